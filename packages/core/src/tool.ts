@@ -1,0 +1,106 @@
+import * as z from "zod";
+import { DidactylError, messageOf } from "./error.ts";
+import type { ToolSpec } from "./model.ts";
+
+export const EFFECTS = ["none", "fetch", "store", "send", "control", "spend"] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+/** `foreign`: text by anyone but the admin or the agent. `private`: memory, DMs, files and the like. */
+export type Label = "foreign" | "private";
+
+/** What one call would do, for the gate to judge. */
+export interface Action {
+  effect: Effect;
+  /** URLs or addresses of the model's choosing that the call reaches, exactly as it wrote them. */
+  reaches?: string[];
+  /** For `send`: the only people that it goes to. Leave it out for anything public. */
+  recipients?: string[];
+  /** For `spend`: the most that it can cost, fees included. */
+  sats?: number;
+  /** A reason to ask the admin whatever the run has read. */
+  confirm?: string;
+  /** A fact for the approval question that the arguments do not show. */
+  detail?: string;
+}
+
+export interface CallContext {
+  /** Fires on `/stop`, on shutdown and at the tool's time limit. */
+  signal: AbortSignal;
+  /** What the run has read so far. */
+  labels: readonly Label[];
+  /** Results longer than this many bytes are cut, so a tool that can choose what to drop should. */
+  maxOutputBytes: number;
+  /** States what this result holds, in place of the tool's declared `reads`. */
+  reads(labels: Label[]): void;
+  /** Runs `produce` and records its JSON value. If the call is resumed after a crash, gives the record instead. */
+  once<Value>(name: string, produce: () => Value | Promise<Value>): Promise<Value>;
+}
+
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string;
+  /** An object schema. It gives the arguments their type, their check and their JSON Schema. */
+  input: z.ZodType<Input>;
+  /** A function may throw, which refuses the call with its message. */
+  effect: Effect | { of(input: Input): Action | Promise<Action> }["of"];
+  /** What the result may hold. A tool that leaves this out gets both labels. */
+  reads?: Label[];
+  /** An object is merged into `{"success": true}`; any other value becomes its `result`. Throw to fail. */
+  run(input: Input, call: CallContext): unknown;
+  /** Tools in a group are offered once `tool_list` has loaded it. Without a group, a tool is always offered. */
+  group?: string;
+  /** Offered always, although it is in a group. */
+  core?: boolean;
+  aliases?: string[];
+  /** Safe to run again after a crash, because every effect goes through `call.once` or is idempotent. */
+  resumable?: boolean;
+  /** 60 seconds unless set. */
+  timeoutMs?: number;
+  /** The JSON Schema to show the model, where it does not come from `input`. */
+  parameters?: Record<string, unknown>;
+}
+
+const NAME = /^[a-zA-Z0-9_-]{1,64}$/;
+
+/** Checks a tool and infers the type of its arguments. */
+export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+  if (!NAME.test(tool.name)) {
+    throw new DidactylError("bad_tool", `"${tool.name}" is no tool name. Use up to 64 letters, digits, _ and -.`);
+  }
+  if (typeof tool.effect !== "function" && !EFFECTS.includes(tool.effect)) {
+    throw new DidactylError("bad_tool", `Give the tool ${tool.name} an effect: one of ${EFFECTS.join(", ")}.`);
+  }
+  if (!tool.parameters && tool.input?.type !== "object") {
+    throw new DidactylError("bad_tool", `Give the tool ${tool.name} an input made with z.object({ … }).`);
+  }
+  return tool;
+}
+
+const specs = new WeakMap<Tool, ToolSpec>();
+
+/** How the model sees a tool. */
+export function specOf(tool: Tool): ToolSpec {
+  const spec = specs.get(tool) ?? {
+    name: tool.name,
+    description: tool.description,
+    parameters: { properties: {}, ...(tool.parameters ?? jsonSchemaOf(tool)), type: "object" },
+  };
+  specs.set(tool, spec);
+  return spec;
+}
+
+function jsonSchemaOf(tool: Tool): Record<string, unknown> {
+  try {
+    const { $schema: _, ...schema } = z.toJSONSchema(tool.input, {
+      io: "input",
+      // zod spells out the safe-integer range, which costs tokens and tells a model nothing.
+      override: ({ jsonSchema }) => {
+        if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+        if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      },
+    });
+    return schema;
+  } catch (error) {
+    throw new DidactylError("bad_tool", `The input of the tool ${tool.name} is not JSON: ${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,1 @@
+export { type Changes, type ListOptions, type LocalStorage, memoryStorage, storageCorner } from "./storage.ts";

@@ -1,0 +1,84 @@
+import type { Curve, NostrEvent, Signer } from "@didactyl/signer-interface";
+
+export interface Filter {
+  ids?: string[];
+  kinds?: number[];
+  authors?: string[];
+  since?: number;
+  until?: number;
+  limit?: number;
+  search?: string;
+  [tag: `#${string}`]: string[] | undefined;
+}
+
+export interface Failure {
+  relay: string;
+  reason: string;
+  /** Worth trying again soon. */
+  temporary: boolean;
+}
+
+/** A relay has answered a publish only if it said OK, and a query only if it sent EOSE. */
+export interface Report {
+  answered: string[];
+  failed: Failure[];
+}
+
+export interface RequestOptions {
+  /** In place of the transport's own relays. */
+  relays?: string[];
+  signal?: AbortSignal;
+}
+
+export interface QueryOptions extends RequestOptions {
+  /** Page past the relays' caps until nothing older is left, or each filter's `limit` is reached. */
+  page?: boolean;
+  /** Wait the full deadline for every relay. Otherwise the rest get a second once one has answered. */
+  patient?: boolean;
+}
+
+/** Gets stored events through all their pages and then live ones, and does so again after every outage. */
+export interface Subscription {
+  /** Asked again on each reconnect. */
+  filter(relay: string): Filter;
+  /** In addition to the transport's own relays. */
+  alsoOn?: string[];
+  /** False drops an event before its signature is checked. The id is known to be its hash. */
+  wants?(event: NostrEvent, relay: string): boolean | Promise<boolean>;
+  /** Gets verified events that match. The next one from that relay waits for the promise. */
+  onEvent(event: NostrEvent, source: { relay: string; live: boolean }): void | Promise<void>;
+  /** All stored events were handled. `whole` is false if the relay holds more than can be paged out of it. */
+  onCaughtUp?(relay: string, whole: boolean): void;
+  /** The relay is away or refused, so events may be missed until the next `onCaughtUp`. */
+  onInterrupted?(relay: string): void;
+}
+
+export interface RelayStatus {
+  url: string;
+  state: "connecting" | "connected" | "down";
+  /** The last thing that went wrong. */
+  reason?: string;
+}
+
+export interface Session {
+  /** Answers NIP-42 challenges. */
+  signer: Signer;
+  curve?: Curve;
+  /** Whether the owner named this relay. Others may not be at a private address. */
+  trusts?(relay: string): boolean;
+  onStatus?(status: RelayStatus): void;
+}
+
+/** Moves events. Its methods report failure per relay and do not reject. */
+export interface Transport {
+  open(session: Session): void;
+  close(): void;
+  /** Its own relays. */
+  status(): RelayStatus[];
+  setRelays(urls: string[]): void;
+  publish(event: NostrEvent, options?: RequestOptions): Promise<Report>;
+  /** Events are verified, match a filter, and come newest first. */
+  query(filters: Filter[], options?: QueryOptions): Promise<Report & { events: NostrEvent[] }>;
+  /** Returns a function that ends the subscription. */
+  subscribe(subscription: Subscription): () => void;
+}

@@ -1,0 +1,27 @@
+import { bytesToHex } from "@noble/hashes/utils.js";
+import * as z from "zod";
+import { type Curve, eventHash, signsId } from "./curve.ts";
+import type { EventTemplate, NostrEvent } from "./signer.ts";
+
+const hex32 = z.string().regex(/^[0-9a-f]{64}$/);
+
+/** An event without id and signature. Unknown fields are dropped. */
+export const unsignedEventSchema = z.object({
+  pubkey: hex32,
+  created_at: z.int().nonnegative(),
+  kind: z.int().min(0).max(65_535),
+  tags: z.array(z.array(z.string())),
+  content: z.string(),
+});
+
+/** The shape of a signed event. Passing it says nothing about the signature: see `isAuthentic`. */
+export const eventSchema = unsignedEventSchema.extend({ id: hex32, sig: z.string().regex(/^[0-9a-f]{128}$/) });
+
+export function eventId(event: EventTemplate & { pubkey: string }): string {
+  return bytesToHex(eventHash(event));
+}
+
+/** Whether the id is the event's hash and the author signed it. Nothing is cached on the object. */
+export function isAuthentic(event: NostrEvent, curve?: Curve): boolean {
+  return eventId(event) === event.id && signsId(event, curve);
+}

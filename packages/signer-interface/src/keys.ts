@@ -1,0 +1,55 @@
+import { secp256k1 } from "@noble/curves/secp256k1.js";
+import { hexToBytes } from "@noble/hashes/utils.js";
+import { type DecodedResult, decode } from "nostr-tools/nip19";
+import { DidactylError } from "./error.ts";
+
+const HEX_KEY = /^[0-9a-f]{64}$/;
+
+/** Drops what typing and pasting add to a key or an id: spaces, quotes, `@`, a `nostr:` prefix, capitals. */
+export function bareIdentifier(text: string): string {
+  return text
+    .replace(/[\s\p{Cf}"'`“”‘’<>]/gu, "")
+    .toLowerCase()
+    .replace(/^@?((web\+)?nostr:(\/\/)?)?/, "");
+}
+
+/** Decodes a NIP-19 string as people paste it, or gives undefined. */
+export function decodeNip19(text: string): DecodedResult | undefined {
+  try {
+    return decode(bareIdentifier(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads hex, npub or nprofile into hex. The error never repeats the input, which may be a secret. */
+export function parsePublicKey(text: string): string {
+  const bare = bareIdentifier(text);
+  if (/^(nsec|ncryptsec)1/.test(bare)) {
+    throw new DidactylError("bad_key", "That is a secret key. Keep it private, and give the public key (npub1…).");
+  }
+  const decoded = decodeNip19(bare);
+  const hex = decoded?.type === "npub" ? decoded.data : decoded?.type === "nprofile" ? decoded.data.pubkey : bare;
+  if (HEX_KEY.test(hex)) return hex;
+  throw new DidactylError(
+    "bad_key",
+    /^n(pub|profile)1/.test(bare)
+      ? "That npub has a typo or is cut short. Copy it again."
+      : "That is not a public key. Give an npub1…, an nprofile1… or 64 hex digits.",
+  );
+}
+
+/** Reads an nsec, hex or raw bytes. The error never repeats the input. */
+export function parseSecretKey(secret: string | Uint8Array): Uint8Array {
+  const bytes = typeof secret === "string" ? secretFromText(bareIdentifier(secret)) : secret;
+  if (bytes && secp256k1.utils.isValidSecretKey(bytes)) return bytes;
+  throw new DidactylError("bad_key", "That is not a secret key. Give an nsec1… or 64 hex digits, with no typo.");
+}
+
+function secretFromText(bare: string): Uint8Array | undefined {
+  if (HEX_KEY.test(bare)) return hexToBytes(bare);
+  if (bare.startsWith("npub1"))
+    throw new DidactylError("bad_key", "That is a public key. Give the secret key (nsec1…).");
+  const decoded = decodeNip19(bare);
+  return decoded?.type === "nsec" ? decoded.data : undefined;
+}

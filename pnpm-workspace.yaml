@@ -1,0 +1,33 @@
+packages:
+  - packages/*
+  - apps/*
+  - examples
+  - bench
+
+catalog:
+  "@noble/ciphers": ^2.1.1
+  "@noble/curves": ^2.0.1
+  "@noble/hashes": ^2.0.1
+  "@scure/base": ^2.0.0
+  "@scure/bip39": ^2.0.1
+  eventemitter3: ^5.0.4
+  eventsource-parser: ^3.0.6
+  fastest-levenshtein: ^1.0.16
+  ipaddr.js: ^2.2.0
+  libsql: ^0.5.29
+  nostr-tools: ^2.26.1
+  quick-lru: ^7.1.0
+  tiny-secp256k1: ^2.2.5
+  ws: ^8.23.4
+  zod: ^4.6.7
+
+# One copy of each in the bundles: the versions that nostr-tools pins.
+overrides:
+  "@noble/ciphers@^2.1.1": 2.1.1
+  "@noble/curves@^2.0.1": 2.0.1
+  "@noble/hashes@^2.0.1": 2.0.1
+  "@scure/base@^2.0.0": 2.0.0
+  "@scure/bip39@^2.0.1": 2.0.1
+
+ignoredBuiltDependencies:
+  - esbuild
