@@ -1,0 +1,122 @@
+import type { Label, Model, Tool } from "@didactyl/core";
+import type { Clock, Host, LocalStorage, RelayStatus, Transport } from "@didactyl/nostr";
+import type { Curve, Signer } from "@didactyl/signer-interface";
+import type { Settings } from "./settings/schema.ts";
+
+export interface ToolSet {
+  tools: Tool[];
+  /** One line for each group of tools, for the index that the model reads. */
+  groups?: Record<string, string>;
+  /** Private text for the admin's prompt, such as the newest memories. It is never foreign. */
+  prompt?(): Promise<string>;
+  stop?(): void | Promise<void>;
+}
+
+/** Makes tools from the little that it may see of the agent. Called once, at start. */
+export type ToolPack = (host: Host) => ToolSet | Promise<ToolSet>;
+
+export interface AgentOptions {
+  signer: Signer;
+  transport: Transport;
+  /** An npub, nprofile or hex key. Left out, it comes from `settings` or from the relays. */
+  admin?: string;
+  /** Further keys of the same person. They count as the admin and share the admin's conversation. */
+  owners?: string[];
+  /** The default model. Left out, it comes from the `llm` settings. */
+  model?: Model;
+  tools?: (Tool | ToolPack)[];
+  /** Where the journal lives. Without it, the journal ends with the process. */
+  storage?: LocalStorage;
+  /** Settings that are also kept on the relays: those that differ from the last start's are stored there. */
+  settings?: Settings;
+  /** Settings that win over all others and are never stored. */
+  overrides?: Settings;
+  /** Where else to look for people's lists. */
+  lookupRelays?: string[];
+  /** Who the agent is: the start of its system prompt. */
+  soul?: string;
+  /** Publish the relay lists (kinds 10002 and 10050) if absent, and follow changes to the transport's relays. */
+  announce?: boolean;
+  /** The key was just made, so no relay can hold its state and none has to be heard before a first write. */
+  newKey?: boolean;
+  /** `core`, the default, offers the most used tools and an index of the rest. `none` switches tools off. */
+  offer?: "core" | "all" | "none";
+  limits?: {
+    /** Completions in one run: 10. */
+    maxTurns?: number;
+    /** One tool result: 65,536. */
+    maxOutputBytes?: number;
+    /** One conversation, before its older part is summarised: 24,000. */
+    threadTokens?: number;
+  };
+  /** Text to keep out of results, answers and events, besides the API keys in the settings. */
+  secrets?: string[];
+  /** For URLs that come from the model or from outside events. */
+  fetch?: typeof fetch;
+  /** For the model's endpoints, which only the owner can set. */
+  modelFetch?: typeof fetch;
+  curve?: Curve;
+  clock?: Clock;
+}
+
+export interface Approval {
+  code: string;
+  question: string;
+  tool: string;
+  /** Milliseconds since 1970. */
+  expiresAt: number;
+}
+
+/** Where an event belongs: `run` is the id of the message or firing, `conversation` is "admin" or a key. */
+interface InRun {
+  run: string;
+  conversation: string;
+}
+
+export interface Outcome extends InRun {
+  text: string;
+  /** `asking` waits for `approval`. All others are final. */
+  status: "answered" | "asking" | "limit" | "stopped" | "failed";
+  labels: Label[];
+  approval?: Approval;
+}
+
+/** Events only report. No secret is in any of them. */
+export interface AgentEvents {
+  /** A message was admitted and recorded. */
+  message: (event: InRun & { from: string; text: string; via: "nip04" | "nip17" | "api" }) => void;
+  /** The answer so far. Listening to this switches streaming on. */
+  text: (event: InRun & { text: string }) => void;
+  call: (event: InRun & { id: string; tool: string; arguments: string }) => void;
+  result: (event: InRun & { id: string; tool: string; success: boolean; result: string; ms: number }) => void;
+  outcome: (event: Outcome) => void;
+  /** A relay's state changed. */
+  relay: (event: RelayStatus) => void;
+  warning: (event: { code: string; message: string }) => void;
+}
+
+export interface AgentStatus {
+  pubkey: string;
+  npub: string;
+  /** Hex. */
+  admin?: string;
+  model?: string;
+  relays: RelayStatus[];
+  /** Runs that are queued or under way. */
+  runs: number;
+  /** Messages and events that no relay has taken yet. */
+  unsent: number;
+}
+
+export interface Agent {
+  /** Resolves once state is loaded and messages are being received. A dead relay delays it by 3 seconds at most. */
+  start(): Promise<void>;
+  /** Stops listening and publishes what is pending. Unfinished runs stay in the journal and resume at the next start. */
+  stop(): Promise<void>;
+  /** Writes to the agent as its admin, by the same path as a DM. The answer comes back here and is not sent. */
+  ask(text: string): Promise<Outcome>;
+  /** Throws before `start`. */
+  status(): AgentStatus;
+  /** Returns a function that ends the listening. */
+  on<Name extends keyof AgentEvents>(name: Name, listener: AgentEvents[Name]): () => void;
+}

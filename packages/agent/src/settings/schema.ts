@@ -1,0 +1,91 @@
+import { messageOf } from "@didactyl/core";
+import { parsePublicKey } from "@didactyl/signer-interface";
+import * as z from "zod";
+
+/** A string schema that runs `parse` and turns what it throws into an issue. */
+export function parsedBy<Value>(parse: (text: string) => Value): z.ZodType<Value, string> {
+  return z.string().transform((text, context) => {
+    try {
+      return parse(text);
+    } catch (error) {
+      context.addIssue({ code: "custom", message: messageOf(error) });
+      return z.NEVER;
+    }
+  });
+}
+
+/** The canonical name of an IANA time zone, typed in any case and with spaces for underscores. */
+export function parseTimeZone(text: string): string {
+  try {
+    const timeZone = text.trim().replaceAll(" ", "_");
+    return new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
+  } catch {
+    throw new Error("That is not a time zone. Use a name such as Europe/Berlin, America/New_York or UTC.");
+  }
+}
+
+/** An http(s) URL with no trailing slash. Without a scheme it is https, or http for this machine. */
+export function parseHttpUrl(text: string): string {
+  const typed = text.trim();
+  const scheme = /^(localhost|127\.|\[::1\])/i.test(typed) ? "http://" : "https://";
+  const full = typed.includes("://") ? typed : scheme + typed;
+  if (!/^https?:\/\/[^\s/]\S*$/i.test(full) || !URL.canParse(full)) {
+    throw new Error("That is not a web address. Use the form https://host/path.");
+  }
+  return new URL(full).href.replace(/\/+$/, "");
+}
+
+/** A number, also when it was typed in quotes. */
+export function numeric(schema: z.ZodNumber): z.ZodType<number, unknown> {
+  return z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
+}
+
+/** A list, also when it was typed as one value or with commas. */
+export function listOf<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[], unknown> {
+  const split = (value: unknown): unknown => (typeof value === "string" ? value.split(/[\s,]+/).filter(Boolean) : value);
+  return z.preprocess(split, z.array(item));
+}
+
+const word = z.string().trim();
+const publicKey = parsedBy(parsePublicKey);
+const httpUrl = parsedBy(parseHttpUrl);
+const apiKey = word.regex(/^[\x20-\x7e]*$/, "An API key is one line of plain characters. Copy it again.");
+
+/** The settings that travel with the key, in the form of config.json. Every key is optional. */
+export const settingsSchema = z
+  .object({
+    admin: z.preprocess(
+      (value) => (typeof value === "string" ? { pubkey: value } : value),
+      z.object({ pubkey: publicKey }).partial(),
+    ),
+    llm: z
+      .object({
+        provider: word,
+        base_url: httpUrl,
+        api_key: apiKey,
+        model: word,
+        max_tokens: numeric(z.int().positive()),
+        temperature: numeric(z.number().min(0).max(2)),
+        timeout_seconds: numeric(z.number().positive().max(3600)),
+        providers: z.record(z.string(), z.object({ base_url: httpUrl, api_key: apiKey }).partial()),
+        aliases: z.record(z.string(), word),
+        fallback: listOf(word),
+      })
+      .partial(),
+    security: z
+      .object({
+        wot: word.toLowerCase().pipe(z.enum(["ignore", "chat"])),
+        stranger_reply: z.string().nullable(),
+        peers: listOf(publicKey),
+      })
+      .partial(),
+    budget: z
+      .object({ daily_tokens: numeric(z.int().nonnegative()), daily_sats: numeric(z.int().nonnegative()) })
+      .partial(),
+    timezone: parsedBy(parseTimeZone),
+    blossom: z.object({ servers: listOf(httpUrl) }).partial(),
+    wallet: z.object({ mints: listOf(httpUrl) }).partial(),
+  })
+  .partial();
+
+export type Settings = z.output<typeof settingsSchema>;
