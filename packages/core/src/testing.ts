@@ -1,0 +1,3 @@
+export { chatCompletionsHandler } from "./testing/handler.ts";
+export { call, type Move, type Script, type ScriptedCall, type Seen } from "./testing/script.ts";
+export { type ScriptedModel, scriptedModel } from "./testing/scripted-model.ts";
