@@ -245,6 +245,22 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
+  packages/storage:
+    dependencies:
+      '@didactyl/nostr':
+        specifier: workspace:^
+        version: link:../nostr
+      '@didactyl/signer-interface':
+        specifier: workspace:^
+        version: link:../signer-interface
+    devDependencies:
+      libsql:
+        specifier: 'catalog:'
+        version: 0.5.29
+      nostr-tools:
+        specifier: 'catalog:'
+        version: 2.26.1(typescript@5.9.3)
+
   packages/tools-nostr:
     dependencies:
       '@didactyl/core':

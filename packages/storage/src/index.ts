@@ -1,0 +1,1 @@
+export type { Changes, ListOptions, LocalStorage } from "@didactyl/nostr";
