@@ -1,0 +1,92 @@
+import { spawn } from "node:child_process";
+import { delimiter, isAbsolute } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+
+export type Argv = [program: string, ...args: string[]];
+
+export interface Bounds {
+  cwd: string;
+  timeoutMs: number;
+  maxOutputBytes: number;
+  signal?: AbortSignal;
+}
+
+export interface Finished {
+  /** Standard output and standard error, in the order they arrived. */
+  output: string;
+  /** The exit status, or the name of the signal that ended it. */
+  status: number | string;
+  limit?: "time" | "output";
+}
+
+const INHERITED = ["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"];
+/** How long output is awaited after the exit, in case a process that left the group holds the pipes open. */
+const DRAIN_MS = 250;
+
+function cleanEnvironment(cwd: string): NodeJS.ProcessEnv {
+  // A relative entry would let a file in the working directory stand in for an allowed program.
+  const path = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
+  const inherited = Object.fromEntries(INHERITED.map((name) => [name, process.env[name]]));
+  return { ...inherited, PATH: path || "/usr/bin:/bin", HOME: cwd, TERM: "dumb" };
+}
+
+/** Runs a program with no input and none of our secrets. However it ends, its whole process group ends with it. */
+export function runBounded(
+  [program, ...args]: Argv,
+  { cwd, timeoutMs, maxOutputBytes, signal }: Bounds,
+): Promise<Finished> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const child = spawn(program, args, {
+      cwd,
+      env: cleanEnvironment(cwd),
+      detached: true,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    child.on("error", reject);
+    const { pid } = child;
+    if (pid === undefined) return;
+
+    let output = "";
+    let room = maxOutputBytes;
+    let limit: Finished["limit"];
+    const kill = (): void => {
+      try {
+        process.kill(-pid, "SIGKILL");
+      } catch {
+        // The group is already gone.
+      }
+    };
+    const stopAt = (reached: Finished["limit"]): void => {
+      limit ??= reached;
+      kill();
+    };
+    let timer = setTimeout(stopAt, timeoutMs, "time");
+    signal?.addEventListener("abort", kill);
+    process.on("exit", kill);
+
+    const streams = [child.stdout, child.stderr];
+    for (const stream of streams) {
+      const decoder = new StringDecoder();
+      stream.on("data", (chunk: Buffer) => {
+        output += decoder.write(chunk.subarray(0, room));
+        if (chunk.length > room) stopAt("output");
+        room = Math.max(0, room - chunk.length);
+      });
+    }
+    child.on("exit", () => {
+      kill();
+      clearTimeout(timer);
+      timer = setTimeout(() => {
+        for (const stream of streams) stream.destroy();
+      }, DRAIN_MS);
+    });
+    child.on("close", (code, signalName) => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", kill);
+      process.off("exit", kill);
+      if (signal?.aborted) reject(signal.reason);
+      else resolve({ output, status: code ?? String(signalName), limit });
+    });
+  });
+}

@@ -1,0 +1,111 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { DidactylError, defineTool, messageOf, type Tool } from "@didactyl/core";
+import * as z from "zod";
+import { allowedArguments } from "./shell-allowlist.ts";
+import { type Argv, type Finished, runBounded } from "./shell-process.ts";
+import { type Sandbox, sandboxed, sandboxFault } from "./shell-sandbox.ts";
+
+export interface ShellOptions {
+  timeoutSeconds: number;
+  maxOutputBytes: number;
+  /** Made if it is absent. */
+  workingDirectory: string;
+  /** Programs, or the first words of commands. If empty, any command line goes to the shell. */
+  allowlist: string[];
+  sandbox: "auto" | "required" | "off";
+  /** Whether the sandbox lets commands reach the network. */
+  network: boolean;
+  /** The agent's home, which the sandbox hides. */
+  home: string;
+  /** Further files and folders to hide. */
+  hidden?: string[];
+}
+
+const MAX_COMMAND_LENGTH = 32_000;
+/** Puts the tool's time limit after the command's own, whose result keeps the output so far. */
+const GRACE_MS = 5000;
+/** Timers overflow past 24.8 days. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1 - GRACE_MS;
+const EXPOSURE = "Commands can read the agent's key and config, change your files and reach the network.";
+
+const input = z.object({
+  command: z
+    .string()
+    .max(MAX_COMMAND_LENGTH)
+    .refine((command) => command.trim() !== "" && !command.includes("\0"), "must not be blank or hold a NUL"),
+});
+
+/** Makes `local_shell_exec`. The warning, if there is one, is for the owner to see at start. */
+export async function shellTool(options: ShellOptions): Promise<{ tool: Tool; warning?: string }> {
+  const { allowlist, network, timeoutSeconds } = options;
+  const workingDirectory = prepareFolder(options.workingDirectory);
+  const hidden = [options.home, ...(options.hidden ?? [])];
+  // Both spellings are hidden, so that replacing a symbolic link uncovers nothing.
+  const realHidden = hidden.filter(existsSync).map((path) => realpathSync(path));
+  if (options.sandbox !== "off" && realHidden.includes(workingDirectory)) {
+    throw new DidactylError(
+      "bad_config",
+      `tools.shell.working_directory is ${workingDirectory}, which holds the agent's secrets. Choose a folder inside it or elsewhere.`,
+    );
+  }
+  const sandbox: Sandbox = { workingDirectory, network, hidden: [...hidden, ...realHidden] };
+  const fault = options.sandbox === "off" ? 'tools.shell.sandbox is "off"' : await sandboxFault(sandbox);
+  const refusal =
+    fault && options.sandbox === "required"
+      ? `The shell runs nothing: tools.shell.sandbox is "required", but ${fault}. Install or repair bubblewrap, then restart.`
+      : undefined;
+  const online = network || fault !== undefined;
+  const timeoutMs = Math.min(timeoutSeconds * 1000, MAX_TIMEOUT_MS);
+
+  const tool = defineTool({
+    name: "local_shell_exec",
+    description: [
+      allowlist.length > 0
+        ? `Run one program, without a shell (no pipes, variables or wildcards). Allowed: ${allowlist.join(", ")}.`
+        : "Run a command line with sh on the agent's machine.",
+      `It is stopped after ${timeoutSeconds} s, and background jobs end with it.`,
+      ...(fault ? [] : ["Only writes to the working directory last."]),
+      ...(online ? [] : ["No network."]),
+    ].join(" "),
+    input,
+    group: "local",
+    core: true,
+    effect: "control",
+    reads: online ? ["private", "foreign"] : ["private"],
+    timeoutMs: timeoutMs + GRACE_MS,
+    async run({ command }, call) {
+      if (refusal) throw new DidactylError("no_sandbox", refusal);
+      const argv: Argv = allowlist.length > 0 ? allowedArguments(command, allowlist) : ["/bin/sh", "-c", command];
+      const maxOutputBytes = Math.min(options.maxOutputBytes, call.maxOutputBytes);
+      const bounds = { cwd: workingDirectory, timeoutMs, maxOutputBytes, signal: call.signal };
+      const finished = await runBounded(fault ? argv : sandboxed(argv, sandbox), bounds).catch((error: unknown) => {
+        call.signal.throwIfAborted();
+        const advice = `Check that ${argv[0]} is installed and that ${workingDirectory} exists.`;
+        throw new DidactylError("command_failed", `The command did not start (${messageOf(error)}). ${advice}`);
+      });
+      return resultOf(finished, timeoutSeconds, maxOutputBytes);
+    },
+  });
+  return { tool, warning: refusal ?? (fault && `The shell has no sandbox: ${fault}. ${EXPOSURE}`) };
+}
+
+function prepareFolder(path: string): string {
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+    return realpathSync(path);
+  } catch (error) {
+    throw new DidactylError(
+      "bad_config",
+      `Set tools.shell.working_directory to a folder that you may use (${messageOf(error)}).`,
+    );
+  }
+}
+
+/** The output comes last, so that a result which is cut keeps its explanation. */
+function resultOf({ output, status, limit }: Finished, seconds: number, bytes: number): object {
+  const failure = (error: string): object => ({ success: false, error, output });
+  if (limit === "time") return failure(`The command timed out after ${seconds} s and was killed.`);
+  if (limit === "output") return failure(`The output was cut at ${bytes} bytes and the command stopped. Ask for less.`);
+  if (typeof status === "string") return failure(`The command was ended by ${status}.`);
+  return { exit_code: status, output };
+}
