@@ -124,6 +124,9 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../../packages/signer-interface
+      '@didactyl/storage':
+        specifier: workspace:^
+        version: link:../../packages/storage
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../../packages/tools-nostr
