@@ -1,0 +1,109 @@
+import type { Settings } from "@didactyl/agent";
+import { DidactylError } from "@didactyl/core";
+import type * as z from "zod";
+import { readText } from "../home/files.ts";
+import type { Home } from "../home/home.ts";
+import { parseJsonc, showKey } from "./jsonc.ts";
+import { type Config, configSchema } from "./schema.ts";
+import { isObject, unknownKeys } from "./unknown-keys.ts";
+
+export interface LoadedConfig {
+  /** The file, with defaults, and with the environment's relays. */
+  config: Config;
+  /** The file's portable settings. */
+  settings: Settings;
+  /** The environment's portable settings. */
+  overrides: Settings;
+  /** The API keys and tokens in all of these. */
+  secrets: string[];
+  warnings: string[];
+}
+
+const VARIABLES: Record<string, string> = {
+  admin: "DIDACTYL_ADMIN",
+  relays: "DIDACTYL_RELAYS",
+  base_url: "DIDACTYL_LLM_BASE_URL",
+  model: "DIDACTYL_LLM_MODEL",
+  api_key: "DIDACTYL_LLM_API_KEY",
+};
+const FORMS: Record<string, string> = {
+  object: "keys and values inside { }",
+  record: "keys and values inside { }",
+  array: "a list inside [ ]",
+  string: "text in double quotes",
+  number: "a number, with no unit or separator",
+  int: "a whole number",
+};
+const MAX_LISTED = 20;
+
+function fixFor(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === "invalid_type") return `Use ${FORMS[issue.expected] ?? issue.expected}.`;
+  if (issue.code === "invalid_value")
+    return `Use one of ${issue.values.map((value) => `"${String(value)}"`).join(", ")}.`;
+  if (issue.code === "too_small") return `Use ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}.`;
+  if (issue.code === "too_big") return `Use at most ${issue.maximum}.`;
+  return undefined;
+}
+
+/** A blank or null value is one not yet filled in. Only for `stranger_reply` does null say something. */
+function withoutBlanks(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const isBlank = (inner: unknown): boolean => inner == null || (typeof inner === "string" && !inner.trim());
+  const filled = Object.entries(value).filter(([key, inner]) => key === "stranger_reply" || !isBlank(inner));
+  return Object.fromEntries(filled.map(([key, inner]) => [key, withoutBlanks(inner)]));
+}
+
+/** Checks data in the form of config.json. `nameOf` says what the user calls a key. No value is ever repeated. */
+export function checkConfig(data: unknown, nameOf: (path: PropertyKey[]) => string): Config {
+  const result = configSchema.safeParse(withoutBlanks(data), { error: fixFor });
+  if (result.success) return result.data;
+  const lines = result.error.issues.slice(0, MAX_LISTED).map(({ path, message }) => `${nameOf(path)}: ${message}`);
+  throw new DidactylError("bad_config", lines.join("\n"));
+}
+
+/** Names a key by the flag or variable that stands for it. */
+export function namedBy(names: Record<string, string>): (path: PropertyKey[]) => string {
+  return (path) => path.map((key) => names[String(key)]).find(Boolean) ?? path.join(".");
+}
+
+export function parseConfig(text: string, file: string): { config: Config; warnings: string[] } {
+  const data = parseJsonc(text, file);
+  const step = (key: PropertyKey): string => (typeof key === "number" ? `[${key}]` : `.${showKey(key)}`);
+  const config = checkConfig(data, (path) => (path.length ? `${file}: ${path.map(step).join("").slice(1)}` : file));
+  return {
+    config,
+    warnings: unknownKeys(configSchema, data)
+      .slice(0, MAX_LISTED)
+      .map((warning) => `${file}: ${warning}`),
+  };
+}
+
+function portable({ version, relays, lookup_relays, signer, tools, mcp, http, ...settings }: Config): Settings {
+  return settings;
+}
+
+function secretsIn({ llm, signer, mcp }: Config): string[] {
+  const keys = [llm, ...Object.values(llm?.providers ?? {})].map((provider) => provider?.api_key);
+  const headers = Object.values(mcp.servers).map((server) => server.headers?.Authorization);
+  return [...keys, ...headers, signer.bunker].filter((secret) => secret !== undefined);
+}
+
+export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): LoadedConfig {
+  const text = readText(home.configFile);
+  if (text === undefined && home.configRequired) {
+    throw new DidactylError("bad_config", `There is no file at ${home.configFile}. Check the path after --config.`);
+  }
+  const { config, warnings } = parseConfig(text ?? "", home.configFile);
+  const llm = { base_url: env.DIDACTYL_LLM_BASE_URL, model: env.DIDACTYL_LLM_MODEL, api_key: env.DIDACTYL_LLM_API_KEY };
+  const fromEnv = checkConfig(
+    { admin: env.DIDACTYL_ADMIN, relays: env.DIDACTYL_RELAYS, llm: Object.values(llm).some(Boolean) ? llm : undefined },
+    namedBy(VARIABLES),
+  );
+  return {
+    config: { ...config, relays: fromEnv.relays.length ? fromEnv.relays : config.relays },
+    settings: portable(config),
+    overrides: portable(fromEnv),
+    secrets: [...secretsIn(config), ...secretsIn(fromEnv)],
+    warnings,
+  };
+}

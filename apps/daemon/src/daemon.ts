@@ -1,0 +1,155 @@
+import { join } from "node:path";
+import { type Agent, createAgent, keySigner } from "@didactyl/agent";
+import { DidactylError, messageOf } from "@didactyl/core";
+import { sqliteStorage } from "@didactyl/storage/sqlite";
+import { loadConfig } from "./config/load.ts";
+import type { Config } from "./config/schema.ts";
+import { curve } from "./curve.ts";
+import { makePrivateFolder, readText } from "./home/files.ts";
+import type { Home } from "./home/home.ts";
+import { agentKey, markKeyUsed, ownerKey } from "./home/keys.ts";
+import type { Claim, RunInfo } from "./home/running.ts";
+import { hostTools } from "./host-tools.ts";
+import type { HttpServer } from "./http/server.ts";
+import { type Log, logAgent } from "./log.ts";
+import { newKeyNotice } from "./terminal/new-key.ts";
+import { nodeTransport } from "./transport.ts";
+
+export interface DaemonOptions {
+  home: Home;
+  /** Released when the daemon stops or fails to start. */
+  claim: Claim;
+  log: Log;
+  /** Shows a new key's seed phrase to a person. Without it, the log says where the key file is. */
+  showWords?(words: string): void;
+  /** A chat shares the screen, so the log leaves out the local owner's messages and their answers. */
+  besideChat?: boolean;
+}
+
+export interface Daemon {
+  agent: Agent;
+  /** No relay is configured, so the agent uses the one that it serves. */
+  embeddedOnly: boolean;
+  info(): RunInfo;
+  stop(): Promise<void>;
+}
+
+function checkRunnable({ relays, http, signer }: Config, { configFile }: Home): void {
+  if (signer.bunker) {
+    throw new DidactylError(
+      "bad_config",
+      `${configFile}: signer.bunker: This version cannot sign through a bunker. Remove it to use the key in the home.`,
+    );
+  }
+  if (!relays.length && !http.enabled) {
+    throw new DidactylError(
+      "bad_config",
+      `${configFile}: Nothing could reach the agent: "relays" is empty, and http.enabled is false, which switches off the embedded relay. Add a relay, or set http.enabled to true.`,
+    );
+  }
+}
+
+/** Composes the agent of a home and starts it. Resolves once it receives messages. */
+export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
+  const cleanups: (() => unknown)[] = [options.claim.release];
+  async function stop(): Promise<void> {
+    for (const cleanup of cleanups.splice(0).reverse()) {
+      try {
+        await cleanup();
+      } catch (error) {
+        options.log.warn("stop", messageOf(error));
+      }
+    }
+  }
+  try {
+    return { ...(await compose(options, (cleanup) => cleanups.push(cleanup))), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function compose(
+  { home, claim, log, showWords, besideChat }: DaemonOptions,
+  onStop: (cleanup: () => unknown) => void,
+): Promise<Omit<Daemon, "stop">> {
+  const { config, settings, overrides, secrets: apiKeys, warnings } = loadConfig(home);
+  log.hide(apiKeys);
+  for (const warning of warnings) log.warn("config", warning);
+  checkRunnable(config, home);
+  const soul = readText(home.soulFile)?.trim() || undefined;
+  const embeddedOnly = !config.relays.length;
+
+  const key = await agentKey(home);
+  const owner = ownerKey(home);
+  const secrets = [...key.spellings, ...owner.spellings];
+  log.hide(secrets);
+  if (key.newWords && showWords) showWords(key.newWords);
+  else if (key.newWords) log.warn("new_key", newKeyNotice(home));
+
+  makePrivateFolder(home.dataFolder);
+  const storage = sqliteStorage(join(home.dataFolder, `${key.npub}.db`));
+  onStop(() => storage.close());
+
+  let started: Agent | undefined;
+  let http: HttpServer | undefined;
+  if (config.http.enabled) {
+    const { servePort } = await import("./http/port.ts");
+    const admin = (): string | undefined =>
+      started?.status().admin ?? overrides.admin?.pubkey ?? settings.admin?.pubkey;
+    http = await servePort(config.http, {
+      events: storage.events,
+      owners: () => [key.pubkey, owner.pubkey, admin()].filter((pubkey) => pubkey !== undefined),
+      status: () => started?.status(),
+      log,
+    });
+    onStop(http.close);
+  }
+
+  const agent = createAgent({
+    signer: keySigner(key.secret, { curve }),
+    transport: nodeTransport(embeddedOnly && http ? [`ws://${http.authority}`] : config.relays),
+    // With no relay configured, nothing public is contacted.
+    lookupRelays: embeddedOnly ? [] : config.lookup_relays,
+    owners: [owner.pubkey],
+    tools: await hostTools(config, home, log),
+    offer: config.tools.enabled ? config.tools.offer : "none",
+    limits: {
+      maxTurns: config.tools.max_turns,
+      maxOutputBytes: config.tools.max_output_bytes,
+      threadTokens: config.tools.thread_tokens,
+    },
+    storage,
+    settings,
+    overrides,
+    soul,
+    secrets,
+    curve,
+    announce: true,
+    newKey: key.unused,
+  });
+  logAgent(agent, log, besideChat ? owner.pubkey : undefined);
+  onStop(() => agent.stop());
+  await agent.start();
+  started = agent;
+  onStop(() => {
+    started = undefined;
+  });
+  if (key.unused) markKeyUsed(home);
+
+  const info = (): RunInfo => ({
+    pid: process.pid,
+    npub: key.npub,
+    relays: agent.status().relays.map(({ url }) => url),
+    port: http?.port,
+  });
+  let advertised = "";
+  function advertise(): void {
+    const current = info();
+    if (String(current.relays) !== advertised) claim.advertise(current);
+    advertised = String(current.relays);
+  }
+  advertise();
+  onStop(agent.on("relay", advertise));
+  return { agent, embeddedOnly, info };
+}

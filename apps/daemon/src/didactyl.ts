@@ -1,0 +1,70 @@
+#!/usr/bin/env node
+import { messageOf } from "@didactyl/core";
+import { Command, Option } from "commander";
+import { closest } from "fastest-levenshtein";
+import manifest from "../package.json" with { type: "json" };
+import { printable } from "./terminal/text.ts";
+
+const program = new Command("didactyl")
+  .description("A sovereign AI agent on Nostr.")
+  .version(manifest.version)
+  .addOption(new Option("--home <dir>", "where the agent keeps its key, config and journal").env("DIDACTYL_HOME"))
+  .option("--config <file>", "the config file (default: config.json in the home)")
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: (text, write) => write(printable(text.replace(/(--[\w-]+)=[^']*/, "$1"))) });
+
+// Each command is loaded when it runs, so that none pays for another's libraries.
+program
+  .command("start", { isDefault: true })
+  .description("run the agent (the default)")
+  .addOption(new Option("--log <format>", "how to log").choices(["pretty", "json"]).default("pretty"))
+  .allowExcessArguments()
+  .action(async (_, command: Command) => {
+    // As the default, it is also where a mistyped command lands.
+    const [typed] = command.args;
+    if (typed !== undefined) {
+      const names = program.commands.map((known) => known.name());
+      program.error(`error: unknown command. Did you mean "${closest(typed, names)}"? --help lists them all.`);
+    }
+    await (await import("./commands/start.ts")).start(command.optsWithGlobals());
+  });
+
+program
+  .command("init")
+  .description("set or change the model, the admin and the relays")
+  .option("--provider <name>", "openai, openrouter, ppq, anthropic, ollama, llamacpp or none")
+  .option("--base-url <url>", "any OpenAI-compatible endpoint")
+  .option("--model <name>", "the model's name at that provider")
+  .option("--api-key <key>", "the provider's API key")
+  .option("--no-check", "do not try the model")
+  .option("--admin <npub>", "your own public key")
+  .option("--public-relays", "join the usual public relays")
+  .option("--no-public-relays", "use only the relay inside the daemon")
+  .addOption(new Option("--relays <urls>", "join these relays, separated by commas").conflicts("publicRelays"))
+  .action(async (_, command: Command) => (await import("./commands/init.ts")).init(command.optsWithGlobals()));
+
+program
+  .command("chat")
+  .description("talk to the agent, starting it if none is running")
+  .action(async (_, command: Command) => (await import("./commands/chat.ts")).chat(command.optsWithGlobals()));
+
+program
+  .command("ask <text...>")
+  .description("send one message and print the answer, starting the agent for it if none is running")
+  .option("--timeout <seconds>", "how long to wait for the answer", "600")
+  .action(async (words: string[], _, command: Command) =>
+    (await import("./commands/ask.ts")).ask(words.join(" "), command.optsWithGlobals()),
+  );
+
+// A closed pipe or terminal must not end the agent halfway through a run.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const detail = process.env.DIDACTYL_DEBUG && error instanceof Error ? error.stack : undefined;
+  process.stderr.write(`${printable(detail ?? messageOf(error))}\n`);
+  process.exitCode = 1;
+}
+// Sockets that are still closing would hold the process for seconds.
+process.stdout.write("", () => process.exit());

@@ -1,0 +1,55 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, resolve } from "node:path";
+import { DidactylError, messageOf } from "@didactyl/core";
+import type * as z from "zod";
+
+const MAX_TEXT_BYTES = 1024 * 1024;
+
+/** An absolute path. A leading `~` is expanded, since no shell does so in a config file or after `--home=`. */
+export function resolvePath(path: string, base = "."): string {
+  return resolve(base, path.trim().replace(/^~(?=$|[\\/])/, homedir));
+}
+
+export function makePrivateFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new DidactylError("bad_folder", `Cannot use ${path} as a folder (${messageOf(error)}).`);
+  }
+}
+
+/** A text file without its BOM, or undefined if there is none. */
+export function readText(path: string): string | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  if (stats.isDirectory()) throw new DidactylError("bad_file", `${path} is a folder, and should be a file.`);
+  if (stats.size > MAX_TEXT_BYTES) throw new DidactylError("bad_file", `${path} is over the limit of 1 MiB.`);
+  const bytes = readFileSync(path);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new DidactylError("bad_file", `${path} is not UTF-8 text. Save it again with the encoding UTF-8.`);
+  }
+}
+
+/** Replaces a file in one step, through a link if it is one. Only its owner can read the result. */
+export function writePrivate(path: string, text: string): void {
+  const target = existsSync(path) ? realpathSync(path) : path;
+  const draft = `${target}.${process.pid}.tmp`;
+  makePrivateFolder(dirname(target));
+  writeFileSync(draft, text, { mode: 0o600, flush: true });
+  renameSync(draft, target);
+}
+
+/** Reads one of the JSON files that we write. One that cannot be read is an error, never a reason to replace it. */
+export function readStored<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {
+  const text = readText(path);
+  if (text === undefined) return undefined;
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    // The parser's own message would quote the file, which may hold a key.
+    throw new DidactylError("bad_file", `${path} is damaged, or from a newer Didactyl. It was left as it is.`);
+  }
+}

@@ -1,0 +1,35 @@
+import { messageOf } from "@didactyl/core";
+import type { Config } from "../config/schema.ts";
+import { curve } from "../curve.ts";
+import type { Log } from "../log.ts";
+import { embeddedRelay } from "../relay/embedded-relay.ts";
+import { daemonRoutes, type RouteContext } from "./routes.ts";
+import { type HttpServer, serveHttp } from "./server.ts";
+
+type PortContext = Pick<Parameters<typeof embeddedRelay>[0], "events" | "owners"> &
+  Omit<RouteContext, "relayInfo"> & { log: Log };
+
+/** Opens the daemon's port, with the embedded relay and the routes on it. */
+export async function servePort(
+  { host, port }: Config["http"],
+  { events, owners, log, ...context }: PortContext,
+): Promise<HttpServer> {
+  const relay = embeddedRelay({ events, owners, curve });
+  const server = await serveHttp({
+    host,
+    port,
+    routes: daemonRoutes({ ...context, relayInfo: () => relay.info() }),
+    upgrade: (request, socket, head) => relay.upgrade(request, socket, head),
+    onError: (error) => log.warn("http", messageOf(error)),
+  }).catch((error) => {
+    relay.close();
+    throw error;
+  });
+  return {
+    ...server,
+    close() {
+      relay.close();
+      server.close();
+    },
+  };
+}

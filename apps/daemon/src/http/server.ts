@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import type { Duplex } from "node:stream";
+import { DidactylError, messageOf } from "@didactyl/core";
+
+export interface Route {
+  /** A GET route also answers HEAD. */
+  method: "GET" | "POST";
+  /** Matches the whole path, without the query. Its groups become `parameters`, still percent-encoded. */
+  path: RegExp;
+  /** Only for requests whose Accept header names this type. */
+  accepts?: string;
+  handle(request: IncomingMessage, response: ServerResponse, parameters: string[]): void | Promise<void>;
+}
+
+export interface HttpOptions {
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+  /** The first that matches answers. */
+  routes: Route[];
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
+  onError(error: unknown): void;
+}
+
+export interface HttpServer {
+  port: number;
+  /** The host and port at which this machine reaches it. */
+  authority: string;
+  close(): void;
+}
+
+export function sendJson(
+  response: ServerResponse,
+  status: number,
+  body: unknown,
+  headers: Record<string, string> = {},
+): void {
+  response.writeHead(status, { "content-type": "application/json", "x-content-type-options": "nosniff", ...headers });
+  response.end(JSON.stringify(body));
+}
+
+async function dispatch(routes: Route[], request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const [path = ""] = (request.url ?? "").split("?");
+  const here = routes.filter(
+    (route) => route.path.test(path) && (request.headers.accept ?? "").includes(route.accepts ?? ""),
+  );
+  const route = here.find(({ method }) => method === (request.method === "HEAD" ? "GET" : request.method));
+  if (route) return route.handle(request, response, route.path.exec(path)?.slice(1) ?? []);
+  if (!here.length) return sendJson(response, 404, { error: "Nothing is here." });
+  const allow = [...new Set(here.map(({ method }) => method))].join(", ");
+  sendJson(response, 405, { error: `Use ${allow}.` }, { allow });
+}
+
+function listenError(error: unknown, { host, port }: HttpOptions): DidactylError {
+  const code = error instanceof Error && "code" in error ? error.code : undefined;
+  const fix = 'Set "http": { "port": … } in the config to another one, or to 0 for any free port.';
+  if (code === "EADDRINUSE") return new DidactylError("port_in_use", `Port ${port} on ${host} is in use. ${fix}`);
+  if (code === "EACCES") return new DidactylError("port_denied", `This user may not open port ${port}. ${fix}`);
+  return new DidactylError(
+    "bad_host",
+    `Cannot listen on ${host} (${messageOf(error)}). Set http.host to an address of this machine.`,
+  );
+}
+
+export async function serveHttp(options: HttpOptions): Promise<HttpServer> {
+  const server = createServer((request, response) => {
+    dispatch(options.routes, request, response).catch((error) => {
+      options.onError(error);
+      if (response.headersSent) response.destroy();
+      else sendJson(response, 500, { error: "That failed. The daemon's log says why." });
+    });
+  });
+  server.on("upgrade", options.upgrade);
+  try {
+    await once(server.listen(options.port, options.host), "listening");
+  } catch (error) {
+    throw listenError(error, options);
+  }
+  server.on("error", options.onError);
+  const { address, port } = server.address() as AddressInfo;
+  const host = address === "0.0.0.0" ? "127.0.0.1" : address === "::" ? "::1" : address;
+  return {
+    port,
+    authority: `${isIPv6(host) ? `[${host}]` : host}:${port}`,
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import type { Agent } from "@didactyl/agent";
+import { paint, printable } from "./terminal/text.ts";
+
+export type LogFormat = "pretty" | "json";
+type Fields = Record<string, unknown>;
+
+export interface Log {
+  /** `message` is for people. JSON logs carry the fields too. */
+  info(event: string, message: string, fields?: Fields): void;
+  warn(code: string, message: string): void;
+  /** Keeps this text out of all later lines. */
+  hide(secrets: string[]): void;
+}
+
+const PRETTY_LENGTH = 240;
+const JSON_LENGTH = 2000;
+/** Shorter "keys" are placeholders for local servers, such as "ollama", and hiding them would garble the log. */
+const SHORTEST_SECRET = 8;
+
+export function createLog(format: LogFormat, print: (line: string) => void): Log {
+  const secrets: string[] = [];
+
+  // Secrets go before the cut, which could otherwise leave half of one.
+  function clean(text: string, length: number): string {
+    const safe = secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), printable(text));
+    return safe.length > length ? `${safe.slice(0, length)}…` : safe;
+  }
+
+  function write(event: string, message: string, fields?: Fields): void {
+    const now = new Date();
+    if (format === "json") {
+      const entry = { time: now.toISOString(), event, message, ...fields };
+      print(JSON.stringify(entry, (_, value) => (typeof value === "string" ? clean(value, JSON_LENGTH) : value)));
+      return;
+    }
+    const warning = event === "warning";
+    const line = clean(message, warning ? JSON_LENGTH : PRETTY_LENGTH).replace(/\s+/g, " ");
+    const time = paint("dim", now.toTimeString().slice(0, 8));
+    print(`${time} ${paint(warning ? "yellow" : "dim", event.padEnd(7))} ${line}`);
+  }
+
+  return {
+    info: write,
+    warn: (code, message) => write("warning", message, { code }),
+    hide: (more) => void secrets.push(...more.filter((secret) => secret.length >= SHORTEST_SECRET)),
+  };
+}
+
+/** Logs what the agent does. Messages from `shownElsewhere`, and their answers, are left to the chat. */
+export function logAgent(agent: Agent, log: Log, shownElsewhere?: string): void {
+  const chatRuns = new Set<string>();
+  const relayStates = new Map<string, string>();
+  agent.on("message", ({ text, ...fields }) => {
+    if (fields.from === shownElsewhere) chatRuns.add(fields.run);
+    else log.info("message", text, fields);
+  });
+  agent.on("call", (call) => log.info("call", `${call.tool} ${call.arguments}`, call));
+  agent.on("result", ({ result, ...fields }) => {
+    log.info(
+      "result",
+      `${fields.tool} ${fields.success ? "ok" : "failed"} in ${Math.round(fields.ms)} ms: ${result}`,
+      fields,
+    );
+  });
+  agent.on("outcome", ({ run, conversation, status, text }) => {
+    if (!chatRuns.has(run)) log.info("answer", text, { run, conversation, status });
+    if (status !== "asking") chatRuns.delete(run);
+  });
+  agent.on("relay", ({ url, state, reason }) => {
+    // A dead relay is retried for ever, and is worth one line.
+    if (state === "connecting" || relayStates.get(url) === state) return;
+    relayStates.set(url, state);
+    log.info("relay", `${url} is ${state}${state === "down" && reason ? `: ${reason}` : ""}`, { url, state });
+  });
+  agent.on("warning", ({ code, message }) => log.warn(code, message));
+}

@@ -1,0 +1,118 @@
+import type { Settings } from "@didactyl/agent";
+import { PROVIDERS, PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS, tryModel } from "@didactyl/agent/settings";
+import { DidactylError, messageOf } from "@didactyl/core";
+import { npubEncode } from "nostr-tools/nip19";
+import { type Edit, editJsonc, parseJsonc } from "../config/jsonc.ts";
+import { checkConfig, loadConfig, namedBy, parseConfig } from "../config/load.ts";
+import type { Config } from "../config/schema.ts";
+import { isObject } from "../config/unknown-keys.ts";
+import { readText, writePrivate } from "../home/files.ts";
+import type { Home } from "../home/home.ts";
+import { commandLine, inTerminal, printable } from "../terminal/text.ts";
+
+export interface SetupFlags {
+  provider?: string;
+  baseUrl?: string;
+  model?: string;
+  apiKey?: string;
+  check: boolean;
+  admin?: string;
+  publicRelays?: boolean;
+  relays?: string;
+}
+
+/** The model's keys to write. One that is present but undefined is cleared, and one that is absent stays. */
+export type ModelChoice = Pick<NonNullable<Settings["llm"]>, "provider" | "base_url" | "model" | "api_key">;
+
+const NEW_CONFIG = `// Didactyl's settings. Comments and trailing commas are fine. Restart the agent after a change.
+{
+  "version": 1
+}
+`;
+const FLAGS = { admin: "--admin", relays: "--relays", base_url: "--base-url", api_key: "--api-key", model: "--model" };
+
+function modelFromFlags(
+  provider: string | undefined,
+  given: ModelChoice,
+  current: ModelChoice = {},
+): ModelChoice | undefined {
+  const name = provider?.toLowerCase().replace(/[^a-z]/g, "");
+  if (name === "none") return { provider: undefined, base_url: undefined, model: undefined, api_key: undefined };
+  const preset = Object.entries(PROVIDERS).find(([known]) => known === name)?.[1];
+  if (name !== undefined && !preset) {
+    throw new DidactylError(
+      "bad_flag",
+      `--provider: Use one of ${Object.keys(PROVIDERS).join(", ")} or none. For any other, give --base-url.`,
+    );
+  }
+  const base_url = given.base_url ?? preset?.baseUrl;
+  if (!base_url || base_url === current.base_url) return Object.keys(given).length ? given : undefined;
+  // The old key and model belong to the old endpoint: the key must never be sent to the new one.
+  const choice = { provider: name, base_url, model: given.model ?? preset?.model, api_key: given.api_key };
+  if (!choice.model) throw new DidactylError("bad_flag", "--model is missing: give the model's name at that endpoint.");
+  return choice;
+}
+
+async function checkModel(llm: ModelChoice, say: (text: string) => void): Promise<void> {
+  say(printable(`Trying ${llm.model}…`));
+  try {
+    await tryModel(llm);
+    say("The model answered.");
+  } catch (error) {
+    say(`${printable(messageOf(error))}\nYour choice is saved all the same. To change it: ${commandLine("init")}`);
+  }
+}
+
+function editsFor(text: string, current: Config, llm?: ModelChoice, admin?: string, relays?: string[]): Edit[] {
+  const data = parseJsonc(text, "The config");
+  const sections = isObject(data) ? data : {};
+  // A key is set in place where its section exists, and blanked rather than removed: both keep the comments near it.
+  function setIn(section: string, values: Record<string, string | undefined>): Edit[] {
+    const existing = sections[section];
+    if (!isObject(existing)) return Object.values(values).some(Boolean) ? [[[section], values]] : [];
+    return Object.entries(values)
+      .filter(([key, value]) => value !== undefined || key in existing)
+      .map(([key, value]) => [[section, key], value ?? null]);
+  }
+  const edits = [...setIn("llm", { ...llm }), ...setIn("admin", admin ? { pubkey: npubEncode(admin) } : {})];
+  if (relays && String(relays) !== String(current.relays)) edits.push([["relays"], relays]);
+  if (relays === PUBLIC_RELAYS && !current.lookup_relays.length) edits.push([["lookup_relays"], PUBLIC_LOOKUP_RELAYS]);
+  return edits;
+}
+
+/** Settles the model, the admin and the relays, and saves them. In a terminal it asks what flags and variables leave open. */
+export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
+  const saved = readText(home.configFile);
+  const text = saved?.trim() ? saved : NEW_CONFIG;
+  const { config: current } = parseConfig(text, home.configFile);
+  const { overrides } = loadConfig({ ...home, configRequired: false });
+  const typedModel = { base_url: flags.baseUrl, model: flags.model, api_key: flags.apiKey };
+  const given = checkConfig({ admin: flags.admin, relays: flags.relays, llm: typedModel }, namedBy(FLAGS));
+  let llm = modelFromFlags(flags.provider, given.llm ?? {}, current.llm);
+  let admin = given.admin?.pubkey;
+  let relays = given.relays.length
+    ? given.relays
+    : flags.publicRelays
+      ? PUBLIC_RELAYS
+      : flags.publicRelays === false
+        ? []
+        : undefined;
+
+  const questions = inTerminal() ? await import("./questions.ts") : undefined;
+  const say = questions?.say ?? console.log;
+  questions?.begin();
+  if (!llm && !flags.provider && !overrides.llm?.model)
+    llm = await questions?.askModel(current.llm, Boolean(overrides.llm?.api_key));
+  const chosen = { ...current.llm, ...llm, ...overrides.llm };
+  if (llm && chosen.model && flags.check) await checkModel(chosen, say);
+  if (!overrides.admin) admin ??= await questions?.askAdmin(current.admin?.pubkey);
+  if (!process.env.DIDACTYL_RELAYS) {
+    relays ??= await questions?.askRelays(current.relays, Boolean(admin ?? (overrides.admin ?? current.admin)?.pubkey));
+  }
+
+  const edited = editJsonc(text, editsFor(text, current, llm, admin, relays));
+  // What we save must load.
+  parseConfig(edited, home.configFile);
+  writePrivate(home.configFile, edited);
+  (questions?.end ?? console.log)(`Saved in ${home.configFile}`);
+}

@@ -1,0 +1,23 @@
+import { stripVTControlCharacters, styleText } from "node:util";
+
+/** Text that is safe to show: it cannot steer the terminal or reorder a line, and it holds no nsec. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "")
+    .replace(/nsec1[a-z0-9]{20,}/gi, "[secret]");
+}
+
+/** Colours text for stdout, unless that is no terminal or NO_COLOR is set. */
+export function paint(style: "bold" | "dim" | "cyan" | "yellow" | "red", text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+}
+
+/** Whether a person is there to answer questions. */
+export function inTerminal(): boolean {
+  return Boolean(process.stdin.isTTY && process.stdout.isTTY);
+}
+
+/** A subcommand, as this user would type it. */
+export function commandLine(subcommand: string): string {
+  return `${process.env.npm_lifecycle_event === "start" ? "npm start --" : "didactyl"} ${subcommand}`;
+}

@@ -1,0 +1,26 @@
+import { renderUnicodeCompact } from "uqr";
+import type { Daemon } from "../daemon.ts";
+import { commandLine, paint } from "./text.ts";
+
+/** What a person reads once the agent runs: how to reach it, or why nothing else can. */
+export function welcome({ agent, embeddedOnly }: Daemon): string {
+  const { npub, admin, model } = agent.status();
+  const init = paint("bold", commandLine("init"));
+  const lines = ["", `Your agent is ${paint("bold", npub)}`];
+  if (embeddedOnly) {
+    lines.push(
+      "It uses only the relay inside this daemon, so no phone can reach it,",
+      "and the 12 words would bring back its key but none of its state.",
+      `To change that, run ${init} and join public relays.`,
+    );
+  } else if (admin) {
+    // White on black whatever the theme: some scanners cannot read an inverted code.
+    const code = renderUnicodeCompact(`nostr:${npub}`, { border: 2 });
+    lines.push(process.stdout.hasColors() ? code.replace(/.+/g, "\x1b[97;40m$&\x1b[0m") : code);
+    lines.push("Scan this with your Nostr app, and send it a direct message.");
+  } else {
+    lines.push(`It answers only this terminal. To write from your phone, give it your npub: ${init}`);
+  }
+  if (!model) lines.push(`No model is set, so only slash commands work. To set one: ${init}`);
+  return `${lines.join("\n")}\n`;
+}

@@ -1,0 +1,21 @@
+import { defineConfig } from "tsup";
+
+// Sibling packages are bundled from source, so the daemon builds alone. Only `dependencies` stay outside.
+export default defineConfig({
+  entry: ["src/didactyl.ts"],
+  tsconfig: "../../.config/tsconfig.json",
+  format: "esm",
+  target: "node20",
+  clean: true,
+  minify: true,
+  removeNodeProtocol: false,
+  external: ["bufferutil", "utf-8-validate"],
+  // ws and commander are CommonJS, and require Node's own modules.
+  banner: {
+    js: 'import{createRequire as __makeRequire}from"node:module";const require=__makeRequire(import.meta.url);',
+  },
+  esbuildOptions(options) {
+    // jsonc-parser's `main` is a UMD file that no bundler can follow.
+    options.mainFields = ["module", "main"];
+  },
+});
