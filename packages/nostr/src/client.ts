@@ -1,10 +1,24 @@
-import type { Curve, Signer } from "@didactyl/signer-interface";
+import { type Curve, DidactylError, parsePublicKey, type Signer } from "@didactyl/signer-interface";
+import QuickLRU from "quick-lru";
+import { type Clock, MINUTE, seconds, systemClock } from "./clock.ts";
+import { type Composed, composeMessage } from "./dm/compose.ts";
+import { type DirectMessage, type Inbox, openInbox } from "./dm/inbox.ts";
+import { partJoiner } from "./dm/parts.ts";
+import { byteLength, tagValue } from "./events.ts";
+import { describeFailures, type Network, openNetwork } from "./network.ts";
+import { memoryStorage } from "./storage.ts";
 import type { Transport } from "./transport.ts";
+
+/** What fits in one event. An agent would take each part of a longer text as a message of its own. */
+const MAX_MESSAGE_BYTES = 26_000;
 
 export interface DmClientOptions {
   signer: Signer;
   transport: Transport;
+  /** Where else to look for the agent's relay lists. */
+  lookupRelays?: string[];
   curve?: Curve;
+  clock?: Clock;
 }
 
 /** A whole message: the parts of a long one are joined. */
@@ -28,4 +42,105 @@ export interface DmClient {
   /** Gets each new message, answers included, from those written to or passed to `listenTo`. */
   onMessage(listener: (message: ChatMessage) => void): () => void;
   listenTo(pubkey: string): void;
+}
+
+export function dmClient({ clock = systemClock, ...options }: DmClientOptions): DmClient {
+  const correspondents = new Set<string>();
+  const listeners = new Set<(message: ChatMessage) => void>();
+  const seen = new QuickLRU<string, true>({ maxSize: 2000 });
+  const join = partJoiner();
+  let running: { network: Network; inbox: Inbox } | undefined;
+  let startedAt = 0;
+  const sent = new Set<string>();
+
+  function receive(part: DirectMessage): void {
+    if (seen.has(part.id)) return;
+    seen.set(part.id, true);
+    const message = join(part);
+    const replyTo = tagValue(part, "e");
+    // The look-back allows for the other side's clock, and would otherwise replay the end of an earlier chat.
+    const isNew = message && (message.createdAt > startedAt || sent.has(replyTo ?? ""));
+    if (isNew)
+      for (const listener of [...listeners])
+        listener({ id: message.id, from: message.from, text: message.text, replyTo });
+  }
+
+  function onMessage(listener: (message: ChatMessage) => void): () => void {
+    listeners.add(listener);
+    return () => listeners.delete(listener);
+  }
+
+  function listenTo(pubkey: string): string {
+    const hex = parsePublicKey(pubkey);
+    if (!correspondents.has(hex)) {
+      correspondents.add(hex);
+      void running?.inbox.listen(0);
+    }
+    return hex;
+  }
+
+  async function prepare(to: string, text: string): Promise<Composed & { deliver(): Promise<void> }> {
+    if (!running) throw new DidactylError("not_started", "Call start() before sending.");
+    if (byteLength(JSON.stringify(text)) > MAX_MESSAGE_BYTES) {
+      throw new DidactylError("too_long", `A message can hold ${MAX_MESSAGE_BYTES} bytes. Send it in pieces.`);
+    }
+    const { network } = running;
+    const composed = await composeMessage(network, {
+      to: listenTo(to),
+      text,
+      protocol: options.signer.nip44 ? "nip17" : "nip04",
+    });
+    sent.add(composed.id);
+    return {
+      ...composed,
+      async deliver() {
+        // One attempt: a message that was reported as not sent must not arrive later.
+        const parcels = composed.parcels.map((parcel) => ({ ...parcel, expires: 0 }));
+        const report = await (await network.outbox.add(parcels)).report();
+        if (report.answered.length === 0)
+          throw new DidactylError("no_relay", `No relay took the message (${describeFailures(report)}).`);
+      },
+    };
+  }
+
+  return {
+    onMessage,
+    listenTo,
+    async start() {
+      startedAt = seconds(clock);
+      const network = await openNetwork({ ...options, clock, storage: memoryStorage(), warn() {} });
+      const inbox = openInbox(network, {
+        since: () => startedAt - 15 * MINUTE,
+        admits: (sender) => correspondents.has(sender),
+        senders: () => ({ first: [...correspondents], anyone: false }),
+        isKnown: async () => false,
+        onMessages: async (messages) => messages.forEach(receive),
+      });
+      running = { network, inbox };
+      // The subscription covers everything since `startedAt` whenever it opens, so there is nothing to wait for.
+      void inbox.listen(0);
+    },
+    async stop() {
+      running?.inbox.stop();
+      await running?.network.close();
+      running = undefined;
+    },
+    async send(to, text) {
+      const { id, deliver } = await prepare(to, text);
+      await deliver();
+      return id;
+    },
+    async ask(to, text, signal) {
+      const { id, deliver } = await prepare(to, text);
+      signal?.throwIfAborted();
+      let stopListening = (): void => {};
+      return new Promise<ChatMessage>((resolve, reject) => {
+        stopListening = onMessage(
+          (message) => message.replyTo === id && message.from === parsePublicKey(to) && resolve(message),
+        );
+        signal?.addEventListener("abort", () => reject(signal.reason), { once: true });
+        deliver().catch(reject);
+      }).finally(() => stopListening());
+    },
+  };
 }

@@ -1,0 +1,34 @@
+import { DidactylError } from "@didactyl/signer-interface";
+import ipaddr from "ipaddr.js";
+
+/** Whether a host name or IP address is, on its face, not on the public internet. Resolves nothing. */
+export function isPrivateHost(hostname: string): boolean {
+  const host = hostname.replace(/^\[|\]$|\.$/g, "").toLowerCase();
+  if (ipaddr.isValid(host)) return ipaddr.process(host).range() !== "unicast";
+  return !host.includes(".") || /\.(localhost|local|localdomain|internal|lan|home\.arpa)$/.test(host);
+}
+
+/** One spelling for a relay's URL, however it was typed. Without a scheme it is wss, or ws on a private network. */
+export function parseRelayUrl(text: string): string {
+  const typed = text.trim().replace(/^http(s?):\/\//i, "ws$1://");
+  const full = typed.includes("://") ? typed : `wss://${typed}`;
+  const url =
+    text.length <= 300 && /^wss?:\/\/[^\s/]\S*$/i.test(full) && URL.canParse(full) ? new URL(full) : undefined;
+  if (!url || url.username || /^(nsec|npub|nprofile)1/.test(url.hostname)) {
+    throw new DidactylError("bad_relay", "That is not a relay address. Use the form wss://relay.example.com.");
+  }
+  if (full !== typed && isPrivateHost(url.hostname)) return parseRelayUrl(`ws://${typed}`);
+  return `${url.protocol}//${url.host}${url.pathname.replace(/\/+$/, "")}${url.search}`;
+}
+
+/** The distinct, well-formed relays among URLs that came from outside. */
+export function relayUrls(texts: string[]): string[] {
+  const urls = texts.flatMap((text) => {
+    try {
+      return [parseRelayUrl(text)];
+    } catch {
+      return [];
+    }
+  });
+  return [...new Set(urls)];
+}

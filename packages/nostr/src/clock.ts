@@ -1,0 +1,49 @@
+/** The same shape as `core`'s clock, which this package may not import. */
+export interface Clock {
+  /** Milliseconds since 1970. */
+  now(): number;
+  /** Returns a function that cancels the timer. `ms` stays under 24 days. */
+  after(ms: number, run: () => void): () => void;
+}
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after: (ms, run) => clearTimeout.bind(undefined, setTimeout(run, ms)),
+};
+
+export const MINUTE = 60;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+/** How far ahead of our clock someone else's event may be dated, in seconds. */
+export const MAX_CLOCK_SKEW = 15 * MINUTE;
+
+export function seconds(clock: Clock): number {
+  return Math.floor(clock.now() / 1000);
+}
+
+/** Waits for `work`, but no longer than `ms`, and then gives undefined. */
+export function within<Value>(clock: Clock, ms: number, work: Promise<Value>): Promise<Value | undefined> {
+  return new Promise((resolve, reject) => {
+    const cancel = clock.after(ms, () => resolve(undefined));
+    work.then(resolve, reject).finally(cancel);
+  });
+}
+
+/** Waits `ms`, or until the signal fires. Never rejects. */
+export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal.aborted) return resolve();
+    const end = (): void => {
+      cancel();
+      signal.removeEventListener("abort", end);
+      resolve();
+    };
+    const cancel = clock.after(ms, end);
+    signal.addEventListener("abort", end);
+  });
+}
+
+/** Half a second, then doubling up to `maxMs`. Jitter keeps many agents from returning to a relay at once. */
+export function backoff(failures: number, maxMs = 30_000): number {
+  return Math.min(maxMs, 600 * 2 ** failures) * (0.7 + Math.random() * 0.3);
+}

@@ -1,0 +1,160 @@
+import { DidactylError, eventSchema, type NostrEvent } from "@didactyl/signer-interface";
+import QuickLRU from "quick-lru";
+import { relayUrls } from "./address.ts";
+import { MAX_CLOCK_SKEW, seconds } from "./clock.ts";
+import { newestFirst, tagValues } from "./events.ts";
+import { type Runtime, readRows } from "./runtime.ts";
+import { type Watch, watch } from "./watch.ts";
+
+const FOLLOWS = 3;
+const RELAY_LIST = 10002;
+const INBOX_LIST = 10050;
+const CACHE_MS = 5 * 60_000;
+/** Relays used from one list. NIP-65 asks for 2 to 4, and a list may be hostile. */
+const MAX_LISTED = 8;
+
+export interface RelayLists {
+  /** Kind 10050: where they take gift wraps. */
+  inbox: string[];
+  /** Kind 10002. */
+  read: string[];
+  write: string[];
+}
+
+/** Finds where people are. The admins' lists are kept current, and the last known ones are kept on disk. */
+export interface Directory {
+  /** Our relays and the lookup relays. */
+  searched(): string[];
+  /** Rejects if no relay answered, since "no list" would send a message to the wrong place. */
+  listsOf(pubkey: string): Promise<RelayLists>;
+  /** Whom the admins follow. */
+  follows(): ReadonlySet<string>;
+  /** The relays that the admins' lists name. */
+  adminRelays(): RelayLists;
+  /** Whether the config or an admin's list names this relay. */
+  trusts(relay: string): boolean;
+  /** Resolves once their lists are in, or the relays have had `patienceMs`. */
+  setAdmins(pubkeys: string[], patienceMs: number): Promise<void>;
+}
+
+/** The relays named by the newest kind 10002 and 10050 among one person's events. */
+export function relayListsIn(events: NostrEvent[], max = MAX_LISTED): RelayLists {
+  const sorted = events.toSorted(newestFirst);
+  const tagsOf = (wanted: number): string[][] => sorted.find(({ kind }) => kind === wanted)?.tags ?? [];
+  const marked = (marker: string): string[] =>
+    tagsOf(RELAY_LIST).flatMap(([name, url, mark]) => (name === "r" && url && (!mark || mark === marker) ? [url] : []));
+  const first = (urls: string[]): string[] => relayUrls(urls.slice(0, 100)).slice(0, max);
+  return {
+    inbox: first(tagValues({ tags: tagsOf(INBOX_LIST) }, "relay")),
+    read: first(marked("read")),
+    write: first(marked("write")),
+  };
+}
+
+export async function openDirectory(
+  runtime: Runtime,
+  lookupRelays: string[],
+  onChange: () => void,
+): Promise<Directory> {
+  const { transport, storage, clock } = runtime;
+  const kept = new Map(await readRows(storage, "people/", eventSchema));
+  const cache = new QuickLRU<string, { at: number; lists: Promise<RelayLists> }>({ maxSize: 100 });
+  let admins: string[] = [];
+  let follows = new Set<string>();
+  let adminRelays: RelayLists = { inbox: [], read: [], write: [] };
+  let watching: Watch | undefined;
+  let watchedOn = "";
+  let heard = false;
+
+  const searched = (): string[] => relayUrls([...transport.status().map(({ url }) => url), ...lookupRelays]);
+  const eventsOf = (pubkey: string): NostrEvent[] =>
+    [FOLLOWS, RELAY_LIST, INBOX_LIST].flatMap((kind) => kept.get(`${pubkey}/${kind}`) ?? []);
+  const isCurrent = ({ created_at }: NostrEvent): boolean => created_at <= seconds(clock) + MAX_CLOCK_SKEW;
+
+  function digest(): void {
+    const followed = admins.flatMap((admin) => tagValues(kept.get(`${admin}/${FOLLOWS}`) ?? { tags: [] }, "p"));
+    follows = new Set(followed.filter((key) => /^[0-9a-f]{64}$/.test(key)));
+    const lists = admins.map((admin) => relayListsIn(eventsOf(admin)));
+    const all = (name: keyof RelayLists): string[] => [...new Set(lists.flatMap((each) => each[name]))];
+    adminRelays = { inbox: all("inbox"), read: all("read"), write: all("write") };
+  }
+
+  function isNewer(event: NostrEvent): boolean {
+    const held = kept.get(`${event.pubkey}/${event.kind}`);
+    return isCurrent(event) && (!held || newestFirst(event, held) < 0);
+  }
+
+  /** The admins' own write relays are watched too, as that is where their clients put a changed list. */
+  function subscribe(patienceMs: number): void {
+    const before = watching;
+    const alsoOn = [...lookupRelays, ...adminRelays.write.slice(0, 3)];
+    const authors = admins;
+    watchedOn = alsoOn.join();
+    watching = watch(
+      transport,
+      {
+        alsoOn,
+        filter: () => ({ authors, kinds: [FOLLOWS, RELAY_LIST, INBOX_LIST] }),
+        wants: isNewer,
+        async onEvent(event) {
+          if (!isNewer(event)) return;
+          kept.set(`${event.pubkey}/${event.kind}`, event);
+          digest();
+          await storage.write({ [`people/${event.pubkey}/${event.kind}`]: JSON.stringify(event) });
+          if (watchedOn !== [...lookupRelays, ...adminRelays.write.slice(0, 3)].join()) subscribe(patienceMs);
+          onChange();
+        },
+        onCaughtUp() {
+          heard = true;
+        },
+      },
+      clock,
+      patienceMs,
+    );
+    before?.stop();
+  }
+
+  async function settled(): Promise<void> {
+    for (let current: Watch | undefined; current !== watching; await current?.settled) current = watching;
+  }
+
+  async function lookUp(pubkey: string): Promise<RelayLists> {
+    const filter = { authors: [pubkey], kinds: [RELAY_LIST, INBOX_LIST] };
+    const { events, answered, failed } = await transport.query([filter], { relays: searched() });
+    if (answered.length === 0 && events.length === 0) {
+      throw new DidactylError(
+        "no_relay",
+        `No relay answered (${failed.map((f) => `${f.relay}: ${f.reason}`).join("; ")}).`,
+      );
+    }
+    return relayListsIn(events.filter(isCurrent));
+  }
+
+  return {
+    searched,
+    follows: () => follows,
+    adminRelays: () => adminRelays,
+    trusts: (relay) => [lookupRelays, ...Object.values(adminRelays)].some((urls) => urls.includes(relay)),
+    async listsOf(pubkey) {
+      if (admins.includes(pubkey)) {
+        if (!kept.has(`${pubkey}/${INBOX_LIST}`)) await settled();
+        if (heard || kept.has(`${pubkey}/${INBOX_LIST}`)) return relayListsIn(eventsOf(pubkey));
+      }
+      const cached = cache.get(pubkey);
+      if (cached && clock.now() - cached.at < CACHE_MS) return cached.lists;
+      const lists = lookUp(pubkey);
+      cache.set(pubkey, { at: clock.now(), lists });
+      lists.catch(() => cache.delete(pubkey));
+      return lists;
+    },
+    setAdmins(pubkeys, patienceMs) {
+      if (pubkeys.join() !== admins.join()) {
+        admins = pubkeys;
+        heard = false;
+        digest();
+        if (admins.length > 0) subscribe(patienceMs);
+      }
+      return settled();
+    },
+  };
+}

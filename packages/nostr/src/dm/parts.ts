@@ -1,0 +1,27 @@
+import QuickLRU from "quick-lru";
+import { tagValue } from "../events.ts";
+import type { DirectMessage } from "./inbox.ts";
+
+const MAX_PARTS = 200;
+
+/** Returns a function that takes messages and gives each back whole, which for a long answer is at its last part. */
+export function partJoiner(): (message: DirectMessage) => DirectMessage | undefined {
+  const unfinished = new QuickLRU<string, Map<number, string>>({ maxSize: 20 });
+  return (message) => {
+    const [, index = 0, count = 0] = message.tags.find(([name]) => name === "part")?.map(Number) ?? [];
+    if (!(Number.isInteger(index) && index >= 1 && index <= count && count <= MAX_PARTS)) return message;
+    // Parts are dated a second apart, so this is the same for all parts of one message.
+    const key = [message.from, tagValue(message, "e"), tagValue(message, "salt"), message.createdAt - index].join();
+    const parts = (unfinished.get(key) ?? new Map<number, string>()).set(index, message.text);
+    unfinished.set(key, parts);
+    if (parts.size < count) return undefined;
+    unfinished.delete(key);
+    return {
+      ...message,
+      text: [...parts]
+        .sort(([a], [b]) => a - b)
+        .map(([, text]) => text)
+        .join(""),
+    };
+  };
+}

@@ -1,0 +1,35 @@
+import type { EventTemplate, NostrEvent } from "@didactyl/signer-interface";
+import { isAddressableKind } from "nostr-tools/kinds";
+
+type Tagged = Pick<EventTemplate, "tags">;
+
+export function tagValues({ tags }: Tagged, name: string): string[] {
+  return tags.flatMap(([key, value]) => (key === name && value !== undefined ? [value] : []));
+}
+
+export function tagValue({ tags }: Tagged, name: string): string | undefined {
+  return tags.find(([key]) => key === name)?.[1];
+}
+
+/** NIP-01's order, in which the first version of a replaceable event is the winner. */
+export function newestFirst(a: NostrEvent, b: NostrEvent): number {
+  return b.created_at - a.created_at || (a.id < b.id ? -1 : Number(a.id > b.id));
+}
+
+/** The `d` that tells an addressable event from others of its kind, and "" for any other event. */
+export function identifierOf(event: NostrEvent): string {
+  return isAddressableKind(event.kind) ? (tagValue(event, "d") ?? "") : "";
+}
+
+export function byteLength(text: string): number {
+  return new TextEncoder().encode(text).length;
+}
+
+/** The value of JSON text, or undefined if it is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

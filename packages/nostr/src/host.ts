@@ -1,0 +1,30 @@
+import type { Directory } from "./directory.ts";
+import type { Composed, Draft } from "./dm/compose.ts";
+import type { Protocol } from "./dm/envelope.ts";
+import type { Parcel } from "./outbox.ts";
+import type { Runtime } from "./runtime.ts";
+import type { LocalStorage } from "./storage.ts";
+import type { Records } from "./store/records.ts";
+import type { Store } from "./store/store.ts";
+import type { Report } from "./transport.ts";
+
+/** All that a tool pack sees of the agent. */
+export interface Host extends Omit<Runtime, "storage"> {
+  /** The admin's key in hex, which can change while the agent runs. */
+  admin(): string | undefined;
+  /** True for the admin's key and the owner's other keys. */
+  isAdmin(pubkey: string): boolean;
+  store: Store;
+  records: Records;
+  directory: Pick<Directory, "searched" | "listsOf" | "follows">;
+  /** Hands signed events to the outbox, and reports the first attempt at the first parcel. */
+  send(parcels: Parcel[]): Promise<Report>;
+  /** Signs a DM for `send`. Without a protocol it takes the one that the recipient is known to read. */
+  compose(draft: Omit<Draft, "protocol"> & { protocol?: Protocol }): Promise<Composed>;
+  /** Guarded: for URLs that come from the model or from outside events. */
+  fetch: typeof fetch;
+  /** A corner of local storage. Name it after the pack. */
+  storage(name: string): LocalStorage;
+  /** The settings that packs act on. They hold no secret. */
+  settings(): { timezone: string; blossomServers: string[]; mints: string[] };
+}

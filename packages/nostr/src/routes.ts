@@ -1,0 +1,38 @@
+import * as z from "zod";
+import type { Directory } from "./directory.ts";
+import type { Transport } from "./transport.ts";
+
+/** Where an event goes. It is kept as a rule, not as URLs, so that a retry follows lists that have changed since. */
+export const routeSchema = z.discriminatedUnion("to", [
+  /** Our relays, and the read relays of anyone in `mentions`. */
+  z.object({ to: z.literal("own"), mentions: z.array(z.string()).optional() }),
+  /** Their kind 10050 relays, or ours if they have none. */
+  z.object({ to: z.literal("inbox"), pubkey: z.string() }),
+  /** Wherever people look us up: our relays, the lookup relays and the admin's. */
+  z.object({ to: z.literal("directory") }),
+  z.object({ to: z.literal("relays"), urls: z.array(z.string()) }),
+]);
+
+export type Route = z.output<typeof routeSchema>;
+
+const MAX_MENTIONS_ROUTED = 5;
+
+export async function resolveRoute(route: Route, transport: Transport, directory: Directory): Promise<string[]> {
+  const own = transport.status().map(({ url }) => url);
+  switch (route.to) {
+    case "relays":
+      return route.urls;
+    case "directory":
+      return [...new Set([...directory.searched(), ...Object.values(directory.adminRelays()).flat()])];
+    case "inbox": {
+      const { inbox } = await directory.listsOf(route.pubkey);
+      return inbox.length > 0 ? inbox : own;
+    }
+    case "own": {
+      const lists = await Promise.allSettled(
+        (route.mentions ?? []).slice(0, MAX_MENTIONS_ROUTED).map(directory.listsOf),
+      );
+      return [...new Set([...own, ...lists.flatMap((each) => (each.status === "fulfilled" ? each.value.read : []))])];
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import { DidactylError } from "@didactyl/signer-interface";
+import * as z from "zod";
+import { isPrivateHost, parseRelayUrl, relayUrls } from "../address.ts";
+import { relayListsIn } from "../directory.ts";
+import type { Network } from "../network.ts";
+import { keyedQueue } from "../queue.ts";
+import { readKey } from "../runtime.ts";
+import type { Store } from "./store.ts";
+
+const LISTS = [
+  { kind: 10002, tag: "r" },
+  { kind: 10050, tag: "relay" },
+];
+const MAX_LISTED = 20;
+
+const urls = z.array(z.string());
+/** `add` and `drop` are the owner's changes that have yet to reach the lists. `dropped` overrules the config. */
+const stateSchema = z.object({ configured: urls, add: urls, drop: urls, dropped: urls });
+
+/** The relays that we live on: the configured ones and those in our own lists. */
+export interface OwnRelays {
+  add(url: string): Promise<void>;
+  drop(url: string): Promise<void>;
+  /** Publishes the lists if they are absent, and applies the owner's changes. Rejects while a relay may hold one. */
+  publish(): Promise<void>;
+}
+
+/** `announce` lets us create the lists, and carry a change of the configured relays into them. */
+export async function openOwnRelays(network: Network, store: Store, announce: boolean): Promise<OwnRelays> {
+  const { transport, storage, outbox } = network;
+  const configured = transport.status().map(({ url }) => url);
+  const queue = keyedQueue();
+  const without = (list: string[], gone: string[]): string[] => list.filter((url) => !gone.includes(url));
+  const last = await readKey(storage, "meta/relays", stateSchema);
+  let state = { add: [], drop: [], dropped: [], ...last, configured } satisfies z.output<typeof stateSchema>;
+
+  async function record(add: string[], drop: string[]): Promise<void> {
+    state = {
+      configured,
+      add: [...without(state.add, [...add, ...drop]), ...add],
+      drop: [...without(state.drop, [...add, ...drop]), ...drop],
+      dropped: [...without(state.dropped, [...add, ...drop]), ...drop.filter((url) => configured.includes(url))],
+    };
+    await storage.write({ "meta/relays": JSON.stringify(state) });
+    apply();
+  }
+
+  function wanted(): string[] {
+    const listed = Object.values(
+      relayListsIn(
+        LISTS.flatMap(({ kind }) => store.peek({ kind }) ?? []),
+        MAX_LISTED,
+      ),
+    ).flat();
+    return without([...new Set([...configured, ...state.add, ...listed])], [...state.drop, ...state.dropped]);
+  }
+
+  function apply(): void {
+    if (
+      wanted().join() ===
+      transport
+        .status()
+        .map(({ url }) => url)
+        .join()
+    )
+      return;
+    transport.setRelays(wanted());
+    outbox.retry();
+  }
+
+  /** Nobody else can reach a private address, so one is listed only while there is nothing better. */
+  function listable(all: string[]): string[] {
+    const reachable = all.filter((url) => !isPrivateHost(new URL(url).hostname));
+    return reachable.length > 0 ? reachable : all;
+  }
+
+  const publish = (): Promise<void> =>
+    queue.run("lists", async () => {
+      const { add, drop } = state;
+      for (const { kind, tag } of LISTS) {
+        if (add.length + drop.length === 0 && (!announce || store.peek({ kind }))) continue;
+        await store.edit({ kind }, (current) => {
+          if (!current) return { tags: listable(wanted()).map((url) => [tag, url]), content: "" };
+          const named = (each: string[]): string => (each[0] === tag && relayUrls([each[1] ?? ""])[0]) || "";
+          const kept = current.tags.filter((each) => !drop.includes(named(each)));
+          const remaining = kept.map(named).filter(Boolean);
+          const additions = remaining.length > 0 ? add : wanted();
+          const added = without(listable([...remaining, ...additions]), remaining);
+          if (added.length === 0 && kept.length === current.tags.length) return undefined;
+          return { tags: [...kept, ...added.map((url) => [tag, url])], content: current.content };
+        });
+      }
+      // A relay that could not be listed is remembered here instead.
+      const unlisted = without(add, listable(wanted()));
+      state = { ...state, add: without(state.add, without(add, unlisted)), drop: without(state.drop, drop) };
+      if (add.length + drop.length > 0) await storage.write({ "meta/relays": JSON.stringify(state) });
+    });
+
+  store.onChange(({ kind }) => LISTS.some((list) => list.kind === kind) && apply());
+  const before = announce && last ? last.configured : configured;
+  await record(without(configured, before), without(before, configured));
+
+  return {
+    publish,
+    async add(url) {
+      await record([parseRelayUrl(url)], []);
+    },
+    async drop(typed) {
+      const url = parseRelayUrl(typed);
+      if (!wanted().includes(url)) throw new DidactylError("bad_relay", `${url} is not one of my relays.`);
+      if (wanted().length === 1) throw new DidactylError("bad_relay", "That is my only relay. Add another first.");
+      await record([], [url]);
+    },
+  };
+}

@@ -1,0 +1,116 @@
+import { DidactylError, type NostrEvent } from "@didactyl/signer-interface";
+import QuickLRU from "quick-lru";
+import * as z from "zod";
+import { cipherOf } from "../dm/envelope.ts";
+import { byteLength, identifierOf, parseJson } from "../events.ts";
+import type { Runtime } from "../runtime.ts";
+import { isSignerAway } from "../warning.ts";
+import type { EditOptions, Store, Written } from "./store.ts";
+
+export const RECORD = 30078;
+/** NIP-44 pads the next size up to an event of over 64 KiB, which many relays refuse. */
+export const MAX_RECORD_BYTES = 40_000;
+
+type Change<Value> = (current: Value | undefined) => Value | undefined | Promise<Value | undefined>;
+
+/** Kind 30078 events, encrypted to ourselves. A record that cannot be decrypted or parsed rejects, and is left alone. */
+export interface Records {
+  /** The names of the records in the mirror that are not empty. */
+  names(prefix?: string): string[];
+  /** From the mirror alone, so undefined does not mean absent. */
+  peek(d: string): Promise<string | undefined>;
+  read(d: string, options?: EditOptions): Promise<string | undefined>;
+  /** `change` gives undefined to leave the record as it is, and "" to empty it. */
+  edit(d: string, change: Change<string>, options?: EditOptions): Promise<Written>;
+  /** Use loose schemas, so that fields we do not know survive an edit. */
+  json<Value>(d: string, schema: z.ZodType<Value>): JsonRecord<Value>;
+  /** Encrypts to ourselves, for other kinds of private event. */
+  encrypt(text: string): Promise<string>;
+  decrypt(event: NostrEvent): Promise<string>;
+}
+
+export interface JsonRecord<Value> {
+  peek(): Promise<Value | undefined>;
+  read(options?: EditOptions): Promise<Value | undefined>;
+  edit(change: Change<Value>, options?: EditOptions): Promise<Written>;
+}
+
+function unreadable(d: string, why: string): DidactylError {
+  return new DidactylError("unreadable_record", `The record "${d}" ${why}, so it is left as it is.`);
+}
+
+export function openRecords({ pubkey, signer, stopping }: Runtime, store: Store): Records {
+  // Keyed by ciphertext, so that what we just wrote costs a remote signer no call.
+  const plaintexts = new QuickLRU<string, string>({ maxSize: 8 });
+
+  async function encrypt(text: string): Promise<string> {
+    if (byteLength(text) > MAX_RECORD_BYTES) {
+      throw new DidactylError(
+        "too_long",
+        `That makes ${byteLength(text)} bytes, and one record holds ${MAX_RECORD_BYTES}. Nothing was changed.`,
+      );
+    }
+    const content = await cipherOf(signer, "nip44").encrypt(pubkey, text, stopping);
+    plaintexts.set(content, text);
+    return content;
+  }
+
+  async function decrypt(event: NostrEvent): Promise<string> {
+    const { content } = event;
+    if (!content) return "";
+    const cipher = cipherOf(signer, content.includes("?iv=") ? "nip04" : "nip44");
+    try {
+      const text = plaintexts.get(content) ?? (await cipher.decrypt(pubkey, content, stopping));
+      plaintexts.set(content, text);
+      return text;
+    } catch (error) {
+      throw isSignerAway(error) ? error : unreadable(identifierOf(event), "cannot be decrypted");
+    }
+  }
+
+  const open = async (event: NostrEvent | undefined): Promise<string | undefined> => event && decrypt(event);
+  const peek: Records["peek"] = (d) => open(store.peek({ kind: RECORD, d }));
+  const read: Records["read"] = async (d, options) => open(await store.read({ kind: RECORD, d }, options));
+  const edit: Records["edit"] = (d, change, options) =>
+    store.edit(
+      { kind: RECORD, d },
+      async (event) => {
+        const before = await open(event);
+        const after = await change(before);
+        if (after === undefined || after === (before ?? "")) return undefined;
+        return { tags: event?.tags ?? [], content: after && (await encrypt(after)) };
+      },
+      options,
+    );
+
+  return {
+    peek,
+    read,
+    edit,
+    encrypt,
+    decrypt,
+    names: (prefix = "") =>
+      store
+        .list(RECORD)
+        .flatMap((event) => (event.content && identifierOf(event).startsWith(prefix) ? [identifierOf(event)] : []))
+        .sort(),
+    json<Value>(d: string, schema: z.ZodType<Value>): JsonRecord<Value> {
+      function parse(text: string | undefined): Value | undefined {
+        if (!text?.trim()) return undefined;
+        const json = parseJson(text);
+        const result = schema.safeParse(json);
+        if (result.success) return result.data;
+        const where = z.core.toDotPath(result.error.issues[0]?.path ?? []);
+        throw unreadable(
+          d,
+          json === undefined ? "is not JSON" : `is not in a form that I know${where && ` (at ${where})`}`,
+        );
+      }
+      return {
+        peek: async () => parse(await peek(d)),
+        read: async (options) => parse(await read(d, options)),
+        edit: (change, options) => edit(d, async (text) => JSON.stringify(await change(parse(text))), options),
+      };
+    },
+  };
+}

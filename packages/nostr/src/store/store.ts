@@ -1,0 +1,194 @@
+import { DidactylError, type NostrEvent } from "@didactyl/signer-interface";
+import { isAddressableKind, isReplaceableKind } from "nostr-tools/kinds";
+import { pause, seconds } from "../clock.ts";
+import { identifierOf } from "../events.ts";
+import type { Network } from "../network.ts";
+import { type KeyedQueue, keyedQueue } from "../queue.ts";
+import type { Report } from "../transport.ts";
+import { reasonOf } from "../warning.ts";
+import { type Address, addressKey, openMirror } from "./mirror.ts";
+import { openSync } from "./sync.ts";
+
+/** A version dated further ahead than this is held back, and later edits merge into it. */
+const MAX_LEAD_SECONDS = 50;
+/** How long a write waits for our clock to pass a version that another runtime dated ahead. */
+const MAX_WAIT_SECONDS = 20;
+/** What people look up before they know our relays. */
+const DIRECTORY_KINDS = [0, 10002, 10050];
+
+export interface Body {
+  tags: string[][];
+  content: string;
+}
+
+export interface EditOptions {
+  /** The address was made up at random just now, so no relay can hold it. */
+  fresh?: boolean;
+  /** Losing a version does no harm, so one relay's word that it is absent is enough. */
+  anyRelay?: boolean;
+  /** Resolve once it is on disk, without waiting for the relays. The report is then empty. */
+  background?: boolean;
+}
+
+export interface Written extends Report {
+  /** The version now in force. */
+  event: NostrEvent | undefined;
+  changed: boolean;
+}
+
+/** The one writer of our replaceable events. */
+export interface Store {
+  /** What the mirror holds. Undefined does not mean absent. */
+  peek(address: Address): NostrEvent | undefined;
+  list(kind: number): NostrEvent[];
+  /** The version in force, or undefined if there is none. Rejects if a silent relay may hold one. */
+  read(address: Address, options?: EditOptions): Promise<NostrEvent | undefined>;
+  /**
+   * Applies `change` to the version in force. It gives the new body, keeping what it does not understand, or
+   * undefined to leave things as they are. It may be called again if another runtime writes meanwhile.
+   */
+  edit(
+    address: Address,
+    change: (current: NostrEvent | undefined) => Body | undefined | Promise<Body | undefined>,
+    options?: EditOptions,
+  ): Promise<Written>;
+  /** Drops our copy of an event that was deleted, so that it is not sent to the relays again. */
+  forget(address: Address): Promise<void>;
+  /** Hears of each new version, ours or another runtime's. */
+  onChange(listener: (event: NostrEvent) => void): () => void;
+}
+
+export interface OpenStore extends Store {
+  /** Follows the relays. Resolves once they have answered or had `patienceMs`. */
+  sync(patienceMs: number): Promise<void>;
+  /** Resolves once no edit is under way. */
+  idle: KeyedQueue["idle"];
+}
+
+/** `newKey` says that the key was just made, and is remembered. */
+export async function openStore(network: Network, newKey = false): Promise<OpenStore> {
+  const { pubkey, signer, transport, storage, outbox, directory, clock, warn, stopping } = network;
+  if (newKey) await storage.write({ "meta/born-here": "true" });
+  const bornHere = (await storage.get("meta/born-here")) !== undefined;
+  const mirror = await openMirror(storage);
+  const sync = await openSync(network, mirror, accept);
+  const queue = keyedQueue();
+  const listeners = new Set<(event: NostrEvent) => void>();
+  /** Relays that answered a query for one address. */
+  const asked = new Set<string>();
+
+  function announce(event: NostrEvent): void {
+    for (const listener of listeners) {
+      try {
+        listener(event);
+      } catch (error) {
+        warn("store", reasonOf(error));
+      }
+    }
+  }
+
+  async function accept(event: NostrEvent): Promise<void> {
+    if (!mirror.isNewer(event)) return;
+    mirror.set(event);
+    await storage.write(mirror.row(event));
+    announce(event);
+  }
+
+  async function refresh(address: Address, { anyRelay }: EditOptions): Promise<void> {
+    const { kind, d = "" } = address;
+    const own = (): string[] => transport.status().map(({ url }) => url);
+    const hasSpoken = (relay: string): boolean =>
+      sync.hasHeard(relay, kind) || asked.has(`${relay} ${addressKey(address)}`);
+    const isSettled = (): boolean =>
+      Boolean(mirror.get(address)) ||
+      bornHere ||
+      (anyRelay ? own().some(hasSpoken) : own().length > 0 && own().every(hasSpoken));
+    const elsewhere = kind === 3 || DIRECTORY_KINDS.includes(kind);
+    const loading = own().some((relay) => sync.state(relay, kind) === "loading");
+    const { events, answered, failed } = await transport.query(
+      [{ authors: [pubkey], kinds: [kind], ...(d && { "#d": [d] }) }],
+      { relays: elsewhere ? directory.searched() : undefined, patient: !anyRelay && (loading || !isSettled()) },
+    );
+    for (const event of events) if (identifierOf(event) === d) await accept(event);
+    if (!mirror.get(address)) for (const relay of answered) asked.add(`${relay} ${addressKey(address)}`);
+    if (isSettled()) return;
+    const silent = own().filter((relay) => !hasSpoken(relay));
+    const why = (relay: string): string =>
+      `${relay} (${failed.find((each) => each.relay === relay)?.reason ?? "no answer"})`;
+    throw new DidactylError(
+      "relay_silent",
+      `Nothing was changed: ${silent.map(why).join(", ") || "no relay"} has not answered, and may hold ${d ? `"${d}"` : `my kind ${kind} event`}. ` +
+        `Try again later. If it is gone for good, the admin can send /relays drop ${silent[0] ?? "URL"}`,
+    );
+  }
+
+  async function dateAfter(previous: NostrEvent | undefined, merging: boolean): Promise<number> {
+    // No relay has seen a version that is held back, so its successor can take its date.
+    const earliest = previous ? previous.created_at + (merging ? 0 : 1) : 0;
+    const wait = earliest - seconds(clock) - (MAX_LEAD_SECONDS + 5);
+    if (wait > MAX_WAIT_SECONDS) {
+      const date = new Date(Math.min(earliest, 8e12) * 1000).toISOString();
+      throw new DidactylError(
+        "clock_ahead",
+        `Nothing was changed: the current version is dated ${date}, ahead of this clock. Check both clocks.`,
+      );
+    }
+    if (wait > 0) await pause(clock, wait * 1000, stopping);
+    return Math.max(seconds(clock), earliest);
+  }
+
+  async function write(
+    address: Address,
+    change: Parameters<Store["edit"]>[1],
+    options: EditOptions,
+  ): Promise<() => Promise<Written>> {
+    const { kind, d = "" } = address;
+    const key = addressKey(address);
+    if (!options.fresh && !outbox.isHeld(key)) await refresh(address, options);
+    for (;;) {
+      stopping.throwIfAborted();
+      const current = mirror.get(address);
+      const body = await change(current);
+      if (!body) return async () => ({ event: current, changed: false, answered: [], failed: [] });
+      const merging = outbox.isHeld(key);
+      const created_at = await dateAfter(current, merging);
+      const tags = isAddressableKind(kind) ? [["d", d], ...body.tags.filter(([name]) => name !== "d")] : body.tags;
+      const event = await signer.signEvent({ kind, created_at, tags, content: body.content }, stopping);
+      if (mirror.get(address) !== current || merging !== outbox.isHeld(key)) continue;
+      const route = { to: DIRECTORY_KINDS.includes(kind) ? "directory" : "own" } as const;
+      const parcel = { key, events: [event], route, insist: true, notBefore: created_at - MAX_LEAD_SECONDS };
+      const { report } = await outbox.add([parcel], mirror.row(event));
+      if (mirror.get(address) === current || mirror.isNewer(event)) mirror.set(event);
+      announce(event);
+      return async () => ({
+        event,
+        changed: true,
+        ...(options.background ? { answered: [], failed: [] } : await report()),
+      });
+    }
+  }
+
+  return {
+    peek: mirror.get,
+    list: (kind) => mirror.all().filter((event) => event.kind === kind),
+    forget: mirror.forget,
+    sync: sync.start,
+    idle: queue.idle,
+    async read(address, options = {}) {
+      const states = transport.status().map(({ url }) => sync.state(url, address.kind));
+      const level = states.length > 0 && states.every((state) => state === "live");
+      if (!level && (!mirror.get(address) || states.includes("loading"))) await refresh(address, options);
+      return mirror.get(address);
+    },
+    async edit(address, change, options = {}) {
+      if (!isReplaceableKind(address.kind) && !isAddressableKind(address.kind)) {
+        throw new DidactylError("bad_kind", `Kind ${address.kind} is not replaceable.`);
+      }
+      return (await queue.run(addressKey(address), () => write(address, change, options)))();
+    },
+    onChange(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+  };
+}
