@@ -1,16 +1,7 @@
-import type { Label, Model, Tool } from "@didactyl/core";
+import type { Label, Model, Tool, ToolSet } from "@didactyl/core";
 import type { Clock, Host, LocalStorage, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
 import type { Settings } from "./settings/schema.ts";
-
-export interface ToolSet {
-  tools: Tool[];
-  /** One line for each group of tools, for the index that the model reads. */
-  groups?: Record<string, string>;
-  /** Private text for the admin's prompt, such as the newest memories. It is never foreign. */
-  prompt?(): Promise<string>;
-  stop?(): void | Promise<void>;
-}
 
 /** Makes tools from the little that it may see of the agent. Called once, at start. */
 export type ToolPack = (host: Host) => ToolSet | Promise<ToolSet>;

@@ -1,3 +1,18 @@
+export { parseArguments } from "./arguments.ts";
+export { abortable, type Clock, sleep } from "./clock.ts";
 export { DidactylError, messageOf } from "./error.ts";
+export { actionOf, type Execution, execute, refusal, type ToolResult } from "./execute.ts";
+export { type Decision, decide, type Standing, whyClosed } from "./gate.ts";
+export { type LoopEnd, type LoopOptions, runLoop, type Step, unansweredCalls } from "./loop.ts";
 export type * from "./model.ts";
-export { type Action, type CallContext, defineTool, type Effect, type Label, type Tool } from "./tool.ts";
+export { type Registry, toolRegistry } from "./registry.ts";
+export {
+  type Action,
+  type CallContext,
+  defineTool,
+  type Effect,
+  type Label,
+  specOf,
+  type Tool,
+  type ToolSet,
+} from "./tool.ts";

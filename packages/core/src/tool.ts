@@ -104,3 +104,17 @@ function jsonSchemaOf(tool: Tool): Record<string, unknown> {
     throw new DidactylError("bad_tool", `The input of the tool ${tool.name} is not JSON: ${messageOf(error)}.`);
   }
 }
+
+export function readsOf(tool: Pick<Tool, "reads">): Label[] {
+  return tool.reads ?? ["foreign", "private"];
+}
+
+/** What a tool pack gives the agent. */
+export interface ToolSet {
+  tools: Tool[];
+  /** One line for each group of tools, for the index that the model reads. */
+  groups?: Record<string, string>;
+  /** Private text for the admin's prompt, such as the newest memories. It is never foreign. */
+  prompt?(): Promise<string>;
+  stop?(): void | Promise<void>;
+}

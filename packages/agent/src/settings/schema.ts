@@ -42,7 +42,8 @@ export function numeric(schema: z.ZodNumber): z.ZodType<number, unknown> {
 
 /** A list, also when it was typed as one value or with commas. */
 export function listOf<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[], unknown> {
-  const split = (value: unknown): unknown => (typeof value === "string" ? value.split(/[\s,]+/).filter(Boolean) : value);
+  const split = (value: unknown): unknown =>
+    typeof value === "string" ? value.split(/[\s,]+/).filter(Boolean) : value;
   return z.preprocess(split, z.array(item));
 }
 

@@ -1,0 +1,33 @@
+import { DidactylError } from "./error.ts";
+import { defineTool, specOf, type Tool } from "./tool.ts";
+
+export interface Registry {
+  all(): Tool[];
+  /** By name or alias. */
+  find(name: string): Tool | undefined;
+  /** Throws, and adds none, if a tool is malformed or a name is taken. */
+  add(tools: Tool[]): void;
+}
+
+export function toolRegistry(): Registry {
+  const tools: Tool[] = [];
+  const byName = new Map<string, Tool>();
+  return {
+    all: () => tools,
+    find: (name) => byName.get(name),
+    add(added) {
+      const named = new Map<string, Tool>();
+      for (const tool of added) {
+        specOf(defineTool(tool));
+        for (const name of [tool.name, ...(tool.aliases ?? [])]) {
+          if (byName.has(name) || named.has(name)) {
+            throw new DidactylError("bad_tool", `Two tools are called ${name}. Rename one of them.`);
+          }
+          named.set(name, tool);
+        }
+      }
+      tools.push(...added);
+      for (const [name, tool] of named) byName.set(name, tool);
+    },
+  };
+}
