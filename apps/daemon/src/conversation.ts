@@ -40,10 +40,19 @@ async function withOwnDaemon(options: DaemonOptions): Promise<Conversation> {
   return { ...conversation, close: () => conversation.close().finally(daemon.stop) };
 }
 
+function processExists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
 async function withOtherDaemon(home: Home, info: RunInfo): Promise<Conversation> {
   const conversation = await converse(home, info);
   const gone = new AbortController();
-  const watch = setInterval(() => isRunning(home) || gone.abort(), 1000);
+  // Asking a held lock blocks for a moment, which would make typing stutter.
+  const watch = setInterval(() => processExists(info.pid) || isRunning(home) || gone.abort(), 1000);
   return {
     ...conversation,
     gone: gone.signal,

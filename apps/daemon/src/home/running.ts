@@ -8,7 +8,7 @@ import type { Home } from "./home.ts";
 
 const runSchema = z.object({
   version: z.literal(1),
-  pid: z.int(),
+  pid: z.int().positive(),
   npub: z.string().refine((npub) => parsedBy(parsePublicKey).safeParse(npub).success),
   relays: z.array(z.string()),
   port: z.int().optional(),
