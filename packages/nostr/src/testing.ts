@@ -1,1 +1,5 @@
-export {};
+export { type FakeClock, fakeClock } from "./testing/clock.ts";
+export { type ReceivedMessage, type TestPerson, testPerson } from "./testing/person.ts";
+export type { MemoryRelay } from "./testing/relay.ts";
+export { type MemoryRelays, memoryRelays } from "./testing/relays.ts";
+export type { RelayFaults } from "./testing/session.ts";

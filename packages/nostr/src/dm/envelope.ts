@@ -48,6 +48,7 @@ export async function wrap(
   { signer, clock, curve, stopping }: Keys,
   rumor: Rumor,
   reader: string,
+  wrappedAt?: number,
 ): Promise<NostrEvent> {
   // Short of the full two days, so that it stays inside the look-back of a reader whose clock is ahead.
   const backdated = (): number => seconds(clock) - Math.floor(Math.random() * MAX_BACKDATING * 0.9);
@@ -55,7 +56,7 @@ export async function wrap(
   const seal = await signer.signEvent({ kind: SEAL, created_at: backdated(), tags: [], content: sealed }, stopping);
   const once = keySigner(randomBytes(32), { curve });
   const content = await once.nip44.encrypt(reader, JSON.stringify(seal));
-  return once.signEvent({ kind: GIFT_WRAP, created_at: backdated(), tags: [["p", reader]], content });
+  return once.signEvent({ kind: GIFT_WRAP, created_at: wrappedAt ?? backdated(), tags: [["p", reader]], content });
 }
 
 /** The seal in a wrap, if it is one and is genuine. It names the sender, so a stranger's need not be opened. */

@@ -1,0 +1,46 @@
+import type { Clock } from "../clock.ts";
+
+export interface FakeClock extends Clock {
+  /** Fires the timers that fall due, in order, and lets promises settle before and after each. */
+  advance(ms: number): Promise<void>;
+  /** How many timers are set. */
+  pending(): number;
+}
+
+/** A clock that moves only when told to. It starts at noon UTC on 1 January 2026 unless given a time. */
+export function fakeClock(startMs = Date.UTC(2026, 0, 1, 12)): FakeClock {
+  const timers = new Set<{ at: number; run(): void }>();
+  let now = startMs;
+  return {
+    now: () => now,
+    pending: () => timers.size,
+    after(ms, run) {
+      const timer = { at: now + Math.max(0, Math.ceil(ms)), run };
+      timers.add(timer);
+      return () => void timers.delete(timer);
+    },
+    async advance(ms) {
+      const end = now + ms;
+      // A message is a task of its own, so it comes after all promises, and without setTimeout's millisecond.
+      const { port1, port2 } = new MessageChannel();
+      try {
+        for (;;) {
+          await new Promise((resolve) => {
+            port1.addEventListener("message", resolve, { once: true });
+            port1.start();
+            port2.postMessage(0);
+          });
+          const due = [...timers].filter(({ at }) => at <= end);
+          if (due.length === 0) break;
+          const next = due.reduce((first, timer) => (timer.at < first.at ? timer : first));
+          timers.delete(next);
+          now = Math.max(now, next.at);
+          next.run();
+        }
+      } finally {
+        port1.close();
+      }
+      now = Math.max(now, end);
+    },
+  };
+}
