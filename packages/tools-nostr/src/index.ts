@@ -1,0 +1,1 @@
+export { nostrTools } from "./pack.ts";

@@ -1,0 +1,15 @@
+import { DidactylError } from "@didactyl/core";
+
+/** Also matches a key that is cut short, but not prose about "nsec1…". */
+const SECRET_KEY = /(nsec|ncryptsec)1[02-9ac-hj-np-z]{30}/i;
+
+/** Throws if any text in the value holds a secret key. */
+export function refuseSecrets(value: unknown): void {
+  if (SECRET_KEY.test(JSON.stringify(value))) {
+    throw new DidactylError("secret_key", "That holds a secret key (nsec1…), so nothing was sent. Leave the key out.");
+  }
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…`;
+}
