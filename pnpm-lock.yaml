@@ -278,6 +278,9 @@ importers:
       nostr-tools:
         specifier: 'catalog:'
         version: 2.26.1(typescript@5.9.3)
+      quick-lru:
+        specifier: 'catalog:'
+        version: 7.3.0
       zod:
         specifier: 'catalog:'
         version: 4.6.7

@@ -1,0 +1,94 @@
+import { DidactylError } from "@didactyl/core";
+import { type Filter, type Host, newestFirst, type Report } from "@didactyl/nostr";
+import { decodeNip19, type NostrEvent } from "@didactyl/signer-interface";
+import { isAddressableKind } from "nostr-tools/kinds";
+import { FOLLOWS, PROFILE, RELAY_LIST } from "../shared/kinds.ts";
+import { addressOf, type EventReference } from "../shared/references.ts";
+import { failuresIn, ownRelays } from "../shared/reports.ts";
+import { chunked, matches, widened, withoutFreeText } from "./filters.ts";
+import { isVisible } from "./visibility.ts";
+import { relayPlanner } from "./write-relays.ts";
+
+/** What lookup relays hold. Their "nothing here" about any other kind would mean nothing. */
+const LOOKUP_KINDS = [PROFILE, FOLLOWS, RELAY_LIST, 10050];
+
+export interface Search {
+  filter: Filter;
+  /** Further relays to ask. The gate must have seen them: see `withHints`. */
+  hints?: string[];
+  /** Whose own relays to ask, if not those of the filter's authors. */
+  writers?: string[];
+  /** The filter holds no words of the model's, so any relay may see all of it. */
+  verbatim?: boolean;
+}
+
+export interface Found {
+  /** Newest first, one version of each, and none that is private. */
+  events: NostrEvent[];
+  /** Why there may be more. */
+  incomplete?: string;
+}
+
+export interface Finder {
+  /** Asks our relays, the authors' own and the hinted ones. Rejects if none answered. */
+  find(searches: Search[], signal: AbortSignal): Promise<Found>;
+}
+
+export function searchFor(reference: EventReference): Search {
+  const { hints, author, text } = reference;
+  if ("id" in reference) return { filter: { ids: [reference.id] }, hints, writers: author ? [author] : [] };
+  const { kind, d } = reference;
+  const filter = { kinds: [kind], authors: [reference.author], ...(isAddressableKind(kind) && { "#d": [d] }) };
+  return { filter, hints, verbatim: decodeNip19(text) !== undefined };
+}
+
+export function eventFinder(host: Host): Finder {
+  const plan = relayPlanner(host);
+
+  async function run({ filter, hints = [], writers, verbatim }: Search, signal: AbortSignal) {
+    // Patient, as a relay with much to send is slower than one with nothing.
+    const ask = (asked: Filter, relays: string[]) =>
+      host.transport.query(chunked(asked), { relays, signal, patient: (asked.authors?.length ?? 0) > 1 });
+    const home = filter.kinds?.every((kind) => LOOKUP_KINDS.includes(kind))
+      ? host.directory.searched()
+      : ownRelays(host);
+    const atHome = ask(filter.search ? widened(filter) : filter, home);
+    const { relays, missed } = await plan(writers ?? filter.authors ?? [], signal);
+    for (const url of hints) relays.set(url, filter.authors ?? []);
+    const outside = verbatim ? filter : withoutFreeText(filter);
+    const abroad = [...relays]
+      .filter(([url]) => !home.includes(url))
+      .map(([url, authors]) => ask(filter.authors && !writers ? { ...outside, authors } : outside, [url]));
+    const answers = await Promise.all([atHome, ...abroad]);
+    const events = answers.flatMap((answer) => answer.events).filter((event) => matches(filter, event));
+    return { answers, events, missed };
+  }
+
+  return {
+    async find(searches, signal) {
+      const results = await Promise.all(searches.map((search) => run(search, signal)));
+      const answers: Report[] = results.flatMap((result) => result.answers);
+      const failed = answers.flatMap((answer) => answer.failed);
+      const events = latestVersions(results.flatMap((result) => result.events).filter((e) => isVisible(host, e)));
+      if (events.length === 0 && answers.every(({ answered }) => answered.length === 0)) {
+        const why = failuresIn(host, { failed });
+        throw new DidactylError("no_relay", `No relay answered (${why}), so what exists is unknown. Try again later.`);
+      }
+      const missed = results.reduce((sum, result) => sum + result.missed, 0);
+      const gaps = [
+        ...(failed.length > 0 ? [`Some relays did not answer (${failuresIn(host, { failed })}).`] : []),
+        ...(missed > 0 ? [`The own relays of ${missed} of the authors were not asked.`] : []),
+      ];
+      return { events, ...(gaps.length > 0 && { incomplete: gaps.join(" ") }) };
+    },
+  };
+}
+
+function latestVersions(events: NostrEvent[]): NostrEvent[] {
+  const latest = new Map<string, NostrEvent>();
+  for (const event of events.toSorted(newestFirst)) {
+    const key = addressOf(event) ?? event.id;
+    if (!latest.has(key)) latest.set(key, event);
+  }
+  return [...latest.values()];
+}

@@ -1,0 +1,22 @@
+import { type Host, MAX_CLOCK_SKEW, seconds, tagValue } from "@didactyl/nostr";
+import type { NostrEvent } from "@didactyl/signer-interface";
+import { DM_KINDS, RECORD, SKILL_KINDS, WALLET_KINDS } from "../shared/kinds.ts";
+
+/** Hidden whoever wrote them. */
+export const PRIVATE_KINDS = [...DM_KINDS, ...WALLET_KINDS];
+/** Hidden when they are the agent's. */
+export const STATE_KINDS = [RECORD, ...SKILL_KINDS];
+
+/** Whether a tool may show or cite this event. Contacts can call the tools that read, so nothing private passes. */
+export function isVisible(host: Host, event: NostrEvent): boolean {
+  const { kind, pubkey, created_at } = event;
+  if (PRIVATE_KINDS.includes(kind) || (pubkey === host.pubkey && STATE_KINDS.includes(kind))) return false;
+  const now = seconds(host.clock);
+  const expired = Number(tagValue(event, "expiration") || Number.NaN) <= now;
+  // An event dated in the future would head every feed until then.
+  return !expired && created_at <= now + MAX_CLOCK_SKEW;
+}
+
+export function isOurs(host: Host, pubkey: string): boolean {
+  return pubkey === host.pubkey || host.isAdmin(pubkey);
+}

@@ -1,0 +1,83 @@
+import { type Host, MINUTE, relayListsIn } from "@didactyl/nostr";
+import QuickLRU from "quick-lru";
+import { RELAY_LIST } from "../shared/kinds.ts";
+import { ownRelays } from "../shared/reports.ts";
+import { chunked } from "./filters.ts";
+import { isVisible } from "./visibility.ts";
+
+const CACHE_MS = 10 * MINUTE;
+/** Up to this many authors are looked up one by one, and all of their first relays are asked. */
+const FEW_AUTHORS = 3;
+const RELAYS_PER_AUTHOR = 4;
+const MAX_RELAYS = 16;
+
+export interface Plan {
+  /** Relays other than ours, each with the authors to ask it about. */
+  relays: Map<string, string[]>;
+  /** Authors who may write only to relays that are not asked. */
+  missed: number;
+}
+
+/** Chooses which of the authors' own relays (NIP-65) to ask. */
+export function relayPlanner(host: Host): (authors: string[], signal: AbortSignal) => Promise<Plan> {
+  const cache = new QuickLRU<string, { at: number; urls: string[] }>({ maxSize: 5000 });
+
+  async function listsOfFew(authors: string[]): Promise<(string[] | undefined)[]> {
+    const lists = await Promise.allSettled(authors.map((author) => host.directory.listsOf(author)));
+    return lists.map((each) => (each.status === "fulfilled" ? each.value.write : undefined));
+  }
+
+  async function listsOfMany(authors: string[], signal: AbortSignal): Promise<(string[] | undefined)[]> {
+    const at = host.clock.now();
+    const stale = authors.filter((author) => at - (cache.get(author)?.at ?? Number.NEGATIVE_INFINITY) > CACHE_MS);
+    if (stale.length > 0) {
+      const filters = chunked({ kinds: [RELAY_LIST], authors: stale });
+      const { events, answered, failed } = await host.transport.query(filters, {
+        relays: host.directory.searched(),
+        patient: true,
+        signal,
+      });
+      // "Has no list" is remembered only when every relay has said so.
+      const absent = { at: failed.length > 0 ? Number.NEGATIVE_INFINITY : at, urls: [] };
+      if (answered.length > 0) for (const author of stale) cache.set(author, { ...absent, urls: urlsOf(author) ?? [] });
+      for (const event of events.toReversed()) {
+        if (isVisible(host, event)) cache.set(event.pubkey, { at, urls: relayListsIn([event]).write });
+      }
+    }
+    return authors.map(urlsOf);
+  }
+
+  const urlsOf = (author: string): string[] | undefined => cache.get(author)?.urls;
+
+  return async (authors, signal) => {
+    const few = authors.length <= FEW_AUTHORS;
+    const lists = await (few ? listsOfFew(authors) : listsOfMany(authors, signal));
+    const own = ownRelays(host);
+    const writers = new Map<string, string[]>();
+    const uncovered = new Set<string>();
+    authors.forEach((author, at) => {
+      const urls = lists[at];
+      if (!urls || (urls.length > 0 && !urls.some((url) => own.includes(url)))) uncovered.add(author);
+      for (const url of urls?.filter((each) => !own.includes(each)).slice(0, RELAYS_PER_AUTHOR) ?? []) {
+        writers.set(url, [...(writers.get(url) ?? []), author]);
+      }
+    });
+    const relays = cover(writers, uncovered, few);
+    return { relays, missed: uncovered.size };
+  };
+}
+
+/** Greedy set cover: takes the relay with the most uncovered authors, and strikes them from `uncovered`. */
+function cover(writers: Map<string, string[]>, uncovered: Set<string>, takeAll: boolean): Map<string, string[]> {
+  const chosen = new Map<string, string[]>();
+  while (chosen.size < MAX_RELAYS) {
+    const [best] = [...writers]
+      .filter(([url]) => !chosen.has(url))
+      .map(([url, authors]) => ({ url, authors, gain: authors.filter((author) => uncovered.has(author)).length }))
+      .sort((a, b) => b.gain - a.gain);
+    if (!best || (best.gain === 0 && !takeAll)) break;
+    chosen.set(best.url, best.authors);
+    for (const author of best.authors) uncovered.delete(author);
+  }
+  return chosen;
+}

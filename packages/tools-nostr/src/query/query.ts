@@ -1,0 +1,61 @@
+import { defineTool, type Tool } from "@didactyl/core";
+import { byteLength, type Host } from "@didactyl/nostr";
+import * as z from "zod";
+import { chunked } from "../lookup/filters.ts";
+import type { Finder } from "../lookup/finder.ts";
+import { isOurs, isVisible, STATE_KINDS } from "../lookup/visibility.ts";
+import { profileIn } from "../people/profile.ts";
+import { PROFILE } from "../shared/kinds.ts";
+import { withHints } from "../shared/references.ts";
+import { fitEntries, type Item, isForeign, itemOf } from "./entries.ts";
+import { filterSchema, parseFilter, searchesFor } from "./filter.ts";
+
+/** Kept free for `more`, and for the fields that every result gets. */
+const FRAME_BYTES = 300;
+
+export function queryTool(host: Host, finder: Finder): Tool {
+  async function namesIn(items: Item[], signal: AbortSignal): Promise<Map<string, string>> {
+    const names = new Map<string, string>();
+    const authors = new Set(items.flatMap(({ event, original = event }) => [event.pubkey, original.pubkey]));
+    const others = [...authors].filter((pubkey) => !isOurs(host, pubkey));
+    if (others.length > 0) {
+      const filters = chunked({ kinds: [PROFILE], authors: others });
+      const { events } = await host.transport.query(filters, { relays: host.directory.searched(), signal });
+      for (const event of events.toReversed()) {
+        const profile = isVisible(host, event) ? profileIn(event) : undefined;
+        const name = profile?.display_name ?? profile?.name;
+        if (name) names.set(event.pubkey, name);
+      }
+    }
+    return names;
+  }
+
+  return defineTool({
+    name: "nostr_query",
+    description:
+      'Read public events, newest first. Filter by tag too: "#e":[id] for replies, "#p":["me"] for mentions, ' +
+      '"#t":[hashtag].',
+    group: "nostr",
+    core: true,
+    reads: ["foreign"],
+    resumable: true,
+    input: z.object({ filter: filterSchema }),
+    effect: ({ filter }) => withHints(host, "none", parseFilter(host, filter).hinted),
+    async run({ filter }, call) {
+      call.reads([]);
+      const request = parseFilter(host, filter);
+      const { events, incomplete } = await finder.find(await searchesFor(host, request), call.signal);
+      const { limit, kinds } = request.filter;
+      const items = events.slice(0, limit).map((event) => itemOf(host, event));
+      const hidden = kinds?.some((kind) => STATE_KINDS.includes(kind));
+      const notes = { incomplete, note: hidden ? "Your own records and skills are never shown here." : undefined };
+      const room = call.maxOutputBytes - FRAME_BYTES - byteLength(JSON.stringify(notes));
+      const entries = fitEntries(items, await namesIn(items, call.signal), room);
+      if (items.slice(0, entries.length).some((item) => isForeign(host, item))) call.reads(["foreign"]);
+      const next = events[entries.length] ?? (entries.length === limit ? events.at(-1) : undefined);
+      const more =
+        next && request.events.length !== 1 ? `For older ones, add "until":"${next.created_at}".` : undefined;
+      return { events: entries, more, ...notes };
+    },
+  });
+}

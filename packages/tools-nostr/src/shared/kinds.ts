@@ -1,0 +1,16 @@
+export const PROFILE = 0;
+export const NOTE = 1;
+export const FOLLOWS = 3;
+export const REPOST = 6;
+export const GENERIC_REPOST = 16;
+export const COMMENT = 1111;
+export const RELAY_LIST = 10002;
+export const ARTICLE = 30023;
+export const RECORD = 30078;
+
+export const REPOST_KINDS = [REPOST, GENERIC_REPOST];
+/** NIP-04, and NIP-17 with its seals and wraps. */
+export const DM_KINDS = [4, 13, 14, 15, 1059, 21059];
+/** NIP-60 and NIP-61. */
+export const WALLET_KINDS = [7374, 7375, 7376, 9321, 10019, 17375, 37375];
+export const SKILL_KINDS = [10123, 31120, 31123, 31124];
