@@ -8,7 +8,7 @@ import { eventTag } from "../shared/tags.ts";
 const TOKEN = new RegExp(
   [
     /```[\s\S]*?(?:```|$)|`[^`\n]*`|(?:https?|wss?):\/\/\S+|\]\(#[^\s)]*/,
-    /(?<![\p{L}\p{N}_/.=])@?(?:nostr:)?(?<code>n(?:pub|profile|ote|event|addr)1[a-z0-9]{20,})(?![.@][a-z0-9])/u,
+    /(?<![\p{L}\p{N}_/.=])@?(?:nostr:)?(?<code>n(?:pub|profile|ote|event|addr)1[a-z0-9]{20,})(?![.@]?[a-z0-9])/u,
     /(?<![\p{L}\p{N}_&#/])#(?<hashtag>[\p{L}\p{M}\p{N}_]+)/u,
   ]
     .map(({ source }) => source)
