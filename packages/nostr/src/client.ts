@@ -79,7 +79,10 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
     return hex;
   }
 
-  async function prepare(to: string, text: string): Promise<Composed & { deliver(): Promise<void> }> {
+  async function prepare(
+    to: string,
+    text: string,
+  ): Promise<Composed & { deliver(): Promise<void>; stopping: AbortSignal }> {
     if (!running) throw new DidactylError("not_started", "Call start() before sending.");
     if (byteLength(JSON.stringify(text)) > MAX_MESSAGE_BYTES) {
       throw new DidactylError("too_long", `A message can hold ${MAX_MESSAGE_BYTES} bytes. Send it in pieces.`);
@@ -93,6 +96,7 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
     sent.add(composed.id);
     return {
       ...composed,
+      stopping: network.stopping,
       async deliver() {
         // One attempt: a message that was reported as not sent must not arrive later.
         const parcels = composed.parcels.map((parcel) => ({ ...parcel, expires: 0 }));
@@ -131,16 +135,19 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
       return id;
     },
     async ask(to, text, signal) {
-      const { id, deliver } = await prepare(to, text);
-      signal?.throwIfAborted();
-      let stopListening = (): void => {};
+      const { id, deliver, stopping } = await prepare(to, text);
+      for (const each of [signal, stopping]) each?.throwIfAborted();
+      const over = new AbortController();
       return new Promise<ChatMessage>((resolve, reject) => {
-        stopListening = onMessage(
+        const stopListening = onMessage(
           (message) => message.replyTo === id && message.from === parsePublicKey(to) && resolve(message),
         );
-        signal?.addEventListener("abort", () => reject(signal.reason), { once: true });
+        const stopped = (): void => reject(new DidactylError("not_started", "The client stopped before the answer."));
+        over.signal.addEventListener("abort", stopListening);
+        signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
+        stopping.addEventListener("abort", stopped, { signal: over.signal });
         deliver().catch(reject);
-      }).finally(() => stopListening());
+      }).finally(() => over.abort());
     },
   };
 }

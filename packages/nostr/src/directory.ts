@@ -10,6 +10,8 @@ const FOLLOWS = 3;
 const RELAY_LIST = 10002;
 const INBOX_LIST = 10050;
 const CACHE_MS = 5 * 60_000;
+/** For "no inbox list" while a relay that might hold one was away. */
+const UNSURE_CACHE_MS = 10_000;
 /** Relays used from one list. NIP-65 asks for 2 to 4, and a list may be hostile. */
 const MAX_LISTED = 8;
 
@@ -58,7 +60,7 @@ export async function openDirectory(
 ): Promise<Directory> {
   const { transport, storage, clock } = runtime;
   const kept = new Map(await readRows(storage, "people/", eventSchema));
-  const cache = new QuickLRU<string, { at: number; lists: Promise<RelayLists> }>({ maxSize: 100 });
+  const cache = new QuickLRU<string, { until: number; lists: Promise<RelayLists> }>({ maxSize: 100 });
   let admins: string[] = [];
   let follows = new Set<string>();
   let adminRelays: RelayLists = { inbox: [], read: [], write: [] };
@@ -127,7 +129,11 @@ export async function openDirectory(
         `No relay answered (${failed.map((f) => `${f.relay}: ${f.reason}`).join("; ")}).`,
       );
     }
-    return relayListsIn(events.filter(isCurrent));
+    const lists = relayListsIn(events.filter(isCurrent));
+    if (failed.length > 0 && lists.inbox.length === 0) {
+      cache.set(pubkey, { until: clock.now() + UNSURE_CACHE_MS, lists: Promise.resolve(lists) });
+    }
+    return lists;
   }
 
   return {
@@ -141,9 +147,9 @@ export async function openDirectory(
         if (heard || kept.has(`${pubkey}/${INBOX_LIST}`)) return relayListsIn(eventsOf(pubkey));
       }
       const cached = cache.get(pubkey);
-      if (cached && clock.now() - cached.at < CACHE_MS) return cached.lists;
+      if (cached && clock.now() < cached.until) return cached.lists;
       const lists = lookUp(pubkey);
-      cache.set(pubkey, { at: clock.now(), lists });
+      cache.set(pubkey, { until: clock.now() + CACHE_MS, lists });
       lists.catch(() => cache.delete(pubkey));
       return lists;
     },
@@ -153,6 +159,7 @@ export async function openDirectory(
         heard = false;
         digest();
         if (admins.length > 0) subscribe(patienceMs);
+        onChange();
       }
       return settled();
     },

@@ -1,5 +1,17 @@
 import type { EventTemplate, NostrEvent } from "@didactyl/signer-interface";
+import { matchFilter, type Filter as ToolsFilter } from "nostr-tools/filter";
 import { isAddressableKind } from "nostr-tools/kinds";
+import * as z from "zod";
+import type { Filter } from "./transport.ts";
+
+/**
+ * For events from outside. It stops at the first bad tag, whereas z.array lists every one: for a frame full of
+ * them that takes half a second and then overflows the stack.
+ */
+export const tagsSchema = z.custom<string[][]>(
+  (tags) =>
+    Array.isArray(tags) && tags.every((tag) => Array.isArray(tag) && tag.every((value) => typeof value === "string")),
+);
 
 type Tagged = Pick<EventTemplate, "tags">;
 
@@ -19,6 +31,11 @@ export function newestFirst(a: NostrEvent, b: NostrEvent): number {
 /** The `d` that tells an addressable event from others of its kind, and "" for any other event. */
 export function identifierOf(event: NostrEvent): string {
   return isAddressableKind(event.kind) ? (tagValue(event, "d") ?? "") : "";
+}
+
+export function matches(filter: Filter, event: NostrEvent): boolean {
+  // nostr-tools reads `until: 0` as no bound, and paging down to it would never end.
+  return event.created_at <= (filter.until ?? event.created_at) && matchFilter(filter as ToolsFilter, event);
 }
 
 export function byteLength(text: string): number {

@@ -12,6 +12,7 @@ import { reasonOf } from "./warning.ts";
 /** Once one relay has a parcel, the others are tried for this long, and for this many parcels. */
 const STRAGGLER_SECONDS = DAY;
 const MAX_STRAGGLERS = 1000;
+const RESUME_MS = 5000;
 const SLOW_RETRY_MS = 10 * 60_000;
 
 const parcelSchema = z.object({
@@ -172,7 +173,12 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
   }
 
   const rows = await readRows(storage, "outbox/", rowSchema);
-  for (const [key, row] of rows.sort(([, a], [, b]) => a.at - b.at)) admit(key, row);
+  for (const [key, row] of rows.sort(([, a], [, b]) => a.at - b.at)) {
+    const entry = admit(key, row);
+    if (seconds(clock) > (row.expires ?? Number.POSITIVE_INFINITY)) drop(entry);
+    // A connecting relay of ours starts it sooner. The recipient's may be up while all of ours are down.
+    else entry.cancelTimer = clock.after(RESUME_MS, () => void attempt(entry));
+  }
   stopping.addEventListener("abort", () => {
     for (const entry of entries.values()) entry.cancelTimer?.();
   });

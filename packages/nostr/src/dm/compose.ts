@@ -39,6 +39,8 @@ export async function composeMessage(
   const now = seconds(clock);
   // Clients sort by time, so an answer is not dated before a question from a clock that runs a little ahead.
   const start = Math.max(now, Math.min(replyTo?.createdAt ?? 0, now + 50));
+  // An answer is owed, so it outlasts even a refusal that claims to be final.
+  const insist = replyTo !== undefined;
   const templates = parts.map((content, index) => ({
     created_at: start + index,
     content,
@@ -56,7 +58,7 @@ export async function composeMessage(
       const content = await cipherOf(signer, "nip04").encrypt(to, template.content, stopping);
       events.push(await signer.signEvent({ ...template, kind: LEGACY_DM, content }, stopping));
     }
-    return { id: events[0]?.id ?? "", parcels: [{ events, route: { to: "own", mentions: [to] } }] };
+    return { id: events[0]?.id ?? "", parcels: [{ events, route: { to: "own", mentions: [to] }, insist }] };
   }
 
   // Without this, the same words twice in one second would have one id, and count as one message.
@@ -65,7 +67,7 @@ export async function composeMessage(
   const rumors = templates.map((each) => rumorOf({ ...each, kind, tags: [...each.tags, ...salt] }, pubkey));
   const wrapsFor = (reader: string): Promise<NostrEvent[]> =>
     Promise.all(rumors.map((rumor) => wrap(runtime, rumor, reader)));
-  const parcels: Parcel[] = [{ events: await wrapsFor(to), route: { to: "inbox", pubkey: to } }];
+  const parcels: Parcel[] = [{ events: await wrapsFor(to), route: { to: "inbox", pubkey: to }, insist }];
   if (to !== pubkey) parcels.push({ events: await wrapsFor(pubkey), route: { to: "own" }, expires: now + DAY });
   return { id: rumors[0]?.id ?? "", parcels };
 }

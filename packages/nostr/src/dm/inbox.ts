@@ -1,6 +1,7 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import QuickLRU from "quick-lru";
 import { backoff, HOUR, pause } from "../clock.ts";
+import { sizeOf } from "../relay/pages.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Filter } from "../transport.ts";
 import { isSignerAway, reasonOf } from "../warning.ts";
@@ -69,6 +70,8 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
   let backlog: DirectMessage[] = [];
   let cancelBacklog = (): void => {};
   let handing = Promise.resolve();
+  /** Messages being decrypted and batches being recorded. */
+  let inHand = 0;
   let stopped = false;
 
   function handOver(): Promise<void> {
@@ -76,6 +79,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     const batch = backlog.sort((a, b) => a.createdAt - b.createdAt);
     backlog = [];
     if (batch.length === 0 || stopped) return handing;
+    inHand++;
     handing = handing
       .then(() => options.onMessages(batch))
       .catch(async (error) => {
@@ -83,7 +87,8 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
         warn("inbox", `Messages could not be recorded, and will be tried again: ${reasonOf(error)}`);
         backlog.push(...batch);
         cancelBacklog = clock.after(5000, handOver);
-      });
+      })
+      .finally(() => inHand--);
     return handing;
   }
 
@@ -127,7 +132,8 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
   async function receive(event: NostrEvent, live: boolean): Promise<boolean> {
     if (opened.has(event.id) || stopped) return false;
     opened.set(event.id, true);
-    const message = await read(event, live);
+    inHand++;
+    const message = await read(event, live).finally(() => inHand--);
     if (!message) return true;
     backlog.push(message);
     cancelBacklog();
@@ -153,7 +159,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
         },
         wants: async ({ id }) => !opened.has(id) && !(await options.isKnown(id)),
         async onEvent(event, { live }) {
-          if (ration && event.kind === GIFT_WRAP) await ration.submit(() => receive(event, live));
+          if (ration && event.kind === GIFT_WRAP) await ration.submit(() => receive(event, live), sizeOf(event));
           else await receive(event, live);
         },
         onCaughtUp(relay, whole) {
@@ -199,7 +205,8 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
       return subscribe(patienceMs);
     },
     isCaughtUp: () =>
-      backlog.length === 0 &&
+      watches.length > 0 &&
+      backlog.length + inHand === 0 &&
       (ration?.isClear() ?? true) &&
       transport.status().every(({ url }) => watches.every(({ caughtUp }) => caughtUp.has(url))),
     stop() {

@@ -3,11 +3,11 @@ import type { Clock } from "../clock.ts";
 /** Wraps from strangers that a remote signer is asked to open: at once, and then each second. */
 const BURST = 100;
 const PER_SECOND = 5;
-const MAX_DEFERRED = 500;
+const MAX_DEFERRED_CHARACTERS = 8 * 1024 * 1024;
 
 export interface Ration {
   /** Runs `open` now, or later if strangers have used up the ration. `open` says whether it was a stranger's. */
-  submit(open: () => Promise<boolean>): Promise<void>;
+  submit(open: () => Promise<boolean>, size: number): Promise<void>;
   /** Nothing is deferred. */
   isClear(): boolean;
   stop(): void;
@@ -19,7 +19,8 @@ export interface Ration {
  * the oldest are left on the relay and `rescan` is called once there is room.
  */
 export function signerRation(clock: Clock, rescan: () => void): Ration {
-  const deferred: (() => Promise<boolean>)[] = [];
+  const deferred: { open(): Promise<boolean>; size: number }[] = [];
+  let characters = 0;
   let tokens = BURST;
   let refilledAt = clock.now();
   let dropped = false;
@@ -41,7 +42,8 @@ export function signerRation(clock: Clock, rescan: () => void): Ration {
     while (!stopped && hasToken()) {
       const next = deferred.pop();
       if (!next) break;
-      await spend(next).catch(() => (dropped = true));
+      characters -= next.size;
+      await spend(next.open).catch(() => (dropped = true));
     }
     cancel = deferred.length > 0 && !stopped ? clock.after(1000 / PER_SECOND, work) : undefined;
     if (cancel || !dropped || stopped) return;
@@ -50,9 +52,14 @@ export function signerRation(clock: Clock, rescan: () => void): Ration {
   }
 
   return {
-    async submit(open) {
+    async submit(open, size) {
       if (!cancel && hasToken()) return spend(open);
-      if (deferred.push(open) > MAX_DEFERRED) dropped = Boolean(deferred.shift());
+      deferred.push({ open, size });
+      characters += size;
+      while (characters > MAX_DEFERRED_CHARACTERS) {
+        characters -= deferred.shift()?.size ?? 0;
+        dropped = true;
+      }
       cancel ??= clock.after(1000 / PER_SECOND, work);
     },
     isClear: () => !cancel,

@@ -1,4 +1,8 @@
+import { DidactylError } from "@didactyl/signer-interface";
 import { byteLength } from "../events.ts";
+
+/** Holds any one code point, however it is escaped. */
+const SMALLEST_PART = 16;
 
 const sizeInJson = (text: string): number => byteLength(JSON.stringify(text));
 
@@ -7,6 +11,8 @@ const sizeInJson = (text: string): number => byteLength(JSON.stringify(text));
  * after a paragraph, a line or a word where one is near, and never inside what a reader sees as one character.
  */
 export function splitText(text: string, maxBytes: number): string[] {
+  if (!(maxBytes >= SMALLEST_PART))
+    throw new DidactylError("bad_option", `A part needs ${SMALLEST_PART} bytes or more.`);
   const parts: string[] = [];
   let rest = text;
   while (rest.length > maxBytes || sizeInJson(rest) > maxBytes) {

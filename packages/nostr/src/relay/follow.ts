@@ -12,6 +12,7 @@ import type { Verifier } from "./verifier.ts";
 const MAX_WAITING_CHARACTERS = 8 * 1024 * 1024;
 /** A relay that refused for good is asked this rarely, in case its owner changes their mind. */
 const REFUSED_RETRY_MS = 10 * 60_000;
+const MAX_FRUITLESS_SIGN_INS = 2;
 
 /**
  * Keeps one subscription going on one relay. Each round opens a live request first and then pages through what
@@ -26,6 +27,15 @@ export function follow(
   const relay = connection.url;
   let endRound = (): void => {};
   let failures = 0;
+  /** When the relay began to demand a sign-in. One that refuses us anyway must not keep the signer busy. */
+  let demands: { link: Link; signIns: number; at: number } | undefined;
+
+  function demandSignIn(link: Link): void {
+    if (demands?.link !== link || clock.now() - demands.at >= REFUSED_RETRY_MS) {
+      demands = { link, signIns: link.signIns(), at: clock.now() };
+    }
+    if (link.signIns() - demands.signIns < MAX_FRUITLESS_SIGN_INS) void link.settleAuth(true);
+  }
 
   function startRound(link: Link): void {
     endRound();
@@ -57,7 +67,7 @@ export function follow(
       // A lost connection has its own retry, which starts a new round.
       if (connection.status().state !== "connected") return;
       connection.report(refusal.reason);
-      if (/^(auth-required|restricted)\b/.test(refusal.reason) && failures < 2) void link.settleAuth(true);
+      if (/^(auth-required|restricted)\b/.test(refusal.reason)) demandSignIn(link);
       if (clock.now() - startedAt > 60_000) failures = 0;
       const wait = refusal.temporary ? backoff(failures) : REFUSED_RETRY_MS;
       failures++;

@@ -1,5 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { backoff, type Clock, pause } from "../clock.ts";
+import { matches, newestFirst } from "../events.ts";
 import type { Filter } from "../transport.ts";
 import { type Link, type Refusal, withAuth } from "./link.ts";
 
@@ -14,7 +15,7 @@ const SILENCE_MS = 6000;
 const MAX_PAGE_MS = 60_000;
 
 export interface Page {
-  /** Unchecked. */
+  /** Unchecked, newest first. */
   events: NostrEvent[];
   refusal: Refusal;
 }
@@ -37,7 +38,7 @@ export async function fetchPage(link: Link, filter: Filter, clock: Clock): Promi
       const finish = (refusal: Refusal): void => {
         cancelTimer();
         close();
-        resolve({ events, refusal });
+        resolve({ events: events.sort(newestFirst), refusal });
       };
       const watch = (seen: number): void => {
         cancelTimer = clock.after(SILENCE_MS, () => {
@@ -86,12 +87,14 @@ export async function walkPages(walk: Walk, filter: Filter): Promise<{ refusal: 
   while (!walk.enough()) {
     const asked = { ...filter, until, limit };
     const { events, refusal } = await fetchPage(walk.link, asked, walk.clock);
-    let oldest = Number.POSITIVE_INFINITY;
+    let oldest: number | undefined;
     for (const event of events) {
-      if (await walk.take(event, asked)) oldest = Math.min(oldest, event.created_at);
+      if (await walk.take(event, asked)) oldest = event.created_at;
     }
     if (refusal) return { refusal, whole: false };
-    if (oldest === Number.POSITIVE_INFINITY) break;
+    // A forgery's date never moves us past a genuine event, but a page of nothing else is not the end.
+    oldest ??= events.findLast((event) => matches(asked, event))?.created_at;
+    if (oldest === undefined) break;
     if (stuck) {
       const second = await walkSecond(walk, filter, stuck);
       if (second.refusal) return second;

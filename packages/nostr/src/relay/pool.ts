@@ -139,7 +139,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
       }
       if (page) return (await walkPages({ link, clock, take, enough }, filter)).refusal;
       const { events, refusal } = await fetchPage(link, filter, clock);
-      for (const event of events.sort(newestFirst)) await take(event, filter);
+      for (const event of events) await take(event, filter);
       return refusal;
     }
 

@@ -1,7 +1,7 @@
 import { type Curve, eventId, type NostrEvent, signsId } from "@didactyl/signer-interface";
-import { matchFilter, type Filter as ToolsFilter } from "nostr-tools/filter";
 import QuickLRU from "quick-lru";
 import type { Clock } from "../clock.ts";
+import { matches } from "../events.ts";
 import type { Filter } from "../transport.ts";
 
 /** The longest that checking events may hold the thread. */
@@ -17,17 +17,24 @@ export interface Verifier {
 export function eventVerifier(clock: Clock, curve?: Curve): Verifier {
   // Keyed by id and compared by signature, so that a forged copy can neither use nor spoil the entry.
   const signatures = new QuickLRU<string, string>({ maxSize: 500 });
-  let sliceStart = clock.now();
-  let lastCheck = sliceStart;
+  /** Begins with a check, and ends when timers next get their turn. */
+  let slice: { start: number; end: Promise<void> } | undefined;
+
+  function beginSlice(): NonNullable<typeof slice> {
+    const end = new Promise<void>((resolve) =>
+      clock.after(0, () => {
+        slice = undefined;
+        resolve();
+      }),
+    );
+    return { start: clock.now(), end };
+  }
+
   return {
     async fits(event, filter) {
-      if (clock.now() - lastCheck > SLICE_MS) sliceStart = clock.now();
-      if (clock.now() - sliceStart > SLICE_MS) {
-        await new Promise<void>((resolve) => clock.after(0, resolve));
-        sliceStart = clock.now();
-      }
-      lastCheck = clock.now();
-      return matchFilter(filter as ToolsFilter, event) && eventId(event) === event.id;
+      if (slice && clock.now() - slice.start > SLICE_MS) await slice.end;
+      slice ??= beginSlice();
+      return matches(filter, event) && eventId(event) === event.id;
     },
     isSigned(event) {
       if (signatures.get(event.id) === event.sig) return true;

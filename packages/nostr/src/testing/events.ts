@@ -1,7 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { matchFilter, type Filter as ToolsFilter } from "nostr-tools/filter";
 import { isAddressableKind, isEphemeralKind, isReplaceableKind } from "nostr-tools/kinds";
-import { identifierOf, newestFirst, tagValues } from "../events.ts";
+import { identifierOf, matches, newestFirst, tagValues } from "../events.ts";
 import type { Filter } from "../transport.ts";
 
 const DELETION = 5;
@@ -11,10 +10,6 @@ export interface EventTable {
   add(event: NostrEvent): string | undefined;
   find(filter?: Filter): NostrEvent[];
   clear(): void;
-}
-
-export function matches(filter: Filter, event: NostrEvent): boolean {
-  return matchFilter(filter as ToolsFilter, event);
 }
 
 /** What a relay keeps, by NIP-01 and NIP-09. */

@@ -1,7 +1,6 @@
 import { isAuthentic, type NostrEvent } from "@didactyl/signer-interface";
-import { tagValue } from "../events.ts";
+import { matches, tagValue } from "../events.ts";
 import type { Filter } from "../transport.ts";
-import { matches } from "./events.ts";
 
 /** Change these at any time. Chances are from 0 to 1. */
 export interface RelayFaults {
