@@ -172,9 +172,15 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@noble/hashes':
+        specifier: 'catalog:'
+        version: 2.5.1
       eventemitter3:
         specifier: 'catalog:'
         version: 5.0.4
+      fastest-levenshtein:
+        specifier: 'catalog:'
+        version: 1.0.16
       nostr-tools:
         specifier: 'catalog:'
         version: 2.26.1(typescript@5.9.3)

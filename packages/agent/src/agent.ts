@@ -97,6 +97,20 @@ export interface AgentStatus {
   runs: number;
   /** Messages and events that no relay has taken yet. */
   unsent: number;
+  /** The open questions. Answer one with `ask("/approve CODE")`, `/deny CODE` or `/allow CODE`. */
+  approvals: Approval[];
+  /** Today first, and at most 31 days. */
+  usage: DayUsage[];
+}
+
+export interface DayUsage {
+  /** As in 2026-03-08, by the agent's time zone. */
+  date: string;
+  requests: number;
+  /** Tokens, as the provider counted them or else estimated. */
+  input: number;
+  output: number;
+  sats: number;
 }
 
 export interface Agent {

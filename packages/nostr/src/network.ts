@@ -10,6 +10,8 @@ const FLUSH_MS = 3000;
 export interface NetworkOptions extends Omit<Runtime, "pubkey" | "stopping"> {
   lookupRelays?: string[];
   onStatus?(status: RelayStatus): void;
+  /** An admin's follows or relay lists changed. */
+  onPeopleChange?(): void;
 }
 
 /** One key's presence on Nostr: an open transport, where people are, and what is on its way to them. */
@@ -20,11 +22,19 @@ export interface Network extends Runtime {
   close(): Promise<void>;
 }
 
-export async function openNetwork({ lookupRelays = [], onStatus, ...options }: NetworkOptions): Promise<Network> {
+export async function openNetwork({
+  lookupRelays = [],
+  onStatus,
+  onPeopleChange,
+  ...options
+}: NetworkOptions): Promise<Network> {
   const { signer, transport, curve } = options;
   const life = new AbortController();
   const runtime: Runtime = { ...options, pubkey: await signer.getPublicKey(), stopping: life.signal };
-  const directory = await openDirectory(runtime, lookupRelays.map(parseRelayUrl), () => outbox.retry());
+  const directory = await openDirectory(runtime, lookupRelays.map(parseRelayUrl), () => {
+    outbox.retry();
+    onPeopleChange?.();
+  });
   const outbox = await openOutbox(runtime, (route) => resolveRoute(route, transport, directory));
   const connected = new Set<string>();
   transport.open({

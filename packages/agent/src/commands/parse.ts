@@ -1,0 +1,22 @@
+import type { Run } from "../journal/run.ts";
+
+export interface Command {
+  /** As typed. */
+  word: string;
+  /** In lower case. */
+  name: string;
+  rest: string;
+}
+
+/** These are answered at once, beside whatever is running. All others wait their turn. */
+export const IMMEDIATE = ["stop", "status", "help", "usage", "approve", "deny", "allow"];
+
+/** A path such as /etc/hosts is not a command. */
+export function parseCommand(text: string): Command | undefined {
+  const [, word, rest = ""] = /^[\s\p{Cf}]*\/([a-z][\w-]{0,63})(?:[.!]?\s*$|(?=[\s{])(.*)$)/isu.exec(text) ?? [];
+  return word ? { word, name: word.toLowerCase(), rest: rest.trim() } : undefined;
+}
+
+export function commandOf({ origin, text }: Pick<Run, "origin" | "text">): Command | undefined {
+  return origin === "admin" ? parseCommand(text) : undefined;
+}

@@ -1,0 +1,64 @@
+import { messageOf } from "@didactyl/core";
+import type { OwnRelays } from "@didactyl/nostr";
+import type { Base } from "../base.ts";
+import type { Models } from "../models.ts";
+import type { Portable } from "../settings/portable.ts";
+import { parseTimeZone } from "../settings/schema.ts";
+import { timeIn } from "../time.ts";
+import type { Commands } from "./commands.ts";
+import { relayLines } from "./state-commands.ts";
+
+export interface SettingsParts {
+  portable: Portable;
+  models: Models;
+  ownRelays: OwnRelays;
+  /** Carries a change of relays into the lists, now or as soon as that can be done. */
+  publishLists(): Promise<void>;
+}
+
+/** /model, /relays and /timezone. */
+export function settingsCommands(base: Base, { portable, models, ownRelays, publishLists }: SettingsParts): Commands {
+  const { transport, clock, settings, timezone } = base;
+  return {
+    model: {
+      help: "/model [NAME | share]: show or change the model, or share its settings with this key's other apps",
+      async run(rest) {
+        if (rest.toLowerCase() === "share") {
+          await portable.shareModel();
+          return "The model settings are now in user-settings, encrypted, where this key's other apps can read them.";
+        }
+        if (rest) await models.choose(rest);
+        const aliases = Object.entries(settings().llm?.aliases ?? {}).map(([name, to]) => `- ${name}: ${to}`);
+        const name = models.catalog().default?.name;
+        return [`Model: ${name ?? "none"}`, ...(aliases.length > 0 ? ["Aliases:", ...aliases] : [])].join("\n");
+      },
+    },
+    relays: {
+      help: "/relays [add URL | drop URL]: show or change my relays",
+      async run(rest) {
+        const [verb = "", url, ...extra] = rest.split(/\s+/);
+        const verbs = new Map([
+          ["add", ownRelays.add],
+          ["drop", ownRelays.drop],
+          ["remove", ownRelays.drop],
+        ]);
+        const change = verbs.get(verb.toLowerCase());
+        if (rest && (!change || !url || extra.length > 0))
+          throw new Error("Use /relays, /relays add URL or /relays drop URL.");
+        const notes: string[] = [];
+        if (change && url) {
+          await change(url);
+          await publishLists().catch((error) => notes.push(`My public lists will follow later. ${messageOf(error)}`));
+        }
+        return ["Relays:", ...relayLines(transport.status()), ...notes].join("\n");
+      },
+    },
+    timezone: {
+      help: "/timezone [ZONE]: show or change my time zone",
+      async run(rest) {
+        if (rest) await portable.change(new Map([["timezone", parseTimeZone(rest)]]));
+        return `It is ${timeIn(clock.now(), timezone())}.`;
+      },
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import { DidactylError, messageOf } from "@didactyl/core";
+import { seconds, systemClock } from "@didactyl/nostr";
+import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+import { EventEmitter } from "eventemitter3";
+import type { Agent, AgentOptions, Outcome } from "./agent.ts";
+import type { Emit } from "./base.ts";
+import { type Started, startAgent } from "./compose.ts";
+import { checkOptions } from "./options.ts";
+
+/** Makes an agent. Nothing is contacted until `start`. An agent starts once: make another to start again. */
+export function createAgent(given: AgentOptions): Agent {
+  const options = checkOptions(given);
+  const emitter = new EventEmitter();
+  const callers = new Map<string, { resolve(outcome: Outcome): void; reject(error: unknown): void }>();
+  const undos: (() => unknown)[] = [];
+  let starting: Promise<void> | undefined;
+  let stopping: Promise<void> | undefined;
+  let started: Started | undefined;
+
+  const emit: Emit = (name, ...event) => void emitter.emit(name, ...event);
+  const stoppedError = (): DidactylError => new DidactylError("stopped", "The agent was stopped. Make a new one.");
+
+  function running(): Started {
+    if (started) return started;
+    throw new DidactylError("not_started", "Call start() first, and wait for it.");
+  }
+
+  async function undoAll(): Promise<void> {
+    for (const undo of undos.splice(0).reverse()) {
+      try {
+        await undo();
+      } catch (error) {
+        emit("warning", { code: "stop", message: messageOf(error) });
+      }
+    }
+    for (const { reject } of callers.values()) reject(stoppedError());
+  }
+
+  async function start(): Promise<void> {
+    try {
+      started = await startAgent(options, {
+        emit,
+        isStreamed: () => emitter.listenerCount("text") > 0,
+        resolve: (message, outcome) => callers.get(message)?.resolve(outcome),
+        onStop: (undo) => void undos.push(undo),
+      });
+    } catch (error) {
+      await undoAll();
+      throw error;
+    }
+  }
+
+  return {
+    async start() {
+      if (stopping) throw stoppedError();
+      starting ??= start();
+      await starting;
+    },
+    async stop() {
+      stopping ??= (starting ?? Promise.resolve()).then(undoAll, () => {});
+      await stopping;
+    },
+    status: () => running().status(),
+    async ask(text) {
+      if (stopping) throw stoppedError();
+      const { status, fromApi } = running();
+      const id = bytesToHex(randomBytes(32));
+      const asker = {
+        id,
+        from: status().admin ?? "",
+        via: "api",
+        createdAt: seconds(options.clock ?? systemClock),
+      } as const;
+      return new Promise<Outcome>((resolve, reject) => {
+        callers.set(id, { resolve, reject });
+        fromApi(asker, text).catch(reject);
+      }).finally(() => callers.delete(id));
+    },
+    on(name, listener) {
+      // Events only report, so a listener that throws must not derail a run.
+      const guarded = (event: never): void => {
+        try {
+          listener(event);
+        } catch (error) {
+          if (name !== "warning") emit("warning", { code: "listener", message: messageOf(error) });
+        }
+      };
+      emitter.on(name, guarded as (event: unknown) => void);
+      return () => void emitter.off(name, guarded as (event: unknown) => void);
+    },
+  };
+}

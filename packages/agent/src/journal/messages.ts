@@ -1,0 +1,24 @@
+import type { Label, Step } from "@didactyl/core";
+import * as z from "zod";
+
+const fields = z.record(z.string(), z.unknown());
+
+export const labelsSchema: z.ZodType<Label[]> = z.array(z.enum(["foreign", "private"]));
+
+/** A completion or a tool result, as it is stored. */
+export const stepSchema: z.ZodType<Step> = z.discriminatedUnion("role", [
+  z.object({
+    role: z.literal("assistant"),
+    content: z.string(),
+    calls: z
+      .array(z.object({ id: z.string(), name: z.string(), arguments: z.string(), native: fields.optional() }))
+      .optional(),
+    native: z.object({ provider: z.string(), fields }).optional(),
+    cutOff: z.boolean().optional(),
+  }),
+  z.object({ role: z.literal("tool"), callId: z.string(), content: z.string() }),
+]);
+
+export function union<Value>(...lists: (readonly Value[] | undefined)[]): Value[] {
+  return [...new Set(lists.flatMap((list) => list ?? []))];
+}

@@ -1,0 +1,110 @@
+import type { Changes, Parcel } from "@didactyl/nostr";
+import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+import type { Outcome } from "../agent.ts";
+import type { Base } from "../base.ts";
+import type { Journal } from "../journal/journal.ts";
+import { ADMIN, type End, type Run } from "../journal/run.ts";
+import type { Messenger } from "../messenger.ts";
+import { exchangeOf, said } from "../threads/exchange.ts";
+import type { Thread, Threads } from "../threads/threads.ts";
+import { questionFor, type Subject } from "./question.ts";
+
+const WITHDRAWN = "[I asked for approval here, and the admin moved on without giving it.]";
+
+/** The ways in which a run speaks. Each is one atomic write of the DM and of all that it settles. */
+export interface Conclusions {
+  /** Answers and ends a run. `others` were stopped by it, and end with the same answer. */
+  finish(run: Run, end: End, others?: Run[]): Promise<void>;
+  /** Asks the admin, and leaves the run waiting. */
+  ask(run: Run, subject: Subject): Promise<void>;
+  /** Ends a run that was waiting. Its question was its answer, so nothing is sent. */
+  withdraw(run: Run): Promise<void>;
+  /** Tells the admin something that code wrote. */
+  notify(text: string, changes?: Changes): Promise<void>;
+}
+
+export interface ConclusionParts {
+  journal: Journal;
+  threads: Threads;
+  messenger: Messenger;
+  /** Hands an outcome to whoever called `ask` with this message. */
+  resolve(message: string, outcome: Outcome): void;
+  onThreadChange(thread: Thread): void;
+}
+
+export function conclusions(base: Base, parts: ConclusionParts): Conclusions {
+  const { clock, emit, redact } = base;
+  const { journal, threads, messenger } = parts;
+
+  function report(run: Run, result: Pick<Outcome, "status" | "text" | "approval">): void {
+    const outcome = {
+      ...result,
+      text: redact(result.text),
+      run: run.id,
+      conversation: run.conversation,
+      labels: run.labels,
+    };
+    emit("outcome", outcome);
+    for (const asker of [run.asker, run.approver]) if (asker?.via === "api") parts.resolve(asker.id, outcome);
+  }
+
+  async function close(ends: [Run, End][], parcels: Parcel[]): Promise<void> {
+    const changes: Changes = {};
+    const changed = new Set<Thread>();
+    for (const [run, { text }] of ends) {
+      Object.assign(changes, journal.ending(run));
+      if (!run.plan || run.origin === "trigger") continue;
+      const thread = await threads.open(run.conversation);
+      Object.assign(changes, thread.add(exchangeOf({ ...run, text: redact(run.text) }, redact(text), clock.now())));
+      changed.add(thread);
+    }
+    await messenger.post(parcels, changes);
+    for (const [run, end] of ends) {
+      journal.forget(run);
+      report(run, end);
+    }
+    changed.forEach(parts.onThreadChange);
+  }
+
+  return {
+    async finish(run, end, others = []) {
+      const stopped: End = { status: "stopped", text: "Stopped before I had finished." };
+      const sameReader = ({ asker }: Run): boolean => asker?.from === run.asker?.from && run.asker?.via !== "api";
+      const alsoAnswers = others.filter(sameReader).flatMap(({ asker }) => asker?.id ?? []);
+      const parcels = await Promise.all([
+        run.asker ? messenger.answer(run.asker, end.text, alsoAnswers) : [],
+        run.approver ? messenger.answer(run.approver, end.text) : [],
+        ...others.map((other) =>
+          other.asker && !sameReader(other) ? messenger.answer(other.asker, stopped.text) : [],
+        ),
+      ]);
+      await close([...others.map((other): [Run, End] => [other, stopped]), [run, end]], parcels.flat());
+    },
+
+    async ask(run, subject) {
+      const asked = questionFor(run, subject, clock.now());
+      const question = { ...asked, question: redact(asked.question) };
+      const reader = run.origin === "admin" ? run.asker : run.approver;
+      const parcels = await (reader
+        ? messenger.answer(reader, question.question)
+        : messenger.toAdmin(question.question));
+      await messenger.post(parcels, journal.row({ ...run, question, approver: undefined }));
+      run.question = question;
+      const { code, tool, expiresAt } = question;
+      const approval = { code, tool, expiresAt, question: question.question };
+      report(run, { status: "asking", text: question.question, approval });
+      run.approver = undefined;
+    },
+
+    withdraw: (run) => close([[run, { status: "stopped", text: WITHDRAWN }]], []),
+
+    async notify(text, changes) {
+      const id = bytesToHex(randomBytes(16));
+      const thread = await threads.open(ADMIN);
+      const parcels = await messenger.toAdmin(text);
+      const notice = { id, at: clock.now(), text: "[No message. You wrote first.]", steps: [said(redact(text))] };
+      await messenger.post(parcels, { ...changes, ...thread.add({ ...notice, kind: "notice", labels: [] }) });
+      emit("outcome", { run: id, conversation: ADMIN, status: "answered", text: redact(text), labels: [] });
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { type Registry, type Standing, type Step, type Tool, whyClosed } from "@didactyl/core";
+import { parseJson } from "@didactyl/nostr";
+import * as z from "zod";
+
+const listedSchema = z.object({ group: z.string().trim().toLowerCase() });
+
+/** The tools of an agent, and how many of them a request carries. */
+export interface Toolbox {
+  registry: Registry;
+  /** One line for each group. */
+  groups: Map<string, string>;
+  offer: "core" | "all";
+}
+
+type Access = Pick<Standing, "origin" | "grant">;
+
+const isCore = ({ group, core }: Tool): boolean => !group || core === true;
+const usable = ({ registry }: Toolbox, access: Access): Tool[] =>
+  registry.all().filter((tool) => !whyClosed(tool, access));
+
+/** A group stays loaded for as long as the call that loaded it is in the thread. */
+export function offeredTools(toolbox: Toolbox, access: Access, steps: Step[]): Tool[] {
+  const tools = usable(toolbox, access);
+  if (toolbox.offer === "all" || access.grant) return tools;
+  const loaded = new Set<string | undefined>();
+  for (const call of steps.flatMap((step) => (step.role === "assistant" && step.calls) || [])) {
+    if (call.name === "tool_list") loaded.add(listedSchema.safeParse(parseJson(call.arguments)).data?.group);
+  }
+  return tools.filter((tool) => isCore(tool) || loaded.has(tool.group?.toLowerCase()));
+}
+
+/** Tells the model of the groups that a request leaves out. */
+export function toolIndex(toolbox: Toolbox, access: Access): string {
+  if (toolbox.offer === "all" || access.grant) return "";
+  const groups = new Set(usable(toolbox, access).flatMap((tool) => (isCore(tool) ? [] : (tool.group ?? []))));
+  const entries = [...groups].map((name) =>
+    toolbox.groups.has(name) ? `${name} (${toolbox.groups.get(name)})` : name,
+  );
+  return entries.length > 0 ? `More tools: call tool_list with a group to load it. Groups: ${entries.join("; ")}.` : "";
+}

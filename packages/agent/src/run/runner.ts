@@ -1,0 +1,75 @@
+import { abortable } from "@didactyl/core";
+import type { Base } from "../base.ts";
+import type { Budget } from "../budget.ts";
+import { type Command, commandOf } from "../commands/parse.ts";
+import type { Journal } from "../journal/journal.ts";
+import { ADMIN, type End, type Run } from "../journal/run.ts";
+import type { Conclusions } from "./conclude.ts";
+import { createScheduler, type Scheduler } from "./scheduler.ts";
+import type { Think } from "./think.ts";
+
+export interface RunnerParts {
+  journal: Journal;
+  budget: Budget;
+  conclude: Conclusions;
+  think: Think;
+  obey(command: Command, run: Run, signal: AbortSignal): Promise<End>;
+}
+
+/** Takes each run in the journal from where it stands to its answer. */
+export function createRunner(base: Base, { journal, budget, conclude, think, obey }: RunnerParts): Scheduler {
+  const { clock } = base;
+  const scheduler = createScheduler(base, { journal, perform, isReady });
+
+  function isReady(run: Run): boolean {
+    if (run.question && run.question.expiresAt > clock.now()) return false;
+    return run.origin === "admin" || run.end !== undefined || !budget.isSpent();
+  }
+
+  async function perform(run: Run, signal: AbortSignal): Promise<void> {
+    if (run.question) Object.assign(run, { question: undefined, call: { verdict: "expired" } });
+    const command = commandOf(run);
+    if (command?.name === "stop") return stopOthers(run);
+    if (run.conversation === ADMIN) {
+      const waiting = journal.runs().filter(({ conversation, question }) => conversation === ADMIN && question);
+      for (const other of waiting) {
+        other.question = undefined;
+        await conclude.withdraw(other);
+      }
+    }
+    const result = run.end ?? (await (command ? abortable(obey(command, run, signal), signal) : think(run, signal)));
+    if ("action" in result) return conclude.ask(run, result);
+    run.end = result;
+    await conclude.finish(run, result);
+    const notice = budget.dueNotice();
+    if (notice) await conclude.notify(budgetNotice(budget.dailyTokens()), notice);
+  }
+
+  /** Ends what the admin asked for earlier, and whatever else is under way. */
+  async function stopOthers(run: Run): Promise<void> {
+    const isEarlier = ({ conversation, position }: Run): boolean => conversation === ADMIN && position < run.position;
+    const isUnderWay = (other: Run): boolean => other.origin !== "admin" && scheduler.isRunning(other);
+    const targets = stopping.get(run) ?? journal.runs().filter((other) => isEarlier(other) || isUnderWay(other));
+    stopping.set(run, targets);
+    await scheduler.halt(targets);
+    const stopped = targets.filter(({ id }) => journal.get(id));
+    const text =
+      stopped.length > 1
+        ? `Stopped ${stopped.length} runs.`
+        : stopped.length
+          ? "Stopped."
+          : "There was nothing to stop.";
+    await conclude.finish(run, { status: "answered", text }, stopped);
+  }
+  /** Kept in case the answer has to be tried again, by when the halted runs no longer look under way. */
+  const stopping = new WeakMap<Run, Run[]>();
+
+  return scheduler;
+}
+
+function budgetNotice(tokens: number): string {
+  return (
+    `Today's budget of ${tokens.toLocaleString("en")} tokens is used up. I still answer you; everyone else and ` +
+    "all triggers wait until tomorrow. The setting is budget.daily_tokens."
+  );
+}

@@ -1,0 +1,29 @@
+import type { Standing } from "@didactyl/core";
+import { union } from "../journal/messages.ts";
+import type { Run } from "../journal/run.ts";
+import type { People } from "../people.ts";
+import type { Exchange } from "../threads/exchange.ts";
+import { keysIn, type Transcript, wasGiven } from "./given.ts";
+
+export function originOf({ origin }: Pick<Run, "origin">): Standing["origin"] {
+  return origin === "admin" || origin === "contact" ? origin : "unattended";
+}
+
+/** What the gate needs to know of a run, given the earlier exchanges that its model sees. */
+export function standingOf(run: Run, earlier: Exchange[], people: People, satsLeft: number): Standing {
+  const typed = (): string[] => [run.text, ...earlier.flatMap(({ kind, text }) => (kind === "message" ? [text] : []))];
+  const transcripts = (): Transcript[] => [
+    ...earlier.map(({ kind, text, steps, mixed }) => ({ inputs: kind === "message" ? [text] : [], steps, mixed })),
+    { inputs: [run.text, run.plan?.system ?? "", run.plan?.user ?? ""], steps: run.steps, mixed: run.mixed },
+  ];
+  return {
+    origin: originOf(run),
+    labels: run.labels,
+    grant: run.plan?.grant,
+    allowed: union(run.allowed, ...earlier.map(({ allowed }) => allowed)),
+    satsLeft,
+    wasGiven: (address) => wasGiven(transcripts(), address),
+    isExpected: (recipient) =>
+      people.tierOf(recipient) === "admin" || (run.origin === "admin" && typed().flatMap(keysIn).includes(recipient)),
+  };
+}

@@ -1,0 +1,108 @@
+import { type Message, messageOf, runLoop, specOf } from "@didactyl/core";
+import type { Base } from "../base.ts";
+import type { Budget } from "../budget.ts";
+import type { Journal } from "../journal/journal.ts";
+import { union } from "../journal/messages.ts";
+import type { End, Run } from "../journal/run.ts";
+import { type Models, NO_MODEL } from "../models.ts";
+import { messagesOf } from "../threads/exchange.ts";
+import type { Threads } from "../threads/threads.ts";
+import type { Dispatch } from "./dispatch.ts";
+import { offeredTools, type Toolbox } from "./offer.ts";
+import type { Planner } from "./prompt.ts";
+import type { Subject } from "./question.ts";
+import { standingOf } from "./standing.ts";
+
+export interface ThinkParts {
+  journal: Journal;
+  threads: Threads;
+  models: Models;
+  budget: Budget;
+  toolbox: Toolbox;
+  plan: Planner;
+  dispatch: Dispatch;
+  maxTurns: number;
+  /** Whether anyone listens to the answer as it is written. */
+  isStreamed(): boolean;
+}
+
+/** Takes a run as far as it can go: to its end, or to a question for the admin. Rejects only when `signal` fires. */
+export type Think = (run: Run, signal: AbortSignal) => Promise<End | Subject>;
+
+/** The tools that had their turn, which the admin should know of when a run ends badly. */
+function workDone({ steps }: Run): string {
+  const succeeded = new Set(
+    steps.flatMap((s) => (s.role === "tool" && s.content.startsWith('{"success":true') ? s.callId : [])),
+  );
+  const calls = steps.flatMap((step) => (step.role === "assistant" && step.calls) || []);
+  const names = union(calls.filter(({ id }) => succeeded.has(id)).map(({ name }) => name));
+  return names.length > 0 ? `\n\nThese calls did go through: ${names.join(", ")}.` : "";
+}
+
+export function thinker(base: Base, parts: ThinkParts): Think {
+  const { storage, people, emit, redact, warn } = base;
+  const { journal, threads, models, budget, toolbox, maxTurns } = parts;
+
+  async function think(run: Run, signal: AbortSignal): Promise<End | Subject> {
+    const thread = run.origin === "trigger" ? undefined : await threads.open(run.conversation);
+    const setAside = run.plan ? {} : (thread?.setAsideIfIdle() ?? {});
+    if (Object.keys(setAside).length > 0) await storage.write(setAside);
+    const earlier = thread?.view() ?? [];
+    run.labels = union(run.labels, ...earlier.map(({ labels }) => labels));
+
+    const plan = run.plan ?? (await parts.plan(run, signal));
+    run.plan = plan;
+    const model = models.catalog().pick(plan.llm ?? []);
+    if (!model) return failure(run, NO_MODEL);
+    const standing = (): ReturnType<typeof standingOf> => standingOf(run, earlier, people, budget.satsLeft());
+    const prompt: Message[] = [
+      { role: "system", content: redact(plan.system) },
+      ...earlier.flatMap(messagesOf),
+      { role: "user", content: redact(plan.user) },
+    ];
+
+    let subject: Subject | undefined;
+    const end = await runLoop({
+      model: budget.metered(model),
+      prompt,
+      steps: run.steps,
+      parameters: plan.parameters,
+      maxTurns,
+      signal,
+      tools: () =>
+        offeredTools(toolbox, standing(), [...earlier.flatMap(({ steps }) => steps), ...run.steps]).map(specOf),
+      async dispatch(call) {
+        const outcome = await parts.dispatch(run, call, standing(), signal);
+        if (!("action" in outcome)) return outcome.content;
+        subject = outcome;
+        return undefined;
+      },
+      async record(step) {
+        run.steps.push(step);
+        // A final answer is recorded with its DM, in one write.
+        if (step.role === "tool" || step.calls?.length) await journal.save([run]);
+      },
+      onText: parts.isStreamed()
+        ? (text) => emit("text", { run: run.id, conversation: run.conversation, text: redact(text) })
+        : undefined,
+    });
+    if (subject) return subject;
+    if (end.status === "answered") {
+      return end.text.trim() ? { status: "answered", text: end.text } : failure(run, "The model gave a blank answer.");
+    }
+    return { status: "limit", text: `I reached my limit of ${maxTurns} turns before I was finished.${workDone(run)}` };
+  }
+
+  /** The reason can name the endpoint or the account, so only the admin hears it. */
+  function failure(run: Run, reason: string): End {
+    const forAdmin = run.origin === "admin" || run.origin === "trigger";
+    return { status: "failed", text: forAdmin ? reason + workDone(run) : "I cannot answer just now. Try again later." };
+  }
+
+  return (run, signal) =>
+    think(run, signal).catch((error) => {
+      signal.throwIfAborted();
+      warn("run_failed", messageOf(error));
+      return failure(run, `I could not finish that. ${messageOf(error)}`);
+    });
+}

@@ -1,0 +1,3 @@
+export { PROVIDERS } from "@didactyl/core/openai";
+export { listOf, numeric, parsedBy, parseHttpUrl, type Settings, settingsSchema } from "./settings/schema.ts";
+export { PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS, tryModel } from "./settings/setup.ts";

@@ -1,0 +1,91 @@
+import { type Changes, type Clock, HOUR, type LocalStorage, readRows } from "@didactyl/nostr";
+import { type Exchange, exchangeSchema, fitted, tokensOf, withoutForeign } from "./exchange.ts";
+
+const IDLE_MS = 6 * HOUR * 1000;
+/** Exchanges wait for their summary until the thread is this many times its budget. Then the oldest go. */
+const MAX_BUDGETS = 50;
+
+/** One conversation. Methods that give changes have already applied them here, and leave the write to the caller. */
+export interface Thread {
+  conversation: string;
+  /** Oldest first. */
+  all(): Exchange[];
+  /** What the model is shown: the summaries, and the newest exchanges that fit the budget. */
+  view(): Exchange[];
+  add(exchange: Exchange): Changes;
+  replace(gone: Exchange[], added: Exchange[]): Changes;
+  /** Takes the foreign text out of a thread that has been idle for six hours. */
+  setAsideIfIdle(): Changes;
+}
+
+export interface Threads {
+  budget: number;
+  open(conversation: string): Promise<Thread>;
+}
+
+export function openThreads(storage: LocalStorage, clock: Clock, budget: number): Threads {
+  const threads = new Map<string, Promise<Thread>>();
+
+  async function load(conversation: string): Promise<Thread> {
+    const prefix = `thread/${conversation}/`;
+    const inOrder = (list: Exchange[]): Exchange[] => list.sort((a, b) => a.at - b.at);
+    let exchanges = inOrder((await readRows(storage, prefix, exchangeSchema)).map(([, exchange]) => exchange));
+
+    function replace(gone: Exchange[], added: Exchange[]): Changes {
+      const ids = new Set([...gone, ...added].map(({ id }) => id));
+      exchanges = inOrder([...exchanges.filter(({ id }) => !ids.has(id)), ...added]);
+      return Object.fromEntries([
+        ...gone.map(({ id }) => [prefix + id, undefined]),
+        ...added.map((exchange) => [prefix + exchange.id, JSON.stringify(exchange)]),
+      ]);
+    }
+
+    /** Where the newest exchanges that fit in `tokens` begin. */
+    function startOfNewest(list: Exchange[], tokens: number): number {
+      let left = tokens;
+      const overflows = (exchange: Exchange): boolean => {
+        left -= tokensOf(exchange);
+        return left < 0;
+      };
+      return list.findLastIndex(overflows) + 1;
+    }
+
+    return {
+      conversation,
+      replace,
+      all: () => exchanges,
+      view() {
+        const summaries = exchanges.filter(({ kind }) => kind === "summary");
+        const rest = exchanges.filter(({ kind }) => kind !== "summary");
+        const room = budget - summaries.reduce((sum, summary) => sum + tokensOf(summary), 0);
+        return [...summaries, ...rest.slice(Math.min(rest.length - 1, startOfNewest(rest, room)))];
+      },
+      add(exchange) {
+        const at = Math.max(exchange.at, (exchanges.at(-1)?.at ?? 0) + 1);
+        const overflow = exchanges.slice(0, startOfNewest(exchanges, budget * MAX_BUDGETS));
+        const gone = overflow.filter(({ kind }) => kind !== "summary");
+        return replace(gone, [fitted({ ...exchange, at }, Math.max(budget * 0.75, 4000))]);
+      },
+      setAsideIfIdle() {
+        // A digest that came in at dawn must still be there to ask about, so each exchange has its six hours.
+        const since = clock.now() - IDLE_MS;
+        if (exchanges.some(({ kind, at }) => kind === "message" && at > since)) return {};
+        const foreign = exchanges.filter(({ labels, at }) => at <= since && labels.includes("foreign"));
+        return replace(
+          foreign,
+          foreign.flatMap((exchange) => withoutForeign(exchange) ?? []),
+        );
+      },
+    };
+  }
+
+  return {
+    budget,
+    open(conversation) {
+      const thread = threads.get(conversation) ?? load(conversation);
+      threads.set(conversation, thread);
+      thread.catch(() => threads.delete(conversation));
+      return thread;
+    },
+  };
+}
