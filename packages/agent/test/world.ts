@@ -1,0 +1,109 @@
+import { type AgentOptions, createAgent, defineTool, keySigner, relayPool } from "@didactyl/agent";
+import { type Script, scriptedModel } from "@didactyl/core/testing";
+import { memoryStorage } from "@didactyl/nostr";
+import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
+import { generateSecretKey, getPublicKey } from "nostr-tools/pure";
+import { onTestFinished } from "vitest";
+import * as z from "zod";
+import { curve } from "../../../apps/daemon/src/curve.ts";
+
+export const HOUR_MS = 3_600_000;
+
+/** One test's surroundings: a fake clock, a relay in memory, an admin, a scripted model and a key for the agent. */
+export function world(script: Script = [], startMs?: number) {
+  const clock = fakeClock(startMs);
+  const network = memoryRelays({ clock });
+  const relay = network.add();
+  const secret = generateSecretKey();
+  const pubkey = getPublicKey(secret);
+  const person = () => testPerson(relay, { clock, curve });
+
+  /** Moves the clock on until the promise settles. */
+  async function settle<Value>(work: Promise<Value>): Promise<Value> {
+    let done = false;
+    const watched = work.finally(() => {
+      done = true;
+    });
+    watched.catch(() => {});
+    await clock.advance(0);
+    for (let step = 0; !done; step++) {
+      if (step > 3000) throw new Error("Nothing came of it in five minutes.");
+      await clock.advance(100);
+    }
+    return watched;
+  }
+
+  const w = {
+    clock,
+    network,
+    relay,
+    secret,
+    pubkey,
+    person,
+    settle,
+    signer: keySigner(secret, { curve }),
+    admin: person(),
+    model: scriptedModel(script),
+    storage: memoryStorage(),
+    warnings: [] as { code: string; message: string }[],
+    agent: undefined as unknown as ReturnType<typeof createAgent>,
+    now: () => Math.floor(clock.now() / 1000),
+
+    async start(options: Partial<AgentOptions> = {}) {
+      const agent = createAgent({
+        signer: w.signer,
+        transport: relayPool([relay.url], { WebSocket: network.WebSocket, clock }),
+        admin: w.admin.pubkey,
+        model: w.model,
+        storage: w.storage,
+        overrides: { timezone: "UTC" },
+        clock,
+        curve,
+        ...options,
+      });
+      agent.on("warning", (warning) => w.warnings.push(warning));
+      onTestFinished(() => settle(agent.stop()));
+      w.agent = agent;
+      await settle(agent.start());
+      return agent;
+    },
+    stop: () => settle(w.agent.stop()),
+    ask: (text: string) => settle(w.agent.ask(text)),
+
+    /** Sends a DM, lets a second pass, and gives the texts that came back meanwhile. */
+    async say(text: string, from = w.admin, protocol: "nip04" | "nip17" = "nip04") {
+      const before = from.inbox.length;
+      await from.send(pubkey, text, protocol);
+      await clock.advance(1000);
+      return from.inbox.slice(before).map((message) => message.text);
+    },
+    /** All that the model was last shown. */
+    shown: () => JSON.stringify(w.model.requests.at(-1)?.messages),
+    results: () =>
+      (w.model.requests.at(-1)?.messages ?? []).flatMap((m) => (m.role === "tool" ? [JSON.parse(m.content)] : [])),
+  };
+  return w;
+}
+
+export type World = ReturnType<typeof world>;
+
+/** A tool that notes its calls. */
+export function spy(name: string, overrides: Partial<Parameters<typeof defineTool>[0]> = {}) {
+  const calls: unknown[] = [];
+  const tool = defineTool({
+    name,
+    description: name,
+    effect: "none",
+    reads: [],
+    input: z.looseObject({}),
+    ...overrides,
+    run(input, call) {
+      calls.push(input);
+      return overrides.run ? overrides.run(input, call) : "ok";
+    },
+  });
+  return Object.assign(tool, { calls });
+}
+
+export const never = () => new Promise<never>(() => {});
+export const codeIn = (question = "") => /\/approve (\w+)/.exec(question)?.[1];
