@@ -2,6 +2,7 @@ import type { ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { dmTools } from "./dm/send.ts";
 import { eventFinder } from "./lookup/finder.ts";
+import { followTool } from "./people/follow.ts";
 import { profileGetTool } from "./people/profile-get.ts";
 import { postTool } from "./post/post.ts";
 import { queryTool } from "./query/query.ts";
@@ -16,6 +17,7 @@ export function nostrTools(): (host: Host) => ToolSet {
         postTool(host, finder),
         queryTool(host, finder),
         profileGetTool(host, finder),
+        followTool(host),
         ...dmTools(host),
         ...keyTools(host),
       ],

@@ -1,5 +1,5 @@
 import { DidactylError } from "@didactyl/core";
-import type { Host, Report } from "@didactyl/nostr";
+import type { Host, Report, Written } from "@didactyl/nostr";
 import { shorten } from "./text.ts";
 
 const MAX_REASON_CHARACTERS = 80;
@@ -37,4 +37,11 @@ export function deliveryOf(host: Host, report: Report, afterRefusal = "It was no
     relays_published: 0,
     queued: `No relay has taken it yet (${why}). It is queued and goes out by itself. Do not send it again.`,
   };
+}
+
+/** What became of an edit in the store. */
+export function editOutcome(host: Host, written: Written): { changed: boolean; event_id?: string } & Partial<Delivery> {
+  const { changed, event } = written;
+  if (!changed) return { changed };
+  return { changed, event_id: event?.id, ...deliveryOf(host, written, "The change is kept and offered to them again.") };
 }
