@@ -28,6 +28,13 @@ overrides:
   "@noble/hashes@^2.0.1": 2.0.1
   "@scure/base@^2.0.0": 2.0.0
   "@scure/bip39@^2.0.1": 2.0.1
+  # The tests' outside relay needs no compiler this way.
+  "@nostr-relay/event-repository-sqlite>better-sqlite3": npm:libsql@^0.5.29
+
+packageExtensions:
+  "@nostr-relay/common":
+    dependencies:
+      "@noble/hashes": ^1.8.0
 
 ignoredBuiltDependencies:
   - esbuild

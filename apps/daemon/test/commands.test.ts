@@ -1,92 +1,19 @@
-// Runs the built daemon as real processes.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { json } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
+import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { parse } from "jsonc-parser";
 import { npubEncode, nsecEncode } from "nostr-tools/nip19";
 import { generateSecretKey, getPublicKey } from "nostr-tools/pure";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it } from "vitest";
+import { makeHome } from "./home.ts";
+import { API_KEY, calling, serveModel } from "./model.ts";
 
-const entry = fileURLToPath(new URL("../dist/didactyl.js", import.meta.url));
-const API_KEY = "sk-test-0123456789abcdef";
 const secret = generateSecretKey();
 const nsec = nsecEncode(secret);
 const npub = npubEncode(getPublicKey(secret));
 
-function makeHome(config = {}) {
-  const folder = mkdtempSync(join(tmpdir(), "didactyl-cli-"));
-  const children = [];
-  onTestFinished(async () => {
-    for (const { child } of children) child.kill("SIGKILL");
-    await Promise.all(children.map(({ ended }) => ended));
-    rmSync(folder, { recursive: true });
-  });
-  const path = (name) => join(folder, name);
-  writeFileSync(
-    path("config.json"),
-    typeof config === "string" ? config : JSON.stringify({ http: { port: 0 }, ...config }),
-  );
-
-  function launch(args, env = {}, input = "") {
-    const child = spawn(process.execPath, [entry, ...args, "--home", folder], {
-      env: { PATH: process.env.PATH, ...env },
-    });
-    const output = { stdout: "", stderr: "" };
-    for (const name of ["stdout", "stderr"]) child[name].on("data", (data) => (output[name] += data));
-    child.stdin.end(input);
-    const launched = { child, output, ended: once(child, "close").then(([code]) => ({ code, ...output })) };
-    children.push(launched);
-    return launched;
-  }
-  async function start(env) {
-    const { child, output, ended } = launch(["start", "--log", "json"], env);
-    await vi.waitFor(() => expect(output.stdout + output.stderr).toMatch(/"event":"ready".*\n/), 20_000);
-    const events = () =>
-      output.stdout
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line));
-    const stop = (signal = "SIGTERM") => child.kill(signal) && ended;
-    return { ready: events().find(({ event }) => event === "ready"), events, stop };
-  }
-  return {
-    folder,
-    path,
-    start,
-    read: (name) => readFileSync(path(name), "utf8"),
-    run: (...args) => launch(...args).ended,
-  };
-}
-
-/** A model on loopback. `reply` gives a message, or an HTTP status to fail with. */
-async function serveModel(reply) {
-  const requests = [];
-  const server = createServer(async (request, response) => {
-    const body = await json(request);
-    requests.push(body);
-    const message = reply(body.messages.at(-1));
-    response.writeHead(typeof message === "number" ? message : 200, { "content-type": "application/json" });
-    const choices = [{ finish_reason: "stop", message: { role: "assistant", ...message } }];
-    response.end(
-      JSON.stringify(typeof message === "number" ? { error: { message: `Bad key ${API_KEY}` } } : { choices }),
-    );
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  const { port } = server.address();
-  return { port, requests, llm: { base_url: `http://127.0.0.1:${port}/v1`, model: "scripted", api_key: API_KEY } };
-}
-
 describe("start", () => {
   it("makes private keys, answers `ask` through a tool, logs no secret and stops cleanly", async () => {
-    const call = { id: "1", type: "function", function: { name: "nostr_npub", arguments: "{}" } };
     const model = await serveModel(({ role }) =>
-      role === "tool" ? { content: "All\x1b[2J done" } : { tool_calls: [call] },
+      role === "tool" ? { content: "All\x1b[2J done" } : calling("nostr_npub"),
     );
     const home = makeHome({ llm: model.llm });
     writeFileSync(home.path("SYSTEM.md"), "\uFEFFYou are a heron.");
@@ -116,7 +43,8 @@ describe("start", () => {
     expect(second.code).toBe(1);
     expect(second.stderr).toContain(`already running in ${home.folder} (process ${daemon.ready.pid})`);
     await daemon.stop("SIGKILL");
-    expect((await home.run(["ask", "/nostr_npub"])).stdout).toContain(daemon.ready.npub);
+    const { stdout, stderr } = await home.run(["ask", "/nostr_npub"]);
+    expect(stdout, stderr).toContain(daemon.ready.npub);
   });
 
   it("makes no key file when DIDACTYL_NSEC is set", async () => {

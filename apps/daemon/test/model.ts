@@ -1,0 +1,30 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+
+export const API_KEY = "sk-test-0123456789abcdef";
+
+/** The message with which a model calls one tool. */
+export function calling(name, input = {}) {
+  return { tool_calls: [{ id: "call_1", type: "function", function: { name, arguments: JSON.stringify(input) } }] };
+}
+
+/** A model on loopback. `reply` gets the last message and the request, and gives a message, or an HTTP status to fail with. */
+export async function serveModel(reply) {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    const body = await json(request);
+    requests.push(body);
+    const message = await reply(body.messages.at(-1), body);
+    response.writeHead(typeof message === "number" ? message : 200, { "content-type": "application/json" });
+    const choices = [{ finish_reason: "stop", message: { role: "assistant", ...message } }];
+    response.end(
+      JSON.stringify(typeof message === "number" ? { error: { message: `Bad key ${API_KEY}` } } : { choices }),
+    );
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const { port } = server.address();
+  return { port, requests, llm: { base_url: `http://127.0.0.1:${port}/v1`, model: "scripted", api_key: API_KEY } };
+}
