@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Agent, createAgent, keySigner } from "@didactyl/agent";
+import { type Agent, createAgent } from "@didactyl/agent";
 import { DidactylError, messageOf } from "@didactyl/core";
 import { sqliteStorage } from "@didactyl/storage/sqlite";
 import { loadConfig } from "./config/load.ts";
@@ -7,11 +7,12 @@ import type { Config } from "./config/schema.ts";
 import { curve } from "./curve.ts";
 import { makePrivateFolder, readText } from "./home/files.ts";
 import type { Home } from "./home/home.ts";
-import { agentKey, markKeyUsed, ownerKey } from "./home/keys.ts";
+import { markKeyUsed, ownerKey } from "./home/keys.ts";
 import type { Claim, RunInfo } from "./home/running.ts";
 import { hostTools } from "./host-tools.ts";
 import type { HttpServer } from "./http/server.ts";
 import { type Log, logAgent } from "./log.ts";
+import { openIdentity } from "./signer.ts";
 import { newKeyNotice } from "./terminal/new-key.ts";
 import { nodeTransport } from "./transport.ts";
 
@@ -34,13 +35,7 @@ export interface Daemon {
   stop(): Promise<void>;
 }
 
-function checkRunnable({ relays, http, signer }: Config, { configFile }: Home): void {
-  if (signer.bunker) {
-    throw new DidactylError(
-      "bad_config",
-      `${configFile}: signer.bunker: This version cannot sign through a bunker. Remove it to use the key in the home.`,
-    );
-  }
+function checkRunnable({ relays, http }: Config, { configFile }: Home): void {
   if (!relays.length && !http.enabled) {
     throw new DidactylError(
       "bad_config",
@@ -80,7 +75,8 @@ async function compose(
   const soul = readText(home.soulFile)?.trim() || undefined;
   const embeddedOnly = !config.relays.length;
 
-  const key = await agentKey(home);
+  const key = await openIdentity(config.signer.bunker, home, log);
+  onStop(key.close);
   const owner = ownerKey(home);
   const secrets = [...key.spellings, ...owner.spellings];
   log.hide(secrets);
@@ -107,7 +103,7 @@ async function compose(
   }
 
   const agent = createAgent({
-    signer: keySigner(key.secret, { curve }),
+    signer: key.signer,
     transport: nodeTransport(embeddedOnly && http ? [`ws://${http.authority}`] : config.relays),
     // With no relay configured, nothing public is contacted.
     lookupRelays: embeddedOnly ? [] : config.lookup_relays,

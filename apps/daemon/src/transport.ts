@@ -3,7 +3,7 @@ import type { Transport } from "@didactyl/nostr";
 import { WebSocket } from "ws";
 
 /** A relay cannot make it buffer or inflate more than 1 MiB. */
-class BoundedWebSocket extends WebSocket {
+export class BoundedWebSocket extends WebSocket {
   constructor(url: string) {
     super(url, { maxPayload: 1024 * 1024, perMessageDeflate: false });
   }

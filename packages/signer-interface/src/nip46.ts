@@ -1,0 +1,143 @@
+import { bytesToHex } from "@noble/hashes/utils.js";
+import * as z from "zod";
+import { DidactylError } from "./error.ts";
+import { unsignedEventSchema } from "./event.ts";
+import { parseSecretKey } from "./keys.ts";
+import { type BunkerOptions, type Channel, openChannel, randomId } from "./nip46/channel.ts";
+import { parseBunkerLink, parseRelays } from "./nip46/link.ts";
+import { type CipherName, checkedCipher, checkedSignature, oneLine, parseJson, Refusal } from "./remote.ts";
+import type { Cipher, Signer } from "./signer.ts";
+
+export type { BunkerOptions } from "./nip46/channel.ts";
+export { type BunkerLink, parseBunkerLink } from "./nip46/link.ts";
+
+const PERMISSIONS = "get_public_key,sign_event,nip04_encrypt,nip04_decrypt,nip44_encrypt,nip44_decrypt";
+const SECOND_CHANCE_MS = 3000;
+const hexKey = unsignedEventSchema.shape.pubkey;
+
+/** What an app stores in order to resume. Whoever has `clientKey` can use the bunker, so keep it private. */
+export const bunkerSessionSchema = z.object({
+  version: z.literal(1),
+  clientKey: hexKey,
+  bunker: hexKey,
+  relays: z.array(z.string()),
+  user: hexKey,
+});
+export type BunkerSession = z.infer<typeof bunkerSessionSchema>;
+
+export interface BunkerSigner extends Signer {
+  nip04: Cipher;
+  nip44: Cipher;
+  session: BunkerSession;
+  /** Rejects what is waiting, and leaves no socket or timer. The session stays valid. */
+  close(): void;
+}
+
+export interface PairingOptions extends BunkerOptions {
+  /** The app's own secret key. Store it first: the bunker may accept it just before a crash, and only once. */
+  clientKey: string | Uint8Array;
+  signal?: AbortSignal;
+}
+
+function greeting(bunker: string, secret = "", name?: string): string[] {
+  return [bunker, secret, PERMISSIONS, ...(name ? [JSON.stringify({ name })] : [])];
+}
+
+function signerOn(channel: Channel, session: BunkerSession, { curve }: BunkerOptions): BunkerSigner {
+  const getPublicKey = async (): Promise<string> => session.user;
+  const cipher = (name: CipherName): Cipher =>
+    checkedCipher(
+      name,
+      getPublicKey,
+      (action, peer, text, signal) => channel.request(`${name}_${action}`, [peer, text], signal),
+      curve,
+    );
+  return {
+    session,
+    getPublicKey,
+    signEvent: (template, signal) =>
+      checkedSignature(template, { pubkey: session.user, curve }, async (copy) =>
+        parseJson(await channel.request("sign_event", [JSON.stringify(copy)], signal)),
+      ),
+    nip04: cipher("nip04"),
+    nip44: cipher("nip44"),
+    close: channel.close,
+  };
+}
+
+/** Opens a channel for `meet`, which gives the two keys, and closes it if that fails. */
+function pair(
+  relays: string[],
+  options: PairingOptions,
+  meet: (channel: Channel) => Promise<{ bunker: string; user: unknown }>,
+): { clientPubkey: string; signer: Promise<BunkerSigner> } {
+  const clientKey = parseSecretKey(options.clientKey);
+  const channel = openChannel(clientKey, relays, options);
+  const signer = meet(channel)
+    .then((keys) => {
+      const session = bunkerSessionSchema.safeParse({ version: 1, clientKey: bytesToHex(clientKey), relays, ...keys });
+      if (!session.success) throw new DidactylError("bad_signer", "The bunker did not give a valid public key.");
+      return signerOn(channel, session.data, options);
+    })
+    .catch((error) => {
+      channel.close();
+      if (!(error instanceof Refusal)) throw error;
+      const words = oneLine(error.message);
+      throw new DidactylError(
+        "bunker_refused",
+        `The bunker refused ("${words}"). Unlock it, or make a new link in it.`,
+      );
+    });
+  return { clientPubkey: channel.clientPubkey, signer };
+}
+
+/** Pairs with the bunker of a `bunker://` link. */
+export async function connectBunker(link: string, options: PairingOptions): Promise<BunkerSigner> {
+  const { bunker, relays, secret } = parseBunkerLink(link);
+  const { signal, name } = options;
+  return pair(relays, options, async (channel) => {
+    const peer = { bunker, greeting: greeting(bunker, secret, name) };
+    channel.talkTo(peer);
+    try {
+      await channel.request("connect", peer.greeting, signal);
+    } catch (error) {
+      // A bunker that accepted this client key before ignores the used secret, or says so.
+      if (error instanceof Refusal && !/already/i.test(error.message)) throw error;
+      const user = await channel.request("get_public_key", [], signal, SECOND_CHANCE_MS).catch(() => undefined);
+      if (user === undefined) throw error;
+      return { bunker, user };
+    }
+    return { bunker, user: await channel.request("get_public_key", [], signal) };
+  }).signer;
+}
+
+/** Gives a `nostrconnect://` link to show. `signer` resolves once a bunker answers, and rejects after five minutes. */
+export function inviteBunker(
+  relayUrls: string[],
+  options: PairingOptions,
+): { link: string; signer: Promise<BunkerSigner> } {
+  const relays = parseRelays(relayUrls.map((url) => url.trim()));
+  const { signal, name } = options;
+  const secret = randomId();
+  const { clientPubkey, signer } = pair(relays, options, async (channel) => {
+    const bunker = await channel.awaitSecret(secret, signal);
+    channel.talkTo({ bunker, greeting: greeting(bunker, secret, name) });
+    return { bunker, user: await channel.request("get_public_key", [], signal) };
+  });
+  const query = new URLSearchParams({ secret, perms: PERMISSIONS, ...(name && { name }) });
+  for (const relay of relays) query.append("relay", relay);
+  return { link: `nostrconnect://${clientPubkey}?${String(query).replaceAll("+", "%20")}`, signer };
+}
+
+/**
+ * The signer of a stored session, at once, even while the bunker is away. `secret`, from the link, is offered only
+ * to a bunker that seems to have forgotten the session.
+ */
+export function resumeBunker(stored: BunkerSession, options: BunkerOptions & { secret?: string }): BunkerSigner {
+  const session = bunkerSessionSchema.safeParse(stored).data;
+  if (!session) throw new DidactylError("bad_session", "The bunker session is damaged or too new. Connect again.");
+  const { bunker, clientKey, relays } = session;
+  const channel = openChannel(parseSecretKey(clientKey), parseRelays(relays), options);
+  channel.talkTo({ bunker, greeting: greeting(bunker, options.secret, options.name) });
+  return signerOn(channel, session, options);
+}
