@@ -40,6 +40,7 @@ export function world(faults = [{}], { realCurve = false } = {}) {
     signer,
     dials,
     newPool,
+    WebSocket,
     person: testPerson(relays, { clock, curve }),
     note: (content = "") => signer.signEvent({ kind: 1, created_at: seconds(clock), tags: [], content }),
     pool(session = {}) {

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/signer-interface";
+import { DidactylError, type NostrEvent } from "@didactyl/signer-interface";
 import * as z from "zod";
 import { isPrivateHost, parseRelayUrl, relayUrls } from "../address.ts";
 import { relayListsIn } from "../directory.ts";
@@ -12,6 +12,13 @@ const LISTS = [
   { kind: 10050, tag: "relay" },
 ];
 const MAX_LISTED = 20;
+
+const isPrivate = (url: string): boolean => isPrivateHost(new URL(url).hostname);
+
+/** The relays that the newest of our own lists name. */
+export function listedRelays(events: NostrEvent[]): string[] {
+  return [...new Set(Object.values(relayListsIn(events, MAX_LISTED)).flat())];
+}
 
 const urls = z.array(z.string());
 /** `add` and `drop` are the owner's changes that have yet to reach the lists. `dropped` overrules the config. */
@@ -46,12 +53,7 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
   }
 
   function wanted(): string[] {
-    const listed = Object.values(
-      relayListsIn(
-        LISTS.flatMap(({ kind }) => store.peek({ kind }) ?? []),
-        MAX_LISTED,
-      ),
-    ).flat();
+    const listed = listedRelays(LISTS.flatMap(({ kind }) => store.peek({ kind }) ?? []));
     return without([...new Set([...configured, ...state.add, ...listed])], [...state.drop, ...state.dropped]);
   }
 
@@ -70,7 +72,7 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
 
   /** Nobody else can reach a private address, so one is listed only while there is nothing better. */
   function listable(all: string[]): string[] {
-    const reachable = all.filter((url) => !isPrivateHost(new URL(url).hostname));
+    const reachable = all.filter((url) => !isPrivate(url));
     return reachable.length > 0 ? reachable : all;
   }
 
@@ -82,7 +84,10 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
         await store.edit({ kind }, (current) => {
           if (!current) return { tags: listable(wanted()).map((url) => [tag, url]), content: "" };
           const named = (each: string[]): string => (each[0] === tag && relayUrls([each[1] ?? ""])[0]) || "";
-          const kept = current.tags.filter((each) => !drop.includes(named(each)));
+          // A configured private address stood in for a public relay, and gives way to the first one.
+          const listed = current.tags.map(named).filter(Boolean);
+          const standIns = listed.every(isPrivate) && !add.every(isPrivate) ? configured.filter(isPrivate) : [];
+          const kept = current.tags.filter((each) => ![...drop, ...standIns].includes(named(each)));
           const remaining = kept.map(named).filter(Boolean);
           const additions = remaining.length > 0 ? add : wanted();
           const added = without(listable([...remaining, ...additions]), remaining);

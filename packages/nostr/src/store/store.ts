@@ -1,11 +1,11 @@
 import { DidactylError, type NostrEvent } from "@didactyl/signer-interface";
 import { isAddressableKind, isReplaceableKind } from "nostr-tools/kinds";
 import { pause, seconds } from "../clock.ts";
-import { identifierOf } from "../events.ts";
 import type { Network } from "../network.ts";
 import { type KeyedQueue, keyedQueue } from "../queue.ts";
 import type { Report } from "../transport.ts";
 import { reasonOf } from "../warning.ts";
+import { DIRECTORY_KINDS, openInquiry } from "./inquiry.ts";
 import { type Address, addressKey, openMirror } from "./mirror.ts";
 import { openSync } from "./sync.ts";
 
@@ -13,8 +13,6 @@ import { openSync } from "./sync.ts";
 const MAX_LEAD_SECONDS = 50;
 /** How long a write waits for our clock to pass a version that another runtime dated ahead. */
 const MAX_WAIT_SECONDS = 20;
-/** What people look up before they know our relays. */
-const DIRECTORY_KINDS = [0, 10002, 10050];
 
 export interface Body {
   tags: string[][];
@@ -59,7 +57,7 @@ export interface Store {
 }
 
 export interface OpenStore extends Store {
-  /** Follows the relays. Resolves once they have answered or had `patienceMs`. */
+  /** Follows the relays. Resolves once they, and any that our lists turn out to name, have answered or had `patienceMs`. */
   sync(patienceMs: number): Promise<void>;
   /** Resolves once no edit is under way. */
   idle: KeyedQueue["idle"];
@@ -67,15 +65,14 @@ export interface OpenStore extends Store {
 
 /** `newKey` says that the key was just made, and is remembered. */
 export async function openStore(network: Network, newKey = false): Promise<OpenStore> {
-  const { pubkey, signer, transport, storage, outbox, directory, clock, warn, stopping } = network;
-  if (newKey) await storage.write({ "meta/born-here": "true" });
-  const bornHere = (await storage.get("meta/born-here")) !== undefined;
+  const { signer, transport, storage, outbox, clock, warn, stopping } = network;
   const mirror = await openMirror(storage);
   const sync = await openSync(network, mirror, accept);
+  const inquiry = await openInquiry(network, { mirror, sync, accept, newKey });
   const queue = keyedQueue();
   const listeners = new Set<(event: NostrEvent) => void>();
-  /** Relays that answered a query for one address. */
-  const asked = new Set<string>();
+  /** The id of our last version of each address. */
+  const written = new Map<string, string>();
 
   function announce(event: NostrEvent): void {
     for (const listener of listeners) {
@@ -90,36 +87,10 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
   async function accept(event: NostrEvent): Promise<void> {
     if (!mirror.isNewer(event)) return;
     mirror.set(event);
-    await storage.write(mirror.row(event));
+    // Announced at once, so that whoever finds a relay list in the mirror also finds its relays in use.
+    const saved = storage.write(mirror.row(event));
     announce(event);
-  }
-
-  async function refresh(address: Address, { anyRelay }: EditOptions): Promise<void> {
-    const { kind, d = "" } = address;
-    const own = (): string[] => transport.status().map(({ url }) => url);
-    const hasSpoken = (relay: string): boolean =>
-      sync.hasHeard(relay, kind) || asked.has(`${relay} ${addressKey(address)}`);
-    const isSettled = (): boolean =>
-      Boolean(mirror.get(address)) ||
-      bornHere ||
-      (anyRelay ? own().some(hasSpoken) : own().length > 0 && own().every(hasSpoken));
-    const elsewhere = kind === 3 || DIRECTORY_KINDS.includes(kind);
-    const loading = own().some((relay) => sync.state(relay, kind) === "loading");
-    const { events, answered, failed } = await transport.query(
-      [{ authors: [pubkey], kinds: [kind], ...(d && { "#d": [d] }) }],
-      { relays: elsewhere ? directory.searched() : undefined, patient: !anyRelay && (loading || !isSettled()) },
-    );
-    for (const event of events) if (identifierOf(event) === d) await accept(event);
-    if (!mirror.get(address)) for (const relay of answered) asked.add(`${relay} ${addressKey(address)}`);
-    if (isSettled()) return;
-    const silent = own().filter((relay) => !hasSpoken(relay));
-    const why = (relay: string): string =>
-      `${relay} (${failed.find((each) => each.relay === relay)?.reason ?? "no answer"})`;
-    throw new DidactylError(
-      "relay_silent",
-      `Nothing was changed: ${silent.map(why).join(", ") || "no relay"} has not answered, and may hold ${d ? `"${d}"` : `my kind ${kind} event`}. ` +
-        `Try again later. If it is gone for good, the admin can send /relays drop ${silent[0] ?? "URL"}`,
-    );
+    await saved;
   }
 
   async function dateAfter(previous: NostrEvent | undefined, merging: boolean): Promise<number> {
@@ -144,20 +115,24 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
   ): Promise<() => Promise<Written>> {
     const { kind, d = "" } = address;
     const key = addressKey(address);
-    if (!options.fresh && !outbox.isHeld(key)) await refresh(address, options);
+    // Another runtime's version may have replaced the one that is held back, and relays have seen that one.
+    const isUnseen = (): boolean => outbox.isHeld(key) && mirror.get(address)?.id === written.get(key);
+    if (options.fresh) inquiry.madeUp(address);
+    else if (!isUnseen()) await inquiry.refresh(address, { ...options, writing: true });
     for (;;) {
       stopping.throwIfAborted();
       const current = mirror.get(address);
       const body = await change(current);
       if (!body) return async () => ({ event: current, changed: false, answered: [], failed: [] });
-      const merging = outbox.isHeld(key);
+      const merging = isUnseen();
       const created_at = await dateAfter(current, merging);
       const tags = isAddressableKind(kind) ? [["d", d], ...body.tags.filter(([name]) => name !== "d")] : body.tags;
       const event = await signer.signEvent({ kind, created_at, tags, content: body.content }, stopping);
-      if (mirror.get(address) !== current || merging !== outbox.isHeld(key)) continue;
+      if (mirror.get(address) !== current || merging !== isUnseen()) continue;
       const route = { to: DIRECTORY_KINDS.includes(kind) ? "directory" : "own" } as const;
       const parcel = { key, events: [event], route, insist: true, notBefore: created_at - MAX_LEAD_SECONDS };
       const { report } = await outbox.add([parcel], mirror.row(event));
+      written.set(key, event.id);
       if (mirror.get(address) === current || mirror.isNewer(event)) mirror.set(event);
       announce(event);
       return async () => ({
@@ -172,12 +147,12 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
     peek: mirror.get,
     list: (kind) => mirror.all().filter((event) => event.kind === kind),
     forget: mirror.forget,
-    sync: sync.start,
+    sync: (patienceMs) => sync.start(patienceMs, inquiry.findLists()),
     idle: queue.idle,
     async read(address, options = {}) {
       const states = transport.status().map(({ url }) => sync.state(url, address.kind));
       const level = states.length > 0 && states.every((state) => state === "live");
-      if (!level && (!mirror.get(address) || states.includes("loading"))) await refresh(address, options);
+      if (!level && (!mirror.get(address) || states.includes("loading"))) await inquiry.refresh(address, options);
       return mirror.get(address);
     },
     async edit(address, change, options = {}) {

@@ -1,6 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import * as z from "zod";
-import { DAY, HOUR, seconds } from "../clock.ts";
+import { DAY, HOUR, seconds, within } from "../clock.ts";
 import type { Network } from "../network.ts";
 import { readRows } from "../runtime.ts";
 import { reasonOf } from "../warning.ts";
@@ -8,13 +8,18 @@ import { type Watch, watch } from "../watch.ts";
 import { addressKey, addressOf, type Mirror } from "./mirror.ts";
 
 /** Always followed. Any other kind is followed once the mirror holds one. */
-const STATE_KINDS = [0, 3, 10002, 10050, 10063, 10123, 30078, 31120, 31123, 31124];
+export const STATE_KINDS = [0, 3, 10002, 10050, 10063, 10123, 30078, 31120, 31123, 31124];
 /** A relay can lose events without dropping the connection, so each is compared again this often. */
 const RECHECK_MS = 6 * HOUR * 1000;
 
+const LONGEST_NEWCOMER_WAIT_MS = 20_000;
+
 export interface Sync {
-  /** Starts following, or starts over. Resolves once the relays have answered or had `patienceMs`. */
-  start(patienceMs: number): Promise<void>;
+  /**
+   * Starts following, or starts over. Resolves once the relays have answered or had `patienceMs`, and likewise those
+   * that were added meanwhile, as by `discovery`.
+   */
+  start(patienceMs: number, discovery?: Promise<void>): Promise<void>;
   /** The relay has shown us all it holds of this kind, now or in an earlier life. */
   hasHeard(relay: string, kind: number): boolean;
   /** `live`: the mirror has all that it holds of this kind, and gets its changes. */
@@ -32,6 +37,12 @@ export async function openSync(
   const states = new Map<string, "live" | "away">();
   /** The ids that each relay has shown in the catch-up that is under way, and what we held when it began. */
   const rounds = new Map<string, { shown: Set<string>; held: Set<string> }>();
+  /** Called when a relay sends a stored event, has caught up or fails. */
+  const waiters = new Set<(relay: string) => void>();
+  const stir = (relay: string): void => {
+    for (const waiter of [...waiters]) waiter(relay);
+  };
+  const own = (): string[] => transport.status().map(({ url }) => url);
   let kinds = STATE_KINDS;
   let watching: Watch | undefined;
   let cancelRecheck = (): void => {};
@@ -41,6 +52,7 @@ export async function openSync(
     const round = rounds.get(relay);
     rounds.delete(relay);
     states.set(relay, whole ? "live" : "away");
+    stir(relay);
     if (whole && heard.get(encodeURIComponent(relay))?.join() !== kinds.join()) {
       heard.set(encodeURIComponent(relay), kinds);
       await storage.write({ [`heard/${encodeURIComponent(relay)}`]: JSON.stringify(kinds) });
@@ -61,10 +73,27 @@ export async function openSync(
     if (parcels.length > 0) await outbox.add(parcels);
   }
 
-  function start(patienceMs: number): Promise<void> {
+  /** A relay that our own lists led us to may hold the only current state, so it is waited for like the first ones. */
+  async function awaitNewcomers(first: string[], patienceMs: number): Promise<void> {
+    const deadline = clock.now() + LONGEST_NEWCOMER_WAIT_MS;
+    const isAwaited = (relay: string): boolean => !first.includes(relay) && !states.has(relay);
+    while (own().some(isAwaited) && clock.now() < deadline && !stopping.aborted) {
+      let waiter = (_: string): void => {};
+      const stirred = new Promise<true>((resolve) => {
+        waiter = (relay) => first.includes(relay) || resolve(true);
+      });
+      waiters.add(waiter);
+      const active = await within(clock, patienceMs, stirred);
+      waiters.delete(waiter);
+      if (!active) return;
+    }
+  }
+
+  async function start(patienceMs: number, discovery?: Promise<void>): Promise<void> {
     watching?.stop();
     cancelRecheck();
-    if (stopping.aborted) return Promise.resolve();
+    if (stopping.aborted) return;
+    const first = own();
     cancelRecheck = clock.after(RECHECK_MS, () => void start(0));
     kinds = [...new Set([...STATE_KINDS, ...mirror.all().map(({ kind }) => kind)])];
     const failed = (error: unknown): void => warn("store", `Could not bring a relay up to date: ${reasonOf(error)}`);
@@ -83,6 +112,7 @@ export async function openSync(
         },
         async onEvent(event, { relay, live }) {
           rounds.get(relay)?.shown.add(event.id);
+          if (!live) stir(relay);
           await accept(event);
           // Whoever wrote it sends a live one to all relays. A stored one may be missing from the others.
           if (live) return;
@@ -96,12 +126,14 @@ export async function openSync(
         onInterrupted(relay) {
           rounds.delete(relay);
           states.set(relay, "away");
+          stir(relay);
         },
       },
       clock,
       patienceMs,
     );
-    return watching.settled;
+    await Promise.all([watching.settled, discovery && within(clock, patienceMs, discovery)]);
+    await awaitNewcomers(first, patienceMs);
   }
 
   return {
