@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import ts from "typescript";
 import { expect, it } from "vitest";
 
 const packages = join(import.meta.dirname, "../packages");
@@ -13,9 +14,17 @@ const entries = readdirSync(packages, { withFileTypes: true })
     return Object.entries(exports).map(([subpath, files]) => [name + subpath.slice(1), folder, files]);
   });
 
+/** Values and types alike. */
+function declaredIn(file) {
+  const program = ts.createProgram([file], { noLib: true, noResolve: true, types: [] });
+  const checker = program.getTypeChecker();
+  const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(file)));
+  return exported.map(({ name }) => name).sort();
+}
+
 it.each(entries)("%s is built with types and keeps its exports", async (_, folder, files) => {
-  const names = Object.keys(await import(pathToFileURL(join(folder, files.default)).href)).sort();
-  const types = readFileSync(join(folder, files.types), "utf8");
-  expect(names.filter((name) => !types.includes(name))).toEqual([]);
-  expect(names).toMatchSnapshot();
+  const values = Object.keys(await import(pathToFileURL(join(folder, files.default)).href)).sort();
+  const declared = declaredIn(join(folder, files.types));
+  expect(declared).toEqual(expect.arrayContaining(values));
+  expect({ values, types: declared.filter((name) => !values.includes(name)) }).toMatchSnapshot();
 });

@@ -24,7 +24,8 @@ loadWasmSync();
 
 async function connect(keys, url) {
   const signer = NostrSigner.keys(keys);
-  const client = new Client(signer);
+  // A client consumes the signer that it is given.
+  const client = new Client(NostrSigner.keys(keys));
   await client.addRelay(url);
   await client.connect();
   await client.waitForConnection(Duration.fromSecs(20));
