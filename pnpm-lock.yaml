@@ -36,6 +36,9 @@ catalogs:
     libsql:
       specifier: ^0.5.29
       version: 0.5.29
+    minisearch:
+      specifier: ^7.2.0
+      version: 7.2.0
     nostr-tools:
       specifier: ^2.26.1
       version: 2.26.1
@@ -315,6 +318,12 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@noble/hashes':
+        specifier: 'catalog:'
+        version: 2.5.1
+      minisearch:
+        specifier: 'catalog:'
+        version: 7.2.0
       nostr-tools:
         specifier: 'catalog:'
         version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
@@ -1697,6 +1706,9 @@ packages:
   micromatch@4.0.8:
     resolution: {integrity: sha512-PXwfBhYu0hBCPw8Dn0E+WDYb7af3dSLVWKi3HGv84IdF4TyFoC0ysxFd0Goxw7nSv4T/PzEJQxsYsEiFCKo2BA==}
     engines: {node: '>=8.6'}
+
+  minisearch@7.2.0:
+    resolution: {integrity: sha512-dqT2XBYUOZOiC5t2HRnwADjhNS2cecp9u+TJRiJ1Qp/f5qjkeT5APcGPjHw+bz89Ms8Jp+cG4AlE+QZ/QnDglg==}
 
   mlly@1.8.2:
     resolution: {integrity: sha512-d+ObxMQFmbt10sretNDytwt85VrbkhhUA/JBGm1MPaWJ65Cl4wOgLaB1NYvJSZ0Ef03MMEU/0xpPMXUIQ29UfA==}
@@ -3327,6 +3339,8 @@ snapshots:
     dependencies:
       braces: 3.0.3
       picomatch: 2.3.2
+
+  minisearch@7.2.0: {}
 
   mlly@1.8.2:
     dependencies:

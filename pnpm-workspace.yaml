@@ -15,6 +15,7 @@ catalog:
   fastest-levenshtein: ^1.0.16
   ipaddr.js: ^2.2.0
   libsql: ^0.5.29
+  minisearch: ^7.2.0
   nostr-tools: ^2.26.1
   quick-lru: ^7.1.0
   tiny-secp256k1: ^2.2.5

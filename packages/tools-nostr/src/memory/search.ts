@@ -1,0 +1,55 @@
+import type MiniSearch from "minisearch";
+import type { Entry } from "./format.ts";
+
+const MAX_QUERY_WORDS = 16;
+/** Indexing lets other work run after this many entries. */
+const CHUNK = 500;
+
+/** Ranks `entries`, which come newest first, by how well they match. Calls must not overlap. */
+export type Search = (entries: Entry[], query: string) => Promise<Entry[]>;
+
+export function memorySearch(): Search {
+  const indexed = new Map<string, Entry>();
+  let index: MiniSearch<Entry> | undefined;
+
+  return async (entries, query) => {
+    index ??= await emptyIndex();
+    const ages = new Map(entries.map(({ id }, age) => [id, age]));
+    const ageOf = (id: string): number => ages.get(id) ?? -1;
+    for (const old of indexed.values()) {
+      if (entries[ageOf(old.id)]?.text === old.text) continue;
+      index.remove(old);
+      indexed.delete(old.id);
+    }
+    const added = entries.filter(({ id }) => !indexed.has(id));
+    await index.addAllAsync(added, { chunkSize: CHUNK });
+    for (const entry of added) indexed.set(entry.id, entry);
+
+    const ranked = index.search(query).sort((a, b) => b.score - a.score || ageOf(a.id) - ageOf(b.id));
+    return ranked.flatMap(({ id }) => entries[ageOf(id)] ?? []);
+  };
+}
+
+async function emptyIndex(): Promise<MiniSearch<Entry>> {
+  const { default: Index } = await import("minisearch");
+  // Finds the words of scripts that are written without spaces, too.
+  const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+  function tokenize(text: string): string[] {
+    const folded = text
+      .normalize("NFKD")
+      .replace(/[\u0300-\u036f]/g, "")
+      .normalize("NFC")
+      .toLowerCase();
+    const words = Array.from(segmenter.segment(folded.replace(/\p{P}/gu, " ")), ({ segment }) => segment);
+    return words.filter((word) => word.trim());
+  }
+  return new Index<Entry>({
+    fields: ["text"],
+    tokenize,
+    searchOptions: {
+      tokenize: (query) => [...new Set(tokenize(query))].slice(0, MAX_QUERY_WORDS),
+      prefix: (word) => !/^[a-z\d]{1,2}$/.test(word),
+      fuzzy: (word) => /^\p{L}{4,20}$/u.test(word) && 1,
+    },
+  });
+}

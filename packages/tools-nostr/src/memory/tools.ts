@@ -1,0 +1,117 @@
+import { type CallContext, DidactylError, defineTool, type Tool } from "@didactyl/core";
+import { byteLength, type Host, keyedQueue, MAX_RECORD_BYTES, type Written } from "@didactyl/nostr";
+import * as z from "zod";
+import { shorten } from "../shared/text.ts";
+import { append, type Block, type Entry, entryBlock, HEAD, joinBlocks, parseBlocks } from "./format.ts";
+import { declareRead, isForeign, page, randomId } from "./marks.ts";
+import { memoryPrompt } from "./prompt.ts";
+import { memorySearch } from "./search.ts";
+import { entriesIn, openShelf } from "./shelf.ts";
+import { MAX_HEAD_BYTES, spill } from "./spill.ts";
+import { keptOf } from "./written.ts";
+
+const MAX_ENTRY_CHARACTERS = 4000;
+const MATCHES_PER_PAGE = 20;
+
+export function memoryTools(host: Host): { tools: Tool[]; prompt(): Promise<string> } {
+  const shelf = openShelf(host);
+  const search = memorySearch();
+  const queue = keyedQueue();
+  const holds = (blocks: Block[], id: string): boolean => blocks.some(({ entry }) => entry?.id === id);
+
+  async function add(entry: Entry, call: CallContext): Promise<Written> {
+    const block = entryBlock(entry);
+    let full = false;
+    const write = (maxBytes: number): Promise<Written> =>
+      host.records.edit(HEAD, (text = "") => {
+        call.signal.throwIfAborted();
+        const longer = append(text, block);
+        full = byteLength(longer) > maxBytes;
+        return full ? undefined : longer;
+      });
+    let written = await write(MAX_HEAD_BYTES);
+    if (full) {
+      await spill(host, shelf);
+      written = await write(MAX_RECORD_BYTES);
+    }
+    if (!full) return written;
+    throw new DidactylError("memory_full", "Not saved: no relay has taken the older entries yet. Check /relays.");
+  }
+
+  const save = defineTool({
+    name: "memory_save",
+    description: "Remember one fact for later conversations.",
+    group: "memory",
+    core: true,
+    effect: "store",
+    reads: [],
+    resumable: true,
+    input: z.object({ content: z.string().trim().min(1).max(MAX_ENTRY_CHARACTERS) }),
+    async run({ content }, call) {
+      let resumed = true;
+      const { id, date } = await call.once("entry", () => {
+        resumed = false;
+        return { id: randomId(), date: new Date(host.clock.now()).toISOString().replace(/\.\d+/, "") };
+      });
+      return queue.run("write", async () => {
+        if (resumed && holds([...(await shelf.load()).records.values()].flat(), id)) return { id, date };
+        const written = await add({ id, date, text: content, ...(isForeign(call) && { foreign: true }) }, call);
+        return { id, date, ...keptOf(host, written) };
+      });
+    },
+  });
+
+  const recall = defineTool({
+    name: "memory_recall",
+    description: "Search your memory by keywords, or list the newest entries.",
+    group: "memory",
+    core: true,
+    effect: "none",
+    reads: ["private", "foreign"],
+    resumable: true,
+    input: z.object({ query: z.string().trim().max(1000).optional(), offset: z.int().min(0).optional() }),
+    async run({ query, offset = 0 }, call) {
+      declareRead(call, []);
+      const { records, problems } = await shelf.load();
+      const all = entriesIn(records.values());
+      const found = query && query !== "*" ? await queue.run("search", () => search(all, query)) : all;
+      const gaps = problems.length > 0 ? { incomplete: problems.slice(0, 3) } : {};
+      const entries = page(call, found.slice(offset, found === all ? undefined : offset + MATCHES_PER_PAGE), gaps);
+      const next = offset + entries.length;
+      return { ...gaps, total: found.length, ...(next < found.length && { next_offset: next }), entries };
+    },
+  });
+
+  const forget = defineTool({
+    name: "memory_forget",
+    description: "Delete one memory, by the id that memory_recall gives.",
+    group: "memory",
+    reads: [],
+    resumable: true,
+    input: z.object({ id: z.string().trim().min(1).max(200) }),
+    async effect({ id }) {
+      const entry = entriesIn((await shelf.load()).records.values()).find((each) => each.id === id);
+      const what = entry?.foreign ? "one saved after reading text by others" : JSON.stringify(shorten(entry?.text ?? "", 200));
+      return { effect: "control", ...(entry && { detail: `The memory is ${what}.` }) };
+    },
+    run: ({ id }, call) =>
+      queue.run("write", async () => {
+        const { records, problems } = await shelf.load();
+        const holders = [...records].flatMap(([name, blocks]) => (holds(blocks, id) ? [name] : []));
+        await call.once("found", () => {
+          if (holders.length > 0) return true;
+          const advice = problems[0] ?? "memory_recall gives the ids.";
+          throw new DidactylError("not_found", `I found no memory with the id "${id}". ${advice}`);
+        });
+        let written: Written | undefined;
+        for (const name of holders) {
+          written = await host.records.edit(name, (text = "") =>
+            joinBlocks(parseBlocks(text).filter(({ entry }) => entry?.id !== id)),
+          );
+        }
+        return { id, ...keptOf(host, written) };
+      }),
+  });
+
+  return { tools: [save, recall, forget], prompt: memoryPrompt(host, shelf) };
+}

@@ -1,0 +1,15 @@
+import type { Host, Written } from "@didactyl/nostr";
+import { failuresIn } from "../shared/reports.ts";
+
+export interface Kept {
+  relays_published?: number;
+  queued?: string;
+}
+
+/** What became of a write. It is on disk in any case, and the outbox keeps offering it to the relays. */
+export function keptOf(host: Host, written: Written | undefined): Kept {
+  if (!written?.changed) return {};
+  if (written.answered.length > 0) return { relays_published: written.answered.length };
+  const why = written.failed.length > 0 ? ` (${failuresIn(host, written)})` : "";
+  return { relays_published: 0, queued: `Saved here, but no relay has it yet${why}. Do not save it again.` };
+}

@@ -1,0 +1,60 @@
+import { DidactylError } from "@didactyl/core";
+import { type Host, identifierOf, RECORD, type Written } from "@didactyl/nostr";
+import type { NostrEvent } from "@didactyl/signer-interface";
+import { refuseSecrets } from "../shared/text.ts";
+
+/** `["didactyl", VERSION, "own" | "foreign"]`. In a tag, so that the content stays as other runtimes expect it. */
+const MARK = "didactyl";
+/** NIP-44 version 2, or NIP-04. */
+const CIPHERTEXT = /^A[A-Za-z0-9+/]{129,}={0,2}$|^[A-Za-z0-9+/=]+\?iv=[A-Za-z0-9+/=]+$/;
+
+export interface Note {
+  d: string;
+  date: string | null;
+  foreign?: true;
+}
+
+const markOf = (event: NostrEvent): string[] | undefined => event.tags.find(([name]) => name === MARK);
+
+/** Another app's data, in the clear in the content or in the tags. */
+function isUnencrypted(event: NostrEvent): boolean {
+  return event.content ? !CIPHERTEXT.test(event.content) : !markOf(event) && event.tags.length > 1;
+}
+
+export function noteOf(event: NostrEvent): Note {
+  const mark = markOf(event);
+  const foreign = isUnencrypted(event) || (mark !== undefined && (mark[1] !== "1" || mark[2] !== "own"));
+  const date = new Date(event.created_at * 1000).toJSON()?.replace(/\.\d+/, "") ?? null;
+  return { d: identifierOf(event), date, ...(foreign && { foreign }) };
+}
+
+export async function contentOf(host: Host, event: NostrEvent): Promise<string> {
+  return isUnencrypted(event) ? event.content : host.records.decrypt(event);
+}
+
+/** Whether saving `content` would lose text that no foreign run wrote. Throws if the record must be left alone. */
+export async function wouldDestroy(host: Host, event: NostrEvent | undefined, content: string): Promise<boolean> {
+  if (!event) return false;
+  if (isUnencrypted(event)) {
+    throw new DidactylError("foreign_record", `"${identifierOf(event)}" is another app's record. Choose another name.`);
+  }
+  const before = await host.records.decrypt(event);
+  return before !== "" && before !== content && markOf(event)?.[2] !== "foreign";
+}
+
+/** `approve` sees what `wouldDestroy` says of the very version that is replaced, and may throw. */
+export function writeNote(
+  host: Host,
+  { d, content, foreign }: { d: string; content: string; foreign: boolean },
+  approve: (destroys: boolean) => void,
+): Promise<Written> {
+  refuseSecrets(d);
+  return host.store.edit({ kind: RECORD, d }, async (event) => {
+    approve(await wouldDestroy(host, event, content));
+    // Saving the same text again must not mark it, which would open it to being overwritten unasked.
+    if (content === (event ? await host.records.decrypt(event) : "")) return undefined;
+    const others = event?.tags.filter(([name]) => name !== MARK) ?? [];
+    const tags = [...others, [MARK, "1", foreign ? "foreign" : "own"]];
+    return { tags, content: content && (await host.records.encrypt(content)) };
+  });
+}

@@ -1,0 +1,92 @@
+import { type CallContext, DidactylError, defineTool, type Tool } from "@didactyl/core";
+import { type Host, RECORD } from "@didactyl/nostr";
+import * as z from "zod";
+import { declareRead, isForeign, page } from "../memory/marks.ts";
+import { overwriteGuard } from "../memory/overwrite.ts";
+import { keptOf } from "../memory/written.ts";
+import { isReserved, nameSchema } from "./names.ts";
+import { contentOf, noteOf, wouldDestroy, writeNote } from "./record.ts";
+
+/** Never written. The store calls it absent only once every relay has been heard. */
+const PROBE = "didactyl/notes";
+
+const nameInput = nameSchema.min(1).describe("Its name, which relays can see");
+
+/** Notes and config records are the same kind of thing, and share one set of names. */
+export function noteTools(host: Host): Tool[] {
+  const guard = overwriteGuard("It replaces what is stored under that name.");
+
+  async function save(input: { d: string; content: unknown }, call: CallContext): Promise<object> {
+    const { d } = input;
+    const content = typeof input.content === "string" ? input.content : JSON.stringify(input.content);
+    const written = await writeNote(host, { d, content, foreign: isForeign(call) }, (destroys) => {
+      call.signal.throwIfAborted();
+      guard.recheck(input, call, destroys);
+    });
+    return { d, ...keptOf(host, written) };
+  }
+
+  async function load(d: string, call: CallContext): Promise<object> {
+    declareRead(call, []);
+    const event = await host.store.read({ kind: RECORD, d });
+    const content = event && (await contentOf(host, event));
+    if (!event || !content) {
+      throw new DidactylError("not_found", `Nothing is stored as "${d}". nostr_note_load without d lists the names.`);
+    }
+    const note = noteOf(event);
+    declareRead(call, [note]);
+    return { ...note, content };
+  }
+
+  async function list(call: CallContext): Promise<object> {
+    declareRead(call, []);
+    const gaps = await host.store.read({ kind: RECORD, d: PROBE }).then(
+      () => ({}),
+      () => ({ incomplete: ["A relay has not answered, and may hold more."] }),
+    );
+    const events = host.store.list(RECORD).filter(({ content }) => content);
+    const all = events.sort((a, b) => b.created_at - a.created_at).map(noteOf);
+    const open = all.filter(({ d }) => !isReserved(d));
+    return { ...gaps, total: open.length, notes: page(call, open, gaps) };
+  }
+
+  const writer = { reads: [], resumable: true, run: save } satisfies Partial<Tool<Parameters<typeof save>[0]>>;
+  const reader = { effect: "none", reads: ["private", "foreign"], resumable: true } satisfies Partial<Tool>;
+  return [
+    defineTool<{ d: string; content: string }>({
+      ...writer,
+      name: "nostr_note_save",
+      description: "Keep a private, encrypted note under a name, replacing any of that name. Empty content deletes it.",
+      group: "memory",
+      input: z.object({ d: nameInput, content: z.string() }),
+      async effect(input) {
+        const event = await host.store.read({ kind: RECORD, d: input.d });
+        return guard.judge(input, await wouldDestroy(host, event, input.content));
+      },
+    }),
+    defineTool({
+      ...reader,
+      name: "nostr_note_load",
+      description: "Read a private note by its name, or list the names.",
+      group: "memory",
+      input: z.object({ d: nameSchema.optional() }),
+      run: ({ d }, call) => (d ? load(d, call) : list(call)),
+    }),
+    defineTool({
+      ...writer,
+      name: "config_store",
+      description: "Keep text or JSON as an encrypted config record, replacing any of that name.",
+      group: "settings",
+      effect: "control",
+      input: z.object({ d: nameInput, content: z.union([z.string(), z.looseObject({}), z.array(z.unknown())]) }),
+    }),
+    defineTool({
+      ...reader,
+      name: "config_recall",
+      description: "Read a config record.",
+      group: "settings",
+      input: z.object({ d: nameInput }),
+      run: ({ d }, call) => load(d, call),
+    }),
+  ];
+}
