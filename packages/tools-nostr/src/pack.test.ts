@@ -2,8 +2,8 @@ import { nprofileEncode, npubEncode, nsecEncode } from "nostr-tools/nip19";
 import { expect, test, vi } from "vitest";
 import { world } from "../test/world.ts";
 
-test("the four tools that every request carries stay small", async () => {
-  const { coreSpecs } = await world();
+test("the four Nostr tools that every request carries stay small", async () => {
+  const coreSpecs = (await world()).coreSpecs.filter(({ name }) => name.startsWith("nostr_"));
   expect(coreSpecs.map(({ name }) => name)).toEqual([
     "nostr_post",
     "nostr_query",

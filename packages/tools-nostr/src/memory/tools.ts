@@ -91,7 +91,9 @@ export function memoryTools(host: Host): { tools: Tool[]; prompt(): Promise<stri
     input: z.object({ id: z.string().trim().min(1).max(200) }),
     async effect({ id }) {
       const entry = entriesIn((await shelf.load()).records.values()).find((each) => each.id === id);
-      const what = entry?.foreign ? "one saved after reading text by others" : JSON.stringify(shorten(entry?.text ?? "", 200));
+      const what = entry?.foreign
+        ? "one saved after reading text by others"
+        : JSON.stringify(shorten(entry?.text ?? "", 200));
       return { effect: "control", ...(entry && { detail: `The memory is ${what}.` }) };
     },
     run: ({ id }, call) =>

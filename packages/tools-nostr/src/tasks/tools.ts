@@ -4,7 +4,18 @@ import * as z from "zod";
 import { declareRead, isForeign, page, randomId } from "../memory/marks.ts";
 import { overwriteGuard } from "../memory/overwrite.ts";
 import { keptOf } from "../memory/written.ts";
-import { fieldsOf, type Item, itemsOf, TASKS, type Tasks, taskOf, tasksSchema, withDone, withItems, withText } from "./format.ts";
+import {
+  fieldsOf,
+  type Item,
+  itemsOf,
+  TASKS,
+  type Tasks,
+  taskOf,
+  tasksSchema,
+  withDone,
+  withItems,
+  withText,
+} from "./format.ts";
 
 const changeSchema = z
   .object({
@@ -62,26 +73,28 @@ export function taskTools(host: Host): Tool[] {
       const { action, text } = change;
       const id = action === "add" ? await call.once("id", randomId) : change.id;
       const now = seconds(host.clock);
-      const written = await record().edit(async (tasks) => {
-        call.signal.throwIfAborted();
-        const items = itemsOf(tasks);
-        const item = find(items, id);
-        if (action === "add") {
-          const task = { id, text, status: "pending", created_at: now, ...(isForeign(call) && { foreign: "text" }) };
-          return item === undefined ? withItems(tasks, [...items, task]) : undefined;
-        }
-        if (item === undefined) {
-          // A removal that is resumed has done its work.
-          if (action === "remove" && (await call.once("found", () => false))) return undefined;
-          throw new DidactylError("not_found", `No task has the id "${id}". task_list gives the ids.`);
-        }
-        guard.recheck(change, call, destroys(change, item));
-        const after = action === "remove" ? undefined : edited(item, change, isForeign(call), now);
-        if (after === item) return undefined;
-        if (action === "remove") await call.once("found", () => true);
-        const at = items.indexOf(item);
-        return withItems(tasks, [...items.slice(0, at), ...(after ? [after] : []), ...items.slice(at + 1)]);
-      }).catch(explainFull);
+      const written = await record()
+        .edit(async (tasks) => {
+          call.signal.throwIfAborted();
+          const items = itemsOf(tasks);
+          const item = find(items, id);
+          if (action === "add") {
+            const task = { id, text, status: "pending", created_at: now, ...(isForeign(call) && { foreign: "text" }) };
+            return item === undefined ? withItems(tasks, [...items, task]) : undefined;
+          }
+          if (item === undefined) {
+            // A removal that is resumed has done its work.
+            if (action === "remove" && (await call.once("found", () => false))) return undefined;
+            throw new DidactylError("not_found", `No task has the id "${id}". task_list gives the ids.`);
+          }
+          guard.recheck(change, call, destroys(change, item));
+          const after = action === "remove" ? undefined : edited(item, change, isForeign(call), now);
+          if (after === item) return undefined;
+          if (action === "remove") await call.once("found", () => true);
+          const at = items.indexOf(item);
+          return withItems(tasks, [...items.slice(0, at), ...(after ? [after] : []), ...items.slice(at + 1)]);
+        })
+        .catch(explainFull);
       return { id, ...keptOf(host, written) };
     },
   });
