@@ -42,6 +42,7 @@ describe("start", () => {
     const second = await home.run([]);
     expect(second.code).toBe(1);
     expect(second.stderr).toContain(`already running in ${home.folder} (process ${daemon.ready.pid})`);
+    expect(second.stderr).toContain(`"didactyl chat --home ${home.folder}"`);
     await daemon.stop("SIGKILL");
     const { stdout, stderr } = await home.run(["ask", "/nostr_npub"]);
     expect(stdout, stderr).toContain(daemon.ready.npub);

@@ -11,5 +11,5 @@ export async function init(flags: HomeFlags & SetupFlags): Promise<void> {
   if (isRunning(home)) return console.log("The agent is running. Restart it to use the new settings.");
   const { npub, newWords } = await agentKey(home);
   if (newWords) console.log(process.stdout.isTTY ? seedPhraseCard(newWords, home) : newKeyNotice(home));
-  console.log(`Your agent is ${npub}\nRun it with: ${commandLine("start")}`);
+  console.log(`Your agent is ${npub}\nRun it with: ${commandLine("start", home)}`);
 }

@@ -14,7 +14,7 @@ function alreadyRunning(home: Home): DidactylError {
   return new DidactylError(
     "already_running",
     `An agent is already running in ${home.folder}${pid ? ` (process ${pid})` : ""}. ` +
-      `Talk to it with "${commandLine("chat")}", or give a second agent its own --home.`,
+      `Talk to it with "${commandLine("chat", home)}", or give a second agent its own --home and http.port.`,
   );
 }
 
@@ -23,7 +23,7 @@ async function openChat(daemon: Daemon, home: Home, screen: Screen, signal: Abor
   const { converse } = await import("../conversation.ts");
   const { chatPrompt } = await import("../terminal/chat-prompt.ts");
   const conversation = await converse(home, daemon.info());
-  screen.print(welcome(daemon));
+  screen.print(welcome(daemon, home));
   await chatPrompt(conversation, screen, signal).finally(conversation.close);
 }
 
@@ -45,7 +45,7 @@ export async function start(flags: HomeFlags & { log: LogFormat }): Promise<void
 
     if (interactive) return await openChat(daemon, home, screen, signal);
     if (daemon.embeddedOnly) {
-      const fix = `"${commandLine("init --admin NPUB --public-relays")}" changes that.`;
+      const fix = `"${commandLine("init --admin NPUB --public-relays", home)}" changes that.`;
       log.warn(
         "embedded_only",
         `No relays are configured, so no phone can reach the agent and its key alone restores no state. ${fix}`,

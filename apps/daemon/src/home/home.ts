@@ -14,6 +14,8 @@ export interface Home {
   configFile: string;
   /** `--config` named the file, so its absence is a mistake. */
   configRequired: boolean;
+  /** What another command needs on its line to mean the same agent. */
+  flags: string[];
   soulFile: string;
   keyFile: string;
   newKeyFile: string;
@@ -27,9 +29,12 @@ export interface Home {
 
 export function locateHome(flags: HomeFlags): Home {
   const folder = resolvePath(flags.home?.trim() || envPaths("didactyl", { suffix: "" }).data);
+  const configFile = flags.config ? resolvePath(flags.config) : join(folder, "config.json");
+  const namesHome = flags.home && flags.home !== process.env.DIDACTYL_HOME;
   return {
     folder,
-    configFile: flags.config ? resolvePath(flags.config) : join(folder, "config.json"),
+    configFile,
+    flags: [...(namesHome ? ["--home", folder] : []), ...(flags.config ? ["--config", configFile] : [])],
     configRequired: Boolean(flags.config),
     soulFile: join(folder, "SYSTEM.md"),
     keyFile: join(folder, "key.json"),

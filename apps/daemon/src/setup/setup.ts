@@ -53,13 +53,15 @@ function modelFromFlags(
   return choice;
 }
 
-async function checkModel(llm: ModelChoice, say: (text: string) => void): Promise<void> {
+async function checkModel(llm: ModelChoice, home: Home, say: (text: string) => void): Promise<void> {
   say(printable(`Trying ${llm.model}…`));
   try {
     await tryModel(llm);
     say("The model answered.");
   } catch (error) {
-    say(`${printable(messageOf(error))}\nYour choice is saved all the same. To change it: ${commandLine("init")}`);
+    say(
+      `${printable(messageOf(error))}\nYour choice is saved all the same. To change it: ${commandLine("init", home)}`,
+    );
   }
 }
 
@@ -104,7 +106,7 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   if (!llm && !flags.provider && !overrides.llm?.model)
     llm = await questions?.askModel(current.llm, Boolean(overrides.llm?.api_key));
   const chosen = { ...current.llm, ...llm, ...overrides.llm };
-  if (llm && chosen.model && flags.check) await checkModel(chosen, say);
+  if (llm && chosen.model && flags.check) await checkModel(chosen, home, say);
   if (!overrides.admin) admin ??= await questions?.askAdmin(current.admin?.pubkey);
   if (!process.env.DIDACTYL_RELAYS) {
     relays ??= await questions?.askRelays(current.relays, Boolean(admin ?? (overrides.admin ?? current.admin)?.pubkey));

@@ -1,4 +1,6 @@
 import { stripVTControlCharacters, styleText } from "node:util";
+import { quote } from "shell-quote";
+import type { Home } from "../home/home.ts";
 
 /** Text that is safe to show: it cannot steer the terminal or reorder a line, and it holds no nsec. */
 export function printable(text: string): string {
@@ -17,7 +19,8 @@ export function inTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY);
 }
 
-/** A subcommand, as this user would type it. */
-export function commandLine(subcommand: string): string {
-  return `${process.env.npm_lifecycle_event === "start" ? "npm start --" : "didactyl"} ${subcommand}`;
+/** A subcommand, as this user would type it for this home. */
+export function commandLine(subcommand: string, { flags }: Home): string {
+  const program = process.env.npm_lifecycle_event === "start" ? "npm start --" : "didactyl";
+  return `${program} ${subcommand} ${quote(flags)}`.trimEnd();
 }

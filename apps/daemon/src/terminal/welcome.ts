@@ -1,11 +1,12 @@
 import { renderUnicodeCompact } from "uqr";
 import type { Daemon } from "../daemon.ts";
+import type { Home } from "../home/home.ts";
 import { commandLine, paint } from "./text.ts";
 
 /** What a person reads once the agent runs: how to reach it, or why nothing else can. */
-export function welcome({ agent, embeddedOnly }: Daemon): string {
+export function welcome({ agent, embeddedOnly }: Daemon, home: Home): string {
   const { npub, admin, model } = agent.status();
-  const init = paint("bold", commandLine("init"));
+  const init = paint("bold", commandLine("init", home));
   const lines = ["", `Your agent is ${paint("bold", npub)}`];
   if (embeddedOnly) {
     lines.push(
