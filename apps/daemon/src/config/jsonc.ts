@@ -2,7 +2,8 @@ import { DidactylError } from "@didactyl/core";
 import { applyEdits, modify, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 
 const FIXES: Record<string, string> = {
-  InvalidSymbol: 'Put keys and text in straight double quotes ("), and start comments with //.',
+  InvalidSymbol:
+    'This is not JSON. Put keys and text in straight double quotes ("), write numbers in digits, start comments with //, and remove any ``` lines.',
   InvalidNumberFormat: "Write the number with digits and a point only.",
   PropertyNameExpected: "A key in double quotes should come here.",
   ValueExpected: "A value should come here.",
