@@ -179,6 +179,30 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
+  bench:
+    dependencies:
+      '@didactyl/core':
+        specifier: workspace:^
+        version: link:../packages/core
+      '@didactyl/storage':
+        specifier: workspace:^
+        version: link:../packages/storage
+      libsql:
+        specifier: 'catalog:'
+        version: 0.5.29
+      nostr-tools:
+        specifier: 'catalog:'
+        version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
+      tiny-secp256k1:
+        specifier: 'catalog:'
+        version: 2.2.5
+      ws:
+        specifier: 'catalog:'
+        version: 8.23.4
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   examples:
     dependencies:
       '@didactyl/agent':
@@ -2841,7 +2865,7 @@ snapshots:
   '@scure/bip32@1.3.1':
     dependencies:
       '@noble/curves': 1.1.0
-      '@noble/hashes': 1.3.1
+      '@noble/hashes': 1.3.2
       '@scure/base': 1.1.1
 
   '@scure/bip32@2.0.1':
@@ -2852,7 +2876,7 @@ snapshots:
 
   '@scure/bip39@1.2.1':
     dependencies:
-      '@noble/hashes': 1.3.1
+      '@noble/hashes': 1.3.2
       '@scure/base': 1.1.1
 
   '@scure/bip39@2.0.1':

@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type EventTable, sqliteStorage } from "@didactyl/storage/sqlite";
+import { type Child, startScript } from "./process.ts";
+
+export interface RelayProcess {
+  url: string;
+  /** Reads the relay's database, so it works while the relay is down and is never capped. */
+  stored: EventTable["query"];
+  /** Kills the relay, and after `downMs` starts it on the same port with the same events. */
+  restart(downMs: number): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** A relay in a process of its own, which takes events by or addressed to `keys`. */
+export async function startRelay(database: string, keys: string[]): Promise<RelayProcess> {
+  const storage = sqliteStorage(database);
+  const launch = (port: string): Child =>
+    startScript("./relay-process.js", [database, port, ...keys], { isReady: () => true });
+  let child = launch("0");
+  const port = await child.ready;
+  return {
+    url: `ws://127.0.0.1:${port}`,
+    stored: storage.events.query,
+    async restart(downMs) {
+      await child.kill();
+      await sleep(downMs);
+      child = launch(port);
+      await child.ready;
+    },
+    async stop() {
+      await child.kill();
+      storage.close();
+    },
+  };
+}

@@ -1,0 +1,107 @@
+import { createHash } from "node:crypto";
+import { createAgent, defineTool, keySigner, relayPool } from "@didactyl/agent";
+import { call, scriptedModel } from "@didactyl/core/testing";
+import { memoryStorage } from "@didactyl/nostr";
+import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
+import { nostrTools } from "@didactyl/tools-nostr";
+import * as z from "zod";
+import { curve } from "../../../apps/daemon/src/curve.ts";
+import { life } from "./simulation-life.ts";
+
+const OUTAGES = [
+  { down: true },
+  { silent: true },
+  { refuse: "rate-limited: slow down" },
+  { refuse: "blocked: not today" },
+  { refuseRequests: "error: shutting down" },
+];
+
+/** Numbers from 0 to 1 that depend only on `name`. */
+export function seeded(name) {
+  let count = 0;
+  return () => createHash("sha256").update(`${name}/${count++}`).digest().readUInt32BE() / 2 ** 32;
+}
+
+/** "post 7" publishes a note, "ring 7" rings the bell, and then each text is answered with "re: " and itself. */
+function script({ user, results }) {
+  if (results.length === 0 && user.startsWith("post")) return call("nostr_post", { kind: 1, content: user });
+  if (results.length === 0 && user.startsWith("ring")) return call("ring", { text: user });
+  return `re: ${user}${results.some((result) => result.includes("may or may not")) ? " (unsure)" : ""}`;
+}
+
+/** An agent that restarts after each crash, its admin, and three bad relays. */
+export function simulatedWorld(seed) {
+  const random = seeded(seed);
+  const pick = (list) => list[Math.floor(random() * list.length)];
+  const clock = fakeClock();
+  const { WebSocket, add } = memoryRelays({ clock });
+  const relays = [{ cap: 60 }, { cap: 150, auth: "req" }, { cap: 500, delayMs: 40 }].map((faults, index) =>
+    add(undefined, { ...faults, drop: 0.0003, duplicate: 0.1, reorder: 0.3, seed: seed * 3 + index }),
+  );
+  const urls = relays.map(({ url }) => url);
+  let reached = relays;
+  const unreliable = (relay) => ({ ...relay, put: (event) => reached.includes(relay) && relay.put(event) });
+  const admin = testPerson(relays.map(unreliable), { clock, curve });
+  const secret = createHash("sha256").update(`agent ${seed}`).digest();
+  const pubkey = Buffer.from(curve.publicKey(secret)).toString("hex");
+  const storage = memoryStorage();
+  const rings = [];
+  const crashes = { write: 0, frame: 0, ring: 0 };
+  let current = null;
+
+  function boot() {
+    const mortal = life({ storage, WebSocket, clock, random }, (kind) => {
+      crashes[kind]++;
+      clock.after(random() * 20_000, boot);
+    });
+    const ring = defineTool({
+      name: "ring",
+      description: "Ring the bell.",
+      effect: "send",
+      reads: [],
+      input: z.object({ text: z.string() }),
+      run: ({ text }) => mortal.step("ring", () => rings.push(text)),
+    });
+    const agent = createAgent({
+      signer: keySigner(secret, { curve }),
+      admin: admin.pubkey,
+      transport: relayPool(urls, mortal),
+      model: scriptedModel(async (seen) => {
+        await new Promise((resolve) => mortal.clock.after(random() * 400, resolve));
+        return script(seen);
+      }),
+      tools: [nostrTools(), ring],
+      limits: { threadTokens: 2000 },
+      overrides: { budget: { daily_tokens: 1e9 } },
+      storage: mortal.storage,
+      clock: mortal.clock,
+      curve,
+    });
+    current = { agent, mortal };
+    void agent.start();
+  }
+  boot();
+
+  return {
+    ...{ clock, random, pick, relays, admin, storage, rings, crashes },
+    agent: () => current.agent,
+    /** The message reaches one relay for certain, and each of the others by chance. */
+    send(text, protocol) {
+      const certain = pick(relays);
+      reached = relays.filter((relay) => relay === certain || random() < 0.4);
+      return admin.send(pubkey, text, protocol);
+    },
+    armCrash: (kind) => current.mortal.crashAt(kind, kind === "ring" ? 1 : 1 + Math.floor(random() * 12)),
+    disarm: () => current.mortal.disarm(),
+    /** Puts one relay, or sometimes all three, out of order for up to a minute. */
+    outage() {
+      for (const { faults } of random() < 0.25 ? relays : [pick(relays)]) {
+        const [[name, value]] = Object.entries(pick(OUTAGES));
+        faults[name] = value;
+        clock.after(random() * 60_000, () => {
+          faults[name] = undefined;
+        });
+      }
+    },
+  };
+}
