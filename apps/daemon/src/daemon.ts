@@ -102,6 +102,7 @@ async function compose(
     onStop(http.close);
   }
 
+  await key.available();
   const agent = createAgent({
     signer: key.signer,
     transport: nodeTransport(embeddedOnly && http ? [`ws://${http.authority}`] : config.relays),

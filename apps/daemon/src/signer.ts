@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { keySigner } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/core";
+import { backoff, isSignerAway, pause, systemClock } from "@didactyl/nostr";
 import type { Signer } from "@didactyl/signer-interface";
 import type { BunkerSigner } from "@didactyl/signer-interface/nip46";
 import { npubEncode } from "nostr-tools/nip19";
@@ -15,10 +16,43 @@ import { type AgentKey, agentKey } from "./home/keys.ts";
 import type { Log } from "./log.ts";
 import { BoundedWebSocket } from "./transport.ts";
 
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+const QUIET_WAIT_MS = 2000;
+
 /** Who the agent is, wherever its key is kept. */
 export interface Identity extends Omit<AgentKey, "secret"> {
   signer: Signer;
+  /** Resolves once the signer can decrypt. Until then the agent cannot read its own settings, so it must not run. */
+  available(): Promise<void>;
   close(): void;
+}
+
+/** Lets Ctrl-C end a wait for the bunker, which comes before there is a daemon to stop. */
+async function interruptible<Value>(work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(new DidactylError("stopped", "Stopped while waiting for the bunker."));
+  for (const name of STOP_SIGNALS) process.on(name, abort);
+  return work(controller.signal).finally(() => {
+    for (const name of STOP_SIGNALS) process.off(name, abort);
+  });
+}
+
+async function untilDecrypting({ session, nip44 }: BunkerSigner, log: Log, signal: AbortSignal): Promise<void> {
+  const sender = keySigner(generateSecretKey(), { curve });
+  const sample = await sender.nip44.encrypt(session.user, "Didactyl is starting.");
+  const warn = (why: string): void => log.warn("signer_unavailable", `Messages are waiting for the bunker. ${why}`);
+  const cancelNotice = systemClock.after(QUIET_WAIT_MS, () => warn("The agent goes on as soon as it answers."));
+  for (let failures = 0; ; failures++) {
+    try {
+      await nip44.decrypt(await sender.getPublicKey(), sample, signal).finally(cancelNotice);
+      return;
+    } catch (error) {
+      if (!isSignerAway(error)) throw error;
+      if (failures === 0) warn(messageOf(error));
+      await pause(systemClock, backoff(failures), signal);
+      signal.throwIfAborted();
+    }
+  }
 }
 
 async function bunkerIdentity(link: string, home: Home, log: Log): Promise<Identity> {
@@ -42,7 +76,7 @@ async function bunkerIdentity(link: string, home: Home, log: Log): Promise<Ident
     signer = resumeBunker(stored, { ...options, secret });
   } else {
     log.info("bunker", `Connecting to the bunker on ${relays.join(", ")}. Approve the request there if it asks.`);
-    signer = await connectBunker(link, { ...options, clientKey });
+    signer = await interruptible((signal) => connectBunker(link, { ...options, clientKey, signal }));
     try {
       writePrivate(file, JSON.stringify(signer.session));
     } catch (error) {
@@ -51,7 +85,15 @@ async function bunkerIdentity(link: string, home: Home, log: Log): Promise<Ident
     }
   }
   const pubkey = signer.session.user;
-  return { signer, pubkey, npub: npubEncode(pubkey), spellings: [clientKey], unused: false, close: signer.close };
+  return {
+    signer,
+    pubkey,
+    npub: npubEncode(pubkey),
+    spellings: [clientKey],
+    unused: false,
+    available: () => interruptible((signal) => untilDecrypting(signer, log, signal)),
+    close: signer.close,
+  };
 }
 
 /** The agent's signer: DIDACTYL_NSEC, else the bunker, else the key in the home. */
@@ -65,5 +107,5 @@ export async function openIdentity(bunkerLink: string | undefined, home: Home, l
   }
   if (bunkerLink) log.warn("config", "DIDACTYL_NSEC is set, so signer.bunker is not used.");
   const { secret, ...key } = await agentKey(home);
-  return { ...key, signer: keySigner(secret, { curve }), close() {} };
+  return { ...key, signer: keySigner(secret, { curve }), async available() {}, close() {} };
 }

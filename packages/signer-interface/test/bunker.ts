@@ -40,7 +40,10 @@ export function testBunker(relay, url = relay.url) {
         if (event.tags[0]?.[1] !== getPublicKey(signerKey)) return;
         stop();
         const { id } = JSON.parse(await signer.nip44.decrypt(event.pubkey, event.content));
-        const content = await author.nip44.encrypt(event.pubkey, JSON.stringify({ id, result: "auth_url", error: page }));
+        const content = await author.nip44.encrypt(
+          event.pubkey,
+          JSON.stringify({ id, result: "auth_url", error: page }),
+        );
         relay.put(await author.signEvent({ ...event, tags: [["p", event.pubkey]], content }));
       });
     },
