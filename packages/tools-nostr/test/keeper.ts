@@ -1,7 +1,12 @@
 import { call } from "@didactyl/core/testing";
 import { identifierOf, memoryStorage } from "@didactyl/nostr";
+// Loaded now, or the fake clock could run out while the first search loads it.
+import "minisearch";
+import { vi } from "vitest";
 import { codeIn, spy, world } from "../../agent/test/world.ts";
 import { nostrTools } from "../src/index.ts";
+
+const WAIT = { interval: 1, timeout: 20_000 };
 
 /** A whole agent with the pack, whose model makes the calls that a test names. */
 export async function keeper() {
@@ -25,11 +30,7 @@ export async function keeper() {
     await w.ask("/new");
     const before = w.admin.inbox.length;
     await w.admin.send(w.pubkey, "go", "nip04");
-    await w.settle(
-      (async () => {
-        while (w.admin.inbox.length === before) await new Promise((resolve) => setTimeout(resolve, 1));
-      })(),
-    );
+    await vi.waitUntil(() => w.clock.advance(100).then(() => w.admin.inbox.length > before), WAIT);
     const code = codeIn(w.admin.inbox.at(-1).text);
     return code ? { asked: code } : w.results().at(-1);
   }

@@ -15,7 +15,7 @@ test("older entries spill, the head stays small, and later saves leave the rest 
   expect(w.spills()).toEqual(spills);
   expect((await w.prompt()).length).toBeLessThanOrEqual(1500);
 
-  await w.moveHome({ overrides: { tools: { max_output_bytes: 30_000 } } });
+  await w.moveHome({ limits: { maxOutputBytes: 30_000 } });
   const first = await w.use("memory_recall");
   const rest = await w.use("memory_recall", { offset: first.next_offset });
   const all = [...first.entries, ...rest.entries];
