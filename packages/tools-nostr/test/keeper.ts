@@ -1,5 +1,6 @@
+import type { ToolSet } from "@didactyl/core";
 import { call } from "@didactyl/core/testing";
-import { identifierOf, memoryStorage } from "@didactyl/nostr";
+import { type Host, identifierOf, memoryStorage } from "@didactyl/nostr";
 // Loaded now, or the fake clock could run out while the first search loads it.
 import "minisearch";
 import { vi } from "vitest";
@@ -12,8 +13,8 @@ const WAIT = { interval: 1, timeout: 20_000 };
 export async function keeper() {
   let moves = [];
   const w = world(({ results }) => moves[results.length] ?? "done");
-  let host;
-  let pack;
+  let host: Host;
+  let pack: ToolSet;
   const tools = [
     (given) => {
       host = given;

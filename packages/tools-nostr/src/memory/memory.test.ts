@@ -13,7 +13,9 @@ test("what was saved is in the prompt, comes back in a new home, and can be forg
   expect(saved).toEqual({ success: true, id: expect.any(String), date: expect.any(String), relays_published: 1 });
   await w.moveHome();
   const { id, date } = saved;
-  expect((await w.use("memory_recall")).entries).toEqual([{ id, date, text: "The fern likes shade.\n\nWater weekly." }]);
+  expect((await w.use("memory_recall")).entries).toEqual([
+    { id, date, text: "The fern likes shade.\n\nWater weekly." },
+  ]);
   expect(w.model.requests.at(-1).messages[0].content).toContain("The fern likes shade. Water weekly.");
   expect(await w.afterForeign("memory_forget", { id })).toHaveProperty("asked");
   await w.say("no");

@@ -7,7 +7,9 @@ test("adds, edits, completes, reopens and removes, each once when resumed", asyn
   await w.use("task_manage", { action: "update", id, text: "water the fern" });
   const result = await w.use("task_manage", { action: "complete", id });
   expect(result).toEqual({ success: true, id, relays_published: 1 });
-  expect((await w.use("task_list")).tasks).toEqual([{ id, text: "water the fern", done: true, date: expect.any(String) }]);
+  expect((await w.use("task_list")).tasks).toEqual([
+    { id, text: "water the fern", done: true, date: expect.any(String) },
+  ]);
   await w.use("task_manage", { action: "update", id, done: false });
   expect(JSON.parse(await w.stored("tasks"))).toMatchObject({ v: 1, tasks: [{ status: "pending" }] });
   await w.twice("task_manage", { action: "remove", id });
@@ -34,7 +36,10 @@ test("reads other runtimes' lists, keeps their fields, and leaves alone what it 
   const w = await keeper();
   await w.plant("tasks", JSON.stringify({ next_id: 8, tasks: [{ id: 7, title: "a", done: false, due: 1 }, "b"] }));
   await w.use("task_manage", { action: "complete", id: 7 });
-  expect(JSON.parse(await w.stored("tasks"))).toMatchObject({ next_id: 8, tasks: [{ id: 7, done: true, due: 1 }, "b"] });
+  expect(JSON.parse(await w.stored("tasks"))).toMatchObject({
+    next_id: 8,
+    tasks: [{ id: 7, done: true, due: 1 }, "b"],
+  });
   expect((await w.use("task_list")).tasks).toMatchObject([{ text: "b" }, { id: "7", text: "a", done: true }]);
   for (const unreadable of ["- [ ] a", '{"v":2,"tasks":[]}']) {
     await w.plant("tasks", unreadable);
