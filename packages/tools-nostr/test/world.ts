@@ -1,7 +1,7 @@
 import { actionOf, execute, parseArguments, specOf } from "@didactyl/core";
-import { composeMessage, memoryStorage, openNetwork, openStore, relayPool } from "@didactyl/nostr";
+import { composeMessage, memoryStorage, openNetwork, openRecords, openStore, relayPool } from "@didactyl/nostr";
 import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { nostrTools } from "../src/index.ts";
 
 /** The pack on a real pool, outbox and store, with one relay in memory and a clock that runs while a call waits. */
@@ -31,9 +31,12 @@ export async function world() {
 
   onTestFinished(() => settle(network.close()));
   await settle(network.directory.setAdmins([admin.pubkey], 1000));
+  const store = await openStore(network);
+  /** Stands in for the web: a test says what it answers. */
+  const fetch = vi.fn();
   const { tools } = nostrTools()({
     ...network,
-    store: await openStore(network),
+    ...{ store, fetch, records: openRecords(network, store) },
     admin: () => admin.pubkey,
     isAdmin: (pubkey) => pubkey === admin.pubkey,
     send: async (parcels) => (await network.outbox.add(parcels)).report(),
@@ -71,7 +74,8 @@ export async function world() {
   }
 
   return {
-    ...{ clock, relays, relay, me, admin, person, remotePerson, action, call, post },
+    ...{ clock, relays, relay, me, admin, person, remotePerson, action, call, post, store, fetch, settle },
+    transport: network.transport,
     now: Math.floor(clock.now() / 1000),
     query: (filter, options) => call("nostr_query", { filter }, options),
     coreSpecs: tools.filter(({ core }) => core).map(specOf),

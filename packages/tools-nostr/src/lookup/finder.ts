@@ -2,6 +2,7 @@ import { DidactylError } from "@didactyl/core";
 import { type Filter, type Host, newestFirst, type Report } from "@didactyl/nostr";
 import { decodeNip19, type NostrEvent } from "@didactyl/signer-interface";
 import { isAddressableKind } from "nostr-tools/kinds";
+import QuickLRU from "quick-lru";
 import { FOLLOWS, PROFILE, RELAY_LIST } from "../shared/kinds.ts";
 import { addressOf, type EventReference } from "../shared/references.ts";
 import { failuresIn, ownRelays } from "../shared/reports.ts";
@@ -44,6 +45,8 @@ export function searchFor(reference: EventReference): Search {
 
 export function eventFinder(host: Host): Finder {
   const plan = relayPlanner(host);
+  /** The model names an event that it was shown by its id alone, which does not say whose relays hold it. */
+  const authorOf = new QuickLRU<string, string>({ maxSize: 5000 });
 
   async function run({ filter, hints = [], writers, verbatim }: Search, signal: AbortSignal) {
     // Patient, as a relay with much to send is slower than one with nothing.
@@ -53,7 +56,8 @@ export function eventFinder(host: Host): Finder {
       ? host.directory.searched()
       : ownRelays(host);
     const atHome = ask(filter.search ? widened(filter) : filter, home);
-    const { relays, missed } = await plan(writers ?? filter.authors ?? [], signal);
+    const remembered = filter.ids?.flatMap((id) => authorOf.get(id) ?? []) ?? [];
+    const { relays, missed } = await plan([...new Set([...(writers ?? filter.authors ?? []), ...remembered])], signal);
     for (const url of hints) relays.set(url, filter.authors ?? []);
     const outside = verbatim ? filter : withoutFreeText(filter);
     const abroad = [...relays]
@@ -74,6 +78,7 @@ export function eventFinder(host: Host): Finder {
         const why = failuresIn(host, { failed });
         throw new DidactylError("no_relay", `No relay answered (${why}), so what exists is unknown. Try again later.`);
       }
+      for (const { id, pubkey } of events.toReversed()) authorOf.set(id, pubkey);
       const missed = results.reduce((sum, result) => sum + result.missed, 0);
       const gaps = [
         ...(failed.length > 0 ? [`Some relays did not answer (${failuresIn(host, { failed })}).`] : []),

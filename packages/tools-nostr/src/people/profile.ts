@@ -1,25 +1,18 @@
 import { parseJson } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import * as z from "zod";
-import { shorten } from "../shared/text.ts";
-
-const text = (length: number) =>
-  z
-    .string()
-    .transform((value) => shorten(value.trim(), length) || undefined)
-    .optional()
-    .catch(undefined);
+import { looseText } from "../shared/text.ts";
 
 /** The fields of NIP-01, NIP-05, NIP-24 and NIP-57. One of the wrong type is left out. */
 const profileSchema = z.object({
-  name: text(60),
-  display_name: text(60),
-  about: text(2000),
-  picture: text(300),
-  banner: text(300),
-  website: text(300),
-  nip05: text(200),
-  lud16: text(200),
+  name: looseText(60),
+  display_name: looseText(60),
+  about: looseText(2000),
+  picture: looseText(300),
+  banner: looseText(300),
+  website: looseText(300),
+  nip05: looseText(200),
+  lud16: looseText(200),
   bot: z.boolean().optional().catch(undefined),
 });
 

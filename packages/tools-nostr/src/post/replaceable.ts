@@ -4,6 +4,7 @@ import type { NostrEvent } from "@didactyl/signer-interface";
 import { isAddressableKind } from "nostr-tools/kinds";
 import { naddrEncode } from "nostr-tools/nip19";
 import { ARTICLE } from "../shared/kinds.ts";
+import { mentionedIn } from "../shared/publish.ts";
 import { deliveryOf } from "../shared/reports.ts";
 import { distinctTags, keyOf } from "../shared/tags.ts";
 import type { Draft } from "./draft.ts";
@@ -20,8 +21,10 @@ export async function postVersion(host: Host, draft: Draft, call: CallContext): 
     host.store.edit({ kind, d }, (current) => nextVersion(host, draft, current), { fresh: chosen === undefined }),
   );
   // Nothing was changed if this very version exists, as after a crash. Sending it again tells who has it.
-  const report =
-    changed || !event ? { answered, failed } : await host.send([{ events: [event], route: { to: "own" } }]);
+  // The store writes to our relays only, so a version that has gone out is also sent to the people that it mentions.
+  const mentions = event ? mentionedIn(host, event) : [];
+  const again = event && (!changed || (answered.length > 0 && mentions.length > 0));
+  const report = again ? await host.send([{ events: [event], route: { to: "own", mentions } }]) : { answered, failed };
   return {
     event_id: event?.id,
     ...deliveryOf(host, report, `It is kept and offered to them again. To change it, post with d "${d}".`),

@@ -1,4 +1,5 @@
 import { DidactylError } from "@didactyl/core";
+import * as z from "zod";
 
 /** Also matches a key that is cut short, but not prose about "nsec1…". */
 const SECRET_KEY = /(nsec|ncryptsec)1[02-9ac-hj-np-z]{30}/i;
@@ -13,3 +14,11 @@ export function refuseSecrets(value: unknown): void {
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…`;
 }
+
+/** A text field in someone else's JSON: cut to length, and left out if it is blank or no text. */
+export const looseText = (length: number) =>
+  z
+    .string()
+    .transform((value) => shorten(value.trim(), length) || undefined)
+    .optional()
+    .catch(undefined);

@@ -1,0 +1,92 @@
+import { DidactylError, defineTool, type Tool } from "@didactyl/core";
+import { type Host, identifierOf, pause, seconds } from "@didactyl/nostr";
+import type { NostrEvent } from "@didactyl/signer-interface";
+import * as z from "zod";
+import { type Finder, searchFor } from "../lookup/finder.ts";
+import { DELETION } from "../shared/kinds.ts";
+import { mentionedIn, publish } from "../shared/publish.ts";
+import { addressOf, type EventReference, parseEventReference } from "../shared/references.ts";
+import { KEPT_KINDS, keeperOf } from "../shared/state.ts";
+import { refuseSecrets, shorten } from "../shared/text.ts";
+
+const MAX_PAUSE_MS = 3000;
+
+const refused = (why: string): DidactylError => new DidactylError("not_deleted", `Nothing was deleted: ${why}`);
+
+/** NIP-09. Only an event that we have seen is deleted: a bare id could be that of a wallet token. */
+export function deleteTool(host: Host, finder: Finder): Tool {
+  function check(kind: number | undefined, author = host.pubkey): void {
+    if (author !== host.pubkey) throw refused("that event is someone else's.");
+    if (kind === DELETION) throw refused("a deletion cannot be taken back.");
+    const instead = kind !== undefined && keeperOf(kind);
+    if (instead) throw refused(`kind ${kind} ${instead}`);
+  }
+
+  /** Refuses what can be refused without asking a relay. Hints are dropped, as our events are on our relays. */
+  function referenceIn(text: string): EventReference {
+    const reference = parseEventReference(text);
+    const kind =
+      "id" in reference
+        ? KEPT_KINDS.find((kept) => host.store.list(kept).some(({ id }) => id === reference.id))
+        : reference.kind;
+    check(kind, reference.author);
+    return { ...reference, hints: [] };
+  }
+
+  async function find(reference: EventReference, signal: AbortSignal): Promise<NostrEvent> {
+    const held = "id" in reference ? undefined : host.store.peek(reference);
+    const event = held ?? (await finder.find([searchFor(reference)], signal)).events[0];
+    if (!event) throw refused("no public event with that id was found. DMs and wallet events cannot be deleted.");
+    check(event.kind, event.pubkey);
+    return event;
+  }
+
+  /**
+   * An empty version goes out first. It takes the text's place in the outbox and on relays that ignore deletions,
+   * from where the mirror would otherwise take it back and spread it.
+   */
+  async function blank(event: NostrEvent): Promise<number> {
+    const written = await host.store.edit({ kind: event.kind, d: identifierOf(event) }, (current) =>
+      current?.content === "" && current.tags.every(([name]) => name === "d") ? undefined : { content: "", tags: [] },
+    );
+    return (written.event ?? event).created_at;
+  }
+
+  return defineTool({
+    name: "nostr_delete",
+    description: "Ask relays to delete a post, article, reaction or list of yours. Copies may remain elsewhere.",
+    group: "nostr",
+    reads: [],
+    resumable: true,
+    input: z.object({
+      event_id: z.string().describe("hex, nevent or naddr"),
+      reason: z.string().max(500).optional().describe("Public"),
+    }),
+    async effect(input) {
+      refuseSecrets(input);
+      // A failure is left to the run: a resumed call has already deleted its event.
+      const event = await find(referenceIn(input.event_id), host.stopping).catch(() => undefined);
+      const detail = event && `It is my kind ${event.kind} event ${JSON.stringify(shorten(event.content, 100))}.`;
+      return { effect: "control", detail };
+    },
+    async run({ event_id, reason = "" }, call) {
+      const target = await call.once("target", () => find(referenceIn(event_id), call.signal));
+      const address = addressOf(target);
+      const request = await call.once("request", async () => {
+        // An `a` tag covers only the versions up to the request's own date.
+        const created_at = Math.max(address ? await blank(target) : 0, seconds(host.clock));
+        const tags = [["e", target.id], ...(address ? [["a", address]] : []), ["k", `${target.kind}`]];
+        return host.signer.signEvent({ kind: DELETION, content: reason, tags, created_at }, call.signal);
+      });
+      const delivery = await publish(host, request, call.signal, mentionedIn(host, target));
+      if (address) {
+        const slot = { kind: target.kind, d: identifierOf(target) };
+        if ((host.store.peek(slot)?.created_at ?? 0) <= request.created_at) await host.store.forget(slot);
+        // A new version within the request's second would count as deleted too.
+        const ms = (request.created_at + 1) * 1000 - host.clock.now();
+        if (ms > 0) await pause(host.clock, Math.min(ms, MAX_PAUSE_MS), call.signal);
+      }
+      return { deleted: target.id, ...delivery };
+    },
+  });
+}

@@ -1,0 +1,19 @@
+import { FOLLOWS, PROFILE, RECORD, RELAY_LIST, SKILL_KINDS, WALLET_KINDS } from "./kinds.ts";
+
+const KEEPERS: [kinds: number[], instead: string][] = [
+  [[PROFILE], "is your profile. Use nostr_profile."],
+  [[FOLLOWS], "is your follow list. Use nostr_follow."],
+  [[RELAY_LIST, 10050], "lists your relays. The admin changes them with /relays."],
+  [[10063], "lists your Blossom servers, which the admin sets in the config."],
+  [[RECORD], "holds your memory and settings. Use memory_save, memory_forget, nostr_note_save or config_store."],
+  [SKILL_KINDS, "holds your skills. Use skill_create, skill_edit, skill_adopt or skill_remove."],
+  [[...WALLET_KINDS, 23194, 23195], "holds or moves money. Use the cashu_wallet tools."],
+];
+
+/** The kinds that hold the agent's state, which the tools for any kind leave alone. */
+export const KEPT_KINDS = KEEPERS.flatMap(([kinds]) => kinds);
+
+/** For one of those kinds, what it holds and what changes it, to follow the words "kind N". */
+export function keeperOf(kind: number): string | undefined {
+  return KEEPERS.find(([kinds]) => kinds.includes(kind))?.[1];
+}
