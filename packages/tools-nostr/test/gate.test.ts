@@ -44,5 +44,5 @@ test("the admin's word is enough to follow, and the agent's secret key in hex is
   expect(w.relay.find({ kinds: [3], authors: [w.pubkey] })).toMatchObject([{ tags: [["p", KEY]] }]);
   const { text } = await w.ask(`/nostr_encode {"type":"note","id":"${bytesToHex(w.secret)}"}`);
   expect(text).not.toContain("note1");
-  expect(text).toMatch(/secret|not an event id/);
+  expect(text).toContain("That is a secret key");
 });

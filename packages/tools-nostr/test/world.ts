@@ -1,5 +1,13 @@
 import { actionOf, execute, parseArguments, specOf } from "@didactyl/core";
-import { composeMessage, memoryStorage, openNetwork, openRecords, openStore, relayPool } from "@didactyl/nostr";
+import {
+  composeMessage,
+  memoryStorage,
+  openNetwork,
+  openRecords,
+  openStore,
+  relayPool,
+  storageCorner,
+} from "@didactyl/nostr";
 import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
 import { onTestFinished, vi } from "vitest";
 import { nostrTools } from "../src/index.ts";
@@ -37,6 +45,7 @@ export async function world() {
   const { tools } = nostrTools()({
     ...network,
     ...{ store, fetch, records: openRecords(network, store) },
+    storage: (name) => storageCorner(network.storage, `pack/${name}/`),
     admin: () => admin.pubkey,
     isAdmin: (pubkey) => pubkey === admin.pubkey,
     send: async (parcels) => (await network.outbox.add(parcels)).report(),

@@ -21,7 +21,7 @@ export function cipherTools(host: Host): Tool[] {
     );
   }
 
-  function effect<Input extends { pubkey: string }>(input: Input): Action {
+  function checked(input: { pubkey: string }): Action {
     peerIn(input.pubkey);
     refuseSecrets(input);
     return { effect: "none" };
@@ -35,7 +35,7 @@ export function cipherTools(host: Host): Tool[] {
       reads: ["private"],
       resumable: true,
       input: z.object({ pubkey, plaintext: z.string().min(1) }),
-      effect,
+      effect: (input) => checked(input),
       async run({ pubkey, plaintext }, call) {
         call.reads([]);
         // The ciphertext is under twice as long, and one that was cut would be useless.
@@ -53,7 +53,7 @@ export function cipherTools(host: Host): Tool[] {
       reads: ["foreign", "private"],
       resumable: true,
       input: z.object({ pubkey, ciphertext: z.string().min(1).max(MAX_CIPHERTEXT_LENGTH) }),
-      effect,
+      effect: (input) => checked(input),
       async run(input, call) {
         call.reads([]);
         const peer = peerIn(input.pubkey);

@@ -8,6 +8,7 @@ import { mentionedIn, publish } from "../shared/publish.ts";
 import { addressOf, type EventReference, parseEventReference } from "../shared/references.ts";
 import { KEPT_KINDS, keeperOf } from "../shared/state.ts";
 import { refuseSecrets, shorten } from "../shared/text.ts";
+import { keepDeleted } from "./deleted.ts";
 
 const MAX_PAUSE_MS = 3000;
 
@@ -15,6 +16,8 @@ const refused = (why: string): DidactylError => new DidactylError("not_deleted",
 
 /** NIP-09. Only an event that we have seen is deleted: a bare id could be that of a wallet token. */
 export function deleteTool(host: Host, finder: Finder): Tool {
+  const forget = keepDeleted(host);
+
   function check(kind: number | undefined, author = host.pubkey): void {
     if (author !== host.pubkey) throw refused("that event is someone else's.");
     if (kind === DELETION) throw refused("a deletion cannot be taken back.");
@@ -42,8 +45,7 @@ export function deleteTool(host: Host, finder: Finder): Tool {
   }
 
   /**
-   * An empty version goes out first. It takes the text's place in the outbox and on relays that ignore deletions,
-   * from where the mirror would otherwise take it back and spread it.
+   * An empty version goes out first. It takes the text's place in the outbox and on relays that ignore deletions.
    */
   async function blank(event: NostrEvent): Promise<number> {
     const written = await host.store.edit({ kind: event.kind, d: identifierOf(event) }, (current) =>
@@ -80,8 +82,7 @@ export function deleteTool(host: Host, finder: Finder): Tool {
       });
       const delivery = await publish(host, request, call.signal, mentionedIn(host, target));
       if (address) {
-        const slot = { kind: target.kind, d: identifierOf(target) };
-        if ((host.store.peek(slot)?.created_at ?? 0) <= request.created_at) await host.store.forget(slot);
+        await forget(target, request.created_at);
         // A new version within the request's second would count as deleted too.
         const ms = (request.created_at + 1) * 1000 - host.clock.now();
         if (ms > 0) await pause(host.clock, Math.min(ms, MAX_PAUSE_MS), call.signal);

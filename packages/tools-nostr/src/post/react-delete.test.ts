@@ -51,17 +51,20 @@ test("deletes a note once, and says which in the question", async () => {
   ]);
 });
 
-test("a deleted article is not sent to a new relay, and its d can be used again", async () => {
+test("a deleted article is not spread from a relay that kept it, and its d can be used again", async () => {
   const w = await world();
-  const { naddr, d } = await w.post({ kind: 30023, content: "# Draft" });
+  const { naddr, d, event } = await w.post({ kind: 30023, content: "# Draft" });
   expect(await w.call("nostr_delete", { event_id: naddr })).toMatchObject({ relays_published: 1 });
   expect(w.relay.find({ kinds: [30023] })).toEqual([]);
   const empty = w.relays.add("wss://new.example");
-  w.transport.setRelays([w.relay.url, empty.url]);
-  await w.call("nostr_follow", { pubkey: "admin" });
+  const stale = w.relays.add("wss://stale.example");
+  stale.put(event);
+  w.transport.setRelays([w.relay.url, empty.url, stale.url]);
+  const other = await w.me.publish({ kind: 30023, tags: [["d", "other"]] });
+  await w.settle(w.store.read({ kind: 30023, d: "other" }));
   await w.settle(w.store.sync(1000));
   await w.clock.advance(1000);
-  expect(empty.find({ kinds: [3, 30023] })).toMatchObject([{ kind: 3 }]);
+  expect(empty.find({ kinds: [30023] })).toMatchObject([{ id: other.id }]);
   expect((await w.post({ kind: 30023, content: "# Again", d })).event.content).toBe("# Again");
 });
 
