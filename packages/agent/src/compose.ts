@@ -9,6 +9,7 @@ import { stateCommands } from "./commands/state-commands.ts";
 import { type Admission, createAdmission } from "./intake/admission.ts";
 import { openListener } from "./intake/listener.ts";
 import { openJournal } from "./journal/journal.ts";
+import { ADMIN } from "./journal/run.ts";
 import { createMessenger } from "./messenger.ts";
 import { currentModels } from "./models.ts";
 import { conclusions } from "./run/conclude.ts";
@@ -17,7 +18,9 @@ import { planner } from "./run/prompt.ts";
 import { createRunner } from "./run/runner.ts";
 import { thinker } from "./run/think.ts";
 import { openState } from "./state.ts";
-import { openThreads } from "./threads/threads.ts";
+import { openHistory } from "./threads/history.ts";
+import { summariser } from "./threads/summary.ts";
+import { openThreads, type Thread } from "./threads/threads.ts";
 import { hostFor, openToolbox } from "./tools/toolbox.ts";
 
 /** How long a start waits for a relay that says nothing: for the state, and then for the DMs. */
@@ -75,7 +78,16 @@ export async function startAgent(
     usage: budget.days(),
   });
 
-  const onThreadChange = (): void => {};
+  const history = await openHistory(base, store, records, await threads.open(ADMIN));
+  await history.load();
+  onStop(() => within(clock, STOP_PATIENCE_MS, history.flush()));
+  const keep = ({ conversation }: Thread): void => void (conversation === ADMIN && history.touch());
+  const summarise = summariser(base, { models, budget, threadTokens, onThreadChange: keep });
+  function onThreadChange(thread: Thread): void {
+    keep(thread);
+    summarise(thread);
+  }
+
   const conclude = conclusions(base, { journal, threads, messenger, resolve, onThreadChange });
   const dispatch = dispatcher(base, { registry: toolbox.registry, journal, budget, maxOutputBytes });
   const plan = planner(base, { soul: options.soul, toolbox, packs });

@@ -137,12 +137,12 @@ describe("createAgent", () => {
     expect(() => createAgent({ ...sound, limits: { maxTurns: 0 } })).toThrow("maxTurns");
   });
 
-  test("publishes nothing unless asked, and leaves no timer behind", async () => {
+  test("publishes no profile or relay list unless asked, and leaves no timer behind", async () => {
     const w = world();
     await w.start();
     await w.ask("Hello");
     await w.stop();
-    expect(w.relay.find({ authors: [w.pubkey] })).toEqual([]);
+    expect(w.relay.find({ authors: [w.pubkey] }).map(({ kind }) => kind)).toEqual([30078]);
     expect(w.clock.pending()).toBe(0);
     await expect(w.agent.ask("Still there?")).rejects.toMatchObject({ code: "stopped" });
   });

@@ -10,7 +10,7 @@ export interface Thread {
   conversation: string;
   /** Oldest first. */
   all(): Exchange[];
-  /** What the model is shown: the summaries, and the newest exchanges that fit the budget. */
+  /** What the model is shown: the summaries and the newest exchanges, up to twice the budget while a summary is due. */
   view(): Exchange[];
   add(exchange: Exchange): Changes;
   replace(gone: Exchange[], added: Exchange[]): Changes;
@@ -19,7 +19,6 @@ export interface Thread {
 }
 
 export interface Threads {
-  budget: number;
   open(conversation: string): Promise<Thread>;
 }
 
@@ -57,7 +56,7 @@ export function openThreads(storage: LocalStorage, clock: Clock, budget: number)
       view() {
         const summaries = exchanges.filter(({ kind }) => kind === "summary");
         const rest = exchanges.filter(({ kind }) => kind !== "summary");
-        const room = budget - summaries.reduce((sum, summary) => sum + tokensOf(summary), 0);
+        const room = 2 * budget - summaries.reduce((sum, summary) => sum + tokensOf(summary), 0);
         return [...summaries, ...rest.slice(Math.min(rest.length - 1, startOfNewest(rest, room)))];
       },
       add(exchange) {
@@ -80,7 +79,6 @@ export function openThreads(storage: LocalStorage, clock: Clock, budget: number)
   }
 
   return {
-    budget,
     open(conversation) {
       const thread = threads.get(conversation) ?? load(conversation);
       threads.set(conversation, thread);

@@ -1,0 +1,103 @@
+import { call, type Seen } from "@didactyl/core/testing";
+import { memoryStorage } from "@didactyl/nostr";
+import { describe, expect, test } from "vitest";
+import { spy, type World, world } from "./world.ts";
+
+const stored = (w: World) => w.relay.find({ authors: [w.pubkey], kinds: [30078] });
+
+describe("the conversation", () => {
+  test("is stored, encrypted, once the thread is idle and not before", async () => {
+    const w = world(["Noted."]);
+    await w.start();
+    await w.say("The fern is called Gustav.");
+    expect(stored(w)).toEqual([]);
+    await w.clock.advance(20_000);
+    expect(stored(w)).toHaveLength(1);
+    expect(JSON.stringify(stored(w))).not.toContain("Gustav");
+  });
+
+  test("comes back in an empty home, whole and with its labels, from events under 64 KiB", async () => {
+    const w = world([call("read"), "Read."]);
+    await w.start({ tools: [spy("read", { reads: ["foreign"] })] });
+    for (const n of [1, 2, 3, 4, 5]) await w.ask(`Part ${n}: ${"語".repeat(5000)}`);
+    await w.stop();
+    expect(stored(w).length).toBeGreaterThan(2);
+    for (const event of stored(w)) expect(JSON.stringify(event).length).toBeLessThan(65_536);
+    w.model.script = [];
+    await w.start({ storage: memoryStorage() });
+    expect((await w.ask("Where were we?")).labels).toEqual(["foreign"]);
+    expect(w.shown().match(/Part \d: 語{5000}/g)).toHaveLength(5);
+  });
+
+  test("merges with what another runtime added or cleared", async () => {
+    const w = world();
+    const session = async (storage: World["storage"], ...texts: string[]) => {
+      await w.start({ storage });
+      for (const text of texts) await w.ask(text);
+      await w.stop();
+      await w.clock.advance(2000);
+    };
+    const other = memoryStorage();
+    await session(w.storage, "first");
+    await session(other, "second");
+    await session(w.storage, "third");
+    expect(w.shown()).toMatch(/first.*second.*third/);
+    await session(other, "/new");
+    await session(w.storage, "fourth");
+    expect(w.shown()).not.toMatch(/first|second|third/);
+  });
+
+  test("leaves a record that it cannot read alone", async () => {
+    const w = world();
+    const junk = await w.signer.signEvent({
+      kind: 30078,
+      created_at: w.now() - 9,
+      tags: [["d", "didactyl/history"]],
+      content: "junk",
+    });
+    w.relay.put(junk);
+    await w.start();
+    expect(await w.say("Hello")).toEqual(["done"]);
+    await w.stop();
+    expect(stored(w).map(({ id }) => id)).toEqual([junk.id]);
+    expect(w.warnings[0]?.message).toContain("cannot be decrypted");
+  });
+});
+
+describe("a thread over its budget", () => {
+  const isSummary = ({ system }: Seen) => system.startsWith("Summarise");
+  const fill = async (w: World, count: number) => {
+    for (let n = 0; n < count; n++) await w.say(`Message ${n}. ${"word ".repeat(200)}`);
+  };
+
+  test("is summarised by whole exchanges", async () => {
+    const w = world((seen) => (isSummary(seen) ? `Gist of ${seen.user.match(/Message \d+/g)}` : "Noted."));
+    await w.start({ limits: { threadTokens: 1000 } });
+    await fill(w, 5);
+    expect(w.shown()).toContain("Gist of Message 0,Message 1,Message 2");
+    expect(w.shown().match(/Message \d\. word/g)).toEqual(["Message 3. word", "Message 4. word"]);
+  });
+
+  test("loses nothing while summaries fail", async () => {
+    let failing = true;
+    const w = world((seen) =>
+      !isSummary(seen) ? "Noted." : failing ? new Error("down") : `Gist of ${seen.user.match(/Message \d+/g)}`,
+    );
+    await w.start({ limits: { threadTokens: 1000 } });
+    await fill(w, 12);
+    failing = false;
+    await w.clock.advance(60_000);
+    for (const text of ["a", "b", "c", "d"]) await w.say(text);
+    for (let n = 0; n < 12; n++) expect(w.shown()).toMatch(new RegExp(`Message ${n}\\b`));
+  });
+
+  test("keeps its foreign label in the summary", async () => {
+    const w = world([call("read")]);
+    await w.start({ limits: { threadTokens: 1000 }, tools: [spy("read", { reads: ["foreign"] })] });
+    await w.ask("Read it");
+    w.model.script = (seen) => (isSummary(seen) ? "Gist." : "Noted.");
+    await fill(w, 8);
+    expect(w.shown()).not.toContain("Read it");
+    expect((await w.ask("So?")).labels).toEqual(["foreign"]);
+  });
+});
