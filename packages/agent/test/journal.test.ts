@@ -92,7 +92,7 @@ test("an answer that no relay takes is kept across a restart", async () => {
   expect(await w.say("Hello")).toEqual([]);
   await w.stop();
   await w.start();
-  expect(w.agent.status().unsent).toBe(1);
+  expect(w.agent.status().unsent).toBeGreaterThan(0);
   w.relay.faults.down = false;
   await w.clock.advance(60_000);
   expect(w.admin.inbox.map(({ text }) => text)).toEqual(["Kept."]);

@@ -1,17 +1,7 @@
 import type { EventTemplate, NostrEvent } from "@didactyl/signer-interface";
 import { matchFilter, type Filter as ToolsFilter } from "nostr-tools/filter";
 import { isAddressableKind } from "nostr-tools/kinds";
-import * as z from "zod";
 import type { Filter } from "./transport.ts";
-
-/**
- * For events from outside. It stops at the first bad tag, whereas z.array lists every one: for a frame full of
- * them that takes half a second and then overflows the stack.
- */
-export const tagsSchema = z.custom<string[][]>(
-  (tags) =>
-    Array.isArray(tags) && tags.every((tag) => Array.isArray(tag) && tag.every((value) => typeof value === "string")),
-);
 
 type Tagged = Pick<EventTemplate, "tags">;
 

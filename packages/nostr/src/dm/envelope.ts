@@ -12,7 +12,7 @@ import {
 import { keySigner } from "@didactyl/signer-interface/key";
 import { randomBytes } from "@noble/hashes/utils.js";
 import { DAY, seconds } from "../clock.ts";
-import { parseJson, tagsSchema } from "../events.ts";
+import { parseJson } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 
 export const LEGACY_DM = 4;
@@ -22,9 +22,6 @@ export const FILE_MESSAGE = 15;
 export const GIFT_WRAP = 1059;
 /** NIP-59 dates a wrap up to this far in the past. */
 export const MAX_BACKDATING = 2 * DAY;
-
-const sealSchema = eventSchema.extend({ tags: tagsSchema });
-const rumorSchema = unsignedEventSchema.extend({ tags: tagsSchema });
 
 export type Protocol = "nip04" | "nip17";
 
@@ -65,13 +62,13 @@ export async function wrap(
 /** The seal in a wrap, if it is one and is genuine. It names the sender, so a stranger's need not be opened. */
 export async function unwrap({ signer, curve, stopping }: Keys, giftWrap: NostrEvent): Promise<NostrEvent | undefined> {
   const json = await cipherOf(signer, "nip44").decrypt(giftWrap.pubkey, giftWrap.content, stopping);
-  const seal = sealSchema.safeParse(parseJson(json)).data;
+  const seal = eventSchema.safeParse(parseJson(json)).data;
   return seal?.kind === SEAL && isAuthentic(seal, curve) ? seal : undefined;
 }
 
 /** The rumor in a seal, unless it names another author. Its id is computed here, whatever it claims. */
 export async function unseal({ signer, stopping }: Keys, seal: NostrEvent): Promise<Rumor | undefined> {
   const json = await cipherOf(signer, "nip44").decrypt(seal.pubkey, seal.content, stopping);
-  const rumor = rumorSchema.safeParse(parseJson(json)).data;
+  const rumor = unsignedEventSchema.safeParse(parseJson(json)).data;
   return rumor?.pubkey === seal.pubkey ? rumorOf(rumor, seal.pubkey) : undefined;
 }

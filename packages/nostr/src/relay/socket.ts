@@ -1,6 +1,6 @@
 import { eventSchema } from "@didactyl/signer-interface";
 import * as z from "zod";
-import { parseJson, tagsSchema } from "../events.ts";
+import { parseJson } from "../events.ts";
 
 /** Longer frames are dropped unread. */
 const MAX_FRAME_CHARACTERS = 512 * 1024;
@@ -29,9 +29,7 @@ const rest = z.unknown();
 const frameSchemas = new Map<unknown, z.ZodType<Frame>>([
   [
     "EVENT",
-    z
-      .tuple([rest, z.string(), eventSchema.extend({ tags: tagsSchema })], rest)
-      .transform(([, id, event]) => ({ type: "EVENT", id, event })),
+    z.tuple([rest, z.string(), eventSchema], rest).transform(([, id, event]) => ({ type: "EVENT", id, event })),
   ],
   ["EOSE", z.tuple([rest, z.string()], rest).transform(([, id]) => ({ type: "EOSE", id }))],
   ["CLOSED", z.tuple([rest, z.string(), reason], rest).transform(([, id, reason]) => ({ type: "CLOSED", id, reason }))],
