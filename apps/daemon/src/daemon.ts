@@ -11,7 +11,9 @@ import { markKeyUsed, ownerKey } from "./home/keys.ts";
 import type { Claim, RunInfo } from "./home/running.ts";
 import { hostTools } from "./host-tools.ts";
 import type { HttpServer } from "./http/server.ts";
+import { portToken } from "./http/token.ts";
 import { type Log, logAgent } from "./log.ts";
+import { openOutside } from "./net/outside.ts";
 import { openIdentity } from "./signer.ts";
 import { newKeyNotice } from "./terminal/new-key.ts";
 import { nodeTransport } from "./transport.ts";
@@ -78,7 +80,8 @@ async function compose(
   const key = await openIdentity(config.signer.bunker, home, log);
   onStop(key.close);
   const owner = ownerKey(home);
-  const secrets = [...key.spellings, ...owner.spellings];
+  const token = portToken(home);
+  const secrets = [token, ...key.spellings, ...owner.spellings];
   log.hide(secrets);
   if (key.newWords && showWords) showWords(key.newWords);
   else if (key.newWords) log.warn("new_key", newKeyNotice(home));
@@ -97,19 +100,23 @@ async function compose(
       events: storage.events,
       owners: () => [key.pubkey, owner.pubkey, admin()].filter((pubkey) => pubkey !== undefined),
       status: () => started?.status(),
+      token,
       log,
     });
     onStop(http.close);
   }
 
   await key.available();
+  const relays = embeddedOnly && http ? [`ws://${http.authority}`] : config.relays;
+  const outside = openOutside([...relays, ...config.lookup_relays, ...config.http.allow_private]);
   const agent = createAgent({
     signer: key.signer,
-    transport: nodeTransport(embeddedOnly && http ? [`ws://${http.authority}`] : config.relays),
+    transport: nodeTransport(relays, outside.guard),
+    fetch: outside.fetch,
     // With no relay configured, nothing public is contacted.
     lookupRelays: embeddedOnly ? [] : config.lookup_relays,
     owners: [owner.pubkey],
-    tools: await hostTools(config, home, log),
+    tools: [outside.pack, ...(await hostTools(config, home, log))],
     offer: config.tools.enabled ? config.tools.offer : "none",
     limits: {
       maxTurns: config.tools.max_turns,

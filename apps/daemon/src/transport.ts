@@ -1,14 +1,24 @@
 import { relayPool } from "@didactyl/agent";
 import type { Transport } from "@didactyl/nostr";
 import { WebSocket } from "ws";
+import { type AddressGuard, addressGuard } from "./net/guard.ts";
 
-/** A relay cannot make it buffer or inflate more than 1 MiB. */
+/** A relay cannot make a socket buffer or inflate more than 1 MiB, nor send it elsewhere. */
+const BOUNDS = { maxPayload: 1024 * 1024, perMessageDeflate: false, followRedirects: false };
+
 export class BoundedWebSocket extends WebSocket {
   constructor(url: string) {
-    super(url, { maxPayload: 1024 * 1024, perMessageDeflate: false });
+    super(url, BOUNDS);
   }
 }
 
-export function nodeTransport(relays: string[]): Transport {
-  return relayPool(relays, { WebSocket: BoundedWebSocket });
+/** `guard` is for the relays that the owner did not name. */
+export function nodeTransport(relays: string[], guard: AddressGuard = addressGuard()): Transport {
+  class GuardedWebSocket extends WebSocket {
+    constructor(url: string) {
+      const options = { ...BOUNDS, lookup: guard(new URL(url)) };
+      super(url, options);
+    }
+  }
+  return relayPool(relays, { WebSocket: BoundedWebSocket, GuardedWebSocket });
 }

@@ -1,6 +1,7 @@
 import { listOf, numeric, parsedBy, parseHttpUrl, settingsSchema } from "@didactyl/agent/settings";
 import { parseRelayUrl } from "@didactyl/nostr";
 import * as z from "zod";
+import { parseAllowedPrivate } from "../net/allow-private.ts";
 
 const word = z.string().trim();
 const count = numeric(z.int().positive());
@@ -93,6 +94,7 @@ export const configSchema = z.object({
         .default("127.0.0.1"),
       port: numeric(z.int().min(0).max(65_535)).default(8484),
       public_url: parsedBy(parseHttpUrl).optional(),
+      allow_private: listOf(parsedBy(parseAllowedPrivate)).default([]),
     })
     .prefault({}),
 });

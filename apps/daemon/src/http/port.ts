@@ -7,17 +7,19 @@ import { daemonRoutes, type RouteContext } from "./routes.ts";
 import { type HttpServer, serveHttp } from "./server.ts";
 
 type PortContext = Pick<Parameters<typeof embeddedRelay>[0], "events" | "owners"> &
-  Omit<RouteContext, "relayInfo"> & { log: Log };
+  Omit<RouteContext, "relayInfo"> & { log: Log; token: string };
 
 /** Opens the daemon's port, with the embedded relay and the routes on it. */
 export async function servePort(
-  { host, port }: Config["http"],
-  { events, owners, log, ...context }: PortContext,
+  { host, port, public_url: publicUrl }: Config["http"],
+  { events, owners, log, token, ...context }: PortContext,
 ): Promise<HttpServer> {
   const relay = embeddedRelay({ events, owners, curve });
   const server = await serveHttp({
     host,
     port,
+    publicUrl,
+    token,
     routes: daemonRoutes({ ...context, relayInfo: () => relay.info() }),
     upgrade: (request, socket, head) => relay.upgrade(request, socket, head),
     onError: (error) => log.warn("http", messageOf(error)),

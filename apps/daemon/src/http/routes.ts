@@ -32,5 +32,14 @@ export function daemonRoutes({ relayInfo, status }: RouteContext): Route[] {
         sendJson(response, ok ? 200 : 503, { ok });
       },
     },
+    {
+      method: "GET",
+      path: /^\/api\/status$/,
+      needsToken: true,
+      handle(_, response) {
+        const current = status();
+        sendJson(response, current ? 200 : 503, current ?? { error: "The agent is not running yet." });
+      },
+    },
   ];
 }

@@ -3,6 +3,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { Duplex } from "node:stream";
 import { DidactylError, messageOf } from "@didactyl/core";
+import { BODY_TOO_LARGE } from "./body.ts";
+import { ownNamesOnly } from "./own-names.ts";
+import { bearsToken } from "./token.ts";
 
 export interface Route {
   /** A GET route also answers HEAD. */
@@ -11,6 +14,8 @@ export interface Route {
   path: RegExp;
   /** Only for requests whose Accept header names this type. */
   accepts?: string;
+  /** Only for requests with `Authorization: Bearer` and the token. Set it on whatever shows state or starts a run. */
+  needsToken?: boolean;
   handle(request: IncomingMessage, response: ServerResponse, parameters: string[]): void | Promise<void>;
 }
 
@@ -18,6 +23,9 @@ export interface HttpOptions {
   host: string;
   /** 0 takes any free port. */
   port: number;
+  /** A name besides its own under which the port is reached, as through a proxy. */
+  publicUrl?: string;
+  token: string;
   /** The first that matches answers. */
   routes: Route[];
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
@@ -41,12 +49,23 @@ export function sendJson(
   response.end(JSON.stringify(body));
 }
 
-async function dispatch(routes: Route[], request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function dispatch(
+  { routes, token }: HttpOptions,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   const [path = ""] = (request.url ?? "").split("?");
   const here = routes.filter(
     (route) => route.path.test(path) && (request.headers.accept ?? "").includes(route.accepts ?? ""),
   );
   const route = here.find(({ method }) => method === (request.method === "HEAD" ? "GET" : request.method));
+  if (route?.needsToken) {
+    response.setHeader("cache-control", "no-store");
+    if (!bearsToken(request.headers.authorization, token)) {
+      const error = `Send "Authorization: Bearer TOKEN", with the text of the file "token" in the agent's home.`;
+      return sendJson(response, 401, { error }, { "www-authenticate": "Bearer" });
+    }
+  }
   if (route) return route.handle(request, response, route.path.exec(path)?.slice(1) ?? []);
   if (!here.length) return sendJson(response, 404, { error: "Nothing is here." });
   const allow = [...new Set(here.map(({ method }) => method))].join(", ");
@@ -64,15 +83,22 @@ function listenError(error: unknown, { host, port }: HttpOptions): DidactylError
   );
 }
 
+function answerFailure(error: unknown, response: ServerResponse, { onError }: HttpOptions): void {
+  const tooLarge = error instanceof DidactylError && error.code === BODY_TOO_LARGE;
+  if (!tooLarge) onError(error);
+  if (response.headersSent) response.destroy();
+  else if (tooLarge) sendJson(response, 413, { error: error.message }, { connection: "close" });
+  else sendJson(response, 500, { error: "That failed. The daemon's log says why." });
+}
+
+function refuseUpgrade(socket: Duplex, error: string): void {
+  socket.on("error", () => socket.destroy());
+  const head = "HTTP/1.1 403 Forbidden\r\nconnection: close\r\ncontent-type: application/json";
+  socket.end(`${head}\r\n\r\n${JSON.stringify({ error })}`, () => socket.destroy());
+}
+
 export async function serveHttp(options: HttpOptions): Promise<HttpServer> {
-  const server = createServer((request, response) => {
-    dispatch(options.routes, request, response).catch((error) => {
-      options.onError(error);
-      if (response.headersSent) response.destroy();
-      else sendJson(response, 500, { error: "That failed. The daemon's log says why." });
-    });
-  });
-  server.on("upgrade", options.upgrade);
+  const server = createServer();
   try {
     await once(server.listen(options.port, options.host), "listening");
   } catch (error) {
@@ -81,9 +107,22 @@ export async function serveHttp(options: HttpOptions): Promise<HttpServer> {
   server.on("error", options.onError);
   const { address, port } = server.address() as AddressInfo;
   const host = address === "0.0.0.0" ? "127.0.0.1" : address === "::" ? "::1" : address;
+  const authorityOf = (name: string): string => `${isIPv6(name) ? `[${name}]` : name}:${port}`;
+  const own = ["127.0.0.1", "localhost", "::1", options.host, host].map((name) => `http://${authorityOf(name)}`);
+  const whyRefused = ownNamesOnly(options.publicUrl ? [...own, options.publicUrl] : own);
+  server.on("request", (request, response) => {
+    const error = whyRefused(request);
+    if (error) sendJson(response, 403, { error });
+    else dispatch(options, request, response).catch((failure) => answerFailure(failure, response, options));
+  });
+  server.on("upgrade", (request, socket, head) => {
+    const error = whyRefused(request);
+    if (error) refuseUpgrade(socket, error);
+    else options.upgrade(request, socket, head);
+  });
   return {
     port,
-    authority: `${isIPv6(host) ? `[${host}]` : host}:${port}`,
+    authority: authorityOf(host),
     close() {
       server.close();
       server.closeAllConnections();

@@ -1,0 +1,75 @@
+import { DidactylError, defineTool, type Tool } from "@didactyl/core";
+import { byteLength } from "@didactyl/nostr";
+import * as z from "zod";
+import { fitResult } from "./fit.ts";
+import type { Workspace, WorkspaceFile, WorkspaceFolder } from "./workspace.ts";
+
+const path = z
+  .string()
+  .trim()
+  .max(1024)
+  .refine((text) => !text.includes("\0"), "must not hold a NUL");
+
+/** `local_file_read` and `local_file_write`, for any runtime that has a workspace. */
+export function fileTools(workspace: Workspace): Tool[] {
+  const read = defineTool({
+    name: "local_file_read",
+    description: "Read a text file or list a folder in the working directory. To go on, pass next_offset as offset.",
+    input: z.object({ path: path.default("."), offset: z.int().min(0).default(0) }),
+    group: "local",
+    effect: "none",
+    reads: ["private"],
+    resumable: true,
+    async run({ path, offset }, call) {
+      const opened = await workspace.open(path);
+      if (opened.foreign) call.reads(["private", "foreign"]);
+      if (opened.kind === "folder") return listing(opened, offset, call.maxOutputBytes);
+      return excerpt(opened, offset, call.maxOutputBytes).finally(opened.close);
+    },
+  });
+  const write = defineTool({
+    name: "local_file_write",
+    description: "Create or replace a text file in the working directory. Missing folders are made.",
+    input: z.object({ path: path.min(1), content: z.string() }),
+    group: "local",
+    effect: "control",
+    reads: [],
+    async run({ path, content }, { labels, signal }) {
+      const bytes = new TextEncoder().encode(content);
+      await workspace.write(path, bytes, { foreign: labels.includes("foreign"), signal });
+      return { bytes: bytes.length };
+    },
+  });
+  return [read, write];
+}
+
+function listing({ names }: WorkspaceFolder, offset: number, maxOutputBytes: number): object {
+  const rest = names.slice(offset);
+  // Measured as one text, with a separator that no name holds and that is longer in JSON than a list's.
+  const fitting = fitResult(`${rest.join("\0")}\0`, maxOutputBytes).split("\0").length - 1;
+  const entries = rest.slice(0, Math.max(1, fitting));
+  return { ...(entries.length < rest.length && { next_offset: offset + entries.length }), entries };
+}
+
+async function excerpt(file: WorkspaceFile, offset: number, maxOutputBytes: number): Promise<object> {
+  const { size } = file;
+  if (offset > size) throw new DidactylError("bad_offset", `The file has only ${size} bytes. Use a smaller offset.`);
+  const bytes = await file.read(offset, Math.min(size - offset, maxOutputBytes));
+  // An offset that the model chose itself may fall inside a character.
+  let skipped = 0;
+  while (offset > 0 && skipped < 3 && (bytes[skipped] ?? 0) >> 6 === 0b10) skipped++;
+  const text = textOf(bytes.subarray(skipped), offset + bytes.length < size);
+  if (text === undefined) return { size, note: "This file is binary, or text that is not UTF-8, so it is not shown." };
+  const content = fitResult(text, maxOutputBytes);
+  const end = offset + skipped + byteLength(content);
+  return { size, ...(end < size && { next_offset: end }), content: offset ? content : content.replace(/^\ufeff/, "") };
+}
+
+function textOf(bytes: Uint8Array, continues: boolean): string | undefined {
+  if (bytes.includes(0)) return undefined;
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes, { stream: continues });
+  } catch {
+    return undefined;
+  }
+}

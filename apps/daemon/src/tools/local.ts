@@ -1,0 +1,62 @@
+import { dirname } from "node:path";
+import type { ToolPack } from "@didactyl/agent";
+import type { Tool } from "@didactyl/core";
+import type { Host } from "@didactyl/nostr";
+import type { Config } from "../config/schema.ts";
+import { makePrivateFolder, resolvePath } from "../home/files.ts";
+import type { Home } from "../home/home.ts";
+import { tokenFile } from "../http/token.ts";
+import type { Log } from "../log.ts";
+import { fileTools } from "./files.ts";
+import { httpFetchTool } from "./http-fetch.ts";
+import type { Workspace } from "./workspace.ts";
+import { type DiskWorkspace, diskWorkspace } from "./workspace-disk.ts";
+
+export interface Local {
+  /** The file tools, `local_http_fetch`, and the shell if it is on. */
+  pack: ToolPack;
+  /** The same workspace, for other packs. */
+  workspaceOf(host: Host): Workspace;
+}
+
+export async function localTools({ shell }: Config["tools"], home: Home, log: Log): Promise<Local> {
+  const workingDirectory = resolvePath(shell.working_directory ?? home.workspace, dirname(home.configFile));
+  makePrivateFolder(workingDirectory);
+
+  let command: Tool | undefined;
+  if (shell.enabled) {
+    const { shellTool } = await import("./shell.ts");
+    const { tool, warning } = await shellTool({
+      timeoutSeconds: shell.timeout_seconds,
+      maxOutputBytes: shell.max_output_bytes,
+      workingDirectory,
+      allowlist: shell.allowlist,
+      sandbox: shell.sandbox,
+      network: shell.network,
+      home: home.folder,
+      hidden: [home.configFile],
+    });
+    if (warning) log.warn("shell", warning);
+    command = tool;
+  }
+
+  // The home's files are named one by one, since any of them may be a link to somewhere else.
+  const { folder, workspace: _, ...files } = home;
+  const hidden = [...Object.values(files).filter((path) => typeof path === "string"), tokenFile(home)];
+  let workspace: DiskWorkspace | undefined;
+  function workspaceOf(host: Host): DiskWorkspace {
+    workspace ??= diskWorkspace({ workingDirectory, home: folder, hidden }, host.storage("workspace"));
+    return workspace;
+  }
+  return {
+    workspaceOf,
+    pack: (host) => ({
+      tools: [
+        httpFetchTool(host.fetch),
+        ...fileTools(workspaceOf(host)),
+        ...(command ? [workspaceOf(host).watched(command)] : []),
+      ],
+      groups: { local: "read and write files" },
+    }),
+  };
+}

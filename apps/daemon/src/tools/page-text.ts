@@ -1,0 +1,48 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import sniffEncoding from "html-encoding-sniffer";
+import { convert, type SelectorDefinition } from "html-to-text";
+
+/** The parser's time grows with the square of the nesting, which the number of tags bounds. */
+const MAX_TAGS = 40_000;
+const MAX_DEPTH = 100;
+const MAX_LINK_LENGTH = 2000;
+const LINE = { leadingLineBreaks: 1, trailingLineBreaks: 1 };
+
+const LAYOUT: SelectorDefinition[] = [
+  ...["img", "svg", "template", "select"].map((selector) => ({ selector, format: "skip" })),
+  ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, options: { uppercase: false } })),
+  ...["title", "tr", "dt", "dd", "blockquote"].map((selector) => ({ selector, format: "block", options: LINE })),
+  ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
+];
+
+export interface PageText {
+  text: string;
+  /** The page has more tags than are read. */
+  cut: boolean;
+}
+
+/** A response's body as text, HTML reduced to its words and links. Undefined if it is binary. */
+export function pageText(bytes: Uint8Array, contentType: string, url: string): PageText | undefined {
+  if (/^(audio|video|font|image(?!\/svg))\/|^application\/pdf/i.test(contentType)) return undefined;
+  const html = /^(text\/html|application\/xhtml)/i.test(contentType);
+  const transportLayerEncodingLabel = /;\s*charset=["']?([\w:.-]+)/i.exec(contentType)?.[1];
+  const options = { xml: !html, transportLayerEncodingLabel, defaultEncoding: "UTF-8" };
+  const text = legacyHookDecode(bytes, sniffEncoding(bytes, options));
+  if (text.includes("\0")) return undefined;
+  return html || (!contentType && /^\s*<(!doctype )?html/i.test(text)) ? readable(text, url) : { text, cut: false };
+}
+
+function readable(html: string, url: string): PageText {
+  const kept = html.split("<", MAX_TAGS).join("<");
+  const pathRewrite = (href: string): string => {
+    const link = URL.canParse(href, url) ? new URL(href, url).href : "";
+    return /^(https?|nostr):/.test(link) && link.length <= MAX_LINK_LENGTH ? link : "";
+  };
+  const text = convert(kept, {
+    wordwrap: false,
+    baseElements: { selectors: [] },
+    limits: { maxDepth: MAX_DEPTH },
+    selectors: [...LAYOUT, { selector: "a", options: { pathRewrite, hideLinkHrefIfSameAsText: true } }],
+  });
+  return { text: text.trim(), cut: kept.length < html.length };
+}

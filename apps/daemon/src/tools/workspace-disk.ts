@@ -1,0 +1,112 @@
+import { randomUUID } from "node:crypto";
+import { access, constants, mkdir, open, readdir, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { DidactylError, type Label, type Tool } from "@didactyl/core";
+import { keyedQueue, type LocalStorage } from "@didactyl/nostr";
+import type { Workspace, WorkspaceFile, WorkspaceFolder } from "./workspace.ts";
+import { type Bounds, type BoundsOptions, boundsOf, isWithin, statOf } from "./workspace-bounds.ts";
+import { loadMarks, type Marks } from "./workspace-marks.ts";
+
+export interface DiskWorkspace extends Workspace {
+  /**
+   * Wraps a tool that can read and change any file here, such as the shell. Its result is foreign while a foreign
+   * file is here, and what it changes is marked if it, or its run, may have read anything foreign.
+   */
+  watched(tool: Tool): Tool;
+}
+
+export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): DiskWorkspace {
+  const queue = keyedQueue();
+  let marks: Marks | undefined;
+  /** One at a time, so that no command can swap a link between the check of a path and its use. */
+  const inTurn = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
+    queue.run("", async () => {
+      marks ??= await loadMarks(storage);
+      return work(await boundsOf(options), marks);
+    });
+
+  return {
+    open: (path) =>
+      inTurn(async ({ locate }, marks) => {
+        const real = await locate(path);
+        const stats = await statOf(real);
+        if (!stats) throw new DidactylError("no_file", `${path} does not exist. List its folder to see what does.`);
+        if (stats.isDirectory()) return openFolder(real, marks);
+        if (!stats.isFile()) throw notAFile(path);
+        return openFile(real, Number(stats.size), marks.has(real, stats));
+      }),
+    write: (path, bytes, { foreign, signal }) =>
+      inTurn(async ({ locate }, marks) => {
+        signal?.throwIfAborted();
+        const real = await locate(path);
+        const old = await statOf(real);
+        if (/[\\/]$/.test(path) || (old && !old.isFile())) throw notAFile(path);
+        if (old) await access(real, constants.W_OK);
+        await replaceFile(real, bytes, old ? Number(old.mode) & 0o777 : 0o600, foreign ? marks : undefined);
+        if (!foreign) await marks.clear(real);
+      }),
+    watched: (tool) => ({
+      ...tool,
+      run: (input, call) =>
+        inTurn(async (bounds, marks) => {
+          const both: Label[] = ["private", "foreign"];
+          const readsForeign = (await marks.sweep(bounds)) || (tool.reads ?? both).includes("foreign");
+          if (readsForeign) call.reads(both);
+          if (!readsForeign && !call.labels.includes("foreign")) return tool.run(input, call);
+          await marks.suspect();
+          try {
+            return await tool.run(input, call);
+          } finally {
+            await marks.sweep(bounds);
+          }
+        }),
+    }),
+  };
+}
+
+const notAFile = (path: string): DidactylError =>
+  new DidactylError("not_a_file", `${path} is a folder, pipe or device. Name an ordinary file.`);
+
+async function openFolder(path: string, marks: Marks): Promise<WorkspaceFolder> {
+  const entries = await readdir(path, { withFileTypes: true });
+  const paths = entries.map(({ name }) => join(path, name));
+  const marked = await Promise.all(paths.map(async (each) => marks.has(each, await statOf(each))));
+  const names = entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).sort();
+  return { kind: "folder", names, foreign: marked.includes(true) };
+}
+
+async function openFile(path: string, size: number, foreign: boolean): Promise<WorkspaceFile> {
+  const handle = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  return {
+    kind: "file",
+    size,
+    foreign,
+    async read(offset, length) {
+      const { buffer, bytesRead } = await handle.read(new Uint8Array(length), 0, length, offset);
+      return buffer.subarray(0, bytesRead);
+    },
+    close: () => handle.close(),
+  };
+}
+
+/** With `marks`, the file and the folders made for it are marked before a byte is written. */
+async function replaceFile(path: string, bytes: Uint8Array, mode: number, marks?: Marks): Promise<void> {
+  const made = await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  for (let folder = dirname(path); made && isWithin(folder, made); folder = dirname(folder)) {
+    await marks?.add([[folder, await statOf(folder)]]);
+  }
+  const draft = join(dirname(path), `.${randomUUID()}.tmp`);
+  const handle = await open(draft, "wx", mode);
+  try {
+    try {
+      await marks?.add([[path, await handle.stat({ bigint: true })]]);
+      await handle.writeFile(bytes);
+      await handle.sync();
+    } finally {
+      await handle.close();
+    }
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
