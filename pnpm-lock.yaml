@@ -31,7 +31,7 @@ catalogs:
       specifier: ^1.0.16
       version: 1.0.16
     ipaddr.js:
-      specifier: ^2.5.0
+      specifier: ^2.2.0
       version: 2.5.0
     libsql:
       specifier: ^0.5.29
