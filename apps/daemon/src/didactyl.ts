@@ -56,6 +56,29 @@ program
     (await import("./commands/ask.ts")).ask(words.join(" "), command.optsWithGlobals()),
   );
 
+program
+  .command("restore")
+  .description("bring an agent back from its seed phrase or nsec, and any one of its relays")
+  .option("--key <secret>", "the seed phrase or nsec (safer on stdin, or when asked)")
+  .option("--relay, --relays <urls>", "one or more of its relays, separated by commas")
+  .option("--backup <file>", "also import this file, made by export")
+  .action(async (_, command: Command) => (await import("./commands/restore.ts")).restore(command.optsWithGlobals()));
+
+program
+  .command("export <file>")
+  .description("save all of the agent's signed events as JSON Lines (- for stdout)")
+  .option("--force", "replace the file if it exists")
+  .action(async (file: string, _, command: Command) =>
+    (await import("./commands/export.ts")).exportBackup(file, command.optsWithGlobals()),
+  );
+
+program
+  .command("import <file>")
+  .description("publish the events of an export to the agent's relays (- for stdin)")
+  .action(async (file: string, _, command: Command) =>
+    (await import("./commands/import.ts")).importBackup(file, command.optsWithGlobals()),
+  );
+
 // A closed pipe or terminal must not end the agent halfway through a run.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 

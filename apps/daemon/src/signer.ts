@@ -37,7 +37,11 @@ async function interruptible<Value>(work: (signal: AbortSignal) => Promise<Value
   });
 }
 
-async function untilDecrypting({ session, nip44 }: BunkerSigner, log: Log, signal: AbortSignal): Promise<void> {
+async function untilDecrypting(
+  { session, nip44 }: BunkerSigner,
+  log: Pick<Log, "info" | "warn">,
+  signal: AbortSignal,
+): Promise<void> {
   const sender = keySigner(generateSecretKey(), { curve });
   const sample = await sender.nip44.encrypt(session.user, "Didactyl is starting.");
   const warn = (why: string): void => log.warn("signer_unavailable", `Messages are waiting for the bunker. ${why}`);
@@ -55,7 +59,7 @@ async function untilDecrypting({ session, nip44 }: BunkerSigner, log: Log, signa
   }
 }
 
-async function bunkerIdentity(link: string, home: Home, log: Log): Promise<Identity> {
+async function bunkerIdentity(link: string, home: Home, log: Pick<Log, "info" | "warn">): Promise<Identity> {
   const { bunkerSessionSchema, connectBunker, parseBunkerLink, resumeBunker } = await import(
     "@didactyl/signer-interface/nip46"
   );
@@ -97,7 +101,11 @@ async function bunkerIdentity(link: string, home: Home, log: Log): Promise<Ident
 }
 
 /** The agent's signer: DIDACTYL_NSEC, else the bunker, else the key in the home. */
-export async function openIdentity(bunkerLink: string | undefined, home: Home, log: Log): Promise<Identity> {
+export async function openIdentity(
+  bunkerLink: string | undefined,
+  home: Home,
+  log: Pick<Log, "info" | "warn">,
+): Promise<Identity> {
   if (bunkerLink && !process.env.DIDACTYL_NSEC?.trim()) {
     return bunkerIdentity(bunkerLink, home, log).catch((error) => {
       if (!(error instanceof DidactylError) || error.code === "bad_file") throw error;

@@ -1,3 +1,4 @@
 export { PROVIDERS } from "@didactyl/core/openai";
 export { listOf, numeric, parsedBy, parseHttpUrl, type Settings, settingsSchema } from "./settings/schema.ts";
 export { PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS, tryModel } from "./settings/setup.ts";
+export { type StateSummary, summariseState } from "./settings/summary.ts";

@@ -33,7 +33,7 @@ function describe(secret: Uint8Array, words?: string): Key {
   return { secret, pubkey, npub: npubEncode(pubkey), spellings };
 }
 
-function readKey(path: string): Key | undefined {
+export function readKey(path: string): Key | undefined {
   const stored = readStored(path, keyFileSchema);
   if (!stored) return undefined;
   // A copy from a backup often comes back readable by all.
@@ -42,7 +42,7 @@ function readKey(path: string): Key | undefined {
 }
 
 /** Fails sooner than replace a key. */
-function createKey(path: string, secret: Uint8Array, words?: string): Key {
+export function createKey(path: string, secret: Uint8Array, words?: string): Key {
   const text = `${JSON.stringify({ version: 1, nsec: nsecEncode(secret), words }, null, 2)}\n`;
   writeFileSync(path, text, { flag: "wx", mode: 0o600, flush: true });
   return describe(secret, words);

@@ -11,13 +11,13 @@ export const begin = (): void => intro("Set up your agent. Enter takes the defau
 export const say = (message: string): void => log.info(message);
 export const end = (message: string): void => outro(message);
 
-async function answer<Value>(question: Promise<Value>): Promise<Exclude<Value, symbol>> {
+export async function answer<Value>(question: Promise<Value>): Promise<Exclude<Value, symbol>> {
   const value = await question;
   if (isCancel(value)) throw new DidactylError("cancelled", "Cancelled. Nothing was changed.");
   return value as Exclude<Value, symbol>;
 }
 
-function problemWith(parse: (typed: string) => unknown): (typed?: string) => string | undefined {
+export function problemWith(parse: (typed: string) => unknown): (typed?: string) => string | undefined {
   return (typed = "") => {
     try {
       parse(typed);

@@ -24,7 +24,7 @@ export interface SetupFlags {
 /** The model's keys to write. One that is present but undefined is cleared, and one that is absent stays. */
 export type ModelChoice = Pick<NonNullable<Settings["llm"]>, "provider" | "base_url" | "model" | "api_key">;
 
-const NEW_CONFIG = `// Didactyl's settings. Comments and trailing commas are fine. Restart the agent after a change.
+export const NEW_CONFIG = `// Didactyl's settings. Comments and trailing commas are fine. Restart the agent after a change.
 {
   "version": 1
 }

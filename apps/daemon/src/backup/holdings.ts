@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { DidactylError } from "@didactyl/core";
+import type { Transport } from "@didactyl/nostr";
+import { mirroredEvents } from "@didactyl/nostr/backup";
+import type { NostrEvent, Signer } from "@didactyl/signer-interface";
+import { sqliteStorage } from "@didactyl/storage/sqlite";
+import { loadConfig } from "../config/load.ts";
+import { curve } from "../curve.ts";
+import type { Home } from "../home/home.ts";
+import { claimHome, readRunInfo } from "../home/running.ts";
+import { openIdentity } from "../signer.ts";
+import { commandLine } from "../terminal/text.ts";
+import { nodeTransport } from "../transport.ts";
+import { tell } from "./report.ts";
+
+/** Everywhere that the events of a home's agent are kept. */
+export interface Holdings {
+  pubkey: string;
+  storage: ReturnType<typeof sqliteStorage>;
+  /** The mirror's and the embedded relay's. */
+  local: NostrEvent[];
+  /** A running daemon's, or else the configured ones. */
+  relays: string[];
+  transport: Transport;
+  /** A daemon holds the home, so its storage is only to be read. */
+  running: boolean;
+}
+
+export const openHomeStorage = (home: Home, npub: string): Holdings["storage"] =>
+  sqliteStorage(join(home.dataFolder, `${npub}.db`));
+
+export function connect(relays: string[], signer: Signer): Transport {
+  const transport = nodeTransport(relays);
+  transport.open({ signer, curve });
+  return transport;
+}
+
+/** With `writing`, no daemon can start in the home until `work` is done. */
+export async function withHoldings(
+  home: Home,
+  { writing }: { writing: boolean },
+  work: (holdings: Holdings) => Promise<void>,
+): Promise<void> {
+  const { config } = loadConfig(home);
+  if (!config.signer.bunker && !process.env.DIDACTYL_NSEC?.trim() && !existsSync(home.keyFile)) {
+    const fix = `Check --home, or bring one back with: ${commandLine("restore --backup FILE", home)}`;
+    throw new DidactylError("no_agent", `There is no agent in ${home.folder}. ${fix}`);
+  }
+  const claim = claimHome(home);
+  const cleanups = [() => claim?.release()];
+  try {
+    if (!writing) cleanups.pop()?.();
+    const daemon = claim ? undefined : readRunInfo(home);
+    if (!claim && !daemon) throw new DidactylError("busy", "This home is busy starting or importing. Try again soon.");
+    const note = (_: string, message: string): void => tell(message);
+    const { pubkey, npub, signer, close } = await openIdentity(config.signer.bunker, home, { info: note, warn: note });
+    cleanups.push(close);
+    if (daemon && daemon.npub !== npub) {
+      throw new DidactylError("busy", `Another agent, ${daemon.npub}, is running in this home. Stop it first.`);
+    }
+    const storage = openHomeStorage(home, npub);
+    cleanups.push(storage.close);
+    const local = [...(await mirroredEvents(storage)), ...storage.events.query({ authors: [pubkey] })];
+    const relays = daemon?.relays ?? config.relays;
+    const transport = connect(relays, signer);
+    cleanups.push(transport.close);
+    await work({ pubkey, storage, local, relays, transport, running: Boolean(daemon) });
+  } finally {
+    for (const cleanup of cleanups.reverse()) cleanup();
+  }
+}

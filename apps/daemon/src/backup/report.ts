@@ -1,0 +1,30 @@
+import type { StateSummary } from "@didactyl/agent/settings";
+import type { Report } from "@didactyl/nostr";
+import { npubEncode } from "nostr-tools/nip19";
+import { printable } from "../terminal/text.ts";
+
+export const say = (text: string): void => console.log(printable(text));
+/** To stderr, which leaves stdout to a backup. */
+export const tell = (text: string): void => console.error(printable(text));
+
+export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+export function tellSilent({ failed }: Report): void {
+  for (const { relay, reason } of failed) tell(`${relay} did not answer (${reason.slice(0, 200)}).`);
+}
+
+export function describeState({ admin, model, records, skills, unreadable }: StateSummary): string {
+  const held = (number: number): string => (number > 0 ? count(number, "record") : "none");
+  return [
+    `Admin:         ${admin ? npubEncode(admin) : "none"}`,
+    `Model:         ${model ?? "none"}`,
+    `Memory:        ${held(records.memory)}`,
+    `Tasks:         ${held(records.tasks)}`,
+    `Conversation:  ${held(records.conversation)}`,
+    `Other records: ${records.other || "none"}`,
+    `Skills:        ${skills || "none"}`,
+    ...unreadable.map((d) => `The record "${d}" cannot be read, and is left as it is.`),
+  ]
+    .map((line) => `  ${line}`)
+    .join("\n");
+}
