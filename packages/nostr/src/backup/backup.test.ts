@@ -11,7 +11,8 @@ test("a file gives the same events however it was saved, and each bad line is na
   const text = formatBackup(events);
   const parse = (saved) => parseBackup(saved, events[0].pubkey, curve);
   const forms = [`\ufeff${text.replaceAll("\n", " \r\n\r\n")}`, text.replaceAll("\n", "\r"), text.trim()];
-  for (const saved of [...forms, JSON.stringify(events, null, 2)]) expect(parse(saved)).toEqual({ events, bad: [] });
+  for (const saved of [...forms, `# Mine\n${text}`, JSON.stringify(events, null, 2)])
+    expect(parse(saved)).toEqual({ events, bad: [] });
 
   const others = [{ ...events[0], content: "edited" }, { kind: 1 }, await person.publish({ kind: 1 })];
   const { events: good, bad } = parse(`${text}\n${others.map((each) => JSON.stringify(each)).join("\n")}\n{"id":`);

@@ -2,6 +2,9 @@ import { type Curve, eventSchema, isAuthentic, type NostrEvent } from "@didactyl
 import { npubEncode } from "nostr-tools/nip19";
 import { newestFirst, parseJson } from "../events.ts";
 
+/** A blank line, a comment or a Markdown fence. */
+const NO_EVENT = /^\s*($|#|\/\/|```)/;
+
 export interface BadLine {
   /** From 1. In a JSON array, the item's place. */
   line: number;
@@ -37,7 +40,7 @@ export function parseBackup(text: string, pubkey: string, curve?: Curve): { even
   if (whole !== undefined) [whole].flat().forEach(take);
   else {
     for (const [index, line] of text.split(/\r*\n|\r/).entries()) {
-      if (line.trim()) take(parseJson(line.trim().replace(/,$/, "")), index);
+      if (!NO_EVENT.test(line)) take(parseJson(line.trim().replace(/,$/, "")), index);
     }
   }
   return { events, bad };
