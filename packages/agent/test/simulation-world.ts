@@ -26,7 +26,9 @@ export function seeded(name) {
 function script({ user, results }) {
   if (results.length === 0 && user.startsWith("post")) return call("nostr_post", { kind: 1, content: user });
   if (results.length === 0 && user.startsWith("ring")) return call("ring", { text: user });
-  return `re: ${user}${results.some((result) => result.includes("may or may not")) ? " (unsure)" : ""}`;
+  if (results[0]?.includes("may or may not")) return `re: ${user} (unsure)`;
+  if (results[0]?.includes("Every relay refused")) return `re: ${user} (refused)`;
+  return `re: ${user}`;
 }
 
 /** An agent that restarts after each crash, its admin, and three bad relays. */

@@ -51,11 +51,13 @@ test.each(SEEDS)(
     ).toEqual([]);
 
     const notes = new Map(relays.flatMap((relay) => relay.find({ kinds: [1] })).map((note) => [note.id, note.content]));
-    const posts = sent.map(({ text }) => text).filter((text) => text.startsWith("post"));
+    // A post that all three relays refuse for good is reported as not sent, and must then stay unsent.
+    const wasRefused = (message) => answersTo(message)[0].text === `re: ${message.text} (refused)`;
+    const posts = sent.filter((each) => each.text.startsWith("post") && !wasRefused(each)).map(({ text }) => text);
     expect([...notes.values()].sort(), "posts").toEqual(posts.sort());
     expect(repeatsIn(rings), "rung twice").toEqual([]);
 
-    for (const message of sent) {
+    for (const message of sent.filter((each) => !wasRefused(each))) {
       const [{ text, protocol }] = answersTo(message);
       expect(protocol).toBe(message.protocol);
       // A ring that a crash cut off may not have happened, and then the model must have been told so.

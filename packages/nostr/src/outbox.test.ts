@@ -69,6 +69,17 @@ describe("the outbox", () => {
     expect(relay.find().map(({ kind }) => kind)).toEqual([4]);
   });
 
+  test("keeps a post that was reported as queued for a day, although it is then refused for good", async () => {
+    const { relay, network, note, clock } = world([{ refuse: "rate-limited: wait" }]);
+    const { outbox } = await network();
+    await (await outbox.add(own(await note()))).report();
+    relay.faults.refuse = "blocked: no";
+    await clock.advance(23 * 3_600_000);
+    expect(outbox.unsent()).toBe(1);
+    await clock.advance(2 * 3_600_000);
+    expect(outbox.unsent()).toBe(0);
+  });
+
   test("names a damaged row and leaves it", async () => {
     const storage = memoryStorage();
     await storage.write({ "outbox/x": "{" });

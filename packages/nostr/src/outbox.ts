@@ -58,6 +58,8 @@ interface Entry {
   refused: Set<string>;
   lanes: Map<string, Promise<Refusal>>;
   taken: boolean;
+  /** Its sender may have been told that it will go out by itself, so final refusals end it only after a day. */
+  promised: boolean;
   held: boolean;
   failures: number;
   cancelTimer?: () => void;
@@ -81,6 +83,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
       refused: new Set(),
       lanes: new Map(),
       taken: false,
+      promised: false,
       held: false,
       failures: 0,
     };
@@ -100,6 +103,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
       const started = clock.now();
       const [failure] = (await transport.publish(event, { relays: [relay] })).failed;
       if (failure) {
+        entry.promised ||= failure.temporary;
         if (!failure.temporary && !entry.refused.has(relay)) {
           entry.refused.add(relay);
           warn("event_refused", `${relay} refused a kind ${event.kind} event: ${failure.reason}`);
@@ -119,8 +123,10 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     const now = seconds(clock);
     const owed = entry.targets.filter((relay) => isOwed(entry, relay));
     const hopeless = owed.length > 0 && owed.every((relay) => entry.refused.has(relay));
-    const givenUp = entry.lanes.size === 0 && (now > at / 1000 + STRAGGLER_SECONDS || entries.size > MAX_STRAGGLERS);
-    if (entry.taken ? owed.length === 0 || givenUp : (hopeless && !insist) || now > expires) {
+    const isStale = now > at / 1000 + STRAGGLER_SECONDS || entries.size > MAX_STRAGGLERS;
+    const givenUp = entry.lanes.size === 0 && isStale;
+    const rejected = hopeless && !insist && (!entry.promised || isStale);
+    if (entry.taken ? owed.length === 0 || givenUp : rejected || now > expires) {
       drop(entry);
       return;
     }
@@ -174,7 +180,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
 
   const rows = await readRows(storage, "outbox/", rowSchema);
   for (const [key, row] of rows.sort(([, a], [, b]) => a.at - b.at)) {
-    const entry = admit(key, row);
+    const entry = Object.assign(admit(key, row), { promised: true });
     if (seconds(clock) > (row.expires ?? Number.POSITIVE_INFINITY)) drop(entry);
     // A connecting relay of ours starts it sooner. The recipient's may be up while all of ours are down.
     else entry.cancelTimer = clock.after(RESUME_MS, () => void attempt(entry));
