@@ -17,9 +17,16 @@ async function get(type, body, { status = 200, ...headers } = {}) {
 
 it("gives a page as foreign text with whole links", async () => {
   const page = `<title>Birds</title><style>p{}</style><script>hidden()</script><h1>Emu &amp; co</h1>
-    <p>See <a href="../c?x=1&amp;y=2">this</a> or <a href="javascript:x()">that</a>.<table><tr><td>1<td>2</table>`;
+    <p>See <a href="../c?x=1&amp;y=2">this</a> or <a href="javascript:x()">that</a>.<ul><li>a<li>b</ul><table><tr><td>1<td>2</table>`;
   const { origin, text, labels } = await get("text/html", page);
-  expect(text.split(/\n+/)).toEqual(["Birds", "Emu & co", `See this [${origin}/c?x=1&y=2] or that.`, "1 | 2 |"]);
+  expect(text.split(/\n+/)).toEqual([
+    "Birds",
+    "Emu & co",
+    `See this [${origin}/c?x=1&y=2] or that.`,
+    "- a",
+    "- b",
+    "1 | 2 |",
+  ]);
   expect(labels).toEqual(["foreign"]);
 });
 
@@ -40,6 +47,8 @@ it("gives the start of a huge or deeply nested page", async () => {
   const packed = await get("text/plain", gzipSync('"é'.repeat(5e6)), { "content-encoding": "gzip" });
   expect(packed).toMatchObject({ note: expect.stringContaining("start"), text: expect.stringMatching(/^"é"é/) });
   expect((await get("text/html", `top${"<div>".repeat(400_000)}`)).text).toMatch(/^top/);
+  const lists = await get("text/html", `${"<ul><li><a href=x>".repeat(30)}<pre>${"a\n".repeat(900_000)}`);
+  expect(lists.text).toContain("\na\na\n");
 });
 
 it("hangs up on a stalled body at its time limit", async () => {

@@ -1,6 +1,6 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import sniffEncoding from "html-encoding-sniffer";
-import { convert, type SelectorDefinition } from "html-to-text";
+import { convert, type FormatCallback, type SelectorDefinition } from "html-to-text";
 
 /** The parser's time grows with the square of the nesting, which the number of tags bounds. */
 const MAX_TAGS = 40_000;
@@ -9,9 +9,15 @@ const MAX_LINK_LENGTH = 2000;
 const LINE = { leadingLineBreaks: 1, trailingLineBreaks: 1 };
 
 const LAYOUT: SelectorDefinition[] = [
+  { selector: "a", format: "link" },
+  { selector: "li", format: "item" },
   ...["img", "svg", "template", "select"].map((selector) => ({ selector, format: "skip" })),
   ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, options: { uppercase: false } })),
-  ...["title", "tr", "dt", "dd", "blockquote"].map((selector) => ({ selector, format: "block", options: LINE })),
+  ...["title", "ul", "ol", "tr", "dt", "dd", "blockquote"].map((selector) => ({
+    selector,
+    format: "block",
+    options: LINE,
+  })),
   ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
 ];
 
@@ -32,17 +38,31 @@ export function pageText(bytes: Uint8Array, contentType: string, url: string): P
   return html || (!contentType && /^\s*<(!doctype )?html/i.test(text)) ? readable(text, url) : { text, cut: false };
 }
 
+// The library's own lists and links rework their contents at each level, which deep nesting makes very slow.
+const item: FormatCallback = (element, walk, builder) => {
+  builder.openBlock(LINE);
+  builder.addInline("- ");
+  walk(element.children, builder);
+  builder.closeBlock(LINE);
+};
+
+function linksFrom(base: string): FormatCallback {
+  return (element, walk, builder) => {
+    walk(element.children, builder);
+    const href: string = element.attribs?.href ?? "#";
+    const link = !href.startsWith("#") && URL.canParse(href, base) ? new URL(href, base).href : "";
+    if (/^(https?|nostr):/.test(link) && link.length <= MAX_LINK_LENGTH) builder.addInline(` [${link}]`);
+  };
+}
+
 function readable(html: string, url: string): PageText {
   const kept = html.split("<", MAX_TAGS).join("<");
-  const pathRewrite = (href: string): string => {
-    const link = URL.canParse(href, url) ? new URL(href, url).href : "";
-    return /^(https?|nostr):/.test(link) && link.length <= MAX_LINK_LENGTH ? link : "";
-  };
   const text = convert(kept, {
     wordwrap: false,
     baseElements: { selectors: [] },
     limits: { maxDepth: MAX_DEPTH },
-    selectors: [...LAYOUT, { selector: "a", options: { pathRewrite, hideLinkHrefIfSameAsText: true } }],
+    formatters: { item, link: linksFrom(url) },
+    selectors: LAYOUT,
   });
   return { text: text.trim(), cut: kept.length < html.length };
 }
