@@ -15,14 +15,15 @@ const admin = npubEncode(getPublicKey(generateSecretKey()));
 const ask = async (home, text, withEnv) => (await home.run(["ask", text], withEnv)).stdout;
 
 test(
-  "the words and one relay bring back the admin, model, memory, tasks and other relays",
+  "the words and one relay bring back the admin, model, memory, tasks, conversation and other relays",
   async () => {
     const [one, two] = [await serveOutsideRelay(), await serveOutsideRelay()];
-    const { llm } = await serveModel(() => ({ content: "Back again." }));
+    const { llm, requests } = await serveModel(() => ({ content: "Back again." }));
     const old = makeHome({ relays: [one.url, two.url], admin: { pubkey: admin }, llm });
     const daemon = await old.start(env);
     await ask(old, '/memory_save {"content":"The cat is Miso."}', env);
     await ask(old, '/task_manage {"action":"add","text":"Buy litter"}', env);
+    await ask(old, "Today is Tuesday.", env);
     await daemon.stop();
 
     const home = makeHome();
@@ -35,6 +36,8 @@ test(
 
     await home.start();
     expect(await ask(home, "Are you there?")).toContain("Back again.");
+    expect(JSON.stringify(requests.at(-1))).toMatch(/Today is Tuesday.*Are you there/);
+    expect(stdout).toMatch(/Conversation: +\d+ record/);
     expect(await ask(home, "/memory_recall {}")).toContain("Miso");
     expect(await ask(home, "/task_list {}")).toContain("Buy litter");
   },

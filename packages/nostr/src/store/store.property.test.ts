@@ -6,12 +6,14 @@ import { storeWorld } from "../../test/store.ts";
 const NAMES = ["one", "two"];
 const FAULTS = { silent: true, down: true, refuse: "blocked: full", delayMs: 2500, drop: 0.2 };
 const relay = fc.nat(2);
+const wait = fc.constantFrom(0, 300, 7000, 70_000);
+const edits = { edit: fc.constantFrom(...NAMES), times: fc.constantFrom(1, 1, 1, 3, 3, 60) };
 const step = fc.oneof(
-  { weight: 4, arbitrary: fc.record({ edit: fc.constantFrom(...NAMES), times: fc.constantFrom(1, 1, 1, 3, 3, 60) }) },
+  { weight: 4, arbitrary: fc.oneof(fc.record(edits), fc.record({ ...edits, wait })) },
   { weight: 2, arbitrary: fc.record({ relay, fault: fc.constantFrom(...Object.keys(FAULTS)) }) },
-  { weight: 2, arbitrary: fc.record({ wait: fc.constantFrom(0, 300, 7000, 70_000) }) },
+  { weight: 2, arbitrary: fc.record({ wait }) },
   { weight: 1, arbitrary: fc.record({ relay, heal: fc.constant(true) }) },
-  { weight: 1, arbitrary: fc.record({ relay, rollBackTo: fc.nat(5) }) },
+  { weight: 2, arbitrary: fc.record({ relay, rollBackTo: fc.nat(5), all: fc.boolean() }) },
   { weight: 2, arbitrary: fc.record({ restart: fc.constantFrom("stop", "crash") }) },
 );
 
@@ -57,9 +59,9 @@ async function play(steps) {
     if (each.fault) target.faults[each.fault] = FAULTS[each.fault];
     if (each.heal) heal(target);
     if ("wait" in each) await clock.advance(each.wait);
-    if ("rollBackTo" in each) {
-      target.wipe();
-      for (const event of published.slice(0, each.rollBackTo)) target.put(event);
+    for (const stale of "rollBackTo" in each ? (each.all ? relays : [target]) : []) {
+      stale.wipe();
+      for (const event of published.slice(0, each.rollBackTo)) stale.put(event);
     }
     if (each.restart === "stop") await current.stop();
     if (each.restart === "crash") current.crash();
@@ -83,12 +85,12 @@ async function play(steps) {
 }
 
 test("no acknowledged edit is lost or doubled, whatever the relays do and however the runtime ends", async () => {
-  let edits = 0;
+  let total = 0;
   await fc.assert(
     fc.asyncProperty(fc.array(step, { minLength: 6, maxLength: 16 }), async (steps) => {
-      edits += await play(steps);
+      total += await play(steps);
     }),
-    { seed: 30078, numRuns: 25 },
+    { seed: 30078, numRuns: 100 },
   );
-  expect(edits).toBeGreaterThan(200);
+  expect(total).toBeGreaterThan(200);
 }, 120_000);
