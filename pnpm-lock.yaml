@@ -21,6 +21,12 @@ catalogs:
     '@scure/bip39':
       specifier: ^2.0.1
       version: 2.4.0
+    chrono-node:
+      specifier: ^2.9.0
+      version: 2.10.3
+    cron-parser:
+      specifier: ^5.10.7
+      version: 5.10.7
     eventemitter3:
       specifier: ^5.0.4
       version: 5.0.4
@@ -36,6 +42,9 @@ catalogs:
     libsql:
       specifier: ^0.5.29
       version: 0.5.29
+    luxon:
+      specifier: ^3.7.1
+      version: 3.7.2
     minisearch:
       specifier: ^7.2.0
       version: 7.2.0
@@ -245,6 +254,9 @@ importers:
 
   packages/agent:
     dependencies:
+      '@didactyl/context':
+        specifier: workspace:^
+        version: link:../context
       '@didactyl/core':
         specifier: workspace:^
         version: link:../core
@@ -254,6 +266,9 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@didactyl/skills':
+        specifier: workspace:^
+        version: link:../skills
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.5.1
@@ -272,6 +287,8 @@ importers:
       zod:
         specifier: 'catalog:'
         version: 4.6.7
+
+  packages/context: {}
 
   packages/core:
     dependencies:
@@ -335,6 +352,46 @@ importers:
       zod:
         specifier: 'catalog:'
         version: 4.6.7
+
+  packages/skills:
+    dependencies:
+      '@didactyl/context':
+        specifier: workspace:^
+        version: link:../context
+      '@didactyl/core':
+        specifier: workspace:^
+        version: link:../core
+      '@didactyl/nostr':
+        specifier: workspace:^
+        version: link:../nostr
+      '@didactyl/signer-interface':
+        specifier: workspace:^
+        version: link:../signer-interface
+      '@noble/hashes':
+        specifier: 'catalog:'
+        version: 2.5.1
+      chrono-node:
+        specifier: 'catalog:'
+        version: 2.10.3
+      cron-parser:
+        specifier: 'catalog:'
+        version: 5.10.7
+      fastest-levenshtein:
+        specifier: 'catalog:'
+        version: 1.0.16
+      luxon:
+        specifier: 'catalog:'
+        version: 3.7.2
+      nostr-tools:
+        specifier: 'catalog:'
+        version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@types/luxon':
+        specifier: ^3.7.1
+        version: 3.7.6
 
   packages/storage:
     dependencies:
@@ -1329,6 +1386,9 @@ packages:
   '@types/html-to-text@9.0.4':
     resolution: {integrity: sha512-pUY3cKH/Nm2yYrEmDlPR1mR7yszjGx4DrwPjQ702C4/D5CwHuZTgZdIdwPkRbcuhs7BAh2L5rg3CL5cbRiGTCQ==}
 
+  '@types/luxon@3.7.6':
+    resolution: {integrity: sha512-6KSjliQAXK8ZLgFQO4B7iE4Rpf/B3rItzCFuXezBY/XIAGxOdLd7vRNK9/StRPwiS/yJsVbB7HKpW46B8tcEuQ==}
+
   '@types/node@12.20.55':
     resolution: {integrity: sha512-J8xLz7q2OFulZ2cyGTLE1TbbZcjpno7FaN6zdJNrgAdrJ+DZzh/uFR6YrTb4C+nXakvud8Q4+rbhoIWlYQbUFQ==}
 
@@ -1435,6 +1495,10 @@ packages:
     resolution: {integrity: sha512-Qgzu8kfBvo+cA4962jnP1KkS6Dop5NS6g7R5LFYJr4b8Ub94PPQXUksCw9PvXoeXPRRddRNC5C1JQUR2SMGtnA==}
     engines: {node: '>= 14.16.0'}
 
+  chrono-node@2.10.3:
+    resolution: {integrity: sha512-MOfrzXgSMZTH4SZ5gyRKQCVwiCrCKY+uYkSJiWoRLXS88DA6WGJm8UjgS+VVEuUQeew/UUXaxrO+SeDn/WCisg==}
+    engines: {node: ^12.20.0 || ^14.13.1 || >=16.0.0}
+
   commander@14.0.3:
     resolution: {integrity: sha512-H+y0Jo/T1RZ9qPP4Eh1pkcQcLRglraJaSLoyOtHxu6AapkjWVCy2Sit1QQ4x3Dng8qDlSsZEet7g5Pq06MvTgw==}
     engines: {node: '>=20'}
@@ -1452,6 +1516,10 @@ packages:
 
   convert-source-map@2.0.0:
     resolution: {integrity: sha512-Kvp459HrV2FEJ1CAsi1Ku+MY3kasH19TFykTz2xWmMeq6bk2NU3XXvfJ+Q61m0xktWwt+1HSYf3JZsTms3aRJg==}
+
+  cron-parser@5.10.7:
+    resolution: {integrity: sha512-ST6Y7vq40qyah/5sGTKpj2DpABiRL9khy8xC+amICUXbwAWXzzzWs11wxyV/hG+SVQHMLyUKRxBZpqElsJo8+Q==}
+    engines: {node: '>=18'}
 
   cross-spawn@7.1.2:
     resolution: {integrity: sha512-8BPK2r+sKWC8sDinRwLwrFMq2lXTBBwzYYEB9LiCznfMurOi4FOvQflq3XOLGG+HPdMSVpe+k/s96+AtDEOgPg==}
@@ -1799,6 +1867,10 @@ packages:
   lru-cache@11.6.6:
     resolution: {integrity: sha512-Heyr7jU6mBSH7OHibrSrq9YqnGbWmIoYpJgGwhht+5bKBRHK1yPNf/OFk+1MnWTewID1IoALBqctcte5zvu/Kw==}
     engines: {node: 20 || >=22}
+
+  luxon@3.7.2:
+    resolution: {integrity: sha512-vtEhXh/gNjI9Yg1u4jX/0YVPMvxzHuGgCm6tC5kZyb08yjGWGnqAjGJvcXbqQR2P3MyMEFnRbpcdFS6PBcLqew==}
+    engines: {node: '>=12'}
 
   magic-string@0.30.21:
     resolution: {integrity: sha512-vd2F4YUyEXKGcLHoq+TEyCjxueSeHnFxyyjNp80yg0XV4vUhnDer/lvvlqM/arB5bXQN5K2/3oinyCRyx8T2CQ==}
@@ -3024,6 +3096,8 @@ snapshots:
 
   '@types/html-to-text@9.0.4': {}
 
+  '@types/luxon@3.7.6': {}
+
   '@types/node@12.20.55': {}
 
   '@types/node@20.19.43':
@@ -3145,6 +3219,8 @@ snapshots:
     dependencies:
       readdirp: 4.1.2
 
+  chrono-node@2.10.3: {}
+
   commander@14.0.3: {}
 
   commander@4.1.1: {}
@@ -3154,6 +3230,10 @@ snapshots:
   consola@3.4.2: {}
 
   convert-source-map@2.0.0: {}
+
+  cron-parser@5.10.7:
+    dependencies:
+      luxon: 3.7.2
 
   cross-spawn@7.1.2:
     dependencies:
@@ -3506,6 +3586,8 @@ snapshots:
   lodash.startcase@4.4.0: {}
 
   lru-cache@11.6.6: {}
+
+  luxon@3.7.2: {}
 
   magic-string@0.30.21:
     dependencies:

@@ -10,12 +10,15 @@ catalog:
   "@noble/hashes": ^2.0.1
   "@scure/base": ^2.0.0
   "@scure/bip39": ^2.0.1
+  chrono-node: ^2.9.0
+  cron-parser: ^5.10.7
   eventemitter3: ^5.0.4
   eventsource-parser: ^3.0.6
   fastest-levenshtein: ^1.0.16
   ipaddr.js: ^2.2.0
   libsql: ^0.5.29
   minisearch: ^7.2.0
+  luxon: ^3.7.1
   nostr-tools: ^2.26.1
   quick-lru: ^7.1.0
   tiny-secp256k1: ^2.2.5

@@ -1,9 +1,5 @@
 const formats = new Map<string, Intl.DateTimeFormat>();
 
-export function systemTimeZone(): string {
-  return new Intl.DateTimeFormat().resolvedOptions().timeZone;
-}
-
 function partsIn(ms: number, timeZone: string): Record<string, string> {
   const digits = "2-digit";
   const format =

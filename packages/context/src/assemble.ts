@@ -1,0 +1,98 @@
+import { parseTemplate, type Role } from "./template.ts";
+
+const MAX_DEPTH = 8;
+const MAX_VARIABLES = 5000;
+/** For templates and values together. The payload has its own limit where it comes in, and is never cut. */
+const MAX_CHARACTERS = 200_000;
+const POINTER = "(see the user message)";
+
+export interface Template {
+  /** What a variable would call it, so that it cannot include itself. */
+  name: string;
+  text: string;
+}
+
+/** A template is an author's text and is expanded in turn. A value is inserted as it is. */
+export type Resolution = { template: string } | { value: string; foreign: boolean };
+
+export interface Assembly {
+  title: string;
+  /** Layer 1, in order. */
+  templates: Template[];
+  payload: string;
+  /** Called at most once for a name, and only for names that an author wrote. */
+  resolve(name: string): Resolution | undefined | Promise<Resolution | undefined>;
+}
+
+export interface Assembled {
+  system: string;
+  user: string;
+  /** The limits that were met. */
+  warnings: string[];
+}
+
+/** Builds the two texts of a prompt. The payload and foreign values land in `user`, whatever the templates say. */
+export async function assemble({ title, templates, payload, resolve }: Assembly): Promise<Assembled> {
+  const resolved = new Map<string, Resolution | undefined>();
+  const moved = new Map<string, string>();
+  const warnings = new Set<string>();
+  let room = MAX_CHARACTERS;
+  let variables = 0;
+  let payloadPlaced = false;
+
+  function within(text: string): string {
+    const kept = text.length <= room ? text : text.slice(0, room).replace(/[\ud800-\udbff]$/, "");
+    if (kept !== text) warnings.add(`The prompt was cut at ${MAX_CHARACTERS} characters.`);
+    room = kept === text ? room - text.length : 0;
+    return kept;
+  }
+
+  function placePayload(): string {
+    if (payloadPlaced) return within(payload);
+    payloadPlaced = true;
+    return payload;
+  }
+
+  /** Gives the text for where the variable stands. What belongs to the other role is added to `other`. */
+  async function variable(name: string, role: Role, path: string[], other: Record<Role, string[]>): Promise<string> {
+    if (name === "message") return role === "user" ? placePayload() : POINTER;
+    if (path.includes(name) || room === 0) return "";
+    if (++variables > MAX_VARIABLES || path.length > MAX_DEPTH) {
+      warnings.add(`Variables past ${MAX_VARIABLES} in number or ${MAX_DEPTH} in depth were left empty.`);
+      return "";
+    }
+    if (!resolved.has(name)) resolved.set(name, await resolve(name));
+    const found = resolved.get(name);
+    if (!found) return "";
+    if ("template" in found) return expand(found.template, role, [...path, name], other);
+    if (!found.foreign || role === "user") return within(found.value);
+    if (!moved.has(name)) moved.set(name, within(found.value));
+    return `(see "${name}" in the user message)`;
+  }
+
+  async function expand(text: string, home: Role, path: string[], other: Record<Role, string[]>): Promise<string> {
+    const here: string[] = [];
+    for (const { role = home, parts } of parseTemplate(text)) {
+      let filled = "";
+      for (const [index, part] of parts.entries()) filled += index % 2 ? await variable(part, role, path, other) : within(part);
+      (role === home ? here : other[role]).push(filled);
+    }
+    return here.join("\n\n");
+  }
+
+  const system: string[] = [];
+  const user: string[] = [];
+  for (const { name, text } of templates) {
+    const other: Record<Role, string[]> = { system: [], user: [] };
+    const own = await expand(text, "system", [name], other);
+    system.push([own, ...other.system].filter(Boolean).join("\n\n"));
+    user.push(...other.user);
+  }
+  if (!payloadPlaced) user.push(payload);
+  user.push(...[...moved].map(([name, value]) => `## ${name}\n\n${value}`));
+  return {
+    system: `# ${title}\n\n${system.filter((text) => text.trim()).join("\n\n---\n\n")}`,
+    user: user.filter(Boolean).join("\n\n"),
+    warnings: [...warnings],
+  };
+}

@@ -1,0 +1,73 @@
+import { variablesIn } from "@didactyl/context";
+import { messageOf, type Registry } from "@didactyl/core";
+import { byteLength } from "@didactyl/nostr";
+import { closest } from "fastest-levenshtein";
+import { loadCron } from "./cron.ts";
+import { MAX_SKILL_BYTES, type Skill } from "./skill.ts";
+import { timeIn } from "./time.ts";
+
+export type ToolFinder = Pick<Registry, "find" | "all">;
+
+export interface Surroundings {
+  tools: ToolFinder;
+  adopted: readonly Skill[];
+  timezone: string;
+  now: number;
+}
+
+export interface Verdict {
+  /** It would not work as written. */
+  errors: string[];
+  /** It would work, but maybe not as meant. */
+  warnings: string[];
+  /** The next times that it would fire, each with its zone. */
+  next: string[];
+}
+
+function variableFaults(skill: Skill, { tools, adopted }: Surroundings, isUnattended: boolean): string[] {
+  const granted = skill.grant?.map((name) => tools.find(name)) ?? [];
+  return variablesIn(skill.template).flatMap((name) => {
+    const tool = tools.find(name);
+    if (name === "message" || (!tool && name !== skill.d && adopted.some(({ d }) => d === name))) return [];
+    if (!tool) return [`{{${name}}} will be empty: it is not "message", a tool, or another adopted skill.`];
+    if ((typeof tool.effect === "string" && tool.effect !== "none") || !tool.input.safeParse({}).success) {
+      return [`{{${name}}} will be empty: only a tool that changes nothing and needs no arguments can be a variable.`];
+    }
+    const isClosed = (isUnattended || skill.grant) && !granted.includes(tool);
+    return isClosed ? [`{{${name}}} will be empty unless ${name} is among the skill's tools.`] : [];
+  });
+}
+
+/** Checks a skill's triggers, tools and variables. */
+export async function checkSkill(skill: Skill, surroundings: Surroundings): Promise<Verdict> {
+  const { tools, adopted, timezone, now } = surroundings;
+  const errors = [...skill.problems];
+  const warnings: string[] = [];
+  const next: string[] = [];
+  if (!skill.template.trim()) errors.push("Give it some content.");
+  if (byteLength(JSON.stringify(skill.body)) > MAX_SKILL_BYTES) {
+    return { errors: [`A skill holds ${MAX_SKILL_BYTES} bytes at most. Split it, and include the parts as {{name}}.`], warnings, next };
+  }
+  const names = tools.all().map(({ name }) => name);
+  for (const name of skill.grant?.filter((each) => !tools.find(each)) ?? []) {
+    errors.push(`There is no tool called ${name} here.${names.length > 0 ? ` The nearest is ${closest(name, names)}.` : ""}`);
+  }
+  for (const trigger of skill.triggers) {
+    if (trigger.type === "chain" && trigger.filter === skill.d) errors.push("A skill cannot follow itself.");
+    else if (trigger.type === "chain" && !adopted.some(({ d }) => d === trigger.filter)) {
+      warnings.push(`No adopted skill is called ${trigger.filter}, so the chain will not fire yet.`);
+    } else if (trigger.type === "at") next.push(timeIn(trigger.ms, timezone));
+    else if (trigger.type === "cron") {
+      try {
+        const zone = skill.timezone ?? timezone;
+        const cron = await loadCron(trigger.filter, zone);
+        for (let count = 0, at = cron.next(now); count < 3; count++, at = cron.next(at)) next.push(timeIn(at, zone));
+      } catch (error) {
+        errors.push(messageOf(error));
+      }
+    }
+  }
+  const isUnattended = skill.triggers.some((each) => each.type !== "dm" || each.from === "peer");
+  if (isUnattended && !skill.grant && !skill.verbatim) warnings.push("It lists no tools, so its runs can only write text.");
+  return { errors, warnings: [...warnings, ...variableFaults(skill, surroundings, isUnattended)], next };
+}

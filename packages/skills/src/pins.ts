@@ -1,0 +1,121 @@
+import { DidactylError, messageOf } from "@didactyl/core";
+import {
+  byteLength,
+  describeFailures,
+  type Host,
+  identifierOf,
+  type JsonRecord,
+  keyedQueue,
+  MAX_CLOCK_SKEW,
+  newestFirst,
+  seconds,
+} from "@didactyl/nostr";
+import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
+import * as z from "zod";
+import { addressOf, MAX_SKILL_BYTES, nameFor, type SkillId } from "./skill.ts";
+
+export const PIN_PREFIX = "didactyl/pin/";
+const RECHECK_MS = 6 * 3_600_000;
+const RETRY_MS = 60_000;
+
+/** `noticed` is set once the admin has been told that the author has edited it since. */
+const pinSchema = z.looseObject({ version: z.literal(1), event: eventSchema, noticed: z.boolean().optional() });
+
+/** The signed copies of other people's skills. The copy is what is in force, whatever its author does later. */
+export interface Pins {
+  get(id: SkillId): Promise<NostrEvent | undefined>;
+  set(event: NostrEvent): Promise<void>;
+  drop(id: SkillId): Promise<void>;
+  /** The author's current version. Rejects if there is none to be found. */
+  lookUp(id: SkillId): Promise<NostrEvent>;
+  /** Watches these for edits. Resolves once those with no copy yet have been looked up. */
+  follow(ids: SkillId[]): Promise<void>;
+}
+
+const idOf = (event: NostrEvent): SkillId => ({ kind: event.kind, author: event.pubkey, d: identifierOf(event) });
+export const pinName = (id: SkillId): string => PIN_PREFIX + nameFor(addressOf(id));
+
+export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pins {
+  const { records, transport, directory, clock, stopping, warn } = host;
+  const record = (id: SkillId): JsonRecord<z.output<typeof pinSchema>> => records.json(pinName(id), pinSchema);
+  const isUsable = (event: NostrEvent): boolean =>
+    event.created_at <= seconds(clock) + MAX_CLOCK_SKEW && byteLength(JSON.stringify(event)) <= MAX_SKILL_BYTES + 1000;
+  const queue = keyedQueue();
+  let followed = new Map<string, SkillId>();
+  let endWatch = (): void => {};
+  let cancelRecheck = (): void => {};
+  stopping.addEventListener("abort", () => cancelRecheck());
+
+  async function lookUp({ kind, author, d }: SkillId): Promise<NostrEvent> {
+    const theirs = await directory.listsOf(author).catch(() => undefined);
+    const relays = [...new Set([...directory.searched(), ...(theirs?.write.slice(0, 3) ?? [])])];
+    const report = await transport.query([{ kinds: [kind], authors: [author], "#d": [d] }], { relays });
+    const [event] = report.events.filter((each) => identifierOf(each) === d);
+    if (event?.content && isUsable(event)) return event;
+    const own = { failed: report.failed.filter(({ relay }) => directory.searched().includes(relay)) };
+    const unseen = report.answered.length > 0 ? "No relay that I use has it" : `No relay answered (${describeFailures(own)})`;
+    const unusable = `It is over ${MAX_SKILL_BYTES} bytes, or dated in the future`;
+    throw new DidactylError("no_skill", `${event?.content ? unusable : unseen}.`);
+  }
+
+  async function consider(event: NostrEvent): Promise<void> {
+    const id = idOf(event);
+    if (!followed.has(addressOf(id)) || !isUsable(event)) return;
+    const pin = await record(id).read();
+    if (pin && newestFirst(event, pin.event) >= 0) return;
+    if (!pin || host.isAdmin(id.author)) {
+      await record(id).edit((now) => (now && !host.isAdmin(id.author) ? undefined : { ...now, version: 1, event }));
+    } else if (!pin.noticed && JSON.stringify([event.content, event.tags]) !== JSON.stringify([pin.event.content, pin.event.tags])) {
+      const { changed } = await record(id).edit((now) => now && !now.noticed ? { ...now, noticed: true } : undefined, { background: true });
+      if (changed) await onEdit(id);
+    }
+  }
+
+  const reported = new Set<string>();
+  async function check(id: SkillId): Promise<boolean> {
+    try {
+      const event = await lookUp(id);
+      await queue.run(addressOf(id), () => consider(event));
+      return true;
+    } catch (error) {
+      if (stopping.aborted || records.names(pinName(id)).length > 0) return true;
+      if (!reported.has(addressOf(id))) warn("skill", `The adopted skill ${addressOf(id)} is not in force yet. ${messageOf(error)}`);
+      reported.add(addressOf(id));
+      return false;
+    }
+  }
+
+  /** The authors' own relays are not watched, so they are asked now and then. */
+  async function recheck(ids: SkillId[]): Promise<void> {
+    const missing: SkillId[] = [];
+    for (let at = 0; at < ids.length && !stopping.aborted; at += 5) {
+      await Promise.all(ids.slice(at, at + 5).map(async (id) => (await check(id)) || missing.push(id)));
+    }
+    cancelRecheck();
+    if (stopping.aborted || followed.size === 0) return;
+    const again = (): SkillId[] => (missing.length > 0 ? missing.filter((id) => followed.has(addressOf(id))) : [...followed.values()]);
+    cancelRecheck = clock.after(missing.length > 0 ? RETRY_MS : RECHECK_MS, () => void recheck(again()));
+  }
+
+  return {
+    lookUp,
+    get: async (id) => (await record(id).peek())?.event,
+    set: async (event) => void (await record(idOf(event)).edit(() => ({ version: 1, event }))),
+    drop: async (id) => void (await records.edit(pinName(id), () => "")),
+    async follow(ids) {
+      if (ids.map(addressOf).join() === [...followed.keys()].join()) return;
+      const now = new Map(ids.map((id) => [addressOf(id), id]));
+      followed = now;
+      await recheck(ids.filter((id) => records.names(pinName(id)).length === 0));
+      if (followed !== now) return;
+      endWatch();
+      if (ids.length === 0 || stopping.aborted) return;
+      const all = <Value>(pick: (id: SkillId) => Value): Value[] => [...new Set(ids.map(pick))];
+      endWatch = transport.subscribe({
+        filter: () => ({ kinds: all(({ kind }) => kind), authors: all(({ author }) => author), "#d": all(({ d }) => d) }),
+        onEvent: (event) =>
+          queue.run(addressOf(idOf(event)), () => consider(event)).catch((error) => warn("skill", messageOf(error))),
+      });
+    },
+  };
+}

@@ -1,0 +1,124 @@
+import { type ModelParameters, messageOf } from "@didactyl/core";
+import { tagValue } from "@didactyl/nostr";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import * as z from "zod";
+import { parseTrigger, type Trigger, triggerPairs } from "./trigger.ts";
+
+export const PUBLIC_SKILL = 31123;
+export const PRIVATE_SKILL = 31124;
+export const SOUL = "soul";
+/** With its tags. It leaves room for the signed copy, or an earlier version, to fit in one record. */
+export const MAX_SKILL_BYTES = 30_000;
+const MAX_TRIGGERS = 10;
+
+/** A skill's text and tags, decrypted, and without its `d`. */
+export interface SkillBody {
+  content: string;
+  tags: string[][];
+}
+
+export interface SkillId {
+  kind: number;
+  author: string;
+  d: string;
+}
+
+export interface Skill extends SkillId {
+  /** KIND:PUBKEY:D */
+  address: string;
+  /** The id of the event. */
+  version: string;
+  private: boolean;
+  description: string;
+  template: string;
+  triggers: Trigger[];
+  /** Undefined without a `tools` tag. */
+  grant?: string[];
+  llm?: string[];
+  notify?: "admin" | "none";
+  timezone?: string;
+  parameters: ModelParameters;
+  /** Its text goes to the admin as it is, with no model. */
+  verbatim: boolean;
+  /** Parts that were ignored, and why. */
+  problems: string[];
+  body: SkillBody;
+}
+
+export const jsonBodySchema = z.looseObject({ template: z.string(), description: z.string().optional().catch(undefined) });
+
+export function jsonBodyOf(content: string): z.output<typeof jsonBodySchema> | undefined {
+  if (!content.trimStart().startsWith("{")) return undefined;
+  try {
+    return jsonBodySchema.parse(JSON.parse(content.trimStart()));
+  } catch {
+    return undefined;
+  }
+}
+
+export function addressOf({ kind, author, d }: SkillId): string {
+  return `${kind}:${author}:${d}`;
+}
+
+export function parseAddress(address: string): SkillId | undefined {
+  const [, kind, author, d] = /^(3112[34]):([0-9a-f]{64}):(.+)$/s.exec(address) ?? [];
+  return author && d ? { kind: Number(kind), author, d } : undefined;
+}
+
+/** A short ASCII name for any text, for the keys of records and rows. */
+export function nameFor(text: string): string {
+  return bytesToHex(sha256(utf8ToBytes(text))).slice(0, 32);
+}
+
+function listIn(tags: string[][], name: string, separator: RegExp): string[] | undefined {
+  const found = tags.filter(([key]) => key === name);
+  const values = found.flatMap(([, ...rest]) => rest.flatMap((value) => value.split(separator)));
+  return found.length > 0 ? values.map((value) => value.trim()).filter(Boolean) : undefined;
+}
+
+/** Never throws: what is broken is left out and named in `problems`. */
+export function parseSkill(id: SkillId, version: string, body: SkillBody): Skill {
+  const problems: string[] = [];
+  const json = jsonBodyOf(body.content);
+
+  function setting<Value>(name: string, schema: z.ZodType<Value>, wanted: string): Value | undefined {
+    const text = tagValue(body, name)?.trim();
+    const result = text ? schema.safeParse(text) : undefined;
+    if (result?.error) problems.push(`${name} must be ${wanted}.`);
+    return result?.data;
+  }
+
+  const pairs = triggerPairs(body.tags);
+  if (pairs.length > MAX_TRIGGERS) problems.push(`Only the first ${MAX_TRIGGERS} triggers count.`);
+  const triggers = pairs.slice(0, MAX_TRIGGERS).flatMap(([type, filter]) => {
+    try {
+      return [parseTrigger(type, filter)];
+    } catch (error) {
+      problems.push(`The trigger ${JSON.stringify(type.slice(0, 30))} is broken: ${messageOf(error)}.`);
+      return [];
+    }
+  });
+  const number = z.coerce.number();
+  return {
+    ...id,
+    address: addressOf(id),
+    version,
+    private: id.kind === PRIVATE_SKILL,
+    description: tagValue(body, "description") ?? json?.description ?? "",
+    template: json?.template ?? body.content,
+    triggers,
+    grant: listIn(body.tags, "tools", /[\s,]+/),
+    llm: listIn(body.tags, "llm", /,/),
+    notify: setting("notify", z.string().toLowerCase().pipe(z.enum(["admin", "none"])), "admin or none"),
+    timezone: tagValue(body, "timezone")?.trim() || undefined,
+    parameters: {
+      maxTokens: setting("max_tokens", number.int().positive(), "a whole number over 0"),
+      temperature: setting("temperature", number.min(0).max(2), "a number from 0 to 2"),
+      seed: setting("seed", number.int(), "a whole number"),
+    },
+    verbatim: body.tags.some(([name]) => name === "verbatim"),
+    problems,
+    body,
+  };
+}

@@ -1,0 +1,91 @@
+import { type Action, defineTool, type Tool } from "@didactyl/core";
+import { decodeNip19, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
+import { npubEncode } from "nostr-tools/nip19";
+import * as z from "zod";
+import { editList } from "../adoption.ts";
+import { checkSkill } from "../check.ts";
+import { readSkill } from "../codec.ts";
+import { addressOf, parseAddress, SOUL, type Skill, type SkillId } from "../skill.ts";
+import { surroundingsOf, type Workshop } from "./workshop.ts";
+
+/** An address, with its key in any form, or an naddr. Relay hints are not followed. */
+function parseReference(text: string): SkillId | undefined {
+  const decoded = decodeNip19(text);
+  if (decoded?.type === "naddr") {
+    return parseAddress(addressOf({ kind: decoded.data.kind, author: decoded.data.pubkey, d: decoded.data.identifier }));
+  }
+  const [, kind, author, d] = /^(\d+):([^:]+):(.+)$/s.exec(text.trim()) ?? [];
+  return author ? parseAddress(`${kind}:${parsePublicKey(author)}:${d}`) : undefined;
+}
+
+function describe({ author, triggers, grant, llm, template, version }: Skill): string {
+  return [
+    `By ${npubEncode(author)}, version ${version.slice(0, 16)}.`,
+    `Triggers: ${triggers.map(({ type, filter }) => `${type} ${filter}`.trim()).join("; ") || "none"}.`,
+    `Tools: ${grant?.join(", ") || "none listed"}.`,
+    ...(llm ? [`Models: ${llm.join(", ")}.`] : []),
+    `Text: ${template}`,
+  ].join(" ");
+}
+
+/** skill_adopt and skill_remove. */
+export function adoptionTools(workshop: Workshop): Tool[] {
+  const { host, skills } = workshop;
+  /** The version that the gate last judged for each call's arguments, which is the one to pin. */
+  const judged = new WeakMap<object, NostrEvent>();
+
+  function identify(text: string): SkillId {
+    const { named, own } = skills.peek();
+    const d = text.trim();
+    const id = parseReference(text) ?? named.get(d) ?? own.find((skill) => skill.d === d);
+    if (id) return id;
+    throw new Error("That names no skill. Give KIND:PUBKEY:D, an naddr, or the d of one in skill_list.");
+  }
+
+  async function judge(input: { skill: string }): Promise<Action> {
+    const id = identify(input.skill);
+    if (id.author === host.pubkey) return { effect: "control" };
+    const event = await skills.pins.lookUp(id);
+    const skill = await readSkill(event, host.records).catch(() => undefined);
+    if (!skill) throw new Error("That skill is private to its author.");
+    judged.set(input, event);
+    return { effect: "control", confirm: "it adopts someone else's skill", detail: describe(skill) };
+  }
+
+  const skill = z.string().describe("An address, an naddr, or the d of a known skill");
+  return [
+    defineTool({
+      name: "skill_adopt",
+      description: "Put a skill in force. Someone else's is pinned at its present version, until adopted again.",
+      group: "skills",
+      reads: [],
+      input: z.object({ skill }),
+      effect: judge,
+      async run(input) {
+        const id = identify(input.skill);
+        const event = judged.get(input);
+        if (event) await skills.pins.set(event);
+        else if (id.author !== host.pubkey || (await skills.writer.read(id.d))?.kind !== id.kind) throw new Error("I have no such skill.");
+        await editList(host.store, { add: addressOf(id) });
+        const adopted = (await skills.shelf()).adopted.find(({ address }) => address === addressOf(id));
+        const { errors = [], warnings = [], next = [] } = adopted ? await checkSkill(adopted, surroundingsOf(workshop)) : {};
+        return { address: addressOf(id), next_firings: next, warnings: [...errors, ...warnings] };
+      },
+    }),
+    defineTool({
+      name: "skill_remove",
+      description: "Take a skill or a reminder out of force. Your own stays stored unless delete is true.",
+      group: "skills",
+      effect: "control",
+      reads: [],
+      input: z.object({ skill: skill.optional(), d: z.string().optional(), delete: z.boolean().optional() }),
+      async run(input) {
+        const id = identify(input.skill ?? input.d ?? "");
+        if (id.author === host.pubkey && id.d === SOUL) throw new Error("The soul is always in force. Change it with skill_edit.");
+        const isReminder = skills.peek().own.some(({ address, verbatim }) => verbatim && address === addressOf(id));
+        await skills.remove(id, input.delete || isReminder ? "named" : undefined);
+        return { removed: addressOf(id) };
+      },
+    }),
+  ];
+}

@@ -1,0 +1,47 @@
+import { defineTool, type Tool } from "@didactyl/core";
+import { byteLength } from "@didactyl/nostr";
+import * as z from "zod";
+import { checkSkill } from "../check.ts";
+import { SOUL, type Skill } from "../skill.ts";
+import { surroundingsOf, type Workshop } from "./workshop.ts";
+
+export function listTool(workshop: Workshop): Tool {
+  const { skills } = workshop;
+  return defineTool({
+    name: "skill_list",
+    description: "Your skills and reminders. With d, that one in full.",
+    group: "skills",
+    effect: "none",
+    // Other authors' skills are listed only once the admin has approved their text.
+    reads: ["private"],
+    input: z.object({ d: z.string().trim().optional() }),
+    async run({ d }, { maxOutputBytes }) {
+      const shelf = await skills.shelf();
+      const adopted = new Set(shelf.adopted);
+      const all = [...new Set([...shelf.adopted, ...shelf.own])];
+      const entry = (skill: Skill): object => ({
+        d: skill.d,
+        address: skill.address,
+        description: skill.description.slice(0, 200) || undefined,
+        adopted: adopted.has(skill) || skill === shelf.soul,
+        private: skill.private,
+        triggers: skill.triggers.map(({ type, filter }) => ({ trigger: type, filter })),
+        tools: skill.grant,
+      });
+      if (d) {
+        const skill = d === SOUL ? shelf.soul : (shelf.named.get(d) ?? all.find((each) => each.d === d || each.address === d));
+        if (!skill && d === SOUL) return { d, content: skills.soulText(shelf) ?? "" };
+        if (!skill) throw new Error("There is no such skill. Call skill_list with no arguments.");
+        const { errors, warnings, next } = await checkSkill(skill, surroundingsOf(workshop));
+        const { template: content, llm, notify, timezone } = skill;
+        return { ...entry(skill), content, llm, notify, timezone, next_firings: next, warnings: [...errors, ...warnings] };
+      }
+      let room = maxOutputBytes - 200;
+      const shown = all.map(entry).filter((each) => {
+        room -= byteLength(JSON.stringify(each)) + 1;
+        return room >= 0;
+      });
+      return { skills: shown, ...(shown.length < all.length && { left_out: all.length - shown.length }) };
+    },
+  });
+}

@@ -1,0 +1,37 @@
+import { defineTool, type Tool } from "@didactyl/core";
+import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+import * as z from "zod";
+import { editList } from "../adoption.ts";
+import { addressOf, PRIVATE_SKILL } from "../skill.ts";
+import { timeIn } from "../time.ts";
+import { parseWhen } from "./when.ts";
+import type { Workshop } from "./workshop.ts";
+
+export function reminderTool({ host, skills }: Workshop): Tool {
+  const when = (text: string): Promise<number> => parseWhen(text, host.clock.now(), host.settings().timezone);
+  return defineTool({
+    name: "reminder_set",
+    description: "DM your admin a text, once, later. Tell them the time with its zone.",
+    group: "skills",
+    core: true,
+    reads: [],
+    resumable: true,
+    input: z.object({
+      when: z.string().max(200).describe('"in 20 minutes", "tomorrow 9am" or ISO'),
+      text: z.string().trim().min(1).max(4000),
+    }),
+    async effect(input) {
+      await when(input.when);
+      return { effect: "control" };
+    },
+    async run(input, { once }) {
+      const { d, ms } = await once("reminder", async () => ({ d: `reminder-${bytesToHex(randomBytes(6))}`, ms: await when(input.when) }));
+      const at = new Date(ms).toISOString();
+      const tags = [["description", input.text.slice(0, 80)], ["trigger", "at"], ["filter", at], ["verbatim"]];
+      await skills.writer.write(PRIVATE_SKILL, d, () => ({ content: input.text, tags }), true);
+      await editList(host.store, { add: addressOf({ kind: PRIVATE_SKILL, author: host.pubkey, d }) });
+      await skills.shelf();
+      return { d, at, fires: timeIn(ms, host.settings().timezone) };
+    },
+  });
+}

@@ -1,0 +1,22 @@
+const FORMS = 'Use a form such as "in 20 minutes", "tomorrow 9am" or 2030-01-31T08:00.';
+
+/** A future time as people write it, in milliseconds. A time of day with no zone of its own is read in `zone`. */
+export async function parseWhen(text: string, now: number, zone: string): Promise<number> {
+  const [{ casual }, { DateTime }] = await Promise.all([import("chrono-node/en"), import("luxon")]);
+  const phrase = text.trim().replace(/^(?=\d+(\.\d+)?\s*(s|m|h|d|w|sec|min|hour|hr|day|week)\w*$)/i, "in ");
+  const reference = { instant: new Date(now), timezone: DateTime.fromMillis(now, { zone }).offset };
+  const [result, ...others] = casual.parse(phrase, reference, { forwardDate: true });
+  // "every Monday" and "9am Berlin time" would each be half understood, and so wrong.
+  const unread = phrase.replace(result?.text ?? "", "").replace(/\b(at|on)\b|[\s.,!]/gi, "");
+  if (!result || others.length > 0 || result.end || unread) throw new Error(`I cannot read that as one time. ${FORMS}`);
+  const { start } = result;
+  const [year, month, day, hour, minute, second] = (["year", "month", "day", "hour", "minute", "second"] as const).map(
+    (part) => start.get(part) ?? 0,
+  );
+  // The offset at that date may differ from today's.
+  const ms = start.isCertain("timezoneOffset")
+    ? start.date().getTime()
+    : DateTime.fromObject({ year, month, day, hour, minute, second }, { zone }).toMillis();
+  if (!(ms > now - 1000)) throw new Error(`That time has passed. ${FORMS}`);
+  return ms;
+}

@@ -1,0 +1,76 @@
+import { type Filter, parseJson } from "@didactyl/nostr";
+import * as z from "zod";
+
+export const TRIGGER_TYPES = ["dm", "cron", "nostr-subscription", "chain", "webhook", "at"] as const;
+
+/** `filter` is the tag's value as written. */
+export type Trigger = { filter: string } & (
+  | { type: "dm"; from: "admin" | "wot" | "peer"; prefix: string }
+  | { type: "cron" | "chain" | "webhook" }
+  | { type: "nostr-subscription"; events: Filter }
+  | { type: "at"; ms: number }
+);
+
+const dmSchema = z.strictObject({
+  from: z.string().trim().toLowerCase().pipe(z.enum(["admin", "wot", "peer"])).default("admin"),
+  prefix: z.string().default(""),
+});
+
+const hexList = z.array(z.string().regex(/^[0-9a-f]{64}$/, "expected 64 hex digits")).min(1).max(1000);
+const time = z.int().nonnegative();
+const KNOWN_FIELDS = { ids: hexList, authors: hexList, "#p": hexList, "#e": hexList, since: time, until: time, limit: time };
+const eventsSchema = z
+  .object({ ...KNOWN_FIELDS, kinds: z.array(z.int().min(0).max(65_535)).min(1), search: z.string() })
+  .partial()
+  .catchall(z.array(z.string()).min(1))
+  .refine((filter) => Object.keys(filter).every((key) => /^(#[a-zA-Z]|kinds|search)$/.test(key) || key in KNOWN_FIELDS), {
+    error: "use only ids, authors, kinds, since, until, search and one-letter tags such as #p",
+  })
+  .refine((filter) => Object.keys(filter).some((key) => /^(#.|ids|authors|kinds)$/.test(key)), {
+    error: "it would match every event, so give kinds, authors or a tag",
+  });
+
+function fromJson<Value>(schema: z.ZodType<Value>, filter: string, example: string): Value {
+  const json = parseJson(filter || "{}");
+  const result = schema.safeParse(json);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const fault = json === undefined ? "it is not JSON" : [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
+  throw new Error(`${fault}. Use the form ${example}`);
+}
+
+/** Throws what is wrong. A cron expression is checked only by `Cron`, whose library is loaded when it is needed. */
+export function parseTrigger(written: string, writtenFilter: string): Trigger {
+  const type = TRIGGER_TYPES.find((each) => each === written.trim().toLowerCase().replace(/[_ ]/g, "-"));
+  const filter = writtenFilter.trim();
+  switch (type) {
+    case "dm":
+      return { type, filter, ...fromJson(dmSchema, filter, '{"from": "admin", "prefix": "spell:"}') };
+    case "nostr-subscription":
+      return { type, filter, events: fromJson(eventsSchema, filter, '{"kinds": [1], "#p": ["me"]}') as Filter };
+    case "at":
+      if (!z.iso.datetime({ offset: true }).safeParse(filter).success) {
+        throw new Error("give an ISO time with its offset, such as 2030-01-31T08:00:00Z");
+      }
+      return { type, filter, ms: Date.parse(filter) };
+    case "cron":
+    case "chain":
+      if (!filter) throw new Error(type === "cron" ? "give a schedule, such as 0 8 * * *" : "give the d of the skill that it follows");
+      return { type, filter };
+    case "webhook":
+      return { type, filter };
+    default:
+      throw new Error(`the types are ${TRIGGER_TYPES.join(", ")}`);
+  }
+}
+
+/** Each `trigger` tag with the `filter` tag that follows it. */
+export function triggerPairs(tags: string[][]): [type: string, filter: string][] {
+  const pairs: [string, string][] = [];
+  for (const [name, value = ""] of tags) {
+    const last = pairs.at(-1);
+    if (name === "trigger") pairs.push([value, ""]);
+    else if (name === "filter" && last && !last[1]) last[1] = value;
+  }
+  return pairs;
+}

@@ -1,0 +1,95 @@
+import { DidactylError } from "@didactyl/core";
+import { byteLength, type Host, type JsonRecord, MAX_RECORD_BYTES, seconds } from "@didactyl/nostr";
+import * as z from "zod";
+import { readSkill, sealSkill } from "./codec.ts";
+import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, type Skill, type SkillBody } from "./skill.ts";
+
+const MAX_VERSIONS = 10;
+const DELETION = 5;
+
+/** Oldest first. */
+const versionsSchema = z.looseObject({
+  version: z.literal(1),
+  earlier: z.array(z.object({ content: z.string(), tags: z.array(z.array(z.string())) })),
+});
+
+/** Writes the agent's own skills. It leaves the adoption list alone. */
+export interface SkillWriter {
+  /** Our skill of this name, asking the relays if need be. Rejects if a silent relay may hold one. */
+  read(d: string): Promise<Skill | undefined>;
+  /** Applies `change` to the version in force, which is kept so that the edit can be undone. */
+  write(kind: number, d: string, change: (current: Skill | undefined) => SkillBody, fresh?: boolean): Promise<void>;
+  undo(d: string): Promise<void>;
+  /** `forever` is for a name that will not be used again. */
+  erase(skill: Skill, forever?: boolean): Promise<void>;
+}
+
+export function skillWriter(host: Host): SkillWriter {
+  const { pubkey, signer, store, records, clock, stopping } = host;
+  const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+  const versions = (d: string): JsonRecord<z.output<typeof versionsSchema>> =>
+    records.json(`didactyl/versions/${nameFor(d)}`, versionsSchema);
+
+  async function keep(d: string, body: SkillBody): Promise<void> {
+    await versions(d).edit(
+      (record) => {
+        if (same(record?.earlier.at(-1), body)) return undefined;
+        const earlier = [...(record?.earlier ?? []), body].slice(-MAX_VERSIONS);
+        while (earlier.length > 0 && byteLength(JSON.stringify(earlier)) > MAX_RECORD_BYTES - 1000) earlier.shift();
+        return { ...record, version: 1, earlier };
+      },
+      { anyRelay: true, background: true },
+    );
+  }
+
+  async function put(kind: number, d: string, change: (current: Skill | undefined) => Promise<SkillBody>, fresh = false): Promise<void> {
+    await store.edit(
+      { kind, d },
+      async (event) => {
+        const current = event && (await readSkill(event, records));
+        const body = await change(current);
+        return same(body, current?.body) ? undefined : sealSkill(kind, body, event, records);
+      },
+      { fresh },
+    );
+  }
+
+  async function read(d: string): Promise<Skill | undefined> {
+    const kinds = [PRIVATE_SKILL, PUBLIC_SKILL];
+    const known = kinds.filter((kind) => store.peek({ kind, d })?.content);
+    const events = await Promise.all((known.length > 0 ? known : kinds).map((kind) => store.read({ kind, d })));
+    const [newest] = events.flatMap((event) => (event?.content ? [event] : [])).sort((a, b) => b.created_at - a.created_at);
+    return newest && readSkill(newest, records);
+  }
+
+  return {
+    read,
+    write: (kind, d, change, fresh) =>
+      put(
+        kind,
+        d,
+        async (current) => {
+          const body = change(current);
+          if (current && !same(body, current.body)) await keep(d, current.body);
+          return body;
+        },
+        fresh,
+      ),
+    async undo(d) {
+      const [skill, record] = await Promise.all([read(d), versions(d).read()]);
+      const body = record?.earlier.at(-1);
+      if (!skill || !body) throw new DidactylError("no_skill", `I have no earlier version of ${d}.`);
+      await put(skill.kind, d, async () => body);
+      await versions(d).edit((now) => now && { ...now, earlier: now.earlier.filter((each) => !same(each, body)) });
+    },
+    async erase({ kind, d }, forever = false) {
+      // An empty version works on every relay. The request lets those that honour NIP-09 drop it too.
+      const { event } = await store.edit({ kind, d }, (current) => (current?.content ? { content: "", tags: [] } : undefined));
+      const created_at = (event?.created_at ?? seconds(clock)) - (forever ? 0 : 1);
+      const tags = [["a", addressOf({ kind, author: pubkey, d })], ["k", String(kind)]];
+      const request = await signer.signEvent({ kind: DELETION, created_at, content: "", tags }, stopping);
+      await host.send([{ events: [request], route: { to: "own" } }]);
+      if (forever) await store.forget({ kind, d });
+    },
+  };
+}
