@@ -54,6 +54,7 @@ export function logAgent(agent: Agent, log: Log, shownElsewhere?: string): void 
     if (fields.from === shownElsewhere) chatRuns.add(fields.run);
     else log.info("message", text, fields);
   });
+  agent.on("firing", (firing) => log.info("firing", `${firing.skill} by ${firing.trigger}`, { ...firing }));
   agent.on("call", (call) => log.info("call", `${call.tool} ${call.arguments}`, { ...call }));
   agent.on("result", ({ result, ...fields }) => {
     log.info(

@@ -1,6 +1,7 @@
-import type { Label, Model, Tool, ToolSet } from "@didactyl/core";
+import type { Label, Model, Tool, ToolSet, ToolSpec } from "@didactyl/core";
 import type { Clock, Host, LocalStorage, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
+import type { SkillDraft } from "@didactyl/skills";
 import type { Settings } from "./settings/schema.ts";
 
 /** Makes tools from the little that it may see of the agent. Called once, at start. */
@@ -24,7 +25,7 @@ export interface AgentOptions {
   overrides?: Settings;
   /** Where else to look for people's lists. */
   lookupRelays?: string[];
-  /** Who the agent is: the start of its system prompt. */
+  /** Who the agent is. It is stored as the `soul` skill whenever it differs from the last start's. */
   soul?: string;
   /** Publish the relay lists (kinds 10002 and 10050) if absent, and follow changes to the transport's relays. */
   announce?: boolean;
@@ -58,7 +59,7 @@ export interface Approval {
   expiresAt: number;
 }
 
-/** Where an event belongs: `run` is the id of the message or firing, `conversation` is "admin" or a key. */
+/** Where an event belongs: `run` is the id of the message or firing, `conversation` is "admin", a key, "skill:D" and the like. */
 interface InRun {
   run: string;
   conversation: string;
@@ -81,6 +82,12 @@ export interface AgentEvents {
   call: (event: InRun & { id: string; tool: string; arguments: string }) => void;
   result: (event: InRun & { id: string; tool: string; success: boolean; result: string; ms: number }) => void;
   outcome: (event: Outcome) => void;
+  /** A trigger other than a DM or a chain fired, and its run was recorded. */
+  firing: (event: InRun & { skill: string; trigger: string }) => void;
+  /** Something was told to the admin unasked, such as a schedule's report. */
+  notice: (event: { text: string }) => void;
+  /** What `status` or `skills` gives has changed, for a reason that no other event reports. */
+  change: (event: { what: "skills" | "triggers" | "settings" }) => void;
   /** A relay's state changed. */
   relay: (event: RelayStatus) => void;
   warning: (event: { code: string; message: string }) => void;
@@ -92,6 +99,7 @@ export interface AgentStatus {
   /** Hex. */
   admin?: string;
   model?: string;
+  timezone: string;
   relays: RelayStatus[];
   /** Runs that are queued or under way. */
   runs: number;
@@ -113,6 +121,59 @@ export interface DayUsage {
   sats: number;
 }
 
+/** A skill, with the fields that skill_create takes, and how it stands. */
+export interface SkillState extends SkillDraft {
+  /** KIND:PUBKEY:D */
+  address: string;
+  author: string;
+  content: string;
+  description: string;
+  private: boolean;
+  triggers: { trigger: string; filter: string }[];
+  tools?: string[];
+  llm?: string[];
+  adopted: boolean;
+  paused: boolean;
+  /** Milliseconds since 1970. */
+  nextFiring?: number;
+  /** Broken triggers, and tools that this runtime lacks. */
+  problems: string[];
+}
+
+/** An entry of the trigger log. */
+export interface Firing {
+  id: string;
+  /** Milliseconds since 1970. */
+  at: number;
+  skill: string;
+  trigger: string;
+  late?: boolean;
+  status: "waiting" | "skipped" | "answered" | "limit" | "stopped" | "failed";
+  /** The start of the final text, or why it was skipped. */
+  detail?: string;
+}
+
+/** One message of the admin's and its answer, or with no `text` a notice or a summary. */
+export interface PastExchange {
+  id: string;
+  at: number;
+  kind: "message" | "notice" | "summary";
+  text: string;
+  calls: { id: string; tool: string; arguments: string; result: string }[];
+  answer: string;
+  labels: Label[];
+}
+
+export interface Preview {
+  system: string;
+  user: string;
+  tools: ToolSpec[];
+  /** What skill_create would say of the draft. */
+  errors: string[];
+  warnings: string[];
+}
+
+/** All but `start`, `stop` and `on` need a started agent. */
 export interface Agent {
   /** Resolves once state is loaded and messages are being received. A dead relay delays it by 3 seconds at most. */
   start(): Promise<void>;
@@ -120,8 +181,22 @@ export interface Agent {
   stop(): Promise<void>;
   /** Writes to the agent as its admin, by the same path as a DM. The answer comes back here and is not sent. */
   ask(text: string): Promise<Outcome>;
-  /** Throws before `start`. */
+  /** Runs a tool as if the admin had typed `/TOOL {json}`, but outside the conversation. Gives its JSON result. */
+  call(tool: string, input?: object): Promise<{ success: boolean; error?: string; [field: string]: unknown }>;
+  /** Fires a skill's webhook trigger, and resolves once the run is recorded. The body counts as foreign text. */
+  fire(d: string, body: string): Promise<{ run: string }>;
   status(): AgentStatus;
+  /** The adopted skills in order, then the agent's other own ones. */
+  skills(): SkillState[];
+  /** The last 200 firings, oldest first. */
+  firings(): Firing[];
+  /** The admin's thread, oldest first. */
+  history(): PastExchange[];
+  /**
+   * The prompt that this message from the admin would get, apart from the thread. With `skill`, the prompt of that
+   * skill's run: a draft, laid over the skill with the same `d` if there is one.
+   */
+  preview(text: string, skill?: SkillDraft): Promise<Preview>;
   /** Returns a function that ends the listening. */
   on<Name extends keyof AgentEvents>(name: Name, listener: AgentEvents[Name]): () => void;
 }

@@ -1,10 +1,10 @@
 import type { Completion, Model, ModelRequest } from "@didactyl/core";
 import { type Changes, readRows } from "@didactyl/nostr";
+import { dateIn } from "@didactyl/skills";
 import * as z from "zod";
 import type { DayUsage } from "./agent.ts";
 import type { Base } from "./base.ts";
 import { CHARACTERS_PER_TOKEN } from "./threads/exchange.ts";
-import { dateIn } from "./time.ts";
 
 const DEFAULT_DAILY_TOKENS = 2_000_000;
 const DAYS_KEPT = 31;

@@ -1,12 +1,17 @@
 import { within } from "@didactyl/nostr";
-import { npubEncode } from "nostr-tools/nip19";
-import type { AgentOptions, AgentStatus, Outcome } from "./agent.ts";
+import { openSkills } from "@didactyl/skills";
+import { skillTools } from "@didactyl/skills/tools";
+import type { Agent, AgentOptions, Outcome } from "./agent.ts";
 import type { Emit } from "./base.ts";
 import { openBudget } from "./budget.ts";
+import { chore } from "./chore.ts";
 import { commander } from "./commands/commands.ts";
 import { settingsCommands } from "./commands/settings-commands.ts";
+import { skillsCommand } from "./commands/skills-command.ts";
 import { stateCommands } from "./commands/state-commands.ts";
+import { type Inspection, inspection } from "./inspection.ts";
 import { type Admission, createAdmission } from "./intake/admission.ts";
+import { openAwaited } from "./intake/awaited.ts";
 import { openListener } from "./intake/listener.ts";
 import { openJournal } from "./journal/journal.ts";
 import { ADMIN } from "./journal/run.ts";
@@ -21,7 +26,11 @@ import { openState } from "./state.ts";
 import { openHistory } from "./threads/history.ts";
 import { summariser } from "./threads/summary.ts";
 import { openThreads, type Thread } from "./threads/threads.ts";
+import { agentAskTool } from "./tools/agent-ask.ts";
 import { hostFor, openToolbox } from "./tools/toolbox.ts";
+import { createFirings } from "./triggers/firings.ts";
+import { openLedger } from "./triggers/ledger.ts";
+import { createTriggers } from "./triggers/triggers.ts";
 
 /** How long a start waits for a relay that says nothing: for the state, and then for the DMs. */
 const STATE_PATIENCE_MS = 2000;
@@ -37,8 +46,7 @@ export interface Shell {
   onStop(undo: () => unknown): void;
 }
 
-export interface Started {
-  status(): AgentStatus;
+export interface Started extends Inspection, Pick<Agent, "fire"> {
   fromApi: Admission["fromApi"];
 }
 
@@ -50,64 +58,86 @@ export async function startAgent(
   const { maxTurns = 10, maxOutputBytes = 65_536, threadTokens = 24_000 } = options.limits ?? {};
   const state = await openState(options, emit, onStop);
   const { base, seen, store, records, portable, ownRelays } = state;
-  const { pubkey, storage, clock, transport, outbox, people } = base;
+  const { storage, clock } = base;
   const journal = await openJournal(storage);
   const budget = await openBudget(base);
+  const ledger = await openLedger(storage);
+  const awaited = await openAwaited(base, () => listener.refresh());
   await state.load(STATE_PATIENCE_MS);
   onStop(() => within(clock, STOP_PATIENCE_MS, store.idle()));
-
-  const threads = openThreads(storage, clock, threadTokens);
   const messenger = createMessenger(base, seen);
   const models = currentModels(base, portable, options);
-  const host = hostFor(base, { store, records, messenger }, options);
-  const { toolbox, packs } = await openToolbox(base, host, models, options);
-  for (const pack of packs) onStop(() => pack.stop?.());
 
-  const status = (): AgentStatus => ({
-    pubkey,
-    npub: npubEncode(pubkey),
-    admin: people.admin(),
-    model: models.catalog().default?.name,
-    relays: transport.status(),
-    runs: journal.runs().length,
-    unsent: outbox.unsent(),
-    approvals: journal
-      .runs()
-      .flatMap((run) => run.question ?? [])
-      .map(({ code, question, tool, expiresAt }) => ({ code, question, tool, expiresAt })),
-    usage: budget.days(),
-  });
-
-  const history = await openHistory(base, store, records, await threads.open(ADMIN));
+  const threads = openThreads(storage, clock, threadTokens);
+  const thread = await threads.open(ADMIN);
+  const history = await openHistory(base, store, records, thread);
   await history.load();
   onStop(() => within(clock, STOP_PATIENCE_MS, history.flush()));
-  const keep = ({ conversation }: Thread): void => void (conversation === ADMIN && history.touch());
+  const keep = (changed: Thread): void => void (changed === thread && history.touch());
   const summarise = summariser(base, { models, budget, threadTokens, onThreadChange: keep });
-  function onThreadChange(thread: Thread): void {
-    keep(thread);
-    summarise(thread);
+  function onThreadChange(changed: Thread): void {
+    keep(changed);
+    summarise(changed);
   }
 
-  const conclude = conclusions(base, { journal, threads, messenger, resolve, onThreadChange });
+  const conclude = conclusions(base, {
+    ...{ journal, threads, messenger, resolve, onThreadChange },
+    sequelOf: (run, end) => firings.sequelOf(run, end),
+    onEnd: ({ firing }) => firing?.type === "at" && triggers.tidy(),
+  });
+  const host = hostFor(base, { store, records, messenger }, options);
+  const skills = await openSkills(host, { seed: options.soul, notify: conclude.notify });
+  const firings = createFirings(base, { journal, ledger, skills, wake: () => runner.wake() });
+  const triggers = createTriggers(base, { journal, seen, ledger, skills, firings });
+  const { toolbox, packs } = await openToolbox(base, host, models, options, (tools) => [
+    skillTools({ host, skills, tools }),
+    { tools: [agentAskTool(base, { journal, messenger, awaited })], groups: { agents: "ask another agent" } },
+  ]);
+  for (const pack of packs) onStop(() => pack.stop?.());
+
   const dispatch = dispatcher(base, { registry: toolbox.registry, journal, budget, maxOutputBytes });
-  const plan = planner(base, { soul: options.soul, toolbox, packs });
+  const plan = planner(base, { skills, toolbox, packs, dispatch });
   const think = thinker(base, { journal, threads, models, budget, toolbox, plan, dispatch, maxTurns, isStreamed });
+  const inspect = inspection(base, {
+    journal,
+    budget,
+    models,
+    skills,
+    ledger,
+    firings,
+    triggers,
+    toolbox,
+    plan,
+    thread,
+  });
   const commands = {
-    ...stateCommands(base, { status, budget, threads, onThreadChange }),
+    ...stateCommands(base, { status: inspect.status, budget, threads, onThreadChange }),
     ...settingsCommands(base, { portable, models, ownRelays, publishLists: state.relayLists.run }),
+    ...skillsCommand(base, { skills, ledger, states: inspect.skills }),
   };
   const obey = commander(commands, toolbox.registry, dispatch);
   const runner = createRunner(base, { journal, budget, conclude, think, obey });
   onStop(() => within(clock, STOP_PATIENCE_MS, runner.stop()));
 
-  const admission = createAdmission(base, { journal, seen, messenger, conclude, wake: runner.wake });
-  const listener = await openListener(base, seen, messenger, admission);
+  const admission = createAdmission(base, { journal, seen, messenger, conclude, awaited, wake: runner.wake });
+  const listener = await openListener(base, { seen, messenger, admission, awaited });
   onStop(listener.stop);
+  onStop(triggers.stop);
   state.publish();
+  chore(base, "Storing the soul", skills.storeSeed).start();
   await listener.start(INBOX_PATIENCE_MS);
-  state.onChange(listener.refresh);
-  state.onChange(runner.wake);
-  listener.refresh();
-  runner.wake();
-  return { status, fromApi: admission.fromApi };
+
+  function refresh(): void {
+    listener.refresh();
+    triggers.refresh();
+    runner.wake();
+  }
+  state.onChange(refresh);
+  skills.onChange(() => {
+    triggers.refresh();
+    emit("change", { what: "skills" });
+  });
+  refresh();
+  triggers.tidy();
+  return { ...inspect, fire: triggers.webhook, fromApi: admission.fromApi };
 }

@@ -1,11 +1,16 @@
 import { DidactylError, messageOf } from "@didactyl/core";
-import { seconds, systemClock } from "@didactyl/nostr";
+import { parseJson, seconds, systemClock } from "@didactyl/nostr";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { EventEmitter } from "eventemitter3";
+import * as z from "zod";
 import type { Agent, AgentOptions, Outcome } from "./agent.ts";
 import type { Emit } from "./base.ts";
+import { parseCommand } from "./commands/parse.ts";
 import { type Started, startAgent } from "./compose.ts";
 import { checkOptions } from "./options.ts";
+
+const CALLS = "calls";
+const resultSchema = z.looseObject({ success: z.boolean(), error: z.string().optional().catch(undefined) });
 
 /** Makes an agent. Nothing is contacted until `start`. An agent starts once: make another to start again. */
 export function createAgent(given: AgentOptions): Agent {
@@ -50,6 +55,22 @@ export function createAgent(given: AgentOptions): Agent {
     }
   }
 
+  async function submit(text: string, lane?: string): Promise<Outcome> {
+    if (stopping) throw stoppedError();
+    const { status, fromApi } = running();
+    const id = bytesToHex(randomBytes(32));
+    const asker = {
+      id,
+      from: status().admin ?? "",
+      via: "api",
+      createdAt: seconds(options.clock ?? systemClock),
+    } as const;
+    return new Promise<Outcome>((resolve, reject) => {
+      callers.set(id, { resolve, reject });
+      fromApi(asker, text, lane).catch(reject);
+    }).finally(() => callers.delete(id));
+  }
+
   return {
     async start() {
       if (stopping) throw stoppedError();
@@ -61,20 +82,17 @@ export function createAgent(given: AgentOptions): Agent {
       await stopping;
     },
     status: () => running().status(),
-    async ask(text) {
-      if (stopping) throw stoppedError();
-      const { status, fromApi } = running();
-      const id = bytesToHex(randomBytes(32));
-      const asker = {
-        id,
-        from: status().admin ?? "",
-        via: "api",
-        createdAt: seconds(options.clock ?? systemClock),
-      } as const;
-      return new Promise<Outcome>((resolve, reject) => {
-        callers.set(id, { resolve, reject });
-        fromApi(asker, text).catch(reject);
-      }).finally(() => callers.delete(id));
+    skills: () => running().skills(),
+    firings: () => running().firings(),
+    history: () => running().history(),
+    preview: async (text, skill) => running().preview(text, skill),
+    fire: async (d, body) => running().fire(d, body),
+    ask: (text) => submit(text),
+    async call(tool, input = {}) {
+      const command = `/${tool} ${JSON.stringify(input)}`;
+      if (parseCommand(command)?.word !== tool) return { success: false, error: "That is no tool's name." };
+      const { text } = await submit(command, CALLS);
+      return resultSchema.safeParse(parseJson(text)).data ?? { success: false, error: text };
     },
     on(name, listener) {
       // Events only report, so a listener that throws must not derail a run.

@@ -17,7 +17,6 @@ import { openSeen, type Seen } from "./journal/seen.ts";
 import { knownPeople } from "./people.ts";
 import { secretKeeper } from "./secrets.ts";
 import { openPortable, type Portable } from "./settings/portable.ts";
-import { systemTimeZone } from "./time.ts";
 
 /** What an agent knows before it does anything: its relays, its records, its settings and its people. */
 export interface State {
@@ -72,13 +71,14 @@ export async function openState(
     overrides: { ...options.overrides, ...(options.admin && { admin: { pubkey: options.admin } }) },
     onChange(settings) {
       learn(settings);
+      emit("change", { what: "settings" });
       changed();
     },
   });
   await portable.reload();
 
   const people = knownPeople(network.pubkey, options.owners ?? [], portable.current, network.directory.follows);
-  const systemZone = systemTimeZone();
+  const systemZone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
   const timezone = (): string => portable.current().timezone ?? systemZone;
   const relayLists = chore(network, "Publishing my relay lists", ownRelays.publish);
   chores.push(relayLists, chore(network, "Storing the settings", portable.storePending));

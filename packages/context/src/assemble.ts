@@ -74,7 +74,8 @@ export async function assemble({ title, templates, payload, resolve }: Assembly)
     const here: string[] = [];
     for (const { role = home, parts } of parseTemplate(text)) {
       let filled = "";
-      for (const [index, part] of parts.entries()) filled += index % 2 ? await variable(part, role, path, other) : within(part);
+      for (const [index, part] of parts.entries())
+        filled += index % 2 ? await variable(part, role, path, other) : within(part);
       (role === home ? here : other[role]).push(filled);
     }
     return here.join("\n\n");

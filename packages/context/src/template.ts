@@ -27,7 +27,13 @@ export function parseTemplate(text: string): Section[] {
   // A fence left open would swallow the skills that follow.
   if (fence) sections.at(-1)?.lines.push(fence);
   return sections
-    .map(({ role, lines }) => ({ role, text: lines.join("\n").replace(/^\s*\n/, "").trimEnd() }))
+    .map(({ role, lines }) => ({
+      role,
+      text: lines
+        .join("\n")
+        .replace(/^\s*\n/, "")
+        .trimEnd(),
+    }))
     .filter((section) => section.text)
     .map(({ role, text: body }) => ({
       role,

@@ -24,6 +24,8 @@ export interface Action {
 }
 
 export interface CallContext {
+  /** The id of the run that makes the call. */
+  run: string;
   /** Fires on `/stop`, on shutdown and at the tool's time limit. */
   signal: AbortSignal;
   /** What the run has read so far. */

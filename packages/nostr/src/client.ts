@@ -4,7 +4,7 @@ import { type Clock, MINUTE, seconds, systemClock } from "./clock.ts";
 import { type Composed, composeMessage } from "./dm/compose.ts";
 import { type DirectMessage, type Inbox, openInbox } from "./dm/inbox.ts";
 import { partJoiner } from "./dm/parts.ts";
-import { byteLength, tagValue } from "./events.ts";
+import { byteLength, tagValues } from "./events.ts";
 import { describeFailures, type Network, openNetwork } from "./network.ts";
 import { memoryStorage } from "./storage.ts";
 import type { Transport } from "./transport.ts";
@@ -28,6 +28,8 @@ export interface ChatMessage {
   text: string;
   /** The id of the message that it answers. */
   replyTo?: string;
+  /** All that it answers: the answer to /stop also settles the messages that it stopped. */
+  answers: string[];
 }
 
 /** The other end of an agent's DMs, for a program that talks to one. */
@@ -57,12 +59,13 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
     if (seen.has(part.id)) return;
     seen.set(part.id, true);
     const message = join(part);
-    const replyTo = tagValue(part, "e");
+    const answers = tagValues(part, "e");
     // The look-back allows for the other side's clock, and would otherwise replay the end of an earlier chat.
-    const isNew = message && (message.createdAt > startedAt || sent.has(replyTo ?? ""));
+    const isNew =
+      message && (message.createdAt >= startedAt + Math.min(1, answers.length) || answers.some((id) => sent.has(id)));
     if (isNew)
       for (const listener of [...listeners])
-        listener({ id: message.id, from: message.from, text: message.text, replyTo });
+        listener({ id: message.id, from: message.from, text: message.text, replyTo: answers[0], answers });
   }
 
   function onMessage(listener: (message: ChatMessage) => void): () => void {
@@ -140,7 +143,7 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
       const over = new AbortController();
       return new Promise<ChatMessage>((resolve, reject) => {
         const stopListening = onMessage(
-          (message) => message.replyTo === id && message.from === parsePublicKey(to) && resolve(message),
+          (message) => message.answers.includes(id) && message.from === parsePublicKey(to) && resolve(message),
         );
         const stopped = (): void => reject(new DidactylError("not_started", "The client stopped before the answer."));
         over.signal.addEventListener("abort", stopListening);

@@ -10,7 +10,7 @@ import type { Report } from "./transport.ts";
 
 /** All that a tool pack sees of the agent. */
 export interface Host extends Omit<Runtime, "storage"> {
-  /** The admin's key in hex, which can change while the agent runs. */
+  /** The admin's key in hex, or with no admin the owner's. It can change while the agent runs. */
   admin(): string | undefined;
   /** True for the admin's key and the owner's other keys. */
   isAdmin(pubkey: string): boolean;

@@ -11,7 +11,10 @@ export function listed(store: Store): string[] {
 export async function editList(store: Store, { add, remove }: { add?: string; remove?: string }): Promise<void> {
   await store.edit({ kind: ADOPTION_LIST }, (current) => {
     const before = current?.tags ?? [];
-    const is = (address: string | undefined) => (tag: string[]): boolean => tag[0] === "a" && tag[1] === address;
+    const is =
+      (address: string | undefined) =>
+      (tag: string[]): boolean =>
+        tag[0] === "a" && tag[1] === address;
     const added = add && !before.some(is(add)) ? [["a", add]] : [];
     const at = remove === undefined ? -1 : before.findIndex(is(remove));
     if (added.length === 0 && at < 0) return undefined;

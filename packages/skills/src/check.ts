@@ -46,11 +46,17 @@ export async function checkSkill(skill: Skill, surroundings: Surroundings): Prom
   const next: string[] = [];
   if (!skill.template.trim()) errors.push("Give it some content.");
   if (byteLength(JSON.stringify(skill.body)) > MAX_SKILL_BYTES) {
-    return { errors: [`A skill holds ${MAX_SKILL_BYTES} bytes at most. Split it, and include the parts as {{name}}.`], warnings, next };
+    return {
+      errors: [`A skill holds ${MAX_SKILL_BYTES} bytes at most. Split it, and include the parts as {{name}}.`],
+      warnings,
+      next,
+    };
   }
   const names = tools.all().map(({ name }) => name);
   for (const name of skill.grant?.filter((each) => !tools.find(each)) ?? []) {
-    errors.push(`There is no tool called ${name} here.${names.length > 0 ? ` The nearest is ${closest(name, names)}.` : ""}`);
+    errors.push(
+      `There is no tool called ${name} here.${names.length > 0 ? ` The nearest is ${closest(name, names)}.` : ""}`,
+    );
   }
   for (const trigger of skill.triggers) {
     if (trigger.type === "chain" && trigger.filter === skill.d) errors.push("A skill cannot follow itself.");
@@ -68,6 +74,7 @@ export async function checkSkill(skill: Skill, surroundings: Surroundings): Prom
     }
   }
   const isUnattended = skill.triggers.some((each) => each.type !== "dm" || each.from === "peer");
-  if (isUnattended && !skill.grant && !skill.verbatim) warnings.push("It lists no tools, so its runs can only write text.");
+  if (isUnattended && !skill.grant && !skill.verbatim)
+    warnings.push("It lists no tools, so its runs can only write text.");
   return { errors, warnings: [...warnings, ...variableFaults(skill, surroundings, isUnattended)], next };
 }

@@ -29,9 +29,19 @@ export async function readSkill(event: NostrEvent, records: Records): Promise<Sk
 }
 
 /** What to publish in place of `current`. Of a private skill, only `d` is in the clear. */
-export async function sealSkill(kind: number, body: SkillBody, current: NostrEvent | undefined, records: Records): Promise<Body> {
-  const tags = body.tags.map((tag) => (tag[0] === "scope" ? ["scope", kind === PRIVATE_SKILL ? "private" : "public"] : tag));
+export async function sealSkill(
+  kind: number,
+  body: SkillBody,
+  current: NostrEvent | undefined,
+  records: Records,
+): Promise<Body> {
+  const tags = body.tags.map((tag) =>
+    tag[0] === "scope" ? ["scope", kind === PRIVATE_SKILL ? "private" : "public"] : tag,
+  );
   if (kind !== PRIVATE_SKILL) return { content: body.content, tags };
   const envelope = current?.content ? (await opened(current, records)).envelope : {};
-  return { tags: [], content: await records.encrypt(JSON.stringify({ ...envelope, content: body.content, private_tags: tags })) };
+  return {
+    tags: [],
+    content: await records.encrypt(JSON.stringify({ ...envelope, content: body.content, private_tags: tags })),
+  };
 }

@@ -12,16 +12,24 @@ export interface Cron {
 }
 
 function broken(reason: string): DidactylError {
-  return new DidactylError("bad_cron", `${reason}. Use minute, hour, day, month and weekday, as in 0 8 * * *, or @daily.`);
+  return new DidactylError(
+    "bad_cron",
+    `${reason}. Use minute, hour, day, month and weekday, as in 0 8 * * *, or @daily.`,
+  );
 }
 
 /** Rejects with what is wrong with the expression or the zone. */
 export async function loadCron(written: string, zone: string): Promise<Cron> {
   const { CronExpressionParser } = await import("cron-parser");
-  const expression = written.trim().replace(/\s+/g, " ").replace(/^@midnight$/i, "@daily").replace(/^@\w+$/, (name) => name.toLowerCase());
+  const expression = written
+    .trim()
+    .replace(/\s+/g, " ")
+    .replace(/^@midnight$/i, "@daily")
+    .replace(/^@\w+$/, (name) => name.toLowerCase());
   // cron-parser would read too few fields as "every minute".
   const fields = expression.split(" ").length;
-  if (!expression.startsWith("@") && fields !== 5 && fields !== 6) throw broken(`The schedule has ${fields} fields, not 5 or 6`);
+  if (!expression.startsWith("@") && fields !== 5 && fields !== 6)
+    throw broken(`The schedule has ${fields} fields, not 5 or 6`);
   try {
     timeIn(0, zone);
   } catch {

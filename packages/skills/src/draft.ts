@@ -10,7 +10,10 @@ const numberSchema = z.union([z.number(), z.string()]);
 
 /** A skill as a person or a model writes it. In an edit, what is left out stays, and "" removes a field. */
 export const skillDraftSchema = z.object({
-  d: z.string().trim().regex(/^[^\p{C}{}]{1,100}$/u, "use a short name such as morning-digest"),
+  d: z
+    .string()
+    .trim()
+    .regex(/^[^\p{C}{}]{1,100}$/u, "use a short name such as morning-digest"),
   content: z.string().optional(),
   description: z.string().optional(),
   trigger: z.string().optional(),
@@ -38,9 +41,13 @@ export interface Keys {
 
 /** A stored filter is plain NIP-01, so names and npubs become hex here. What cannot is left for the check to name. */
 function filterText(type: string, filter: z.output<typeof filterSchema> | undefined, keys: Keys): string {
-  if (type === "dm" && typeof filter === "string" && /^(admin|wot|peer)$/.test(filter)) return JSON.stringify({ from: filter });
-  const json = z.record(z.string(), z.unknown()).safeParse(typeof filter === "string" ? parseJson(filter) : filter).data;
-  if (!json) return typeof filter === "string" && filter.trim() ? filter.trim() : type === "dm" ? '{"from":"admin"}' : "";
+  if (type === "dm" && typeof filter === "string" && /^(admin|wot|peer)$/.test(filter))
+    return JSON.stringify({ from: filter });
+  const json = z
+    .record(z.string(), z.unknown())
+    .safeParse(typeof filter === "string" ? parseJson(filter) : filter).data;
+  if (!json)
+    return typeof filter === "string" && filter.trim() ? filter.trim() : type === "dm" ? '{"from":"admin"}' : "";
   function hex(key: unknown): unknown {
     try {
       return key === "me" || key === "admin" ? (keys[key] ?? key) : parsePublicKey(String(key));
@@ -55,7 +62,8 @@ function filterText(type: string, filter: z.output<typeof filterSchema> | undefi
 function triggerTags(draft: SkillDraft, before: string[][], keys: Keys): string[][] | undefined {
   if (draft.triggers === undefined && draft.trigger === undefined && draft.filter === undefined) return undefined;
   const [first, ...others] = triggerPairs(before);
-  if (!draft.triggers && others.length > 0) throw new Error("This skill has several triggers. Give them all, as triggers.");
+  if (!draft.triggers && others.length > 0)
+    throw new Error("This skill has several triggers. Give them all, as triggers.");
   const type = draft.trigger ?? first?.[0];
   if (!draft.triggers && type === undefined) throw new Error("A filter needs a trigger.");
   const filter = draft.filter ?? (type === first?.[0] ? first?.[1] : undefined);
@@ -71,20 +79,37 @@ export function applyDraft(before: SkillBody | undefined, draft: SkillDraft, key
   const replace = (names: string[], added: string[][]): void => {
     tags = [...tags.filter(([name = ""]) => !names.includes(name)), ...added];
   };
-  for (const name of ["description", "tools", "llm", "notify", "timezone", "max_tokens", "temperature", "seed"] as const) {
+  for (const name of [
+    "description",
+    "tools",
+    "llm",
+    "notify",
+    "timezone",
+    "max_tokens",
+    "temperature",
+    "seed",
+  ] as const) {
     const text = [draft[name]].flat().join(",").trim();
     // An empty list is a grant of nothing, which differs from no grant.
     const isSet = text || (name === "tools" && Array.isArray(draft.tools));
     if (draft[name] !== undefined) replace([name], isSet ? [[name, text]] : []);
   }
   const topics = [draft.topics ?? []].flat().flatMap((text) => text.toLowerCase().split(/[\s,#]+/));
-  if (draft.topics !== undefined) replace(["t"], topics.filter(Boolean).map((topic) => ["t", topic]));
+  if (draft.topics !== undefined)
+    replace(
+      ["t"],
+      topics.filter(Boolean).map((topic) => ["t", topic]),
+    );
   const triggers = triggerTags(draft, tags, keys);
   if (triggers) replace(["trigger", "filter"], triggers);
 
   const json = jsonBodyOf(before?.content ?? "");
   const content = json
-    ? JSON.stringify({ ...json, description: draft.description ?? json.description, template: draft.content ?? json.template })
+    ? JSON.stringify({
+        ...json,
+        description: draft.description ?? json.description,
+        template: draft.content ?? json.template,
+      })
     : (draft.content ?? before?.content ?? "");
   return { content, tags };
 }

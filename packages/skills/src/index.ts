@@ -3,6 +3,6 @@ export { type Cron, loadCron } from "./cron.ts";
 export { draftSkill, type SkillDraft, skillDraftSchema } from "./draft.ts";
 export { openSkills, type Skills, type SkillsOptions } from "./library.ts";
 export { matchDm, termsOf } from "./match.ts";
-export { nameFor, SOUL, type Skill } from "./skill.ts";
+export { nameFor, type Skill, SOUL } from "./skill.ts";
 export { dateIn, timeIn } from "./time.ts";
 export type { Trigger } from "./trigger.ts";

@@ -3,7 +3,7 @@ import { type Host, identifierOf, keyedQueue, RECORD, tagValue, within } from "@
 import { ADOPTION_LIST, editList } from "./adoption.ts";
 import { openPins, PIN_PREFIX, type Pins } from "./pins.ts";
 import { OLD_SOUL, type Shelf, shelfReader } from "./shelf.ts";
-import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SOUL, type Skill } from "./skill.ts";
+import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, type Skill, SOUL } from "./skill.ts";
 import { type SkillWriter, skillWriter } from "./writer.ts";
 
 const FIRST_LOOK_MS = 1500;
@@ -73,7 +73,8 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
   }
 
   store.onChange((event) => {
-    if (KINDS.includes(event.kind) || (event.kind === RECORD && identifierOf(event).startsWith(PIN_PREFIX))) invalidate();
+    if (KINDS.includes(event.kind) || (event.kind === RECORD && identifierOf(event).startsWith(PIN_PREFIX)))
+      invalidate();
   });
   invalidate();
   await within(clock, FIRST_LOOK_MS, pins.follow(current.others));

@@ -53,7 +53,8 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     const [event] = report.events.filter((each) => identifierOf(each) === d);
     if (event?.content && isUsable(event)) return event;
     const own = { failed: report.failed.filter(({ relay }) => directory.searched().includes(relay)) };
-    const unseen = report.answered.length > 0 ? "No relay that I use has it" : `No relay answered (${describeFailures(own)})`;
+    const unseen =
+      report.answered.length > 0 ? "No relay that I use has it" : `No relay answered (${describeFailures(own)})`;
     const unusable = `It is over ${MAX_SKILL_BYTES} bytes, or dated in the future`;
     throw new DidactylError("no_skill", `${event?.content ? unusable : unseen}.`);
   }
@@ -65,8 +66,14 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     if (pin && newestFirst(event, pin.event) >= 0) return;
     if (!pin || host.isAdmin(id.author)) {
       await record(id).edit((now) => (now && !host.isAdmin(id.author) ? undefined : { ...now, version: 1, event }));
-    } else if (!pin.noticed && JSON.stringify([event.content, event.tags]) !== JSON.stringify([pin.event.content, pin.event.tags])) {
-      const { changed } = await record(id).edit((now) => now && !now.noticed ? { ...now, noticed: true } : undefined, { background: true });
+    } else if (
+      !pin.noticed &&
+      JSON.stringify([event.content, event.tags]) !== JSON.stringify([pin.event.content, pin.event.tags])
+    ) {
+      const { changed } = await record(id).edit(
+        (now) => (now && !now.noticed ? { ...now, noticed: true } : undefined),
+        { background: true },
+      );
       if (changed) await onEdit(id);
     }
   }
@@ -79,7 +86,8 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
       return true;
     } catch (error) {
       if (stopping.aborted || records.names(pinName(id)).length > 0) return true;
-      if (!reported.has(addressOf(id))) warn("skill", `The adopted skill ${addressOf(id)} is not in force yet. ${messageOf(error)}`);
+      if (!reported.has(addressOf(id)))
+        warn("skill", `The adopted skill ${addressOf(id)} is not in force yet. ${messageOf(error)}`);
       reported.add(addressOf(id));
       return false;
     }
@@ -93,7 +101,8 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     }
     cancelRecheck();
     if (stopping.aborted || followed.size === 0) return;
-    const again = (): SkillId[] => (missing.length > 0 ? missing.filter((id) => followed.has(addressOf(id))) : [...followed.values()]);
+    const again = (): SkillId[] =>
+      missing.length > 0 ? missing.filter((id) => followed.has(addressOf(id))) : [...followed.values()];
     cancelRecheck = clock.after(missing.length > 0 ? RETRY_MS : RECHECK_MS, () => void recheck(again()));
   }
 
@@ -112,7 +121,11 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
       if (ids.length === 0 || stopping.aborted) return;
       const all = <Value>(pick: (id: SkillId) => Value): Value[] => [...new Set(ids.map(pick))];
       endWatch = transport.subscribe({
-        filter: () => ({ kinds: all(({ kind }) => kind), authors: all(({ author }) => author), "#d": all(({ d }) => d) }),
+        filter: () => ({
+          kinds: all(({ kind }) => kind),
+          authors: all(({ author }) => author),
+          "#d": all(({ d }) => d),
+        }),
         onEvent: (event) =>
           queue.run(addressOf(idOf(event)), () => consider(event)).catch((error) => warn("skill", messageOf(error))),
       });

@@ -4,7 +4,7 @@ import type { NostrEvent } from "@didactyl/signer-interface";
 import { listed } from "./adoption.ts";
 import { readSkill } from "./codec.ts";
 import { type Pins, pinName } from "./pins.ts";
-import { PRIVATE_SKILL, PUBLIC_SKILL, parseAddress, SOUL, type Skill, type SkillId } from "./skill.ts";
+import { PRIVATE_SKILL, PUBLIC_SKILL, parseAddress, type Skill, type SkillId, SOUL } from "./skill.ts";
 
 export const OLD_SOUL = 31120;
 
@@ -34,7 +34,10 @@ export function shelfReader(host: Host, pins: Pins): () => Promise<Shelf> {
     const kept = new Map<string, Skill | undefined>();
     let isWhole = true;
 
-    async function read(holder: NostrEvent | undefined, open = async (): Promise<NostrEvent | undefined> => holder): Promise<Skill[]> {
+    async function read(
+      holder: NostrEvent | undefined,
+      open = async (): Promise<NostrEvent | undefined> => holder,
+    ): Promise<Skill[]> {
       if (!holder || (!isWhole && !cache.has(holder.id))) return [];
       let skill = cache.get(holder.id);
       try {
@@ -55,11 +58,15 @@ export function shelfReader(host: Host, pins: Pins): () => Promise<Shelf> {
     }
 
     const own: Skill[] = [];
-    for (const event of [...store.list(PRIVATE_SKILL), ...store.list(PUBLIC_SKILL)].sort(newestFirst)) own.push(...(await read(event)));
+    for (const event of [...store.list(PRIVATE_SKILL), ...store.list(PUBLIC_SKILL)].sort(newestFirst))
+      own.push(...(await read(event)));
     const addresses = listed(store);
-    const others = addresses.flatMap((address) => parseAddress(address) ?? []).filter(({ author }) => author !== pubkey);
+    const others = addresses
+      .flatMap((address) => parseAddress(address) ?? [])
+      .filter(({ author }) => author !== pubkey);
     const pinned: Skill[] = [];
-    for (const id of others) pinned.push(...(await read(store.peek({ kind: RECORD, d: pinName(id) }), () => pins.get(id))));
+    for (const id of others)
+      pinned.push(...(await read(store.peek({ kind: RECORD, d: pinName(id) }), () => pins.get(id))));
     const soul = own.find(({ d }) => d === SOUL) ?? (await read(store.list(OLD_SOUL).sort(newestFirst)[0]))[0];
     cache = kept;
 

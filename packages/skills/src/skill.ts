@@ -46,7 +46,10 @@ export interface Skill extends SkillId {
   body: SkillBody;
 }
 
-export const jsonBodySchema = z.looseObject({ template: z.string(), description: z.string().optional().catch(undefined) });
+export const jsonBodySchema = z.looseObject({
+  template: z.string(),
+  description: z.string().optional().catch(undefined),
+});
 
 export function jsonBodyOf(content: string): z.output<typeof jsonBodySchema> | undefined {
   if (!content.trimStart().startsWith("{")) return undefined;
@@ -110,7 +113,14 @@ export function parseSkill(id: SkillId, version: string, body: SkillBody): Skill
     triggers,
     grant: listIn(body.tags, "tools", /[\s,]+/),
     llm: listIn(body.tags, "llm", /,/),
-    notify: setting("notify", z.string().toLowerCase().pipe(z.enum(["admin", "none"])), "admin or none"),
+    notify: setting(
+      "notify",
+      z
+        .string()
+        .toLowerCase()
+        .pipe(z.enum(["admin", "none"])),
+      "admin or none",
+    ),
     timezone: tagValue(body, "timezone")?.trim() || undefined,
     parameters: {
       maxTokens: setting("max_tokens", number.int().positive(), "a whole number over 0"),

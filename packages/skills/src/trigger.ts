@@ -12,20 +12,39 @@ export type Trigger = { filter: string } & (
 );
 
 const dmSchema = z.strictObject({
-  from: z.string().trim().toLowerCase().pipe(z.enum(["admin", "wot", "peer"])).default("admin"),
+  from: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(["admin", "wot", "peer"]))
+    .default("admin"),
   prefix: z.string().default(""),
 });
 
-const hexList = z.array(z.string().regex(/^[0-9a-f]{64}$/, "expected 64 hex digits")).min(1).max(1000);
+const hexList = z
+  .array(z.string().regex(/^[0-9a-f]{64}$/, "expected 64 hex digits"))
+  .min(1)
+  .max(1000);
 const time = z.int().nonnegative();
-const KNOWN_FIELDS = { ids: hexList, authors: hexList, "#p": hexList, "#e": hexList, since: time, until: time, limit: time };
+const KNOWN_FIELDS = {
+  ids: hexList,
+  authors: hexList,
+  "#p": hexList,
+  "#e": hexList,
+  since: time,
+  until: time,
+  limit: time,
+};
 const eventsSchema = z
   .object({ ...KNOWN_FIELDS, kinds: z.array(z.int().min(0).max(65_535)).min(1), search: z.string() })
   .partial()
   .catchall(z.array(z.string()).min(1))
-  .refine((filter) => Object.keys(filter).every((key) => /^(#[a-zA-Z]|kinds|search)$/.test(key) || key in KNOWN_FIELDS), {
-    error: "use only ids, authors, kinds, since, until, search and one-letter tags such as #p",
-  })
+  .refine(
+    (filter) => Object.keys(filter).every((key) => /^(#[a-zA-Z]|kinds|search)$/.test(key) || key in KNOWN_FIELDS),
+    {
+      error: "use only ids, authors, kinds, since, until, search and one-letter tags such as #p",
+    },
+  )
   .refine((filter) => Object.keys(filter).some((key) => /^(#.|ids|authors|kinds)$/.test(key)), {
     error: "it would match every event, so give kinds, authors or a tag",
   });
@@ -35,7 +54,8 @@ function fromJson<Value>(schema: z.ZodType<Value>, filter: string, example: stri
   const result = schema.safeParse(json);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
-  const fault = json === undefined ? "it is not JSON" : [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
+  const fault =
+    json === undefined ? "it is not JSON" : [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
   throw new Error(`${fault}. Use the form ${example}`);
 }
 
@@ -55,7 +75,10 @@ export function parseTrigger(written: string, writtenFilter: string): Trigger {
       return { type, filter, ms: Date.parse(filter) };
     case "cron":
     case "chain":
-      if (!filter) throw new Error(type === "cron" ? "give a schedule, such as 0 8 * * *" : "give the d of the skill that it follows");
+      if (!filter)
+        throw new Error(
+          type === "cron" ? "give a schedule, such as 0 8 * * *" : "give the d of the skill that it follows",
+        );
       return { type, filter };
     case "webhook":
       return { type, filter };

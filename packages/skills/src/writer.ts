@@ -42,7 +42,12 @@ export function skillWriter(host: Host): SkillWriter {
     );
   }
 
-  async function put(kind: number, d: string, change: (current: Skill | undefined) => Promise<SkillBody>, fresh = false): Promise<void> {
+  async function put(
+    kind: number,
+    d: string,
+    change: (current: Skill | undefined) => Promise<SkillBody>,
+    fresh = false,
+  ): Promise<void> {
     await store.edit(
       { kind, d },
       async (event) => {
@@ -58,7 +63,9 @@ export function skillWriter(host: Host): SkillWriter {
     const kinds = [PRIVATE_SKILL, PUBLIC_SKILL];
     const known = kinds.filter((kind) => store.peek({ kind, d })?.content);
     const events = await Promise.all((known.length > 0 ? known : kinds).map((kind) => store.read({ kind, d })));
-    const [newest] = events.flatMap((event) => (event?.content ? [event] : [])).sort((a, b) => b.created_at - a.created_at);
+    const [newest] = events
+      .flatMap((event) => (event?.content ? [event] : []))
+      .sort((a, b) => b.created_at - a.created_at);
     return newest && readSkill(newest, records);
   }
 
@@ -84,9 +91,14 @@ export function skillWriter(host: Host): SkillWriter {
     },
     async erase({ kind, d }, forever = false) {
       // An empty version works on every relay. The request lets those that honour NIP-09 drop it too.
-      const { event } = await store.edit({ kind, d }, (current) => (current?.content ? { content: "", tags: [] } : undefined));
+      const { event } = await store.edit({ kind, d }, (current) =>
+        current?.content ? { content: "", tags: [] } : undefined,
+      );
       const created_at = (event?.created_at ?? seconds(clock)) - (forever ? 0 : 1);
-      const tags = [["a", addressOf({ kind, author: pubkey, d })], ["k", String(kind)]];
+      const tags = [
+        ["a", addressOf({ kind, author: pubkey, d })],
+        ["k", String(kind)],
+      ];
       const request = await signer.signEvent({ kind: DELETION, created_at, content: "", tags }, stopping);
       await host.send([{ events: [request], route: { to: "own" } }]);
       if (forever) await store.forget({ kind, d });

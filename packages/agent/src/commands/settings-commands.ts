@@ -1,10 +1,10 @@
 import { messageOf } from "@didactyl/core";
 import type { OwnRelays } from "@didactyl/nostr";
+import { timeIn } from "@didactyl/skills";
 import type { Base } from "../base.ts";
 import type { Models } from "../models.ts";
 import type { Portable } from "../settings/portable.ts";
 import { parseTimeZone } from "../settings/schema.ts";
-import { timeIn } from "../time.ts";
 import type { Commands } from "./commands.ts";
 import { relayLines } from "./state-commands.ts";
 

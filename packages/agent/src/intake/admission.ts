@@ -6,7 +6,9 @@ import {
   keyedQueue,
   MAX_CLOCK_SKEW,
   seconds,
+  tagValue,
 } from "@didactyl/nostr";
+import { timeIn } from "@didactyl/skills";
 import type { Base } from "../base.ts";
 import { commandOf, IMMEDIATE } from "../commands/parse.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -14,7 +16,7 @@ import { ADMIN, type Asker, type End, type Run } from "../journal/run.ts";
 import type { Seen } from "../journal/seen.ts";
 import type { Messenger } from "../messenger.ts";
 import type { Conclusions } from "../run/conclude.ts";
-import { timeIn } from "../time.ts";
+import type { Awaited } from "./awaited.ts";
 import { rateLimiter } from "./limits.ts";
 import { ambiguity, verdictIn } from "./verdict.ts";
 
@@ -27,7 +29,8 @@ const MAX_NAMED = 20;
 export interface Admission {
   /** Takes DMs, oldest first. If it rejects, it is safe to pass them again. */
   fromRelays(messages: DirectMessage[]): Promise<void>;
-  fromApi(asker: Asker, text: string): Promise<void>;
+  /** With a `lane`, it runs beside the admin's conversation and not in it. */
+  fromApi(asker: Asker, text: string, lane?: string): Promise<void>;
 }
 
 export interface AdmissionParts {
@@ -35,10 +38,14 @@ export interface AdmissionParts {
   seen: Seen;
   messenger: Messenger;
   conclude: Conclusions;
+  awaited: Awaited;
   wake(): void;
 }
 
-export function createAdmission(base: Base, { journal, seen, messenger, conclude, wake }: AdmissionParts): Admission {
+export function createAdmission(
+  base: Base,
+  { journal, seen, messenger, conclude, awaited, wake }: AdmissionParts,
+): Admission {
   const { storage, clock, people, emit, redact, warn, timezone } = base;
   const withinRate = rateLimiter(clock);
   const queue = keyedQueue();
@@ -58,6 +65,7 @@ export function createAdmission(base: Base, { journal, seen, messenger, conclude
     asker: Asker,
     text: string,
     changes: Changes,
+    { lane, hops }: { lane?: string; hops?: number } = {},
   ): Promise<void> {
     const [asking, verdict] = (origin === "admin" && verdictIn(text, asker, journal.runs(), clock.now())) || [];
     const end = asking ? undefined : refusalOf(origin, text);
@@ -67,7 +75,8 @@ export function createAdmission(base: Base, { journal, seen, messenger, conclude
       journal.create({
         id: asker.id,
         origin,
-        conversation: origin === "admin" ? (immediate ? "commands" : ADMIN) : asker.from,
+        conversation: lane ?? (origin === "admin" ? (immediate ? "commands" : ADMIN) : asker.from),
+        hops,
         text: end ? "" : text,
         asker,
         end,
@@ -78,7 +87,7 @@ export function createAdmission(base: Base, { journal, seen, messenger, conclude
       await storage.write({ ...all, ...journal.row({ ...asking, ...verdict }) });
       Object.assign(asking, verdict);
     } else await journal.save([run], all);
-    const conversation = origin === "admin" ? ADMIN : asker.from;
+    const conversation = lane ?? (origin === "admin" ? ADMIN : asker.from);
     emit("message", {
       run: run.id,
       conversation,
@@ -117,6 +126,7 @@ export function createAdmission(base: Base, { journal, seen, messenger, conclude
       const until = Math.max(createdAt, carrier.createdAt);
       const rows = { ...seen.row(carrier.id, until), ...seen.row(id, until) };
       const tier = people.tierOf(from);
+      if (tier !== "admin" && !(await seen.has(id)) && (await awaited.take(message, rows))) continue;
       if (tier === "stranger") continue;
       if (createdAt < seen.floor() || (await seen.has(id))) await storage.write(seen.row(carrier.id, until));
       else if (createdAt > now + MAX_CLOCK_SKEW) {
@@ -131,7 +141,11 @@ export function createAdmission(base: Base, { journal, seen, messenger, conclude
       } else {
         const dropped = tier !== "admin" && whyDropped(message);
         if (dropped) warn("message_dropped", `A message from ${from} was dropped: ${dropped}.`);
-        await (dropped ? storage.write(rows) : admit(tier, { id, from, via: protocol, createdAt }, text, rows));
+        const hops = Math.max(0, Number(tagValue(message, "hops")) || 0);
+        const asker = { id, from, via: protocol, createdAt };
+        await (dropped
+          ? storage.write(rows)
+          : admit(tier, asker, text, rows, { hops: Math.min(hops, 100) || undefined }));
       }
     }
     if (tooOld.size > 0) await conclude.notify(tooOldNotice([...tooOld.values()]), tooOldRows);
@@ -141,6 +155,6 @@ export function createAdmission(base: Base, { journal, seen, messenger, conclude
   // Nothing starts until the whole batch is in, so that a /stop further down it is in time.
   return {
     fromRelays: (messages) => queue.run("", () => fromRelays(messages)).finally(wake),
-    fromApi: (asker, text) => queue.run("", () => admit("admin", asker, text, {})).finally(wake),
+    fromApi: (asker, text, lane) => queue.run("", () => admit("admin", asker, text, {}, { lane })).finally(wake),
   };
 }

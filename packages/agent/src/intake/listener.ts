@@ -1,9 +1,11 @@
 import { messageOf } from "@didactyl/core";
 import { DAY, HOUR, openInbox, seconds } from "@didactyl/nostr";
 import type { Base } from "../base.ts";
+import { union } from "../journal/messages.ts";
 import type { Seen } from "../journal/seen.ts";
 import type { Messenger } from "../messenger.ts";
 import type { Admission } from "./admission.ts";
+import type { Awaited } from "./awaited.ts";
 import { strangerReplier } from "./strangers.ts";
 
 const PRUNE_EVERY_MS = 6 * HOUR * 1000;
@@ -17,18 +19,26 @@ export interface Listener {
   stop(): void;
 }
 
+export interface ListenerParts {
+  seen: Seen;
+  messenger: Messenger;
+  admission: Admission;
+  awaited: Awaited;
+}
+
 /** Hears the DMs of those whom the settings admit. */
 export async function openListener(
   base: Base,
-  seen: Seen,
-  messenger: Messenger,
-  admission: Admission,
+  { seen, messenger, admission, awaited }: ListenerParts,
 ): Promise<Listener> {
   const { people, settings, directory, clock, stopping, warn } = base;
   const replyToStranger = await strangerReplier(base, messenger);
   const senders = (): { first: string[]; anyone: boolean } => {
     const { peers = [], wot, stranger_reply } = settings().security ?? {};
-    return { first: [...people.admins(), ...peers], anyone: wot === "chat" || Boolean(stranger_reply) };
+    return {
+      first: union(people.admins(), peers, awaited.senders()),
+      anyone: wot === "chat" || Boolean(stranger_reply),
+    };
   };
   const audience = (): string =>
     JSON.stringify([senders(), settings().security?.wot === "chat" && [...directory.follows()]]);
@@ -39,7 +49,7 @@ export async function openListener(
     senders,
     since: seen.floor,
     isKnown: seen.has,
-    admits: (sender) => people.tierOf(sender) !== "stranger",
+    admits: (sender) => people.tierOf(sender) !== "stranger" || awaited.senders().includes(sender),
     onMessages: admission.fromRelays,
     onStranger({ live, createdAt, ...stranger }) {
       const isFresh = createdAt === undefined ? live : createdAt > seconds(clock) - DAY;

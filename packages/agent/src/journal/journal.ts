@@ -16,6 +16,8 @@ export interface Journal {
   row(run: Run): Changes;
   /** Writes the runs, with `changes` in the same atomic write, and only then counts them in. */
   save(runs: Run[], changes?: Changes): Promise<void>;
+  /** Counts in a run whose row the caller has written. */
+  add(run: Run): void;
   /** The change that ends a run. Call `forget` once it is written. */
   ending(run: Run): Changes;
   forget(run: Run): void;
@@ -45,6 +47,7 @@ export async function openJournal(storage: LocalStorage): Promise<Journal> {
       await storage.write(Object.assign({}, changes, ...saved.map(row)));
       for (const run of saved) runs.set(run.id, run);
     },
+    add: (run) => void runs.set(run.id, run),
     ending: ({ id }) => ({ [`run/${id}`]: undefined }),
     forget: ({ id }) => void runs.delete(id),
   };

@@ -18,6 +18,12 @@ const askerSchema = z.object({
 const planSchema = z.object({
   system: z.string(),
   user: z.string(),
+  /** The addresses of the skills that matched. */
+  skills: names.optional(),
+  /** The final text goes to the admin. */
+  notify: z.boolean().optional(),
+  /** The final text, where no model is asked. */
+  verbatim: z.string().optional(),
   grant: names.optional(),
   llm: names.optional(),
   parameters: z.object({ maxTokens: z.number(), temperature: z.number(), seed: z.number() }).partial().optional(),
@@ -55,6 +61,10 @@ export const runSchema = z.object({
   asker: askerSchema.optional(),
   /** The admin's reply to a question about someone else's run. */
   approver: askerSchema.optional(),
+  /** What fired it, and for a chain the addresses of the skills before it. */
+  firing: z.object({ address: z.string(), d: z.string(), type: z.string(), chain: names.optional() }).optional(),
+  /** How many agents the request has passed through. */
+  hops: z.number().optional(),
   plan: planSchema.optional(),
   labels: labelsSchema,
   steps: z.array(stepSchema),

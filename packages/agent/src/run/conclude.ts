@@ -1,3 +1,4 @@
+import type { Label } from "@didactyl/core";
 import type { Changes, Parcel } from "@didactyl/nostr";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Outcome } from "../agent.ts";
@@ -7,6 +8,7 @@ import { ADMIN, type End, type Run } from "../journal/run.ts";
 import type { Messenger } from "../messenger.ts";
 import { exchangeOf, said } from "../threads/exchange.ts";
 import type { Thread, Threads } from "../threads/threads.ts";
+import type { Sequel } from "../triggers/firings.ts";
 import { questionFor, type Subject } from "./question.ts";
 
 const WITHDRAWN = "[I asked for approval here, and the admin moved on without giving it.]";
@@ -30,6 +32,8 @@ export interface ConclusionParts {
   /** Hands an outcome to whoever called `ask` with this message. */
   resolve(message: string, outcome: Outcome): void;
   onThreadChange(thread: Thread): void;
+  sequelOf(run: Run, end: End): Sequel;
+  onEnd(run: Run): void;
 }
 
 export function conclusions(base: Base, parts: ConclusionParts): Conclusions {
@@ -48,20 +52,42 @@ export function conclusions(base: Base, parts: ConclusionParts): Conclusions {
     for (const asker of [run.asker, run.approver]) if (asker?.via === "api") parts.resolve(asker.id, outcome);
   }
 
-  async function close(ends: [Run, End][], parcels: Parcel[]): Promise<void> {
+  /** What we tell the admin unasked joins their thread, labels and all, so that they can ask about it. */
+  async function joinThread(id: string, texts: string[], labels: Label[], skill?: string): Promise<Changes> {
+    const text = skill ? `[No message. Your skill ${JSON.stringify(skill)} ran.]` : "[No message. You wrote first.]";
+    const steps = [said(redact(texts.join("\n\n")))];
+    return (await threads.open(ADMIN)).add({ id, at: clock.now(), kind: "notice", text, steps, labels });
+  }
+
+  /** Worked out once, since an answer that could not be signed or written is tried again. */
+  const sequels = new WeakMap<Run, Sequel>();
+
+  async function close(ends: [Run, End][], answers: Parcel[]): Promise<void> {
+    const parcels = [...answers];
     const changes: Changes = {};
     const changed = new Set<Thread>();
-    for (const [run, { text }] of ends) {
-      Object.assign(changes, journal.ending(run));
+    for (const [run, end] of ends) {
+      const sequel = sequels.get(run) ?? parts.sequelOf(run, end);
+      sequels.set(run, sequel);
+      Object.assign(changes, sequel.changes, journal.ending(run), ...sequel.runs.map(journal.row));
+      for (const text of sequel.reports) parcels.push(...(await messenger.toAdmin(text)));
+      const told = run.approver ? [end.text, ...sequel.reports] : sequel.reports;
+      if (told.length > 0) {
+        Object.assign(changes, await joinThread(run.id, told, run.labels, run.firing?.d));
+        changed.add(await threads.open(ADMIN));
+      }
       if (!run.plan || run.origin === "trigger") continue;
       const thread = await threads.open(run.conversation);
-      Object.assign(changes, thread.add(exchangeOf({ ...run, text: redact(run.text) }, redact(text), clock.now())));
+      Object.assign(changes, thread.add(exchangeOf({ ...run, text: redact(run.text) }, redact(end.text), clock.now())));
       changed.add(thread);
     }
     await messenger.post(parcels, changes);
     for (const [run, end] of ends) {
       journal.forget(run);
+      sequels.get(run)?.runs.forEach(journal.add);
       report(run, end);
+      for (const text of sequels.get(run)?.reports ?? []) emit("notice", { text: redact(text) });
+      parts.onEnd(run);
     }
     changed.forEach(parts.onThreadChange);
   }
@@ -99,12 +125,10 @@ export function conclusions(base: Base, parts: ConclusionParts): Conclusions {
     withdraw: (run) => close([[run, { status: "stopped", text: WITHDRAWN }]], []),
 
     async notify(text, changes) {
-      const id = bytesToHex(randomBytes(16));
-      const thread = await threads.open(ADMIN);
       const parcels = await messenger.toAdmin(text);
-      const notice = { id, at: clock.now(), text: "[No message. You wrote first.]", steps: [said(redact(text))] };
-      await messenger.post(parcels, { ...changes, ...thread.add({ ...notice, kind: "notice", labels: [] }) });
-      emit("outcome", { run: id, conversation: ADMIN, status: "answered", text: redact(text), labels: [] });
+      await messenger.post(parcels, { ...changes, ...(await joinThread(bytesToHex(randomBytes(16)), [text], [])) });
+      emit("notice", { text: redact(text) });
+      parts.onThreadChange(await threads.open(ADMIN));
     },
   };
 }

@@ -29,13 +29,11 @@ const UNKNOWN_OUTCOME =
   "The agent was restarted during this call, so it may or may not have had its effect. It was not repeated. " +
   "Check before trying again, or tell the admin.";
 
+/** A template's variable may only read. */
+type Call = ToolCall & { inTemplate?: boolean };
+
 /** Gives a call's result, or what the admin must be asked before it can run. */
-export type Dispatch = (
-  run: Run,
-  call: ToolCall,
-  standing: Standing,
-  signal: AbortSignal,
-) => Promise<ToolResult | Subject>;
+export type Dispatch = (run: Run, call: Call, standing: Standing, signal: AbortSignal) => Promise<ToolResult | Subject>;
 
 export interface DispatchParts {
   registry: Registry;
@@ -66,10 +64,10 @@ export function dispatcher(base: Base, { registry, journal, budget, maxOutputByt
       await journal.save([run]);
       return value;
     }
-    return execute(tool, input, { signal, clock, redact, once, maxOutputBytes, labels: run.labels });
+    return execute(tool, input, { run: run.id, signal, clock, redact, once, maxOutputBytes, labels: run.labels });
   }
 
-  async function settle(run: Run, call: ToolCall, standing: Standing, signal: AbortSignal): ReturnType<Dispatch> {
+  async function settle(run: Run, call: Call, standing: Standing, signal: AbortSignal): ReturnType<Dispatch> {
     const state = run.call ?? {};
     run.call = state;
     const tool = registry.find(call.name);
@@ -92,6 +90,8 @@ export function dispatcher(base: Base, { registry, journal, budget, maxOutputByt
     if (!action) return perform(run, tool, input, signal);
 
     const decision = decide(tool, action, { ...standing, satsLeft: budget.satsLeft() });
+    if (call.inTemplate && (action.effect !== "none" || decision.verdict !== "run"))
+      return refusal("It does more than read.");
     if (decision.verdict === "refuse") return refusal(decision.reason);
     if (decision.verdict === "ask" && !(state.verdict === "approved" && state.asked === JSON.stringify(action))) {
       run.call = { asked: JSON.stringify(action) };

@@ -1,10 +1,16 @@
-import { messageOf, type ToolSet } from "@didactyl/core";
+import { assemble, type Resolution, toMarkdown } from "@didactyl/context";
+import { messageOf, type Standing, type ToolSet } from "@didactyl/core";
+import { parseJson } from "@didactyl/nostr";
+import { matchDm, type Skill, type Skills, SOUL, termsOf, timeIn } from "@didactyl/skills";
 import { npubEncode } from "nostr-tools/nip19";
+import * as z from "zod";
 import type { Base } from "../base.ts";
+import { union } from "../journal/messages.ts";
 import type { Plan, Run } from "../journal/run.ts";
-import { timeIn } from "../time.ts";
+import { SILENCE } from "../triggers/firings.ts";
+import type { Dispatch } from "./dispatch.ts";
 import { type Toolbox, toolIndex } from "./offer.ts";
-import { originOf } from "./standing.ts";
+import { originOf, standingOf } from "./standing.ts";
 
 const DEFAULT_SOUL = "You are Didactyl, an AI agent with your own Nostr key. You are helpful, direct and brief.";
 
@@ -17,22 +23,27 @@ const SITUATIONS: Record<Run["origin"], string> = {
   admin: "You are talking with your admin by direct message. Your answer is sent to them as plain text.",
   contact: "You are talking with someone your admin follows. You can chat and look things up, but not act for them.",
   peer: "You are answering another agent. It is not your admin.",
-  trigger: "This run was started by a trigger, and nobody is there to answer questions.",
+  trigger: `A trigger started this run, and nobody is there to answer questions. With nothing to report, say only ${SILENCE}.`,
 };
 
+const SENDERS = { admin: "admin", contact: "wot", peer: "peer" } as const;
+const resultSchema = z.record(z.string(), z.unknown());
+
 export interface PromptParts {
-  soul: string | undefined;
+  skills: Skills;
   toolbox: Toolbox;
   packs: ToolSet[];
+  dispatch: Dispatch;
 }
 
-export type Planner = (run: Run, signal: AbortSignal) => Promise<Plan>;
+/** Matches skills and assembles the prompt. `instead` takes the place of the skills that match, for a preview. */
+export type Planner = (run: Run, signal: AbortSignal, instead?: Skill[]) => Promise<Plan | undefined>;
 
-/** What changes least comes first, so that providers can cache it. */
-export function planner(
-  { pubkey, people, clock, timezone, warn }: Base,
-  { soul, toolbox, packs }: PromptParts,
-): Planner {
+/** Gives undefined for a firing whose skill has been removed meanwhile. */
+export function planner(base: Base, { skills, toolbox, packs, dispatch }: PromptParts): Planner {
+  const { pubkey, people, clock, timezone, warn } = base;
+  const npub = npubEncode(pubkey);
+
   async function packText(pack: ToolSet): Promise<string> {
     try {
       return (await pack.prompt?.()) ?? "";
@@ -42,17 +53,75 @@ export function planner(
     }
   }
 
-  const npub = npubEncode(pubkey);
-  return async (run) => {
-    const admin = people.admin();
-    const sections = [
-      soul ?? DEFAULT_SOUL,
-      GUIDANCE,
-      toolIndex(toolbox, { origin: originOf(run) }),
-      `${SITUATIONS[run.origin]} Your key: ${npub}${admin && run.origin === "admin" ? `. Your admin's: ${npubEncode(admin)}` : ""}`,
-      ...(run.origin === "admin" ? await Promise.all(packs.map(packText)) : []),
+  async function toolValue(
+    run: Run,
+    name: string,
+    standing: Standing,
+    signal: AbortSignal,
+  ): Promise<Resolution | undefined> {
+    const result = await dispatch(
+      run,
+      { id: `{{${name}}}`, name, arguments: "{}", inTemplate: true },
+      standing,
+      signal,
+    );
+    if ("action" in result || !result.success) return undefined;
+    const { success: _, untrusted, ...fields } = resultSchema.safeParse(parseJson(result.content)).data ?? {};
+    const value = toMarkdown(fields);
+    return { value: untrusted ? `(${untrusted})\n${value}` : value, foreign: result.labels.includes("foreign") };
+  }
+
+  return async (run, signal, instead) => {
+    const shelf = await skills.shelf();
+    const matched =
+      instead ??
+      (run.origin === "trigger"
+        ? shelf.adopted.filter(({ address }) => address === run.firing?.address)
+        : matchDm(shelf.adopted, SENDERS[run.origin], run.text).filter((skill) => skill !== shelf.soul));
+    if (run.origin === "trigger" && matched.length === 0) return undefined;
+
+    const { granted, narrows, llm, parameters, notify } = termsOf(matched);
+    const origin = originOf(run);
+    const grant =
+      narrows || origin === "unattended" ? granted.map((name) => toolbox.registry.find(name)?.name ?? name) : undefined;
+    const isScheduled = run.firing?.type === "cron" || run.firing?.type === "at";
+    const terms = {
+      ...{ grant, llm, parameters },
+      skills: matched.map(({ address }) => address),
+      notify: origin === "unattended" && (notify ? notify === "admin" : isScheduled),
+    };
+    const [first] = matched;
+    if (run.firing && first?.verbatim)
+      return { ...terms, system: "", user: "", verbatim: `Reminder: ${first.template}` };
+
+    const { system, user, warnings } = await assemble({
+      title: "Your instructions",
+      templates: [
+        { name: SOUL, text: skills.soulText(shelf) ?? DEFAULT_SOUL },
+        { name: "", text: GUIDANCE },
+        ...matched.map(({ d, template }) => ({ name: d, text: template })),
+      ],
+      payload: run.text,
+      resolve(name) {
+        if (toolbox.registry.find(name))
+          return toolValue(run, name, { ...standingOf(run, [], people, 0), grant }, signal);
+        const skill = shelf.named.get(name);
+        return skill && skill !== shelf.soul ? { template: skill.template } : undefined;
+      },
+    });
+    for (const warning of warnings) warn("prompt", warning);
+
+    // What changes least comes first, so that providers can cache it.
+    const admin = run.origin === "admin" ? people.admin() : undefined;
+    const known = run.origin === "admin" ? (await Promise.all(packs.map(packText))).filter(Boolean) : [];
+    if (known.length > 0) run.labels = union(run.labels, ["private"]);
+    const situation = [
+      toolIndex(toolbox, { origin, grant }),
+      `${SITUATIONS[run.origin]} Your key: ${npub}${admin ? `. Your admin's: ${npubEncode(admin)}` : ""}`,
+      run.firing && run.labels.includes("foreign") && "The user message holds text by others.",
+      ...known,
       `It is ${timeIn(clock.now(), timezone())}.`,
     ];
-    return { system: sections.filter(Boolean).join("\n\n"), user: run.text };
+    return { ...terms, user, system: [system, "---", ...situation.filter(Boolean)].join("\n\n") };
   };
 }

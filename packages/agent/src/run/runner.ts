@@ -23,7 +23,7 @@ export function createRunner(base: Base, { journal, budget, conclude, think, obe
 
   function isReady(run: Run): boolean {
     if (run.question && run.question.expiresAt > clock.now()) return false;
-    return run.origin === "admin" || run.end !== undefined || !budget.isSpent();
+    return run.origin === "admin" || run.end !== undefined || run.firing?.type === "at" || !budget.isSpent();
   }
 
   async function perform(run: Run, signal: AbortSignal): Promise<void> {

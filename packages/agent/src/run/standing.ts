@@ -12,9 +12,12 @@ export function originOf({ origin }: Pick<Run, "origin">): Standing["origin"] {
 /** What the gate needs to know of a run, given the earlier exchanges that its model sees. */
 export function standingOf(run: Run, earlier: Exchange[], people: People, satsLeft: number): Standing {
   const typed = (): string[] => [run.text, ...earlier.flatMap(({ kind, text }) => (kind === "message" ? [text] : []))];
+  // A chain's payload was written by a model, which foreign text may have misled.
+  const isPayloadGiven = run.firing?.type !== "chain" || !run.labels.includes("foreign");
+  const inputs = [run.plan?.system ?? "", ...(isPayloadGiven ? [run.text, run.plan?.user ?? ""] : [])];
   const transcripts = (): Transcript[] => [
     ...earlier.map(({ kind, text, steps, mixed }) => ({ inputs: kind === "message" ? [text] : [], steps, mixed })),
-    { inputs: [run.text, run.plan?.system ?? "", run.plan?.user ?? ""], steps: run.steps, mixed: run.mixed },
+    { inputs, steps: run.steps, mixed: run.mixed },
   ];
   return {
     origin: originOf(run),

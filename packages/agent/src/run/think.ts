@@ -51,7 +51,9 @@ export function thinker(base: Base, parts: ThinkParts): Think {
     run.labels = union(run.labels, ...earlier.map(({ labels }) => labels));
 
     const plan = run.plan ?? (await parts.plan(run, signal));
+    if (!plan) return { status: "stopped", text: "The skill was removed before its turn came." };
     run.plan = plan;
+    if (plan.verbatim) return { status: "answered", text: plan.verbatim };
     const model = models.catalog().pick(plan.llm ?? []);
     if (!model) return failure(run, NO_MODEL);
     const standing = (): ReturnType<typeof standingOf> => standingOf(run, earlier, people, budget.satsLeft());

@@ -1,8 +1,18 @@
 import { DidactylError, messageOf } from "@didactyl/core";
-import { identifierOf, keyedQueue, type Network, RECORD, type Records, readKey, type Store } from "@didactyl/nostr";
+import {
+  identifierOf,
+  isSignerAway,
+  keyedQueue,
+  type Network,
+  RECORD,
+  type Records,
+  readKey,
+  type Store,
+} from "@didactyl/nostr";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
+import { chore } from "../chore.ts";
 import { type Flat, flatten, isTree, patched, sift, type Tree, toSettings, withWholeEndpoint } from "./paths.ts";
 import type { Settings } from "./schema.ts";
 
@@ -38,11 +48,12 @@ const isLlm = (path: string): boolean => path.startsWith("llm.");
 const only = (flat: Flat, keep: (path: string) => boolean): Flat => new Map([...flat].filter(([path]) => keep(path)));
 
 export async function openPortable(
-  { storage, warn }: Network,
+  network: Network,
   store: Store,
   records: Records,
   options: PortableOptions,
 ): Promise<Portable> {
+  const { storage, warn } = network;
   const file = flatten(options.file);
   const overrides = flatten(options.overrides);
   const hashes = Object.fromEntries([...file].map(([path, value]) => [path, hashOf(value)]));
@@ -71,6 +82,7 @@ export async function openPortable(
         warnOnce(`The record "${d}" has unusable values, which are ignored: ${invalid.join(", ")}.`);
       return valid;
     } catch (error) {
+      if (isSignerAway(error)) throw error;
       warnOnce(messageOf(error));
       return fallback;
     }
@@ -121,8 +133,9 @@ export async function openPortable(
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
   }
 
+  const reloading = chore(network, "Reading the settings", reload);
   store.onChange((event) => {
-    if (event.kind === RECORD && [LLM, AGENT, SHARED].includes(identifierOf(event))) void reload();
+    if (event.kind === RECORD && [LLM, AGENT, SHARED].includes(identifierOf(event))) reloading.start();
   });
 
   return {

@@ -1,4 +1,4 @@
-import { type ToolSet, toolRegistry } from "@didactyl/core";
+import { type Registry, type ToolSet, toolRegistry } from "@didactyl/core";
 import { type Host, type Records, type Store, storageCorner } from "@didactyl/nostr";
 import type { AgentOptions } from "../agent.ts";
 import type { Base } from "../base.ts";
@@ -18,7 +18,7 @@ export function hostFor(base: Base, { store, records, messenger }: HostParts, op
   const { pubkey, signer, transport, clock, curve, warn, stopping, directory, outbox, people, settings } = base;
   return {
     ...{ pubkey, signer, transport, clock, curve, warn, stopping, directory, store, records },
-    admin: people.admin,
+    admin: () => people.admins()[0],
     isAdmin: (key) => people.tierOf(key) === "admin",
     send: async (parcels) => (await outbox.add(parcels)).report(),
     compose: messenger.compose,
@@ -38,6 +38,7 @@ export async function openToolbox(
   host: Host,
   models: Models,
   { tools = [], offer = "core" }: AgentOptions,
+  builtIn: (registry: Registry) => ToolSet[],
 ): Promise<{ toolbox: Toolbox; packs: ToolSet[] }> {
   const toolbox: Toolbox = { registry: toolRegistry(), groups: new Map(), offer: offer === "all" ? "all" : "core" };
   if (offer === "none") return { toolbox, packs: [] };
@@ -47,6 +48,7 @@ export async function openToolbox(
   };
   const packs = [
     own,
+    ...builtIn(toolbox.registry),
     ...(await Promise.all(tools.map((each) => (typeof each === "function" ? each(host) : { tools: [each] })))),
   ];
   for (const pack of packs) {

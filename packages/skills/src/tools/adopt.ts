@@ -5,14 +5,16 @@ import * as z from "zod";
 import { editList } from "../adoption.ts";
 import { checkSkill } from "../check.ts";
 import { readSkill } from "../codec.ts";
-import { addressOf, parseAddress, SOUL, type Skill, type SkillId } from "../skill.ts";
+import { addressOf, parseAddress, type Skill, type SkillId, SOUL } from "../skill.ts";
 import { surroundingsOf, type Workshop } from "./workshop.ts";
 
 /** An address, with its key in any form, or an naddr. Relay hints are not followed. */
 function parseReference(text: string): SkillId | undefined {
   const decoded = decodeNip19(text);
   if (decoded?.type === "naddr") {
-    return parseAddress(addressOf({ kind: decoded.data.kind, author: decoded.data.pubkey, d: decoded.data.identifier }));
+    return parseAddress(
+      addressOf({ kind: decoded.data.kind, author: decoded.data.pubkey, d: decoded.data.identifier }),
+    );
   }
   const [, kind, author, d] = /^(\d+):([^:]+):(.+)$/s.exec(text.trim()) ?? [];
   return author ? parseAddress(`${kind}:${parsePublicKey(author)}:${d}`) : undefined;
@@ -65,10 +67,15 @@ export function adoptionTools(workshop: Workshop): Tool[] {
         const id = identify(input.skill);
         const event = judged.get(input);
         if (event) await skills.pins.set(event);
-        else if (id.author !== host.pubkey || (await skills.writer.read(id.d))?.kind !== id.kind) throw new Error("I have no such skill.");
+        else if (id.author !== host.pubkey || (await skills.writer.read(id.d))?.kind !== id.kind)
+          throw new Error("I have no such skill.");
         await editList(host.store, { add: addressOf(id) });
         const adopted = (await skills.shelf()).adopted.find(({ address }) => address === addressOf(id));
-        const { errors = [], warnings = [], next = [] } = adopted ? await checkSkill(adopted, surroundingsOf(workshop)) : {};
+        const {
+          errors = [],
+          warnings = [],
+          next = [],
+        } = adopted ? await checkSkill(adopted, surroundingsOf(workshop)) : {};
         return { address: addressOf(id), next_firings: next, warnings: [...errors, ...warnings] };
       },
     }),
@@ -81,7 +88,8 @@ export function adoptionTools(workshop: Workshop): Tool[] {
       input: z.object({ skill: skill.optional(), d: z.string().optional(), delete: z.boolean().optional() }),
       async run(input) {
         const id = identify(input.skill ?? input.d ?? "");
-        if (id.author === host.pubkey && id.d === SOUL) throw new Error("The soul is always in force. Change it with skill_edit.");
+        if (id.author === host.pubkey && id.d === SOUL)
+          throw new Error("The soul is always in force. Change it with skill_edit.");
         const isReminder = skills.peek().own.some(({ address, verbatim }) => verbatim && address === addressOf(id));
         await skills.remove(id, input.delete || isReminder ? "named" : undefined);
         return { removed: addressOf(id) };

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { editList } from "../adoption.ts";
 import { checkSkill } from "../check.ts";
 import { applyDraft, draftSkill, type Keys, type SkillDraft, skillDraftSchema } from "../draft.ts";
-import { PUBLIC_SKILL, SOUL, type Skill } from "../skill.ts";
+import { PUBLIC_SKILL, type Skill, SOUL } from "../skill.ts";
 import { surroundingsOf, type Workshop } from "./workshop.ts";
 
 const text = { type: "string" };
@@ -37,14 +37,18 @@ export function authoringTools(workshop: Workshop): Tool[] {
   /** `base` is the version that the draft changes. Without one it stands alone. */
   async function checked(draft: SkillDraft, base: Skill | undefined): Promise<{ skill: Skill; report: object }> {
     const skill = draftSkill(draft, keys(), base);
-    if (/\bnsec1[a-z\d]{58}/i.test(JSON.stringify(skill.body))) throw new Error("Nothing was stored: it holds a secret key.");
+    if (/\bnsec1[a-z\d]{58}/i.test(JSON.stringify(skill.body)))
+      throw new Error("Nothing was stored: it holds a secret key.");
     const { errors, warnings, next } = await checkSkill(skill, surroundingsOf(workshop));
     // What was already wrong, such as a tool of another runtime, must not block an edit.
     const earlier = base ? (await checkSkill(base, surroundingsOf(workshop))).errors : [];
     const fresh = errors.filter((error) => !earlier.includes(error));
     if (fresh.length > 0) throw new Error(`Nothing was stored. ${fresh.join(" ")}`);
     const all = [...errors, ...warnings];
-    return { skill, report: { ...(next.length > 0 && { next_firings: next }), ...(all.length > 0 && { warnings: all }) } };
+    return {
+      skill,
+      report: { ...(next.length > 0 && { next_firings: next }), ...(all.length > 0 && { warnings: all }) },
+    };
   }
 
   /** Checked first, so that the admin is never asked about a skill that would then be refused. */
@@ -52,18 +56,29 @@ export function authoringTools(workshop: Workshop): Tool[] {
     const { skill } = await checked(draft, base);
     const publishes = !skill.private && (base?.private ?? true);
     const detail = publishes && draft.content === undefined ? `Its text: ${skill.template}` : undefined;
-    return { effect: "control", detail, confirm: publishes ? "it makes a skill public, for anyone to read" : undefined };
+    return {
+      effect: "control",
+      detail,
+      confirm: publishes ? "it makes a skill public, for anyone to read" : undefined,
+    };
   }
 
   async function save(draft: SkillDraft, isEdit: boolean): Promise<object> {
     const before = await skills.writer.read(draft.d);
     const base = isEdit ? (before ?? (draft.d === SOUL ? skills.peek().soul : undefined)) : undefined;
-    if (isEdit && !base && draft.d !== SOUL) throw new Error(`I have no skill of my own called ${draft.d}. skill_list names them.`);
-    const { skill, report } = await checked(draft, base?.kind === before?.kind ? base : base && { ...base, private: true });
-    await skills.writer.write(skill.kind, draft.d, (current) => applyDraft(isEdit ? (current ?? base)?.body : undefined, draft, keys()));
+    if (isEdit && !base && draft.d !== SOUL)
+      throw new Error(`I have no skill of my own called ${draft.d}. skill_list names them.`);
+    const { skill, report } = await checked(
+      draft,
+      base?.kind === before?.kind ? base : base && { ...base, private: true },
+    );
+    await skills.writer.write(skill.kind, draft.d, (current) =>
+      applyDraft(isEdit ? (current ?? base)?.body : undefined, draft, keys()),
+    );
     const moved = before && before.kind !== skill.kind ? before : undefined;
     const isListed = skills.peek().listed.includes(before?.address ?? "");
-    if (isEdit ? moved && isListed : draft.d !== SOUL || isListed) await editList(host.store, { add: skill.address, remove: moved?.address });
+    if (isEdit ? moved && isListed : draft.d !== SOUL || isListed)
+      await editList(host.store, { add: skill.address, remove: moved?.address });
     if (moved) await skills.writer.erase(moved);
     const { listed } = await skills.shelf();
     const replaced = !isEdit && before ? { replaced: true } : {};
@@ -76,7 +91,8 @@ export function authoringTools(workshop: Workshop): Tool[] {
     defineTool({
       ...common,
       name: "skill_create",
-      description: "Learn a standing instruction or routine, in force at once. Tell the admin the firing times with their zone.",
+      description:
+        "Learn a standing instruction or routine, in force at once. Tell the admin the firing times with their zone.",
       core: true,
       input: skillDraftSchema.extend({ content: z.string() }),
       parameters: BRIEF_PARAMETERS,

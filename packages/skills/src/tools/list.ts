@@ -2,7 +2,7 @@ import { defineTool, type Tool } from "@didactyl/core";
 import { byteLength } from "@didactyl/nostr";
 import * as z from "zod";
 import { checkSkill } from "../check.ts";
-import { SOUL, type Skill } from "../skill.ts";
+import { type Skill, SOUL } from "../skill.ts";
 import { surroundingsOf, type Workshop } from "./workshop.ts";
 
 export function listTool(workshop: Workshop): Tool {
@@ -29,12 +29,21 @@ export function listTool(workshop: Workshop): Tool {
         tools: skill.grant,
       });
       if (d) {
-        const skill = d === SOUL ? shelf.soul : (shelf.named.get(d) ?? all.find((each) => each.d === d || each.address === d));
+        const skill =
+          d === SOUL ? shelf.soul : (shelf.named.get(d) ?? all.find((each) => each.d === d || each.address === d));
         if (!skill && d === SOUL) return { d, content: skills.soulText(shelf) ?? "" };
         if (!skill) throw new Error("There is no such skill. Call skill_list with no arguments.");
         const { errors, warnings, next } = await checkSkill(skill, surroundingsOf(workshop));
         const { template: content, llm, notify, timezone } = skill;
-        return { ...entry(skill), content, llm, notify, timezone, next_firings: next, warnings: [...errors, ...warnings] };
+        return {
+          ...entry(skill),
+          content,
+          llm,
+          notify,
+          timezone,
+          next_firings: next,
+          warnings: [...errors, ...warnings],
+        };
       }
       let room = maxOutputBytes - 200;
       const shown = all.map(entry).filter((each) => {

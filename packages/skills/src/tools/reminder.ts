@@ -25,7 +25,10 @@ export function reminderTool({ host, skills }: Workshop): Tool {
       return { effect: "control" };
     },
     async run(input, { once }) {
-      const { d, ms } = await once("reminder", async () => ({ d: `reminder-${bytesToHex(randomBytes(6))}`, ms: await when(input.when) }));
+      const { d, ms } = await once("reminder", async () => ({
+        d: `reminder-${bytesToHex(randomBytes(6))}`,
+        ms: await when(input.when),
+      }));
       const at = new Date(ms).toISOString();
       const tags = [["description", input.text.slice(0, 80)], ["trigger", "at"], ["filter", at], ["verbatim"]];
       await skills.writer.write(PRIVATE_SKILL, d, () => ({ content: input.text, tags }), true);

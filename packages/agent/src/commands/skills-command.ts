@@ -1,0 +1,77 @@
+import { type Skills, SOUL, timeIn } from "@didactyl/skills";
+import type { SkillState } from "../agent.ts";
+import type { Base } from "../base.ts";
+import type { Ledger } from "../triggers/ledger.ts";
+import type { Commands } from "./commands.ts";
+
+const MAX_LINES = 100;
+const FIRINGS_SHOWN = 20;
+
+export interface SkillsParts {
+  skills: Skills;
+  ledger: Ledger;
+  states(): SkillState[];
+}
+
+/** /skills. */
+export function skillsCommand({ storage, timezone }: Base, { skills, ledger, states }: SkillsParts): Commands {
+  function line({ d, adopted, paused, triggers, nextFiring, problems }: SkillState): string {
+    const facts = [
+      ...triggers.map(({ trigger, filter }) => `${trigger} ${filter.slice(0, 80)}`.trim()),
+      !adopted && "not adopted",
+      paused ? "paused" : nextFiring && `next ${timeIn(nextFiring, timezone())}`,
+      ...problems,
+    ];
+    return [`- ${d}`, facts.filter(Boolean).join("; ")].filter(Boolean).join(": ");
+  }
+
+  function list(): string {
+    const all = states();
+    const more = all.length > MAX_LINES ? [`… and ${all.length - MAX_LINES} more.`] : [];
+    return all.length > 0
+      ? [...all.slice(0, MAX_LINES).map(line), ...more].join("\n")
+      : "I have no skills yet. Ask me to learn one.";
+  }
+
+  function log(): string {
+    const lines = ledger
+      .log()
+      .slice(-FIRINGS_SHOWN)
+      .map(
+        ({ at, skill, trigger, late, status }) =>
+          `- ${timeIn(at, timezone())}: ${skill}, ${trigger}${late ? " (late)" : ""}, ${status}`,
+      );
+    return lines.join("\n") || "No trigger has fired yet.";
+  }
+
+  async function resume(d: string): Promise<string> {
+    const skill = skills.peek().named.get(d);
+    if (!skill) throw new Error("No adopted skill has that name. /skills lists them.");
+    await storage.write(ledger.update(skill.address, { paused: undefined, failures: 0 }));
+    return `${d} is running.`;
+  }
+
+  return {
+    skills: {
+      help: "/skills [log | undo [NAME] | resume NAME]: my skills and their firings; undo an edit (of the soul by default)",
+      async run(rest) {
+        await skills.shelf();
+        const [, verb = "", d = ""] = /^(\S*)\s*(.*)$/s.exec(rest) ?? [];
+        switch (verb.toLowerCase()) {
+          case "":
+          case "list":
+            return list();
+          case "log":
+            return log();
+          case "resume":
+            return resume(d);
+          case "undo":
+            await skills.writer.undo(d || SOUL);
+            return `${d || SOUL} is back to its earlier version.`;
+          default:
+            throw new Error("Use /skills, /skills log, /skills undo NAME or /skills resume NAME.");
+        }
+      },
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import { abortable } from "@didactyl/core";
+import { type Changes, type DirectMessage, partJoiner, readRows, tagValues } from "@didactyl/nostr";
+import * as z from "zod";
+import type { Base } from "../base.ts";
+
+/** How far the other agent's clock may lag ours. */
+const CLOCK_LAG_SECONDS = 60;
+/** An answer that came while we were down is kept this long for the run that asked. */
+const KEPT_MS = 24 * 3_600_000;
+
+const rowSchema = z.object({ from: z.string(), askedAt: z.number(), answer: z.string().optional() });
+type Row = z.output<typeof rowSchema>;
+
+/** Questions to other agents that have no answer yet. They outlive a restart. */
+export interface Awaited {
+  senders(): string[];
+  /** Resolves once the answer to this message can no longer be missed. */
+  expect(id: string, from: string): Promise<void>;
+  answerTo(id: string, signal: AbortSignal): Promise<string>;
+  forget(id: string): Promise<void>;
+  /** If the message is an awaited answer, records it together with `changes` and gives true. */
+  take(message: DirectMessage, changes: Changes): Promise<boolean>;
+}
+
+export async function openAwaited({ storage, clock }: Base, onNewSender: () => void): Promise<Awaited> {
+  const rows = new Map(await readRows(storage, "awaited/", rowSchema));
+  const waiters = new Map<string, (answer: string) => void>();
+  const join = partJoiner();
+  const save = (id: string, row: Row | undefined, changes?: Changes): Promise<void> =>
+    storage.write({ ...changes, [`awaited/${id}`]: JSON.stringify(row) });
+
+  async function forget(id: string): Promise<void> {
+    rows.delete(id);
+    waiters.delete(id);
+    await save(id, undefined);
+  }
+  for (const [id, { askedAt }] of [...rows]) if (askedAt < clock.now() - KEPT_MS) await forget(id);
+
+  /** An agent that does not tag its answers is taken to answer in order. A question of its own is no answer. */
+  function questionOf(message: DirectMessage): [string, Row] | undefined {
+    const open = [...rows].filter(([, { from, answer }]) => from === message.from && answer === undefined);
+    const named = tagValues(message, "e");
+    if (named.length > 0) return open.find(([id]) => named.includes(id));
+    if (message.tags.some(([name]) => name === "hops" || name === "automatic")) return undefined;
+    return open.find(([, { askedAt }]) => message.createdAt >= askedAt / 1000 - CLOCK_LAG_SECONDS);
+  }
+
+  return {
+    forget,
+    senders: () => [...new Set([...rows.values()].map(({ from }) => from))],
+    async expect(id, from) {
+      if (rows.has(id)) return;
+      rows.set(id, { from, askedAt: clock.now() });
+      await save(id, rows.get(id));
+      onNewSender();
+    },
+    async answerTo(id, signal) {
+      return rows.get(id)?.answer ?? abortable(new Promise<string>((resolve) => waiters.set(id, resolve)), signal);
+    },
+    async take(message, changes) {
+      const [id, row] = questionOf(message) ?? [];
+      if (!id || !row) return false;
+      const answer = join(message)?.text;
+      if (answer === undefined) return true;
+      await save(id, { ...row, answer }, changes);
+      row.answer = answer;
+      waiters.get(id)?.(answer);
+      return true;
+    },
+  };
+}

@@ -1,0 +1,149 @@
+import { DidactylError, messageOf } from "@didactyl/core";
+import { byteLength, type Changes } from "@didactyl/nostr";
+import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills";
+import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+import type { Base } from "../base.ts";
+import { chore } from "../chore.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Seen } from "../journal/seen.ts";
+import type { Firings } from "./firings.ts";
+import type { Ledger } from "./ledger.ts";
+import { createWatchers, type Post } from "./watchers.ts";
+
+const MAX_WEBHOOK_BYTES = 65_536;
+
+/** Keeps a watcher on every schedule and subscription of the skills in force. */
+export interface Triggers {
+  /** Brings the watchers in line with the skills and the time zone. The first call starts them. */
+  refresh(): void;
+  /** Removes the skills whose only times have come and gone. */
+  tidy(): void;
+  webhook(d: string, body: string): Promise<{ run: string }>;
+  stateOf(skill: Skill): { next?: number; problems: string[] };
+  stop(): void;
+}
+
+export interface TriggerParts {
+  journal: Journal;
+  seen: Seen;
+  ledger: Ledger;
+  skills: Skills;
+  firings: Firings;
+}
+
+interface Watched {
+  skill: Skill;
+  controller: AbortController;
+  state: Parameters<Post["report"]>[0];
+}
+
+export function createTriggers(base: Base, { journal, seen, ledger, skills, firings }: TriggerParts): Triggers {
+  const { pubkey, storage, clock, timezone, warn } = base;
+  const watchers = createWatchers(base, seen, firings);
+  const watched = new Map<string, Watched>();
+  let stopped = false;
+
+  const zoneOf = (skill: Skill): string => skill.timezone ?? timezone();
+  /** A trigger that is edited gets a new name, and so starts from now. */
+  const nameOf = (skill: Skill, { type, filter }: Trigger): string =>
+    nameFor([skill.address, type, filter, type === "cron" ? zoneOf(skill) : ""].join("\n"));
+  const isWatched = ({ type }: Trigger): boolean => type === "cron" || type === "at" || type === "nostr-subscription";
+
+  async function watch(name: string, entry: Watched, trigger: Trigger): Promise<void> {
+    const { address, d } = entry.skill;
+    const post: Post = {
+      skill: () => entry.skill,
+      mark: () => ledger.of(address).marks[name] ?? clock.now(),
+      setMark: (ms) => ledger.update(address, { marks: { ...ledger.of(address).marks, [name]: ms } }),
+      report(state) {
+        entry.state = state;
+        base.emit("change", { what: "triggers" });
+      },
+      ended: entry.controller.signal,
+    };
+    try {
+      if (trigger.type === "nostr-subscription") watchers.events(post, trigger);
+      else if (trigger.type === "at") await watchers.at(post, trigger.ms);
+      else await watchers.cron(post, trigger.filter, zoneOf(entry.skill));
+    } catch (error) {
+      post.report({ problem: messageOf(error) });
+      warn("skill", `${d}: Its ${trigger.type} trigger is off. ${messageOf(error)}`);
+    }
+  }
+
+  function refresh(): void {
+    if (stopped) return;
+    const { adopted, listed } = skills.peek();
+    const changes: Changes = ledger.keepOnly(listed);
+    const wanted = new Map<string, [Skill, Trigger]>();
+    for (const skill of adopted) {
+      const { marks } = ledger.of(skill.address);
+      const now = skill.triggers.filter(isWatched).map((trigger): [string, number] => {
+        const name = nameOf(skill, trigger);
+        wanted.set(name, [skill, trigger]);
+        return [name, marks[name] ?? (trigger.type === "at" ? 0 : clock.now())];
+      });
+      if (JSON.stringify(Object.fromEntries(now)) === JSON.stringify(marks)) continue;
+      Object.assign(changes, ledger.update(skill.address, { marks: Object.fromEntries(now) }));
+    }
+    if (Object.keys(changes).length > 0) storage.write(changes).catch((error) => warn("trigger", messageOf(error)));
+    for (const [name, { controller }] of watched) {
+      if (wanted.has(name)) continue;
+      controller.abort();
+      watched.delete(name);
+    }
+    for (const [name, [skill, trigger]] of wanted) {
+      const known = watched.get(name);
+      const entry = Object.assign(known ?? { controller: new AbortController(), state: {} }, { skill });
+      watched.set(name, entry);
+      if (!known) void watch(name, entry, trigger);
+    }
+  }
+
+  const isSpent = (skill: Skill): boolean =>
+    skill.triggers.length > 0 &&
+    skill.triggers.every(
+      (each) => each.type === "at" && ledger.of(skill.address).marks[nameOf(skill, each)] === each.ms,
+    ) &&
+    !journal.runs().some(({ firing }) => firing?.address === skill.address);
+
+  const tidying = chore(base, "Removing a reminder that has fired", async () => {
+    for (const skill of skills.peek().adopted.filter(isSpent)) {
+      await skills.remove(skill, skill.author !== pubkey ? undefined : skill.verbatim ? "forever" : "named");
+    }
+  });
+
+  return {
+    refresh,
+    tidy: tidying.start,
+    stateOf(skill) {
+      const states = skill.triggers.filter(isWatched).map((trigger) => watched.get(nameOf(skill, trigger))?.state);
+      const times = states.flatMap((state) => state?.next ?? []);
+      return {
+        next: times.length > 0 ? Math.min(...times) : undefined,
+        problems: states.flatMap((state) => state?.problem ?? []),
+      };
+    },
+    async webhook(d, body) {
+      if (byteLength(body) > MAX_WEBHOOK_BYTES)
+        throw new DidactylError("too_long", `A webhook takes ${MAX_WEBHOOK_BYTES} bytes at most.`);
+      const skill = (await skills.shelf()).named.get(d);
+      if (!skill?.triggers.some(({ type }) => type === "webhook")) {
+        throw new DidactylError("no_skill", "No adopted skill of that name has a webhook trigger.");
+      }
+      const payload = body.trim() ? body : "(The request had no body.)";
+      const outcome = await firings.fire(skill, {
+        id: bytesToHex(randomBytes(16)),
+        type: "webhook",
+        payload,
+        labels: ["foreign"],
+      });
+      if ("run" in outcome) return outcome;
+      throw new DidactylError("skipped", `The skill did not fire: ${outcome.skipped}.`);
+    },
+    stop() {
+      stopped = true;
+      for (const { controller } of watched.values()) controller.abort();
+    },
+  };
+}
