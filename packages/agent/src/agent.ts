@@ -175,7 +175,7 @@ export interface Preview {
 
 /** All but `start`, `stop` and `on` need a started agent. */
 export interface Agent {
-  /** Resolves once state is loaded and messages are being received. A dead relay delays it by 3 seconds at most. */
+  /** Resolves once state is loaded and messages are being received. A dead relay delays it by a few seconds. */
   start(): Promise<void>;
   /** Stops listening and publishes what is pending. Unfinished runs stay in the journal and resume at the next start. */
   stop(): Promise<void>;

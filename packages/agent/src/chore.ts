@@ -1,5 +1,5 @@
 import { messageOf } from "@didactyl/core";
-import { backoff, type Network } from "@didactyl/nostr";
+import { backoff, type Network, onAbort } from "@didactyl/nostr";
 
 const LONGEST_WAIT_MS = 5 * 60_000;
 
@@ -20,7 +20,7 @@ export function chore(
 ): Chore {
   let cancel: (() => void) | undefined;
   let failures = 0;
-  stopping.addEventListener("abort", () => cancel?.());
+  onAbort(stopping, () => cancel?.());
 
   async function run(): Promise<void> {
     try {

@@ -82,7 +82,7 @@ test("past the day's tokens the admin is told once and served, and others wait u
   await w.start(options);
   expect(await w.say("Hi", friend)).toEqual([]);
   expect(await w.say("Two")).toEqual(["Hello."]);
-  expect((await w.say("/usage"))[0]).toMatch(/2026-01-01: \d+ tokens .* 2 requests/);
+  expect((await w.say("/usage"))[0]).toMatch(/2026-01-01: [\d,]+ tokens .* 2 requests/);
   await w.clock.advance(12 * HOUR_MS + 60_000);
   expect(friend.inbox.map(({ text }) => text)).toEqual(["Hello."]);
 });

@@ -21,7 +21,7 @@ export interface Standing {
 
 export type Decision = { verdict: "run" } | { verdict: "ask" | "refuse"; reason: string };
 
-type Gated = Pick<Tool, "name" | "reads" | "effect">;
+type Gated = Pick<Tool, "name" | "reads" | "effect" | "oftenReadOnly">;
 
 const RUN: Decision = { verdict: "run" };
 const READ_FOREIGN = "this run has read text written by others";
@@ -70,8 +70,8 @@ export function whyClosed(
     return `${tool.name} is not among the tools that this run's skill grants.`;
   }
   if (origin !== "contact") return undefined;
-  const effect = action?.effect ?? (typeof tool.effect === "string" ? tool.effect : "none");
-  const harmless = effect === "none" && !action?.reaches?.length && !action?.confirm;
+  const mayRead = tool.effect === "none" || tool.oftenReadOnly;
+  const harmless = mayRead && (action?.effect ?? "none") === "none" && !action?.reaches?.length && !action?.confirm;
   return harmless && !readsOf(tool).includes("private") ? undefined : `Only the admin may use ${tool.name} this way.`;
 }
 

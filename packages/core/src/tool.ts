@@ -45,6 +45,8 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>;
   /** A function may throw, which refuses the call with its message. */
   effect: Effect | { of(input: Input): Action | Promise<Action> }["of"];
+  /** With a function as `effect`: some calls only read, so it is offered to contacts. */
+  oftenReadOnly?: boolean;
   /** What the result may hold. A tool that leaves this out gets both labels. */
   reads?: Label[];
   /** An object is merged into `{"success": true}`; any other value becomes its `result`. Throw to fail. */

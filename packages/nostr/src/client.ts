@@ -61,8 +61,7 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
     const message = join(part);
     const answers = tagValues(part, "e");
     // The look-back allows for the other side's clock, and would otherwise replay the end of an earlier chat.
-    const isNew =
-      message && (message.createdAt >= startedAt + Math.min(1, answers.length) || answers.some((id) => sent.has(id)));
+    const isNew = message && (message.createdAt > startedAt || answers.some((id) => sent.has(id)));
     if (isNew)
       for (const listener of [...listeners])
         listener({ id: message.id, from: message.from, text: message.text, replyTo: answers[0], answers });

@@ -1,3 +1,5 @@
+import { onAbort } from "./abort.ts";
+
 /** The same shape as `core`'s clock, which this package may not import. */
 export interface Clock {
   /** Milliseconds since 1970. */
@@ -35,11 +37,11 @@ export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<vo
     if (signal.aborted) return resolve();
     const end = (): void => {
       cancel();
-      signal.removeEventListener("abort", end);
+      stopListening();
       resolve();
     };
     const cancel = clock.after(ms, end);
-    signal.addEventListener("abort", end);
+    const stopListening = onAbort(signal, end);
   });
 }
 

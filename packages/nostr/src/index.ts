@@ -1,3 +1,4 @@
+export { onAbort } from "./abort.ts";
 export { isPrivateHost, parseRelayUrl, relayUrls } from "./address.ts";
 export { type ChatMessage, type DmClient, type DmClientOptions, dmClient } from "./client.ts";
 export {

@@ -1,5 +1,6 @@
 import { eventSchema } from "@didactyl/signer-interface";
 import * as z from "zod";
+import { onAbort } from "./abort.ts";
 import { backoff, DAY, seconds, within } from "./clock.ts";
 import { type Ask, gather } from "./relay/gather.ts";
 import type { Refusal } from "./relay/link.ts";
@@ -185,7 +186,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     // A connecting relay of ours starts it sooner. The recipient's may be up while all of ours are down.
     else entry.cancelTimer = clock.after(RESUME_MS, () => void attempt(entry));
   }
-  stopping.addEventListener("abort", () => {
+  onAbort(stopping, () => {
     for (const entry of entries.values()) entry.cancelTimer?.();
   });
 

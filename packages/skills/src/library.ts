@@ -1,5 +1,5 @@
 import { DidactylError, messageOf } from "@didactyl/core";
-import { type Host, identifierOf, keyedQueue, RECORD, tagValue, within } from "@didactyl/nostr";
+import { type Host, identifierOf, keyedQueue, onAbort, RECORD, tagValue, within } from "@didactyl/nostr";
 import { ADOPTION_LIST, editList } from "./adoption.ts";
 import { openPins, PIN_PREFIX, type Pins } from "./pins.ts";
 import { OLD_SOUL, type Shelf, shelfReader } from "./shelf.ts";
@@ -49,7 +49,7 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
   let current = await readShelf();
   let isStale = false;
   let cancelRetry = (): void => {};
-  stopping.addEventListener("abort", () => cancelRetry());
+  onAbort(stopping, () => cancelRetry());
 
   function retryIfPartial(): void {
     cancelRetry();

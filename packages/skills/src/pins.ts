@@ -8,6 +8,7 @@ import {
   keyedQueue,
   MAX_CLOCK_SKEW,
   newestFirst,
+  onAbort,
   seconds,
 } from "@didactyl/nostr";
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
@@ -44,7 +45,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
   let followed = new Map<string, SkillId>();
   let endWatch = (): void => {};
   let cancelRecheck = (): void => {};
-  stopping.addEventListener("abort", () => cancelRecheck());
+  onAbort(stopping, () => cancelRecheck());
 
   async function lookUp({ kind, author, d }: SkillId): Promise<NostrEvent> {
     const theirs = await directory.listsOf(author).catch(() => undefined);

@@ -1,5 +1,14 @@
 import { messageOf } from "@didactyl/core";
-import { byteLength, identifierOf, keyedQueue, RECORD, type Records, readKey, type Store } from "@didactyl/nostr";
+import {
+  byteLength,
+  identifierOf,
+  keyedQueue,
+  onAbort,
+  RECORD,
+  type Records,
+  readKey,
+  type Store,
+} from "@didactyl/nostr";
 import * as z from "zod";
 import type { Base } from "../base.ts";
 import { chore } from "../chore.ts";
@@ -130,7 +139,7 @@ export async function openHistory(base: Base, store: Store, records: Records, th
   store.onChange((event) => {
     if (event.kind === RECORD && identifierOf(event).startsWith(HEAD) && !isWriting) void takeIn();
   });
-  base.stopping.addEventListener("abort", () => cancelIdle());
+  onAbort(base.stopping, () => cancelIdle());
 
   return {
     touch,

@@ -1,5 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import * as z from "zod";
+import { onAbort } from "../abort.ts";
 import { DAY, HOUR, seconds, within } from "../clock.ts";
 import type { Network } from "../network.ts";
 import { readRows } from "../runtime.ts";
@@ -46,7 +47,7 @@ export async function openSync(
   let kinds = STATE_KINDS;
   let watching: Watch | undefined;
   let cancelRecheck = (): void => {};
-  stopping.addEventListener("abort", () => cancelRecheck());
+  onAbort(stopping, () => cancelRecheck());
 
   async function caughtUp(relay: string, whole: boolean): Promise<void> {
     const round = rounds.get(relay);

@@ -4,11 +4,11 @@ import * as z from "zod";
 import { editList } from "../adoption.ts";
 import { addressOf, PRIVATE_SKILL } from "../skill.ts";
 import { timeIn } from "../time.ts";
-import { parseWhen } from "./when.ts";
 import type { Workshop } from "./workshop.ts";
 
 export function reminderTool({ host, skills }: Workshop): Tool {
-  const when = (text: string): Promise<number> => parseWhen(text, host.clock.now(), host.settings().timezone);
+  const when = async (text: string): Promise<number> =>
+    (await import("./when.ts")).parseWhen(text, host.clock.now(), host.settings().timezone);
   return defineTool({
     name: "reminder_set",
     description: "DM your admin a text, once, later. Tell them the time with its zone.",

@@ -1,8 +1,10 @@
+import { casual } from "chrono-node/en";
+import { DateTime } from "luxon";
+
 const FORMS = 'Use a form such as "in 20 minutes", "tomorrow 9am" or 2030-01-31T08:00.';
 
 /** A future time as people write it, in milliseconds. A time of day with no zone of its own is read in `zone`. */
-export async function parseWhen(text: string, now: number, zone: string): Promise<number> {
-  const [{ casual }, { DateTime }] = await Promise.all([import("chrono-node/en"), import("luxon")]);
+export function parseWhen(text: string, now: number, zone: string): number {
   const phrase = text.trim().replace(/^(?=\d+(\.\d+)?\s*(s|m|h|d|w|sec|min|hour|hr|day|week)\w*$)/i, "in ");
   const reference = { instant: new Date(now), timezone: DateTime.fromMillis(now, { zone }).offset };
   const [result, ...others] = casual.parse(phrase, reference, { forwardDate: true });

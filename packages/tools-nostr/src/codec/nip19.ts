@@ -99,6 +99,7 @@ export function nip19Tools(host: Host): Tool[] {
   return [
     defineTool({
       name: "nostr_encode",
+      oftenReadOnly: true,
       description: "Make a NIP-19 identifier from hex.",
       group: "nostr",
       reads: [],

@@ -11,6 +11,7 @@ import { profileIn } from "./profile.ts";
 export function profileGetTool(host: Host, finder: Finder): Tool {
   return defineTool({
     name: "nostr_profile_get",
+    oftenReadOnly: true,
     description: "Read someone's profile.",
     group: "nostr",
     core: true,

@@ -32,6 +32,7 @@ export function queryTool(host: Host, finder: Finder): Tool {
 
   return defineTool({
     name: "nostr_query",
+    oftenReadOnly: true,
     description:
       'Read public events, newest first. Filter by tag too: "#e":[id] for replies, "#p":["me"] for mentions, ' +
       '"#t":[hashtag].',
