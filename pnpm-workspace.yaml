@@ -23,6 +23,7 @@ catalog:
   quick-lru: ^7.1.0
   tiny-secp256k1: ^2.2.5
   ws: ^8.23.4
+  yaml: ^2.8.1
   zod: ^4.6.7
 
 # One copy of each in the bundles: the versions that nostr-tools pins.
