@@ -121,6 +121,42 @@ importers:
         specifier: 'catalog:'
         version: 8.23.4
 
+  apps/browser:
+    devDependencies:
+      '@didactyl/agent':
+        specifier: workspace:^
+        version: link:../../packages/agent
+      '@didactyl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@didactyl/nostr':
+        specifier: workspace:^
+        version: link:../../packages/nostr
+      '@didactyl/signer-interface':
+        specifier: workspace:^
+        version: link:../../packages/signer-interface
+      '@didactyl/storage':
+        specifier: workspace:^
+        version: link:../../packages/storage
+      '@didactyl/tools-nostr':
+        specifier: workspace:^
+        version: link:../../packages/tools-nostr
+      nostr-tools:
+        specifier: 'catalog:'
+        version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
+      playwright-core:
+        specifier: 1.66.1
+        version: 1.66.1
+      preact:
+        specifier: ^11.3.0
+        version: 11.3.0
+      vite:
+        specifier: 8.4.5
+        version: 8.4.5(@types/node@20.19.43)(esbuild@0.28.2)(tsx@4.23.16)(yaml@2.9.1)
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   apps/daemon:
     dependencies:
       libsql:
@@ -2034,6 +2070,11 @@ packages:
   pkg-types@1.3.1:
     resolution: {integrity: sha512-/Jm5M4RvtBFVkKWRu2BLUTNP8/M2a+UwuAX+ae4770q1qVGtfjG+WTCupoZixokjmHiry8uI+dlY8KXYV5HVVQ==}
 
+  playwright-core@1.66.1:
+    resolution: {integrity: sha512-lP5efAl+gYWinAxY57w9Nmrx84KG5xTxwNkMp+wygEFVXHLLjSIoVqRqW0DgJlLcTdr4qOKjyiyMb3tLHxJBAg==}
+    engines: {node: '>=20'}
+    hasBin: true
+
   pnpm@10.34.10:
     resolution: {integrity: sha512-0/VP2B0ZRYbSINWus5ieYnqjzQrYomFiuuKkpuCkF41emQVtjTP2MDSwYz2pQsf1n4Q7q6Nxapg3qCbJqqAeSg==}
     engines: {node: '>=18.12'}
@@ -2060,6 +2101,14 @@ packages:
   postcss@8.5.35:
     resolution: {integrity: sha512-BcO2AITrmcLMT9E6ePMePF2b8zIO3bDQrwcojnCZFncJ0V5cdITS09TOST7mj1wm/lCCMPmwkYUX3kY5zdLifA==}
     engines: {node: ^10 || ^12 || >=14}
+
+  preact@11.3.0:
+    resolution: {integrity: sha512-wVrk8JgYg6prRFvdGssPI+ZDFNKc5sAlihtovQ/9ZiLYgqctQMGCzlXuPUeYuAO7WwjTPLhvsrD+xMrHZqdKfg==}
+    peerDependencies:
+      preact-render-to-string: '>=6.7.0'
+    peerDependenciesMeta:
+      preact-render-to-string:
+        optional: true
 
   prettier@2.8.8:
     resolution: {integrity: sha512-tdN8qQGvNjw4CHbY+XXk0JgCXn9QiF21a55rBe5LJAU+kDyC4WQn4+awm2Xfk2lQMk5fKup9XgzTZtGkjBdP9Q==}
@@ -3733,6 +3782,8 @@ snapshots:
       mlly: 1.8.2
       pathe: 2.0.3
 
+  playwright-core@1.66.1: {}
+
   pnpm@10.34.10: {}
 
   postcss-load-config@6.0.1(postcss@8.5.35)(tsx@4.23.16)(yaml@2.9.1):
@@ -3748,6 +3799,8 @@ snapshots:
       nanoid: 3.3.20
       picocolors: 1.1.1
       source-map-js: 1.3.0
+
+  preact@11.3.0: {}
 
   prettier@2.8.8: {}
 
@@ -3993,6 +4046,21 @@ snapshots:
     optionalDependencies:
       '@types/node': 20.19.43
       esbuild: 0.27.7
+      fsevents: 2.3.3
+      napi-windows-process-start-time: 0.1.0
+      tsx: 4.23.16
+      yaml: 2.9.1
+
+  vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2)(tsx@4.23.16)(yaml@2.9.1):
+    dependencies:
+      lightningcss: 1.33.0
+      picomatch: 4.0.7
+      postcss: 8.5.35
+      rolldown: 1.5.1
+      tinyglobby: 0.2.17
+    optionalDependencies:
+      '@types/node': 20.19.43
+      esbuild: 0.28.2
       fsevents: 2.3.3
       napi-windows-process-start-time: 0.1.0
       tsx: 4.23.16

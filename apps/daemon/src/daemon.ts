@@ -12,7 +12,7 @@ import type { Claim, RunInfo } from "./home/running.ts";
 import { hostTools } from "./host-tools.ts";
 import type { HttpServer } from "./http/server.ts";
 import { portToken } from "./http/token.ts";
-import { type Log, logAgent } from "./log.ts";
+import { type Log, logAgent, logRole } from "./log.ts";
 import { openOutside } from "./net/outside.ts";
 import { openIdentity } from "./signer.ts";
 import { newKeyNotice } from "./terminal/new-key.ts";
@@ -130,12 +130,15 @@ async function compose(
     secrets,
     curve,
     announce: true,
+    runtimeName: "daemon",
     newKey: key.unused,
   });
   logAgent(agent, log, besideChat ? owner.pubkey : undefined);
   onStop(() => agent.stop());
   await agent.start();
   started = agent;
+  if (agent.status().role !== "active") logRole(agent, log);
+  onStop(agent.on("change", ({ what }) => what === "role" && logRole(agent, log)));
   onStop(() => {
     started = undefined;
   });

@@ -46,6 +46,18 @@ export function createLog(format: LogFormat, print: (line: string) => void): Log
   };
 }
 
+export function logRole(agent: Agent, log: Log): void {
+  const { role, activeElsewhere } = agent.status();
+  if (role === "active") log.info("role", "This runtime is now the active one.", { role });
+  else if (activeElsewhere) {
+    log.info(
+      "role",
+      `Standing by: another runtime of this key (${activeElsewhere}) is active. This one takes over when it stops.`,
+      { role },
+    );
+  }
+}
+
 /** Logs what the agent does. Messages from `shownElsewhere`, and their answers, are left to the chat. */
 export function logAgent(agent: Agent, log: Log, shownElsewhere?: string): void {
   const chatRuns = new Set<string>();

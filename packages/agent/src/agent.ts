@@ -31,6 +31,13 @@ export interface AgentOptions {
   announce?: boolean;
   /** The key was just made, so no relay can hold its state and none has to be heard before a first write. */
   newKey?: boolean;
+  /**
+   * `shared`, the default, agrees with the key's other runtimes through the relays on which one is active.
+   * `sole` is always active and writes nothing for that. A `viewer` stays inactive until `takeOver`.
+   */
+  role?: "shared" | "sole" | "viewer";
+  /** What the key's other runtimes call this one. */
+  runtimeName?: string;
   /** `core`, the default, offers the most used tools and an index of the rest. `none` switches tools off. */
   offer?: "core" | "all" | "none";
   limits?: {
@@ -87,7 +94,7 @@ export interface AgentEvents {
   /** Something was told to the admin unasked, such as a schedule's report. */
   notice: (event: { text: string }) => void;
   /** What `status` or `skills` gives has changed, for a reason that no other event reports. */
-  change: (event: { what: "skills" | "triggers" | "settings" }) => void;
+  change: (event: { what: "skills" | "triggers" | "settings" | "role" | "history" }) => void;
   /** A relay's state changed. */
   relay: (event: RelayStatus) => void;
   warning: (event: { code: string; message: string }) => void;
@@ -100,6 +107,10 @@ export interface AgentStatus {
   admin?: string;
   model?: string;
   timezone: string;
+  /** Only an active runtime takes DMs and fires triggers. `ask` and `call` work in any role. */
+  role: "active" | "standby" | "viewer";
+  /** The name of the runtime that is active in this one's place. */
+  activeElsewhere?: string;
   relays: RelayStatus[];
   /** Runs that are queued or under way. */
   runs: number;
@@ -173,6 +184,13 @@ export interface Preview {
   warnings: string[];
 }
 
+/** In the form of config.json, two levels deep: `{ llm: { model: "small", temperature: null } }`. */
+export type SettingsChange = {
+  [Name in keyof Settings]?: Settings[Name] extends string | undefined
+    ? string | null
+    : { [Key in keyof NonNullable<Settings[Name]>]?: NonNullable<Settings[Name]>[Key] | null };
+};
+
 /** All but `start`, `stop` and `on` need a started agent. */
 export interface Agent {
   /** Resolves once state is loaded and messages are being received. A dead relay delays it by a few seconds. */
@@ -185,7 +203,16 @@ export interface Agent {
   call(tool: string, input?: object): Promise<{ success: boolean; error?: string; [field: string]: unknown }>;
   /** Fires a skill's webhook trigger, and resolves once the run is recorded. The body counts as foreign text. */
   fire(d: string, body: string): Promise<{ run: string }>;
+  /** Makes this the active runtime. The one that was stands by. Rejects if no relay answers. */
+  takeOver(): Promise<void>;
   status(): AgentStatus;
+  /** The settings in force, API keys included. */
+  settings(): Settings;
+  /**
+   * Changes settings as their owner, and stores them on the relays. What is left out stays, and null removes.
+   * Moving the model's address removes its key unless one is given.
+   */
+  configure(change: SettingsChange): Promise<void>;
   /** The adopted skills in order, then the agent's other own ones. */
   skills(): SkillState[];
   /** The last 200 firings, oldest first. */

@@ -17,11 +17,13 @@ import { openJournal } from "./journal/journal.ts";
 import { ADMIN } from "./journal/run.ts";
 import { createMessenger } from "./messenger.ts";
 import { currentModels } from "./models.ts";
+import { openDuty } from "./presence/duty.ts";
 import { conclusions } from "./run/conclude.ts";
 import { dispatcher } from "./run/dispatch.ts";
 import { planner } from "./run/prompt.ts";
 import { createRunner } from "./run/runner.ts";
 import { thinker } from "./run/think.ts";
+import { checkedPatch } from "./settings/paths.ts";
 import { openState } from "./state.ts";
 import { openHistory } from "./threads/history.ts";
 import { summariser } from "./threads/summary.ts";
@@ -32,9 +34,8 @@ import { createFirings } from "./triggers/firings.ts";
 import { openLedger } from "./triggers/ledger.ts";
 import { createTriggers } from "./triggers/triggers.ts";
 
-/** How long a start waits for a relay that says nothing: for the state, and then for the DMs. */
+/** How long a start waits for a relay that says nothing. */
 const STATE_PATIENCE_MS = 2000;
-const INBOX_PATIENCE_MS = 1000;
 const STOP_PATIENCE_MS = 2000;
 
 /** What `createAgent` lends to the agent that it starts. */
@@ -46,7 +47,7 @@ export interface Shell {
   onStop(undo: () => unknown): void;
 }
 
-export interface Started extends Inspection, Pick<Agent, "fire"> {
+export interface Started extends Inspection, Pick<Agent, "fire" | "takeOver" | "settings" | "configure"> {
   fromApi: Admission["fromApi"];
 }
 
@@ -65,6 +66,9 @@ export async function startAgent(
   const awaited = await openAwaited(base, () => listener.refresh());
   await state.load(STATE_PATIENCE_MS);
   onStop(() => within(clock, STOP_PATIENCE_MS, store.idle()));
+  const duty = await openDuty(state, journal, options, () => ({ listener, triggers, runner }));
+  onStop(() => within(clock, STOP_PATIENCE_MS, duty.presence.release()));
+  const { presence, handover, isOurs, beforeEffect } = duty;
   const messenger = createMessenger(base, seen);
   const models = currentModels(base, portable, options);
 
@@ -83,7 +87,10 @@ export async function startAgent(
   const conclude = conclusions(base, {
     ...{ journal, threads, messenger, resolve, onThreadChange },
     sequelOf: (run, end) => firings.sequelOf(run, end),
-    onEnd: ({ firing }) => firing?.type === "at" && triggers.tidy(),
+    onEnd(run) {
+      handover.end(run);
+      if (run.firing?.type === "at") triggers.tidy();
+    },
   });
   const host = hostFor(base, { store, records, messenger }, options);
   const skills = await openSkills(host, { seed: options.soul, notify: conclude.notify });
@@ -95,7 +102,7 @@ export async function startAgent(
   ]);
   for (const pack of packs) onStop(() => pack.stop?.());
 
-  const dispatch = dispatcher(base, { registry: toolbox.registry, journal, budget, maxOutputBytes });
+  const dispatch = dispatcher(base, { registry: toolbox.registry, journal, budget, maxOutputBytes, beforeEffect });
   const plan = planner(base, { skills, toolbox, packs, dispatch });
   const think = thinker(base, { journal, threads, models, budget, toolbox, plan, dispatch, maxTurns, isStreamed });
   const inspect = inspection(base, {
@@ -109,6 +116,7 @@ export async function startAgent(
     toolbox,
     plan,
     thread,
+    standing: presence.standing,
   });
   const commands = {
     ...stateCommands(base, { status: inspect.status, budget, threads, onThreadChange }),
@@ -116,16 +124,26 @@ export async function startAgent(
     ...skillsCommand(base, { skills, ledger, states: inspect.skills }),
   };
   const obey = commander(commands, toolbox.registry, dispatch);
-  const runner = createRunner(base, { journal, budget, conclude, think, obey });
+  const runner = createRunner(base, { journal, budget, conclude, think, obey, handover, isOurs });
   onStop(() => within(clock, STOP_PATIENCE_MS, runner.stop()));
 
-  const admission = createAdmission(base, { journal, seen, messenger, conclude, awaited, wake: runner.wake });
+  const admission = createAdmission(base, {
+    journal,
+    seen,
+    messenger,
+    conclude,
+    awaited,
+    wasAnswered: handover.wasAnswered,
+    wake: runner.wake,
+  });
   const listener = await openListener(base, { seen, messenger, admission, awaited });
   onStop(listener.stop);
   onStop(triggers.stop);
-  state.publish();
-  chore(base, "Storing the soul", skills.storeSeed).start();
-  await listener.start(INBOX_PATIENCE_MS);
+  onStop(duty.end);
+  if (options.role !== "viewer") {
+    state.publish();
+    chore(base, "Storing the soul", skills.storeSeed).start();
+  }
 
   function refresh(): void {
     listener.refresh();
@@ -137,7 +155,13 @@ export async function startAgent(
     triggers.refresh();
     emit("change", { what: "skills" });
   });
-  refresh();
-  triggers.tidy();
-  return { ...inspect, fire: triggers.webhook, fromApi: admission.fromApi };
+  await duty.start();
+  return {
+    ...inspect,
+    fire: triggers.webhook,
+    takeOver: presence.takeOver,
+    settings: () => structuredClone(portable.current()),
+    configure: (change) => portable.change(checkedPatch(change)),
+    fromApi: admission.fromApi,
+  };
 }

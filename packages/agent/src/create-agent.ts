@@ -87,6 +87,9 @@ export function createAgent(given: AgentOptions): Agent {
     history: () => running().history(),
     preview: async (text, skill) => running().preview(text, skill),
     fire: async (d, body) => running().fire(d, body),
+    settings: () => running().settings(),
+    configure: async (change) => running().configure(change),
+    takeOver: async () => running().takeOver(),
     ask: (text) => submit(text),
     async call(tool, input = {}) {
       const command = `/${tool} ${JSON.stringify(input)}`;

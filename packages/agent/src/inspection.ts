@@ -7,6 +7,7 @@ import type { Budget } from "./budget.ts";
 import type { Journal } from "./journal/journal.ts";
 import type { Run } from "./journal/run.ts";
 import type { Models } from "./models.ts";
+import type { Presence } from "./presence/presence.ts";
 import { offeredTools, type Toolbox } from "./run/offer.ts";
 import type { Planner } from "./run/prompt.ts";
 import { originOf } from "./run/standing.ts";
@@ -26,6 +27,7 @@ export interface InspectionParts {
   toolbox: Toolbox;
   plan: Planner;
   thread: Thread;
+  standing: Presence["standing"];
 }
 
 export type Inspection = Pick<Agent, "status" | "skills" | "firings" | "history" | "preview">;
@@ -63,6 +65,7 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
       admin: people.admin(),
       model: models.catalog().default?.name,
       timezone: timezone(),
+      ...parts.standing(),
       relays: transport.status(),
       runs: journal.runs().length,
       unsent: outbox.unsent(),

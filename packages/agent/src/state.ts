@@ -29,6 +29,7 @@ export interface State {
   relayLists: Chore;
   /** Hears of a change to the settings or to whom the admin follows. */
   onChange(listener: () => void): void;
+  onConnect(listener: () => void): void;
   /** Reads the relays, giving a silent one `patienceMs`. */
   load(patienceMs: number): Promise<void>;
   /** Starts publishing what the relays lack: our lists, and settings that changed in the file. */
@@ -49,6 +50,7 @@ export async function openState(
 
   const listeners: (() => void)[] = [];
   const chores: Chore[] = [];
+  const waitingForRelays: Pick<Chore, "hurry">[] = [];
   const changed = (): void => {
     for (const listener of listeners) listener();
   };
@@ -58,7 +60,7 @@ export async function openState(
     onPeopleChange: changed,
     onStatus(status) {
       emit("relay", status);
-      if (status.state === "connected") for (const each of chores) each.hurry();
+      if (status.state === "connected") for (const each of [...chores, ...waitingForRelays]) each.hurry();
     },
   });
   onStop(network.close);
@@ -87,6 +89,7 @@ export async function openState(
     ...{ seen, store, records, portable, ownRelays, relayLists },
     base: { ...network, emit, redact, people, timezone, settings: portable.current },
     onChange: (listener) => void listeners.push(listener),
+    onConnect: (hurry) => void waitingForRelays.push({ hurry }),
     async load(patienceMs) {
       const deadline = clock.now() + patienceMs;
       const followAdmins = (ms: number): Promise<void> => network.directory.setAdmins(people.admins(), ms);

@@ -118,3 +118,13 @@ test("model_get shows no key", async () => {
   await w.ask("Which model?");
   expect(w.results()).toEqual([{ success: true, model: "scripted", providers: ["two"] }]);
 });
+
+test("configure changes, removes and checks settings", async () => {
+  const { w, restart, record } = settled();
+  await restart({ settings: { llm: { ...llm, temperature: 1 } } });
+  await w.settle(w.agent.configure({ admin: { pubkey: w.admin.pubkey }, llm: { temperature: null, model: "large" } }));
+  expect(await w.say("Hello")).toEqual(["Hi."]);
+  expect(await record("llm_config")).toEqual({ ...llm, model: "large" });
+  await expect(w.agent.configure({ timezone: "Mars" })).rejects.toThrow("timezone: That is not a time zone");
+  expect(w.agent.settings().timezone).toBeUndefined();
+});

@@ -56,6 +56,8 @@ export function world(script: Script = [], startMs?: number) {
         admin: w.admin.pubkey,
         model: w.model,
         storage: w.storage,
+        // Renewing a presence record through days of fake time would take seconds of real time.
+        role: "sole",
         overrides: { timezone: "UTC" },
         clock,
         curve,

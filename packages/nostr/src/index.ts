@@ -14,6 +14,7 @@ export {
   within,
 } from "./clock.ts";
 export { type RelayLists, relayListsIn } from "./directory.ts";
+export { answeredOnRelays } from "./dm/answered.ts";
 export { type Composed, composeMessage, type Draft } from "./dm/compose.ts";
 export { cipherOf, type Protocol } from "./dm/envelope.ts";
 export { type DirectMessage, type Inbox, openInbox, WRAP_LOOK_BACK } from "./dm/inbox.ts";

@@ -29,9 +29,12 @@ export function stateCommands(
     status: {
       help: "/status: my model, relays and work in hand",
       run() {
-        const { npub, model, relays, runs, unsent, approvals } = status();
+        const { npub, model, relays, runs, unsent, approvals, role } = status();
         return [
           npub,
+          ...(role === "active"
+            ? []
+            : ["This runtime is not the active one, so it takes no DMs and fires no triggers."]),
           `Model: ${model ?? "none"}`,
           `Runs in hand: ${runs - 1}. Events not yet sent: ${unsent}.`,
           ...approvals.map(({ tool, code }) => `Waiting for you: ${tool}, code ${code}`),

@@ -39,12 +39,13 @@ export interface AdmissionParts {
   messenger: Messenger;
   conclude: Conclusions;
   awaited: Awaited;
+  wasAnswered(asker: Asker): Promise<boolean>;
   wake(): void;
 }
 
 export function createAdmission(
   base: Base,
-  { journal, seen, messenger, conclude, awaited, wake }: AdmissionParts,
+  { journal, seen, messenger, conclude, awaited, wasAnswered, wake }: AdmissionParts,
 ): Admission {
   const { storage, clock, people, emit, redact, warn, timezone } = base;
   const withinRate = rateLimiter(clock);
@@ -125,6 +126,7 @@ export function createAdmission(
       const now = seconds(clock);
       const until = Math.max(createdAt, carrier.createdAt);
       const rows = { ...seen.row(carrier.id, until), ...seen.row(id, until) };
+      const asker = { id, from, via: protocol, createdAt };
       const tier = people.tierOf(from);
       if (tier !== "admin" && !(await seen.has(id)) && (await awaited.take(message, rows))) continue;
       if (tier === "stranger") continue;
@@ -135,14 +137,14 @@ export function createAdmission(
           `A message from ${from} is dated over 15 minutes ahead, and was not run. Check both clocks.`,
         );
         await storage.write(rows);
-      } else if (createdAt < now - DAY) {
+      } else if (await wasAnswered(asker)) await storage.write(rows);
+      else if (createdAt < now - DAY) {
         if (tier === "admin") tooOld.set(id, message);
         Object.assign(tooOldRows, rows);
       } else {
         const dropped = tier !== "admin" && whyDropped(message);
         if (dropped) warn("message_dropped", `A message from ${from} was dropped: ${dropped}.`);
         const hops = Math.max(0, Number(tagValue(message, "hops")) || 0);
-        const asker = { id, from, via: protocol, createdAt };
         await (dropped
           ? storage.write(rows)
           : admit(tier, asker, text, rows, { hops: Math.min(hops, 100) || undefined }));

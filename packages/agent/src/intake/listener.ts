@@ -1,5 +1,5 @@
 import { messageOf } from "@didactyl/core";
-import { DAY, HOUR, openInbox, seconds } from "@didactyl/nostr";
+import { DAY, HOUR, type Inbox, openInbox, seconds } from "@didactyl/nostr";
 import type { Base } from "../base.ts";
 import { union } from "../journal/messages.ts";
 import type { Seen } from "../journal/seen.ts";
@@ -16,6 +16,7 @@ export interface Listener {
   start(patienceMs: number): Promise<void>;
   /** Looks through the relays again if there is now someone new to listen to. */
   refresh(): void;
+  /** It can be started again. */
   stop(): void;
 }
 
@@ -45,41 +46,44 @@ export async function openListener(
   let listeningTo: string | undefined;
   let cancelPrune = (): void => {};
 
-  const inbox = openInbox(base, {
-    senders,
-    since: seen.floor,
-    isKnown: seen.has,
-    admits: (sender) => people.tierOf(sender) !== "stranger" || awaited.senders().includes(sender),
-    onMessages: admission.fromRelays,
-    onStranger({ live, createdAt, ...stranger }) {
-      const isFresh = createdAt === undefined ? live : createdAt > seconds(clock) - DAY;
-      if (isFresh && !directory.follows().has(stranger.from)) replyToStranger(stranger);
-    },
-  });
+  let inbox: Inbox | undefined;
+  const open = (): Inbox =>
+    openInbox(base, {
+      senders,
+      since: seen.floor,
+      isKnown: seen.has,
+      admits: (sender) => people.tierOf(sender) !== "stranger" || awaited.senders().includes(sender),
+      onMessages: admission.fromRelays,
+      onStranger({ live, createdAt, ...stranger }) {
+        const isFresh = createdAt === undefined ? live : createdAt > seconds(clock) - DAY;
+        if (isFresh && !directory.follows().has(stranger.from)) replyToStranger(stranger);
+      },
+    });
 
   function prune(): void {
     cancelPrune = clock.after(PRUNE_EVERY_MS, prune);
     // A relay that stays away must not make the journal grow for ever.
     const isOverdue =
       seen.floor() < seconds(clock) - 30 * DAY && base.transport.status().some(({ state }) => state === "connected");
-    if (inbox.isCaughtUp() || isOverdue) seen.prune(stopping).catch((error) => warn("journal", messageOf(error)));
+    if (inbox?.isCaughtUp() || isOverdue) seen.prune(stopping).catch((error) => warn("journal", messageOf(error)));
   }
 
   return {
     start(patienceMs) {
       listeningTo = audience();
       cancelPrune = clock.after(FIRST_PRUNE_MS, prune);
+      inbox = open();
       return inbox.listen(patienceMs);
     },
     refresh() {
       if (listeningTo === undefined || listeningTo === audience()) return;
       listeningTo = audience();
-      void inbox.listen(0);
+      void inbox?.listen(0);
     },
     stop() {
       listeningTo = undefined;
       cancelPrune();
-      inbox.stop();
+      inbox?.stop();
     },
   };
 }

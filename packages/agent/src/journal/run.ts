@@ -72,6 +72,8 @@ export const runSchema = z.object({
   mixed: names.optional(),
   /** `send` tools that the admin allowed for the rest of the thread. */
   allowed: names.optional(),
+  /** This runtime told the relays that the run was about to have an effect. */
+  begun: z.boolean().optional(),
   call: callSchema.optional(),
   /** Set while the run waits for the admin. */
   question: questionSchema.optional(),

@@ -21,6 +21,8 @@ export interface Conclusions {
   ask(run: Run, subject: Subject): Promise<void>;
   /** Ends a run that was waiting. Its question was its answer, so nothing is sent. */
   withdraw(run: Run): Promise<void>;
+  /** Ends a run that another runtime has dealt with. */
+  discard(run: Run): Promise<void>;
   /** Tells the admin something that code wrote. */
   notify(text: string, changes?: Changes): Promise<void>;
 }
@@ -120,6 +122,13 @@ export function conclusions(base: Base, parts: ConclusionParts): Conclusions {
       const approval = { code, tool, expiresAt, question: question.question };
       report(run, { status: "asking", text: question.question, approval });
       run.approver = undefined;
+    },
+
+    async discard(run) {
+      const { changes } = parts.sequelOf(run, { status: "stopped", text: "Another runtime has dealt with it." });
+      await base.storage.write({ ...changes, ...journal.ending(run) });
+      journal.forget(run);
+      parts.onEnd(run);
     },
 
     withdraw: (run) => close([[run, { status: "stopped", text: WITHDRAWN }]], []),

@@ -40,10 +40,14 @@ export interface DispatchParts {
   journal: Journal;
   budget: Budget;
   maxOutputBytes: number;
+  beforeEffect(run: Run, signal: AbortSignal): Promise<void>;
 }
 
 /** Every call passes through here, whether the model, a template or a slash command made it. */
-export function dispatcher(base: Base, { registry, journal, budget, maxOutputBytes }: DispatchParts): Dispatch {
+export function dispatcher(
+  base: Base,
+  { registry, journal, budget, maxOutputBytes, beforeEffect }: DispatchParts,
+): Dispatch {
   const { clock, emit, redact } = base;
 
   function unknownTool(name: string): ToolResult {
@@ -98,6 +102,8 @@ export function dispatcher(base: Base, { registry, journal, budget, maxOutputByt
       return { tool: tool.name, input, action, reason: decision.reason };
     }
     if (action.effect !== "none" && action.effect !== "fetch") {
+      await beforeEffect(run, signal);
+      signal.throwIfAborted();
       state.started = true;
       await journal.save([run], action.sats ? budget.spend(action.sats) : {});
     }

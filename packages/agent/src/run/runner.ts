@@ -4,30 +4,44 @@ import type { Budget } from "../budget.ts";
 import { type Command, commandOf } from "../commands/parse.ts";
 import type { Journal } from "../journal/journal.ts";
 import { ADMIN, type End, type Run } from "../journal/run.ts";
+import type { Handover } from "../presence/handover.ts";
 import type { Conclusions } from "./conclude.ts";
 import { createScheduler, type Scheduler } from "./scheduler.ts";
 import type { Think } from "./think.ts";
+
+const BEGUN_ELSEWHERE =
+  "I had begun to act on this in another runtime, or before this one lost its journal, and was cut off. I have " +
+  "not repeated it. Check what was done, and send it again if need be.";
 
 export interface RunnerParts {
   journal: Journal;
   budget: Budget;
   conclude: Conclusions;
   think: Think;
+  handover: Handover;
+  /** Whether this runtime may work on the run at all. */
+  isOurs(run: Run): boolean;
   obey(command: Command, run: Run, signal: AbortSignal): Promise<End>;
 }
 
 /** Takes each run in the journal from where it stands to its answer. */
-export function createRunner(base: Base, { journal, budget, conclude, think, obey }: RunnerParts): Scheduler {
+export function createRunner(
+  base: Base,
+  { journal, budget, conclude, think, obey, handover, isOurs }: RunnerParts,
+): Scheduler {
   const { clock } = base;
   const scheduler = createScheduler(base, { journal, perform, isReady });
 
   function isReady(run: Run): boolean {
-    if (run.question && run.question.expiresAt > clock.now()) return false;
+    if (!isOurs(run) || (run.question && run.question.expiresAt > clock.now())) return false;
     return run.origin === "admin" || run.end !== undefined || run.firing?.type === "at" || !budget.isSpent();
   }
 
   async function perform(run: Run, signal: AbortSignal): Promise<void> {
     if (run.question) Object.assign(run, { question: undefined, call: { verdict: "expired" } });
+    const fate = await abortable(handover.fateOf(run), signal);
+    if (fate === "done") return conclude.discard(run);
+    if (fate === "begun") run.end = { status: "failed", text: BEGUN_ELSEWHERE };
     const command = commandOf(run);
     if (command?.name === "stop") return stopOthers(run);
     if (run.conversation === ADMIN) {

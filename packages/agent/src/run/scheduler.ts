@@ -14,6 +14,8 @@ export interface Scheduler {
   wake(): void;
   /** Halts these runs and keeps them from starting. They stay in the journal, for the caller to end. */
   halt(runs: Run[]): Promise<void>;
+  /** Cuts short the runs under way that match. They start again once they are ready. */
+  interrupt(matches: (run: Run) => boolean): void;
   isRunning(run: Run): boolean;
   /** Halts everything. */
   stop(): Promise<void>;
@@ -81,6 +83,9 @@ export function createScheduler({ clock, warn }: Base, { journal, perform, isRea
   return {
     wake,
     halt,
+    interrupt(matches) {
+      for (const [run, { controller }] of running) if (matches(run)) controller.abort();
+    },
     isRunning: (run) => running.has(run),
     stop() {
       stopped = true;

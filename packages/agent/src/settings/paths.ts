@@ -1,3 +1,4 @@
+import { DidactylError } from "@didactyl/core";
 import { type Settings, settingsSchema } from "./schema.ts";
 
 /** Settings by path, two levels deep: `llm.model`, `timezone`. A path is the unit in which edits are merged. */
@@ -41,6 +42,20 @@ export function sift(tree: Tree): { valid: Flat; invalid: string[] } {
 
 export function toSettings(flat: Flat): Settings {
   return settingsSchema.parse(patched({}, flat));
+}
+
+/** A change as paths, in one spelling, with undefined for what is to go. Throws what is wrong with it. */
+export function checkedPatch(change: Tree): Flat {
+  const given = flatten(change);
+  const result = settingsSchema.safeParse(patched({}, new Map([...given].filter(([, value]) => value !== null))));
+  if (!result.success) {
+    const faults = result.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
+    throw new DidactylError("bad_setting", faults.join("\n"));
+  }
+  const removed = [...given].flatMap(([path, value]): [string, undefined][] =>
+    value === null ? [[path, undefined]] : [],
+  );
+  return new Map([...removed, ...flatten(result.data)]);
 }
 
 const ENDPOINT = ["llm.provider", "llm.base_url", "llm.api_key"];

@@ -94,6 +94,7 @@ export async function openHistory(base: Base, store: Store, records: Records, th
     const gone = thread.all().filter(({ id }) => shared.has(id) && !stored.has(id));
     const added = new Map(theirs.filter(({ id }) => !shared.has(id) && !ours.has(id)).map((each) => [each.id, each]));
     await remember(theirs, gone, [...added.values()]);
+    if (gone.length + added.size > 0) base.emit("change", { what: "history" });
   }
 
   async function write(): Promise<void> {

@@ -14,7 +14,9 @@ const MAX_WEBHOOK_BYTES = 65_536;
 
 /** Keeps a watcher on every schedule and subscription of the skills in force. */
 export interface Triggers {
-  /** Brings the watchers in line with the skills and the time zone. The first call starts them. */
+  /** `dealtWithUntil` is how far another runtime has seen to the triggers, in milliseconds. */
+  start(dealtWithUntil?: number): void;
+  /** Brings the watchers in line with the skills and the time zone. */
   refresh(): void;
   /** Removes the skills whose only times have come and gone. */
   tidy(): void;
@@ -41,7 +43,7 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
   const { pubkey, storage, clock, timezone, warn } = base;
   const watchers = createWatchers(base, seen, firings);
   const watched = new Map<string, Watched>();
-  let stopped = false;
+  let stopped = true;
 
   const zoneOf = (skill: Skill): string => skill.timezone ?? timezone();
   /** A trigger that is edited gets a new name, and so starts from now. */
@@ -71,7 +73,7 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
     }
   }
 
-  function refresh(): void {
+  function refresh(dealtWithUntil?: number): void {
     if (stopped) return;
     const { adopted, listed } = skills.peek();
     const changes: Changes = ledger.keepOnly(listed);
@@ -81,7 +83,8 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
       const now = skill.triggers.filter(isWatched).map((trigger): [string, number] => {
         const name = nameOf(skill, trigger);
         wanted.set(name, [skill, trigger]);
-        return [name, marks[name] ?? (trigger.type === "at" ? 0 : clock.now())];
+        if (trigger.type === "at") return [name, marks[name] ?? 0];
+        return [name, Math.max(marks[name] ?? dealtWithUntil ?? clock.now(), dealtWithUntil ?? 0)];
       });
       if (JSON.stringify(Object.fromEntries(now)) === JSON.stringify(marks)) continue;
       Object.assign(changes, ledger.update(skill.address, { marks: Object.fromEntries(now) }));
@@ -114,7 +117,12 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
   });
 
   return {
-    refresh,
+    refresh: () => refresh(),
+    start(dealtWithUntil) {
+      stopped = false;
+      refresh(dealtWithUntil);
+      tidying.start();
+    },
     tidy: tidying.start,
     stateOf(skill) {
       const states = skill.triggers.filter(isWatched).map((trigger) => watched.get(nameOf(skill, trigger))?.state);
@@ -127,6 +135,7 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
     async webhook(d, body) {
       if (byteLength(body) > MAX_WEBHOOK_BYTES)
         throw new DidactylError("too_long", `A webhook takes ${MAX_WEBHOOK_BYTES} bytes at most.`);
+      if (stopped) throw new DidactylError("not_active", "Another runtime of this agent is the active one.");
       const skill = (await skills.shelf()).named.get(d);
       if (!skill?.triggers.some(({ type }) => type === "webhook")) {
         throw new DidactylError("no_skill", "No adopted skill of that name has a webhook trigger.");
@@ -144,6 +153,7 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
     stop() {
       stopped = true;
       for (const { controller } of watched.values()) controller.abort();
+      watched.clear();
     },
   };
 }

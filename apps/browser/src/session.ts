@@ -1,0 +1,42 @@
+import type { Agent, LocalStorage } from "@didactyl/agent";
+import type { Signer } from "@didactyl/signer-interface";
+
+/** A signed-in key. */
+export interface Login {
+  /** Whether the key is the agent's own, or that of the person who talks to agents. */
+  mode: "agent" | "admin";
+  method: "key" | "extension" | "bunker" | "read-only";
+  pubkey: string;
+  signer: Signer;
+  /** Encrypted at rest, and wiped by `signOut`. */
+  storage: LocalStorage;
+  /** Wipes everything that this page has stored, in every tab. */
+  signOut(): Promise<void>;
+}
+
+/** The agent as the views see it, whichever tab it runs in. */
+export interface Session {
+  login: Pick<Login, "method" | "pubkey" | "signOut">;
+  agent: Omit<Agent, "start" | "stop" | "fire">;
+  /** False while another tab of this browser runs the agent, and this one shows it. */
+  runsHere(): boolean;
+  /** What is switched off, and why, in words for the user. */
+  limitations: string[];
+  /** Tool calls that wait for a click, since the browser allows some things only then. */
+  clickRequests(): ClickRequest[];
+  /** The folder that the file tools work in. `pick` must be called from a click. Undefined where the browser has no picker. */
+  folder?: { name(): string | undefined; pick(): Promise<void>; forget(): Promise<void> };
+  /** Asks to be allowed to notify of a due schedule while the page is closed. Gives what came of it, in words. */
+  enableNotifications(): Promise<string>;
+  /** Hears of a change to `runsHere`, `clickRequests` or `folder`. Returns a function that ends the listening. */
+  onChange(listener: () => void): () => void;
+}
+
+export interface ClickRequest {
+  id: string;
+  /** Plain text, such as "Open https://example.com in a new tab". */
+  label: string;
+  /** Must be called from the click. */
+  accept(): void;
+  decline(): void;
+}

@@ -1,0 +1,153 @@
+import { type AgentOptions, type LocalStorage, relayPool } from "@didactyl/agent";
+import { call, scriptedModel } from "@didactyl/core/testing";
+import { memoryStorage } from "@didactyl/nostr";
+import { expect, test } from "vitest";
+import { never, spy, type World, world } from "./world.ts";
+
+/** A runtime whose network can be cut, as a sleep or a crash would. It answers with its own name. */
+async function runtime(w: World, name: string, options: Partial<AgentOptions> = {}) {
+  const sockets = new Set<{ close(): void }>();
+  let online = true;
+  class CuttableSocket extends w.network.WebSocket {
+    constructor(url: string) {
+      super(online ? url : "wss://nowhere.example");
+      sockets.add(this);
+    }
+  }
+  const model = scriptedModel(({ user }) => `${name}: ${user}`);
+  const transport = relayPool([w.relay.url], { WebSocket: CuttableSocket, clock: w.clock });
+  const agent = await w.start({
+    role: "shared",
+    runtimeName: name,
+    storage: memoryStorage(),
+    transport,
+    model,
+    ...options,
+  });
+  return {
+    agent,
+    model,
+    role: () => agent.status().role,
+    stop: () => w.settle(agent.stop()),
+    setOnline(value: boolean) {
+      online = value;
+      if (!online) for (const socket of sockets) socket.close();
+    },
+  };
+}
+
+const heard = (w: World) => w.admin.inbox.map(({ text }) => text);
+
+async function copyOf(storage: LocalStorage) {
+  const copy = memoryStorage();
+  await copy.write(Object.fromEntries(await storage.list("")));
+  return copy;
+}
+
+test("a second runtime stands by, still serves its own caller, and takes over when the first stops", async () => {
+  const w = world();
+  const a = await runtime(w, "a");
+  const b = await runtime(w, "b");
+  expect(b.agent.status()).toMatchObject({ role: "standby", activeElsewhere: "a" });
+  await w.clock.advance(200_000);
+  await w.say("one");
+  await w.say("two", w.admin, "nip17");
+  expect((await w.settle(b.agent.ask("local"))).text).toBe("b: local");
+  await a.stop();
+  await w.say("three");
+  await w.clock.advance(5000);
+  expect(heard(w)).toEqual(["a: one", "a: two", "b: three"]);
+});
+
+test.each(["nip04", "nip17"] as const)(
+  "after 90 s of silence the standby runs the rest over %s, and the sleeper repeats none of it",
+  async (protocol) => {
+    const w = world();
+    const a = await runtime(w, "a");
+    const b = await runtime(w, "b");
+    await w.say("one", w.admin, protocol);
+    a.setOnline(false);
+    await w.say("two", w.admin, protocol);
+    await w.clock.advance(89_000);
+    expect(heard(w)).toEqual(["a: one", "b: two"]);
+    await b.stop();
+    await w.say("three", w.admin, protocol);
+    a.setOnline(true);
+    await w.clock.advance(60_000);
+    expect(heard(w)).toEqual(["a: one", "b: two", "a: three"]);
+  },
+);
+
+test("a run that had begun to act is reported and not repeated", async () => {
+  const w = world();
+  const pay = spy("pay", { effect: "control", run: never });
+  const options = { tools: [pay], model: scriptedModel([call("pay")]) };
+  const a = await runtime(w, "a", options);
+  await runtime(w, "b", options);
+  await w.say("Pay");
+  a.setOnline(false);
+  await w.clock.advance(90_000);
+  expect(pay.calls).toHaveLength(1);
+  expect(heard(w)).toEqual([expect.stringContaining("not repeated it")]);
+});
+
+test("plain chat writes no record of runs", async () => {
+  const w = world();
+  await runtime(w, "a");
+  await w.say("Hello");
+  expect(w.relay.find({ kinds: [30078] }).map(({ tags }) => tags[0]?.[1])).toEqual(["didactyl/presence"]);
+});
+
+test("a crashed home reclaims its place at once, and an old copy of it repeats nothing", async () => {
+  const w = world();
+  const storage = memoryStorage();
+  const a = await runtime(w, "a", { storage });
+  const backup = await copyOf(storage);
+  await w.say("one", w.admin, "nip17");
+  await w.say("two");
+  a.setOnline(false);
+  const restored = await runtime(w, "restored", { storage: backup });
+  expect(restored.role()).toBe("active");
+  await w.say("three");
+  expect(heard(w)).toEqual(["a: one", "a: two", "restored: three"]);
+});
+
+test("a viewer waits to be told, and then the other stands by", async () => {
+  const w = world();
+  const tab = await runtime(w, "tab", { role: "viewer" });
+  await w.clock.advance(100_000);
+  const a = await runtime(w, "a");
+  await w.say("one");
+  await w.settle(tab.agent.takeOver());
+  await w.say("two");
+  expect([a.role(), tab.role()]).toEqual(["standby", "active"]);
+  expect(heard(w)).toEqual(["a: one", "tab: two"]);
+});
+
+test("of two standbys only one takes over", async () => {
+  const w = world();
+  const a = await runtime(w, "a");
+  const others = [await runtime(w, "b"), await runtime(w, "c")];
+  w.relay.faults.delayMs = 200;
+  await a.stop();
+  await w.say("one");
+  await w.clock.advance(10_000);
+  expect(others.map(({ role }) => role()).sort()).toEqual(["active", "standby"]);
+  expect(heard(w)).toHaveLength(1);
+});
+
+test("a schedule fires once across a take-over", async () => {
+  const w = world();
+  const a = await runtime(w, "a");
+  await runtime(w, "b");
+  await w.settle(a.agent.call("skill_create", { d: "tick", content: "Tick.", trigger: "cron", filter: "*/2 * * * *" }));
+  await w.clock.advance(245_000);
+  a.setOnline(false);
+  await w.clock.advance(240_000);
+  expect(heard(w).map((text) => /^(\w):.* (\d\d:\d\d)/.exec(text)?.slice(1).join())).toEqual([
+    "a,12:02",
+    "a,12:04",
+    "b,12:06",
+    "b,12:08",
+  ]);
+});

@@ -1,0 +1,42 @@
+import { DidactylError } from "@didactyl/signer-interface";
+import { tagValues } from "../events.ts";
+import type { Runtime } from "../runtime.ts";
+import { isSignerAway } from "../warning.ts";
+import { GIFT_WRAP, LEGACY_DM, type Protocol, unseal, unwrap } from "./envelope.ts";
+import { WRAP_LOOK_BACK } from "./inbox.ts";
+
+export interface AnswerSearch {
+  protocol: Protocol;
+  /** In seconds. */
+  since: number;
+  /** Wraps that need not be opened. */
+  isKnown(id: string): Promise<boolean>;
+}
+
+/** The ids of the messages that this key has answered, by the `e` tags of its DMs. Rejects if no relay answers. */
+export async function answeredOnRelays(runtime: Omit<Runtime, "storage">, search: AnswerSearch): Promise<string[]> {
+  const { pubkey, transport, stopping } = runtime;
+  const { protocol, since, isKnown } = search;
+  const filter =
+    protocol === "nip04"
+      ? { kinds: [LEGACY_DM], authors: [pubkey], since }
+      : { kinds: [GIFT_WRAP], "#p": [pubkey], since: Math.max(0, since - WRAP_LOOK_BACK) };
+  const { events, answered, failed } = await transport.query([filter], { page: true, signal: stopping });
+  // A relay that will never serve this must not hold up every message.
+  if (answered.length === 0 && failed.some(({ temporary }) => temporary)) {
+    throw new DidactylError("no_relay", "No relay could say which messages were already answered.");
+  }
+  if (protocol === "nip04") return events.flatMap((event) => tagValues(event, "e"));
+  const ids: string[] = [];
+  for (const wrap of events) {
+    if (await isKnown(wrap.id)) continue;
+    try {
+      const seal = await unwrap(runtime, wrap);
+      const rumor = seal?.pubkey === pubkey ? await unseal(runtime, seal) : undefined;
+      if (rumor) ids.push(...tagValues(rumor, "e"));
+    } catch (error) {
+      if (isSignerAway(error)) throw error;
+    }
+  }
+  return ids;
+}
