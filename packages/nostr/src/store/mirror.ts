@@ -1,4 +1,5 @@
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
+import * as z from "zod";
 import { identifierOf, newestFirst } from "../events.ts";
 import { readRows } from "../runtime.ts";
 import type { Changes, LocalStorage } from "../storage.ts";
@@ -21,28 +22,41 @@ export function addressOf(event: NostrEvent): Address {
 export interface Mirror {
   get(address: Address): NostrEvent | undefined;
   all(): NostrEvent[];
-  /** Whether it beats the version held, by NIP-01. */
+  /** Whether it beats the version held, by NIP-01, and is not one that was deleted. */
   isNewer(event: NostrEvent): boolean;
   /** The write that keeps it, for the caller to make. */
   row(event: NostrEvent): Changes;
   set(event: NostrEvent): void;
-  forget(address: Address): Promise<void>;
+  /** Drops the versions dated up to `until`, by default the one held, and keeps them out for good. */
+  forget(address: Address, until?: number): Promise<void>;
+  /** The date up to which its versions are deleted, or -1. */
+  deletedUntil(address: Address): number;
 }
 
 export async function openMirror(storage: LocalStorage): Promise<Mirror> {
   const events = new Map(await readRows(storage, "mirror/", eventSchema));
+  const deleted = new Map(await readRows(storage, "mirror-deleted/", z.int()));
+  const deletedUntil = (address: Address): number => deleted.get(addressKey(address)) ?? -1;
   return {
+    deletedUntil,
     get: (address) => events.get(addressKey(address)),
     all: () => [...events.values()],
     isNewer(event) {
       const held = events.get(addressKey(addressOf(event)));
-      return !held || newestFirst(event, held) < 0;
+      return event.created_at > deletedUntil(addressOf(event)) && (!held || newestFirst(event, held) < 0);
     },
     row: (event) => ({ [`mirror/${addressKey(addressOf(event))}`]: JSON.stringify(event) }),
     set: (event) => void events.set(addressKey(addressOf(event)), event),
-    async forget(address) {
-      events.delete(addressKey(address));
-      await storage.write({ [`mirror/${addressKey(address)}`]: undefined });
+    async forget(address, until) {
+      const key = addressKey(address);
+      const heldDate = events.get(key)?.created_at ?? -1;
+      const date = Math.max(until ?? heldDate, deletedUntil(address));
+      deleted.set(key, date);
+      if (heldDate <= date) events.delete(key);
+      await storage.write({
+        [`mirror-deleted/${key}`]: String(date),
+        ...(!events.has(key) && { [`mirror/${key}`]: undefined }),
+      });
     },
   };
 }

@@ -27,14 +27,14 @@ describe.each(["stale", "empty"])("a fresh home whose only configured relay is %
     expect(await done(textOn(real, "list"))).toBe("real new");
   });
 
-  test("starts without the listed relay if that is silent, and writes only once it is heard or dropped", async () => {
+  test("starts without the listed relay if that is silent, and calls nothing absent until it is dropped", async () => {
     const { start, done, clock, real } = await scene({ silent: true });
     const began = clock.now();
     const { append, ownRelays } = await start();
     expect(clock.now() - began).toBeLessThan(4000);
-    await expect(done(append("list", "new"))).rejects.toThrow(`/relays drop ${real.url}`);
+    await expect(done(append("other", "new"))).rejects.toThrow(`/relays drop ${real.url}`);
     await ownRelays.drop(real.url);
-    expect((await done(append("list", "new"))).changed).toBe(true);
+    expect((await done(append("other", "new"))).changed).toBe(true);
   });
 });
 
@@ -84,4 +84,25 @@ test("the embedded relay is listed only until there is a public one, and stays i
   await ownRelays.add(relay.url);
   await done(ownRelays.publish());
   expect([listOn(relay), listOn(relay, 10050), urls()]).toEqual([[relay.url], [relay.url], [embedded.url, relay.url]]);
+});
+
+test.each([{ silent: true }, { down: true }])("a new home edits its copy while a relay has %o", async (fault) => {
+  const { runtime, done, relay, plantRecord, textOn, clock } = storeWorld([{}, fault]);
+  await plantRecord([relay], "list", "a");
+  const { append } = await runtime();
+  await done(append("list", "b"));
+  const began = clock.now();
+  await done(append("list", "c"));
+  expect(clock.now() - began).toBeLessThan(3000);
+  expect(await textOn(relay, "list")).toBe("a b c");
+});
+
+test("a new home waits for a slow relay that it has never heard, even if two stale ones agree", async () => {
+  const { runtime, done, relays, plantRecord, textOn } = storeWorld([{}, {}, { refuseRequests: "blocked: no" }]);
+  await plantRecord(relays, "list", "stale", 200);
+  await plantRecord([relays[2]], "list", "real");
+  const { append } = await runtime();
+  Object.assign(relays[2].faults, { refuseRequests: undefined, delayMs: 2000 });
+  await done(append("list", "new"));
+  expect(await textOn(relays[0], "list")).toBe("real new");
 });

@@ -1,5 +1,5 @@
 import { seconds } from "@didactyl/nostr";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import * as z from "zod";
 import { storeWorld } from "../../test/store.ts";
 
@@ -68,7 +68,7 @@ test("stale, wiped and full relays are filled again", async () => {
   await clock.advance(10_000);
   expect(await texts()).toEqual(["a b", undefined, undefined]);
   relays[2].faults.refuse = undefined;
-  await clock.advance(6 * HOUR_MS);
+  await clock.advance(HOUR_MS / 12);
   expect(await texts()).toEqual(["a b", "a b", "a b"]);
 });
 
@@ -119,4 +119,30 @@ test("what cannot be decrypted or parsed is reported and left alone, and unknown
   expect(relay.find()).toEqual(before);
   await plant([relay], { kind: 30078, tags });
   expect((await done(append("tagged", "x"))).event.tags).toEqual(tags);
+});
+
+test("a relay that is level is sent nothing, and one that refuses is tried with a few events at a time", async () => {
+  const { runtime, done, relays, clock } = storeWorld([{}, { refuse: "blocked: full" }]);
+  const { append, network } = await runtime();
+  for (const d of "abcdefgh") await done(append(d, "x"));
+  const publish = vi.spyOn(network.transport, "publish");
+  await clock.advance(HOUR_MS / 12);
+  expect(publish.mock.calls.flatMap(([, options]) => options.relays)).toEqual(Array(3).fill(relays[1].url));
+  relays[1].faults.refuse = undefined;
+  await clock.advance(HOUR_MS / 12);
+  expect(relays[1].find()).toHaveLength(8);
+});
+
+test("a forgotten event does not come back from a stale relay, and its address can be used again", async () => {
+  const { runtime, done, relays, clock } = storeWorld([{}, {}]);
+  const first = await runtime();
+  const { event } = await done(first.append("list", "old"));
+  await first.store.forget({ kind: 30078, d: "list" }, event.created_at + 30);
+  await first.stop();
+  relays[0].wipe();
+  const { records, append } = await runtime({ storage: first.storage });
+  await clock.advance(1000);
+  expect([await done(records.read("list")), relays[0].find()]).toEqual([undefined, []]);
+  expect((await done(append("list", "new"))).event.created_at).toBe(event.created_at + 31);
+  expect(await records.peek("list")).toBe("new");
 });

@@ -50,8 +50,11 @@ export interface Store {
     change: (current: NostrEvent | undefined) => Body | undefined | Promise<Body | undefined>,
     options?: EditOptions,
   ): Promise<Written>;
-  /** Drops our copy of an event that was deleted, so that it is not sent to the relays again. */
-  forget(address: Address): Promise<void>;
+  /**
+   * Notes that the versions dated up to `until`, by default the one in force, were deleted. None of them is sent to
+   * the relays again, or taken back from a stale one.
+   */
+  forget(address: Address, until?: number): Promise<void>;
   /** Hears of each new version, ours or another runtime's. */
   onChange(listener: (event: NostrEvent) => void): () => void;
 }
@@ -93,9 +96,9 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
     await saved;
   }
 
-  async function dateAfter(previous: NostrEvent | undefined, merging: boolean): Promise<number> {
+  async function dateAfter(previous: number, merging: boolean): Promise<number> {
     // No relay has seen a version that is held back, so its successor can take its date.
-    const earliest = previous ? previous.created_at + (merging ? 0 : 1) : 0;
+    const earliest = previous + (merging ? 0 : 1);
     const wait = earliest - seconds(clock) - (MAX_LEAD_SECONDS + 5);
     if (wait > MAX_WAIT_SECONDS) {
       const date = new Date(Math.min(earliest, 8e12) * 1000).toISOString();
@@ -125,7 +128,7 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
       const body = await change(current);
       if (!body) return async () => ({ event: current, changed: false, answered: [], failed: [] });
       const merging = isUnseen();
-      const created_at = await dateAfter(current, merging);
+      const created_at = await dateAfter(current?.created_at ?? mirror.deletedUntil(address), merging);
       const tags = isAddressableKind(kind) ? [["d", d], ...body.tags.filter(([name]) => name !== "d")] : body.tags;
       const event = await signer.signEvent({ kind, created_at, tags, content: body.content }, stopping);
       if (mirror.get(address) !== current || merging !== isUnseen()) continue;

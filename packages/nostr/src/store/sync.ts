@@ -7,12 +7,13 @@ import { readRows } from "../runtime.ts";
 import { reasonOf } from "../warning.ts";
 import { type Watch, watch } from "../watch.ts";
 import { addressKey, addressOf, type Mirror } from "./mirror.ts";
+import { createRepair } from "./repair.ts";
 
 /** Always followed. Any other kind is followed once the mirror holds one. */
 export const STATE_KINDS = [0, 3, 10002, 10050, 10063, 10123, 30078, 31120, 31123, 31124];
-/** A relay can lose events without dropping the connection, so each is compared again this often. */
+/** A relay can lose events without dropping the connection, so each is compared in full this often. */
 const RECHECK_MS = 6 * HOUR * 1000;
-
+const REPAIR_MS = 5 * 60_000;
 const LONGEST_NEWCOMER_WAIT_MS = 20_000;
 
 export interface Sync {
@@ -47,7 +48,19 @@ export async function openSync(
   let kinds = STATE_KINDS;
   let watching: Watch | undefined;
   let cancelRecheck = (): void => {};
-  onAbort(stopping, () => cancelRecheck());
+  let cancelRepair: (() => void) | undefined;
+  const repair = createRepair(network, mirror);
+  const failed = (error: unknown): void => warn("store", `Could not bring a relay up to date: ${reasonOf(error)}`);
+  onAbort(stopping, () => {
+    cancelRecheck();
+    cancelRepair?.();
+  });
+
+  async function repairRelays(): Promise<void> {
+    const live = own().filter((relay) => states.get(relay) === "live");
+    await Promise.all(live.map((relay) => repair.check(relay).catch(failed)));
+    if (!stopping.aborted) cancelRepair = clock.after(REPAIR_MS, repairRelays);
+  }
 
   async function caughtUp(relay: string, whole: boolean): Promise<void> {
     const round = rounds.get(relay);
@@ -97,7 +110,7 @@ export async function openSync(
     const first = own();
     cancelRecheck = clock.after(RECHECK_MS, () => void start(0));
     kinds = [...new Set([...STATE_KINDS, ...mirror.all().map(({ kind }) => kind)])];
-    const failed = (error: unknown): void => warn("store", `Could not bring a relay up to date: ${reasonOf(error)}`);
+    cancelRepair ??= clock.after(REPAIR_MS, repairRelays);
     watching = watch(
       transport,
       {
@@ -108,6 +121,7 @@ export async function openSync(
         },
         wants(event, relay) {
           if (mirror.isNewer(event)) return true;
+          repair.saw(relay, event);
           rounds.get(relay)?.shown.add(event.id);
           return false;
         },
@@ -115,6 +129,7 @@ export async function openSync(
           rounds.get(relay)?.shown.add(event.id);
           if (!live) stir(relay);
           await accept(event);
+          repair.saw(relay, event);
           // Whoever wrote it sends a live one to all relays. A stored one may be missing from the others.
           if (live) return;
           for (const { url } of transport.status()) {

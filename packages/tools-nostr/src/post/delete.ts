@@ -1,5 +1,5 @@
 import { DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { type Host, identifierOf, pause, seconds } from "@didactyl/nostr";
+import { type Host, identifierOf, seconds } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import * as z from "zod";
 import { type Finder, searchFor } from "../lookup/finder.ts";
@@ -8,16 +8,11 @@ import { mentionedIn, publish } from "../shared/publish.ts";
 import { addressOf, type EventReference, parseEventReference } from "../shared/references.ts";
 import { KEPT_KINDS, keeperOf } from "../shared/state.ts";
 import { refuseSecrets, shorten } from "../shared/text.ts";
-import { keepDeleted } from "./deleted.ts";
-
-const MAX_PAUSE_MS = 3000;
 
 const refused = (why: string): DidactylError => new DidactylError("not_deleted", `Nothing was deleted: ${why}`);
 
 /** NIP-09. Only an event that we have seen is deleted: a bare id could be that of a wallet token. */
 export function deleteTool(host: Host, finder: Finder): Tool {
-  const forget = keepDeleted(host);
-
   function check(kind: number | undefined, author = host.pubkey): void {
     if (author !== host.pubkey) throw refused("that event is someone else's.");
     if (kind === DELETION) throw refused("a deletion cannot be taken back.");
@@ -81,12 +76,7 @@ export function deleteTool(host: Host, finder: Finder): Tool {
         return host.signer.signEvent({ kind: DELETION, content: reason, tags, created_at }, call.signal);
       });
       const delivery = await publish(host, request, call.signal, mentionedIn(host, target));
-      if (address) {
-        await forget(target, request.created_at);
-        // A new version within the request's second would count as deleted too.
-        const ms = (request.created_at + 1) * 1000 - host.clock.now();
-        if (ms > 0) await pause(host.clock, Math.min(ms, MAX_PAUSE_MS), call.signal);
-      }
+      if (address) await host.store.forget({ kind: target.kind, d: identifierOf(target) }, request.created_at);
       return { deleted: target.id, ...delivery };
     },
   });
