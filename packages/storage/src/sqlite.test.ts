@@ -1,6 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { memoryStorage } from "@didactyl/nostr";
@@ -52,7 +61,8 @@ describe("entries", () => {
 describe("the file", () => {
   it("is readable by its owner only", async () => {
     const path = freshPath();
-    writeFileSync(path, "", { mode: 0o644 });
+    sqliteStorage(path).close();
+    chmodSync(path, 0o644);
     await sqliteStorage(path).write({ a: "1" });
     const modes = readdirSync(join(path, "..")).map((name) => statSync(join(path, "..", name)).mode & 0o777);
     expect(modes).toEqual([0o600, 0o600, 0o600]);
@@ -70,6 +80,7 @@ describe("the file", () => {
 
   it.each([
     ["other content", () => Buffer.from("no database".repeat(100))],
+    ["nothing left", () => Buffer.alloc(0)],
     ["a single byte", () => Buffer.from("x")],
     ["a lost end", (bytes: Buffer) => bytes.subarray(0, bytes.length / 2)],
     ["an overwritten page", (bytes: Buffer) => bytes.fill(7, 4096, 8192)],

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import Database from "libsql";
@@ -22,6 +22,8 @@ export interface Connection {
 export function openDatabase(path: string, schema: string): Connection {
   const file = resolve(path);
   try {
+    // SQLite would take a file of one byte or none for a new one, and write over it and its WAL.
+    if (existsSync(file) && statSync(file).size <= 1) throw damaged(file, "it is cut short");
     createPrivate(file);
     const isNew = inspect(file) === "new";
     keepPrivate(file);
@@ -41,8 +43,6 @@ export function openDatabase(path: string, schema: string): Connection {
 
 /** Throws unless the file is new or ours and sound. Read-only, since closing a writer folds the WAL into the file. */
 function inspect(file: string): "new" | "sound" {
-  // SQLite would take a file of one byte for an empty one, and write over it.
-  if (statSync(file).size === 1) throw damaged(file, "it is cut short");
   const reader = new Database(`${pathToFileURL(file).href}?mode=ro`);
   const first = (sql: string): unknown => (reader.prepare(sql).raw().get() as unknown[])[0];
   try {
