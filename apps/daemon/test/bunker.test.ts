@@ -88,3 +88,10 @@ it("explains a bunker that cannot be reached at the first start", async () => {
   expect([code, existsSync(home.path("key.json"))]).toEqual([1, false]);
   expect(stderr).toMatch(/signer\.bunker: The bunker cannot be reached.*first start needs it/s);
 });
+
+it("makes no key at init when the key is in a bunker", async () => {
+  const { home } = await setUp();
+  const { code, stdout } = await home.run(["init"]);
+  expect([code, existsSync(home.path("key.json")), stdout.includes("npub1")]).toEqual([0, false, false]);
+  expect(stdout).toContain("stays in your bunker");
+});

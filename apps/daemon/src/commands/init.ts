@@ -1,3 +1,4 @@
+import { loadConfig } from "../config/load.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { agentKey } from "../home/keys.ts";
 import { isRunning } from "../home/running.ts";
@@ -9,7 +10,11 @@ export async function init(flags: HomeFlags & SetupFlags): Promise<void> {
   const home = locateHome(flags);
   await setUp(home, flags);
   if (isRunning(home)) return console.log("The agent is running. Restart it to use the new settings.");
+  const next = `Run it with: ${commandLine("start", home)}`;
+  if (loadConfig(home).config.signer.bunker && !process.env.DIDACTYL_NSEC?.trim()) {
+    return console.log(`The agent's key stays in your bunker. Its npub is shown at start.\n${next}`);
+  }
   const { npub, newWords } = await agentKey(home);
   if (newWords) console.log(process.stdout.isTTY ? seedPhraseCard(newWords, home) : newKeyNotice(home));
-  console.log(`Your agent is ${npub}\nRun it with: ${commandLine("start", home)}`);
+  console.log(`Your agent is ${npub}\n${next}`);
 }
