@@ -13,6 +13,20 @@ test("messages from before the first start never run", async () => {
   expect(w.model.requests.map(({ messages }) => messages.at(-1)?.content)).toEqual(["new"]);
 });
 
+test.each(["nip04", "nip17"] as const)(
+  "a %s message from a slow clock is not run, and the log says why",
+  async (via) => {
+    const w = world();
+    await w.admin.send(w.pubkey, "old", via, { sentAt: w.now() - 60 });
+    await w.start();
+    expect(w.warnings).toEqual([]);
+    await w.admin.send(w.pubkey, "slow", via, { sentAt: w.now() - 7200 });
+    await w.clock.advance(1000);
+    expect(w.warnings).toEqual([{ code: "early_message", message: expect.stringContaining("clocks") }]);
+    expect(w.model.requests).toEqual([]);
+  },
+);
+
 test("after a long stop, the last day's messages run in order and older ones are named in one notice", async () => {
   const w = world(({ user }) => `re ${user}`);
   await w.start();

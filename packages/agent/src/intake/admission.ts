@@ -130,8 +130,17 @@ export function createAdmission(
       const tier = people.tierOf(from);
       if (tier !== "admin" && !(await seen.has(id)) && (await awaited.take(message, rows))) continue;
       if (tier === "stranger") continue;
-      if (createdAt < seen.floor() || (await seen.has(id))) await storage.write(seen.row(carrier.id, until));
-      else if (createdAt > now + MAX_CLOCK_SKEW) {
+      if (await seen.has(id)) await storage.write(seen.row(carrier.id, until));
+      else if (createdAt < seen.floor()) {
+        if (tier === "admin" && message.live) {
+          warn(
+            "early_message",
+            `A message from ${from} arrived just now but is dated ${now - createdAt} s ago, before this journal ` +
+              "begins, and was not run. Check both clocks.",
+          );
+        }
+        await storage.write(seen.row(carrier.id, until));
+      } else if (createdAt > now + MAX_CLOCK_SKEW) {
         warn(
           "future_message",
           `A message from ${from} is dated over 15 minutes ahead, and was not run. Check both clocks.`,

@@ -1,6 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import QuickLRU from "quick-lru";
-import { backoff, HOUR, pause } from "../clock.ts";
+import { backoff, DAY, HOUR, pause } from "../clock.ts";
 import { sizeOf } from "../relay/pages.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Filter } from "../transport.ts";
@@ -21,6 +21,8 @@ import { signerRation } from "./ration.ts";
 
 /** How much further back than the messages wanted we look for their wraps, in seconds. */
 export const WRAP_LOOK_BACK = MAX_BACKDATING + HOUR;
+/** Named senders' kind 4 messages are heard from this much earlier, so that a slow clock can be reported. */
+const SLOW_CLOCK = DAY;
 /** A backlog is held so that it can be put in order, but only this long after its latest arrival. */
 const BACKLOG_MS = 2000;
 const MAX_BACKLOG = 2000;
@@ -36,6 +38,8 @@ export interface DirectMessage {
   protocol: Protocol;
   kind: number;
   tags: string[][];
+  /** It reached the relay while we were listening. */
+  live?: boolean;
 }
 
 export interface InboxOptions {
@@ -108,6 +112,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
 
   async function read(event: NostrEvent, live: boolean): Promise<DirectMessage | undefined> {
     const protocol = event.kind === LEGACY_DM ? "nip04" : "nip17";
+    if (protocol === "nip04" && !live && event.created_at < options.since()) return undefined;
     const signed = protocol === "nip04" ? event : await decrypted(() => unwrap(runtime, event));
     if (!signed) return undefined;
     const from = signed.pubkey;
@@ -125,7 +130,17 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     if (!inner || (protocol === "nip17" && inner.kind !== CHAT_MESSAGE && inner.kind !== FILE_MESSAGE))
       return undefined;
     const { id, kind, tags, content: text, created_at: createdAt } = inner;
-    return { id, kind, tags, text, createdAt, from, protocol, carrier: { id: event.id, createdAt: event.created_at } };
+    return {
+      id,
+      kind,
+      tags,
+      text,
+      createdAt,
+      from,
+      protocol,
+      live,
+      carrier: { id: event.id, createdAt: event.created_at },
+    };
   }
 
   /** True if the event held nothing for us. */
@@ -190,7 +205,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
       since: Math.max(0, options.since() - lookBack),
     });
     const filters = [
-      signer.nip04 && first.length > 0 && (() => ({ ...toUs(LEGACY_DM), authors: first })),
+      signer.nip04 && first.length > 0 && (() => ({ ...toUs(LEGACY_DM, SLOW_CLOCK), authors: first })),
       signer.nip04 && anyone && (() => toUs(LEGACY_DM)),
       signer.nip44 && (() => toUs(GIFT_WRAP, WRAP_LOOK_BACK)),
     ];
