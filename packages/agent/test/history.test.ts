@@ -47,6 +47,28 @@ describe("the conversation", () => {
     expect(w.shown()).not.toMatch(/first|second|third/);
   });
 
+  test("keeps the fields that another runtime gave an exchange", async () => {
+    const w = world();
+    const steps = [{ role: "assistant", content: "Hi" }];
+    const exchange = {
+      id: "a",
+      at: w.clock.now() - 9000,
+      kind: "message",
+      text: "Hi",
+      steps,
+      labels: [],
+      mood: "calm",
+    };
+    const content = await w.signer.nip44.encrypt(w.pubkey, JSON.stringify({ version: 1, exchanges: [exchange] }));
+    const tags = [["d", "didactyl/history"]];
+    w.relay.put(await w.signer.signEvent({ kind: 30078, created_at: w.now() - 9, tags, content }));
+    await w.start();
+    await w.ask("Again");
+    await w.stop();
+    const { exchanges } = JSON.parse(await w.signer.nip44.decrypt(w.pubkey, stored(w)[0].content));
+    expect(exchanges).toMatchObject([exchange, { text: "Again" }]);
+  });
+
   test("leaves a record that it cannot read alone", async () => {
     const w = world();
     const junk = await w.signer.signEvent({

@@ -7,8 +7,8 @@ import type { Run } from "../journal/run.ts";
 export const CHARACTERS_PER_TOKEN = 4;
 const SET_ASIDE = "[My answer here drew on text by others, and has been set aside.]";
 
-/** One message and all that came of it. */
-export const exchangeSchema = z.object({
+/** One message and all that came of it. Loose, since another runtime's fields must survive our next write. */
+export const exchangeSchema = z.looseObject({
   id: z.string().regex(/^[\w-]+$/),
   /** Milliseconds since 1970. It orders the thread. */
   at: z.number(),
