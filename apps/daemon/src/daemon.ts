@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Agent, createAgent } from "@didactyl/agent";
+import { type Agent, createAgent, type LocalStorage } from "@didactyl/agent";
 import { DidactylError, messageOf } from "@didactyl/core";
 import { sqliteStorage } from "@didactyl/storage/sqlite";
 import { loadConfig } from "./config/load.ts";
@@ -27,6 +27,8 @@ export interface DaemonOptions {
   showWords?(words: string): void;
   /** A chat shares the screen, so the log leaves out the local owner's messages and their answers. */
   besideChat?: boolean;
+  /** Takes no DMs and fires no triggers. `beside` is the daemon that holds the home, with a copy of its storage. */
+  viewer?: { beside?: RunInfo & { storage: LocalStorage } };
 }
 
 export interface Daemon {
@@ -67,7 +69,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
 }
 
 async function compose(
-  { home, claim, log, showWords, besideChat }: DaemonOptions,
+  { home, claim, log, showWords, besideChat, viewer }: DaemonOptions,
   onStop: (cleanup: () => unknown) => void,
 ): Promise<Omit<Daemon, "stop">> {
   const { config, settings, overrides, secrets: apiKeys, warnings } = loadConfig(home);
@@ -79,6 +81,8 @@ async function compose(
 
   const key = await openIdentity(config.signer.bunker, home, log);
   onStop(key.close);
+  if (viewer?.beside && viewer.beside.npub !== key.npub)
+    throw new DidactylError("busy", `Another agent, ${viewer.beside.npub}, is running in this home. Stop it first.`);
   const owner = ownerKey(home);
   const token = portToken(home);
   const secrets = [token, ...key.spellings, ...owner.spellings];
@@ -92,7 +96,7 @@ async function compose(
 
   let started: Agent | undefined;
   let http: HttpServer | undefined;
-  if (config.http.enabled) {
+  if (config.http.enabled && (!viewer || (embeddedOnly && !viewer.beside))) {
     const { servePort } = await import("./http/port.ts");
     const admin = (): string | undefined =>
       started?.status().admin ?? overrides.admin?.pubkey ?? settings.admin?.pubkey;
@@ -100,6 +104,7 @@ async function compose(
       events: storage.events,
       owners: () => [key.pubkey, owner.pubkey, admin()].filter((pubkey) => pubkey !== undefined),
       status: () => started?.status(),
+      agent: () => (viewer ? undefined : started),
       token,
       log,
     });
@@ -107,7 +112,7 @@ async function compose(
   }
 
   await key.available();
-  const relays = embeddedOnly && http ? [`ws://${http.authority}`] : config.relays;
+  const relays = viewer?.beside?.relays ?? (embeddedOnly && http ? [`ws://${http.authority}`] : config.relays);
   const outside = openOutside([...relays, ...config.lookup_relays, ...config.http.allow_private]);
   const agent = createAgent({
     signer: key.signer,
@@ -123,7 +128,8 @@ async function compose(
       maxOutputBytes: config.tools.max_output_bytes,
       threadTokens: config.tools.thread_tokens,
     },
-    storage,
+    storage: viewer?.beside?.storage ?? storage,
+    role: viewer && "viewer",
     settings,
     overrides,
     soul,

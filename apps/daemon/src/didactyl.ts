@@ -3,6 +3,7 @@ import { messageOf } from "@didactyl/core";
 import { Command, Option } from "commander";
 import { closest } from "fastest-levenshtein";
 import manifest from "../package.json" with { type: "json" };
+import { addSkillCommands } from "./commands/skill.ts";
 import { printable } from "./terminal/text.ts";
 
 const program = new Command("didactyl")
@@ -78,6 +79,8 @@ program
   .action(async (file: string, _, command: Command) =>
     (await import("./commands/import.ts")).importBackup(file, command.optsWithGlobals()),
   );
+
+addSkillCommands(program);
 
 // A closed pipe or terminal must not end the agent halfway through a run.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

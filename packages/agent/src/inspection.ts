@@ -1,4 +1,5 @@
 import { specOf } from "@didactyl/core";
+import { tagValues } from "@didactyl/nostr";
 import { checkSkill, draftSkill, type Skill, type Skills, skillDraftSchema } from "@didactyl/skills";
 import { npubEncode } from "nostr-tools/nip19";
 import type { Agent, SkillState } from "./agent.ts";
@@ -51,6 +52,7 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
       max_tokens: parameters.maxTokens,
       temperature: parameters.temperature,
       seed: parameters.seed,
+      topics: tagValues(skill.body, "t"),
       nextFiring: next,
       paused: firings.isPaused(skill),
       problems: [...skill.problems, ...problems, ...missing.map((name) => `This runtime has no tool called ${name}.`)],

@@ -6,6 +6,7 @@ import { mirroredEvents } from "@didactyl/nostr/backup";
 import type { NostrEvent, Signer } from "@didactyl/signer-interface";
 import { sqliteStorage } from "@didactyl/storage/sqlite";
 import { loadConfig } from "../config/load.ts";
+import type { Config } from "../config/schema.ts";
 import { curve } from "../curve.ts";
 import type { Home } from "../home/home.ts";
 import { claimHome, readRunInfo } from "../home/running.ts";
@@ -36,6 +37,12 @@ export function connect(relays: string[], signer: Signer): Transport {
   return transport;
 }
 
+/** Throws where going on would make a new key. */
+export function requireAgent(home: Home, config: Config, fix: string): void {
+  if (config.signer.bunker || process.env.DIDACTYL_NSEC?.trim() || existsSync(home.keyFile)) return;
+  throw new DidactylError("no_agent", `There is no agent in ${home.folder}. Check --home, or ${fix}`);
+}
+
 /** With `writing`, no daemon can start in the home until `work` is done. */
 export async function withHoldings(
   home: Home,
@@ -43,10 +50,7 @@ export async function withHoldings(
   work: (holdings: Holdings) => Promise<void>,
 ): Promise<void> {
   const { config } = loadConfig(home);
-  if (!config.signer.bunker && !process.env.DIDACTYL_NSEC?.trim() && !existsSync(home.keyFile)) {
-    const fix = `Check --home, or bring one back with: ${commandLine("restore --backup FILE", home)}`;
-    throw new DidactylError("no_agent", `There is no agent in ${home.folder}. ${fix}`);
-  }
+  requireAgent(home, config, `bring one back with: ${commandLine("restore --backup FILE", home)}`);
   const claim = claimHome(home);
   const cleanups = [() => claim?.release()];
   try {

@@ -1,15 +1,17 @@
-import type { AgentStatus } from "@didactyl/agent";
+import type { Agent, AgentStatus } from "@didactyl/agent";
 import { type Route, sendJson } from "./server.ts";
+import { webhookRoute } from "./webhook.ts";
 
 export interface RouteContext {
   /** The embedded relay's NIP-11 document. */
   relayInfo(): unknown;
   /** Undefined until the agent has started. */
   status(): AgentStatus | undefined;
+  agent(): Pick<Agent, "fire"> | undefined;
 }
 
 /** Everything that the daemon's port answers, besides the relay's WebSocket. */
-export function daemonRoutes({ relayInfo, status }: RouteContext): Route[] {
+export function daemonRoutes({ relayInfo, status, agent }: RouteContext): Route[] {
   const nip11 = "application/nostr+json";
   return [
     {
@@ -41,5 +43,6 @@ export function daemonRoutes({ relayInfo, status }: RouteContext): Route[] {
         sendJson(response, current ? 200 : 503, current ?? { error: "The agent is not running yet." });
       },
     },
+    webhookRoute(agent),
   ];
 }

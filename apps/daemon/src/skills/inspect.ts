@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Agent, SkillState } from "@didactyl/agent";
+import { DidactylError } from "@didactyl/core";
+import { formatSkillFile } from "@didactyl/skills/file";
+import { closest } from "fastest-levenshtein";
+import { count, say, tell } from "../backup/report.ts";
+import { resolvePath, writePrivate } from "../home/files.ts";
+import { type HomeFlags, locateHome } from "../home/home.ts";
+import { commandLine } from "../terminal/text.ts";
+import { fitted } from "./import.ts";
+import { readSkillFile } from "./read.ts";
+import { withViewer } from "./viewer.ts";
+
+const withAgent = (flags: HomeFlags, work: (agent: Agent) => void | Promise<void>): Promise<void> =>
+  withViewer(locateHome(flags), async ({ agent }) => work(agent));
+
+/** A file or a pipe gets the text unchanged. */
+const write = (text: string): void => (process.stdout.isTTY ? say(text.trimEnd()) : void process.stdout.write(text));
+const writeJson = (value: unknown): void => write(`${JSON.stringify(value, null, 2)}\n`);
+
+/** By name or address. Our own comes before anyone else's of that name. */
+function find(agent: Agent, name: string): SkillState {
+  const all = agent.skills();
+  const named = all.filter(({ d, address }) => d === name || address === name);
+  const skill = named.find(({ author }) => author === agent.status().pubkey) ?? named[0];
+  if (skill) return skill;
+  const names = all.map(({ d }) => d);
+  const hint = names.length > 0 ? `The nearest is ${closest(name, names)}.` : "There are none yet.";
+  throw new DidactylError("no_skill", `There is no skill called ${name}. ${hint}`);
+}
+
+function summary(agent: Agent, skill: SkillState): string {
+  const facts = [
+    skill.author !== agent.status().pubkey ? "someone else's" : skill.private ? "private" : "public",
+    !skill.adopted && "not adopted",
+    skill.paused && "paused",
+    ...skill.triggers.map(({ trigger, filter }) => `${trigger} ${filter.slice(0, 100)}`.trim()),
+  ];
+  const lines = [`${skill.d}: ${facts.filter(Boolean).join("; ")}`, skill.description.slice(0, 200), ...skill.problems];
+  return lines
+    .filter(Boolean)
+    .map((line) => line.replace(/\s+/g, " "))
+    .join("\n  ");
+}
+
+export function listSkills(flags: HomeFlags & { json?: boolean }): Promise<void> {
+  return withAgent(flags, (agent) => {
+    const all = agent.skills();
+    if (flags.json) writeJson(all);
+    else if (all.length > 0) say(all.map((skill) => summary(agent, skill)).join("\n"));
+    else tell(`There are no skills yet. Add one with: ${commandLine("skill import FILE", locateHome(flags))}`);
+  });
+}
+
+export function showSkill(name: string, flags: HomeFlags): Promise<void> {
+  return withAgent(flags, (agent) => {
+    const skill = find(agent, name);
+    say(`${summary(agent, skill)}\n  ${skill.address}\n\n${formatSkillFile(skill).trimEnd()}`);
+  });
+}
+
+/** A reminder's text is sent with no model, which a file cannot say. */
+const isReminder = ({ d, triggers }: SkillState): boolean => d.startsWith("reminder-") && triggers[0]?.trigger === "at";
+
+export function exportSkills(names: string[], flags: HomeFlags & { out?: string; force?: boolean }): Promise<void> {
+  const { out } = flags;
+  if (!out && names.length !== 1)
+    throw new DidactylError("bad_flag", "Name one skill to print it, or give --out FOLDER to write several or all.");
+  return withAgent(flags, (agent) => {
+    const own = agent.skills().filter((skill) => skill.author === agent.status().pubkey && !isReminder(skill));
+    const skills = (names.length > 0 ? names : [...new Set(own.map(({ d }) => d))]).map((name) => find(agent, name));
+    if (skills.some(isReminder)) throw new DidactylError("bad_skill", "A reminder cannot be exported.");
+    if (!out) return write(skills.map(formatSkillFile).join(""));
+    const folder = resolvePath(out);
+    const pathOf = ({ d }: SkillState): string => join(folder, `${d.replace(/[/\\:*?"<>|%\p{Cc}]/gu, percent)}.md`);
+    const taken = flags.force ? undefined : skills.map(pathOf).find((path) => existsSync(path));
+    if (taken) throw new DidactylError("bad_file", `${taken} exists. Give another folder, or add --force.`);
+    for (const skill of skills) writePrivate(pathOf(skill), formatSkillFile(skill));
+    say(`Wrote ${count(skills.length, "skill")} to ${folder}.`);
+  });
+}
+
+const percent = (character: string): string => `%${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
+
+type PreviewFlags = HomeFlags & { skill?: string; file?: string; json?: boolean };
+
+export function previewPrompt(text: string, flags: PreviewFlags): Promise<void> {
+  const file = flags.file === undefined ? undefined : readSkillFile(flags.file);
+  return withAgent(flags, async (agent) => {
+    const named = flags.skill === undefined ? undefined : { d: find(agent, flags.skill).d };
+    const { draft, notes = [] } = file ? await fitted(agent, file) : { draft: named };
+    const preview = await agent.preview(text, draft);
+    const tools = preview.tools.map(({ name }) => name).join(", ") || "none";
+    if (flags.json) writeJson(preview);
+    else write(`system:\n${preview.system}\n\nuser:\n${preview.user}\n\ntools: ${tools}\n`);
+    for (const remark of [...notes, ...preview.warnings, ...preview.errors]) tell(remark);
+    if (preview.errors.length > 0) process.exitCode = 1;
+  });
+}

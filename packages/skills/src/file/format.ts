@@ -1,0 +1,28 @@
+import { Document, visit } from "yaml";
+import type { SkillDraft } from "../draft.ts";
+
+/** A skill as Markdown with YAML front matter, which `parseSkillFile` reads back. */
+export function formatSkillFile(skill: SkillDraft): string {
+  const { d, description, trigger, filter, tools, llm, notify, timezone, max_tokens, temperature, seed } = skill;
+  const pairs = (skill.triggers ?? (trigger ? [{ trigger, filter }] : [])).map((pair) => ({
+    trigger: pair.trigger,
+    filter: pair.filter || undefined,
+  }));
+  const fields = {
+    name: d,
+    description: description || undefined,
+    ...(pairs.length > 1 ? { triggers: pairs } : (pairs[0] ?? { trigger: "none" })),
+    ...{ tools, llm, notify, timezone, max_tokens, temperature, seed },
+    topics: skill.topics?.length ? skill.topics : undefined,
+    private: skill.private === false ? false : undefined,
+  };
+  // Each value stays on one line, so none can be taken for a field or for the closing `---`.
+  const document = new Document(fields);
+  visit(document, {
+    Scalar(_, node) {
+      if (String(node.value).includes("\n")) node.type = "QUOTE_DOUBLE";
+    },
+  });
+  const yaml = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
+  return `---\n${yaml}---\n\n${skill.content?.trimEnd() ?? ""}\n`;
+}

@@ -1,0 +1,54 @@
+import { DidactylError, messageOf } from "@didactyl/core";
+import { parse, YAMLParseError } from "yaml";
+import * as z from "zod";
+
+const OPENING = /^\s*---[ \t]*(?:\n|$)/;
+const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
+/** A top-level field, or a filter in a list, whose value is not quoted, bracketed or a block. */
+const PLAIN_FIELD = /^([\w-]+|[ -]+filter):[ \t]+([^\s"'[{|>].*)$/gm;
+/** What YAML would take for an alias, a nested field or a comment: a schedule, a colon, a hashtag. */
+const MEANT_AS_TEXT = /^[*@`]|:(\s|$)|(^|\s)#\S/;
+
+export const badFile = (message: string): DidactylError => new DidactylError("bad_skill_file", message);
+
+function quoteText(line: string, key: string, written: string): string {
+  const value = written.replace(/(^|\s)#\s.*$/, "").trim();
+  return MEANT_AS_TEXT.test(value) ? `${key}: ${JSON.stringify(value)}` : line;
+}
+
+function fieldsIn(yaml: string, schema: "core" | "failsafe"): Record<string, unknown> {
+  let parsed: unknown;
+  try {
+    parsed = parse(yaml, { schema, logLevel: "error" });
+  } catch (error) {
+    const [reason] = messageOf(error).split(/:?\n/);
+    const fix = error instanceof YAMLParseError ? " Indent with spaces, and quote a value that holds punctuation." : "";
+    throw badFile(`The front matter is not valid YAML: ${reason}.${fix}`);
+  }
+  const fields = z.record(z.string(), z.unknown()).safeParse(parsed || {}).data;
+  if (!fields) throw badFile('The front matter must hold lines such as "name: my-skill".');
+  return Object.fromEntries(
+    Object.entries(fields).map(([key, value]) => [key.toLowerCase().replace(/-/g, "_"), value]),
+  );
+}
+
+/** Keys are in lower case, with `_` for `-`. */
+export interface FrontMatter {
+  /** With YAML's numbers, booleans and nulls. */
+  typed: Record<string, unknown>;
+  /** With every scalar as it was written, so that 007 stays 007. */
+  written: Record<string, unknown>;
+  body: string;
+}
+
+export function splitFrontMatter(text: string): FrontMatter {
+  const [opening] = OPENING.exec(text) ?? [];
+  if (opening === undefined) return { typed: {}, written: {}, body: text };
+  const rest = text.slice(opening.length);
+  const closing = CLOSING.exec(rest);
+  if (!closing) throw badFile("The front matter begins with --- but never ends. Add a line of --- after it.");
+  // The opening's lines are kept, so that YAML's line numbers are the file's.
+  const yaml = opening.replace(/[^\n]/g, "") + rest.slice(0, closing.index).replace(PLAIN_FIELD, quoteText);
+  const body = rest.slice(closing.index + closing[0].length);
+  return { typed: fieldsIn(yaml, "core"), written: fieldsIn(yaml, "failsafe"), body };
+}

@@ -1,0 +1,78 @@
+import { formatSkillFile, parseSkillFile } from "@didactyl/skills/file";
+import fc from "fast-check";
+import { expect, it } from "vitest";
+
+const read = (frontMatter) => parseSkillFile(`---\n${frontMatter}\n---\nText`, "file-name");
+
+it.each([
+  ["trigger: cron\nfilter: */5 * * * *", { filter: "*/5 * * * *" }],
+  ["trigger: cron\nfilter: */5 * * * * # every five minutes: often", { filter: "*/5 * * * *" }],
+  ["trigger: cron\nfilter: @daily", { filter: "@daily" }],
+  ["triggers:\n  - trigger: cron\n    filter: */5 * * * *", { triggers: [{ trigger: "cron", filter: "*/5 * * * *" }] }],
+  ["trigger: nostr-subscription\nfilter:\n  kinds: [1]", { filter: { kinds: [1] } }],
+  ["description: Use when: asked about #bitcoin", { description: "Use when: asked about #bitcoin" }],
+  ["description: >\n  Two\n  lines", { description: "Two lines" }],
+  ["Name: 007\nMax-Tokens: 50\nprivate: no", { d: "007", max_tokens: "50", private: false }],
+  ["name:\ntools:", { d: "file-name" }],
+  ["", { d: "file-name", content: "Text" }],
+])("reads %j", (frontMatter, draft) => expect(read(frontMatter).draft).toMatchObject(draft));
+
+it("reads SKILL.md, and says what it left out and assumed", () => {
+  const { draft, notes, allowedTools } = read(
+    "name: pdf\nlicense: MIT\nmetadata:\n  version: 1\nallowed-tools: Bash(git add:*), Read nostr_query",
+  );
+  expect(draft).toEqual({ d: "pdf", content: "Text", trigger: "dm", filter: { from: "admin", prefix: "pdf:" } });
+  expect(allowedTools).toEqual(["Bash(git add:*)", "Read", "nostr_query"]);
+  expect(notes).toEqual([expect.stringContaining("license, metadata"), expect.stringContaining('"pdf:"')]);
+});
+
+it("reads a BOM, any line ending and no front matter", () => {
+  const clean = "---\nname: a\ntrigger: dm\n---\n\nOne\n\n---\n\nTwo\n";
+  for (const text of [clean, `\ufeff${clean.replaceAll("\n", "\r\n")}`, `\n${clean.replaceAll("\n", "\r")}`])
+    expect(parseSkillFile(text, "b").draft).toEqual({ d: "a", trigger: "dm", content: "One\n\n---\n\nTwo" });
+  expect(parseSkillFile("# Be kind", "soul").draft).toEqual({ d: "soul", content: "# Be kind" });
+});
+
+it.each([
+  ["---\nname: a\nText", /never ends/],
+  ["---\nname: a\n---\n", /no instructions/],
+  ["---\nname: a\nname: b\n---\nText", /unique at line 3/],
+  ["---\njust words\n---\nText", /name: my-skill/],
+  ["---\nprivate: maybe\n---\nText", /private: use true or false/],
+  ["x".repeat(70_000), /30000 bytes/],
+])("refuses bad file %#", (text, reason) => expect(() => parseSkillFile(text, "a")).toThrow(reason));
+
+it("reads back whatever it writes", () => {
+  const piece = fc.constantFrom(
+    "a",
+    "1",
+    " ",
+    "\n",
+    "---",
+    ": ",
+    "#",
+    "*",
+    '"',
+    "'",
+    "filter: ",
+    "null",
+    "é",
+    "`",
+    "\\",
+  );
+  const text = fc
+    .string({ unit: piece, minLength: 1 })
+    .map((each) => each.trim())
+    .filter(Boolean);
+  const skill = fc.record({
+    d: text.filter((each) => !each.includes("\n")),
+    description: text,
+    content: text,
+    tools: fc.array(text),
+    triggers: fc.array(fc.record({ trigger: fc.constant("cron"), filter: text }), { minLength: 2 }),
+  });
+  fc.assert(
+    fc.property(skill, (draft) => void expect(parseSkillFile(formatSkillFile(draft), "x").draft).toEqual(draft)),
+    { seed: 6, numRuns: 120 },
+  );
+});
