@@ -1,4 +1,4 @@
-import type { Label, Model, Tool, ToolSet, ToolSpec } from "@didactyl/core";
+import type { Effect, Label, Model, Tool, ToolSet, ToolSpec } from "@didactyl/core";
 import type { Clock, Host, LocalStorage, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
 import type { SkillDraft } from "@didactyl/skills";
@@ -175,6 +175,17 @@ export interface PastExchange {
   labels: Label[];
 }
 
+export interface ToolInfo extends ToolSpec {
+  /** `varies` depends on the arguments. */
+  effect: Effect | "varies";
+  /** Its calls, or with `varies` the usual ones, change nothing. */
+  readOnly: boolean;
+  /** The most that a result may hold. */
+  reads: Label[];
+  group?: string;
+  aliases: string[];
+}
+
 export interface Preview {
   system: string;
   user: string;
@@ -215,6 +226,7 @@ export interface Agent {
   configure(change: SettingsChange): Promise<void>;
   /** The adopted skills in order, then the agent's other own ones. */
   skills(): SkillState[];
+  tools(): ToolInfo[];
   /** The last 200 firings, oldest first. */
   firings(): Firing[];
   /** The admin's thread, oldest first. */

@@ -18,6 +18,7 @@ import { ADMIN } from "./journal/run.ts";
 import { createMessenger } from "./messenger.ts";
 import { currentModels } from "./models.ts";
 import { openDuty } from "./presence/duty.ts";
+import { attachmentReader } from "./run/attachments.ts";
 import { conclusions } from "./run/conclude.ts";
 import { dispatcher } from "./run/dispatch.ts";
 import { planner } from "./run/prompt.ts";
@@ -92,7 +93,7 @@ export async function startAgent(
       if (run.firing?.type === "at") triggers.tidy();
     },
   });
-  const host = hostFor(base, { store, records, messenger }, options);
+  const host = hostFor(base, { store, records, messenger, isActive: presence.holds }, options);
   const skills = await openSkills(host, { seed: options.soul, notify: conclude.notify });
   const firings = createFirings(base, { journal, ledger, skills, wake: () => runner.wake() });
   const triggers = createTriggers(base, { journal, seen, ledger, skills, firings });
@@ -104,7 +105,19 @@ export async function startAgent(
 
   const dispatch = dispatcher(base, { registry: toolbox.registry, journal, budget, maxOutputBytes, beforeEffect });
   const plan = planner(base, { skills, toolbox, packs, dispatch });
-  const think = thinker(base, { journal, threads, models, budget, toolbox, plan, dispatch, maxTurns, isStreamed });
+  const attachments = attachmentReader(base, packs);
+  const think = thinker(base, {
+    attachments,
+    journal,
+    threads,
+    models,
+    budget,
+    toolbox,
+    plan,
+    dispatch,
+    maxTurns,
+    isStreamed,
+  });
   const inspect = inspection(base, {
     journal,
     budget,

@@ -83,6 +83,7 @@ export function createAgent(given: AgentOptions): Agent {
     },
     status: () => running().status(),
     skills: () => running().skills(),
+    tools: () => running().tools(),
     firings: () => running().firings(),
     history: () => running().history(),
     preview: async (text, skill) => running().preview(text, skill),

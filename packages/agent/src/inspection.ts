@@ -31,7 +31,7 @@ export interface InspectionParts {
   standing: Presence["standing"];
 }
 
-export type Inspection = Pick<Agent, "status" | "skills" | "firings" | "history" | "preview">;
+export type Inspection = Pick<Agent, "status" | "skills" | "tools" | "firings" | "history" | "preview">;
 
 /** What an app can see of a running agent. Nothing here has an effect. */
 export function inspection(base: Base, parts: InspectionParts): Inspection {
@@ -61,6 +61,15 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
 
   return {
     firings: ledger.log,
+    tools: () =>
+      toolbox.registry.all().map((tool) => ({
+        ...specOf(tool),
+        effect: typeof tool.effect === "string" ? tool.effect : "varies",
+        readOnly: tool.effect === "none" || tool.oftenReadOnly === true,
+        reads: tool.reads ?? ["foreign", "private"],
+        group: tool.group,
+        aliases: tool.aliases ?? [],
+      })),
     status: () => ({
       pubkey,
       npub: npubEncode(pubkey),

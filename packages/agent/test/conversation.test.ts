@@ -147,3 +147,19 @@ describe("createAgent", () => {
     await expect(w.agent.ask("Still there?")).rejects.toMatchObject({ code: "stopped" });
   });
 });
+
+test("an attachment reaches the model, labels the run, and is still there for the next question", async () => {
+  const w = world();
+  const images = ["data:image/png;base64,AAAA"];
+  const attachments = async ({ text }: { text: string }) =>
+    text.endsWith(".png") ? { text: "A PNG.", images } : undefined;
+  await w.start({ tools: [() => ({ tools: [], attachments })] });
+  expect((await w.ask("Hello")).labels).toEqual([]);
+  expect((await w.ask("https://files.example/cat.png")).labels).toContain("foreign");
+  await w.ask("What is on it?");
+  expect(w.model.requests.at(-1)?.messages).toContainEqual({
+    role: "user",
+    content: expect.stringContaining("A PNG."),
+    images,
+  });
+});

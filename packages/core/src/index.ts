@@ -8,6 +8,7 @@ export type * from "./model.ts";
 export { type Registry, toolRegistry } from "./registry.ts";
 export {
   type Action,
+  type Attached,
   type CallContext,
   defineTool,
   type Effect,

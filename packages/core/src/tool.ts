@@ -113,6 +113,14 @@ export function readsOf(tool: Pick<Tool, "reads">): Label[] {
   return tool.reads ?? ["foreign", "private"];
 }
 
+/** What a message's files hold. The run that reads it counts as having read foreign and private text. */
+export interface Attached {
+  /** Added to the message: a file's text, or a note on what it is or why it could not be read. */
+  text: string;
+  /** `data:` URLs. */
+  images: string[];
+}
+
 /** What a tool pack gives the agent. */
 export interface ToolSet {
   tools: Tool[];
@@ -120,5 +128,12 @@ export interface ToolSet {
   groups?: Record<string, string>;
   /** Private text for the admin's prompt, such as the newest memories. It is never foreign. */
   prompt?(): Promise<string>;
+  /**
+   * Reads what a message from the admin links to, or gives undefined if it has no attachment. `file` holds the
+   * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.
+   */
+  attachments?(message: { text: string; file?: string[][] }, signal: AbortSignal): Promise<Attached | undefined>;
+  /** Is handed a function that adds tools found after the start. That function throws if a name is taken. */
+  later?(add: (tools: Tool[]) => void): void;
   stop?(): void | Promise<void>;
 }

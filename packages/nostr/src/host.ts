@@ -14,6 +14,8 @@ export interface Host extends Omit<Runtime, "storage"> {
   admin(): string | undefined;
   /** True for the admin's key and the owner's other keys. */
   isAdmin(pubkey: string): boolean;
+  /** False while another runtime of this key is the active one, when a pack should start nothing by itself. */
+  isActive(): boolean;
   store: Store;
   records: Records;
   directory: Pick<Directory, "searched" | "listsOf" | "follows">;

@@ -23,6 +23,7 @@ import { ambiguity, verdictIn } from "./verdict.ts";
 const MAX_MESSAGE_BYTES = 65_536;
 /** Runs in hand for everyone but the admin together. */
 const MAX_WAITING = 500;
+const FILE_MESSAGE = 15;
 const MAX_NAMED = 20;
 
 /** Turns messages into runs. A message is recorded in the same write as its run, so it has exactly one. */
@@ -66,7 +67,7 @@ export function createAdmission(
     asker: Asker,
     text: string,
     changes: Changes,
-    { lane, hops }: { lane?: string; hops?: number } = {},
+    { lane, ...extras }: { lane?: string } & Pick<Run, "hops" | "file"> = {},
   ): Promise<void> {
     const [asking, verdict] = (origin === "admin" && verdictIn(text, asker, journal.runs(), clock.now())) || [];
     const end = asking ? undefined : refusalOf(origin, text);
@@ -77,7 +78,7 @@ export function createAdmission(
         id: asker.id,
         origin,
         conversation: lane ?? (origin === "admin" ? (immediate ? "commands" : ADMIN) : asker.from),
-        hops,
+        ...extras,
         text: end ? "" : text,
         asker,
         end,
@@ -153,10 +154,11 @@ export function createAdmission(
       } else {
         const dropped = tier !== "admin" && whyDropped(message);
         if (dropped) warn("message_dropped", `A message from ${from} was dropped: ${dropped}.`);
+        const file = tier === "admin" && message.kind === FILE_MESSAGE ? message.tags : undefined;
         const hops = Math.max(0, Number(tagValue(message, "hops")) || 0);
         await (dropped
           ? storage.write(rows)
-          : admit(tier, asker, text, rows, { hops: Math.min(hops, 100) || undefined }));
+          : admit(tier, asker, text, rows, { hops: Math.min(hops, 100) || undefined, file }));
       }
     }
     if (tooOld.size > 0) await conclude.notify(tooOldNotice([...tooOld.values()]), tooOldRows);

@@ -58,6 +58,10 @@ export const runSchema = z.object({
   /** Runs of one conversation go one at a time. */
   conversation: z.string(),
   text: z.string(),
+  /** The tags of a kind 15 message. */
+  file: z.array(names).optional(),
+  /** The text of its attachments, once read. */
+  attached: z.string().optional(),
   asker: askerSchema.optional(),
   /** The admin's reply to a question about someone else's run. */
   approver: askerSchema.optional(),

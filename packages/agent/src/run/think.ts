@@ -7,6 +7,7 @@ import type { End, Run } from "../journal/run.ts";
 import { type Models, NO_MODEL } from "../models.ts";
 import { messagesOf } from "../threads/exchange.ts";
 import type { Threads } from "../threads/threads.ts";
+import type { Attachments } from "./attachments.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { offeredTools, type Toolbox } from "./offer.ts";
 import type { Planner } from "./prompt.ts";
@@ -20,6 +21,7 @@ export interface ThinkParts {
   budget: Budget;
   toolbox: Toolbox;
   plan: Planner;
+  attachments: Attachments;
   dispatch: Dispatch;
   maxTurns: number;
   /** Whether anyone listens to the answer as it is written. */
@@ -41,7 +43,7 @@ function workDone({ steps }: Run): string {
 
 export function thinker(base: Base, parts: ThinkParts): Think {
   const { storage, people, emit, redact, warn } = base;
-  const { journal, threads, models, budget, toolbox, maxTurns } = parts;
+  const { journal, threads, models, budget, toolbox, attachments, maxTurns } = parts;
 
   async function think(run: Run, signal: AbortSignal): Promise<End | Subject> {
     const thread = run.origin === "trigger" ? undefined : await threads.open(run.conversation);
@@ -56,11 +58,12 @@ export function thinker(base: Base, parts: ThinkParts): Think {
     if (plan.verbatim) return { status: "answered", text: plan.verbatim };
     const model = models.catalog().pick(plan.llm ?? []);
     if (!model) return failure(run, NO_MODEL);
+    await attachments.read(run, signal);
     const standing = (): ReturnType<typeof standingOf> => standingOf(run, earlier, people, budget.satsLeft());
     const prompt: Message[] = [
       { role: "system", content: redact(plan.system) },
-      ...earlier.flatMap(messagesOf),
-      { role: "user", content: redact(plan.user) },
+      ...earlier.flatMap((each) => messagesOf(each, each.attached ? attachments.imagesOf(each.id) : undefined)),
+      ...messagesOf({ text: redact(plan.user), attached: run.attached, steps: [] }, attachments.imagesOf(run.id)),
     ];
 
     let subject: Subject | undefined;

@@ -15,6 +15,7 @@ export const exchangeSchema = z.looseObject({
   /** A `message` is text that the person typed. The text of the other kinds is ours. */
   kind: z.enum(["message", "notice", "summary"]),
   text: z.string(),
+  attached: z.string().optional(),
   /** Ends with what was said in answer. */
   steps: z.array(stepSchema),
   labels: labelsSchema,
@@ -24,8 +25,14 @@ export const exchangeSchema = z.looseObject({
 
 export type Exchange = z.output<typeof exchangeSchema>;
 
-export function messagesOf({ text, steps }: Exchange): Message[] {
-  return [{ role: "user", content: text }, ...steps];
+export function messagesOf(
+  { text, attached, steps }: Pick<Exchange, "text" | "attached" | "steps">,
+  images?: string[],
+): Message[] {
+  return [
+    { role: "user", content: attached ? `${text}\n\n${attached}` : text, ...(images?.length && { images }) },
+    ...steps,
+  ];
 }
 
 const sizes = new WeakMap<Exchange, number>();
@@ -42,7 +49,7 @@ export function said(content: string): Step {
 
 /** A run as an exchange that any model will accept: every call has a result, and it ends with `answer`. */
 export function exchangeOf(run: Run, answer: string, at: number): Exchange {
-  const { id, text, labels, mixed, allowed } = run;
+  const { id, text, attached, labels, mixed, allowed } = run;
   const cutShort = unansweredCalls(run.steps).map(({ id: callId }, index): Step => {
     const reason = index === 0 && run.call?.started ? "Interrupted. It may have had its effect." : "It did not run.";
     return { role: "tool", callId, content: refusal(reason).content };
@@ -51,7 +58,7 @@ export function exchangeOf(run: Run, answer: string, at: number): Exchange {
   const last = steps.at(-1);
   const work = last?.role === "assistant" ? steps.slice(0, -1) : steps;
   const ending = last?.role === "assistant" ? { ...last, content: answer } : said(answer);
-  return { id, at, kind: "message", text, steps: [...work, ending], labels, mixed, allowed };
+  return { id, at, kind: "message", text, attached, steps: [...work, ending], labels, mixed, allowed };
 }
 
 /** Cuts long results, then long texts, and at last drops the calls, until the exchange is within `maxTokens`. */
@@ -64,13 +71,13 @@ export function fitted(exchange: Exchange, maxTokens: number): Exchange {
     const steps = exchange.steps.map((step) =>
       step.role === "tool" ? { ...step, content: cut(step.content, keep) } : step,
     );
-    result = { ...exchange, steps };
+    result = { ...exchange, steps, attached: exchange.attached && cut(exchange.attached, keep) };
   }
   if (tokensOf(result) <= maxTokens) return result;
   const answer = exchange.steps.at(-1)?.content ?? "";
   const share = Math.floor(room * 0.9);
   const text = cut(exchange.text, Math.max(share / 2, share - answer.length));
-  return { ...exchange, text, steps: [said(cut(answer, Math.max(100, share - text.length)))] };
+  return { ...exchange, text, attached: undefined, steps: [said(cut(answer, Math.max(100, share - text.length)))] };
 }
 
 /** What is left of a foreign exchange once it is set aside: what the person typed, if anything. */

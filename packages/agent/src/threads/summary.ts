@@ -16,7 +16,7 @@ const INSTRUCTION =
 const sizeOf = (exchanges: Exchange[]): number => exchanges.reduce((sum, each) => sum + tokensOf(each), 0);
 const isForeign = ({ labels }: Exchange): boolean => labels.includes("foreign");
 
-function transcript({ text, steps }: Exchange): string {
+function transcript({ text, attached, steps }: Exchange): string {
   const lines = steps.flatMap((step) =>
     step.role === "tool"
       ? [`Result: ${step.content}`]
@@ -25,7 +25,7 @@ function transcript({ text, steps }: Exchange): string {
           ...(step.calls ?? []).map((call) => `Call: ${call.name} ${call.arguments}`),
         ],
   );
-  return [`User: ${text}`, ...lines].join("\n");
+  return [`User: ${text}`, ...(attached ? [attached] : []), ...lines].join("\n");
 }
 
 /** The oldest exchanges, until half the budget is left or a whole budget is taken. The newest always stays. */

@@ -12,12 +12,13 @@ export interface HostParts {
   store: Store;
   records: Records;
   messenger: Messenger;
+  isActive(): boolean;
 }
 
-export function hostFor(base: Base, { store, records, messenger }: HostParts, options: AgentOptions): Host {
+export function hostFor(base: Base, { store, records, messenger, isActive }: HostParts, options: AgentOptions): Host {
   const { pubkey, signer, transport, clock, curve, warn, stopping, directory, outbox, people, settings } = base;
   return {
-    ...{ pubkey, signer, transport, clock, curve, warn, stopping, directory, store, records },
+    ...{ pubkey, signer, transport, clock, curve, warn, stopping, directory, store, records, isActive },
     admin: () => people.admins()[0],
     isAdmin: (key) => people.tierOf(key) === "admin",
     send: async (parcels) => (await outbox.add(parcels)).report(),
@@ -53,6 +54,7 @@ export async function openToolbox(
   ];
   for (const pack of packs) {
     toolbox.registry.add(pack.tools);
+    pack.later?.(toolbox.registry.add);
     for (const [name, line] of Object.entries(pack.groups ?? {})) {
       toolbox.groups.set(name, [toolbox.groups.get(name), line].filter(Boolean).join(", "));
     }
