@@ -449,6 +449,9 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@scure/base':
+        specifier: 'catalog:'
+        version: 2.4.0
     devDependencies:
       libsql:
         specifier: 'catalog:'
