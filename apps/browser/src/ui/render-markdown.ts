@@ -1,0 +1,34 @@
+import DOMPurify from "dompurify";
+import { Marked } from "marked";
+
+const SAFE_LINK = /^(?:https?:\/\/|mailto:|nostr:)/i;
+const TAGS = "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr li ol p pre strong table tbody td th thead tr ul";
+
+const parser = new Marked({
+  breaks: true,
+  // HTML is not recognised, so it is escaped and shown like any other text.
+  tokenizer: { html: () => undefined, tag: () => undefined },
+  renderer: { checkbox: ({ checked }) => (checked ? "☑ " : "☐ ") },
+  // Loading an image would tell its host whatever the address holds, so it becomes a link.
+  walkTokens(token) {
+    if (token.type !== "image") return;
+    const host = URL.canParse(token.href) ? new URL(token.href).host : "";
+    const text = `Image${host && ` at ${host}`}${token.text && `: ${token.text}`}`;
+    Object.assign(token, { type: "link", text, tokens: [{ type: "text", raw: text, text }] });
+  },
+});
+
+export function renderMarkdown(text: string): DocumentFragment {
+  const fragment = DOMPurify.sanitize(parser.parse(text, { async: false }), {
+    ALLOWED_TAGS: TAGS.split(" "),
+    ALLOWED_ATTR: ["href", "start"],
+    ADD_URI_SAFE_ATTR: ["start"],
+    ALLOWED_URI_REGEXP: SAFE_LINK,
+    RETURN_DOM_FRAGMENT: true,
+  });
+  for (const link of fragment.querySelectorAll("a")) {
+    if (link.href) Object.assign(link, { target: "_blank", rel: "noopener noreferrer", title: link.href });
+    else link.replaceWith(...link.childNodes);
+  }
+  return fragment;
+}

@@ -1,0 +1,25 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vite";
+
+const packages = fileURLToPath(new URL("../../packages", import.meta.url));
+
+export default defineConfig({
+  // Relative addresses, so that the page works under any path.
+  base: "./",
+  resolve: {
+    alias: [
+      { find: /^@didactyl\/([\w-]+)$/, replacement: `${packages}/$1/src/index.ts` },
+      { find: /^@didactyl\/([\w-]+)\/([\w-]+)$/, replacement: `${packages}/$1/src/$2.ts` },
+    ],
+  },
+  oxc: { jsx: { runtime: "automatic", importSource: "preact" } },
+  worker: { format: "es" },
+  build: { target: "es2023", modulePreload: { polyfill: false }, assetsInlineLimit: 0 },
+  plugins: [
+    {
+      name: "inline-styles-in-development",
+      apply: "serve",
+      transformIndexHtml: (html) => html.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'"),
+    },
+  ],
+});
