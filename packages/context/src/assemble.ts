@@ -1,4 +1,4 @@
-import { parseTemplate, type Role } from "./template.ts";
+import { parseTemplate, type Role, type Section } from "./template.ts";
 
 const MAX_DEPTH = 8;
 const MAX_VARIABLES = 5000;
@@ -34,6 +34,7 @@ export interface Assembled {
 /** Builds the two texts of a prompt. The payload and foreign values land in `user`, whatever the templates say. */
 export async function assemble({ title, templates, payload, resolve }: Assembly): Promise<Assembled> {
   const resolved = new Map<string, Resolution | undefined>();
+  const parsed = new Map<string, Section[]>();
   const moved = new Map<string, string>();
   const warnings = new Set<string>();
   let room = MAX_CHARACTERS;
@@ -42,37 +43,38 @@ export async function assemble({ title, templates, payload, resolve }: Assembly)
 
   function within(text: string): string {
     const kept = text.length <= room ? text : text.slice(0, room).replace(/[\ud800-\udbff]$/, "");
-    if (kept !== text) warnings.add(`The prompt was cut at ${MAX_CHARACTERS} characters.`);
     room = kept === text ? room - text.length : 0;
+    if (room === 0) warnings.add(`The prompt was cut at ${MAX_CHARACTERS} characters.`);
     return kept;
-  }
-
-  function placePayload(): string {
-    if (payloadPlaced) return within(payload);
-    payloadPlaced = true;
-    return payload;
   }
 
   /** Gives the text for where the variable stands. What belongs to the other role is added to `other`. */
   async function variable(name: string, role: Role, path: string[], other: Record<Role, string[]>): Promise<string> {
-    if (name === "message") return role === "user" ? placePayload() : POINTER;
-    if (path.includes(name) || room === 0) return "";
+    if (name === "message" && role === "user" && !payloadPlaced) {
+      payloadPlaced = true;
+      return payload;
+    }
+    if (room === 0) return "";
     if (++variables > MAX_VARIABLES || path.length > MAX_DEPTH) {
       warnings.add(`Variables past ${MAX_VARIABLES} in number or ${MAX_DEPTH} in depth were left empty.`);
       return "";
     }
+    if (name === "message") return within(role === "user" ? payload : POINTER);
+    if (path.includes(name)) return "";
     if (!resolved.has(name)) resolved.set(name, await resolve(name));
     const found = resolved.get(name);
     if (!found) return "";
     if ("template" in found) return expand(found.template, role, [...path, name], other);
     if (!found.foreign || role === "user") return within(found.value);
     if (!moved.has(name)) moved.set(name, within(found.value));
-    return `(see "${name}" in the user message)`;
+    return within(`(see "${name}" in the user message)`);
   }
 
   async function expand(text: string, home: Role, path: string[], other: Record<Role, string[]>): Promise<string> {
     const here: string[] = [];
-    for (const { role = home, parts } of parseTemplate(text)) {
+    const sections = parsed.get(text) ?? parseTemplate(text);
+    parsed.set(text, sections);
+    for (const { role = home, parts } of sections) {
       let filled = "";
       for (const [index, part] of parts.entries())
         filled += index % 2 ? await variable(part, role, path, other) : within(part);

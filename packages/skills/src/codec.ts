@@ -13,9 +13,13 @@ const envelopeSchema = z.looseObject({
 
 const withoutD = (tags: string[][]): string[][] => tags.filter(([name]) => name !== "d");
 
+export function isSealed({ kind, content }: NostrEvent): boolean {
+  return kind !== PUBLIC_SKILL && CIPHERTEXT.test(content);
+}
+
 async function opened(event: NostrEvent, records: Records): Promise<{ body: SkillBody; envelope?: object }> {
   if (event.kind === PUBLIC_SKILL) return { body: { content: event.content, tags: withoutD(event.tags) } };
-  const text = CIPHERTEXT.test(event.content) ? await records.decrypt(event) : event.content;
+  const text = isSealed(event) ? await records.decrypt(event) : event.content;
   const envelope = envelopeSchema.safeParse(parseJson(text)).data;
   const tags = withoutD([...(envelope?.private_tags ?? []), ...event.tags]);
   return { body: { content: envelope?.content ?? text, tags }, envelope };

@@ -2,7 +2,7 @@ import { parseJson } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import * as z from "zod";
 import { jsonBodyOf, PRIVATE_SKILL, PUBLIC_SKILL, parseSkill, type Skill, type SkillBody } from "./skill.ts";
-import { triggerPairs } from "./trigger.ts";
+import { triggerPairs, typeName } from "./trigger.ts";
 
 const filterSchema = z.union([z.string(), z.record(z.string(), z.unknown())]);
 const namesSchema = z.union([z.string(), z.array(z.string())]);
@@ -66,10 +66,10 @@ function triggerTags(draft: SkillDraft, before: string[][], keys: Keys): string[
     throw new Error("This skill has several triggers. Give them all, as triggers.");
   const type = draft.trigger ?? first?.[0];
   if (!draft.triggers && type === undefined) throw new Error("A filter needs a trigger.");
-  const filter = draft.filter ?? (type === first?.[0] ? first?.[1] : undefined);
-  return (draft.triggers ?? (type && type !== "none" ? [{ trigger: type, filter }] : [])).flatMap((each) => {
-    const text = filterText(each.trigger.trim().toLowerCase(), each.filter, keys);
-    return [["trigger", each.trigger.trim().toLowerCase()], ...(text ? [["filter", text]] : [])];
+  const filter = draft.filter ?? (first && typeName(type ?? "") === typeName(first[0]) ? first[1] : undefined);
+  return (draft.triggers ?? (type && typeName(type) !== "none" ? [{ trigger: type, filter }] : [])).flatMap((each) => {
+    const text = filterText(typeName(each.trigger), each.filter, keys);
+    return [["trigger", typeName(each.trigger)], ...(text ? [["filter", text]] : [])];
   });
 }
 

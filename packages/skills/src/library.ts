@@ -3,7 +3,7 @@ import { type Host, identifierOf, keyedQueue, onAbort, RECORD, tagValue, within 
 import { ADOPTION_LIST, editList } from "./adoption.ts";
 import { openPins, PIN_PREFIX, type Pins } from "./pins.ts";
 import { OLD_SOUL, type Shelf, shelfReader } from "./shelf.ts";
-import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, type Skill, SOUL } from "./skill.ts";
+import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, SOUL } from "./skill.ts";
 import { type SkillWriter, skillWriter } from "./writer.ts";
 
 const FIRST_LOOK_MS = 1500;
@@ -81,9 +81,9 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
   await shelf();
 
   // The hash is also kept in the soul, so that the same file in a new home does not undo the agent's own edits.
-  const hash = seed && nameFor(seed);
+  const hash = seed && nameFor(seed.replace(/\r\n?/g, "\n").trim());
   let isSeedNew = Boolean(hash) && (await storage.get("seed")) !== hash;
-  const needsSeed = (soul: Skill | undefined): boolean => isSeedNew && (!soul || tagValue(soul.body, "seed") !== hash);
+  const needsSeed = (soul: Skill | undefined): boolean => isSeedNew && (!soul || tagValue(soul.body, SEEDED) !== hash);
 
   return {
     shelf,
@@ -98,7 +98,7 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
       if (needsSeed(soul)) {
         await writer.write(soul?.kind ?? PRIVATE_SKILL, SOUL, (before) => ({
           content: seed,
-          tags: [...(before?.body.tags.filter(([name]) => name !== "seed") ?? []), ["seed", hash]],
+          tags: [...(before?.body.tags.filter(([name]) => name !== SEEDED) ?? []), [SEEDED, hash]],
         }));
       }
       await storage.write({ seed: hash });

@@ -13,6 +13,7 @@ import {
 } from "@didactyl/nostr";
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
 import * as z from "zod";
+import { isSealed } from "./codec.ts";
 import { addressOf, MAX_SKILL_BYTES, nameFor, type SkillId } from "./skill.ts";
 
 export const PIN_PREFIX = "didactyl/pin/";
@@ -39,11 +40,15 @@ export const pinName = (id: SkillId): string => PIN_PREFIX + nameFor(addressOf(i
 export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pins {
   const { records, transport, directory, clock, stopping, warn } = host;
   const record = (id: SkillId): JsonRecord<z.output<typeof pinSchema>> => records.json(pinName(id), pinSchema);
+  // Anyone can republish our own ciphertext as their skill, and reading it would then give away one of our records.
   const isUsable = (event: NostrEvent): boolean =>
-    event.created_at <= seconds(clock) + MAX_CLOCK_SKEW && byteLength(JSON.stringify(event)) <= MAX_SKILL_BYTES + 1000;
+    !isSealed(event) &&
+    event.created_at <= seconds(clock) + MAX_CLOCK_SKEW &&
+    byteLength(JSON.stringify(event)) <= MAX_SKILL_BYTES + 1000;
   const queue = keyedQueue();
   let followed = new Map<string, SkillId>();
   let endWatch = (): void => {};
+  let checkedAllAt = clock.now();
   let cancelRecheck = (): void => {};
   onAbort(stopping, () => cancelRecheck());
 
@@ -53,6 +58,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     const report = await transport.query([{ kinds: [kind], authors: [author], "#d": [d] }], { relays });
     const [event] = report.events.filter((each) => identifierOf(each) === d);
     if (event?.content && isUsable(event)) return event;
+    if (event && isSealed(event)) throw new DidactylError("no_skill", "That skill is private to its author.");
     const own = { failed: report.failed.filter(({ relay }) => directory.searched().includes(relay)) };
     const unseen =
       report.answered.length > 0 ? "No relay that I use has it" : `No relay answered (${describeFailures(own)})`;
@@ -102,8 +108,12 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     }
     cancelRecheck();
     if (stopping.aborted || followed.size === 0) return;
-    const again = (): SkillId[] =>
-      missing.length > 0 ? missing.filter((id) => followed.has(addressOf(id))) : [...followed.values()];
+    function again(): SkillId[] {
+      if (missing.length > 0 && clock.now() - checkedAllAt < RECHECK_MS)
+        return missing.filter((id) => followed.has(addressOf(id)));
+      checkedAllAt = clock.now();
+      return [...followed.values()];
+    }
     cancelRecheck = clock.after(missing.length > 0 ? RETRY_MS : RECHECK_MS, () => void recheck(again()));
   }
 

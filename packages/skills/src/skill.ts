@@ -8,6 +8,8 @@ import { parseTrigger, type Trigger, triggerPairs } from "./trigger.ts";
 export const PUBLIC_SKILL = 31123;
 export const PRIVATE_SKILL = 31124;
 export const SOUL = "soul";
+/** The soul's tag for the hash of the last seed that it took. */
+export const SEEDED = "seeded";
 /** With its tags. It leaves room for the signed copy, or an earlier version, to fit in one record. */
 export const MAX_SKILL_BYTES = 30_000;
 const MAX_TRIGGERS = 10;

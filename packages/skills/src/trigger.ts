@@ -59,9 +59,13 @@ function fromJson<Value>(schema: z.ZodType<Value>, filter: string, example: stri
   throw new Error(`${fault}. Use the form ${example}`);
 }
 
+export function typeName(written: string): string {
+  return written.trim().toLowerCase().replace(/[_ ]/g, "-");
+}
+
 /** Throws what is wrong. A cron expression is checked only by `Cron`, whose library is loaded when it is needed. */
 export function parseTrigger(written: string, writtenFilter: string): Trigger {
-  const type = TRIGGER_TYPES.find((each) => each === written.trim().toLowerCase().replace(/[_ ]/g, "-"));
+  const type = TRIGGER_TYPES.find((each) => each === typeName(written));
   const filter = writtenFilter.trim();
   switch (type) {
     case "dm":

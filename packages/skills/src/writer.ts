@@ -2,16 +2,21 @@ import { DidactylError } from "@didactyl/core";
 import { byteLength, type Host, type JsonRecord, MAX_RECORD_BYTES, seconds } from "@didactyl/nostr";
 import * as z from "zod";
 import { readSkill, sealSkill } from "./codec.ts";
-import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, type Skill, type SkillBody } from "./skill.ts";
+import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, type SkillBody, SOUL } from "./skill.ts";
 
 const MAX_VERSIONS = 10;
 const DELETION = 5;
 
-/** Oldest first. */
-const versionsSchema = z.looseObject({
-  version: z.literal(1),
-  earlier: z.array(z.object({ content: z.string(), tags: z.array(z.array(z.string())) })),
+/** With no content, it stands for the time before the soul was first written. */
+const earlierSchema = z.object({
+  content: z.string(),
+  tags: z.array(z.array(z.string())),
+  private: z.boolean().optional(),
 });
+/** Oldest first. */
+const versionsSchema = z.looseObject({ version: z.literal(1), earlier: z.array(earlierSchema) });
+
+const isSeedTag = ([name]: string[]): boolean => name === SEEDED;
 
 /** Writes the agent's own skills. It leaves the adoption list alone. */
 export interface SkillWriter {
@@ -30,7 +35,7 @@ export function skillWriter(host: Host): SkillWriter {
   const versions = (d: string): JsonRecord<z.output<typeof versionsSchema>> =>
     records.json(`didactyl/versions/${nameFor(d)}`, versionsSchema);
 
-  async function keep(d: string, body: SkillBody): Promise<void> {
+  async function keep(d: string, body: z.output<typeof earlierSchema>): Promise<void> {
     await versions(d).edit(
       (record) => {
         if (same(record?.earlier.at(-1), body)) return undefined;
@@ -52,7 +57,10 @@ export function skillWriter(host: Host): SkillWriter {
       { kind, d },
       async (event) => {
         const current = event && (await readSkill(event, records));
-        const body = await change(current);
+        const { content, tags } = await change(current);
+        // Without the mark of its seed, the same file in a new home would overwrite the soul.
+        const mark = tags.some(isSeedTag) ? [] : (current?.body.tags.filter(isSeedTag) ?? []);
+        const body = { content, tags: [...tags, ...mark] };
         return same(body, current?.body) ? undefined : sealSkill(kind, body, event, records);
       },
       { fresh },
@@ -69,7 +77,7 @@ export function skillWriter(host: Host): SkillWriter {
     return newest && readSkill(newest, records);
   }
 
-  return {
+  const writer: SkillWriter = {
     read,
     write: (kind, d, change, fresh) =>
       put(
@@ -77,7 +85,10 @@ export function skillWriter(host: Host): SkillWriter {
         d,
         async (current) => {
           const body = change(current);
-          if (current && !same(body, current.body)) await keep(d, current.body);
+          const twin = store.peek({ kind: kind === PRIVATE_SKILL ? PUBLIC_SKILL : PRIVATE_SKILL, d });
+          const before = current ?? (twin && (await readSkill(twin, records)));
+          if (before && !same(body, before.body)) await keep(d, { ...before.body, private: before.private });
+          else if (!before && d === SOUL && !body.tags.some(isSeedTag)) await keep(d, { content: "", tags: [] });
           return body;
         },
         fresh,
@@ -86,8 +97,14 @@ export function skillWriter(host: Host): SkillWriter {
       const [skill, record] = await Promise.all([read(d), versions(d).read()]);
       const body = record?.earlier.at(-1);
       if (!skill || !body) throw new DidactylError("no_skill", `I have no earlier version of ${d}.`);
-      await put(skill.kind, d, async () => body);
-      await versions(d).edit((now) => now && { ...now, earlier: now.earlier.filter((each) => !same(each, body)) });
+      if (body.private && !skill.private) {
+        throw new DidactylError("was_private", `That version of ${d} was private. Ask me to make ${d} private first.`);
+      }
+      if (!body.content) await writer.erase(skill);
+      else await put(skill.kind, d, async () => ({ ...body, tags: body.tags.filter((tag) => !isSeedTag(tag)) }));
+      await versions(d).edit((now) =>
+        now && same(now.earlier.at(-1), body) ? { ...now, earlier: now.earlier.slice(0, -1) } : undefined,
+      );
     },
     async erase({ kind, d }, forever = false) {
       // An empty version works on every relay. The request lets those that honour NIP-09 drop it too.
@@ -104,4 +121,5 @@ export function skillWriter(host: Host): SkillWriter {
       if (forever) await store.forget({ kind, d });
     },
   };
+  return writer;
 }

@@ -38,10 +38,19 @@ export function skillsCommand({ storage, timezone }: Base, { skills, ledger, sta
       .log()
       .slice(-FIRINGS_SHOWN)
       .map(
-        ({ at, skill, trigger, late, status }) =>
-          `- ${timeIn(at, timezone())}: ${skill}, ${trigger}${late ? " (late)" : ""}, ${status}`,
+        ({ at, skill, trigger, late, status, detail }) =>
+          `- ${timeIn(at, timezone())}: ${skill}, ${trigger}${late ? " (late)" : ""}, ${status}${status === "skipped" ? ` (${detail})` : ""}`,
       );
     return lines.join("\n") || "No trigger has fired yet.";
+  }
+
+  /** A name may come in quotes, with a full stop, or with a phone's capital. */
+  function meant(name: string): string {
+    const known = states().map(({ d }) => d);
+    if (known.includes(name)) return name;
+    const bare = name.replace(/^["'`“‘]|["'`”’]?\.?$/g, "").toLowerCase();
+    const [only, ...others] = known.filter((d) => d.toLowerCase() === bare);
+    return only && others.length === 0 ? only : name;
   }
 
   async function resume(d: string): Promise<string> {
@@ -56,7 +65,8 @@ export function skillsCommand({ storage, timezone }: Base, { skills, ledger, sta
       help: "/skills [log | undo [NAME] | resume NAME]: my skills and their firings; undo an edit (of the soul by default)",
       async run(rest) {
         await skills.shelf();
-        const [, verb = "", d = ""] = /^(\S*)\s*(.*)$/s.exec(rest) ?? [];
+        const [, verb = "", name = ""] = /^(\S*)\s*(.*)$/s.exec(rest) ?? [];
+        const d = meant(name);
         switch (verb.toLowerCase()) {
           case "":
           case "list":

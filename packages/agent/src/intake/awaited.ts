@@ -8,14 +8,19 @@ const CLOCK_LAG_SECONDS = 60;
 /** An answer that came while we were down is kept this long for the run that asked. */
 const KEPT_MS = 24 * 3_600_000;
 
-const rowSchema = z.object({ from: z.string(), askedAt: z.number(), answer: z.string().optional() });
+const rowSchema = z.object({
+  from: z.string(),
+  askedAt: z.number(),
+  deadline: z.number(),
+  answer: z.string().optional(),
+});
 type Row = z.output<typeof rowSchema>;
 
 /** Questions to other agents that have no answer yet. They outlive a restart. */
 export interface Awaited {
   senders(): string[];
   /** Resolves once the answer to this message can no longer be missed. */
-  expect(id: string, from: string): Promise<void>;
+  expect(id: string, from: string, deadline: number): Promise<void>;
   answerTo(id: string, signal: AbortSignal): Promise<string>;
   forget(id: string): Promise<void>;
   /** If the message is an awaited answer, records it together with `changes` and gives true. */
@@ -34,7 +39,10 @@ export async function openAwaited({ storage, clock }: Base, onNewSender: () => v
     waiters.delete(id);
     await save(id, undefined);
   }
-  for (const [id, { askedAt }] of [...rows]) if (askedAt < clock.now() - KEPT_MS) await forget(id);
+  async function forgetOld(): Promise<void> {
+    for (const [id, { askedAt }] of [...rows]) if (askedAt < clock.now() - KEPT_MS) await forget(id);
+  }
+  await forgetOld();
 
   /** An agent that does not tag its answers is taken to answer in order. A question of its own is no answer. */
   function questionOf(message: DirectMessage): [string, Row] | undefined {
@@ -42,16 +50,22 @@ export async function openAwaited({ storage, clock }: Base, onNewSender: () => v
     const named = tagValues(message, "e");
     if (named.length > 0) return open.find(([id]) => named.includes(id));
     if (message.tags.some(([name]) => name === "hops" || name === "automatic")) return undefined;
-    return open.find(([, { askedAt }]) => message.createdAt >= askedAt / 1000 - CLOCK_LAG_SECONDS);
+    // A stopped run leaves its question behind, which must not swallow a later message.
+    return open.find(
+      ([, { askedAt, deadline }]) =>
+        message.createdAt >= askedAt / 1000 - CLOCK_LAG_SECONDS &&
+        message.createdAt <= deadline / 1000 + CLOCK_LAG_SECONDS,
+    );
   }
 
   return {
     forget,
     senders: () => [...new Set([...rows.values()].map(({ from }) => from))],
-    async expect(id, from) {
+    async expect(id, from, deadline) {
       if (rows.has(id)) return;
-      rows.set(id, { from, askedAt: clock.now() });
+      rows.set(id, { from, askedAt: clock.now(), deadline });
       await save(id, rows.get(id));
+      await forgetOld();
       onNewSender();
     },
     async answerTo(id, signal) {

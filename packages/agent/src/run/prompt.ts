@@ -8,6 +8,7 @@ import type { Base } from "../base.ts";
 import { union } from "../journal/messages.ts";
 import type { Plan, Run } from "../journal/run.ts";
 import { SILENCE } from "../triggers/firings.ts";
+import { LATE_MS } from "../triggers/watchers.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { type Toolbox, toolIndex } from "./offer.ts";
 import { originOf, standingOf } from "./standing.ts";
@@ -53,6 +54,12 @@ export function planner(base: Base, { skills, toolbox, packs, dispatch }: Prompt
     }
   }
 
+  function reminderText({ template, triggers }: Skill): string {
+    const due = triggers.find((each) => each.type === "at")?.ms ?? clock.now();
+    const late = clock.now() - due > LATE_MS ? `\n\nThis is late. It was due on ${timeIn(due, timezone())}.` : "";
+    return `Reminder: ${template}${late}`;
+  }
+
   async function toolValue(
     run: Run,
     name: string,
@@ -91,8 +98,7 @@ export function planner(base: Base, { skills, toolbox, packs, dispatch }: Prompt
       notify: origin === "unattended" && (notify ? notify === "admin" : isScheduled),
     };
     const [first] = matched;
-    if (run.firing && first?.verbatim)
-      return { ...terms, system: "", user: "", verbatim: `Reminder: ${first.template}` };
+    if (run.firing && first?.verbatim) return { ...terms, system: "", user: "", verbatim: reminderText(first) };
 
     const { system, user, warnings } = await assemble({
       title: "Your instructions",

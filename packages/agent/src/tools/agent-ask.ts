@@ -50,7 +50,7 @@ export function agentAskTool({ pubkey, clock, people }: Base, { journal, messeng
         ...(await messenger.compose({ to, text: message, tags: [["hops", String(hops)]] })),
         deadline: clock.now() + timeout_seconds * 1000,
       }));
-      await awaited.expect(id, to);
+      await awaited.expect(id, to, deadline);
       // A question that nobody waits for any more is not sent late.
       await messenger.post(parcels.map((parcel) => ({ ...parcel, expires: deadline / 1000 })));
       const answer = await within(clock, Math.max(2000, deadline - clock.now()), awaited.answerTo(id, call.signal));

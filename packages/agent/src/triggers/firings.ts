@@ -24,6 +24,8 @@ export interface Occasion {
   late?: boolean;
   /** The skills that led here. */
   chain?: string[];
+  /** How many agents the request behind it has passed through. */
+  hops?: number;
 }
 
 /** What follows from a run's end, to be written together with it. */
@@ -78,7 +80,7 @@ export function createFirings(
     occasion: Occasion,
   ): { run: Run; changes: Changes } | { skipped: string; changes: Changes } {
     const { address, d } = skill;
-    const { type, payload, labels, late, chain } = occasion;
+    const { type, payload, labels, late, chain, hops } = occasion;
     const entry = { at: clock.now(), skill: d, trigger: type, late };
     const skipped = whySkipped(skill, type);
     if (skipped) {
@@ -96,6 +98,7 @@ export function createFirings(
       text: payload,
       labels: labels ?? [],
       firing,
+      hops,
     });
     return { run, changes: ledger.note({ ...entry, id, status: "waiting" }) };
   }
@@ -108,8 +111,11 @@ export function createFirings(
         skill.triggers.some(({ type, filter }) => type === "chain" && filter === d),
       );
       const chain = [...(run.firing?.chain ?? []), source?.address ?? ""];
-      if (!source || chain.length > MAX_CHAIN_DEPTH || chain.includes(skill.address)) return [];
-      return [prepare(skill, { id: run.id, type: "chain", payload: redact(text), labels: run.labels, chain })];
+      if (!source || chain.length > MAX_CHAIN_DEPTH || chain.includes(skill.address) || finished.includes(skill))
+        return [];
+      return [
+        prepare(skill, { id: run.id, type: "chain", payload: redact(text), labels: run.labels, chain, hops: run.hops }),
+      ];
     });
     return {
       runs: prepared.flatMap((each) => ("run" in each ? [each.run] : [])),

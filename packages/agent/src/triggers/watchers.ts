@@ -9,8 +9,11 @@ import type { Firings } from "./firings.ts";
 
 /** Timers stand still while a machine sleeps, so the wall clock is consulted at least this often. */
 const LONGEST_NAP_MS = 60_000;
-const LATE_MS = 60_000;
+export const LATE_MS = 60_000;
 const MAX_PAYLOAD_CHARACTERS = 32_000;
+/** Stored events that are looked at in one catch-up, newest first. */
+const MAX_CATCH_UP = 200;
+const SHORT_STRETCH_MS = 60_000;
 const REPOSTS = [6, 16];
 
 /** One trigger of one skill, while it is in force. */
@@ -95,42 +98,65 @@ export function createWatchers(base: Base, seen: Seen, { fire }: Firings): Watch
       const keyOf = ({ id }: NostrEvent): string => nameFor(`${post.skill().address} ${id}`);
       const inHand = new Set<string>();
 
-      async function take(event: NostrEvent): Promise<void> {
+      /** False if a limit of the skill's was met. */
+      async function take(event: NostrEvent): Promise<boolean> {
         const isAdmins = people.tierOf(event.pubkey) === "admin";
         const row = seen.row(keyOf(event), event.created_at);
         // Two bots that answer each other's replies meet the limit for one sender, which ends it.
-        const isReply = event.tags.some(([name]) => name === "e");
-        if (isReply && !isAdmins && !withinRate(`${post.skill().address} ${event.pubkey}`))
-          return base.storage.write(row);
+        const isReply = event.tags.some(([name, value]) => name === "e" || (name === "p" && value === pubkey));
+        if (isReply && !isAdmins && !withinRate(`${post.skill().address} ${event.pubkey}`)) {
+          await base.storage.write(row);
+          return true;
+        }
         const labels: Label[] = isAdmins && !REPOSTS.includes(event.kind) ? [] : ["foreign"];
         const outcome = await fire(
           post.skill(),
           { id: event.id, type: "nostr-subscription", payload: payloadOf(event), labels },
           row,
         );
-        // What a flood leaves over is given up, so that it is not verified and stored event by event.
-        const upTo = Math.min(event.created_at + 1, seconds(clock) + 1) * 1000;
-        if ("skipped" in outcome && upTo > post.mark()) await base.storage.write(post.setMark(upTo));
+        return "run" in outcome;
       }
 
-      const end = transport.subscribe({
-        filter: () => ({ ...filter, since: since() }),
-        wants: async (event) =>
-          event.pubkey !== pubkey &&
-          event.created_at >= since() &&
-          event.created_at <= seconds(clock) + MAX_CLOCK_SKEW &&
-          !(await seen.has(keyOf(event))),
-        async onEvent(event) {
-          if (inHand.has(event.id) || post.ended.aborted) return;
-          inHand.add(event.id);
-          try {
-            if (!(await seen.has(keyOf(event)))) await take(event);
-          } finally {
-            inHand.delete(event.id);
-          }
-        },
-      });
-      post.ended.addEventListener("abort", end);
+      /** What a flood leaves over is given up, so that it is not fetched, verified and stored event by event. */
+      async function giveUpThrough({ created_at }: NostrEvent, live: boolean): Promise<void> {
+        const upTo = (Math.min(created_at, seconds(clock)) + 1) * 1000;
+        const span = upTo - since() * 1000;
+        if (span <= 0) return;
+        const changes = post.setMark(upTo);
+        // Only a new request stops the paging. A short stretch is left to run out, or a steady flood would renew it for ever.
+        if (!live && span > SHORT_STRETCH_MS) listen();
+        await base.storage.write(changes);
+      }
+
+      let end = (): void => {};
+      function listen(): void {
+        end();
+        if (post.ended.aborted) return;
+        let stored = 0;
+        end = transport.subscribe({
+          filter: () => ({ ...filter, since: since() }),
+          wants: async (event) =>
+            event.pubkey !== pubkey &&
+            event.created_at >= since() &&
+            event.created_at <= seconds(clock) + MAX_CLOCK_SKEW &&
+            !(await seen.has(keyOf(event))),
+          async onEvent(event, { live }) {
+            if (inHand.has(event.id) || post.ended.aborted) return;
+            inHand.add(event.id);
+            try {
+              if (await seen.has(keyOf(event))) return;
+              if (!(await take(event)) || (!live && ++stored >= MAX_CATCH_UP)) await giveUpThrough(event, live);
+            } finally {
+              inHand.delete(event.id);
+            }
+          },
+          onCaughtUp() {
+            stored = 0;
+          },
+        });
+      }
+      listen();
+      post.ended.addEventListener("abort", () => end());
     },
   };
 }

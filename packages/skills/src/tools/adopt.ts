@@ -48,8 +48,8 @@ export function adoptionTools(workshop: Workshop): Tool[] {
     const id = identify(input.skill);
     if (id.author === host.pubkey) return { effect: "control" };
     const event = await skills.pins.lookUp(id);
-    const skill = await readSkill(event, host.records).catch(() => undefined);
-    if (!skill) throw new Error("That skill is private to its author.");
+    const skill = await readSkill(event, host.records);
+    if (!skill) throw new Error("Its author has deleted it.");
     judged.set(input, event);
     return { effect: "control", confirm: "it adopts someone else's skill", detail: describe(skill) };
   }

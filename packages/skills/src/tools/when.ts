@@ -1,11 +1,22 @@
 import { casual } from "chrono-node/en";
-import { DateTime } from "luxon";
+import { DateTime, IANAZone } from "luxon";
 
 const FORMS = 'Use a form such as "in 20 minutes", "tomorrow 9am" or 2030-01-31T08:00.';
+const ZONE_AT_END = /\s\(?([a-z]+(?:\/[\w+-]+)+)\)?$/i;
+const BARE_DURATION = /^(?=(\d+(\.\d+)? ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?) ?)+$)/i;
 
-/** A future time as people write it, in milliseconds. A time of day with no zone of its own is read in `zone`. */
-export function parseWhen(text: string, now: number, zone: string): number {
-  const phrase = text.trim().replace(/^(?=\d+(\.\d+)?\s*(s|m|h|d|w|sec|min|hour|hr|day|week)\w*$)/i, "in ");
+/** A future time as people write it, in milliseconds. A time of day with no zone of its own is read in `home`. */
+export function parseWhen(text: string, now: number, home: string): number {
+  const plain = text
+    .normalize("NFKC")
+    .replace(/["“”`]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
+  const [ending = "", named = ""] = ZONE_AT_END.exec(plain) ?? [];
+  const zone = IANAZone.isValidZone(named) ? named : home;
+  const phrase = (zone === named ? plain.slice(0, -ending.length) : plain)
+    .replace(/\ban hour and a half\b/i, "90 minutes")
+    .replace(BARE_DURATION, "in ");
   const reference = { instant: new Date(now), timezone: DateTime.fromMillis(now, { zone }).offset };
   const [result, ...others] = casual.parse(phrase, reference, { forwardDate: true });
   // "every Monday" and "9am Berlin time" would each be half understood, and so wrong.
