@@ -1,7 +1,12 @@
+import { once } from "node:events";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { encrypt } from "nostr-tools/nip04";
+import { decode } from "nostr-tools/nip19";
+import { finalizeEvent, generateSecretKey, getPublicKey } from "nostr-tools/pure";
 import { expect, it, vi } from "vitest";
+import { WebSocket } from "ws";
 import { makeHome } from "./home.ts";
 import { serveModel } from "./model.ts";
 import { serveOutsideRelay } from "./outside-relay.ts";
@@ -31,6 +36,7 @@ it("gives the same skills after an export and an import, with no daemon running"
   await skill(first, "import", "--public", first.path("full.md"));
 
   await skill(first, "export", "--out", first.path("out"));
+  expect(first.read("out/mention-responder.md")).toContain('"#p":["me"]');
   const exported = readdirSync(first.path("out")).map((name) => first.path(`out/${name}`));
   await skill(second, "import", "--public", ...exported);
   const listed = async (home) => JSON.parse(await skill(home, "list", "--json")).sort((a, b) => a.d.localeCompare(b.d));
@@ -58,17 +64,28 @@ it("imports a SKILL.md folder beside a daemon with no port, and previews what th
   expect(request.tools.map((tool) => tool.function)).toEqual(tools);
 }, 60_000);
 
-it("leaves a schedule that is due to the daemon", async () => {
+it("leaves a due schedule and a waiting DM to the daemon", async () => {
   const model = await serveModel(() => ({ content: "NOTHING" }));
-  const home = makeHome({ llm: model.llm });
+  const [relay, admin] = [await serveOutsideRelay(), generateSecretKey()];
+  const home = makeHome({ llm: model.llm, relays: [relay.url], admin: { pubkey: getPublicKey(admin) } });
   writeFileSync(home.path("tick.md"), "---\ntrigger: cron\nfilter: * * * * * *\n---\nTick.");
   await skill(home, "import", home.path("tick.md"));
   const daemon = await home.start(env);
   await vi.waitFor(() => expect(model.requests).not.toEqual([]), 20_000);
   await daemon.stop();
   await sleep(1100);
+  const agent = decode(daemon.ready.npub).data;
+  const dm = { kind: 4, tags: [["p", agent]], content: encrypt(admin, agent, "Still there?") };
+  const socket = new WebSocket(relay.url);
+  await once(socket, "open");
+  socket.send(JSON.stringify(["EVENT", finalizeEvent({ ...dm, created_at: Math.floor(Date.now() / 1000) }, admin)]));
+  await once(socket, "message");
+  socket.close();
+
   const asked = model.requests.length;
   expect(await skill(home, "list")).toContain("tick: private; cron * * * * * *");
   expect(await skill(home, "preview", "--skill", "tick", "now")).toContain("Tick.");
   expect(model.requests).toHaveLength(asked);
+  await home.start(env);
+  await vi.waitFor(() => expect(JSON.stringify(model.requests)).toContain("Still there?"), 20_000);
 }, 60_000);

@@ -13,6 +13,7 @@ it.each([
   ["description: Use when: asked about #bitcoin", { description: "Use when: asked about #bitcoin" }],
   ["description: >\n  Two\n  lines", { description: "Two lines" }],
   ["Name: 007\nMax-Tokens: 50\nprivate: no", { d: "007", max_tokens: "50", private: false }],
+  ["name:\u00a0pasted", { d: "pasted" }],
   ["name:\ntools:", { d: "file-name" }],
   ["", { d: "file-name", content: "Text" }],
 ])("reads %j", (frontMatter, draft) => expect(read(frontMatter).draft).toMatchObject(draft));

@@ -4,7 +4,7 @@ import { readBody } from "./body.ts";
 import { type Route, sendJson } from "./server.ts";
 
 const MAX_BODY_BYTES = 65_536;
-const STATUS_BY_CODE: Record<string, number> = { no_skill: 404, too_long: 413, skipped: 429 };
+const STATUS_BY_CODE: Record<string, number> = { no_skill: 404, too_long: 413, skipped: 429, not_active: 503 };
 
 function decodeName(encoded: string): string {
   try {

@@ -26,7 +26,8 @@ function find(agent: Agent, name: string): SkillState {
   const skill = named.find(({ author }) => author === agent.status().pubkey) ?? named[0];
   if (skill) return skill;
   const names = all.map(({ d }) => d);
-  const hint = names.length > 0 ? `The nearest is ${closest(name, names)}.` : "There are none yet.";
+  const nearest = names.find((d) => d.includes(name.toLowerCase())) ?? closest(name, names);
+  const hint = nearest ? `The nearest is ${nearest}.` : "There are none yet.";
   throw new DidactylError("no_skill", `There is no skill called ${name}. ${hint}`);
 }
 
@@ -63,20 +64,30 @@ export function showSkill(name: string, flags: HomeFlags): Promise<void> {
 /** A reminder's text is sent with no model, which a file cannot say. */
 const isReminder = ({ d, triggers }: SkillState): boolean => d.startsWith("reminder-") && triggers[0]?.trigger === "at";
 
+/** The agent's key in a filter becomes "me" again, so that the file suits another agent too. */
+function portableFile(skill: SkillState, pubkey: string): string {
+  const triggers = skill.triggers.map(({ trigger, filter }) => ({
+    trigger,
+    filter: filter.replace(/"(authors|#p)":\[[^\]]*\]/g, (people) => people.replaceAll(pubkey, "me")),
+  }));
+  return formatSkillFile({ ...skill, triggers });
+}
+
 export function exportSkills(names: string[], flags: HomeFlags & { out?: string; force?: boolean }): Promise<void> {
   const { out } = flags;
   if (!out && names.length !== 1)
     throw new DidactylError("bad_flag", "Name one skill to print it, or give --out FOLDER to write several or all.");
   return withAgent(flags, (agent) => {
-    const own = agent.skills().filter((skill) => skill.author === agent.status().pubkey && !isReminder(skill));
+    const { pubkey } = agent.status();
+    const own = agent.skills().filter((skill) => skill.author === pubkey && !isReminder(skill));
     const skills = (names.length > 0 ? names : [...new Set(own.map(({ d }) => d))]).map((name) => find(agent, name));
     if (skills.some(isReminder)) throw new DidactylError("bad_skill", "A reminder cannot be exported.");
-    if (!out) return write(skills.map(formatSkillFile).join(""));
+    if (!out) return write(skills.map((skill) => portableFile(skill, pubkey)).join(""));
     const folder = resolvePath(out);
     const pathOf = ({ d }: SkillState): string => join(folder, `${d.replace(/[/\\:*?"<>|%\p{Cc}]/gu, percent)}.md`);
     const taken = flags.force ? undefined : skills.map(pathOf).find((path) => existsSync(path));
     if (taken) throw new DidactylError("bad_file", `${taken} exists. Give another folder, or add --force.`);
-    for (const skill of skills) writePrivate(pathOf(skill), formatSkillFile(skill));
+    for (const skill of skills) writePrivate(pathOf(skill), portableFile(skill, pubkey));
     say(`Wrote ${count(skills.length, "skill")} to ${folder}.`);
   });
 }

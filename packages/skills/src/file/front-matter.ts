@@ -47,8 +47,10 @@ export function splitFrontMatter(text: string): FrontMatter {
   const rest = text.slice(opening.length);
   const closing = CLOSING.exec(rest);
   if (!closing) throw badFile("The front matter begins with --- but never ends. Add a line of --- after it.");
+  // Text copied from a web page has no-break spaces, which YAML takes for letters.
+  const fields = rest.slice(0, closing.index).replaceAll("\u00a0", " ");
   // The opening's lines are kept, so that YAML's line numbers are the file's.
-  const yaml = opening.replace(/[^\n]/g, "") + rest.slice(0, closing.index).replace(PLAIN_FIELD, quoteText);
+  const yaml = opening.replace(/[^\n]/g, "") + fields.replace(PLAIN_FIELD, quoteText);
   const body = rest.slice(closing.index + closing[0].length);
   return { typed: fieldsIn(yaml, "core"), written: fieldsIn(yaml, "failsafe"), body };
 }
