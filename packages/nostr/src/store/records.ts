@@ -58,6 +58,8 @@ export function openRecords({ pubkey, signer, stopping }: Runtime, store: Store)
   async function decrypt(event: NostrEvent): Promise<string> {
     const { content } = event;
     if (!content) return "";
+    // Anyone can copy our ciphertext into an event of their own.
+    if (event.pubkey !== pubkey) throw unreadable(identifierOf(event), "is someone else's");
     const cipher = cipherOf(signer, content.includes("?iv=") ? "nip04" : "nip44");
     try {
       const text = plaintexts.get(content) ?? (await cipher.decrypt(pubkey, content, stopping));
