@@ -15,6 +15,11 @@ function textsIn(value: unknown): string[] {
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }
 
+/** A text, and what a NIP-19 identifier packs: a tool can unpack that into a result. */
+function unpacked(text: string): string[] {
+  return [text, ...textsIn(decodeNip19(text)?.data)];
+}
+
 /** Whole, so that no one can spell out data by choosing where to cut a long address. */
 function holdsWhole(text: string, address: string): boolean {
   for (let at = text.indexOf(address); address && at >= 0; at = text.indexOf(address, at + 1)) {
@@ -32,7 +37,7 @@ export function wasGiven(transcripts: Transcript[], address: string): boolean {
     for (const step of steps) {
       if (step.role === "assistant") {
         const written = (step.calls ?? []).flatMap((call) => textsIn(parseJson(call.arguments)));
-        if (written.some((text) => text.includes(address))) return false;
+        if (written.flatMap(unpacked).some((text) => text.toLowerCase().includes(address.toLowerCase()))) return false;
       } else if (step.content.startsWith('{"success":true') && !mixed?.includes(step.callId)) {
         const texts = textsIn(parseJson(step.content) ?? step.content);
         if (texts.some((text) => holdsWhole(text, address))) return true;

@@ -14,7 +14,9 @@ export function standingOf(run: Run, earlier: Exchange[], people: People, satsLe
   const typed = (): string[] => [run.text, ...earlier.flatMap(({ kind, text }) => (kind === "message" ? [text] : []))];
   // A chain's payload was written by a model, which foreign text may have misled.
   const isPayloadGiven = run.firing?.type !== "chain" || !run.labels.includes("foreign");
-  const inputs = [run.plan?.system ?? "", ...(isPayloadGiven ? [run.text, run.plan?.user ?? ""] : [])];
+  // A template's foreign results land in the user message, and a misled run may have stored what they hold.
+  const user = run.mixed?.some((id) => id.startsWith("{{")) ? "" : (run.plan?.user ?? "");
+  const inputs = [run.plan?.system ?? "", ...(isPayloadGiven ? [run.text, user] : [])];
   const transcripts = (): Transcript[] => [
     ...earlier.map(({ kind, text, steps, mixed }) => ({ inputs: kind === "message" ? [text] : [], steps, mixed })),
     { inputs, steps: run.steps, mixed: run.mixed },
