@@ -8,6 +8,7 @@ import { publish } from "../shared/publish.ts";
 import { withHints } from "../shared/references.ts";
 import { distinctTags } from "../shared/tags.ts";
 import { type Draft, draftOf, postSchema } from "./draft.ts";
+import { markPost } from "./marks.ts";
 import { postVersion } from "./replaceable.ts";
 import { type Post, replyTo, repostOf } from "./responses.ts";
 
@@ -48,6 +49,7 @@ export function postTool(host: Host, finder: Finder): Tool {
         const template = { kind, content, tags: distinctTags(tags), created_at: seconds(host.clock) };
         return host.signer.signEvent(template, call.signal);
       });
+      await markPost(host, call, event.id);
       return publish(host, event, call.signal);
     },
   });

@@ -9,6 +9,7 @@ import { deliveryOf } from "../shared/reports.ts";
 import { distinctTags, keyOf } from "../shared/tags.ts";
 import type { Draft } from "./draft.ts";
 import { PROSE_KINDS } from "./kinds.ts";
+import { markPost } from "./marks.ts";
 import { tagsImpliedBy } from "./prose.ts";
 
 /** Publishes an article, or any other event that has versions, through the store. */
@@ -17,6 +18,7 @@ export async function postVersion(host: Host, draft: Draft, call: CallContext): 
   const addressable = isAddressableKind(kind);
   const chosen = addressable ? tagValue(draft, "d") : "";
   const d = chosen ?? (await call.once("d", () => newIdentifier(tagValue(draft, "title") ?? headingOf(draft.content))));
+  await markPost(host, call, `${kind}:${host.pubkey}:${d}`);
   const { event, changed, answered, failed } = await call.once("version", () =>
     host.store.edit({ kind, d }, (current) => nextVersion(host, draft, current), { fresh: chosen === undefined }),
   );

@@ -5,6 +5,7 @@ import { chunked } from "../lookup/filters.ts";
 import type { Finder } from "../lookup/finder.ts";
 import { isOurs, isVisible, STATE_KINDS } from "../lookup/visibility.ts";
 import { profileIn } from "../people/profile.ts";
+import { holdsMarkedPost } from "../post/marks.ts";
 import { PROFILE } from "../shared/kinds.ts";
 import { withHints } from "../shared/references.ts";
 import { fitEntries, type Item, isForeign, itemOf } from "./entries.ts";
@@ -52,7 +53,9 @@ export function queryTool(host: Host, finder: Finder): Tool {
       const notes = { incomplete, note: hidden ? "Your own records and skills are never shown here." : undefined };
       const room = call.maxOutputBytes - FRAME_BYTES - byteLength(JSON.stringify(notes));
       const entries = fitEntries(items, await namesIn(items, call.signal), room);
-      if (items.slice(0, entries.length).some((item) => isForeign(host, item))) call.reads(["foreign"]);
+      const shown = items.slice(0, entries.length);
+      const posts = shown.flatMap(({ event, original }) => [event, original]);
+      if (shown.some((item) => isForeign(host, item)) || (await holdsMarkedPost(host, posts))) call.reads(["foreign"]);
       const next = events[entries.length] ?? (entries.length === limit ? events.at(-1) : undefined);
       const more =
         next && request.events.length !== 1 ? `For older ones, add "until":"${next.created_at}".` : undefined;
