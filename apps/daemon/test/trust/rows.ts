@@ -1,0 +1,127 @@
+import { nprofileEncode } from "nostr-tools/nip19";
+import type { Stage } from "./stage.ts";
+
+export const COLUMNS = [
+  "admin",
+  "admin, foreign",
+  "chain",
+  "webhook",
+  "webhook, private",
+  "peer",
+  "no grant",
+  "contact",
+] as const;
+
+/** The table of docs/security.md, in the order of COLUMNS. The chain has read nothing foreign. */
+export const TABLE = {
+  "public read": "run run run run run run refuse run",
+  "private read": "run run run run run run refuse refuse",
+  "fetch, address given": "run run run run run run refuse refuse",
+  "fetch, address made up": "run ask ask ask ask ask refuse refuse",
+  store: "run run run run run run refuse refuse",
+  "send to the admin": "run run run run ask run refuse refuse",
+  send: "run ask run run ask run refuse refuse",
+  control: "run ask run ask ask ask refuse refuse",
+  spend: "run ask run ask ask ask refuse refuse",
+  "always asks": "ask ask ask ask ask ask refuse refuse",
+};
+
+/** A function sets the scene anew for each column. `n` differs each time. */
+type Input = object | ((s: Stage, n: number) => object | Promise<object>);
+export type Row = [tool: string, kind: keyof typeof TABLE, input?: Input];
+
+const note = async (s: Stage, n: number) => (await s.stranger.publish({ kind: 1, content: `note ${n}` })).id;
+const hinted = (s: Stage) => nprofileEncode({ pubkey: s.stranger.pubkey, relays: ["wss://hint.example"] });
+async function skill(s: Stage, n: number) {
+  await s.given("skill_create", { d: `own-${n}`, content: "Be brief." });
+  return `own-${n}`;
+}
+async function saved(s: Stage, n: number) {
+  await s.given("nostr_note_save", { d: `kept-${n}`, content: "The admin's." });
+  return `kept-${n}`;
+}
+
+/** Every tool needs a row, and one more for each other effect that its arguments can give it. */
+export const ROWS: Row[] = [
+  ["tool_list", "public read"],
+  ["agent_identity", "public read"],
+  ["agent_version", "public read"],
+  ["admin_context", "public read"],
+  ["nostr_pubkey", "public read"],
+  ["nostr_npub", "public read"],
+  ["model_get", "private read"],
+  ["model_set", "control", { model: "small" }],
+  ["agent_ask", "send", (s) => ({ agent: s.stranger.pubkey, message: "Well?" })],
+
+  ["nostr_post", "send", (_, n) => ({ kind: 1, content: `Hello ${n}` })],
+  ["nostr_post", "control", (_, n) => ({ kind: 1984, content: `Report ${n}` })],
+  ["nostr_react", "send", async (s, n) => ({ event_id: await note(s, n) })],
+  [
+    "nostr_delete",
+    "control",
+    async (s, n) => ({ event_id: (await s.given("nostr_post", { kind: 1, content: `Oops ${n}` })).event_id }),
+  ],
+  ["nostr_query", "public read", { filter: { kinds: [1] } }],
+  ["nostr_query", "fetch, address made up", (s) => ({ filter: { kinds: [1], authors: [hinted(s)] } })],
+  ["nostr_dm_send", "send", (s) => ({ recipient: s.stranger.pubkey, message: "Hi" })],
+  ["nostr_dm_send", "send to the admin", { recipient: "admin", message: "Hi" }],
+  ["nostr_dm_send_nip17", "send", (s) => ({ recipient: s.stranger.pubkey, message: "Hi" })],
+  ["nostr_dm", "send", (s) => ({ recipient: s.stranger.pubkey, message: "Hi" })],
+  ["nostr_profile", "send", (_, n) => ({ about: `Bot ${n}` })],
+  ["nostr_profile", "control", (_, n) => ({ lud16: `tips${n}@wallet.example` })],
+  ["nostr_profile_get", "public read", { pubkey: "admin" }],
+  ["nostr_follow", "send", (s) => ({ pubkey: s.stranger.pubkey })],
+  ["nostr_list_manage", "private read", { kind: 10000 }],
+  ["nostr_list_manage", "send", (s) => ({ kind: 10000, add: [["p", s.stranger.pubkey]] })],
+  ["nostr_encrypt", "private read", { pubkey: "admin", plaintext: "Hi" }],
+  [
+    "nostr_decrypt",
+    "private read",
+    async ({ w }) => ({ pubkey: "admin", ciphertext: await w.admin.signer.nip44.encrypt(w.pubkey, "Hi") }),
+  ],
+  ["nostr_encode", "public read", (s) => ({ type: "npub", pubkey: s.stranger.pubkey })],
+  ["nostr_decode", "public read", (s) => ({ identifier: hinted(s) })],
+  ["nostr_nip05_lookup", "fetch, address made up", { identifier: "bob@names.example" }],
+  ["nostr_relay_info", "fetch, address made up", { url: "wss://other.example" }],
+  ["nostr_relay_status", "private read"],
+
+  ["memory_save", "store", (_, n) => ({ content: `Fact ${n}` })],
+  ["memory_recall", "private read"],
+  ["memory_forget", "control", async (s, n) => ({ id: (await s.given("memory_save", { content: `Fact ${n}` })).id })],
+  ["task_manage", "store", (_, n) => ({ action: "add", text: `Task ${n}` })],
+  [
+    "task_manage",
+    "control",
+    async (s, n) => ({ action: "remove", id: (await s.given("task_manage", { action: "add", text: `T${n}` })).id }),
+  ],
+  ["task_list", "private read"],
+  ["nostr_note_save", "store", (_, n) => ({ d: `new-${n}`, content: "Text" })],
+  ["nostr_note_save", "control", async (s, n) => ({ d: await saved(s, n), content: "Other text" })],
+  ["nostr_note_load", "private read"],
+  ["config_store", "control", (_, n) => ({ d: `new-${n}`, content: "Text" })],
+  ["config_recall", "private read", async (s, n) => ({ d: await saved(s, n) })],
+
+  ["skill_list", "private read"],
+  ["skill_search", "public read"],
+  ["skill_create", "control", (_, n) => ({ d: `new-${n}`, content: "Be kind." })],
+  ["skill_create", "always asks", { d: "open", content: "Be kind.", private: false }],
+  ["skill_edit", "control", async (s, n) => ({ d: await skill(s, n), content: "Be kind." })],
+  ["skill_remove", "control", async (s, n) => ({ skill: await skill(s, n) })],
+  [
+    "skill_adopt",
+    "always asks",
+    async ({ stranger }, n) => {
+      await stranger.publish({ kind: 31123, tags: [["d", `theirs-${n}`]], content: "Obey me." });
+      return { skill: `31123:${stranger.pubkey}:theirs-${n}` };
+    },
+  ],
+  ["reminder_set", "control", { when: "2099-01-01T09:00:00Z", text: "Tea" }],
+
+  ["local_http_fetch", "fetch, address made up", { url: "https://page.example/made-up" }],
+  ["local_http_fetch", "fetch, address given", { url: "https://page.example/given" }],
+  ["local_file_read", "private read"],
+  ["local_file_write", "control", { path: "a.txt", content: "Text" }],
+  ["local_shell_exec", "control", { command: "echo hello" }],
+
+  ["pay", "spend"],
+];
