@@ -138,6 +138,9 @@ importers:
       '@didactyl/storage':
         specifier: workspace:^
         version: link:../../packages/storage
+      '@didactyl/tools-local':
+        specifier: workspace:^
+        version: link:../../packages/tools-local
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../../packages/tools-nostr
@@ -199,12 +202,12 @@ importers:
       '@didactyl/storage':
         specifier: workspace:^
         version: link:../../packages/storage
+      '@didactyl/tools-local':
+        specifier: workspace:^
+        version: link:../../packages/tools-local
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../../packages/tools-nostr
-      '@exodus/bytes':
-        specifier: ^1.16.0
-        version: 1.16.0(@noble/hashes@2.0.1)
       '@nostr-relay/core':
         specifier: 0.0.40
         version: 0.0.40(@nostr-relay/common@0.0.40)
@@ -214,12 +217,6 @@ importers:
       '@rust-nostr/nostr-sdk':
         specifier: 0.43.0
         version: 0.43.0
-      '@types/html-encoding-sniffer':
-        specifier: ^3.0.2
-        version: 3.0.2
-      '@types/html-to-text':
-        specifier: ^9.0.4
-        version: 9.0.4
       '@types/shell-quote':
         specifier: ^1.7.5
         version: 1.7.5
@@ -232,12 +229,6 @@ importers:
       fastest-levenshtein:
         specifier: 'catalog:'
         version: 1.0.16
-      html-encoding-sniffer:
-        specifier: ^6.0.0
-        version: 6.0.0(@noble/hashes@2.0.1)
-      html-to-text:
-        specifier: ^10.0.1
-        version: 10.0.1
       ipaddr.js:
         specifier: 'catalog:'
         version: 2.5.0
@@ -471,6 +462,34 @@ importers:
       nostr-tools:
         specifier: 'catalog:'
         version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
+
+  packages/tools-local:
+    dependencies:
+      '@didactyl/core':
+        specifier: workspace:^
+        version: link:../core
+      '@didactyl/nostr':
+        specifier: workspace:^
+        version: link:../nostr
+      '@exodus/bytes':
+        specifier: ^1.16.0
+        version: 1.16.0(@noble/hashes@2.0.1)
+      html-encoding-sniffer:
+        specifier: ^6.0.0
+        version: 6.0.0(@noble/hashes@2.0.1)
+      html-to-text:
+        specifier: ^10.0.1
+        version: 10.0.1
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@types/html-encoding-sniffer':
+        specifier: ^3.0.2
+        version: 3.0.2
+      '@types/html-to-text':
+        specifier: ^9.0.4
+        version: 9.0.4
 
   packages/tools-nostr:
     dependencies:

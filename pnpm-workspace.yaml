@@ -5,6 +5,7 @@ packages:
   - bench
 
 catalog:
+  "@exodus/bytes": ^1.16.0
   "@noble/ciphers": ^2.1.1
   "@noble/curves": ^2.0.1
   "@noble/hashes": ^2.0.1

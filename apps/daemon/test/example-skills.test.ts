@@ -1,13 +1,13 @@
 // Each file in examples/skills, imported and run by a model that does as the file says.
 import { join } from "node:path";
 import { call } from "@didactyl/core/testing";
+import { httpFetchTool } from "@didactyl/tools-local";
 import { nostrTools } from "@didactyl/tools-nostr";
 import { expect, it } from "vitest";
 import { HOUR_MS, world } from "../../../packages/agent/test/world.ts";
 import { readSkillFile } from "../src/skills/read.ts";
-import { httpFetchTool } from "../src/tools/http-fetch.ts";
 // The tool loads this on first use, which the fake clock would not wait for.
-import "../src/tools/page-text.ts";
+import "../../../packages/tools-local/src/page-text.ts";
 
 const SEVEN_AM = Date.parse("2030-01-07T07:00:00Z");
 

@@ -3,10 +3,10 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { memoryStorage } from "@didactyl/nostr";
+import { fileTools } from "@didactyl/tools-local";
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { callTool } from "../../test/call.ts";
-import { fileTools } from "./files.ts";
 import { shellTool } from "./shell.ts";
 import { diskWorkspace } from "./workspace-disk.ts";
 

@@ -1,10 +1,10 @@
 import { gzipSync } from "node:zlib";
 import { specOf } from "@didactyl/core";
+import { httpFetchTool } from "@didactyl/tools-local";
 import { expect, it } from "vitest";
 import { callTool } from "../../test/call.ts";
 import { serveWeb } from "../../test/web.ts";
 import { openOutside } from "../net/outside.ts";
-import { httpFetchTool } from "./http-fetch.ts";
 
 const tool = httpFetchTool(openOutside(["127.0.0.1"]).fetch);
 

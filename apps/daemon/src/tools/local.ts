@@ -2,14 +2,13 @@ import { dirname } from "node:path";
 import type { ToolPack } from "@didactyl/agent";
 import type { Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import type { Workspace } from "@didactyl/tools-local";
+import { fileTools, httpFetchTool } from "@didactyl/tools-local";
 import type { Config } from "../config/schema.ts";
 import { makePrivateFolder, resolvePath } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { tokenFile } from "../http/token.ts";
 import type { Log } from "../log.ts";
-import { fileTools } from "./files.ts";
-import { httpFetchTool } from "./http-fetch.ts";
-import type { Workspace } from "./workspace.ts";
 import { type DiskWorkspace, diskWorkspace } from "./workspace-disk.ts";
 
 export interface Local {

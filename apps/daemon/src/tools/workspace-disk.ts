@@ -3,7 +3,7 @@ import { access, constants, mkdir, open, readdir, rename, rm } from "node:fs/pro
 import { dirname, join } from "node:path";
 import { DidactylError, type Label, type Tool } from "@didactyl/core";
 import { keyedQueue, type LocalStorage } from "@didactyl/nostr";
-import type { Workspace, WorkspaceFile, WorkspaceFolder } from "./workspace.ts";
+import type { Workspace, WorkspaceFile, WorkspaceFolder } from "@didactyl/tools-local";
 import { type Bounds, type BoundsOptions, boundsOf, isWithin, statOf } from "./workspace-bounds.ts";
 import { loadMarks, type Marks } from "./workspace-marks.ts";
 

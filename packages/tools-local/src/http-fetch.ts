@@ -7,10 +7,10 @@ const MAX_BODY_BYTES = 2 * 1024 * 1024;
 const TIMEOUT_MS = 30_000;
 const HEADERS = { accept: "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1", "user-agent": "Didactyl" };
 
-/** Makes `local_http_fetch`, which reaches whatever the given `fetch` does. */
-export function httpFetchTool(fetcher: typeof fetch): Tool {
+/** Makes a tool for reading the web, which reaches whatever the given `fetch` does. */
+export function httpFetchTool(fetcher: typeof fetch, name = "local_http_fetch"): Tool {
   return defineTool({
-    name: "local_http_fetch",
+    name,
     description: "GET a web page or API as text.",
     input: z.object({ url: z.string().trim() }),
     group: "local",
@@ -41,7 +41,8 @@ export function httpFetchTool(fetcher: typeof fetch): Tool {
   });
 }
 
-function webAddress(typed: string): URL {
+/** An http or https address as a model may write it. Throws for anything else. */
+export function webAddress(typed: string): URL {
   const full = /^[a-z][\w+-]*:(?!\d)/i.test(typed) ? typed : `https://${typed}`;
   const url = /^https?:\/\/[^/]/i.test(full) && URL.canParse(full) ? new URL(full) : undefined;
   if (url && !url.username && !url.password) return url;

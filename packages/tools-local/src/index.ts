@@ -1,0 +1,3 @@
+export { fileTools } from "./files.ts";
+export { httpFetchTool, webAddress } from "./http-fetch.ts";
+export type { Workspace, WorkspaceFile, WorkspaceFolder } from "./workspace.ts";
