@@ -6,6 +6,9 @@ settings:
 
 catalogs:
   default:
+    '@exodus/bytes':
+      specifier: ^1.16.0
+      version: 1.16.0
     '@noble/ciphers':
       specifier: ^2.1.1
       version: 2.5.0
@@ -208,6 +211,9 @@ importers:
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../../packages/tools-nostr
+      '@exodus/bytes':
+        specifier: 'catalog:'
+        version: 1.16.0(@noble/hashes@2.0.1)
       '@nostr-relay/core':
         specifier: 0.0.40
         version: 0.0.40(@nostr-relay/common@0.0.40)
@@ -472,7 +478,7 @@ importers:
         specifier: workspace:^
         version: link:../nostr
       '@exodus/bytes':
-        specifier: ^1.16.0
+        specifier: 'catalog:'
         version: 1.16.0(@noble/hashes@2.0.1)
       html-encoding-sniffer:
         specifier: ^6.0.0
