@@ -43,7 +43,11 @@ test("the time limit becomes a result, and tells the tool", async () => {
       return () => {};
     },
   };
-  const running = run({ run: (_, call) => never(({ signal } = call)) }, { clock });
+  const hang = (_, call) => {
+    signal = call.signal;
+    return never();
+  };
+  const running = run({ run: hang }, { clock });
   expire();
   expect((await running).content).toContain("may or may not have had its effect");
   expect(signal.aborted).toBe(true);
