@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
+import { offline } from "./offline-plugin.ts";
 
 const packages = fileURLToPath(new URL("../../packages", import.meta.url));
 
@@ -16,6 +17,7 @@ export default defineConfig({
   worker: { format: "es" },
   build: { target: "es2023", modulePreload: { polyfill: false }, assetsInlineLimit: 0 },
   plugins: [
+    offline(),
     {
       name: "inline-styles-in-development",
       apply: "serve",

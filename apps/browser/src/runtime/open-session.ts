@@ -1,34 +1,92 @@
-import { createAgent, relayPool } from "@didactyl/agent";
-import { nostrTools } from "@didactyl/tools-nostr";
-import type { Login, Session } from "../session.ts";
+import { systemClock, within } from "@didactyl/nostr";
+import { enableNotifications, forgetDue, noteDue } from "../offline/reminders.ts";
+import type { ClickRequest, Login, Session } from "../session.ts";
+import type { ClickResult, WantedClick } from "./clicks.ts";
+import { openFolder } from "./folder.ts";
+import { perform } from "./gestures.ts";
+import { hostAgent, type Start } from "./host.ts";
+import { limitationsOf } from "./limitations.ts";
+import type { Report } from "./tabs/protocol.ts";
+import { shareAcrossTabs } from "./tabs/share.ts";
 
-export interface Start {
-  relays: string[];
-  lookupRelays: string[];
-  newKey?: boolean;
-}
+export type { Start };
 
-/** Starts the agent of a login. */
+/** How long signing out waits for the agent to tell the relays that it has stopped. */
+const STOP_PATIENCE_MS = 5000;
+const SESSION_CHANGE = "session";
+
+/** Gives the agent of a login: started in this tab, or shown from the tab that already runs it. */
 export async function openSession(login: Login, start: Start): Promise<Session> {
-  const agent = createAgent({
-    signer: login.signer,
-    storage: login.storage,
-    transport: relayPool(start.relays, { WebSocket }),
-    lookupRelays: start.lookupRelays,
-    newKey: start.newKey,
-    tools: [nostrTools()],
-    announce: true,
-    runtimeName: "page",
-    role: login.method === "read-only" ? "viewer" : "shared",
-  });
-  await agent.start();
+  const events = new EventTarget();
+  const emit = (name: string, detail?: unknown): void => void events.dispatchEvent(new CustomEvent(name, { detail }));
+  function listen(name: string, listener: (detail: never) => void): () => void {
+    const hear = (event: Event): void => listener((event as CustomEvent<never>).detail);
+    events.addEventListener(name, hear);
+    return () => events.removeEventListener(name, hear);
+  }
+
+  let report: Report = () => {};
+  const folder = await openFolder(() => emit(SESSION_CHANGE));
+  const { runsHere, snapshot, call } = await shareAcrossTabs(
+    `didactyl/v1/${login.pubkey}`,
+    (toTabs) => hostAgent(login, start, folder, toTabs),
+    (event) => report(event),
+  );
+
+  const standing = (): string => String([runsHere(), snapshot().clicks.map(({ id }) => id)]);
+  let before = standing();
+  report = (event) => {
+    if (standing() !== before) {
+      before = standing();
+      emit(SESSION_CHANGE);
+    }
+    if (event) emit(...(event as [string, unknown]));
+  };
+
+  function remind(): void {
+    if (runsHere()) noteDue(snapshot());
+  }
+  const reminding = ["change", "firing"].map((name) => listen(name, remind));
+  remind();
+
+  function clickRequest({ id, label, gesture }: WantedClick): ClickRequest {
+    // If the tab that asked has closed, no call is waiting for the result.
+    const settle = (result: ClickResult): void => void call("settleClick")(id, result).catch(() => {});
+    return {
+      id,
+      label,
+      accept: () => void perform(gesture, folder).then(settle),
+      decline: () => settle({ error: "The user declined." }),
+    };
+  }
+
+  async function signOut(): Promise<void> {
+    for (const stop of reminding) stop();
+    await Promise.allSettled([within(systemClock, STOP_PATIENCE_MS, call("stop")()), folder?.forget()]);
+    await Promise.allSettled([forgetDue()]);
+    await login.signOut();
+  }
+
   return {
-    login,
-    agent,
-    runsHere: () => true,
-    limitations: [],
-    clickRequests: () => [],
-    enableNotifications: async () => "This page does not notify.",
-    onChange: () => () => {},
+    runsHere,
+    folder,
+    enableNotifications,
+    login: { method: login.method, pubkey: login.pubkey, signOut },
+    limitations: limitationsOf(login),
+    clickRequests: () => snapshot().clicks.map(clickRequest),
+    onChange: (listener) => listen(SESSION_CHANGE, listener),
+    agent: {
+      on: listen,
+      ask: call("ask"),
+      call: call("call"),
+      preview: call("preview"),
+      takeOver: call("takeOver"),
+      configure: call("configure"),
+      status: () => snapshot().status,
+      settings: () => snapshot().settings,
+      skills: () => snapshot().skills,
+      firings: () => snapshot().firings,
+      history: () => snapshot().history,
+    },
   };
 }

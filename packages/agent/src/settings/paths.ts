@@ -1,4 +1,5 @@
 import { DidactylError } from "@didactyl/core";
+import type { SettingsChange } from "../agent.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
 
 /** Settings by path, two levels deep: `llm.model`, `timezone`. A path is the unit in which edits are merged. */
@@ -68,4 +69,10 @@ export function withWholeEndpoint(patch: Flat, current: Flat, source: Flat): Fla
   const address = patch.get("llm.base_url") === undefined ? "llm.provider" : "llm.base_url";
   const moves = patch.get(address) !== undefined && patch.get(address) !== current.get(address);
   return moves ? new Map([...ENDPOINT.map((path): [string, unknown] => [path, source.get(path)]), ...patch]) : patch;
+}
+
+/** `settings` after a change in the form that `configure` takes, by the same rules. */
+export function changedSettings(settings: Settings, change: SettingsChange): Settings {
+  const [current, patch] = [flatten(settings), checkedPatch(change)];
+  return toSettings(new Map([...current, ...withWholeEndpoint(patch, current, patch)]));
 }

@@ -1,0 +1,27 @@
+import type { ToolPack } from "@didactyl/agent";
+import type { Login } from "../session.ts";
+
+const NEEDS_NIP44 = /^(memory_|task_|nostr_note_|config_|nostr_encrypt$|nostr_dm_send_nip17$)/;
+
+/** `pack` without the tools that could only fail with this signer. */
+export function withinSigner(pack: ToolPack): ToolPack {
+  return async (host) => {
+    const set = await pack(host);
+    if (host.signer.nip44) return set;
+    const tools = set.tools.filter(({ name }) => !NEEDS_NIP44.test(name));
+    const groups = Object.entries(set.groups ?? {}).filter(([name]) => tools.some(({ group }) => group === name));
+    return { ...set, tools, groups: Object.fromEntries(groups), prompt: undefined };
+  };
+}
+
+export function limitationsOf({ method, signer }: Login): string[] {
+  if (method === "read-only") {
+    return ["A public key cannot sign or decrypt, so the agent does not run here, and only what is public is shown."];
+  }
+  if (signer.nip44) return [];
+  return [
+    "This signer lacks NIP-44 encryption, so memory, tasks, notes, private skills and NIP-17 messages are off. " +
+      (signer.nip04 ? "DMs use NIP-04. " : "It lacks NIP-04 too, so DMs are off. ") +
+      "Settings and the conversation stay in this browser, and the page cannot tell whether the agent also runs elsewhere.",
+  ];
+}

@@ -1,0 +1,80 @@
+import { DidactylError } from "@didactyl/core";
+import type { LocalStorage } from "@didactyl/nostr";
+import type { Workspace } from "@didactyl/tools-local";
+
+type Directory = FileSystemDirectoryHandle & { values(): AsyncIterable<FileSystemHandle> };
+
+function namesIn(path: string): string[] {
+  const names = path.split(/[/\\]/).filter((name) => name && name !== ".");
+  if (!names.includes("..") && !/^([/\\]|~\/|[a-z]:)/i.test(path)) return names;
+  throw new DidactylError("outside_workspace", "Give a path inside the picked folder, such as notes/today.md.");
+}
+
+function explain(error: unknown): never {
+  const messages: Record<string, string> = {
+    NotFoundError: 'There is no such file or folder. Read "." to see what there is.',
+    TypeMismatchError: "That path takes a file for a folder, or a folder for a file.",
+  };
+  const message = error instanceof DOMException ? messages[error.name] : undefined;
+  throw message ? new DidactylError("bad_path", message) : error;
+}
+
+/**
+ * A picked folder as a workspace. `marks` remembers what a foreign run wrote. A page knows neither where the folder
+ * lies nor whether its disk minds case, so every entry with the name of a marked one counts as foreign.
+ */
+export function folderWorkspace(root: () => Promise<FileSystemDirectoryHandle>, marks: LocalStorage): Workspace {
+  const placeOf = (name = ""): string => `${encodeURIComponent(name.normalize().toLowerCase())}/`;
+  const markOf = (names: string[]): string => placeOf(names.at(-1)) + encodeURIComponent(names.join("/"));
+  async function anyForeign(names: string[]): Promise<boolean> {
+    const marked = new Set((await marks.list("")).map(([key]) => key.slice(0, key.indexOf("/") + 1)));
+    return names.some((name) => marked.has(placeOf(name)));
+  }
+  async function descend(from: FileSystemDirectoryHandle, names: string[], create = false): Promise<Directory> {
+    let folder = from;
+    for (const name of names) folder = await folder.getDirectoryHandle(name, { create });
+    return folder as Directory;
+  }
+
+  const open: Workspace["open"] = async (path) => {
+    const names = namesIn(path);
+    const parent = await descend(await root(), names.slice(0, -1));
+    const name = names.at(-1);
+    const entry = name && (await parent.getFileHandle(name).catch(() => undefined));
+    if (entry) {
+      const file = await entry.getFile();
+      return {
+        kind: "file",
+        size: file.size,
+        foreign: await anyForeign([name]),
+        read: async (offset, length) => new Uint8Array(await file.slice(offset, offset + length).arrayBuffer()),
+        close: async () => {},
+      };
+    }
+    const entries: FileSystemHandle[] = [];
+    for await (const each of (await descend(parent, names.slice(-1))).values()) entries.push(each);
+    return {
+      kind: "folder",
+      names: entries.map((each) => (each.kind === "directory" ? `${each.name}/` : each.name)).sort(),
+      foreign: await anyForeign(entries.map((each) => each.name)),
+    };
+  };
+
+  const write: Workspace["write"] = async (path, bytes, { foreign, signal }) => {
+    const names = namesIn(path);
+    const name = names.at(-1);
+    if (!name) throw new DidactylError("bad_path", "Give a file's name.");
+    const top = await root();
+    const mark = (depth: number): string => markOf([top.name, ...names.slice(0, depth)]);
+    signal?.throwIfAborted();
+    if (foreign) await marks.write(Object.fromEntries(names.map((_, index) => [mark(index + 1), "1"])));
+    const file = await (await descend(top, names.slice(0, -1), true)).getFileHandle(name, { create: true });
+    // The browser writes to a copy, which takes the file's place on close.
+    const stream = await file.createWritable();
+    await stream.write(bytes.slice());
+    await stream.close();
+    if (!foreign) await marks.write({ [mark(names.length)]: undefined });
+  };
+
+  return { open: (path) => open(path).catch(explain), write: (...given) => write(...given).catch(explain) };
+}
