@@ -19,7 +19,7 @@ catalogs:
       specifier: ^2.0.1
       version: 2.5.1
     '@scure/base':
-      specifier: ^2.0.0
+      specifier: ^2.4.0
       version: 2.4.0
     '@scure/bip39':
       specifier: ^2.0.1
@@ -147,6 +147,9 @@ importers:
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../../packages/tools-nostr
+      '@scure/base':
+        specifier: 'catalog:'
+        version: 2.4.0
       axe-core:
         specifier: ^4.14.1
         version: 4.14.1

@@ -9,7 +9,7 @@ catalog:
   "@noble/ciphers": ^2.1.1
   "@noble/curves": ^2.0.1
   "@noble/hashes": ^2.0.1
-  "@scure/base": ^2.0.0
+  "@scure/base": ^2.4.0
   "@scure/bip39": ^2.0.1
   chrono-node: ^2.9.0
   cron-parser: ^5.10.7
@@ -18,8 +18,8 @@ catalog:
   fastest-levenshtein: ^1.0.16
   ipaddr.js: ^2.2.0
   libsql: ^0.5.29
-  minisearch: ^7.2.0
   luxon: ^3.7.1
+  minisearch: ^7.2.0
   nostr-tools: ^2.26.1
   quick-lru: ^7.1.0
   tiny-secp256k1: ^2.2.5
@@ -27,20 +27,20 @@ catalog:
   yaml: ^2.8.1
   zod: ^4.6.7
 
+ignoredBuiltDependencies:
+  - esbuild
+
 # One copy of each in the bundles: the versions that nostr-tools pins.
 overrides:
   "@noble/ciphers@^2.1.1": 2.1.1
   "@noble/curves@^2.0.1": 2.0.1
   "@noble/hashes@^2.0.1": 2.0.1
-  "@scure/base@^2.0.0": 2.0.0
-  "@scure/bip39@^2.0.1": 2.0.1
   # The tests' outside relay needs no compiler this way.
   "@nostr-relay/event-repository-sqlite>better-sqlite3": npm:libsql@^0.5.29
+  "@scure/base@^2.0.0": 2.0.0
+  "@scure/bip39@^2.0.1": 2.0.1
 
 packageExtensions:
   "@nostr-relay/common":
     dependencies:
       "@noble/hashes": ^1.8.0
-
-ignoredBuiltDependencies:
-  - esbuild

@@ -1,7 +1,28 @@
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { defaultExclude, defineConfig } from "vitest/config";
+import { findChromium } from "../apps/browser/test/chromium.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
+
+const inBrowser = "apps/browser/test/**/*.test.ts";
+const hasBrowser = findChromium() !== undefined;
+if (!hasBrowser)
+  console.warn("The page's tests are left out: no Chromium is on PATH, and DIDACTYL_CHROMIUM is not set.");
+
+const node = {
+  name: "node",
+  include: ["{packages,apps,examples}/**/*.test.{ts,tsx}"],
+  exclude: [...defaultExclude, inBrowser],
+  maxWorkers: "100%",
+};
+// A browser keeps two cores busy, so these files run after the others, one for every two cores.
+const page = {
+  name: "page",
+  include: [inBrowser],
+  testTimeout: 90_000,
+  maxWorkers: "50%",
+  sequence: { groupOrder: 1 },
+};
 
 export default defineConfig({
   root,
@@ -12,9 +33,8 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ["{packages,apps,examples}/**/*.test.{ts,tsx}"],
     testTimeout: 30_000,
     hookTimeout: 30_000,
-    maxWorkers: "100%",
+    projects: (hasBrowser ? [node, page] : [node]).map((test) => ({ extends: true, test })),
   },
 });

@@ -11,9 +11,14 @@ export function calling(name, input = {}) {
 }
 
 /** A model on loopback. `reply` gets the last message and the request, and gives a message, or an HTTP status to fail with. */
-export async function serveModel(reply) {
+export async function serveModel(reply, { cors = false } = {}) {
   const requests = [];
   const server = createServer(async (request, response) => {
+    if (cors) {
+      response.setHeader("access-control-allow-origin", "*");
+      response.setHeader("access-control-allow-headers", request.headers["access-control-request-headers"] ?? "*");
+      if (request.method !== "POST") return response.writeHead(request.method === "OPTIONS" ? 204 : 404).end();
+    }
     const body = await json(request);
     requests.push(body);
     const message = await reply(body.messages.at(-1), body);

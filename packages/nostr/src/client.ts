@@ -7,16 +7,23 @@ import { partJoiner } from "./dm/parts.ts";
 import { byteLength, tagValues } from "./events.ts";
 import { describeFailures, type Network, openNetwork } from "./network.ts";
 import { memoryStorage } from "./storage.ts";
-import type { Transport } from "./transport.ts";
+import type { RelayStatus, Transport } from "./transport.ts";
 
 /** What fits in one event. An agent would take each part of a longer text as a message of its own. */
 const MAX_MESSAGE_BYTES = 26_000;
+
+const OWN_RELAYS = { route: { to: "own" } } as const;
 
 export interface DmClientOptions {
   signer: Signer;
   transport: Transport;
   /** Where else to look for the agent's relay lists. */
   lookupRelays?: string[];
+  /** Also hear messages from this time on, in seconds, that were sent before `start`. */
+  since?: number;
+  /** Write and listen on the transport's relays alone, whatever the relay lists say. */
+  direct?: boolean;
+  onStatus?(status: RelayStatus): void;
   curve?: Curve;
   clock?: Clock;
 }
@@ -26,6 +33,8 @@ export interface ChatMessage {
   id: string;
   from: string;
   text: string;
+  /** By the sender's clock, in seconds. */
+  createdAt: number;
   /** The id of the message that it answers. */
   replyTo?: string;
   /** All that it answers: the answer to /stop also settles the messages that it stopped. */
@@ -46,7 +55,7 @@ export interface DmClient {
   listenTo(pubkey: string): void;
 }
 
-export function dmClient({ clock = systemClock, ...options }: DmClientOptions): DmClient {
+export function dmClient({ clock = systemClock, since, direct, ...options }: DmClientOptions): DmClient {
   const correspondents = new Set<string>();
   const listeners = new Set<(message: ChatMessage) => void>();
   const seen = new QuickLRU<string, true>({ maxSize: 2000 });
@@ -62,9 +71,9 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
     const answers = tagValues(part, "e");
     // The look-back allows for the other side's clock, and would otherwise replay the end of an earlier chat.
     const isNew = message && (message.createdAt > startedAt || answers.some((id) => sent.has(id)));
-    if (isNew)
-      for (const listener of [...listeners])
-        listener({ id: message.id, from: message.from, text: message.text, replyTo: answers[0], answers });
+    if (!isNew) return;
+    const { id, from, text, createdAt } = message;
+    for (const listener of [...listeners]) listener({ id, from, text, createdAt, replyTo: answers[0], answers });
   }
 
   function onMessage(listener: (message: ChatMessage) => void): () => void {
@@ -101,7 +110,7 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
       stopping: network.stopping,
       async deliver() {
         // One attempt: a message that was reported as not sent must not arrive later.
-        const parcels = composed.parcels.map((parcel) => ({ ...parcel, expires: 0 }));
+        const parcels = composed.parcels.map((parcel) => ({ ...parcel, expires: 0, ...(direct && OWN_RELAYS) }));
         const report = await (await network.outbox.add(parcels)).report();
         if (report.answered.length === 0)
           throw new DidactylError("no_relay", `No relay took the message (${describeFailures(report)}).`);
@@ -113,9 +122,25 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
     onMessage,
     listenTo,
     async start() {
-      startedAt = seconds(clock);
-      const network = await openNetwork({ ...options, clock, storage: memoryStorage(), warn() {} });
+      startedAt = since === undefined ? seconds(clock) : since - 1;
+      let listed: string[] = [];
+      // Answers go to the relays that our own lists name: the kind 10050 for wraps, the 10002 for kind 4.
+      function followLists(): void {
+        const { inbox: forWraps, read } = network.directory.adminRelays();
+        const next = options.signer.nip44 ? forWraps : read;
+        if (next.join() === listed.join()) return;
+        listed = next;
+        void inbox.listen(0);
+      }
+      const network = await openNetwork({
+        ...options,
+        clock,
+        storage: memoryStorage(),
+        warn() {},
+        onPeopleChange: followLists,
+      });
       const inbox = openInbox(network, {
+        alsoOn: () => listed,
         since: () => startedAt - 15 * MINUTE,
         admits: (sender) => correspondents.has(sender),
         senders: () => ({ first: [...correspondents], anyone: false }),
@@ -125,6 +150,7 @@ export function dmClient({ clock = systemClock, ...options }: DmClientOptions): 
       running = { network, inbox };
       // The subscription covers everything since `startedAt` whenever it opens, so there is nothing to wait for.
       void inbox.listen(0);
+      if (!direct) void network.directory.setAdmins([network.pubkey], 0);
     },
     async stop() {
       running?.inbox.stop();

@@ -45,6 +45,8 @@ export interface DirectMessage {
 export interface InboxOptions {
   /** The earliest time of interest, in seconds. Asked on each reconnect. */
   since(): number;
+  /** Relays besides the transport's own. Asked on each `listen`. */
+  alsoOn?(): string[];
   /** Whether to decrypt this sender's messages. */
   admits(sender: string): boolean;
   /** Whose kind 4 messages to ask for by name, and whether to ask for everyone else’s too. */
@@ -167,6 +169,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     const watching = watch(
       transport,
       {
+        alsoOn: options.alsoOn?.(),
         filter(relay) {
           paging.add(relay);
           caughtUp.delete(relay);

@@ -1,0 +1,58 @@
+import { npubEncode } from "nostr-tools/nip19";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Form, Submit } from "../login/gate.tsx";
+import { Button } from "../ui/button.tsx";
+import { Card } from "../ui/card.tsx";
+import { CopyButton } from "../ui/copy-button.tsx";
+import { Field } from "../ui/field.tsx";
+import { useAction } from "../ui/use-action.tsx";
+import type { Chats } from "./chats.ts";
+
+const DOTS = { connected: "good", connecting: "warn", down: "error" };
+
+/** Whom the admin talks to, as whom, and over which relays. */
+export function Agents({ chats, self, onAdded }: { chats: Chats; self: string; onAdded(): void }): VNode {
+  const [key, setKey] = useState("");
+  const [name, setName] = useState("");
+  const { busy, report, run } = useAction();
+  return (
+    <div class="page narrow">
+      <h1>Your agents</h1>
+      {chats.agents().map(({ pubkey, name }) => (
+        <div key={pubkey} class="row">
+          <div class="grow">
+            <b>{name}</b>
+            <p class="mono muted">{npubEncode(pubkey)}</p>
+          </div>
+          <Button kind="quiet" aria-label={`Remove ${name}`} onClick={() => run(() => chats.remove(pubkey))}>
+            Remove
+          </Button>
+        </div>
+      ))}
+      <Card title="Add an agent">
+        <Form onSubmit={() => run(() => chats.add(key, name).then(onAdded))}>
+          <Field label="The agent's npub" placeholder="npub1…" value={key} onValue={setKey} />
+          <Field label="Name" hint="Optional, and only for you." value={name} onValue={setName} />
+          {report}
+          <div class="row">
+            <Submit busy={busy}>Add</Submit>
+          </div>
+        </Form>
+      </Card>
+      <Card title="You">
+        <p class="muted">An agent answers only if this key is its admin.</p>
+        <div class="row">
+          <span class="mono grow">{npubEncode(self)}</span>
+          <CopyButton text={npubEncode(self)} what="your npub" />
+        </div>
+        {chats.relays().map(({ url, state, reason }) => (
+          <p key={url} class="small">
+            <span class={`dot ${DOTS[state]}`} /> {url} is {state}
+            {state === "down" && reason && `: ${reason}`}
+          </p>
+        ))}
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,74 @@
+import type { ChatMessage } from "@didactyl/nostr";
+import * as z from "zod";
+
+const common = { version: z.literal(1), at: z.number(), text: z.string() };
+
+export const entrySchema = z.discriminatedUnion("type", [
+  /** One message of the admin's. Each agent got its own DM, with the `id` given here, or failed to for a reason. */
+  z.object({
+    ...common,
+    type: z.literal("sent"),
+    to: z.array(z.object({ agent: z.string(), id: z.string().optional(), failure: z.string().optional() })),
+  }),
+  z.object({ ...common, type: z.literal("received"), id: z.string(), from: z.string(), answers: z.array(z.string()) }),
+]);
+
+export type Entry = z.output<typeof entrySchema>;
+export type Sent = Extract<Entry, { type: "sent" }>;
+export type Received = Extract<Entry, { type: "received" }>;
+
+export function received({ id, from, text, answers }: ChatMessage, at: number): Received {
+  return { version: 1, type: "received", id, from, text, answers, at };
+}
+
+/** An agent's request for approval ends in these lines, which its code writes. */
+const QUESTION = /^Reply yes or no, or \/approve (\w+) or \/deny \1(\n\/allow \1 .*)?(?![\s\S])/m;
+
+export function questionIn({ text }: Received): { code: string; allowable: boolean } | undefined {
+  const [, code, allow] = QUESTION.exec(text) ?? [];
+  return code ? { code, allowable: allow !== undefined } : undefined;
+}
+
+/** A message as it is shown, with the later answers to the same fan-out folded under it. */
+export interface Shown {
+  entry: Entry;
+  folded: Received[];
+}
+
+/** What to show of the chat with one agent, or with all of them if `agent` is undefined. */
+export function arrange(entries: Entry[], agent?: string): Shown[] {
+  const sentAs = new Map<string | undefined, Sent>();
+  for (const entry of entries) if (entry.type === "sent") for (const { id } of entry.to) sentAs.set(id, entry);
+  const firstAnswers = new Map<Sent, Shown>();
+  const shown: Shown[] = [];
+  for (const entry of entries) {
+    const parties = entry.type === "sent" ? entry.to.map((each) => each.agent) : [entry.from];
+    if (agent && !parties.includes(agent)) continue;
+    const item: Shown = { entry, folded: [] };
+    // A question is never folded: an agent waits on it.
+    if (!agent && entry.type === "received" && !questionIn(entry)) {
+      const asked = sentAs.get(entry.answers[0] ?? "");
+      const first = asked && firstAnswers.get(asked);
+      if (first) {
+        first.folded.push(entry);
+        continue;
+      }
+      if (asked && asked.to.length > 1) firstAnswers.set(asked, item);
+    }
+    shown.push(item);
+  }
+  return shown;
+}
+
+/** The agents that got this message and have not answered it. */
+export function awaited(entries: Entry[], { to }: Sent): string[] {
+  const answered = new Set(entries.flatMap((entry) => (entry.type === "received" ? entry.answers : [])));
+  return to.filter(({ id }) => id && !answered.has(id)).map(({ agent }) => agent);
+}
+
+/** Whether the admin has approved or denied a question with a command. */
+export function isSettled(entries: Entry[], code: string): boolean {
+  return entries.some(
+    ({ type, text }) => type === "sent" && /^\/(?:approve|deny|allow) +(\w+)/.exec(text)?.[1] === code,
+  );
+}

@@ -1,0 +1,118 @@
+import { messageOf } from "@didactyl/core";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Button } from "../ui/button.tsx";
+import { Notice } from "../ui/notice.tsx";
+import type { Access } from "./access.ts";
+import { Gate } from "./gate.tsx";
+import { needsPassword, resume } from "./resume.ts";
+import { SignIn } from "./sign-in.tsx";
+import { SignOut } from "./sign-out.tsx";
+import { finishWipe, readLogin, type StoredLogin, saveLogin } from "./stored.ts";
+import { Unlock } from "./unlock.tsx";
+
+async function pageFor(stored: StoredLogin, access: Access): Promise<VNode> {
+  const login = await (await import("./access.ts")).openLogin(stored, access);
+  const { relays, lookupRelays, lock } = stored;
+  if (stored.mode === "admin") {
+    const [{ openChats }, { AdminPage }] = await Promise.all([
+      import("../admin/chats.ts"),
+      import("../admin/admin-page.tsx"),
+    ]);
+    const daemon = lock.by === "link" ? lock.agent : undefined;
+    return <AdminPage login={login} chats={await openChats(login, { relays, lookupRelays, daemon })} />;
+  }
+  const [{ openSession }, { AgentPage }] = await Promise.all([
+    import("../runtime/open-session.ts"),
+    import("../agent/agent-page.tsx"),
+  ]);
+  return <AgentPage session={await openSession(login, { relays, lookupRelays, newKey: access.newKey })} />;
+}
+
+function Failure({ error }: { error: unknown }): VNode {
+  return (
+    <Gate title="That did not open">
+      <Notice kind="error">{messageOf(error)}</Notice>
+      <div class="row">
+        <Button kind="primary" onClick={() => location.reload()}>
+          Try again
+        </Button>
+        <SignOut />
+      </div>
+    </Gate>
+  );
+}
+
+const opening = (
+  <Gate title="Opening…">
+    <p class="muted">If your signer asks for approval, give it there.</p>
+    <div class="row">
+      <SignOut />
+    </div>
+  </Gate>
+);
+
+/** Leads from whatever this browser remembers, and a daemon's link if one was opened, to a signed-in page. */
+export function App({ linkCode }: { linkCode?: string }): VNode | null {
+  const [screen, setScreen] = useState<VNode | null>(null);
+  const show = (next: Promise<VNode>): void =>
+    void next.then(setScreen, (error) => setScreen(<Failure error={error} />));
+
+  function enter(stored: StoredLogin, access: Access | Promise<Access>): VNode {
+    show(Promise.resolve(access).then((opened) => pageFor(stored, opened)));
+    return opening;
+  }
+
+  function remember(stored: StoredLogin, access: Access): VNode {
+    saveLogin(stored);
+    return enter(stored, access);
+  }
+
+  function usual(stored: StoredLogin | undefined, problem?: string): VNode {
+    if (!stored) return <SignIn problem={problem} onSignedIn={(...made) => setScreen(remember(...made))} />;
+    if (needsPassword(stored))
+      return <Unlock stored={stored} onUnlocked={(access) => setScreen(enter(stored, access))} />;
+    return enter(stored, resume(stored, ""));
+  }
+
+  async function followLink(code: string, stored: StoredLogin | undefined): Promise<VNode> {
+    if (stored && stored.lock.by !== "link") {
+      return (
+        <Gate title="This browser is already signed in">
+          <p>
+            A link never replaces a login. Open it in a private window, or sign out and open it again: it is still
+            unused.
+          </p>
+          <div class="row">
+            <Button kind="primary" onClick={() => setScreen(usual(stored))}>
+              Stay signed in
+            </Button>
+            <SignOut />
+          </div>
+        </Gate>
+      );
+    }
+    try {
+      const { access, relays } = await (await import("./methods/link.ts")).withLink(code);
+      const { pubkey, lock } = access;
+      return remember({ version: 1, mode: "admin", pubkey, lock, relays, lookupRelays: [] }, access);
+    } catch (error) {
+      return usual(stored, messageOf(error));
+    }
+  }
+
+  async function firstScreen(): Promise<VNode> {
+    if (!isSecureContext) {
+      return (
+        <Gate title="This page needs HTTPS">
+          <p>Browsers offer encryption only to pages on https:// or on this machine (localhost).</p>
+        </Gate>
+      );
+    }
+    await finishWipe();
+    return linkCode ? followLink(linkCode, readLogin()) : usual(readLogin());
+  }
+
+  useEffect(() => show(firstScreen()), []);
+  return screen;
+}

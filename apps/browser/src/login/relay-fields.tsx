@@ -1,0 +1,79 @@
+import { DidactylError } from "@didactyl/core";
+import { parseRelayUrl } from "@didactyl/nostr";
+import type { VNode } from "preact";
+import { Button } from "../ui/button.tsx";
+import { Field } from "../ui/field.tsx";
+import { useAction } from "../ui/use-action.tsx";
+import { daemonRelay } from "./daemon.ts";
+
+export interface TypedRelays {
+  relays: string;
+  lookupRelays: string;
+}
+
+const entriesOf = (text: string): string[] => text.split(/[\s,;"']+/).filter(Boolean);
+const adding = (text: string, urls: string[]): string => [...new Set([...entriesOf(text), ...urls])].join("\n");
+const parseList = (text: string): string[] => [...new Set(entriesOf(text).map(parseRelayUrl))];
+
+export function parseRelays(typed: TypedRelays): Record<keyof TypedRelays, string[]> {
+  const relays = parseList(typed.relays);
+  if (relays.length === 0) throw new DidactylError("no_relay", "Name a relay, or add the public ones.");
+  return { relays, lookupRelays: parseList(typed.lookupRelays) };
+}
+
+interface RelayFieldsProps {
+  typed: TypedRelays;
+  onChange(typed: TypedRelays): void;
+  /** The daemon's relay would refuse all that a new key writes. */
+  newKey: boolean;
+}
+
+export function RelayFields({ typed, onChange, newKey }: RelayFieldsProps): VNode {
+  const { report, run } = useAction();
+  const embedded = daemonRelay();
+
+  async function addPublic(): Promise<void> {
+    const { PUBLIC_RELAYS, PUBLIC_LOOKUP_RELAYS } = await import("@didactyl/agent/settings");
+    onChange({
+      relays: adding(typed.relays, PUBLIC_RELAYS),
+      lookupRelays: adding(typed.lookupRelays, PUBLIC_LOOKUP_RELAYS),
+    });
+  }
+
+  return (
+    <>
+      <Field
+        label="Relays"
+        rows={3}
+        placeholder="wss://relay.example.com"
+        hint="Where to look, one to a line. None is contacted until you go on."
+        value={typed.relays}
+        onValue={(relays) => onChange({ ...typed, relays })}
+      />
+      <div class="row">
+        <Button onClick={() => run(addPublic)}>Add public relays</Button>
+        {embedded && !newKey && (
+          <Button onClick={() => onChange({ ...typed, relays: adding(typed.relays, [embedded]) })}>
+            Add the daemon's relay
+          </Button>
+        )}
+      </div>
+      {embedded && (
+        <p class="muted small">
+          The daemon's relay serves only its own agent and that agent's admin. Any other key needs another relay.
+        </p>
+      )}
+      {report}
+      <details open={typed.lookupRelays !== "" || undefined}>
+        <summary class="small">Where else to find people</summary>
+        <Field
+          label="Lookup relays"
+          rows={2}
+          hint="Optional. Used for profiles and relay lists."
+          value={typed.lookupRelays}
+          onValue={(lookupRelays) => onChange({ ...typed, lookupRelays })}
+        />
+      </details>
+    </>
+  );
+}

@@ -1,0 +1,13 @@
+import type { VNode } from "preact";
+import { Button } from "../ui/button.tsx";
+import { signOut } from "./stored.ts";
+
+const QUESTION = "Sign out? This wipes the login, any key and all else that this page has stored in this browser.";
+
+export function SignOut(): VNode {
+  return (
+    <Button kind="quiet" onClick={() => confirm(QUESTION) && signOut()}>
+      Sign out
+    </Button>
+  );
+}

@@ -1,0 +1,73 @@
+import { DidactylError } from "@didactyl/signer-interface";
+import * as z from "zod";
+
+const LOGIN = "didactyl/login";
+/** Set from a sign-out until its wipe is done, so that one which was cut short is finished at the next load. */
+const WIPING = "didactyl/wiping";
+
+const lockSchema = z.discriminatedUnion("by", [
+  z.object({ by: z.literal("password"), ncryptsec: z.string() }),
+  z.object({ by: z.literal("bunker"), ncryptsec: z.string(), bunker: z.string(), relays: z.array(z.string()) }),
+  z.object({ by: z.enum(["extension", "script"]), cipher: z.enum(["nip44", "nip04"]), sealed: z.string() }),
+  z.object({ by: z.literal("link"), iv: z.string(), sealed: z.string(), agent: z.string() }),
+  z.object({ by: z.literal("nothing") }),
+]);
+
+const storedSchema = z.object({
+  version: z.literal(1),
+  mode: z.enum(["agent", "admin"]),
+  pubkey: z.string().regex(/^[0-9a-f]{64}$/),
+  relays: z.array(z.string()),
+  lookupRelays: z.array(z.string()),
+  lock: lockSchema,
+});
+
+/** What is remembered of a login. Anyone at the disk can read it, so its only secret is inside `lock`, encrypted. */
+export type StoredLogin = z.output<typeof storedSchema>;
+export type Lock = z.output<typeof lockSchema>;
+
+export function readLogin(): StoredLogin | undefined {
+  const text = localStorage.getItem(LOGIN);
+  try {
+    return text === null ? undefined : storedSchema.parse(JSON.parse(text));
+  } catch {
+    throw new DidactylError("bad_login", "The saved login is damaged, or is from a newer Didactyl.");
+  }
+}
+
+export const saveLogin = (login: StoredLogin): void => localStorage.setItem(LOGIN, JSON.stringify(login));
+
+/** Every tab reloads, which drops the keys in its memory and stops its writes. The wipe follows, in `finishWipe`. */
+export async function signOut(): Promise<void> {
+  localStorage.setItem(WIPING, "1");
+  localStorage.removeItem(LOGIN);
+  location.reload();
+}
+
+/** Reloads when another tab signs in or out. */
+export function followOtherTabs(): void {
+  addEventListener("storage", ({ key }) => (key === LOGIN || key === null) && location.reload());
+  // A page that comes back from the history cache still has its keys, and has heard no event.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+}
+
+/** Other pages may share the origin, so only names that are ours go. */
+const isOurs = (name: string): boolean => name.startsWith("didactyl");
+
+function deleteDatabase(name: string): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const request = indexedDB.deleteDatabase(name);
+    request.onsuccess = resolve;
+    request.onerror = () => reject(request.error);
+  });
+}
+
+export async function finishWipe(): Promise<void> {
+  await navigator.locks.request(WIPING, async () => {
+    if (!localStorage.getItem(WIPING)) return;
+    const databases = (await indexedDB.databases()).map(({ name = "" }) => name);
+    await Promise.all(databases.filter(isOurs).map(deleteDatabase));
+    for (const key of Object.keys(localStorage)) if (isOurs(key) && key !== WIPING) localStorage.removeItem(key);
+    localStorage.removeItem(WIPING);
+  });
+}

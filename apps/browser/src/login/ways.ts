@@ -1,0 +1,25 @@
+import type { StoredLogin } from "./stored.ts";
+
+export type Mode = StoredLogin["mode"];
+
+export const MODES: Record<Mode, { title: string; about: string }> = {
+  agent: { title: "Run an agent here", about: "Sign in with the agent's key. It runs while this tab is open." },
+  admin: { title: "Talk to my agents", about: "Sign in as yourself, and chat with agents that run anywhere." },
+};
+
+export const WAYS = {
+  create: { title: "Create a new agent", about: "A fresh key, with 12 words to write down." },
+  key: { title: "Secret key", about: "An nsec or a seed phrase, kept under a password." },
+  extension: { title: "Browser extension", about: "The key stays in your NIP-07 extension." },
+  bunker: { title: "Bunker", about: "A remote NIP-46 signer, by link or QR code." },
+  script: { title: "Signer script", about: "One that this site provides, as for a USB device." },
+  npub: { title: "Read-only", about: "Look at what an npub has made public." },
+};
+
+export type Way = keyof typeof WAYS;
+
+/** A new key has no agents to talk to, and a public key cannot read or send a message. */
+export const WAYS_IN: Record<Mode, Way[]> = {
+  agent: ["create", "key", "extension", "bunker", "script", "npub"],
+  admin: ["extension", "bunker", "key", "script"],
+};
