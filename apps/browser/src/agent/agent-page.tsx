@@ -1,7 +1,75 @@
 import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import type { Session } from "../session.ts";
 import { Frame } from "../ui/frame.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { useLoaded } from "../ui/use-loaded.ts";
+import { Banners } from "./banners.tsx";
+import { Conversation } from "./chat/conversation.tsx";
+import { Overview } from "./overview/overview.tsx";
+import { StatusLine } from "./status-line.tsx";
+import { useView, type View } from "./view.ts";
+
+type Loader = () => Promise<(view: View) => VNode>;
+
+const TITLES = ["Chat", "Agent", "Skills", "Memory", "Tasks", "Usage", "Settings"];
+const ON_DEMAND = new Map<string, Loader>([
+  ["Skills", async () => (await import("./skills/skills-view.tsx")).SkillsView],
+  ["Memory", async () => (await import("./memory-view.tsx")).MemoryView],
+  ["Tasks", async () => (await import("./tasks-view.tsx")).TasksView],
+  ["Usage", async () => (await import("./usage-view.tsx")).UsageView],
+  ["Settings", async () => (await import("./settings/settings-view.tsx")).SettingsView],
+]);
+const firstRun: Loader = async () => (await import("./settings/first-run.tsx")).FirstRun;
+
+const hashOf = (title: string): string => `#/${title.toLowerCase()}`;
+
+function OnDemand({ load, view }: { load: Loader; view: View }): VNode | null {
+  const { value: Loaded, error } = useLoaded(load, []);
+  if (Loaded) return <Loaded {...view} />;
+  return error ? <Notice kind="error">This view could not be loaded. Reload the page. {error}</Notice> : null;
+}
 
 export function AgentPage({ session }: { session: Session }): VNode {
-  return <Frame>{session.agent.status().npub}</Frame>;
+  const view = useView(session);
+  const { status } = view;
+  const [hash, setHash] = useState(location.hash);
+  useEffect(() => {
+    const follow = (): void => setHash(location.hash);
+    addEventListener("hashchange", follow);
+    follow();
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+
+  const chosen = TITLES.find((title) => hashOf(title) === hash);
+  const isNew = !chosen && !(status.model && status.admin) && session.login.method !== "read-only";
+  const current = isNew ? undefined : (chosen ?? "Chat");
+  const load = current ? ON_DEMAND.get(current) : firstRun;
+  const waiting = status.approvals.length + session.clickRequests().length;
+  useEffect(() => {
+    document.title = `${waiting ? `(${waiting}) ` : ""}${current ?? "Set up"} · Didactyl`;
+  }, [current, waiting]);
+
+  const nav = (
+    <nav aria-label="Views">
+      {TITLES.map((title) => (
+        <a key={title} href={hashOf(title)} aria-current={title === current ? "page" : undefined}>
+          {title}
+          {title === "Chat" && waiting > 0 && <span class="dot warn" role="img" aria-label="needs your answer" />}
+        </a>
+      ))}
+    </nav>
+  );
+  return (
+    <Frame nav={nav} status={<StatusLine {...view} />}>
+      <Banners {...view} />
+      {load && <OnDemand key={current} load={load} view={view} />}
+      {/* Kept while hidden, so that a draft and a run under way outlast a look at another view. */}
+      <div class="workspace" data-view={current} hidden={Boolean(load)}>
+        <h1 class="unseen">{current}</h1>
+        <Conversation {...view} />
+        <Overview {...view} />
+      </div>
+    </Frame>
+  );
 }

@@ -9,15 +9,20 @@ export function Transcript({ children }: { children: ComponentChildren }): VNode
   useLayoutEffect(() => {
     const log = element.current;
     if (!log) return;
-    let height = 0;
+    let end = 0;
     const follow = (): void => {
-      if (height - log.scrollTop - log.clientHeight < NEAR_END_PIXELS) log.scrollTop = log.scrollHeight;
-      height = log.scrollHeight;
+      if (end - log.scrollTop < NEAR_END_PIXELS) log.scrollTop = log.scrollHeight;
+      end = log.scrollHeight - log.clientHeight;
     };
     const observer = new MutationObserver(follow);
     observer.observe(log, { childList: true, subtree: true, characterData: true });
-    follow();
-    return () => observer.disconnect();
+    // It also fires when the log comes back into view.
+    const resized = new ResizeObserver(follow);
+    resized.observe(log);
+    return () => {
+      observer.disconnect();
+      resized.disconnect();
+    };
   }, []);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard

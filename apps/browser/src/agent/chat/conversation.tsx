@@ -1,0 +1,60 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Button } from "../../ui/button.tsx";
+import { Empty } from "../../ui/empty.tsx";
+import { MessageBox } from "../../ui/message-box.tsx";
+import { Transcript } from "../../ui/transcript.tsx";
+import { useAction } from "../../ui/use-action.tsx";
+import type { View } from "../view.ts";
+import { Exchange } from "./exchange.tsx";
+import { Questions } from "./questions.tsx";
+import { useTurns } from "./turns.ts";
+
+const PAGE = 50;
+
+export function Conversation(view: View): VNode {
+  const { session, agent, status } = view;
+  const turns = useTurns(agent);
+  const [shown, setShown] = useState(PAGE);
+  const stop = useAction();
+  const readOnly = session.login.method === "read-only";
+  return (
+    <div class="chat">
+      <Transcript>
+        {turns.length > shown && (
+          <Button kind="quiet" onClick={() => setShown(shown + PAGE)}>
+            Show earlier messages
+          </Button>
+        )}
+        {turns.length === 0 && (
+          <Empty title={readOnly ? "The conversation is private" : "Nothing said yet"}>
+            {readOnly ? (
+              <p>An npub cannot decrypt it. Sign in with the agent’s key to read and write here.</p>
+            ) : status.model ? (
+              <p>
+                Write below, or send a DM from any Nostr app. Try “Post a joke”, “Summarise my feed every morning at 8”
+                or <code>/help</code>.
+              </p>
+            ) : (
+              <p>
+                Only slash commands work until you <a href="#/settings">choose a model</a>.
+              </p>
+            )}
+          </Empty>
+        )}
+        {turns.slice(-shown).map((turn) => (
+          <Exchange key={turn.id} turn={turn} />
+        ))}
+        <Questions {...view} />
+        {stop.report}
+      </Transcript>
+      <MessageBox placeholder="Write to your agent" disabled={readOnly} onSend={(text) => agent.ask(text)}>
+        {status.runs > status.approvals.length && (
+          <Button kind="danger" onClick={() => stop.run(() => agent.ask("/stop"))}>
+            Stop
+          </Button>
+        )}
+      </MessageBox>
+    </div>
+  );
+}

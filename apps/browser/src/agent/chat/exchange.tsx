@@ -1,0 +1,55 @@
+import { parseJson } from "@didactyl/nostr";
+import type { VNode } from "preact";
+import { Bubble } from "../../ui/bubble.tsx";
+import { Markdown } from "../../ui/markdown.tsx";
+import { Notice } from "../../ui/notice.tsx";
+import type { Call, Turn } from "./turns.ts";
+
+const indented = (json: string): string => JSON.stringify(parseJson(json), null, 2) ?? json;
+
+function ToolCall({ call, status }: { call: Call; status: Turn["status"] }): VNode {
+  const unfinished = status === "working" ? "running" : status === "asking" ? "waiting" : "no result";
+  const state = call.result === undefined ? unfinished : call.result.startsWith('{"success":false') ? "failed" : "done";
+  return (
+    <details class="tool-call">
+      <summary>
+        <code>{call.tool}</code>
+        <span class={state === "failed" ? "badge warn" : "badge"}>{state}</span>
+      </summary>
+      <pre>{indented(call.arguments)}</pre>
+      {call.result && <pre>{indented(call.result)}</pre>}
+    </details>
+  );
+}
+
+export function Exchange({ turn }: { turn: Turn }): VNode {
+  const { kind, at, text, calls, answer, status, isDm } = turn;
+  if (kind === "summary") {
+    return (
+      <details class="tool-call">
+        <summary>Earlier messages, summarised</summary>
+        <pre>{answer}</pre>
+      </details>
+    );
+  }
+  // A typed tool's answer is its result, which the call shows.
+  const said = calls.at(-1)?.result === answer ? "" : answer;
+  return (
+    <>
+      {text && (
+        <Bubble own author={isDm ? "Admin, by DM" : "Admin"} at={at}>
+          {text}
+        </Bubble>
+      )}
+      {(said || calls.length > 0 || status === "working") && (
+        <Bubble author={kind === "notice" ? "Agent, unasked" : "Agent"} at={text ? undefined : at}>
+          {calls.map((call, index) => (
+            <ToolCall key={`${index} ${call.id}`} call={call} status={status} />
+          ))}
+          {said && (status === "failed" ? <Notice kind="error">{said}</Notice> : <Markdown text={said} />)}
+          {status === "working" && <span class="dot good working" role="img" aria-label="Working" />}
+        </Bubble>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,30 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Button } from "../../ui/button.tsx";
+import { CopyButton } from "../../ui/copy-button.tsx";
+import { Qr } from "../../ui/qr.tsx";
+
+export function Identity({ role, npub }: { role: "Agent" | "Admin"; npub: string }): VNode {
+  const [showsQr, setShowsQr] = useState(false);
+  const what = `the ${role.toLowerCase()}’s npub`;
+  return (
+    <li class="row">
+      <div class="grow">
+        <b>{role}</b>
+        <p class="mono muted" title={npub}>
+          {npub.slice(0, 11)}…{npub.slice(-6)}
+        </p>
+      </div>
+      <CopyButton text={npub} what={what} />
+      <Button kind="quiet" aria-label={`QR code of ${what}`} aria-expanded={showsQr} onClick={() => setShowsQr(!showsQr)}>
+        QR
+      </Button>
+      {showsQr && (
+        <div class="qr-panel">
+          <Qr text={`nostr:${npub}`} label={`QR code of ${what}`} />
+          <p class="mono">{npub}</p>
+        </div>
+      )}
+    </li>
+  );
+}

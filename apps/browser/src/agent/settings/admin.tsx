@@ -1,0 +1,36 @@
+import { parsePublicKey } from "@didactyl/signer-interface";
+import { npubEncode } from "nostr-tools/nip19";
+import * as z from "zod";
+import { Field } from "../../ui/field.tsx";
+import { useFields } from "../form.tsx";
+import type { View } from "../view.ts";
+import type { FormPart } from "./model.tsx";
+
+const namedSchema = z.object({ profile: z.object({ name: z.string() }) });
+
+export function useAdminPart({ agent, status }: View): FormPart {
+  const { values, bind } = useFields({ npub: status.admin ? npubEncode(status.admin) : "" });
+
+  function key(): string {
+    const pubkey = parsePublicKey(values.npub);
+    if (pubkey === status.pubkey) throw new Error("That is the agent’s own npub. Give yours.");
+    return pubkey;
+  }
+
+  return {
+    change: () => ({ admin: { pubkey: key() } }),
+    async test() {
+      const name = namedSchema.safeParse(await agent.call("nostr_profile_get", { pubkey: key() })).data?.profile.name;
+      return name ? `That key’s profile is named “${name}”.` : "The key is well formed. No name for it was found.";
+    },
+    fields: (
+      <Field
+        label="Admin’s npub"
+        required
+        placeholder="npub1…"
+        hint="Your own public key. The agent takes orders from this key only."
+        {...bind("npub")}
+      />
+    ),
+  };
+}

@@ -1,0 +1,66 @@
+import { npubEncode } from "nostr-tools/nip19";
+import type { VNode } from "preact";
+import { Card } from "../../ui/card.tsx";
+import { Field } from "../../ui/field.tsx";
+import { Form, useFields } from "../form.tsx";
+import type { View } from "../view.ts";
+
+const CONTACTS = { ignore: "Are ignored", chat: "May chat, with tools that read nothing private" };
+
+export function Contacts({ agent }: View): VNode {
+  const stored = agent.settings().security ?? {};
+  const { values, bind } = useFields({
+    wot: stored.wot ?? "ignore",
+    reply: stored.stranger_reply ?? "",
+    peers: stored.peers?.map(npubEncode).join("\n") ?? "",
+  });
+  async function save(): Promise<string> {
+    const wot = values.wot === "chat" ? "chat" : "ignore";
+    const peers = values.peers.match(/[^\s,]+/g);
+    await agent.configure({ security: { wot, peers, stranger_reply: values.reply.trim() || null } });
+    return "Saved.";
+  }
+  return (
+    <Card title="Contacts">
+      <Form submit="Save" act={save}>
+        <Field label="People whom the admin follows" options={CONTACTS} {...bind("wot")} />
+        <Field label="Reply to strangers" hint="Sent once a day at most. Empty means silence." {...bind("reply")} />
+        <Field label="Other agents" rows={2} hint="Their npubs, one a line." {...bind("peers")} />
+      </Form>
+    </Card>
+  );
+}
+
+/** Takes 50000, 50,000, 50.000 and 50 000 alike. Null if empty. */
+function wholeNumber(typed: string, label: string): number | null {
+  const text = typed.trim();
+  if (!/^(\d*|\d{1,3}([\s,._']\d{3})+)$/.test(text)) throw new Error(`${label}: give a whole number, such as 50000.`);
+  return text ? Number(text.replace(/\D/g, "")) : null;
+}
+
+export function Budget({ agent, status }: View): VNode {
+  const { budget, timezone } = agent.settings();
+  const { values, bind } = useFields({
+    tokens: String(budget?.daily_tokens ?? ""),
+    sats: String(budget?.daily_sats ?? ""),
+    timezone: timezone ?? "",
+  });
+  async function save(): Promise<string> {
+    await agent.configure({
+      budget: { daily_tokens: wholeNumber(values.tokens, "Tokens"), daily_sats: wholeNumber(values.sats, "Sats") },
+      timezone: values.timezone.trim() || null,
+    });
+    return "Saved.";
+  }
+  return (
+    <Card title="Budget">
+      <Form submit="Save" act={save}>
+        <div class="columns">
+          <Field label="Tokens a day" hint="Empty means the default." {...bind("tokens")} />
+          <Field label="Sats a day" hint="Past this, the agent asks first." {...bind("sats")} />
+          <Field label="Time zone" hint="For days and schedules." placeholder={status.timezone} {...bind("timezone")} />
+        </div>
+      </Form>
+    </Card>
+  );
+}

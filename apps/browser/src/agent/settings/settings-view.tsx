@@ -1,0 +1,45 @@
+import type { VNode } from "preact";
+import { Card } from "../../ui/card.tsx";
+import { Form } from "../form.tsx";
+import { Page } from "../page.tsx";
+import type { View } from "../view.ts";
+import { ActionButton } from "./action-button.tsx";
+import { useAdminPart } from "./admin.tsx";
+import { type FormPart, useModelPart } from "./model.tsx";
+import { Budget, Contacts } from "./policies.tsx";
+import { Providers } from "./providers.tsx";
+import { Relays } from "./relays.tsx";
+import { ThisBrowser } from "./this-browser.tsx";
+
+export function SettingsView(view: View): VNode {
+  const model = useModelPart(view);
+  const admin = useAdminPart(view);
+  const card = (title: string, { fields, change, test }: FormPart): VNode => (
+    <Card title={title}>
+      <Form
+        submit="Save"
+        act={() => view.agent.configure(change()).then(() => "Saved.")}
+        buttons={<ActionButton label="Test" act={test} />}
+      >
+        {fields}
+      </Form>
+    </Card>
+  );
+  return (
+    <Page title="Settings" lead="They are kept on the relays, encrypted, and follow the key wherever it runs.">
+      {view.session.login.method !== "read-only" && (
+        <>
+          {card("Model", model)}
+          <Providers {...view} />
+          <Card title="Relays">
+            <Relays {...view} />
+          </Card>
+          {card("Admin", admin)}
+          <Contacts {...view} />
+          <Budget {...view} />
+        </>
+      )}
+      <ThisBrowser {...view} />
+    </Page>
+  );
+}

@@ -1,0 +1,20 @@
+import type { SkillState } from "@didactyl/agent";
+import type { VNode } from "preact";
+
+/** When a skill runs, and what it may do then. */
+export function Facts({ triggers, tools, llm }: Pick<SkillState, "triggers" | "tools" | "llm">): VNode {
+  return (
+    <dl class="facts">
+      <dt>Runs on</dt>
+      <dd>{triggers.map(({ trigger, filter }) => `${trigger} ${filter}`.trim()).join("; ") || "no trigger"}</dd>
+      <dt>Tools</dt>
+      <dd>{tools?.join(", ") || "none listed"}</dd>
+      {llm?.length ? (
+        <>
+          <dt>Models</dt>
+          <dd>{llm.join(", ")}</dd>
+        </>
+      ) : null}
+    </dl>
+  );
+}

@@ -1,0 +1,76 @@
+import { npubEncode } from "nostr-tools/nip19";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import * as z from "zod";
+import { Button } from "../../ui/button.tsx";
+import { Card } from "../../ui/card.tsx";
+import { Field } from "../../ui/field.tsx";
+import { useAction } from "../../ui/use-action.tsx";
+import { Form } from "../form.tsx";
+import { callTool } from "../requests.ts";
+import type { View } from "../view.ts";
+import { Facts } from "./facts.tsx";
+import { adoptAsRead, type Hit, hitSchema, type Reading, readSkill } from "./stranger.ts";
+
+const resultSchema = z.object({ skills: z.array(hitSchema), incomplete: z.string().optional() });
+
+function Found({ agent, hit }: { agent: View["agent"]; hit: Hit }): VNode {
+  const [reading, setReading] = useState<Reading>();
+  const { busy, report, run } = useAction();
+  const adopted = agent.skills().some((skill) => skill.address === hit.address && skill.adopted);
+  const read = (): Promise<void> => run(async () => setReading(await readSkill(agent, hit)));
+  const adopt = (shown: Reading): Promise<void> =>
+    run(() => adoptAsRead(agent, hit, shown).finally(() => setReading(undefined)));
+  return (
+    <li class="skill">
+      <div class="row">
+        <b class="grow">{hit.d}</b>
+        {adopted && <span class="badge">adopted</span>}
+        <Button aria-expanded={Boolean(reading)} onClick={() => (reading ? setReading(undefined) : read())}>
+          Review<span class="unseen"> {hit.d}</span>
+        </Button>
+      </div>
+      <p>{hit.description}</p>
+      <p class="muted small">
+        By {npubEncode(hit.author)} · adopted by {hit.adoptions} of the admin’s follows
+      </p>
+      {reading && (
+        <div class="question stack">
+          <p>The agent will follow this text, and may call these tools without you. It keeps this version.</p>
+          <Facts {...reading} />
+          <pre>{reading.content}</pre>
+          <div>
+            <Button kind="primary" disabled={busy} onClick={() => adopt(reading)}>
+              Adopt this version
+            </Button>
+          </div>
+        </div>
+      )}
+      {report}
+    </li>
+  );
+}
+
+export function Search({ agent }: View): VNode {
+  const [query, setQuery] = useState("");
+  const [hits, setHits] = useState<Hit[]>([]);
+  async function search(): Promise<string | undefined> {
+    const { skills, incomplete } = resultSchema.parse(await callTool(agent, "skill_search", { query, limit: 30 }));
+    setHits(skills);
+    return incomplete ?? (skills.length === 0 ? "No public skill on your relays matches." : undefined);
+  }
+  return (
+    <Card title="Find public skills">
+      <Form inline submit="Search" act={search}>
+        <Field label="Words to look for" type="search" value={query} onValue={setQuery} />
+      </Form>
+      {hits.length > 0 && (
+        <ul class="list ruled">
+          {hits.map((hit) => (
+            <Found key={hit.address} agent={agent} hit={hit} />
+          ))}
+        </ul>
+      )}
+    </Card>
+  );
+}

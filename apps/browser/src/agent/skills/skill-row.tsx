@@ -1,0 +1,63 @@
+import type { SkillState } from "@didactyl/agent";
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Button } from "../../ui/button.tsx";
+import { useAction } from "../../ui/use-action.tsx";
+import { callTool, runCommand } from "../requests.ts";
+import type { View } from "../view.ts";
+
+interface SkillRowProps {
+  view: View;
+  skill: SkillState;
+  /** Goes below the name. */
+  children?: ComponentChildren;
+}
+
+/** A skill with its adopt switch, and what is wrong with it. */
+export function SkillRow({ view: { session, agent, status }, skill, children }: SkillRowProps): VNode {
+  const { address, d, adopted, paused, problems } = skill;
+  const { busy, report, run } = useAction();
+  const [asks, setAsks] = useState(false);
+  const isOwn = skill.author === status.pubkey;
+  // These leave the list when switched off, so the switch could not bring them back.
+  const isFinal = !isOwn || skill.triggers.some(({ trigger }) => trigger === "at");
+  const toggle = (): Promise<void> =>
+    run(() => callTool(agent, adopted ? "skill_remove" : "skill_adopt", { skill: address }));
+  return (
+    <li class="skill">
+      <div class="row">
+        <b class="grow">{d}</b>
+        {paused && (
+          <Button kind="quiet" onClick={() => run(() => runCommand(agent, `/skills resume ${d}`))}>
+            Paused. Resume
+          </Button>
+        )}
+        {isOwn && d === "soul" ? (
+          <span class="badge">always on</span>
+        ) : (
+          <button
+            type="button"
+            class="switch"
+            role="switch"
+            aria-label={`Adopt ${d}`}
+            aria-checked={adopted}
+            aria-busy={busy}
+            disabled={session.login.method === "read-only"}
+            onClick={() => (adopted && isFinal ? setAsks(!asks) : toggle())}
+          />
+        )}
+      </div>
+      {asks && (
+        <p class="row small">
+          <span class="grow">Switching it off removes it from this list.</span>
+          <Button kind="danger" onClick={toggle}>
+            Remove
+          </Button>
+        </p>
+      )}
+      {problems.length > 0 && <p class="problem small">{problems.join(" ")}</p>}
+      {children}
+      {report}
+    </li>
+  );
+}

@@ -1,0 +1,55 @@
+import type { SkillState } from "@didactyl/agent";
+import * as z from "zod";
+import { callTool } from "../requests.ts";
+import type { View } from "../view.ts";
+
+export const hitSchema = z.object({
+  address: z.string(),
+  d: z.string(),
+  author: z.string(),
+  description: z.string(),
+  adoptions: z.number(),
+});
+export type Hit = z.output<typeof hitSchema>;
+
+/** One version of someone else's skill, in full. */
+export interface Reading extends Pick<SkillState, "content" | "triggers" | "tools" | "llm"> {
+  id: string;
+}
+
+const eventsSchema = z.object({
+  events: z.array(
+    z.object({
+      id: z.string(),
+      content: z.string(),
+      tags: z.array(z.array(z.string())).default([]),
+      cut: z.boolean().optional(),
+    }),
+  ),
+});
+
+export async function readSkill(agent: View["agent"], { address, author, d }: Hit): Promise<Reading> {
+  const filter = { kinds: [Number.parseInt(address, 10)], authors: [author], "#d": [d], limit: 1 };
+  const [event] = eventsSchema.parse(await callTool(agent, "nostr_query", { filter })).events;
+  if (!event) throw new Error("No relay has that skill now.");
+  if (event.cut) throw new Error(`It is too long to show here. Ask the agent in the chat to adopt ${address}.`);
+  const { id, content, tags } = event;
+  const valuesOf = (name: string): string[] => tags.flatMap(([tag, ...values]) => (tag === name ? values : []));
+  const triggers: Reading["triggers"] = [];
+  for (const [name, value = ""] of tags) {
+    if (name === "trigger") triggers.push({ trigger: value, filter: "" });
+    const last = triggers.at(-1);
+    if (name === "filter" && last) last.filter ||= value;
+  }
+  return { id, content, triggers, tools: valuesOf("tools"), llm: valuesOf("llm") };
+}
+
+/** skill_adopt takes the newest version, so this checks before and after that it is still the one that was read. */
+export async function adoptAsRead(agent: View["agent"], hit: Hit, shown: Reading): Promise<void> {
+  const changed = new Error("Its author has just changed it, so it is not adopted. Review it again.");
+  if ((await readSkill(agent, hit)).id !== shown.id) throw changed;
+  await callTool(agent, "skill_adopt", { skill: hit.address });
+  if ((await readSkill(agent, hit).catch(() => undefined))?.id === shown.id) return;
+  await callTool(agent, "skill_remove", { skill: hit.address });
+  throw changed;
+}

@@ -1,0 +1,30 @@
+import type { AgentStatus } from "@didactyl/agent";
+import { useLayoutEffect, useReducer } from "preact/hooks";
+import type { Session } from "../session.ts";
+
+/** What every view is given. */
+export interface View {
+  session: Session;
+  agent: Session["agent"];
+  status: AgentStatus;
+}
+
+const EVENTS = ["message", "outcome", "firing", "notice", "change", "relay"] as const;
+/** No event tells of an expired question or an emptied outbox. */
+const REFRESH_MS = 5000;
+
+/** Draws the component again whenever what the agent shows may have changed. */
+export function useView(session: Session): View {
+  const { agent } = session;
+  const [, redraw] = useReducer((count: number, _: void) => count + 1, 0);
+  useLayoutEffect(() => {
+    const refresh = (): void => redraw();
+    const timer = setInterval(refresh, REFRESH_MS);
+    const ends = [session.onChange(refresh), ...EVENTS.map((name) => agent.on(name, refresh))];
+    return () => {
+      clearInterval(timer);
+      for (const end of ends) end();
+    };
+  }, [session]);
+  return { session, agent, status: agent.status() };
+}
