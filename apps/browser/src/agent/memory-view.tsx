@@ -32,7 +32,9 @@ export function MemoryView({ agent }: View): VNode {
         )}
         {entries?.length === 0 && (
           <Empty title={query ? "Nothing matches" : "Nothing remembered yet"}>
-            {query ? "Search knows no synonyms, so try another word." : "Add a fact above, or tell the agent in the chat."}
+            {query
+              ? "Search knows no synonyms, so try another word."
+              : "Add a fact above, or tell the agent in the chat."}
           </Empty>
         )}
         <ul class="list ruled">
@@ -42,7 +44,12 @@ export function MemoryView({ agent }: View): VNode {
                 <p class="plain">{entry.text}</p>
                 <Provenance entry={entry} />
               </div>
-              <SureButton quiet label="Forget" what={entry.text} act={() => change("memory_forget", { id: entry.id })} />
+              <SureButton
+                quiet
+                label="Forget"
+                what={entry.text}
+                act={() => change("memory_forget", { id: entry.id })}
+              />
             </li>
           ))}
         </ul>

@@ -20,7 +20,12 @@ function Task({ task, manage }: { task: Entry; manage(input: object): Promise<vo
     const cancel = <Button onClick={close}>Cancel</Button>;
     return (
       <li>
-        <Form inline submit="Save" buttons={cancel} act={() => manage({ action: "update", id, text: wording }).then(close)}>
+        <Form
+          inline
+          submit="Save"
+          buttons={cancel}
+          act={() => manage({ action: "update", id, text: wording }).then(close)}
+        >
           <Field label="Task" required value={wording} onValue={setWording} />
         </Form>
       </li>

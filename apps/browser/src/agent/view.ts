@@ -1,5 +1,5 @@
 import type { AgentStatus } from "@didactyl/agent";
-import { useLayoutEffect, useReducer } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Session } from "../session.ts";
 
 /** What every view is given. */
@@ -16,9 +16,9 @@ const REFRESH_MS = 5000;
 /** Draws the component again whenever what the agent shows may have changed. */
 export function useView(session: Session): View {
   const { agent } = session;
-  const [, redraw] = useReducer((count: number, _: void) => count + 1, 0);
+  const [, redraw] = useState({});
   useLayoutEffect(() => {
-    const refresh = (): void => redraw();
+    const refresh = (): void => redraw({});
     const timer = setInterval(refresh, REFRESH_MS);
     const ends = [session.onChange(refresh), ...EVENTS.map((name) => agent.on(name, refresh))];
     return () => {

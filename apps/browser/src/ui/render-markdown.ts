@@ -18,7 +18,7 @@ const parser = new Marked({
   },
 });
 
-export function renderMarkdown(text: string): DocumentFragment {
+export function renderMarkdown(text: string): DocumentFragment | undefined {
   const fragment = DOMPurify.sanitize(parser.parse(text, { async: false }), {
     ALLOWED_TAGS: TAGS.split(" "),
     ALLOWED_ATTR: ["href", "start"],
@@ -26,6 +26,7 @@ export function renderMarkdown(text: string): DocumentFragment {
     ALLOWED_URI_REGEXP: SAFE_LINK,
     RETURN_DOM_FRAGMENT: true,
   });
+  if (!fragment) return undefined;
   for (const link of fragment.querySelectorAll("a")) {
     if (link.href) Object.assign(link, { target: "_blank", rel: "noopener noreferrer", title: link.href });
     else link.replaceWith(...link.childNodes);

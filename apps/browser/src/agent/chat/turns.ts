@@ -1,5 +1,5 @@
 import type { Outcome, PastExchange } from "@didactyl/agent";
-import { useLayoutEffect, useReducer, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { CALLS } from "../requests.ts";
 import type { View } from "../view.ts";
 
@@ -22,7 +22,7 @@ export interface Turn extends Pick<PastExchange, "id" | "at" | "kind" | "text" |
 /** The admin's thread, with what is not in it: runs under way, and slash commands. Oldest first. */
 export function useTurns(agent: View["agent"]): Turn[] {
   const live = useRef(new Map<string, Turn & { recorded?: boolean }>()).current;
-  const [, redraw] = useReducer((count: number, _: void) => count + 1, 0);
+  const [, redraw] = useState({});
 
   useLayoutEffect(() => {
     function update({ run, conversation }: Pick<Outcome, "run" | "conversation">, edit: (turn: Turn) => void): void {
@@ -31,7 +31,7 @@ export function useTurns(agent: View["agent"]): Turn[] {
       live.set(run, turn);
       turn.status = "working";
       edit(turn);
-      redraw();
+      redraw({});
     }
     const ends = [
       // The answer to a question comes under the id of the run that asked, whose own text stays.

@@ -4,19 +4,24 @@ import { Button } from "../../ui/button.tsx";
 import { CopyButton } from "../../ui/copy-button.tsx";
 import { Qr } from "../../ui/qr.tsx";
 
-export function Identity({ role, npub }: { role: "Agent" | "Admin"; npub: string }): VNode {
+export function Identity({ whose, npub }: { whose: "Agent" | "Admin"; npub: string }): VNode {
   const [showsQr, setShowsQr] = useState(false);
-  const what = `the ${role.toLowerCase()}’s npub`;
+  const what = `the ${whose.toLowerCase()}’s npub`;
   return (
     <li class="row">
       <div class="grow">
-        <b>{role}</b>
+        <b>{whose}</b>
         <p class="mono muted" title={npub}>
           {npub.slice(0, 11)}…{npub.slice(-6)}
         </p>
       </div>
       <CopyButton text={npub} what={what} />
-      <Button kind="quiet" aria-label={`QR code of ${what}`} aria-expanded={showsQr} onClick={() => setShowsQr(!showsQr)}>
+      <Button
+        kind="quiet"
+        aria-label={`QR code of ${what}`}
+        aria-expanded={showsQr}
+        onClick={() => setShowsQr(!showsQr)}
+      >
         QR
       </Button>
       {showsQr && (

@@ -52,8 +52,8 @@ export function Overview(view: View): VNode {
     <aside class="overview" aria-label="The agent">
       <Part title="Keys">
         <ul class="list">
-          <Identity role="Agent" npub={status.npub} />
-          {status.admin ? <Identity role="Admin" npub={npubEncode(status.admin)} /> : <li>No admin is known.</li>}
+          <Identity whose="Agent" npub={status.npub} />
+          {status.admin ? <Identity whose="Admin" npub={npubEncode(status.admin)} /> : <li>No admin is known.</li>}
         </ul>
       </Part>
       <Part title="Relays">

@@ -1,6 +1,7 @@
 import type { SettingsChange } from "@didactyl/agent";
 import { PROVIDERS, parseHttpUrl, tryModel } from "@didactyl/agent/settings";
 import type { VNode } from "preact";
+import { modelFetch } from "../../runtime/fetch.ts";
 import { Field } from "../../ui/field.tsx";
 import { useFields } from "../form.tsx";
 import type { View } from "../view.ts";
@@ -13,7 +14,10 @@ export interface FormPart {
 }
 
 const PRESETS = new Map(Object.entries(PROVIDERS));
-const OPTIONS = { ...Object.fromEntries([...PRESETS].map(([name, { label }]) => [name, label])), "": "Another address" };
+const OPTIONS = {
+  ...Object.fromEntries([...PRESETS].map(([name, { label }]) => [name, label])),
+  "": "Another address",
+};
 
 export function useModelPart({ agent }: View): FormPart {
   const stored = agent.settings().llm ?? {};
@@ -45,7 +49,7 @@ export function useModelPart({ agent }: View): FormPart {
   return {
     change: () => ({ llm: llm() }),
     async test() {
-      await tryModel(llm());
+      await tryModel(llm(), modelFetch);
       return "The model answered.";
     },
     fields: (

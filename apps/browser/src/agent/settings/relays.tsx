@@ -35,7 +35,12 @@ export function Relays({ agent, status }: View): VNode {
       <ul class="list ruled">
         {status.relays.map((relay) => (
           <RelayRow key={relay.url} relay={relay}>
-            <SureButton quiet label="Drop" what={relay.url} act={() => runCommand(agent, `/relays drop ${relay.url}`)} />
+            <SureButton
+              quiet
+              label="Drop"
+              what={relay.url}
+              act={() => runCommand(agent, `/relays drop ${relay.url}`)}
+            />
           </RelayRow>
         ))}
       </ul>

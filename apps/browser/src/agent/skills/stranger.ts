@@ -17,10 +17,14 @@ export interface Reading extends Pick<SkillState, "content" | "triggers" | "tool
   id: string;
 }
 
+/** nostr_query drops the values of a tag past this many, and they could hold part of the grant. */
+const TAG_VALUES_SHOWN = 5;
+
 const eventsSchema = z.object({
   events: z.array(
     z.object({
       id: z.string(),
+      d: z.string().optional(),
       content: z.string(),
       tags: z.array(z.array(z.string())).default([]),
       cut: z.boolean().optional(),
@@ -29,10 +33,12 @@ const eventsSchema = z.object({
 });
 
 export async function readSkill(agent: View["agent"], { address, author, d }: Hit): Promise<Reading> {
-  const filter = { kinds: [Number.parseInt(address, 10)], authors: [author], "#d": [d], limit: 1 };
-  const [event] = eventsSchema.parse(await callTool(agent, "nostr_query", { filter })).events;
+  const filter = { kinds: [Number.parseInt(address, 10)], authors: [author], "#d": [d] };
+  const { events } = eventsSchema.parse(await callTool(agent, "nostr_query", { filter }));
+  const event = events.find((each) => each.d === d);
   if (!event) throw new Error("No relay has that skill now.");
-  if (event.cut) throw new Error(`It is too long to show here. Ask the agent in the chat to adopt ${address}.`);
+  if (event.cut || event.tags.some((tag) => tag.length >= TAG_VALUES_SHOWN))
+    throw new Error(`It is too long to show here. Ask the agent in the chat to adopt ${address}.`);
   const { id, content, tags } = event;
   const valuesOf = (name: string): string[] => tags.flatMap(([tag, ...values]) => (tag === name ? values : []));
   const triggers: Reading["triggers"] = [];
