@@ -19,7 +19,7 @@ catalogs:
       specifier: ^2.0.1
       version: 2.5.1
     '@scure/base':
-      specifier: ^2.4.0
+      specifier: ^2.0.0
       version: 2.4.0
     '@scure/bip39':
       specifier: ^2.0.1
@@ -74,9 +74,9 @@ overrides:
   '@noble/ciphers@^2.1.1': 2.1.1
   '@noble/curves@^2.0.1': 2.0.1
   '@noble/hashes@^2.0.1': 2.0.1
+  '@nostr-relay/event-repository-sqlite>better-sqlite3': npm:libsql@^0.5.29
   '@scure/base@^2.0.0': 2.0.0
   '@scure/bip39@^2.0.1': 2.0.1
-  '@nostr-relay/event-repository-sqlite>better-sqlite3': npm:libsql@^0.5.29
 
 packageExtensionsChecksum: sha256-eYzRTPmsIxaCXUsRQWId7SgjChL/eZBuzSjwm1bih3s=
 

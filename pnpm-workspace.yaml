@@ -9,7 +9,7 @@ catalog:
   "@noble/ciphers": ^2.1.1
   "@noble/curves": ^2.0.1
   "@noble/hashes": ^2.0.1
-  "@scure/base": ^2.4.0
+  "@scure/base": ^2.0.0
   "@scure/bip39": ^2.0.1
   chrono-node: ^2.9.0
   cron-parser: ^5.10.7

@@ -8,7 +8,7 @@ import { Gate } from "./gate.tsx";
 import { needsPassword, resume } from "./resume.ts";
 import { SignIn } from "./sign-in.tsx";
 import { SignOut } from "./sign-out.tsx";
-import { finishWipe, readLogin, type StoredLogin, saveLogin } from "./stored.ts";
+import { finishWipe, followOtherTabs, readLogin, type StoredLogin, saveLogin } from "./stored.ts";
 import { Unlock } from "./unlock.tsx";
 
 async function pageFor(stored: StoredLogin, access: Access): Promise<VNode> {
@@ -109,6 +109,7 @@ export function App({ linkCode }: { linkCode?: string }): VNode | null {
         </Gate>
       );
     }
+    followOtherTabs();
     await finishWipe();
     return linkCode ? followLink(linkCode, readLogin()) : usual(readLogin());
   }

@@ -67,6 +67,9 @@ export async function finishWipe(): Promise<void> {
     if (!localStorage.getItem(WIPING)) return;
     const databases = (await indexedDB.databases()).map(({ name = "" }) => name);
     await Promise.all(databases.filter(isOurs).map(deleteDatabase));
+    // The app's own files stay, so that the page still opens offline.
+    for (const name of await caches.keys())
+      if (isOurs(name) && !name.startsWith("didactyl-app")) await caches.delete(name);
     for (const key of Object.keys(localStorage)) if (isOurs(key) && key !== WIPING) localStorage.removeItem(key);
     localStorage.removeItem(WIPING);
   });
