@@ -27,14 +27,8 @@ export async function openFolder(onChange: () => void): Promise<Folder | undefin
   if (typeof showDirectoryPicker !== "function") return undefined;
   const channel = new BroadcastChannel(DATABASE);
   let handle: FolderHandle | undefined;
+  const store = createStore(DATABASE, "handles");
 
-  // Opened for each use, since an open connection would hold up the wipe at sign-out.
-  const store: ReturnType<typeof createStore> = (mode, use) =>
-    createStore(DATABASE, "handles")(mode, (handles) => {
-      const result = use(handles);
-      handles.transaction.db.close();
-      return result;
-    });
   async function load(): Promise<void> {
     handle = await get(KEY, store);
     onChange();

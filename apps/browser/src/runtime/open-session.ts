@@ -62,8 +62,7 @@ export async function openSession(login: Login, start: Start): Promise<Session> 
 
   async function signOut(): Promise<void> {
     for (const stop of reminding) stop();
-    await Promise.allSettled([within(systemClock, STOP_PATIENCE_MS, call("stop")()), folder?.forget()]);
-    await Promise.allSettled([forgetDue()]);
+    await Promise.allSettled([within(systemClock, STOP_PATIENCE_MS, call("stop")()), forgetDue()]);
     await login.signOut();
   }
 
