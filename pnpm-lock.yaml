@@ -10,20 +10,20 @@ catalogs:
       specifier: ^1.16.0
       version: 1.16.0
     '@noble/ciphers':
-      specifier: ^2.1.1
-      version: 2.5.0
+      specifier: ~2.1.1
+      version: 2.1.1
     '@noble/curves':
-      specifier: ^2.0.1
-      version: 2.5.1
+      specifier: ~2.0.1
+      version: 2.0.1
     '@noble/hashes':
-      specifier: ^2.0.1
-      version: 2.5.1
+      specifier: ~2.0.1
+      version: 2.0.1
     '@scure/base':
-      specifier: ^2.0.0
-      version: 2.4.0
+      specifier: ~2.0.0
+      version: 2.0.0
     '@scure/bip39':
-      specifier: ^2.0.1
-      version: 2.4.0
+      specifier: ~2.0.1
+      version: 2.0.1
     chrono-node:
       specifier: ^2.9.0
       version: 2.10.3
@@ -71,12 +71,7 @@ catalogs:
       version: 4.6.7
 
 overrides:
-  '@noble/ciphers@^2.1.1': 2.1.1
-  '@noble/curves@^2.0.1': 2.0.1
-  '@noble/hashes@^2.0.1': 2.0.1
   '@nostr-relay/event-repository-sqlite>better-sqlite3': npm:libsql@^0.5.29
-  '@scure/base@^2.0.0': 2.0.0
-  '@scure/bip39@^2.0.1': 2.0.1
 
 packageExtensionsChecksum: sha256-eYzRTPmsIxaCXUsRQWId7SgjChL/eZBuzSjwm1bih3s=
 
@@ -149,7 +144,7 @@ importers:
         version: link:../../packages/tools-nostr
       '@scure/base':
         specifier: 'catalog:'
-        version: 2.4.0
+        version: 2.0.0
       axe-core:
         specifier: ^4.14.1
         version: 4.14.1
@@ -219,7 +214,7 @@ importers:
         version: link:../../packages/tools-nostr
       '@exodus/bytes':
         specifier: 'catalog:'
-        version: 1.16.0(@noble/hashes@2.0.1)
+        version: 1.16.0(@noble/hashes@2.5.1)
       '@nostr-relay/core':
         specifier: 0.0.40
         version: 0.0.40(@nostr-relay/common@0.0.40)
@@ -328,7 +323,7 @@ importers:
         version: link:../skills
       '@noble/hashes':
         specifier: 'catalog:'
-        version: 2.5.1
+        version: 2.0.1
       eventemitter3:
         specifier: 'catalog:'
         version: 5.0.4
@@ -363,7 +358,7 @@ importers:
         version: link:../signer-interface
       '@noble/hashes':
         specifier: 'catalog:'
-        version: 2.5.1
+        version: 2.0.1
       eventemitter3:
         specifier: 'catalog:'
         version: 5.0.4
@@ -384,19 +379,19 @@ importers:
     dependencies:
       '@noble/ciphers':
         specifier: 'catalog:'
-        version: 2.5.0
+        version: 2.1.1
       '@noble/curves':
         specifier: 'catalog:'
-        version: 2.5.1
+        version: 2.0.1
       '@noble/hashes':
         specifier: 'catalog:'
-        version: 2.5.1
+        version: 2.0.1
       '@scure/base':
         specifier: 'catalog:'
-        version: 2.4.0
+        version: 2.0.0
       '@scure/bip39':
         specifier: 'catalog:'
-        version: 2.4.0
+        version: 2.0.1
       fastest-levenshtein:
         specifier: 'catalog:'
         version: 1.0.16
@@ -426,7 +421,7 @@ importers:
         version: link:../signer-interface
       '@noble/hashes':
         specifier: 'catalog:'
-        version: 2.5.1
+        version: 2.0.1
       chrono-node:
         specifier: 'catalog:'
         version: 2.10.3
@@ -466,7 +461,7 @@ importers:
         version: link:../signer-interface
       '@scure/base':
         specifier: 'catalog:'
-        version: 2.4.0
+        version: 2.0.0
     devDependencies:
       libsql:
         specifier: 'catalog:'
@@ -485,10 +480,10 @@ importers:
         version: link:../nostr
       '@exodus/bytes':
         specifier: 'catalog:'
-        version: 1.16.0(@noble/hashes@2.0.1)
+        version: 1.16.0(@noble/hashes@2.5.1)
       html-encoding-sniffer:
         specifier: ^6.0.0
-        version: 6.0.0(@noble/hashes@2.0.1)
+        version: 6.0.0(@noble/hashes@2.5.1)
       html-to-text:
         specifier: ^10.0.1
         version: 10.0.1
@@ -516,7 +511,7 @@ importers:
         version: link:../signer-interface
       '@noble/hashes':
         specifier: 'catalog:'
-        version: 2.5.1
+        version: 2.0.1
       minisearch:
         specifier: 'catalog:'
         version: 7.2.0
@@ -987,7 +982,7 @@ packages:
     resolution: {integrity: sha512-IcpW84uEn3N7ETtNZMlxKhfl6Pec8rUNGOTBtWbK1FKhJxIFAptZyVrvVRVBimAJxJCgc3PxepxkdWWG4DVzfA==}
     engines: {node: ^20.19.0 || ^22.12.0 || >=24.0.0}
     peerDependencies:
-      '@noble/hashes': 2.0.1
+      '@noble/hashes': ^1.8.0 || ^2.0.0
     peerDependenciesMeta:
       '@noble/hashes':
         optional: true
@@ -1075,10 +1070,6 @@ packages:
     resolution: {integrity: sha512-bysYuiVfhxNJuldNXlFEitTVdNnYUc+XNJZd7Qm2a5j1vZHgY+fazadNFWFaMK/2vye0JVlxV3gHmC0WDfAOQw==}
     engines: {node: '>= 20.19.0'}
 
-  '@noble/ciphers@2.5.0':
-    resolution: {integrity: sha512-8GB6VZwFrAex77/Mu3UBHhoTKxod8lc0yXxoGyhhyp9uXDLBVE4LoIQCJyOcQInmU7s7GcT0jqa3Vm7aTu7Xww==}
-    engines: {node: '>= 20.19.0'}
-
   '@noble/curves@1.1.0':
     resolution: {integrity: sha512-091oBExgENk/kGj3AZmtBDMpxQPDtxQABR2B9lb1JbVTs6ytdzZNwvhxQ4MWasRNEzlbEH8jCWFCwhF/Obj5AA==}
 
@@ -1091,10 +1082,6 @@ packages:
 
   '@noble/curves@2.0.1':
     resolution: {integrity: sha512-vs1Az2OOTBiP4q0pwjW5aF0xp9n4MxVrmkFBxc6EKZc6ddYx5gaZiAsZoq0uRRXWbi3AT/sBqn05eRPtn1JCPw==}
-    engines: {node: '>= 20.19.0'}
-
-  '@noble/curves@2.5.1':
-    resolution: {integrity: sha512-1FShlPp+nntgIrpGmAShGLiF/hOJGFV7oP99Wckc1VQEXnt9NURZQqXwdAe9f/1lC3tbYs30ca3tiGI/Kg0wdQ==}
     engines: {node: '>= 20.19.0'}
 
   '@noble/hashes@1.3.1':
@@ -1423,9 +1410,6 @@ packages:
 
   '@scure/bip39@2.0.1':
     resolution: {integrity: sha512-PsxdFj/d2AcJcZDX1FXN3dDgitDDTmwf78rKZq1a6c1P1Nan1X/Sxc7667zU3U+AN60g7SxxP0YCVw2H/hBycg==}
-
-  '@scure/bip39@2.4.0':
-    resolution: {integrity: sha512-82dxFbZUYboyOf0AXiydsQrFQ5Q4h9mX+O2UkE91ROYmsc0BKMGZLwDmy96Jpa2+vrtoxomjUhy1RPIgH/r2nA==}
 
   '@selderee/plugin-htmlparser2@0.12.0':
     resolution: {integrity: sha512-oELmoyA6ML9jDRMV3kgcMQFKxUfBU0yFVn6yTctVaLT5ygXnxH52I3TZEgV9EhXJC68/uFvE5Daj1/25c0Xa/A==}
@@ -2874,9 +2858,9 @@ snapshots:
   '@esbuild/win32-x64@0.28.2':
     optional: true
 
-  '@exodus/bytes@1.16.0(@noble/hashes@2.0.1)':
+  '@exodus/bytes@1.16.0(@noble/hashes@2.5.1)':
     optionalDependencies:
-      '@noble/hashes': 2.0.1
+      '@noble/hashes': 2.5.1
 
   '@inquirer/external-editor@1.0.3(@types/node@20.19.43)':
     dependencies:
@@ -2948,8 +2932,6 @@ snapshots:
 
   '@noble/ciphers@2.1.1': {}
 
-  '@noble/ciphers@2.5.0': {}
-
   '@noble/curves@1.1.0':
     dependencies:
       '@noble/hashes': 1.3.1
@@ -2966,10 +2948,6 @@ snapshots:
     dependencies:
       '@noble/hashes': 2.0.1
 
-  '@noble/curves@2.5.1':
-    dependencies:
-      '@noble/hashes': 2.0.1
-
   '@noble/hashes@1.3.1': {}
 
   '@noble/hashes@1.3.2': {}
@@ -2980,7 +2958,8 @@ snapshots:
 
   '@noble/hashes@2.0.1': {}
 
-  '@noble/hashes@2.5.1': {}
+  '@noble/hashes@2.5.1':
+    optional: true
 
   '@noble/secp256k1@3.2.0': {}
 
@@ -3183,10 +3162,6 @@ snapshots:
       '@noble/hashes': 2.0.1
       '@scure/base': 2.0.0
 
-  '@scure/bip39@2.4.0':
-    dependencies:
-      '@noble/hashes': 2.0.1
-
   '@selderee/plugin-htmlparser2@0.12.0(selderee@0.12.0)':
     dependencies:
       domelementtype: 2.3.0
@@ -3307,7 +3282,7 @@ snapshots:
   applesauce-signers@6.2.2(@capacitor/core@7.6.11)(typescript@5.9.3):
     dependencies:
       '@noble/secp256k1': 3.2.0
-      '@scure/base': 2.0.0
+      '@scure/base': 2.4.0
       applesauce-core: 6.2.0(typescript@5.9.3)
       debug: 4.4.3
       nanoid: 5.1.16
@@ -3580,9 +3555,9 @@ snapshots:
 
   hash-sum@2.0.0: {}
 
-  html-encoding-sniffer@6.0.0(@noble/hashes@2.0.1):
+  html-encoding-sniffer@6.0.0(@noble/hashes@2.5.1):
     dependencies:
-      '@exodus/bytes': 1.16.0(@noble/hashes@2.0.1)
+      '@exodus/bytes': 1.16.0(@noble/hashes@2.5.1)
     transitivePeerDependencies:
       - '@noble/hashes'
 

@@ -6,11 +6,12 @@ packages:
 
 catalog:
   "@exodus/bytes": ^1.16.0
-  "@noble/ciphers": ^2.1.1
-  "@noble/curves": ^2.0.1
-  "@noble/hashes": ^2.0.1
-  "@scure/base": ^2.0.0
-  "@scure/bip39": ^2.0.1
+  # The minor versions that nostr-tools pins, so that the bundles hold one copy of each.
+  "@noble/ciphers": ~2.1.1
+  "@noble/curves": ~2.0.1
+  "@noble/hashes": ~2.0.1
+  "@scure/base": ~2.0.0
+  "@scure/bip39": ~2.0.1
   chrono-node: ^2.9.0
   cron-parser: ^5.10.7
   eventemitter3: ^5.0.4
@@ -30,15 +31,9 @@ catalog:
 ignoredBuiltDependencies:
   - esbuild
 
-# One copy of each in the bundles: the versions that nostr-tools pins.
 overrides:
-  "@noble/ciphers@^2.1.1": 2.1.1
-  "@noble/curves@^2.0.1": 2.0.1
-  "@noble/hashes@^2.0.1": 2.0.1
   # The tests' outside relay needs no compiler this way.
   "@nostr-relay/event-repository-sqlite>better-sqlite3": npm:libsql@^0.5.29
-  "@scure/base@^2.0.0": 2.0.0
-  "@scure/bip39@^2.0.1": 2.0.1
 
 packageExtensions:
   "@nostr-relay/common":

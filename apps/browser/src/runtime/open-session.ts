@@ -4,7 +4,7 @@ import type { ClickRequest, Login, Session } from "../session.ts";
 import type { ClickResult, WantedClick } from "./clicks.ts";
 import { openFolder } from "./folder.ts";
 import { perform } from "./gestures.ts";
-import { hostAgent, type Start } from "./host.ts";
+import type { Start } from "./host.ts";
 import { limitationsOf } from "./limitations.ts";
 import type { Report } from "./tabs/protocol.ts";
 import { shareAcrossTabs } from "./tabs/share.ts";
@@ -29,7 +29,8 @@ export async function openSession(login: Login, start: Start): Promise<Session> 
   const folder = await openFolder(() => emit(SESSION_CHANGE));
   const { runsHere, snapshot, call } = await shareAcrossTabs(
     `didactyl/v1/${login.pubkey}`,
-    (toTabs) => hostAgent(login, start, folder, toTabs),
+    // A tab that only shows the agent never loads it.
+    async (toTabs) => (await import("./host.ts")).hostAgent(login, start, folder, toTabs),
     (event) => report(event),
   );
 

@@ -22,8 +22,10 @@ export const texts = (person) => person.inbox.map(({ text }) => text);
 /** A tab's agent. Each method crosses into the page. */
 function driver(page) {
   const methods = ["ask", "call", "configure", "status", "settings", "history", "skills", "firings", "takeOver"];
-  const invoke = (method) => (...given) =>
-    page.evaluate(([name, input]) => session.agent[name](...input), [method, given]);
+  const invoke =
+    (method) =>
+    (...given) =>
+      page.evaluate(([name, input]) => session.agent[name](...input), [method, given]);
   return {
     ...Object.fromEntries(methods.map((method) => [method, invoke(method)])),
     page,
@@ -35,7 +37,12 @@ function driver(page) {
 
 /** A key, its admin, a relay and a model. `open` starts a tab, and `ready` one whose agent is set up. */
 export async function bareWorld(reply = ({ content }) => ({ content: `Re: ${content.split("\n").at(-1)}` })) {
-  const [site, relay, model, profile] = await Promise.all([servePage(files), serveRelay(), serveModel(reply), openProfile()]);
+  const [site, relay, model, profile] = await Promise.all([
+    servePage(files),
+    serveRelay(),
+    serveModel(reply),
+    openProfile(),
+  ]);
   const key = newKey();
   const admin = testPerson(relay);
   const setUp = { admin: { pubkey: admin.pubkey }, llm: model.llm };

@@ -1,6 +1,5 @@
 import { expect, it } from "vitest";
-import { serveModel } from "../../../daemon/test/model.ts";
-import { serveRelay } from "../harness.ts";
+import { servePage, serveRelay } from "../harness.ts";
 import { bareWorld, eventually, texts } from "./bare.ts";
 
 it("chats over NIP-04 with a signer that lacks NIP-44, and keeps settings and relays in the browser", async () => {
@@ -15,7 +14,10 @@ it("chats over NIP-04 with a signer that lacks NIP-44, and keeps settings and re
   await first.page.close();
 
   const tab = await open({ withoutNip44: true });
-  expect(await tab.status()).toMatchObject({ timezone: "Asia/Tokyo", relays: [{ url: relay.url }, { url: other.url }] });
+  expect(await tab.status()).toMatchObject({
+    timezone: "Asia/Tokyo",
+    relays: [{ url: relay.url }, { url: other.url }],
+  });
   await admin.send(key.pubkey, "hello", "nip04");
   await eventually(() => expect(admin.inbox).toMatchObject([{ text: "Re: hello", protocol: "nip04" }]));
   expect(relay.find({ kinds: [30078] })).toEqual([]);
@@ -45,9 +47,10 @@ it("only looks on with a public key", async () => {
 it("names the remedy when a model refuses this page's origin", async () => {
   const { site, allow, ready } = await bareWorld();
   allow(/CORS|ERR_FAILED|status of 4/);
-  const closed = await serveModel(() => ({ content: "Unseen." }), { cors: false });
+  // Like Ollama for an origin that it does not know, a static host answers without CORS headers.
+  const closed = await servePage();
   const tab = await ready();
-  await tab.configure({ llm: closed.llm });
+  await tab.configure({ llm: { base_url: `${closed.url}v1` } });
   expect((await tab.ask("hello")).text).toContain(`OLLAMA_ORIGINS=${new URL(site.url).origin}`);
 });
 
@@ -55,7 +58,9 @@ it("names the remedy for a plain http model on an https page", async () => {
   const { context, site, allow, ready } = await bareWorld();
   allow(/(page|model)\.example/);
   await context.route("https://page.example/**", async (route) =>
-    route.fulfill({ response: await route.fetch({ url: site.url + new URL(route.request().url()).pathname.slice(1) }) }),
+    route.fulfill({
+      response: await route.fetch({ url: site.url + new URL(route.request().url()).pathname.slice(1) }),
+    }),
   );
   await context.grantPermissions(["local-network-access"]);
   const tab = await ready({ url: "https://page.example/" });

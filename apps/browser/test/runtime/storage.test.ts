@@ -9,7 +9,9 @@ const call = fc.oneof(
   fc.tuple(fc.constant("list"), key, fc.record({ after: key, limit: fc.nat(3) }, { requiredKeys: [] })),
   fc.tuple(
     fc.constant("write"),
-    fc.dictionary(key.filter(Boolean), fc.option(fc.string({ unit: "binary" }), { nil: undefined }), { noNullPrototype: true }),
+    fc.dictionary(key.filter(Boolean), fc.option(fc.string({ unit: "binary" }), { nil: undefined }), {
+      noNullPrototype: true,
+    }),
   ),
 );
 
@@ -18,20 +20,23 @@ async function blankPage() {
   return { page: await openTab(site.url), openAnother: () => openTab(site.url) };
 }
 
-it.each([false, true])("answers calls made all at once as the storage in memory does (encrypted: %s)", async (encrypted) => {
-  const { page } = await blankPage();
-  const calls = fc.sample(call, { seed: 7, numRuns: 200 });
-  const model = memoryStorage();
-  const answers = await page.evaluate(
-    async ([given, isEncrypted]) => {
-      const plain = indexedDbStorage("test");
-      const storage = isEncrypted ? encryptedStorage(plain, await aesKey(1)) : plain;
-      return Promise.all(given.map(([method, ...input]) => storage[method](...input)));
-    },
-    [calls, encrypted],
-  );
-  expect(answers).toEqual(await Promise.all(calls.map(([method, ...input]) => model[method](...input))));
-});
+it.each([false, true])(
+  "answers calls made all at once as the storage in memory does (encrypted: %s)",
+  async (encrypted) => {
+    const { page } = await blankPage();
+    const calls = fc.sample(call, { seed: 7, numRuns: 200 });
+    const model = memoryStorage();
+    const answers = await page.evaluate(
+      async ([given, isEncrypted]) => {
+        const plain = indexedDbStorage("test");
+        const storage = isEncrypted ? encryptedStorage(plain, await aesKey(1)) : plain;
+        return Promise.all(given.map(([method, ...input]) => storage[method](...input)));
+      },
+      [calls, encrypted],
+    );
+    expect(answers).toEqual(await Promise.all(calls.map(([method, ...input]) => model[method](...input))));
+  },
+);
 
 it("writes all or nothing, refuses newer or altered data, and stays wiped", async () => {
   const { page, openAnother } = await blankPage();

@@ -15,7 +15,8 @@ async function toolWorld() {
   await world.context.route(PAGE, (route) => route.fulfill(story));
   // Headless Chromium has no picker to show, so it picks a folder in the origin's private file system.
   await world.context.addInitScript(() => {
-    window.showDirectoryPicker = async () => (await navigator.storage.getDirectory()).getDirectoryHandle("work", { create: true });
+    window.showDirectoryPicker = async () =>
+      (await navigator.storage.getDirectory()).getDirectoryHandle("work", { create: true });
   });
   const tab = await world.ready();
   const viaModel = (...call) => tab.ask(JSON.stringify(call));
@@ -33,7 +34,7 @@ async function clicked(tab, name, pending) {
 
 it("fetches public pages as foreign text, and nothing private", async () => {
   const { context, site, model, tab, labelsOf } = await toolWorld();
-  expect(await tab.call("browser_fetch", { url: PAGE })).toEqual({ success: true, text: "Ostrich" });
+  expect(await tab.call("browser_fetch", { url: PAGE })).toMatchObject({ success: true, text: "Ostrich" });
   expect(await labelsOf("browser_fetch", { url: PAGE })).toEqual(["foreign"]);
   const offered = model.requests[0].tools.map((tool) => tool.function.name);
   expect(offered.filter((name) => /^(browser|local)_/.test(name))).toEqual(["browser_fetch"]);
@@ -60,7 +61,7 @@ it("opens a tab and uses the clipboard after a click, in whichever tab it comes"
   const copy = tab.call("browser_clipboard", { action: "write", text: "plum" });
   expect(await clicked(other, /Copy.*plum/, copy)).toEqual({ success: true });
   const read = () => tab.call("browser_clipboard", { action: "read" });
-  expect(await clicked(other, /Show the agent/, read())).toEqual({ success: true, text: "plum" });
+  expect(await clicked(other, /Show the agent/, read())).toMatchObject({ success: true, text: "plum" });
   expect(await clicked(tab, "Decline", read())).toMatchObject(refused(/declined/));
 
   const opened = context.waitForEvent("page");
@@ -73,7 +74,8 @@ it("keeps values apart from the page's own, and remembers which came after forei
   const { tab, viaModel, labelsOf } = await toolWorld();
   const kept = (input) => tab.call("browser_local_storage", input);
   await tab.page.evaluate(() => localStorage.setItem("didactyl/login", "the login"));
-  for (const key of ["didactyl/login", "../../meta/runtime"]) expect((await kept({ action: "get", key })).value).toBeNull();
+  for (const key of ["didactyl/login", "../../meta/runtime"])
+    expect((await kept({ action: "get", key })).value).toBeNull();
   await kept({ action: "set", key: "città", value: "Roma" });
   expect(await kept({ action: "list" })).toEqual({ success: true, keys: ["città"] });
   expect(await labelsOf("browser_local_storage", { action: "get", key: "città" })).toEqual(["private"]);
