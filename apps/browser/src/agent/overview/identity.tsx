@@ -11,9 +11,7 @@ export function Identity({ whose, npub }: { whose: "Agent" | "Admin"; npub: stri
     <li class="row">
       <div class="grow">
         <b>{whose}</b>
-        <p class="mono muted" title={npub}>
-          {npub.slice(0, 11)}…{npub.slice(-6)}
-        </p>
+        <p class={showsQr ? "mono muted" : "mono muted clipped"}>{npub}</p>
       </div>
       <CopyButton text={npub} what={what} />
       <Button
@@ -27,7 +25,6 @@ export function Identity({ whose, npub }: { whose: "Agent" | "Admin"; npub: stri
       {showsQr && (
         <div class="qr-panel">
           <Qr text={`nostr:${npub}`} label={`QR code of ${what}`} />
-          <p class="mono">{npub}</p>
         </div>
       )}
     </li>

@@ -1,0 +1,132 @@
+import { join } from "node:path";
+import { testPerson } from "@didactyl/nostr/testing";
+import axe from "axe-core";
+import { expect, test } from "vitest";
+import { calling, press } from "../harness.ts";
+import { card, fill, fillFirstRun, go, openAgent, openNewAgent, say, sees } from "./agent.ts";
+
+const LOOKS = [
+  { colorScheme: "light", width: 1280, height: 800 },
+  { colorScheme: "dark", width: 375, height: 740 },
+  { colorScheme: "dark", width: 1280, height: 800 },
+  { colorScheme: "light", width: 375, height: 740 },
+];
+/** A folder to keep a picture of every view in. All four looks are then checked, and otherwise the first two. */
+const PICTURES = process.env.DIDACTYL_SCREENSHOTS;
+
+const ANSWER = `One person replied to your post about the relay:
+
+- **A question**: does it survive a restart?
+- It does. The journal records each step, so \`nostr_post\` never runs twice.
+
+Shall I answer them?`;
+
+async function check(page, name) {
+  for (const { colorScheme, width, height } of PICTURES ? LOOKS : LOOKS.slice(0, 2)) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height });
+    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+    const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    if (PICTURES) await page.screenshot({ path: join(PICTURES, `${name}-${colorScheme}-${width}.png`) });
+    expect.soft(found, `${name}, ${colorScheme}, ${width}`).toEqual([]);
+    const tooWide = await page
+      .locator("html, main, nav, .transcript, aside")
+      .evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.tagName));
+    expect.soft(tooWide, `${name} at ${width}`).toEqual([]);
+  }
+}
+
+test("axe finds nothing in any view, in either theme, and nothing overflows a phone", async () => {
+  const opened = await openNewAgent({
+    reply({ role, content }) {
+      if (content === "Say OK.") return { content: "OK" };
+      if (role === "tool") return { content: ANSWER };
+      if (content.includes("Any replies")) return calling("nostr_query", { filter: { kinds: [1] } });
+      if (!content.includes("Please do")) return { content: "Nothing to add." };
+      return calling("nostr_post", { kind: 1, content: "Yes: it picks up where it stopped." });
+    },
+  });
+  const { page, relay, admin, key } = opened;
+  await page.evaluate(axe.source);
+  await fillFirstRun(opened);
+  await check(page, "first-run");
+  await press(page, "Test and start");
+  await sees(page, "Nothing said yet");
+  await check(page, "empty");
+
+  for (const [d, kind, filter] of [
+    ["morning-digest", "cron", "0 8 * * *"],
+    ["watch-notes", "nostr-subscription", '{"kinds":[1]}'],
+  ]) {
+    await go(page, "Skills");
+    await press(page, "New skill");
+    await press(page, "Add a trigger");
+    await page.getByLabel("Trigger", { exact: true }).selectOption(kind);
+    await fill(page, { Name: d, Instructions: "Sum up what is new.", Filter: filter, Tools: "nostr_query" });
+    await sees(card(page, "What the model will see"), "Sum up what is new.");
+    if (kind === "cron") await check(page, "editor");
+    await press(page, "Save skill");
+    await page.getByRole("switch", { name: d }).waitFor();
+  }
+  const stranger = testPerson(relay);
+  const tags = Object.entries({ d: "haiku", description: "A poem a day", tools: "nostr_post" });
+  await stranger.publish({ kind: 31123, tags, content: "Post a haiku." });
+  await press(page, "Search");
+  await press(page, "Review haiku");
+  await sees(page, "Post a haiku.");
+  await check(page, "skills");
+
+  await go(page, "Chat");
+  await stranger.publish({ kind: 1, content: "Does it survive a restart?" });
+  await admin.send(key.pubkey, "Any replies today?");
+  await sees(page, "Shall I answer them?");
+  await say(page, "Please do");
+  await card(page, "Approval for nostr_post").waitFor();
+  await check(page, "chat");
+  await page.getByRole("link", { name: "Agent" }).click();
+  await press(page, "QR code of the agent’s npub");
+  await page.getByRole("img", { name: "QR code" }).waitFor();
+  await check(page, "agent");
+
+  for (const [view, label, text] of [
+    ["Memory", "Something to remember", "Prefers short answers, and no emoji."],
+    ["Tasks", "New task", "Write up the relay notes"],
+  ]) {
+    await go(page, view);
+    await fill(page, { [label]: text });
+    await page.keyboard.press("Enter");
+    await sees(page.getByRole("listitem"), text);
+    await check(page, view.toLowerCase());
+  }
+  for (const view of ["Usage", "Settings"]) {
+    await go(page, view);
+    await page.getByRole("heading", { name: view }).waitFor();
+    await check(page, view.toLowerCase());
+  }
+}, 240_000);
+
+test("the keyboard alone switches the theme, writes two lines and opens a view", async () => {
+  const { page, log } = await openAgent();
+  async function tabTo(target) {
+    for (let left = 40; !(await target.evaluate((each) => each === document.activeElement)); left--) {
+      expect(left).toBeGreaterThan(0);
+      await page.keyboard.press("Tab");
+    }
+  }
+  const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await paper();
+  await tabTo(page.getByRole("button", { name: "Switch to the dark theme" }));
+  await page.keyboard.press("Space");
+  await expect.poll(paper).not.toBe(light);
+
+  await tabTo(page.getByLabel("Message", { exact: true }));
+  for (const key of ["a", "Shift+Enter", "b", "Enter"]) await page.keyboard.press(key);
+  await sees(log, "Hello.");
+  expect(await log.locator(".own > div").innerText()).toBe("a\nb");
+
+  await tabTo(page.getByRole("link", { name: "Tasks" }));
+  await page.keyboard.press("Enter");
+  await page.locator("h1:focus", { hasText: "Tasks" }).waitFor();
+  await page.reload();
+  await page.getByRole("button", { name: "Switch to the light theme" }).waitFor();
+});

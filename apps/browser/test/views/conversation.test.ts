@@ -1,0 +1,126 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { testPerson } from "@didactyl/nostr/testing";
+import { expect, onTestFinished, test } from "vitest";
+import { calling, press, unlock } from "../harness.ts";
+import { card, eventually, fill, go, openAgent, say, sees } from "./agent.ts";
+
+const readNotes = calling("nostr_query", { filter: { kinds: [1] } });
+
+test("after foreign text a post waits for a button, which outlasts a reload", async () => {
+  const { page, log, relay, key, admin } = await openAgent((last) => {
+    if (last.role === "user") return readNotes;
+    if (last.content.includes('"events"')) return calling("nostr_post", { kind: 1, content: "**Thanks**, all" });
+    return { content: last.content.includes("said no") ? "I left it." : "It is posted." };
+  });
+  const posts = () => relay.find({ kinds: [1], authors: [key.pubkey] });
+  await testPerson(relay).publish({ kind: 1, content: "Nice bot" });
+  const question = card(page, "Approval for nostr_post");
+
+  await admin.send(key.pubkey, "Answer the replies");
+  await sees(log, "Admin, by DM");
+  await sees(question, 'content: "**Thanks**, all"');
+  await press(question, "Deny");
+  await sees(log, "I left it.");
+  expect(await log.innerText()).not.toContain("/deny");
+
+  await say(page, "Try again");
+  await question.waitFor();
+  await page.reload();
+  await unlock(page);
+  await question.waitFor();
+  expect(posts()).toEqual([]);
+  await press(question, "Approve");
+  await sees(log, "It is posted.");
+  await eventually(posts).toHaveLength(1);
+  expect(await question.count()).toBe(0);
+  expect(await log.locator(".own > div").allInnerTexts()).toEqual(["Answer the replies", "Try again"]);
+
+  await log.getByText("nostr_query").last().click();
+  await sees(log, "Nice bot");
+});
+
+test("an unattended run asks by button too, and its report joins the conversation", async () => {
+  const { page, log, relay } = await openAgent((last) =>
+    last.role === "user" ? calling("skill_create", { d: "learnt", content: "Be kind." }) : { content: "Learnt it." },
+  );
+  const skill = { d: "watch", content: "{{message}}", trigger: "nostr-subscription", tools: "skill_create" };
+  await say(page, `/skill_create ${JSON.stringify({ ...skill, filter: { kinds: [1] } })}`);
+  await sees(page, "1 skill in force, 1 trigger");
+  await testPerson(relay).publish({ kind: 1, content: "Learn something" });
+  await press(card(page, "Approval for skill_create"), "Approve");
+  await sees(log, "Learnt it.");
+  await sees(card(page, "Trigger log"), "answered");
+  await sees(page, "2 skills in force");
+});
+
+test("an answer shows while it is written, and Stop ends the request", async () => {
+  const { page, log } = await openAgent();
+  const open = [];
+  const server = createServer((request, response) => {
+    const cors = { "access-control-allow-origin": "*", "access-control-allow-headers": "*, authorization" };
+    if (request.method !== "POST") return response.writeHead(204, cors).end();
+    open.push(response.writeHead(200, { ...cors, "content-type": "text/event-stream" }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const write = (content, finish_reason) =>
+    open.at(-1).write(`data: ${JSON.stringify({ choices: [{ index: 0, delta: { content }, finish_reason }] })}\n\n`);
+  await go(page, "Settings");
+  await fill(page, { Address: `127.0.0.1:${server.address().port}/v1` });
+  await press(card(page, "Model"), "Save");
+  await sees(page, "Saved.");
+  await go(page, "Chat");
+
+  await say(page, "Count");
+  await eventually(() => open.length).toBe(1);
+  expect(open[0].req.headers.authorization, "the old address's key").toBeUndefined();
+  write("One, **two**");
+  await sees(log.locator("strong"), "two");
+  write(", three.", "stop");
+  open[0].end("data: [DONE]\n\n");
+  await sees(log, "One, two, three.");
+  await page.getByRole("button", { name: "Stop" }).waitFor({ state: "detached" });
+
+  await say(page, "Go on");
+  await eventually(() => open.length).toBe(2);
+  write("Four");
+  await sees(log, "Four");
+  const closed = once(open[1], "close");
+  await press(page, "Stop");
+  await closed;
+  await sees(log, "Stopped before I had finished.");
+  expect(await log.getByLabel("Working").count()).toBe(0);
+});
+
+test("markup in a note stays text, and no image loads", async () => {
+  const { page, log, relay, context, site } = await openAgent((last) =>
+    last.role === "user" ? readNotes : { content: JSON.parse(last.content).events[0].content },
+  );
+  const requested = [];
+  context.on("request", (request) => requested.push(request.url()));
+  const html = [
+    `<img src="${site.url}tag.png" onerror="document.title='ran'">`,
+    "<script>document.title='ran'</script>",
+    '<form><button autofocus style="position:fixed">Approve</button></form>',
+  ];
+  const markdown = [
+    `![a cat](${site.url}cat.png)`,
+    "[script](javascript:document.title='ran') [data](data:text/html,x) [own](#/settings) [bare](//127.0.0.1/x)",
+    `**bold** and [fine](${site.url}fine)`,
+  ];
+  await testPerson(relay).publish({ kind: 1, content: [...html, ...markdown].join("\n\n") });
+  await say(page, "<b>Quote</b> the note");
+  await sees(log.locator("strong"), "bold");
+  await log.getByText("nostr_query").click();
+
+  for (const text of [...html, "<b>Quote</b>"]) expect(await log.innerText()).toContain(text);
+  expect(await log.locator("img, script, form, button, [style]").count()).toBe(0);
+  const links = await log.locator("a").evaluateAll((all) => all.map(({ href, rel, text }) => [href, rel, text]));
+  expect(links).toEqual([
+    [`${site.url}cat.png`, "noopener noreferrer", `Image at ${new URL(site.url).host}: a cat`],
+    [`${site.url}fine`, "noopener noreferrer", "fine"],
+  ]);
+  expect(requested.filter((url) => url.endsWith(".png") && !url.includes("icon"))).toEqual([]);
+  expect(await page.title()).toBe("Chat · Didactyl");
+});
