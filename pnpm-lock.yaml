@@ -191,6 +191,9 @@ importers:
       '@didactyl/agent':
         specifier: workspace:^
         version: link:../../packages/agent
+      '@didactyl/browser':
+        specifier: workspace:^
+        version: link:../browser
       '@didactyl/core':
         specifier: workspace:^
         version: link:../../packages/core

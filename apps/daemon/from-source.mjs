@@ -29,6 +29,7 @@ const sources = ["apps", "packages"]
   .flatMap((folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file)));
 const builtAt = changedAt(inRoot("apps/daemon/dist/didactyl.js"));
 if ([installedLock, inRoot("apps/daemon/tsup.config.ts"), ...sources].some((path) => changedAt(path) > builtAt)) {
+  step("Building the page", "npm run -s build --prefix apps/browser");
   step("Building", "npm run -s build --prefix apps/daemon");
 }
 

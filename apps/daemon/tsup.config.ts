@@ -1,4 +1,7 @@
+import { cpSync, existsSync, rmSync } from "node:fs";
 import { defineConfig } from "tsup";
+
+const PAGE = "../browser/dist";
 
 // Sibling packages are bundled from source, so the daemon builds alone. Only `dependencies` stay outside.
 export default defineConfig({
@@ -13,6 +16,10 @@ export default defineConfig({
   // ws and commander are CommonJS, and require Node's own modules.
   banner: {
     js: 'import{createRequire as __makeRequire}from"node:module";const require=__makeRequire(import.meta.url);',
+  },
+  async onSuccess() {
+    rmSync("dist/page", { recursive: true, force: true });
+    if (existsSync(PAGE)) cpSync(PAGE, "dist/page", { recursive: true });
   },
   esbuildOptions(options) {
     // jsonc-parser's `main` is a UMD file that no bundler can follow.

@@ -10,7 +10,7 @@ import type { Home } from "./home/home.ts";
 import { markKeyUsed, ownerKey } from "./home/keys.ts";
 import type { Claim, RunInfo } from "./home/running.ts";
 import { hostTools } from "./host-tools.ts";
-import type { HttpServer } from "./http/server.ts";
+import type { Port } from "./http/port.ts";
 import { portToken } from "./http/token.ts";
 import { type Log, logAgent, logRole } from "./log.ts";
 import { openOutside } from "./net/outside.ts";
@@ -35,6 +35,8 @@ export interface Daemon {
   agent: Agent;
   /** No relay is configured, so the agent uses the one that it serves. */
   embeddedOnly: boolean;
+  /** Undefined if the port is off, or the daemon was built without its page. */
+  page: Port["page"];
   info(): RunInfo;
   stop(): Promise<void>;
 }
@@ -95,7 +97,7 @@ async function compose(
   onStop(() => storage.close());
 
   let started: Agent | undefined;
-  let http: HttpServer | undefined;
+  let http: Port | undefined;
   if (config.http.enabled && (!viewer || (embeddedOnly && !viewer.beside))) {
     const { servePort } = await import("./http/port.ts");
     const admin = (): string | undefined =>
@@ -105,6 +107,12 @@ async function compose(
       owners: () => [key.pubkey, owner.pubkey, admin()].filter((pubkey) => pubkey !== undefined),
       status: () => started?.status(),
       agent: () => (viewer ? undefined : started),
+      grant: () =>
+        started && {
+          key: Buffer.from(owner.secret).toString("hex"),
+          agent: key.pubkey,
+          relays: embeddedOnly ? [] : started.status().relays.map(({ url }) => url),
+        },
       token,
       log,
     });
@@ -155,6 +163,7 @@ async function compose(
     npub: key.npub,
     relays: agent.status().relays.map(({ url }) => url),
     port: http?.port,
+    page: http?.page?.address,
   });
   let advertised = "";
   function advertise(): void {
@@ -164,5 +173,5 @@ async function compose(
   }
   advertise();
   onStop(agent.on("relay", advertise));
-  return { agent, embeddedOnly, info };
+  return { agent, embeddedOnly, info, page: http?.page };
 }

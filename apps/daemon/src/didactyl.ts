@@ -58,6 +58,11 @@ program
   );
 
 program
+  .command("link")
+  .description("print a one-time link that opens the page, ready to chat with the running agent")
+  .action(async (_, command: Command) => (await import("./commands/link.ts")).link(command.optsWithGlobals()));
+
+program
   .command("restore")
   .description("bring an agent back from its seed phrase or nsec, and any one of its relays")
   .option("--key <secret>", "the seed phrase or nsec (safer on stdin, or when asked)")

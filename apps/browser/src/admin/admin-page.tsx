@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useReducer, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { SignOut } from "../login/sign-out.tsx";
 import type { Login } from "../session.ts";
 import { Button } from "../ui/button.tsx";
@@ -61,8 +61,9 @@ function Chat({ chats, login, to }: { chats: Chats; login: Login; to: Contact[] 
 }
 
 export function AdminPage({ login, chats }: { login: Login; chats: Chats }): VNode {
-  const [, redraw] = useReducer((count: number, _: void) => count + 1, 0);
+  const [, setDrawn] = useState({});
   useEffect(() => {
+    const redraw = (): void => setDrawn({});
     redraw();
     return chats.onChange(redraw);
   }, [chats]);

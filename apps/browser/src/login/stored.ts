@@ -46,9 +46,9 @@ export async function signOut(): Promise<void> {
 
 /** Reloads when another tab signs in or out. */
 export function followOtherTabs(): void {
-  addEventListener("storage", ({ key }) => (key === LOGIN || key === null) && location.reload());
+  window.addEventListener("storage", ({ key }) => (key === LOGIN || key === null) && location.reload());
   // A page that comes back from the history cache still has its keys, and has heard no event.
-  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  window.addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 }
 
 /** Other pages may share the origin, so only names that are ours go. */

@@ -3,6 +3,7 @@ import { DidactylError, messageOf } from "@didactyl/core";
 import { type Daemon, startDaemon } from "../daemon.ts";
 import { type Home, type HomeFlags, locateHome } from "../home/home.ts";
 import { claimHome, readRunInfo } from "../home/running.ts";
+import { LINK_TERMS } from "../http/link.ts";
 import { createLog, type LogFormat } from "../log.ts";
 import { stopSignal, untilAborted } from "../signals.ts";
 import { seedPhraseCard } from "../terminal/new-key.ts";
@@ -50,6 +51,14 @@ export async function start(flags: HomeFlags & { log: LogFormat }): Promise<void
         "embedded_only",
         `No relays are configured, so no phone can reach the agent and its key alone restores no state. ${fix}`,
       );
+    }
+    if (daemon.page) {
+      log.info(
+        "page",
+        `The page is at ${daemon.page.address}. "${commandLine("link", home)}" gives a link to chat there.`,
+      );
+      // JSON logs get collected, and the link is a secret.
+      if (flags.log === "pretty") log.info("link", `${daemon.page.newLink()} ${LINK_TERMS}`);
     }
     const info = daemon.info();
     log.info("ready", `${info.npub} is listening on ${info.relays.join(", ")}`, { ...info });

@@ -12,6 +12,7 @@ const runSchema = z.object({
   npub: z.string().refine((npub) => parsedBy(parsePublicKey).safeParse(npub).success),
   relays: z.array(z.string()),
   port: z.int().optional(),
+  page: z.url().optional(),
 });
 
 /** How to reach the daemon that holds a home. */

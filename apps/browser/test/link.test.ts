@@ -1,0 +1,69 @@
+import { nip19 } from "nostr-tools";
+import { expect, test } from "vitest";
+import { makeHome } from "../../daemon/test/home.ts";
+import { chooseMethod, newKey, openProfile, press, serveModel, serveRelay, signIn } from "./harness.ts";
+import { storedText } from "./stored.ts";
+
+async function say(page, text) {
+  await page.getByLabel("Message").fill(text);
+  await press(page, "Send");
+}
+
+test("the daemon's link opens a chat with it, once, and leaves no secret behind", async () => {
+  const { llm } = await serveModel(({ content }) => ({ content: `You said **${content.split("\n").at(-1)}**` }));
+  const home = makeHome({ llm });
+  const daemon = await home.start();
+  const link = (await home.run(["link"])).stdout.trim();
+  const [address, code] = link.split("#link=");
+  expect(address).toBe(daemon.ready.page);
+
+  const page = await (await openProfile()).openTab(link);
+  await say(page, "hello");
+  await page.getByRole("log").locator("strong", { hasText: "hello" }).waitFor();
+  expect(page.url()).toBe(address);
+  await page.reload();
+  await say(page, "again");
+  await page.getByRole("log").locator("strong", { hasText: "again" }).waitFor();
+  expect(await page.getByRole("article").count()).toBe(4);
+
+  const { nsec } = JSON.parse(home.read("owner-key.json"));
+  const owner = Buffer.from(nip19.decode(nsec).data);
+  const kept = (await storedText(page)) + JSON.stringify(daemon.events());
+  for (const secret of [code, "#link", nsec, owner.toString("hex"), owner.toString("base64")])
+    expect(kept).not.toContain(secret);
+  expect(await storedText(page)).not.toContain("hello");
+
+  const latecomer = await openProfile();
+  latecomer.allow(/status of 410/);
+  const refused = await latecomer.openTab(link);
+  await refused.getByRole("alert").getByText("was used or has expired").waitFor();
+  await chooseMethod(refused, /Secret key/, { relays: [] });
+  await press(refused, "Add the daemon's relay");
+  expect(await refused.getByLabel("Relays", { exact: true }).inputValue()).toBe(daemon.ready.relays[0]);
+});
+
+test("the link that start prints replaces no login, and works on configured relays once that has signed out", async () => {
+  const relay = await serveRelay();
+  const { output } = makeHome({ relays: [relay.url] }).launch(["start"]);
+  await expect.poll(() => output.stdout, { timeout: 20_000 }).toContain("is listening");
+  const [link, address] = /(http\S+)#link=\S+/.exec(output.stdout);
+
+  const page = await (await openProfile()).openTab(address);
+  await signIn(page, { nsec: newKey().nsec, relays: [relay], mode: "admin" });
+  await page.goto(link);
+  await page.getByText("already signed in").waitFor();
+  page.on("dialog", (dialog) => dialog.accept());
+  await press(page, "Sign out");
+  await page.getByRole("button", { name: /Secret key/ }).waitFor();
+  await page.goto(link);
+  await say(page, "/help");
+  await page.getByRole("log").getByText("/status").waitFor();
+});
+
+test("asked for a link with no daemon running, the command says so", async () => {
+  expect(await makeHome().run(["link"])).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("No agent"),
+  });
+});

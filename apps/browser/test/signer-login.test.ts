@@ -1,0 +1,116 @@
+import { testPerson } from "@didactyl/nostr/testing";
+import { keySigner } from "@didactyl/signer-interface/key";
+import { npubEncode } from "nostr-tools/nip19";
+import { expect, onTestFinished, test } from "vitest";
+import { testBunker } from "../../../packages/signer-interface/test/bunker.ts";
+import { chooseMethod, newKey, openPage, PASSWORD, press, signedIn, unlock } from "./harness.ts";
+import { storedText } from "./stored.ts";
+
+/** A script that installs `window.nostr` with these ciphers. Like an extension's, its key is outside the page. */
+const installing = (ciphers) => `window.nostr = {
+  getPublicKey: () => askSigner("getPublicKey"),
+  signEvent: (event) => askSigner("signEvent", event),
+  ${ciphers.map((name) => `${name}: { encrypt: (...args) => askSigner("${name}.encrypt", ...args), decrypt: (...args) => askSigner("${name}.decrypt", ...args) }`)}
+};`;
+
+async function withSigner(options) {
+  const scene = await openPage(options);
+  const account = newKey();
+  await scene.context.exposeFunction("askSigner", (path, ...args) =>
+    path.split(".").reduce((object, name) => object[name], keySigner(account.secret))(...args),
+  );
+  return { ...scene, account };
+}
+
+const announced = (relay, pubkey) =>
+  expect.poll(() => relay.find({ kinds: [10002], authors: [pubkey] }), { timeout: 20_000 }).toHaveLength(1);
+
+test("an extension signs in, opens the page again by itself, and does not when it is on another account", async () => {
+  const { page, relay, context, account, openTab } = await withSigner();
+  await chooseMethod(page, /Browser extension/, { relays: [relay] });
+  await press(page, "Sign in");
+  await page.getByRole("alert").getByText("No Nostr extension").waitFor();
+
+  await context.addInitScript(installing(["nip04", "nip44"]));
+  await page.evaluate(installing(["nip04", "nip44"]));
+  await press(page, "Sign in");
+  await announced(relay, account.pubkey);
+  await (await openTab()).getByRole("navigation").waitFor();
+
+  Object.assign(account, newKey());
+  await (await openTab()).getByRole("alert").getByText("another account").waitFor();
+});
+
+test("the script slot is loaded only when chosen, and says when it is empty", async () => {
+  const { page, relay, site, account, allow } = await withSigner({ serviceWorkers: "block" });
+  allow(/404.*signer\.js/);
+  await chooseMethod(page, /Signer script/, { relays: [relay] });
+  await press(page, "Sign in");
+  await page.getByRole("alert").getByText("no signer script").waitFor();
+
+  site.files["signer.js"] = installing(["nip04", "nip44"]);
+  await page.reload();
+  await chooseMethod(page, /Signer script/, { relays: [relay] });
+  expect(await page.evaluate("window.nostr")).toBeUndefined();
+  await press(page, "Sign in");
+  await announced(relay, account.pubkey);
+  await page.reload();
+  await page.getByRole("navigation").waitFor();
+});
+
+test("a signer without NIP-44 chats over NIP-04, and says so", async () => {
+  const { page, relay, account } = await withSigner();
+  const agent = testPerson(relay);
+  await page.evaluate(installing(["nip04"]));
+  await chooseMethod(page, /Browser extension/, { relays: [relay], mode: "admin" });
+  await press(page, "Sign in");
+  await page.getByLabel("The agent's npub").fill(npubEncode(agent.pubkey));
+  await press(page, "Add");
+  await page.getByText("has no NIP-44").waitFor();
+  await page.getByLabel("Message").fill("ping");
+  await press(page, "Send");
+  await expect.poll(() => agent.inbox, { timeout: 20_000 }).toMatchObject([{ text: "ping", protocol: "nip04" }]);
+  await agent.send(account.pubkey, "pong", "nip04");
+  await page.getByRole("log").getByText("pong").waitFor();
+});
+
+test("a bunker pairs by link, resumes with the password, and shows where it wants an approval", async () => {
+  const { page, relay } = await openPage();
+  const bunker = testBunker(relay);
+  const provider = await bunker.start();
+  onTestFinished(bunker.stop);
+  await chooseMethod(page, /^Bunker/, { relays: [relay], mode: "admin" });
+  await page.getByLabel("Bunker link").fill(bunker.link);
+  await page.getByLabel("Password").fill(PASSWORD);
+  await press(page, "Sign in");
+  await signedIn(page);
+  expect(provider.client).toBeDefined();
+  expect(await storedText(page)).not.toMatch(/clientKey|sesame/);
+
+  await page.reload();
+  await unlock(page);
+  const agent = testPerson(relay);
+  await page.getByLabel("The agent's npub").fill(agent.pubkey);
+  await press(page, "Add");
+  await page.getByLabel("Message").fill("through the bunker");
+  await press(page, "Send");
+  await expect.poll(() => agent.inbox, { timeout: 20_000 }).toMatchObject([{ from: bunker.user }]);
+
+  await bunker.stop();
+  bunker.challenge("https://bunker.example/approve");
+  await page.getByLabel("Message").fill("this one needs approval");
+  await press(page, "Send");
+  await page.getByRole("link", { name: /approval at bunker.example/ }).waitFor();
+});
+
+test("a bunker pairs by the page's QR code, and runs the agent", async () => {
+  const { page, relay } = await openPage();
+  const bunker = testBunker(relay);
+  await chooseMethod(page, /^Bunker/, { relays: [relay] });
+  await page.getByLabel("Password").fill(PASSWORD);
+  await press(page, "Sign in");
+  await page.getByRole("img", { name: /QR code/ }).waitFor();
+  await bunker.start({}, await page.getByLabel("Connection link").inputValue());
+  onTestFinished(bunker.stop);
+  await announced(relay, bunker.user);
+});
