@@ -4,6 +4,17 @@ import { offline } from "./offline-plugin.ts";
 
 const packages = fileURLToPath(new URL("../../packages", import.meta.url));
 
+// What a signed-in page always needs comes in three files, which compress better than some fifty.
+const groups = [
+  { name: "start", priority: 2, tags: ["$initial" as const] },
+  {
+    name: "common",
+    priority: 1,
+    test: /src\/(agent\/agent-page|login\/(access|methods\/key)|runtime\/open-session)\.tsx?$/,
+  },
+  { name: "agent", test: /src\/runtime\/host\.ts$/ },
+];
+
 export default defineConfig({
   // Relative addresses, so that the page works under any path.
   base: "./",
@@ -15,7 +26,12 @@ export default defineConfig({
   },
   oxc: { jsx: { runtime: "automatic", importSource: "preact" } },
   worker: { format: "es" },
-  build: { target: "es2023", modulePreload: { polyfill: false }, assetsInlineLimit: 0 },
+  build: {
+    target: "es2023",
+    modulePreload: { polyfill: false },
+    assetsInlineLimit: 0,
+    rolldownOptions: { output: { codeSplitting: { groups } } },
+  },
   plugins: [
     offline(),
     {

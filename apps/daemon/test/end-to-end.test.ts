@@ -1,60 +1,12 @@
 // The built daemon between a relay (@nostr-relay/core) and a client (rust-nostr) that share no code with it.
-import {
-  Client,
-  Duration,
-  EventBuilder,
-  Filter,
-  Keys,
-  Kind,
-  loadWasmSync,
-  NostrSigner,
-  PublicKey,
-  Tag,
-} from "@rust-nostr/nostr-sdk";
-import { expect, it, onTestFinished, vi } from "vitest";
-import { WebSocket } from "ws";
+import { Filter, Keys, Kind, PublicKey } from "@rust-nostr/nostr-sdk";
+import { expect, it, vi } from "vitest";
 import { makeHome } from "./home.ts";
 import { calling, serveModel } from "./model.ts";
+import { connect } from "./outside-client.ts";
 import { serveOutsideRelay } from "./outside-relay.ts";
 
 const JOKE = "Why did the ostrich cross the relay? To get to the other site. 🐦";
-
-vi.stubGlobal("WebSocket", WebSocket);
-loadWasmSync();
-
-async function connect(keys, url) {
-  const signer = NostrSigner.keys(keys);
-  // A client consumes the signer that it is given.
-  const client = new Client(NostrSigner.keys(keys));
-  await client.addRelay(url);
-  await client.connect();
-  await client.waitForConnection(Duration.fromSecs(20));
-  onTestFinished(() => client.shutdown());
-
-  const find = async (filter) => (await client.fetchEvents(filter, Duration.fromSecs(10))).toVec();
-  const toMe = (kind) => find(new Filter().kind(new Kind(kind)).pubkey(keys.publicKey));
-  const nip04 = {
-    async send(to, text) {
-      const draft = new EventBuilder(new Kind(4), await signer.nip04Encrypt(to, text));
-      await client.sendEventBuilder(draft.tags([Tag.publicKey(to)]));
-    },
-    async inbox() {
-      const open = async ({ author, content }) => ({
-        from: author.toBech32(),
-        text: await signer.nip04Decrypt(author, content),
-      });
-      return Promise.all((await toMe(4)).map(open));
-    },
-  };
-  const nip17 = {
-    send: (to, text) => client.sendPrivateMsg(to, text),
-    async inbox() {
-      const gifts = await Promise.all((await toMe(1059)).map((wrap) => client.unwrapGiftWrap(wrap)));
-      return gifts.map(({ sender, rumor }) => ({ from: sender.toBech32(), text: rumor.content }));
-    },
-  };
-  return { find, nip04, nip17 };
-}
 
 it.each([
   ["nip04", "nip17"],

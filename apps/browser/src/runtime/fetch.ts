@@ -27,7 +27,8 @@ export const modelFetch: typeof fetch = async (input, init) => {
         "this page is on https, so the browser blocks plain http (mixed content). Use an https address, such as a proxy of your own, or reach the server as localhost",
       away: navigator.onLine ? "nothing answers there" : "this device is offline",
     };
-    throw new DidactylError("model_unreachable", reasons[await causeOfFailure(urlOf(input))]);
+    // The model client quotes the message of an error only if it has no code.
+    throw new TypeError(reasons[await causeOfFailure(urlOf(input))]);
   }
 };
 

@@ -1,9 +1,10 @@
 import { fileURLToPath } from "node:url";
 import { testPerson } from "@didactyl/nostr/testing";
 import { build } from "vite";
-import { expect, vi } from "vitest";
+import { expect } from "vitest";
 import config from "../../vite.config.ts";
 import { newKey, openProfile, serveModel, servePage, serveRelay } from "../harness.ts";
+import { eventually } from "./eventually.ts";
 
 const input = fileURLToPath(new URL("bare-page.ts", import.meta.url));
 const { output } = await build({
@@ -16,7 +17,7 @@ const files = {
   "index.html": `<!doctype html><link rel="icon" href="icon.svg"><script type="module" src="${output[0].fileName}"></script>`,
 };
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 50 });
+export { eventually };
 export const texts = (person) => person.inbox.map(({ text }) => text);
 
 /** A tab's agent. Each method crosses into the page. */

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { calling } from "../harness.ts";
-import { bareWorld } from "./bare.ts";
+import { bareWorld, eventually } from "./bare.ts";
 
 const PAGE = "https://news.example/story";
 const refused = (pattern) => ({ success: false, error: expect.stringMatching(pattern) });
@@ -102,4 +102,12 @@ it("reads and writes in the picked folder only, and marks what a foreign run wro
   expect((await viaModel("local_file_write", { path: "notes/a.md", content: "Ostrich" })).status).toBe("asking");
   await tab.ask("yes");
   expect(await labelsOf("local_file_read", { path: "notes/a.md" })).toEqual(["foreign", "private"]);
+});
+
+it("shares the folder with a tab in which it was picked, and forgets it in all", async () => {
+  const { tab, open } = await toolWorld();
+  const other = await open();
+  expect(await clicked(other, /Pick a folder/, tab.call("local_file_read"))).toMatchObject({ entries: [] });
+  await other.page.evaluate(() => session.folder.forget());
+  await eventually(async () => expect(await tab.page.evaluate(() => session.folder.name())).toBeUndefined());
 });

@@ -37,9 +37,12 @@ export function followLeader(channel: BroadcastChannel, report: Report): Followe
     if (data.leader !== leader) {
       leaderGone();
       if (!data.snapshot) return post({ type: "hello" });
-      leader = data.leader;
     }
     snapshot = data.snapshot ?? snapshot;
+    const isNew = leader === undefined;
+    leader = data.leader;
+    // Whatever happened between two leaders shows only in the snapshot.
+    if (isNew) report(["change", { what: "history" }]);
     report(data.event);
   };
   post({ type: "hello" });

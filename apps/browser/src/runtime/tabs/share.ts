@@ -39,7 +39,8 @@ export async function shareAcrossTabs(
     // Events of the start are held back until the getters can bear them out.
     const early: Parameters<Report>[] = [];
     let tell: Report = (...event) => void early.push(event);
-    hosted = await host((event) => tell(event));
+    // The last leader's final messages may arrive after the lock does, and draw calls to it.
+    hosted = await host((event) => tell(event)).finally(follower.leaderGone);
     const toTabs = serveTabs(channel, hosted);
     tell = (event) => {
       toTabs(event);
