@@ -13,6 +13,8 @@ import { useView, type View } from "./view.ts";
 type Loader = () => Promise<(view: View) => VNode>;
 
 const TITLES = ["Chat", "Agent", "Skills", "Memory", "Tasks", "Usage", "Settings"];
+/** An npub can neither decrypt these nor run anything. */
+const NEED_THE_KEY = ["Memory", "Tasks", "Usage"];
 const ON_DEMAND = new Map<string, Loader>([
   ["Skills", async () => (await import("./skills/skills-view.tsx")).SkillsView],
   ["Memory", async () => (await import("./memory-view.tsx")).MemoryView],
@@ -41,8 +43,10 @@ export function AgentPage({ session }: { session: Session }): VNode {
     return () => removeEventListener("hashchange", follow);
   }, []);
 
-  const chosen = TITLES.find((title) => hashOf(title) === hash);
-  const isNew = !chosen && !(status.model && status.admin) && session.login.method !== "read-only";
+  const readOnly = session.login.method === "read-only";
+  const titles = TITLES.filter((title) => !(readOnly && NEED_THE_KEY.includes(title)));
+  const chosen = titles.find((title) => hashOf(title) === hash);
+  const isNew = !chosen && !(status.model && status.admin) && !readOnly;
   const current = isNew ? undefined : (chosen ?? "Chat");
   const load = current ? ON_DEMAND.get(current) : firstRun;
   const waiting = status.approvals.length + session.clickRequests().length;
@@ -52,7 +56,7 @@ export function AgentPage({ session }: { session: Session }): VNode {
 
   const nav = (
     <nav aria-label="Views">
-      {TITLES.map((title) => (
+      {titles.map((title) => (
         <a key={title} href={hashOf(title)} aria-current={title === current ? "page" : undefined}>
           {title}
           {title === "Chat" && waiting > 0 && <span class="dot warn" role="img" aria-label="needs your answer" />}

@@ -21,7 +21,7 @@ export function MemoryView({ agent }: View): VNode {
     <Page title="Memory" lead="What the agent remembers. It is kept on the relays, encrypted to its own key.">
       <Card>
         <Form inline submit="Remember" act={save}>
-          <Field label="Something to remember" required {...bind("content")} />
+          <Field label="New memory" required {...bind("content")} />
         </Form>
       </Card>
       <Card>

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { testPerson } from "@didactyl/nostr/testing";
 import axe from "axe-core";
+import { npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
-import { calling, press } from "../harness.ts";
+import { calling, chooseMethod, openProfile, press, signIn } from "../harness.ts";
 import { card, fill, fillFirstRun, go, openAgent, openNewAgent, say, sees } from "./agent.ts";
 
 const LOOKS = [
@@ -22,6 +23,7 @@ const ANSWER = `One person replied to your post about the relay:
 Shall I answer them?`;
 
 async function check(page, name) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   for (const { colorScheme, width, height } of PICTURES ? LOOKS : LOOKS.slice(0, 2)) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height });
@@ -46,8 +48,7 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
       return calling("nostr_post", { kind: 1, content: "Yes: it picks up where it stopped." });
     },
   });
-  const { page, relay, admin, key } = opened;
-  await page.evaluate(axe.source);
+  const { page, relay, admin, key, site } = opened;
   await fillFirstRun(opened);
   await check(page, "first-run");
   await press(page, "Test and start");
@@ -89,7 +90,7 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
   await check(page, "agent");
 
   for (const [view, label, text] of [
-    ["Memory", "Something to remember", "Prefers short answers, and no emoji."],
+    ["Memory", "New memory", "Prefers short answers, and no emoji."],
     ["Tasks", "New task", "Write up the relay notes"],
   ]) {
     await go(page, view);
@@ -103,6 +104,16 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
     await page.getByRole("heading", { name: view }).waitFor();
     await check(page, view.toLowerCase());
   }
+
+  const standby = await (await openProfile()).openTab(site.url);
+  await signIn(standby, { nsec: key.nsec, relays: [relay] });
+  await sees(standby, "running elsewhere");
+  const reader = await (await openProfile()).openTab(site.url);
+  await chooseMethod(reader, /Read-only/, { relays: [relay] });
+  await fill(reader, { "Public key": npubEncode(key.pubkey) });
+  await press(reader, "Sign in");
+  await sees(reader, "A public key cannot sign or decrypt");
+  for (const [name, other] of Object.entries({ standby, reader })) await check(other, name);
 }, 240_000);
 
 test("the keyboard alone switches the theme, writes two lines and opens a view", async () => {

@@ -54,6 +54,26 @@ test("an unattended run asks by button too, and its report joins the conversatio
   await sees(page, "2 skills in force");
 });
 
+test("a tool that needs a click waits for one", async () => {
+  const { page, log } = await openAgent(
+    (last) =>
+      last.role === "user"
+        ? calling("browser_clipboard", { action: "write", text: last.content })
+        : { content: JSON.parse(last.content).success ? "Copied it." : "Left it." },
+    { permissions: ["clipboard-read", "clipboard-write"] },
+  );
+  for (const [text, button, answer] of [
+    ["first", "Go ahead", "Copied it."],
+    ["second", "Decline", "Left it."],
+  ]) {
+    await say(page, text);
+    await sees(log, `Copy to your clipboard: ${text}`);
+    await press(page, button);
+    await sees(log, answer);
+  }
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe("first");
+});
+
 test("an answer shows while it is written, and Stop ends the request", async () => {
   const { page, log } = await openAgent();
   const open = [];
@@ -118,6 +138,7 @@ test("markup in a note stays text, and no image loads", async () => {
   expect(await log.locator("img, script, form, button, [style]").count()).toBe(0);
   const links = await log.locator("a").evaluateAll((all) => all.map(({ href, rel, text }) => [href, rel, text]));
   expect(links).toEqual([
+    [`${site.url}tag.png`, "noopener noreferrer", `${site.url}tag.png`],
     [`${site.url}cat.png`, "noopener noreferrer", `Image at ${new URL(site.url).host}: a cat`],
     [`${site.url}fine`, "noopener noreferrer", "fine"],
   ]);

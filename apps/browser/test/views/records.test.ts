@@ -79,7 +79,7 @@ test("memory and tasks are shared with the agent, and editing them stays out of 
   const rows = () => page.locator(".page li .plain").allInnerTexts();
   await go(page, "Memory");
   for (const fact of ["The fern is called <b>Fred</b>", "Bins go out on Tuesday"]) {
-    await fill(page, { "Something to remember": fact });
+    await fill(page, { "New memory": fact });
     await press(page, "Remember");
     await eventually(rows).toContain(fact);
   }

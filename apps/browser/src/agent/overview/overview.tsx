@@ -65,9 +65,10 @@ export function Overview(view: View): VNode {
       </Part>
       <Part title="Skills">
         <p class="muted small">
-          {counted(adopted.length, "skill")} in force, {counted(triggers.length, "trigger")}.{" "}
+          {counted(adopted.length, "skill")} in force, {counted(triggers.length, "trigger")}.
           {next && (
             <>
+              <br />
               Next: {next.d}, <Time at={next.at} />.
             </>
           )}

@@ -16,8 +16,9 @@ export function SkillsView(view: View): VNode {
   const [editing, setEditing] = useState<{ skill?: SkillState }>();
   if (editing) return <Editor view={view} skill={editing.skill} onClose={() => setEditing(undefined)} />;
   const skills = view.agent.skills();
+  const readOnly = view.session.login.method === "read-only";
   const create = (
-    <Button kind="primary" onClick={() => setEditing({})}>
+    <Button kind="primary" disabled={readOnly} onClick={() => setEditing({})}>
       New skill
     </Button>
   );
@@ -32,7 +33,7 @@ export function SkillsView(view: View): VNode {
               <SkillRow key={skill.address} view={view} skill={skill}>
                 {skill.description && <p>{skill.description}</p>}
                 <Facts {...skill} />
-                {skill.author === view.status.pubkey ? (
+                {skill.author === view.status.pubkey && !readOnly ? (
                   <p class="row muted small">
                     <span class="badge">{skill.private ? "private" : "public"}</span>
                     <span class="grow">
@@ -48,7 +49,7 @@ export function SkillsView(view: View): VNode {
                   </p>
                 ) : (
                   <details class="small">
-                    <summary>By someone else. Read its text</summary>
+                    <summary>{readOnly ? "Read its text" : "By someone else. Read its text"}</summary>
                     <pre>{skill.content}</pre>
                   </details>
                 )}
@@ -57,7 +58,7 @@ export function SkillsView(view: View): VNode {
           </ul>
         )}
       </Card>
-      <Search {...view} />
+      {!readOnly && <Search {...view} />}
     </Page>
   );
 }

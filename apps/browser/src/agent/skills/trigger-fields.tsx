@@ -6,7 +6,7 @@ import { Field } from "../../ui/field.tsx";
 type Triggers = SkillState["triggers"];
 
 const KINDS: Record<string, { label: string; hint: string }> = {
-  cron: { label: "Schedule", hint: "As in cron: 0 8 * * * is every day at 8:00." },
+  cron: { label: "Schedule", hint: "0 8 * * * is every day at 8:00." },
   dm: { label: "Direct message", hint: 'Such as {"from": "admin", "prefix": "spell:"}' },
   "nostr-subscription": { label: "Nostr event", hint: 'Such as {"kinds": [1], "#p": ["me"]}' },
   chain: { label: "After another skill", hint: "That skill’s name." },
