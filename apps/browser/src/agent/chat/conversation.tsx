@@ -48,7 +48,11 @@ export function Conversation(view: View): VNode {
         <Questions {...view} />
         {stop.report}
       </Transcript>
-      <MessageBox placeholder="Write to your agent" disabled={readOnly} onSend={(text) => agent.ask(text)}>
+      <MessageBox
+        placeholder={readOnly ? "Read-only" : "Write to your agent"}
+        disabled={readOnly}
+        onSend={(text) => agent.ask(text)}
+      >
         {status.runs > status.approvals.length && (
           <Button kind="danger" onClick={() => stop.run(() => agent.ask("/stop"))}>
             Stop

@@ -80,7 +80,7 @@ export function Overview(view: View): VNode {
         </ul>
       </Part>
       <Part title="Trigger log">
-        {firings.length === 0 && <p class="muted small">No trigger has fired yet.</p>}
+        {firings.length === 0 && <p class="muted small">No trigger has fired here yet.</p>}
         <Firings firings={firings.slice(0, FIRINGS_SHOWN)} />
         {firings.length > FIRINGS_SHOWN && (
           <details>
