@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
 import * as z from "zod";
 import { calling, newKey, openPage, press, serveModel, serveRelay, signIn, unlock } from "./harness.ts";
+import { checkLooks } from "./looks.ts";
 
 async function asAdmin() {
   const scene = await openPage();
@@ -66,6 +67,9 @@ test("a message to all shows the first answer and folds the later one, in every 
     await tab.getByText("Second.").waitFor();
     expect(await tab.getByRole("article").count()).toBe(3);
   }
+  await checkLooks(page, "fan-out");
+  await press(page, "Manage");
+  await checkLooks(page, "manage");
 });
 
 test("a question comes with buttons, and its answer goes only to the agent that asked", async () => {
@@ -88,6 +92,7 @@ test("a question comes with buttons, and its answer goes only to the agent that 
   await press(page, "All agents");
   await say("Pay up");
   await log.getByText('note: "[hi](https://a.example)"').waitFor();
+  await checkLooks(page, "question");
   expect(paid).toEqual([]);
   await press(page, "Approve");
   await log.getByText("Paid.").waitFor();

@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { testPerson } from "@didactyl/nostr/testing";
 import { privateKeyFromSeedWords } from "nostr-tools/nip06";
 import { npubEncode } from "nostr-tools/nip19";
@@ -5,6 +6,7 @@ import { decrypt } from "nostr-tools/nip49";
 import { finalizeEvent, getPublicKey } from "nostr-tools/pure";
 import { expect, test } from "vitest";
 import { chooseMethod, newKey, openPage, PASSWORD, press, signedIn, signIn, unlock } from "./harness.ts";
+import { checkLooks } from "./looks.ts";
 import { storedText } from "./stored.ts";
 
 const announced = (relay, pubkey) =>
@@ -24,6 +26,7 @@ test("an nsec is kept only under its password, which a reload and a second tab a
   await page.reload();
   await unlock(page, "not the password");
   expect(await page.getByRole("alert").innerText()).toBe("That password is wrong.");
+  await checkLooks(page, "unlock");
   await unlock(page);
   await unlock(await openTab());
 });
@@ -34,6 +37,7 @@ test("a new agent shows 12 words, and they sign in again after signing out has w
   await page.getByLabel("I have written them down").check();
   const words = await page.getByRole("listitem").allInnerTexts();
   expect(words).toHaveLength(12);
+  await checkLooks(page, "create");
   await page.getByLabel("Password").fill(PASSWORD);
   await press(page, "Create the agent");
   await signedIn(page);
@@ -73,6 +77,7 @@ test("bad input is named and stores nothing, and public relays are offered witho
   }
   await press(page, "Add public relays");
   await expect.poll(() => page.getByLabel("Relays", { exact: true }).inputValue()).toContain("wss://");
+  await checkLooks(page, "key");
   expect(await storedText(page)).toBe("[]");
 });
 
@@ -86,6 +91,7 @@ test("a key that looks like a person's is not run until they insist", async () =
   await page.getByLabel("Password").fill(PASSWORD);
   await press(page, "Sign in");
   await page.getByText("This key follows people").waitFor();
+  await checkLooks(page, "own-key");
   expect(relay.find({ authors: [pubkey] })).toHaveLength(1);
   expect(await storedText(page)).toBe("[]");
 
@@ -102,6 +108,29 @@ test("an npub opens read-only, is remembered, and publishes nothing", async () =
   await page.reload();
   await page.getByRole("navigation").waitFor();
   expect(relay.find()).toEqual([]);
+});
+
+test("the first load is under 150 kB of gzipped script, and an address can set nothing in it", async () => {
+  const { page, site, relay, context } = await openPage({ serviceWorkers: "block" });
+  await page.getByRole("button", { name: /Secret key/ }).waitFor();
+  const loaded = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+  const scripts = loaded.filter((url) => url.endsWith(".js"));
+  const sizes = await Promise.all(scripts.map(async (url) => gzipSync(await (await fetch(url)).arrayBuffer()).length));
+  expect(scripts).not.toEqual([]);
+  console.log(
+    "SIZE",
+    sizes.reduce((sum, size) => sum + size),
+  );
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(150_000);
+  await checkLooks(page, "sign-in");
+
+  const posted = [];
+  context.on("request", (request) => request.method() === "GET" || posted.push(request.url()));
+  await page.goto(`${site.url}?relay=${relay.url}#link=code&relay=${relay.url}`);
+  await page.getByRole("alert").getByText("only at that daemon").waitFor();
+  await press(page, /Secret key/);
+  expect(await page.getByLabel("Relays", { exact: true }).inputValue()).toBe("");
+  expect([page.url(), posted]).toEqual([site.url, []]);
 });
 
 test("a damaged login says so, and is left alone until the user signs out", async () => {

@@ -4,6 +4,7 @@ import { npubEncode } from "nostr-tools/nip19";
 import { expect, onTestFinished, test } from "vitest";
 import { testBunker } from "../../../packages/signer-interface/test/bunker.ts";
 import { chooseMethod, newKey, openPage, PASSWORD, press, signedIn, unlock } from "./harness.ts";
+import { checkLooks } from "./looks.ts";
 import { storedText } from "./stored.ts";
 
 /** A script that installs `window.nostr` with these ciphers. Like an extension's, its key is outside the page. */
@@ -110,6 +111,7 @@ test("a bunker pairs by the page's QR code, and runs the agent", async () => {
   await page.getByLabel("Password").fill(PASSWORD);
   await press(page, "Sign in");
   await page.getByRole("img", { name: /QR code/ }).waitFor();
+  await checkLooks(page, "bunker-qr");
   await bunker.start({}, await page.getByLabel("Connection link").inputValue());
   onTestFinished(bunker.stop);
   await announced(relay, bunker.user);

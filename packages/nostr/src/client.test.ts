@@ -1,5 +1,5 @@
-import { composeMessage, dmClient } from "@didactyl/nostr";
-import { testPerson } from "@didactyl/nostr/testing";
+import { composeMessage, dmClient, relayPool } from "@didactyl/nostr";
+import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
 import { expect, test } from "vitest";
 import { world } from "../test/world.ts";
 
@@ -68,4 +68,22 @@ test("misuse is named, and a question ends when it is cancelled or the client st
   await after(3000, client.stop());
   expect(await after(0, outcomes)).toMatchObject([{ reason: "cancelled" }, { reason: { code: "not_started" } }]);
   expect(clock.pending()).toBe(0);
+});
+
+test.each(["ours", "theirs"])("an answer is heard on a relay that only a list names (%s)", async (whose) => {
+  const clock = fakeClock();
+  const { WebSocket, add } = memoryRelays({ clock });
+  const [near, far] = [add(), add()];
+  const [us, agent] = [testPerson(near, { clock }), testPerson(far, { clock })];
+  const list = { kind: 10050, tags: [["relay", far.url]] };
+  near.put(await (whose === "ours" ? us : agent).publish(list));
+  const client = dmClient({ signer: us.signer, clock, transport: relayPool([near.url], { WebSocket, clock }) });
+  const heard = [];
+  client.onMessage(({ text }) => heard.push(text));
+  client.listenTo(agent.pubkey);
+  await client.start();
+  await clock.advance(2000);
+  await agent.send(us.pubkey, "over here");
+  await clock.advance(5000);
+  expect(heard).toEqual(["over here"]);
 });

@@ -1,6 +1,7 @@
 import { type Curve, DidactylError, parsePublicKey, type Signer } from "@didactyl/signer-interface";
 import QuickLRU from "quick-lru";
 import { type Clock, MINUTE, seconds, systemClock } from "./clock.ts";
+import type { RelayLists } from "./directory.ts";
 import { type Composed, composeMessage } from "./dm/compose.ts";
 import { type DirectMessage, type Inbox, openInbox } from "./dm/inbox.ts";
 import { partJoiner } from "./dm/parts.ts";
@@ -63,6 +64,22 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
   let running: { network: Network; inbox: Inbox } | undefined;
   let startedAt = 0;
   const sent = new Set<string>();
+  let listed: string[] = [];
+
+  /** An agent answers on the relays that our lists name or, if there are none, on its own. */
+  async function followLists(): Promise<void> {
+    if (!running || direct) return;
+    const { network, inbox } = running;
+    const relevant = (lists: RelayLists): string[] => (options.signer.nip44 ? lists.inbox : lists.read);
+    const ours = (): string[] => relevant(network.directory.adminRelays());
+    const theirs = await Promise.allSettled(ours().length ? [] : [...correspondents].map(network.directory.listsOf));
+    const found = theirs.flatMap((each) => (each.status === "fulfilled" ? relevant(each.value) : []));
+    const known = new Set([...listed, ...options.transport.status().map(({ url }) => url)]);
+    const more = [...ours(), ...found].filter((url) => !known.has(url));
+    if (more.length === 0) return;
+    listed = [...listed, ...more];
+    void inbox.listen(0);
+  }
 
   function receive(part: DirectMessage): void {
     if (seen.has(part.id)) return;
@@ -86,6 +103,7 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
     if (!correspondents.has(hex)) {
       correspondents.add(hex);
       void running?.inbox.listen(0);
+      void followLists();
     }
     return hex;
   }
@@ -105,6 +123,7 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
       protocol: options.signer.nip44 ? "nip17" : "nip04",
     });
     sent.add(composed.id);
+    void followLists();
     return {
       ...composed,
       stopping: network.stopping,
@@ -123,15 +142,6 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
     listenTo,
     async start() {
       startedAt = since === undefined ? seconds(clock) : since - 1;
-      let listed: string[] = [];
-      // Answers go to the relays that our own lists name: the kind 10050 for wraps, the 10002 for kind 4.
-      function followLists(): void {
-        const { inbox: forWraps, read } = network.directory.adminRelays();
-        const next = options.signer.nip44 ? forWraps : read;
-        if (next.join() === listed.join()) return;
-        listed = next;
-        void inbox.listen(0);
-      }
       const network = await openNetwork({
         ...options,
         clock,

@@ -66,9 +66,10 @@ export function awaited(entries: Entry[], { to }: Sent): string[] {
   return to.filter(({ id }) => id && !answered.has(id)).map(({ agent }) => agent);
 }
 
-/** Whether the admin has approved or denied a question with a command. */
-export function isSettled(entries: Entry[], code: string): boolean {
-  return entries.some(
-    ({ type, text }) => type === "sent" && /^\/(?:approve|deny|allow) +(\w+)/.exec(text)?.[1] === code,
-  );
+/** Whether the admin has since told the agent that asked to approve or deny. */
+export function isSettled(entries: Entry[], asked: Received, code: string): boolean {
+  const verdict = new RegExp(`^/(approve|deny|allow) +${code}\\b`, "i");
+  const later = entries.slice(entries.indexOf(asked) + 1);
+  const told = later.filter((entry) => entry.type === "sent" && entry.to.some(({ agent }) => agent === asked.from));
+  return told.some(({ text }) => verdict.test(text)) || /^(yes|no)\W*$/i.test(told[0]?.text ?? "");
 }

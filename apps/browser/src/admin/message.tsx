@@ -42,7 +42,7 @@ function Answer({ chats, answer }: { chats: Chats; answer: Received }): VNode {
     <Bubble author={nameOf(chats, answer.from)} at={answer.at}>
       {/* Markdown could hide part of what is being approved. */}
       {question ? <div class="notice warn plain">{answer.text}</div> : <Markdown text={answer.text} />}
-      {question && !isSettled(chats.entries(), question.code) && (
+      {question && !isSettled(chats.entries(), answer, question.code) && (
         <div class="row">
           <Button kind="primary" disabled={busy} onClick={reply("approve")}>
             Approve
