@@ -48,7 +48,7 @@ function Chat({ chats, login, to }: { chats: Chats; login: Login; to: Contact[] 
         )}
         {!only && (
           <Notice kind="warn">
-            This goes to all {to.length} agents, and each one acts on it: ask for a post, and you get {to.length}.
+            This goes to {to.length} agents, and each one acts on it: ask for a post, and you get {to.length}.
           </Notice>
         )}
       </div>

@@ -44,7 +44,7 @@ export function RelayFields({ typed, onChange, newKey }: RelayFieldsProps): VNod
     <>
       <Field
         label="Relays"
-        rows={3}
+        rows={Math.max(2, typed.relays.split("\n").length)}
         placeholder="wss://relay.example.com"
         hint="Where to look, one to a line. None is contacted until you go on."
         value={typed.relays}
@@ -64,7 +64,7 @@ export function RelayFields({ typed, onChange, newKey }: RelayFieldsProps): VNod
         </p>
       )}
       {report}
-      <details open={typed.lookupRelays !== "" || undefined}>
+      <details class="lookup" open={typed.lookupRelays !== "" || undefined}>
         <summary class="small">Where else to find people</summary>
         <Field
           label="Lookup relays"

@@ -4,7 +4,7 @@ export type Mode = StoredLogin["mode"];
 
 export const MODES: Record<Mode, { title: string; about: string }> = {
   agent: { title: "Run an agent here", about: "Sign in with the agent's key. It runs while this tab is open." },
-  admin: { title: "Talk to my agents", about: "Sign in as yourself, and chat with agents that run anywhere." },
+  admin: { title: "Talk to my agents", about: "Sign in as yourself, and chat with them by DM." },
 };
 
 export const WAYS = {

@@ -1,19 +1,9 @@
-import { join } from "node:path";
 import { testPerson } from "@didactyl/nostr/testing";
-import axe from "axe-core";
 import { npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
 import { calling, chooseMethod, openProfile, press, signIn } from "../harness.ts";
+import { checkLooks } from "../looks.ts";
 import { card, fill, fillFirstRun, go, openAgent, openNewAgent, say, sees } from "./agent.ts";
-
-const LOOKS = [
-  { colorScheme: "light", width: 1280, height: 800 },
-  { colorScheme: "dark", width: 375, height: 740 },
-  { colorScheme: "dark", width: 1280, height: 800 },
-  { colorScheme: "light", width: 375, height: 740 },
-];
-/** A folder to keep a picture of every view in. All four looks are then checked, and otherwise the first two. */
-const PICTURES = process.env.DIDACTYL_SCREENSHOTS;
 
 const ANSWER = `One person replied to your post about the relay:
 
@@ -21,22 +11,6 @@ const ANSWER = `One person replied to your post about the relay:
 - It does. The journal records each step, so \`nostr_post\` never runs twice.
 
 Shall I answer them?`;
-
-async function check(page, name) {
-  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
-  for (const { colorScheme, width, height } of PICTURES ? LOOKS : LOOKS.slice(0, 2)) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height });
-    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
-    const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-    if (PICTURES) await page.screenshot({ path: join(PICTURES, `${name}-${colorScheme}-${width}.png`) });
-    expect.soft(found, `${name}, ${colorScheme}, ${width}`).toEqual([]);
-    const tooWide = await page
-      .locator("html, main, nav, .transcript, aside")
-      .evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.tagName));
-    expect.soft(tooWide, `${name} at ${width}`).toEqual([]);
-  }
-}
 
 test("axe finds nothing in any view, in either theme, and nothing overflows a phone", async () => {
   const opened = await openNewAgent({
@@ -50,10 +24,10 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
   });
   const { page, relay, admin, key, site } = opened;
   await fillFirstRun(opened);
-  await check(page, "first-run");
+  await checkLooks(page, "first-run");
   await press(page, "Test and start");
   await sees(page, "Nothing said yet");
-  await check(page, "empty");
+  await checkLooks(page, "empty");
 
   for (const [d, kind, filter] of [
     ["morning-digest", "cron", "0 8 * * *"],
@@ -65,7 +39,7 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
     await page.getByLabel("Trigger", { exact: true }).selectOption(kind);
     await fill(page, { Name: d, Instructions: "Sum up what is new.", Filter: filter, Tools: "nostr_query" });
     await sees(card(page, "What the model will see"), "Sum up what is new.");
-    if (kind === "cron") await check(page, "editor");
+    if (kind === "cron") await checkLooks(page, "editor");
     await press(page, "Save skill");
     await page.getByRole("switch", { name: d }).waitFor();
   }
@@ -75,7 +49,7 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
   await press(page, "Search");
   await press(page, "Review haiku");
   await sees(page, "Post a haiku.");
-  await check(page, "skills");
+  await checkLooks(page, "skills");
 
   await go(page, "Chat");
   await stranger.publish({ kind: 1, content: "Does it survive a restart?" });
@@ -83,11 +57,11 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
   await sees(page, "Shall I answer them?");
   await say(page, "Please do");
   await card(page, "Approval for nostr_post").waitFor();
-  await check(page, "chat");
+  await checkLooks(page, "chat");
   await page.getByRole("link", { name: "Agent" }).click();
   await press(page, "QR code of the agent’s npub");
   await page.getByRole("img", { name: "QR code" }).waitFor();
-  await check(page, "agent");
+  await checkLooks(page, "agent");
 
   for (const [view, label, text] of [
     ["Memory", "New memory", "Prefers short answers, and no emoji."],
@@ -97,12 +71,12 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
     await fill(page, { [label]: text });
     await page.keyboard.press("Enter");
     await sees(page.getByRole("listitem"), text);
-    await check(page, view.toLowerCase());
+    await checkLooks(page, view.toLowerCase());
   }
   for (const view of ["Usage", "Settings"]) {
     await go(page, view);
     await page.getByRole("heading", { name: view }).waitFor();
-    await check(page, view.toLowerCase());
+    await checkLooks(page, view.toLowerCase());
   }
 
   const standby = await (await openProfile()).openTab(site.url);
@@ -113,7 +87,7 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
   await fill(reader, { "Public key": npubEncode(key.pubkey) });
   await press(reader, "Sign in");
   await sees(reader, "A public key cannot sign or decrypt");
-  for (const [name, other] of Object.entries({ standby, reader })) await check(other, name);
+  for (const [name, other] of Object.entries({ standby, reader })) await checkLooks(other, name);
 }, 240_000);
 
 test("the keyboard alone switches the theme, writes two lines and opens a view", async () => {
