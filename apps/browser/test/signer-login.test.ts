@@ -112,7 +112,7 @@ test("a bunker pairs by the page's QR code, and runs the agent", async () => {
   await press(page, "Sign in");
   await page.getByRole("img", { name: /QR code/ }).waitFor();
   await checkLooks(page, "bunker-qr");
-  await bunker.start({}, await page.getByLabel("Connection link").inputValue());
+  await bunker.start({}, await page.getByRole("textbox", { name: "Connection link" }).inputValue());
   onTestFinished(bunker.stop);
   await announced(relay, bunker.user);
 });
