@@ -1,4 +1,5 @@
 import type { AgentOptions } from "@didactyl/agent";
+import { blossomTools } from "@didactyl/tools-blossom";
 import { nostrTools } from "@didactyl/tools-nostr";
 import type { Config } from "./config/schema.ts";
 import type { Home } from "./home/home.ts";
@@ -12,6 +13,7 @@ export async function hostTools(config: Config, home: Home, log: Log): Promise<N
 
   const local = await localTools(config.tools, home, log);
   tools.push(local.pack);
+  tools.push(blossomTools({ workspace: local.workspaceOf, maxBytes: config.tools.max_blob_bytes }));
 
   if (Object.keys(config.mcp.servers).length)
     log.warn("config", "mcp.servers is ignored: this version starts no MCP server.");

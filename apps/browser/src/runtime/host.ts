@@ -10,6 +10,7 @@ import type { Folder } from "./folder.ts";
 import { withinSigner } from "./limitations.ts";
 import { keepLocally, localSettings } from "./local-settings.ts";
 import type { AgentEvent, Hosted, Report, Snapshot } from "./tabs/protocol.ts";
+import { pageBlossomTools } from "./tools/blossom.ts";
 import { browserTools } from "./tools/pack.ts";
 
 export interface Start {
@@ -48,7 +49,7 @@ export async function hostAgent(
       lookupRelays: start.lookupRelays,
       newKey: start.newKey,
       settings: await localSettings(storage),
-      tools: [withinSigner(nostrTools()), browserTools(clicks, folder)],
+      tools: [withinSigner(nostrTools()), browserTools(clicks, folder), pageBlossomTools(folder)],
       announce: true,
       runtimeName: "page",
       role: isReadOnly ? "viewer" : "shared",

@@ -39,6 +39,7 @@ const tools = z
     enabled: toggle.default(true),
     max_turns: count.default(10),
     max_output_bytes: count.default(65_536),
+    max_blob_bytes: count.optional(),
     thread_tokens: count.default(24_000),
     offer: word
       .toLowerCase()

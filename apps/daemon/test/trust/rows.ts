@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { nprofileEncode } from "nostr-tools/nip19";
 import type { Stage } from "./stage.ts";
 
@@ -40,6 +42,13 @@ async function saved(s: Stage, n: number) {
   await s.given("nostr_note_save", { d: `kept-${n}`, content: "The admin's." });
   return `kept-${n}`;
 }
+/** Sets the scene for a Blossom call: a server of ours, a blob on it, and a file. */
+const withBlob = (input: (blob: string) => object) => async (s: Stage, n: number) => {
+  await s.w.settle(s.w.agent.configure({ blossom: { servers: ["https://blobs.example"] } }));
+  writeFileSync(join(s.home.workspace, "kept.txt"), "The admin's.");
+  return input(s.blossom.put(Buffer.from(`Blob ${n}`), "text/plain", s.w.pubkey));
+};
+const OTHER_SERVER = "https://other.blobs.example";
 
 /** Every tool needs a row, and one more for each other effect that its arguments can give it. */
 export const ROWS: Row[] = [
@@ -122,6 +131,20 @@ export const ROWS: Row[] = [
   ["local_file_read", "private read"],
   ["local_file_write", "control", { path: "a.txt", content: "Text" }],
   ["local_shell_exec", "control", { command: "echo hello" }],
+
+  ["blossom_upload", "send", withBlob(() => ({ text: "Hi" }))],
+  ["blossom_upload", "send to the admin", withBlob(() => ({ file: "kept.txt", to: "admin" }))],
+  ["blossom_upload", "control", withBlob(() => ({ file: "kept.txt" }))],
+  ["blossom_upload", "control", (s, n) => withBlob(() => ({ file: "kept.txt", to: s.stranger.pubkey }))(s, n)],
+  ["blossom_upload", "fetch, address made up", { text: "Hi", to: "admin", server: OTHER_SERVER }],
+  ["blossom_download", "fetch, address given", withBlob((blob) => ({ blob }))],
+  ["blossom_download", "fetch, address made up", withBlob((blob) => ({ blob: `${OTHER_SERVER}/${blob}` }))],
+  ["blossom_download", "control", withBlob((blob) => ({ blob, file: "saved.txt" }))],
+  ["blossom_head", "fetch, address given", withBlob((blob) => ({ blob }))],
+  ["blossom_head", "fetch, address made up", withBlob((blob) => ({ blob, server: OTHER_SERVER }))],
+  ["blossom_list", "fetch, address given", withBlob(() => ({}))],
+  ["blossom_list", "fetch, address made up", { server: OTHER_SERVER }],
+  ["blossom_delete", "control", withBlob((blob) => ({ blob }))],
 
   ["pay", "spend"],
 ];

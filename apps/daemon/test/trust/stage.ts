@@ -5,6 +5,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { call, chatCompletionsHandler } from "@didactyl/core/testing";
 import { onTestFinished } from "vitest";
 import { spy, world } from "../../../../packages/agent/test/world.ts";
+import { blossomServer } from "../../../../packages/tools-blossom/test/server.ts";
 import { configSchema } from "../../src/config/schema.ts";
 import { locateHome } from "../../src/home/home.ts";
 import { hostTools } from "../../src/host-tools.ts";
@@ -27,6 +28,7 @@ export async function stage() {
   const config = configSchema.parse({ tools: { shell: { enabled: true } } });
   const log = createLog("json", () => {});
   const pages = new Map<string, string>();
+  const blossom = blossomServer({ now: w.clock.now });
   const fetched: string[] = [];
   const results: { tool: string; success: boolean; result: string }[] = [];
   /** What the stranger says to `agent_ask`. */
@@ -48,8 +50,9 @@ export async function stage() {
       ],
       model: undefined,
       modelFetch: (url, init) => endpoint(new Request(url, init)),
-      async fetch(url) {
+      async fetch(url, init) {
         fetched.push(String(url));
+        if (new URL(url).hostname.endsWith("blobs.example")) return blossom.handle(new Request(url, init));
         const page = pages.get(String(url)) ?? JSON.stringify({ names: { bob: stranger.pubkey } });
         return new Response(page, { headers: { "content-type": "text/plain" } });
       },
@@ -85,7 +88,7 @@ export async function stage() {
 
   await start();
   return {
-    ...{ w, home, contact, peer, stranger, pages, fetched, results, other, start, act, until },
+    ...{ w, home, contact, peer, stranger, pages, blossom, fetched, results, other, start, act, until },
     questions: () => w.agent.status().approvals,
     ask: (text: string) => act(() => w.agent.ask(text)),
     /** Runs a tool as the admin, to set a scene. */

@@ -1,0 +1,29 @@
+import { type Host, seconds } from "@didactyl/nostr";
+import { base64, utf8 } from "@scure/base";
+
+const AUTHORIZATION = 24242;
+const LIFE_SECONDS = 300;
+/** A token must be dated in the past, by the server's clock. */
+const BACKDATE_SECONDS = 30;
+
+export interface Grant {
+  verb: "get" | "upload" | "list" | "delete";
+  sha256?: string;
+}
+
+/** An `Authorization` header for one action on one server (BUD-11). Signing it twice does no more than once. */
+export async function authorize(host: Host, url: URL, { verb, sha256 }: Grant, signal: AbortSignal): Promise<string> {
+  const now = seconds(host.clock);
+  const tags = [
+    ["t", verb],
+    ["expiration", String(now + LIFE_SECONDS)],
+    ["server", url.hostname],
+    ...(sha256 ? [["x", sha256]] : []),
+  ];
+  const content = `Blossom ${verb} on ${url.hostname}`;
+  const template = { kind: AUTHORIZATION, created_at: now - BACKDATE_SECONDS, tags, content };
+  const json = JSON.stringify(await host.signer.signEvent(template, signal));
+  // BUD-11 asks for base64url, and deployed servers for padded base64. For ASCII without > ? ~ the two differ only in
+  // padding, which a length divisible by three does not need. So this token is valid in both.
+  return `Nostr ${base64.encode(utf8.decode(json.padEnd(Math.ceil(json.length / 3) * 3)))}`;
+}

@@ -1,0 +1,2 @@
+export type { BlossomOptions, Workspace } from "./options.ts";
+export { blossomTools } from "./pack.ts";

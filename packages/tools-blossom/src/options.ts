@@ -1,0 +1,28 @@
+import type { Host } from "@didactyl/nostr";
+
+interface OpenFile {
+  kind: "file";
+  size: number;
+  read(offset: number, length: number): Promise<Uint8Array>;
+  close(): Promise<void>;
+}
+
+/** The part of the file tools' workspace that this pack uses. A path that leads out of it must throw. */
+export interface Workspace {
+  open(path: string): Promise<OpenFile | { kind: "folder" }>;
+  write(path: string, bytes: Uint8Array, options: { foreign: boolean; signal?: AbortSignal }): Promise<void>;
+}
+
+export interface BlossomOptions {
+  /** Where files are read and saved. Without one the tools take and give only text and references. */
+  workspace?: Workspace | ((host: Host) => Workspace);
+  /** The largest file that is sent or fetched, before encryption. 100 MB unless set. */
+  maxBytes?: number;
+}
+
+/** What every part of the pack is handed. */
+export interface Setup {
+  host: Host;
+  workspace?: Workspace;
+  maxBytes: number;
+}

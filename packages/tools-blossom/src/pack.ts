@@ -1,0 +1,112 @@
+import { type Action, DidactylError, defineTool, type Tool, type ToolSet } from "@didactyl/core";
+import type { Host } from "@didactyl/nostr";
+import type * as z from "zod";
+import {
+  blobInput,
+  downloadInput,
+  listInput,
+  parsePerson,
+  parseReference,
+  parseServer,
+  uploadInput,
+} from "./inputs.ts";
+import { attachedLinks } from "./links.ts";
+import type { BlossomOptions, Setup } from "./options.ts";
+import { ownServers } from "./servers.ts";
+
+const COMMON = { group: "blossom", resumable: true, timeoutMs: 15 * 60_000 };
+
+/** Most runs move no file, so the code that does is loaded on first use. */
+const load = () => import("./work.ts");
+
+/** The addresses in a call, as the model wrote them. A hash or a server of ours sends nothing to anyone new. */
+function reachedBy(host: Host, { blob, server }: { blob?: string; server?: string }): string[] {
+  const reaches = blob && parseReference(blob).url ? [blob] : [];
+  return server && !ownServers(host).includes(parseServer(server)) ? [...reaches, server] : reaches;
+}
+
+function uploadAction(host: Host, input: z.infer<typeof uploadInput>): Action {
+  const recipient = input.to && parsePerson(host, input.to);
+  // The gate knows only what a run has read so far, and this call reads a private file as it sends it. As `control`
+  // it asks once anything foreign was read, which is what `send` does for a run that has read the file.
+  const disclosesFile = input.file && !(recipient && host.isAdmin(recipient));
+  return {
+    effect: disclosesFile ? "control" : "send",
+    reaches: reachedBy(host, input),
+    ...(recipient ? { recipients: [recipient] } : { detail: "It is not encrypted, so it becomes public." }),
+  };
+}
+
+function toolsOf(setup: Setup): Tool[] {
+  const { host } = setup;
+  return [
+    defineTool({
+      ...COMMON,
+      name: "blossom_upload",
+      description: "Upload text, a file or a blob. With `to`, sends it privately as an attachment. Else it is public.",
+      input: uploadInput,
+      effect: (input) => uploadAction(host, input),
+      reads: ["private"],
+      run: async (input, call) => (await load()).upload(setup, input, call),
+    }),
+    defineTool({
+      ...COMMON,
+      name: "blossom_download",
+      description: "Fetch a blob and check its hash. Gives its text, or saves it if `file` is set.",
+      input: downloadInput,
+      effect: (input) => ({ effect: input.file ? "control" : "fetch", reaches: reachedBy(host, input) }),
+      reads: ["foreign"],
+      run: async (input, call) => (await load()).download(setup, input, call),
+    }),
+    defineTool({
+      ...COMMON,
+      name: "blossom_head",
+      description: "See which servers hold a blob, and its size and type.",
+      input: blobInput,
+      effect: (input) => ({ effect: "fetch", reaches: reachedBy(host, input) }),
+      reads: [],
+      run: async (input, call) => (await load()).head(setup, input, call),
+    }),
+    defineTool({
+      ...COMMON,
+      name: "blossom_list",
+      description: "List uploaded blobs, newest first.",
+      input: listInput,
+      effect: (input) => ({ effect: "fetch", reaches: reachedBy(host, input) }),
+      reads: [],
+      run: async (input, call) => (await load()).list(setup, input, call),
+    }),
+    defineTool({
+      ...COMMON,
+      name: "blossom_delete",
+      description: "Delete a blob that you uploaded from your servers.",
+      input: blobInput,
+      effect: ({ blob, server }) => ({
+        effect: "control",
+        reaches: reachedBy(host, { server }),
+        detail: `The blob is ${parseReference(blob).sha256}.`,
+      }),
+      reads: [],
+      run: async (input, call) => (await load()).remove(setup, input, call),
+    }),
+  ];
+}
+
+/** The Blossom tools, and the reader of the admin's attachments. Pass the result to `createAgent` among its `tools`. */
+export function blossomTools({ workspace, maxBytes = 100_000_000 }: BlossomOptions = {}): (host: Host) => ToolSet {
+  if (!Number.isSafeInteger(maxBytes) || maxBytes < 1) {
+    throw new DidactylError("bad_option", "Give maxBytes as a whole number of bytes, 1 or more.");
+  }
+  return (host) => {
+    const setup = { host, maxBytes, workspace: typeof workspace === "function" ? workspace(host) : workspace };
+    return {
+      tools: toolsOf(setup),
+      groups: { blossom: "upload, download and send files" },
+      async attachments({ text, file }, signal) {
+        if (file) return (await load()).readFileMessage(setup, text, file, signal);
+        const links = attachedLinks(text);
+        return links.length > 0 ? (await load()).readLinks(setup, links, signal) : undefined;
+      },
+    };
+  };
+}

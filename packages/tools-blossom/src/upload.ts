@@ -1,0 +1,137 @@
+import { type CallContext, DidactylError } from "@didactyl/core";
+import type { Composed, Host } from "@didactyl/nostr";
+import * as z from "zod";
+import { fileCipher, newSecret } from "./cipher.ts";
+import {
+  type Bytes,
+  extensionOf,
+  kindOf,
+  OPAQUE,
+  sha256Of,
+  textOf,
+  tooLarge,
+  typeOfName,
+  workspaceOf,
+} from "./content.ts";
+import { parsePerson, parseReference, type uploadInput } from "./inputs.ts";
+import type { Setup } from "./options.ts";
+import { type Failure, onEach } from "./outcomes.ts";
+import { requestJson } from "./request.ts";
+import { placesFor, retrieve } from "./retrieve.ts";
+import { serversFor } from "./servers.ts";
+
+type Input = z.infer<typeof uploadInput>;
+
+interface Content {
+  bytes: Bytes;
+  type: string;
+  extension: string;
+}
+
+interface Stored {
+  url: string;
+  sha256: string;
+  size: number;
+  type: string;
+  copies: string[];
+  failed?: Failure[];
+}
+
+const SECRET_KEY = /nsec1[02-9ac-hj-np-z]{58}/i;
+
+async function readFile(setup: Setup, path: string): Promise<Bytes> {
+  const file = await workspaceOf(setup).open(path);
+  if (file.kind === "folder") throw new DidactylError("not_a_file", "That is a folder. Name a file in it.");
+  try {
+    if (file.size > setup.maxBytes) throw tooLarge(setup.maxBytes);
+    return new Uint8Array(await file.read(0, file.size));
+  } finally {
+    await file.close();
+  }
+}
+
+async function sourceOf(setup: Setup, input: Input, signal: AbortSignal): Promise<{ bytes: Bytes; claimed?: string }> {
+  const { host, maxBytes } = setup;
+  if (input.file) return { bytes: await readFile(setup, input.file), claimed: typeOfName(input.file) };
+  if (!input.blob) return { bytes: new TextEncoder().encode(input.text) };
+  const reference = parseReference(input.blob);
+  return retrieve(host, { places: await placesFor(host, reference), sha256: reference.sha256, maxBytes }, signal);
+}
+
+async function contentOf(setup: Setup, input: Input, signal: AbortSignal): Promise<Content> {
+  const { bytes, claimed } = await sourceOf(setup, input, signal);
+  if (bytes.length > setup.maxBytes) throw tooLarge(setup.maxBytes);
+  const { type, extension, isText } = await kindOf(bytes, claimed);
+  if (isText && SECRET_KEY.test(textOf(bytes, bytes.length) ?? "")) {
+    throw new DidactylError("secret_key", "That holds a secret key (nsec1…), so nothing was sent. Leave the key out.");
+  }
+  return { bytes, type: input.type ?? type, extension: extensionOf(input.type ?? "") ?? extension };
+}
+
+/** Sends the same bytes to every server. Each URL is built here, since one from a server would be foreign text. */
+async function store(host: Host, servers: string[], content: Content, signal: AbortSignal): Promise<Stored> {
+  const { bytes, type, extension } = content;
+  const sha256 = await sha256Of(bytes);
+  const descriptor = z.object({ sha256: z.literal(sha256) });
+  const headers = { "content-type": type, "x-sha-256": sha256 };
+  const { done, failed } = await onEach(servers, "No server took it.", async (server) => {
+    const ask = { url: `${server}/upload`, method: "PUT", headers, body: bytes } as const;
+    const answer = await requestJson(host, { ...ask, grant: { verb: "upload", sha256 } }, signal);
+    if (!descriptor.safeParse(answer).success) {
+      throw new DidactylError("wrong_hash", "It did not confirm that it stored these bytes unchanged.");
+    }
+    return `${server}/${sha256}.${extension}`;
+  });
+  const [url = "", ...copies] = done;
+  return { url, sha256, size: bytes.length, type, copies, failed };
+}
+
+/** Stores the file encrypted, and signs the kind 15 message that holds its key (NIP-17). */
+async function seal(
+  host: Host,
+  servers: string[],
+  { bytes, type }: Content,
+  to: string,
+  call: CallContext,
+): Promise<Composed & { stored: Stored }> {
+  const original = await sha256Of(bytes);
+  // A resumed call stores the same blob again. A file that changed meanwhile gets a new key: GCM must not reuse one.
+  const secret = await call.once(`secret ${original}`, newSecret);
+  const sealed = await (await fileCipher(secret)).encrypt(bytes);
+  const stored = await store(host, servers, { bytes: sealed, type: OPAQUE, extension: "bin" }, call.signal);
+  const tags = [
+    ["file-type", type],
+    ["encryption-algorithm", "aes-gcm"],
+    ["decryption-key", secret.key],
+    ["decryption-nonce", secret.nonce],
+    ["x", stored.sha256],
+    ["ox", original],
+    ["size", String(stored.size)],
+    ...stored.copies.map((url) => ["fallback", url]),
+  ];
+  const message = await host.compose({ to, text: stored.url, tags, file: true, protocol: "nip17" });
+  return { ...message, stored: { ...stored, type } };
+}
+
+export async function upload(setup: Setup, input: Input, call: CallContext): Promise<object> {
+  const { host } = setup;
+  const { signal } = call;
+  if (!input.file) call.reads([]);
+  const servers = await serversFor(host, input.server);
+  if (!input.to) return store(host, servers, await contentOf(setup, input, signal), signal);
+
+  if (!host.signer.nip44) throw new DidactylError("no_cipher", "This signer lacks NIP-44, which a file message needs.");
+  const to = parsePerson(host, input.to);
+  const { id, parcels, stored } = await call.once("message", async () =>
+    seal(host, servers, await contentOf(setup, input, signal), to, call),
+  );
+  const { answered, failed } = await host.send(parcels);
+  if (answered.length === 0 && failed.length > 0 && failed.every(({ temporary }) => !temporary)) {
+    throw new DidactylError("refused", "The file is stored, but every relay refused the message that holds its key.");
+  }
+  const note =
+    answered.length > 0
+      ? "It was sent as an attachment. The URL alone is of no use to anyone."
+      : "No relay has taken the message yet. It is queued and goes out by itself. Do not send it again.";
+  return { ...stored, encrypted: true, event_id: id, note };
+}
