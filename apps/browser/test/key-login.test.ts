@@ -117,10 +117,6 @@ test("the first load is under 150 kB of gzipped script, and an address can set n
   const scripts = loaded.filter((url) => url.endsWith(".js"));
   const sizes = await Promise.all(scripts.map(async (url) => gzipSync(await (await fetch(url)).arrayBuffer()).length));
   expect(scripts).not.toEqual([]);
-  console.log(
-    "SIZE",
-    sizes.reduce((sum, size) => sum + size),
-  );
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(150_000);
   await checkLooks(page, "sign-in");
 
