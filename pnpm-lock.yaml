@@ -6,6 +6,9 @@ settings:
 
 catalogs:
   default:
+    '@cashu/cashu-ts':
+      specifier: ^4.13.0
+      version: 4.13.0
     '@exodus/bytes':
       specifier: ^1.16.0
       version: 1.16.0
@@ -45,6 +48,9 @@ catalogs:
     libsql:
       specifier: ^0.5.29
       version: 0.5.29
+    light-bolt11-decoder:
+      specifier: ^3.2.0
+      version: 3.2.0
     luxon:
       specifier: ^3.7.1
       version: 3.7.2
@@ -519,6 +525,46 @@ importers:
         specifier: 'catalog:'
         version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
 
+  packages/tools-cashu:
+    dependencies:
+      '@cashu/cashu-ts':
+        specifier: 'catalog:'
+        version: 4.13.0
+      '@didactyl/core':
+        specifier: workspace:^
+        version: link:../core
+      '@didactyl/nostr':
+        specifier: workspace:^
+        version: link:../nostr
+      '@didactyl/signer-interface':
+        specifier: workspace:^
+        version: link:../signer-interface
+      '@noble/curves':
+        specifier: 'catalog:'
+        version: 2.0.1
+      '@noble/hashes':
+        specifier: 'catalog:'
+        version: 2.0.1
+      '@scure/base':
+        specifier: 'catalog:'
+        version: 2.0.0
+      light-bolt11-decoder:
+        specifier: 'catalog:'
+        version: 3.2.0
+      nostr-tools:
+        specifier: 'catalog:'
+        version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
+      quick-lru:
+        specifier: 'catalog:'
+        version: 7.3.0
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      tiny-secp256k1:
+        specifier: 'catalog:'
+        version: 2.2.5
+
   packages/tools-local:
     dependencies:
       '@didactyl/core':
@@ -654,6 +700,10 @@ packages:
 
   '@capacitor/core@7.6.11':
     resolution: {integrity: sha512-A5nsGGrbne4G067p67H+wT0Nu46kIuWC8vMm0fButl8R7ia7x+j+pwAjEVfkz7ilPu6C0Ab3gwNhLIWp0kLXfQ==}
+
+  '@cashu/cashu-ts@4.13.0':
+    resolution: {integrity: sha512-xbQR8xuF9iAkaMTOk944k7tjicGlvM1+dcxyYkkx/SGZj8O0lPJcUcFzSw6uDqmpJ06VrWLUCEXTwhnUleEQLg==}
+    engines: {node: '>=22.4.0'}
 
   '@changesets/apply-release-plan@7.1.1':
     resolution: {integrity: sha512-9qPCm/rLx/xoOFXIHGB229+4GOL76S4MC+7tyOuTsR6+1jYlfFDQORdvwR5hDA6y4FL2BPt3qpbcQIS+dW85LA==}
@@ -1156,6 +1206,14 @@ packages:
     resolution: {integrity: sha512-vs1Az2OOTBiP4q0pwjW5aF0xp9n4MxVrmkFBxc6EKZc6ddYx5gaZiAsZoq0uRRXWbi3AT/sBqn05eRPtn1JCPw==}
     engines: {node: '>= 20.19.0'}
 
+  '@noble/curves@2.4.0':
+    resolution: {integrity: sha512-P4/62zrgfH33CneE3Dn4WhJVA22YUU0eR51wKIan4NVRvwsA0YnPTwWGpNbpuacSujmSFLvyzpyuR30+fbq2Ew==}
+    engines: {node: '>= 20.19.0'}
+
+  '@noble/curves@2.5.1':
+    resolution: {integrity: sha512-1FShlPp+nntgIrpGmAShGLiF/hOJGFV7oP99Wckc1VQEXnt9NURZQqXwdAe9f/1lC3tbYs30ca3tiGI/Kg0wdQ==}
+    engines: {node: '>= 20.19.0'}
+
   '@noble/hashes@1.3.1':
     resolution: {integrity: sha512-EbqwksQwz9xDRGfDST86whPBgM65E0OH/pCgqW0GBVzO22bNE+NuIbeTb714+IfSjU3aRk47EUvXIb5bTsenKA==}
     engines: {node: '>= 16'}
@@ -1174,6 +1232,10 @@ packages:
 
   '@noble/hashes@2.0.1':
     resolution: {integrity: sha512-XlOlEbQcE9fmuXxrVTXCTlG2nlRXa9Rj3rr5Ue/+tX+nmkgbX720YHh0VR3hBF9xDvwnb8D2shVGOwNx+ulArw==}
+    engines: {node: '>= 20.19.0'}
+
+  '@noble/hashes@2.4.0':
+    resolution: {integrity: sha512-X5XaVWZIBCT7HHZGm5I7ZQXDwLG+bGXuSrMQAW+7Zvl87h1kmc1ZB1VSRJcpUfoUrGQp4Fkoxm5kZ+Ms+aW+eA==}
     engines: {node: '>= 20.19.0'}
 
   '@noble/hashes@2.5.1':
@@ -1476,6 +1538,9 @@ packages:
 
   '@scure/bip32@2.0.1':
     resolution: {integrity: sha512-4Md1NI5BzoVP+bhyJaY3K6yMesEFzNS1sE/cP+9nuvE7p/b0kx9XbpDHHFl8dHtufcbdHRUUQdRqLIPHN/s7yA==}
+
+  '@scure/bip32@2.4.0':
+    resolution: {integrity: sha512-i3DS0CptAocyvqE4n3SUkpzeQK4vJMFwWLofTwRiiKo2aWojBOfyMCgfKw9HVpO6fSY5AK86sHS/Uzn8kK9Few==}
 
   '@scure/bip39@1.2.1':
     resolution: {integrity: sha512-Z3/Fsz1yr904dduJD0NpiyRHhRYHdcnyh73FZWiV+/qhWi83wNJ3NWolYqCEN+ZWsUz2TWwajJggcRE9r1zUYg==}
@@ -2156,6 +2221,9 @@ packages:
 
   lie@3.3.0:
     resolution: {integrity: sha512-UaiMJzeWRlEujzAuw5LokY1L5ecNQYZKfmyZ9L7wDHb/p5etKaxXhohBcrw0EYby+G/NA52vRSN4N39dxHAIwQ==}
+
+  light-bolt11-decoder@3.2.0:
+    resolution: {integrity: sha512-3QEofgiBOP4Ehs9BI+RkZdXZNtSys0nsJ6fyGeSiAGCBsMwHGUDS/JQlY/sTnWs91A2Nh0S9XXfA8Sy9g6QpuQ==}
 
   lightningcss-android-arm64@1.33.0:
     resolution: {integrity: sha512-gEpRTalKdosp4Bb8qWtc2iOgE5SeIHlpS1up9bFq2wAyYhl1UdTObYiHe98zEM9SQvSoqQZ1IQD0JNpg3Ml5pg==}
@@ -3005,6 +3073,13 @@ snapshots:
       tslib: 2.9.1
     optional: true
 
+  '@cashu/cashu-ts@4.13.0':
+    dependencies:
+      '@noble/curves': 2.5.1
+      '@noble/hashes': 2.5.1
+      '@scure/base': 2.4.0
+      '@scure/bip32': 2.4.0
+
   '@changesets/apply-release-plan@7.1.1':
     dependencies:
       '@changesets/config': 3.1.4
@@ -3444,6 +3519,14 @@ snapshots:
     dependencies:
       '@noble/hashes': 2.0.1
 
+  '@noble/curves@2.4.0':
+    dependencies:
+      '@noble/hashes': 2.4.0
+
+  '@noble/curves@2.5.1':
+    dependencies:
+      '@noble/hashes': 2.5.1
+
   '@noble/hashes@1.3.1': {}
 
   '@noble/hashes@1.3.2': {}
@@ -3454,8 +3537,9 @@ snapshots:
 
   '@noble/hashes@2.0.1': {}
 
-  '@noble/hashes@2.5.1':
-    optional: true
+  '@noble/hashes@2.4.0': {}
+
+  '@noble/hashes@2.5.1': {}
 
   '@noble/secp256k1@3.2.0': {}
 
@@ -3647,6 +3731,12 @@ snapshots:
       '@noble/curves': 2.0.1
       '@noble/hashes': 2.0.1
       '@scure/base': 2.0.0
+
+  '@scure/bip32@2.4.0':
+    dependencies:
+      '@noble/curves': 2.4.0
+      '@noble/hashes': 2.4.0
+      '@scure/base': 2.4.0
 
   '@scure/bip39@1.2.1':
     dependencies:
@@ -4380,6 +4470,10 @@ snapshots:
   lie@3.3.0:
     dependencies:
       immediate: 3.0.6
+
+  light-bolt11-decoder@3.2.0:
+    dependencies:
+      '@scure/base': 1.1.1
 
   lightningcss-android-arm64@1.33.0:
     optional: true

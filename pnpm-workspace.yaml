@@ -5,6 +5,7 @@ packages:
   - bench
 
 catalog:
+  "@cashu/cashu-ts": ^4.13.0
   "@exodus/bytes": ^1.16.0
   # The minor versions that nostr-tools pins, so that the bundles hold one copy of each.
   "@noble/ciphers": ~2.1.1
@@ -19,6 +20,7 @@ catalog:
   fastest-levenshtein: ^1.0.16
   ipaddr.js: ^2.2.0
   libsql: ^0.5.29
+  light-bolt11-decoder: ^3.2.0
   luxon: ^3.7.1
   minisearch: ^7.2.0
   nostr-tools: ^2.26.1

@@ -1,0 +1,122 @@
+import { DidactylError } from "@didactyl/core";
+import { type Host, MINUTE, relayUrls, seconds, tagValue, tagValues } from "@didactyl/nostr";
+import { bareIdentifier, decodeNip19, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
+import { secp256k1 } from "@noble/curves/secp256k1.js";
+import { hexToBytes } from "@noble/hashes/utils.js";
+import { npubEncode } from "nostr-tools/nip19";
+import QuickLRU from "quick-lru";
+import type { Books } from "../books/books.ts";
+import { meltQuoteSchema } from "../books/exchange.ts";
+import type { Purpose } from "../books/operation.ts";
+import type { Input } from "../inputs.ts";
+import { parseInvoice } from "../mint/invoice.ts";
+import { mintUrl } from "../mint/trusted.ts";
+import { KIND } from "../names.ts";
+import type { Order } from "./pay.ts";
+
+const MAX_NUTZAP_RELAYS = 5;
+
+/** `what` names the payee and the amount for the approval question. */
+export type Described = Order & { what: string };
+
+export interface Orders {
+  melt(input: Input<"melt">): Promise<Described>;
+  token(input: Input<"sendToken">): Promise<Described>;
+  nutzap(input: Input<"nutzap">): Promise<Described>;
+}
+
+function payeeOf(host: Host, text: string): { to: string; name: string } {
+  const to = bareIdentifier(text) === "admin" ? host.admin() : parsePublicKey(text);
+  if (!to) throw new DidactylError("no_admin", "No admin is set. Give an npub instead.");
+  if (to === host.pubkey) throw new DidactylError("bad_payee", "That is my own key.");
+  return { to, name: npubEncode(to) + (host.isAdmin(to) ? " (the admin)" : "") };
+}
+
+function eventIdOf(text: string): string {
+  const decoded = decodeNip19(text);
+  const id =
+    decoded?.type === "note" ? decoded.data : decoded?.type === "nevent" ? decoded.data.id : bareIdentifier(text);
+  if (/^[0-9a-f]{64}$/.test(id)) return id;
+  throw new DidactylError("bad_id", "That is not an event id. Copy it whole: 64 hex digits, note1… or nevent1….");
+}
+
+async function nutzapInfo(host: Host, pubkey: string): Promise<NostrEvent & { lock: string }> {
+  const relays = [...new Set([...host.directory.searched(), ...(await host.directory.listsOf(pubkey)).write])];
+  const { events, failed } = await host.transport.query([{ kinds: [KIND.nutzapInfo], authors: [pubkey] }], { relays });
+  const [info] = events;
+  const x = /^(?:0[23])?([0-9a-f]{64})$/.exec((info && tagValue(info, "pubkey"))?.toLowerCase() ?? "")?.[1];
+  if (info && x && secp256k1.utils.isValidPublicKey(hexToBytes(`02${x}`))) return { ...info, lock: `02${x}` };
+  const doubt = failed.length > 0 ? ", though not every relay answered" : "";
+  throw new DidactylError(
+    "no_nutzaps",
+    `I found no key for nutzaps to them (kind 10019)${doubt}. Send a token instead.`,
+  );
+}
+
+export function openOrders({ host, mints, journal }: Books): Orders {
+  /** Kept until they expire, so that the fee reserve is the same at the question and at the approval. */
+  const quotes = new QuickLRU<string, { purpose: Purpose; expires: number }>({ maxSize: 100 });
+  const from = (named?: string): string[] => (named ? [named] : mints.urls());
+
+  return {
+    async melt(input) {
+      const { text, sats, hash, payee, expires } = parseInvoice(input.invoice);
+      const subject = `melt:${hash}`;
+      const refuse = (why: string): DidactylError => new DidactylError("bad_invoice", why);
+      if (await journal.hasHad(subject)) throw refuse("I have already paid that invoice.");
+      if (!(sats > 0)) throw refuse("That invoice has no amount. Ask for one that does.");
+      if (expires <= seconds(host.clock)) throw refuse("That invoice has expired. Ask for a new one.");
+      return {
+        ...{ subject, amount: sats, from: from(input.mint) },
+        what: `${sats} sats to the Lightning node ${payee}`,
+        async purposeAt(mint) {
+          const kept = quotes.get(mint.url + text);
+          if (kept && kept.expires > seconds(host.clock) + MINUTE) return kept.purpose;
+          const quote = await mint.request("melt/quote/bolt11", meltQuoteSchema, { request: text, unit: "sat" });
+          if (quote.amount !== sats) throw refuse(`The mint asks ${quote.amount} sats for an invoice of ${sats}.`);
+          const purpose = { type: "melt", quote: quote.quote, reserve: quote.fee_reserve } as const;
+          quotes.set(mint.url + text, { purpose, expires: quote.expiry ?? expires });
+          return purpose;
+        },
+      };
+    },
+
+    async token({ recipient, amount, memo, mint }) {
+      const { to, name } = payeeOf(host, recipient);
+      return {
+        ...{ subject: `token:${to}:${amount}`, amount, from: from(mint) },
+        what: `${amount} sats to ${name} as a token by DM`,
+        purposeAt: () => ({ type: "token", to, memo }),
+      };
+    },
+
+    async nutzap({ recipient, amount, comment = "", event_id }) {
+      if (!recipient || !amount) throw new DidactylError("bad_input", "To send a nutzap, give recipient and amount.");
+      const { to, name } = payeeOf(host, recipient);
+      const about = event_id ? [["e", eventIdOf(event_id)]] : [];
+      const { lock, ...info } = await nutzapInfo(host, to);
+      // NIP-61 wants the URL exactly as they wrote it.
+      const theirs = new Map(
+        info.tags
+          .filter(([tag, , ...units]) => tag === "mint" && (units.length === 0 || units.includes("sat")))
+          .map(([, url = ""]) => [mintUrl(url), url]),
+      );
+      const shared = mints.urls().filter((url) => theirs.has(url));
+      if (shared.length === 0) {
+        throw new DidactylError("no_shared_mint", "They take nutzaps at none of my mints. Ask them for an invoice.");
+      }
+      const relays = relayUrls(tagValues(info, "relay")).slice(0, MAX_NUTZAP_RELAYS);
+      return {
+        ...{ subject: `zap:${to}:${amount}`, amount, from: shared },
+        what: `${amount} sats to ${name} as a public nutzap`,
+        purposeAt({ url }, { supports }) {
+          if (!supports("11") || !supports("12")) {
+            throw new DidactylError("mint_unfit", `The mint ${url} lacks NUT-11 or 12, which nutzaps need.`);
+          }
+          const tags = [["u", theirs.get(url) ?? url], ["p", to], ...about];
+          return { type: "nutzap", to, lock, relays, comment, tags };
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import { getEncodedToken } from "@cashu/cashu-ts";
+import type { Host } from "@didactyl/nostr";
+import { type Proof, toLibrary } from "../mint/proofs.ts";
+import { KIND } from "../names.ts";
+import type { Rollover } from "./ledger.ts";
+import { isOutgoing, type Operation } from "./operation.ts";
+import type { Letter } from "./post.ts";
+import { seal, signNow } from "./sealed.ts";
+
+/** What carries the money to the payee, if the mint does not. */
+export async function paymentLetters(host: Host, { purpose, mint }: Operation, proofs: Proof[]): Promise<Letter[]> {
+  if (purpose.type === "token") {
+    const text = getEncodedToken({ mint, unit: "sat", memo: purpose.memo, proofs: proofs.map(toLibrary) });
+    const { parcels } = await host.compose({ to: purpose.to, text });
+    return parcels.map((parcel, index) =>
+      index === 0 ? { role: "payment", parcel: { ...parcel, insist: true } } : { role: "note", parcel },
+    );
+  }
+  if (purpose.type !== "nutzap") return [];
+  const tags = [...proofs.map((proof) => ["proof", JSON.stringify(proof)]), ["unit", "sat"], ...purpose.tags];
+  const events = [await signNow(host, KIND.nutzap, purpose.comment, tags)];
+  const { relays: urls, to } = purpose;
+  const route = urls.length > 0 ? { to: "relays" as const, urls } : { to: "own" as const, mentions: [to] };
+  return [{ role: "payment", parcel: { events, route, insist: true } }];
+}
+
+/** NIP-60's record of a change of `sats` in the balance: new token events, a deletion and a history entry. */
+export async function recordLetters(
+  host: Host,
+  operation: Operation,
+  { created, destroyed }: Rollover,
+  sats: number,
+): Promise<Letter[]> {
+  const route = { to: "own" } as const;
+  const letters: Letter[] = created.length > 0 ? [{ role: "tokens", parcel: { events: created, route } }] : [];
+  if (destroyed.length > 0) {
+    const tags = [...destroyed.map((id) => ["e", id]), ["k", String(KIND.token)]];
+    letters.push({ role: "deletion", parcel: { events: [await signNow(host, KIND.deletion, "", tags)], route } });
+  }
+  const entry = await seal(host, [
+    ["direction", isOutgoing(operation) ? "out" : "in"],
+    ["amount", String(sats)],
+    ["unit", "sat"],
+    ...destroyed.map((id) => ["e", id, "", "destroyed"]),
+    ...created.map(({ id }) => ["e", id, "", "created"]),
+  ]);
+  const nutzap = operation.purpose.type === "receive" ? operation.purpose.nutzap : undefined;
+  const tags = nutzap && [
+    ["e", nutzap.id, "", "redeemed"],
+    ["p", nutzap.from],
+  ];
+  const events = [await signNow(host, KIND.history, entry, tags)];
+  return [...letters, { role: "note", parcel: { events, route: { ...route, mentions: nutzap && [nutzap.from] } } }];
+}

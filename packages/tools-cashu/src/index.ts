@@ -1,0 +1,1 @@
+export { cashuTools } from "./pack.ts";

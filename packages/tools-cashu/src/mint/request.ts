@@ -1,0 +1,68 @@
+import { abortable, DidactylError } from "@didactyl/core";
+import { type Host, onAbort, parseJson } from "@didactyl/nostr";
+import * as z from "zod";
+
+const DEADLINE_MS = 30_000;
+const MAX_ANSWER_CHARACTERS = 2_000_000;
+
+/** The NUTs' error codes in our words. A mint's own text is never passed on. */
+const REASONS: Record<number, string> = {
+  10001: "the ecash is not valid, or is locked to someone else",
+  11001: "the ecash was already spent",
+  11005: "the amounts do not add up",
+  11006: "the amount is outside its limits",
+  12001: "it does not know that keyset",
+  12002: "it has changed its keys; try again",
+  12003: "the ecash has expired",
+  20003: "it issues no ecash at present",
+  20004: "the Lightning payment failed",
+  20006: "the invoice was already paid",
+  20007: "the quote has expired",
+};
+/** An earlier copy of the request is still being worked on. */
+const BUSY = [11002, 11004, 20005];
+
+/** The mint read the request and said no. After any other error, the request may have had its effect. */
+export const isRefusal = (error: unknown): error is DidactylError =>
+  error instanceof DidactylError && error.code === "mint_refused";
+
+export type Request = <Answer>(path: string, schema: z.ZodType<Answer>, body?: object) => Promise<Answer>;
+
+export function requester(host: Host, mint: string): Request {
+  async function exchange(path: string, body?: object): Promise<{ status: number; json: unknown }> {
+    host.stopping.throwIfAborted();
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
+    const cleanups = [host.clock.after(DEADLINE_MS, abort), onAbort(host.stopping, abort)];
+    const { signal } = controller;
+    const post = body && {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(body),
+    };
+    try {
+      const response = await abortable(
+        host.fetch(`${mint}/v1/${path}`, { ...post, signal, redirect: "error" }),
+        signal,
+      );
+      const text = await abortable(response.text(), signal);
+      return { status: response.status, json: text.length > MAX_ANSWER_CHARACTERS ? undefined : parseJson(text) };
+    } catch {
+      throw new DidactylError("mint_silent", `The mint ${mint} did not answer.`);
+    } finally {
+      for (const cleanup of cleanups) cleanup();
+    }
+  }
+
+  return async (path, schema, body) => {
+    const { status, json } = await exchange(path, body);
+    const code = z.object({ code: z.int() }).safeParse(json).data?.code;
+    if (status === 400 && code !== undefined) {
+      if (BUSY.includes(code)) throw new DidactylError("mint_busy", `The mint ${mint} is still working on it.`);
+      throw new DidactylError("mint_refused", `The mint ${mint} refused: ${REASONS[code] ?? `error ${code}`}.`);
+    }
+    const answer = schema.safeParse(json);
+    if (status === 200 && answer.success) return answer.data;
+    throw new DidactylError("mint_garbled", `The mint ${mint} gave no usable answer (HTTP ${status}).`);
+  };
+}

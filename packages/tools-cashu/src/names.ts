@@ -1,0 +1,8 @@
+/** NIP-09, NIP-60 and NIP-61. */
+export const KIND = { deletion: 5, token: 7375, history: 7376, nutzap: 9321, nutzapInfo: 10019, wallet: 17375 };
+
+/** The wallet's corner of local storage. The number is the version of every row in it. */
+export const CORNER = "cashu1";
+
+/** Folders in that corner whose rows are work still to do. */
+export const OPEN = { operation: "operation/", invoice: "invoice/", unsent: "unsent/" };
