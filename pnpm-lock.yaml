@@ -145,6 +145,9 @@ importers:
       '@didactyl/tools-blossom':
         specifier: workspace:^
         version: link:../../packages/tools-blossom
+      '@didactyl/tools-cashu':
+        specifier: workspace:^
+        version: link:../../packages/tools-cashu
       '@didactyl/tools-local':
         specifier: workspace:^
         version: link:../../packages/tools-local
@@ -221,6 +224,9 @@ importers:
       '@didactyl/tools-blossom':
         specifier: workspace:^
         version: link:../../packages/tools-blossom
+      '@didactyl/tools-cashu':
+        specifier: workspace:^
+        version: link:../../packages/tools-cashu
       '@didactyl/tools-local':
         specifier: workspace:^
         version: link:../../packages/tools-local

@@ -1,5 +1,6 @@
 import type { AgentOptions } from "@didactyl/agent";
 import { blossomTools } from "@didactyl/tools-blossom";
+import { cashuTools } from "@didactyl/tools-cashu";
 import { nostrTools } from "@didactyl/tools-nostr";
 import type { Config } from "./config/schema.ts";
 import type { Home } from "./home/home.ts";
@@ -9,7 +10,7 @@ import { localTools } from "./tools/local.ts";
 /** The tools that the config gives the daemon's agent. */
 export async function hostTools(config: Config, home: Home, log: Log): Promise<NonNullable<AgentOptions["tools"]>> {
   if (!config.tools.enabled) return [];
-  const tools: NonNullable<AgentOptions["tools"]> = [nostrTools()];
+  const tools: NonNullable<AgentOptions["tools"]> = [nostrTools(), cashuTools()];
 
   const local = await localTools(config.tools, home, log);
   tools.push(local.pack);

@@ -1,6 +1,7 @@
 import { type Agent, type AgentEvents, createAgent, relayPool, type SettingsChange } from "@didactyl/agent";
 import { DidactylError } from "@didactyl/core";
 import { keyedQueue } from "@didactyl/nostr";
+import { cashuTools } from "@didactyl/tools-cashu";
 import { nostrTools } from "@didactyl/tools-nostr";
 import type { Login } from "../session.ts";
 import { createClicks } from "./clicks.ts";
@@ -49,7 +50,12 @@ export async function hostAgent(
       lookupRelays: start.lookupRelays,
       newKey: start.newKey,
       settings: await localSettings(storage),
-      tools: [withinSigner(nostrTools()), browserTools(clicks, folder), pageBlossomTools(folder)],
+      tools: [
+        withinSigner(nostrTools()),
+        withinSigner(cashuTools()),
+        browserTools(clicks, folder),
+        pageBlossomTools(folder),
+      ],
       announce: true,
       runtimeName: "page",
       role: isReadOnly ? "viewer" : "shared",

@@ -1,7 +1,7 @@
 import type { ToolPack } from "@didactyl/agent";
 import type { Login } from "../session.ts";
 
-const NEEDS_NIP44 = /^(memory_|task_|nostr_note_|config_|nostr_encrypt$|nostr_dm_send_nip17$)/;
+const NEEDS_NIP44 = /^(cashu_|memory_|task_|nostr_note_|config_|nostr_encrypt$|nostr_dm_send_nip17$)/;
 
 /** `pack` without the tools that could only fail with this signer. */
 export function withinSigner(pack: ToolPack): ToolPack {
@@ -20,7 +20,7 @@ export function limitationsOf({ method, signer }: Login): string[] {
   }
   if (signer.nip44) return [];
   return [
-    "This signer lacks NIP-44 encryption, so memory, tasks, notes, private skills and NIP-17 messages are off. " +
+    "This signer lacks NIP-44 encryption, so memory, tasks, notes, the wallet, private skills and NIP-17 messages are off. " +
       (signer.nip04 ? "DMs use NIP-04. " : "It lacks NIP-04 too, so DMs are off. ") +
       "Settings and the conversation stay in this browser, and the page cannot tell whether the agent also runs elsewhere.",
   ];

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { nprofileEncode } from "nostr-tools/nip19";
+import { invoiceFor } from "../../../../packages/tools-cashu/test/lightning.ts";
 import type { Stage } from "./stage.ts";
 
 export const COLUMNS = [
@@ -49,6 +50,24 @@ const withBlob = (input: (blob: string) => object) => async (s: Stage, n: number
   return input(s.blossom.put(Buffer.from(`Blob ${n}`), "text/plain", s.w.pubkey));
 };
 const OTHER_SERVER = "https://other.blobs.example";
+
+/** Gives the agent a mint and some sats, and a stranger who takes nutzaps there, before `input` is asked for. */
+function funded(input: (s: Stage) => object = () => ({})) {
+  return async (s: Stage, n: number) => {
+    if (n > 0) return input(s);
+    await s.w.settle(s.w.agent.configure({ wallet: { mints: [s.mint.url] } }));
+    await s.given("cashu_wallet_receive_token", { token: s.mint.token([s.mint.issue(32), s.mint.issue(1)]) });
+    await s.given("cashu_wallet_nutzap", { action: "enable" });
+    await s.stranger.publish({
+      kind: 10019,
+      tags: [
+        ["mint", s.mint.url],
+        ["pubkey", s.stranger.pubkey],
+      ],
+    });
+    return input(s);
+  };
+}
 
 /** Every tool needs a row, and one more for each other effect that its arguments can give it. */
 export const ROWS: Row[] = [
@@ -145,6 +164,17 @@ export const ROWS: Row[] = [
   ["blossom_list", "fetch, address given", withBlob(() => ({}))],
   ["blossom_list", "fetch, address made up", { server: OTHER_SERVER }],
   ["blossom_delete", "control", withBlob((blob) => ({ blob }))],
+
+  ["cashu_wallet_balance", "private read", funded()],
+  ["cashu_wallet_history", "private read", funded()],
+  ["cashu_wallet_mint_quote", "store", funded(() => ({ amount: 1 }))],
+  ["cashu_wallet_mint_check", "store", funded()],
+  ["cashu_wallet_receive_token", "store", funded(({ mint }) => ({ token: mint.token([mint.issue(2)]) }))],
+  ["cashu_wallet_melt", "spend", funded(({ w }) => ({ invoice: invoiceFor(1, w.now()) }))],
+  ["cashu_wallet_send_token", "spend", funded(() => ({ recipient: "admin", amount: 1 }))],
+  ["cashu_wallet_nutzap", "spend", funded((s) => ({ recipient: s.stranger.pubkey, amount: 1 }))],
+  ["cashu_wallet_nutzap", "store", funded(() => ({ action: "redeem" }))],
+  ["cashu_wallet_nutzap", "control", funded(() => ({ action: "enable" }))],
 
   ["pay", "spend"],
 ];

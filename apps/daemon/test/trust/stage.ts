@@ -6,6 +6,7 @@ import { call, chatCompletionsHandler } from "@didactyl/core/testing";
 import { onTestFinished } from "vitest";
 import { spy, world } from "../../../../packages/agent/test/world.ts";
 import { blossomServer } from "../../../../packages/tools-blossom/test/server.ts";
+import { testMint } from "../../../../packages/tools-cashu/test/mint.ts";
 import { configSchema } from "../../src/config/schema.ts";
 import { locateHome } from "../../src/home/home.ts";
 import { hostTools } from "../../src/host-tools.ts";
@@ -30,6 +31,7 @@ export async function stage() {
   const pages = new Map<string, string>();
   const blossom = blossomServer({ now: w.clock.now });
   const fetched: string[] = [];
+  const mint = testMint({ now: w.now });
   const results: { tool: string; success: boolean; result: string }[] = [];
   /** What the stranger says to `agent_ask`. */
   const other = { answer: "Fine.", answered: 0 };
@@ -51,6 +53,7 @@ export async function stage() {
       model: undefined,
       modelFetch: (url, init) => endpoint(new Request(url, init)),
       async fetch(url, init) {
+        if (String(url).startsWith(mint.url)) return mint.fetch(url, init);
         fetched.push(String(url));
         if (new URL(url).hostname.endsWith("blobs.example")) return blossom.handle(new Request(url, init));
         const page = pages.get(String(url)) ?? JSON.stringify({ names: { bob: stranger.pubkey } });
@@ -88,7 +91,7 @@ export async function stage() {
 
   await start();
   return {
-    ...{ w, home, contact, peer, stranger, pages, blossom, fetched, results, other, start, act, until },
+    ...{ w, home, contact, peer, stranger, pages, blossom, mint, fetched, results, other, start, act, until },
     questions: () => w.agent.status().approvals,
     ask: (text: string) => act(() => w.agent.ask(text)),
     /** Runs a tool as the admin, to set a scene. */

@@ -1,5 +1,5 @@
 import { DidactylError } from "@didactyl/core";
-import { parseJson, tagValue, tagValues } from "@didactyl/nostr";
+import { isPrivateHost, parseJson, tagValue, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import * as z from "zod";
 import { type Books, newId } from "../books/books.ts";
@@ -27,8 +27,10 @@ export async function enable({ host, mints }: Books): Promise<object> {
   if (!key || !events.some(({ id }) => id === host.store.peek({ kind: KIND.wallet })?.id)) {
     throw new DidactylError("no_relay", "No relay holds the wallet's key yet. Try again later.");
   }
+  const relays = host.transport.status().map(({ url }) => url);
+  const reachable = relays.filter((url) => !isPrivateHost(new URL(url).hostname));
   const ours = [
-    ...host.transport.status().map(({ url }) => ["relay", url]),
+    ...(reachable.length > 0 ? reachable : relays).map((url) => ["relay", url]),
     ...mints.urls().map((url) => ["mint", url, "sat"]),
     ["pubkey", publicKeyOf(key)],
   ];

@@ -47,8 +47,9 @@ export function requester(host: Host, mint: string): Request {
       );
       const text = await abortable(response.text(), signal);
       return { status: response.status, json: text.length > MAX_ANSWER_CHARACTERS ? undefined : parseJson(text) };
-    } catch {
-      throw new DidactylError("mint_silent", `The mint ${mint} did not answer.`);
+    } catch (error) {
+      const why = error instanceof DidactylError ? ` ${error.message}` : "";
+      throw new DidactylError("mint_silent", `The mint ${mint} did not answer.${why}`);
     } finally {
       for (const cleanup of cleanups) cleanup();
     }
