@@ -1,3 +1,5 @@
+import { json } from "node:stream/consumers";
+import { openaiCompatible } from "@didactyl/agent";
 import { expect, test } from "vitest";
 import { PNG, PNG_URL, sealed } from "./files.ts";
 import { listen, SERVER_WORDS, serveBlossom, sha256 } from "./server.ts";
@@ -102,4 +104,16 @@ test("a linked picture that its host has changed is shown with a warning, unless
   expect((await show(link)).content).toContain("does not match the hash");
   server.put(PNG);
   expect((await show(link)).images).toEqual([PNG_URL]);
+});
+
+test("a model without vision gets a note in place of the image", async () => {
+  const baseUrl = await listen(async (request, response) => {
+    const { content } = (await json(request)).messages.at(-1);
+    const answer = Array.isArray(content)
+      ? { error: { message: "This model does not support image input." } }
+      : { choices: [{ finish_reason: "stop", message: { role: "assistant", content } }] };
+    response.writeHead(answer.error ? 400 : 200, { "content-type": "application/json" }).end(JSON.stringify(answer));
+  });
+  const { server, agent } = await scene({ model: openaiCompatible({ baseUrl, model: "blind" }) });
+  expect((await agent.ask(`${server.url}/${server.put(PNG)}.png`)).text).toContain("this model could not read it");
 });

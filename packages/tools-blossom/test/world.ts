@@ -20,13 +20,15 @@ function memoryWorkspace(files) {
 }
 
 /** An agent with the pack, a workspace and a relay in memory. `listed` goes into its kind 10063 list. */
-export async function world(servers = [], { listed, clock = systemClock, ...options } = {}) {
+export async function world(
+  servers = [],
+  { listed, clock = systemClock, model = scriptedModel(() => "Seen."), ...options } = {},
+) {
   const network = memoryRelays();
   const relay = network.add();
   const [me, admin] = [testPerson(relay), testPerson(relay)];
   if (listed) await me.publish({ kind: 10063, tags: listed.map(({ url }) => ["server", url]) });
   const files = new Map();
-  const model = scriptedModel(() => "Seen.");
   const outcomes = [];
   let pack = null;
   const agent = createAgent({
