@@ -100,3 +100,16 @@ test("a mint that is down does not read as an empty wallet", async () => {
   t.fetch = async () => new Response(MINT_TEXT, { status: 502 });
   expect((await t.call("balance")).error).toMatch(/not known.*HTTP 502.*16 sats/);
 });
+
+test("a runtime that is not the active one collects nothing by itself", async () => {
+  const t = await walletWorld().start();
+  t.mint.receive((await t.call("mint_quote", { amount: 4 })).invoice);
+  await t.w.stop();
+  await t.start({ role: "viewer" });
+  await t.w.clock.advance(65_000);
+  expect(t.mint.owed).toBe(0);
+  await t.w.stop();
+  await t.start();
+  await t.w.clock.advance(2000);
+  expect(await t.onRelay()).toBe(4);
+});
