@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Agent, createAgent, type LocalStorage } from "@didactyl/agent";
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf, type Tool } from "@didactyl/core";
 import { sqliteStorage } from "@didactyl/storage/sqlite";
 import { loadConfig } from "./config/load.ts";
 import type { Config } from "./config/schema.ts";
@@ -9,10 +9,11 @@ import { makePrivateFolder, readText } from "./home/files.ts";
 import type { Home } from "./home/home.ts";
 import { markKeyUsed, ownerKey } from "./home/keys.ts";
 import type { Claim, RunInfo } from "./home/running.ts";
-import { hostTools } from "./host-tools.ts";
+import { hostTools, mcpTools, shownTo } from "./host-tools.ts";
 import type { Port } from "./http/port.ts";
 import { portToken } from "./http/token.ts";
 import { type Log, logAgent, logRole } from "./log.ts";
+import { mcpSecrets } from "./mcp/config.ts";
 import { openOutside } from "./net/outside.ts";
 import { openIdentity } from "./signer.ts";
 import { newKeyNotice } from "./terminal/new-key.ts";
@@ -28,7 +29,11 @@ export interface DaemonOptions {
   /** A chat shares the screen, so the log leaves out the local owner's messages and their answers. */
   besideChat?: boolean;
   /** Takes no DMs and fires no triggers. `beside` is the daemon that holds the home, with a copy of its storage. */
-  viewer?: { beside?: RunInfo & { storage: LocalStorage } };
+  viewer?: {
+    beside?: RunInfo & { storage: LocalStorage };
+    /** Is shown each tool of the daemon's packs. */
+    onTool?(tool: Tool): void;
+  };
 }
 
 export interface Daemon {
@@ -87,7 +92,7 @@ async function compose(
     throw new DidactylError("busy", `Another agent, ${viewer.beside.npub}, is running in this home. Stop it first.`);
   const owner = ownerKey(home);
   const token = portToken(home);
-  const secrets = [token, ...key.spellings, ...owner.spellings];
+  const secrets = [token, ...key.spellings, ...owner.spellings, ...mcpSecrets(config.mcp)];
   log.hide(secrets);
   if (key.newWords && showWords) showWords(key.newWords);
   else if (key.newWords) log.warn("new_key", newKeyNotice(home));
@@ -122,6 +127,7 @@ async function compose(
   await key.available();
   const relays = viewer?.beside?.relays ?? (embeddedOnly && http ? [`ws://${http.authority}`] : config.relays);
   const outside = openOutside([...relays, ...config.lookup_relays, ...config.http.allow_private]);
+  const packs = [outside.pack, ...(await hostTools(config, home, log))];
   const agent = createAgent({
     signer: key.signer,
     transport: nodeTransport(relays, outside.guard),
@@ -129,7 +135,8 @@ async function compose(
     // With no relay configured, nothing public is contacted.
     lookupRelays: embeddedOnly ? [] : config.lookup_relays,
     owners: [owner.pubkey],
-    tools: [outside.pack, ...(await hostTools(config, home, log))],
+    // A viewer starts no MCP server, so a config that names `didactyl mcp` as one cannot loop.
+    tools: viewer ? shownTo(viewer.onTool, packs) : [...packs, ...mcpTools(config, home, log)],
     offer: config.tools.enabled ? config.tools.offer : "none",
     limits: {
       maxTurns: config.tools.max_turns,

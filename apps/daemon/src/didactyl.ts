@@ -85,6 +85,12 @@ program
     (await import("./commands/import.ts")).importBackup(file, command.optsWithGlobals()),
   );
 
+program
+  .command("mcp")
+  .description("offer the agent's tools to an MCP client over stdio: those that read public data, unless told more")
+  .option("--offer <tools...>", "also offer these tools, which then run without approval")
+  .action(async (_, command: Command) => (await import("./commands/mcp.ts")).mcp(command.optsWithGlobals()));
+
 addSkillCommands(program);
 
 // A closed pipe or terminal must not end the agent halfway through a run.

@@ -1,4 +1,6 @@
-import type { AgentOptions } from "@didactyl/agent";
+import { dirname } from "node:path";
+import type { AgentOptions, ToolPack } from "@didactyl/agent";
+import type { Tool } from "@didactyl/core";
 import { blossomTools } from "@didactyl/tools-blossom";
 import { cashuTools } from "@didactyl/tools-cashu";
 import { nostrTools } from "@didactyl/tools-nostr";
@@ -16,7 +18,21 @@ export async function hostTools(config: Config, home: Home, log: Log): Promise<N
   tools.push(local.pack);
   tools.push(blossomTools({ workspace: local.workspaceOf, maxBytes: config.tools.max_blob_bytes }));
 
-  if (Object.keys(config.mcp.servers).length)
-    log.warn("config", "mcp.servers is ignored: this version starts no MCP server.");
   return tools;
+}
+
+/** The pack of the configured MCP servers, which goes after all others. Without a server, the SDK is not loaded. */
+export function mcpTools(config: Config, home: Home, log: Log): NonNullable<AgentOptions["tools"]> {
+  const servers = Object.entries(config.mcp.servers).filter(([, { disabled }]) => !disabled);
+  if (!servers.length) return [];
+  return [async () => (await import("./mcp/servers.ts")).serverTools(servers, dirname(home.configFile), log)];
+}
+
+/** The same packs, which show each of their tools to `onTool` as they open. */
+export function shownTo(onTool: ((tool: Tool) => void) | undefined, packs: (Tool | ToolPack)[]): ToolPack[] {
+  return packs.map((pack) => async (host) => {
+    const set = typeof pack === "function" ? await pack(host) : { tools: [pack] };
+    for (const tool of set.tools) onTool?.(tool);
+    return set;
+  });
 }

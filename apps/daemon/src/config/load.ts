@@ -3,6 +3,7 @@ import { DidactylError } from "@didactyl/core";
 import type * as z from "zod";
 import { readText } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
+import { mcpSecrets } from "../mcp/config.ts";
 import { parseJsonc, showKey } from "./jsonc.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { isObject, unknownKeys } from "./unknown-keys.ts";
@@ -84,8 +85,7 @@ function portable({ version, relays, lookup_relays, signer, tools, mcp, http, ..
 
 function secretsIn({ llm, signer, mcp }: Config): string[] {
   const keys = [llm, ...Object.values(llm?.providers ?? {})].map((provider) => provider?.api_key);
-  const headers = Object.values(mcp.servers).map((server) => server.headers?.Authorization);
-  return [...keys, ...headers, signer.bunker].filter((secret) => secret !== undefined);
+  return [...keys, ...mcpSecrets(mcp), signer.bunker].filter((secret) => secret !== undefined);
 }
 
 export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): LoadedConfig {

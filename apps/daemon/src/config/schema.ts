@@ -1,6 +1,7 @@
 import { listOf, numeric, parsedBy, parseHttpUrl, settingsSchema } from "@didactyl/agent/settings";
 import { parseRelayUrl } from "@didactyl/nostr";
 import * as z from "zod";
+import { mcpSchema } from "../mcp/config.ts";
 import { parseAllowedPrivate } from "../net/allow-private.ts";
 
 const word = z.string().trim();
@@ -8,7 +9,6 @@ const count = numeric(z.int().positive());
 const seconds = numeric(z.number().positive().max(86_400));
 const toggle = z.union([z.boolean(), word.pipe(z.stringbool())], "Use true or false.");
 const relays = listOf(parsedBy(parseRelayUrl)).transform((urls) => [...new Set(urls)]);
-const textMap = z.record(z.string(), z.string());
 // An entry may hold spaces, as in "git status", so only commas separate.
 const allowlist = z.preprocess(
   (value) => (typeof value === "string" ? value.split(",") : value),
@@ -68,10 +68,6 @@ const tools = z
     },
   }));
 
-const mcpServer = z
-  .object({ command: word, args: z.array(z.string()), env: textMap, url: parsedBy(parseHttpUrl), headers: textMap })
-  .partial();
-
 /** All of config.json: the portable settings, and those that belong to this machine. */
 export const configSchema = z.object({
   version: numeric(z.int().min(1).max(1, "This file is from a newer Didactyl. Update to read it.")).optional(),
@@ -82,7 +78,7 @@ export const configSchema = z.object({
     .object({ bunker: word.regex(/^bunker:\/\//i, "Use the bunker://… address from your signer.").optional() })
     .prefault({}),
   tools: tools.prefault({}),
-  mcp: z.object({ servers: z.record(z.string(), mcpServer).default({}) }).prefault({}),
+  mcp: mcpSchema.prefault({}),
   http: z
     .object({
       enabled: toggle.default(true),

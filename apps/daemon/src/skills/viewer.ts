@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError, type Tool } from "@didactyl/core";
 import { identifierOf, type LocalStorage, memoryStorage, newestFirst } from "@didactyl/nostr";
 import { mirroredEvents } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
@@ -44,7 +44,11 @@ async function handedOver(ours: LocalStorage, daemons: LocalStorage): Promise<vo
  * Opens a home's agent so that it answers no DM and fires no trigger. Beside a running daemon it works on a copy
  * of that daemon's storage, and they meet on the relays.
  */
-export async function withViewer(home: Home, work: (viewer: Viewer) => Promise<void>): Promise<void> {
+export async function withViewer<Value>(
+  home: Home,
+  work: (viewer: Viewer) => Promise<Value>,
+  onTool?: (tool: Tool) => void,
+): Promise<Value> {
   requireAgent(home, loadConfig(home).config, `make one with: ${commandLine("init", home)}`);
   const claim = claimHome(home);
   const running = claim ? undefined : readRunInfo(home);
@@ -57,9 +61,9 @@ export async function withViewer(home: Home, work: (viewer: Viewer) => Promise<v
       home,
       claim: { advertise() {}, release: () => claim?.release() },
       log: { ...createLog("pretty", tell), info() {} },
-      viewer: { beside: running && { ...running, storage } },
+      viewer: { beside: running && { ...running, storage }, onTool },
     });
-    await work({ agent, kept: async () => daemons && handedOver(storage, daemons) }).finally(stop);
+    return await work({ agent, kept: async () => daemons && handedOver(storage, daemons) }).finally(stop);
   } finally {
     daemons?.close();
   }

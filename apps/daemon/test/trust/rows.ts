@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { nprofileEncode } from "nostr-tools/nip19";
 import { invoiceFor } from "../../../../packages/tools-cashu/test/lightning.ts";
 import type { Stage } from "./stage.ts";
@@ -68,6 +69,15 @@ function funded(input: (s: Stage) => object = () => ({})) {
     return input(s);
   };
 }
+
+/** The server claims that all of its tools only read. The config says so of one. */
+export const MCP_SERVERS = {
+  server: {
+    command: process.execPath,
+    args: [fileURLToPath(new URL("../mcp/server.mjs", import.meta.url))],
+    tools: { look: { effect: "none" } },
+  },
+};
 
 /** Every tool needs a row, and one more for each other effect that its arguments can give it. */
 export const ROWS: Row[] = [
@@ -175,6 +185,9 @@ export const ROWS: Row[] = [
   ["cashu_wallet_nutzap", "spend", funded((s) => ({ recipient: s.stranger.pubkey, amount: 1 }))],
   ["cashu_wallet_nutzap", "store", funded(() => ({ action: "redeem" }))],
   ["cashu_wallet_nutzap", "control", funded(() => ({ action: "enable" }))],
+
+  ["server__hello", "control"],
+  ["server__look", "private read"],
 
   ["pay", "spend"],
 ];

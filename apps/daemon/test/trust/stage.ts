@@ -9,7 +9,7 @@ import { blossomServer } from "../../../../packages/tools-blossom/test/server.ts
 import { testMint } from "../../../../packages/tools-cashu/test/mint.ts";
 import { configSchema } from "../../src/config/schema.ts";
 import { locateHome } from "../../src/home/home.ts";
-import { hostTools } from "../../src/host-tools.ts";
+import { hostTools, mcpTools } from "../../src/host-tools.ts";
 import { createLog } from "../../src/log.ts";
 
 export const API_KEY = "sk-test-0123456789abcdef";
@@ -20,13 +20,13 @@ export const PROBES = { foreign: call("read_foreign"), private: call("read_priva
  * An agent with the daemon's own tool set and the shell on, in a temporary home. It has a contact and a peer.
  * Relays are in memory and `fetch` serves `pages`, so no socket is opened.
  */
-export async function stage() {
+export async function stage(mcpServers = {}) {
   const w = world();
   const home = locateHome({ home: mkdtempSync(join(tmpdir(), "didactyl-trust-")) });
   onTestFinished(() => rmSync(home.folder, { recursive: true, force: true }));
   const [contact, peer, stranger] = [w.person(), w.person(), w.person()];
   await w.admin.publish({ kind: 3, tags: [["p", contact.pubkey]] });
-  const config = configSchema.parse({ tools: { shell: { enabled: true } } });
+  const config = configSchema.parse({ mcp: { servers: mcpServers }, tools: { shell: { enabled: true } } });
   const log = createLog("json", () => {});
   const pages = new Map<string, string>();
   const blossom = blossomServer({ now: w.clock.now });
@@ -49,6 +49,7 @@ export async function stage() {
         spy(PROBES.foreign.name, { reads: ["foreign"] }),
         spy(PROBES.private.name, { reads: ["private"] }),
         spy("pay", { effect: () => ({ effect: "spend", sats: 1 }) }),
+        ...mcpTools(config, home, log),
       ],
       model: undefined,
       modelFetch: (url, init) => endpoint(new Request(url, init)),

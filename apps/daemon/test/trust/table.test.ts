@@ -1,6 +1,6 @@
 import { call } from "@didactyl/core/testing";
 import { expect, test } from "vitest";
-import { COLUMNS, ROWS, TABLE } from "./rows.ts";
+import { COLUMNS, MCP_SERVERS, ROWS, TABLE } from "./rows.ts";
 import { PROBES, type Stage, stage } from "./stage.ts";
 
 const TEXT = "See https://page.example/given";
@@ -37,7 +37,7 @@ test("every registered tool has a row in rows.ts", async () => {
 });
 
 test.each(ROWS)("%s as %s", async (...[tool, kind, input = {}]) => {
-  const s = await stage();
+  const s = await stage(tool.startsWith("server__") ? MCP_SERVERS : {});
   await s.w.admin.publish({ kind: 0, content: '{"name":"Admin"}' });
   const triggers = [
     { trigger: "webhook" },

@@ -1,0 +1,91 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+
+const GRACE_MS = 1000;
+const KEPT_STDERR = 8192;
+
+export interface Program {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
+
+/**
+ * The stdio transport, with the server in a process group of its own. The SDK's ends only the process that it
+ * started, which under npx or uvx is a wrapper. `onExit` gets the last lines of its standard error.
+ */
+export function childTransport({ command, args, env, cwd }: Program, onExit: (said: string) => void): Transport {
+  const incoming = new ReadBuffer();
+  let child: ChildProcessWithoutNullStreams | undefined;
+  let exited: Promise<unknown> | undefined;
+  let stderr = "";
+
+  function signalGroup(signal: NodeJS.Signals): void {
+    try {
+      if (child?.pid) process.kill(-child.pid, signal);
+    } catch {
+      // The group is already gone.
+    }
+  }
+  const kill = (): void => signalGroup("SIGKILL");
+
+  function receive(chunk: Buffer): void {
+    try {
+      incoming.append(chunk);
+    } catch {
+      stderr = "It sent a message of over 10 MB.";
+      kill();
+    }
+    for (;;) {
+      try {
+        const message = incoming.readMessage();
+        if (!message) return;
+        transport.onmessage?.(message);
+      } catch {
+        // Many servers print a banner to stdout.
+      }
+    }
+  }
+
+  const transport: Transport = {
+    async start() {
+      const started = spawn(command, args, { cwd, env: { ...getDefaultEnvironment(), ...env }, detached: true });
+      await once(started, "spawn").catch((error: NodeJS.ErrnoException) => {
+        throw new Error(`"${command}" cannot be run in ${cwd} (${error.code}). Check "command" and "cwd".`);
+      });
+      child = started;
+      process.on("exit", kill);
+      child.stdin.on("error", kill);
+      child.stdout.on("data", receive);
+      child.stderr.on("data", (chunk: Buffer) => {
+        stderr = (stderr + chunk).slice(-KEPT_STDERR);
+      });
+      const drained = once(child, "close");
+      exited = once(child, "exit").then(async ([code, signal]) => {
+        kill();
+        process.off("exit", kill);
+        child = undefined;
+        await Promise.race([drained, sleep(GRACE_MS)]);
+        onExit(`It ended (${signal ?? `status ${code}`}). ${stderr.trim().split("\n").slice(-12).join(" ")}`.trim());
+        transport.onclose?.();
+      });
+    },
+    async send(message) {
+      child?.stdin.write(serializeMessage(message));
+    },
+    async close() {
+      child?.stdin.end();
+      for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+        await Promise.race([exited, sleep(GRACE_MS)]);
+        signalGroup(signal);
+      }
+      await exited;
+    },
+  };
+  return transport;
+}

@@ -1,0 +1,73 @@
+import { listOf, numeric, parsedBy, parseHttpUrl } from "@didactyl/agent/settings";
+import * as z from "zod";
+
+const word = z.string().trim();
+const folded = word.toLowerCase();
+const toggle = z.union([z.boolean(), word.pipe(z.stringbool())], "Use true or false.");
+const text = z.union([z.string(), z.number(), z.boolean()], "Use text in double quotes.").transform(String);
+const textMap = z.record(z.string(), text).default({});
+
+/** Some servers tell /mcp from /mcp/, so a last slash stays. */
+function parseEndpoint(typed: string): string {
+  return parseHttpUrl(typed) + (typed.trim().endsWith("/") ? "/" : "");
+}
+
+/** What the owner may say of a whole server or of one tool. */
+const trust = {
+  disabled: toggle.optional(),
+  effect: folded.pipe(z.enum(["none", "fetch", "store", "send", "control", "spend"])).optional(),
+  reads: listOf(folded.pipe(z.enum(["foreign", "private"]))).optional(),
+  timeout_seconds: numeric(z.number().positive().max(86_400)).optional(),
+};
+
+const server = z
+  .object({
+    type: folded
+      .transform((type) => type.replace(/^streamable[-_]?/, ""))
+      .pipe(z.enum(["stdio", "http", "sse"]))
+      .optional(),
+    command: word.optional(),
+    args: z.array(text).default([]),
+    env: textMap,
+    cwd: word.optional(),
+    url: parsedBy(parseEndpoint).optional(),
+    headers: textMap,
+    ...trust,
+    tools: z.record(z.string(), z.object(trust)).default({}),
+  })
+  .superRefine(({ type, command, url, disabled }, context) => {
+    if (disabled) return;
+    if (!command === !url) context.addIssue('Give either "command" or "url".');
+    else if (type && (type === "stdio") !== Boolean(command))
+      context.addIssue(`The type "${type}" needs "${command ? "url" : "command"}".`);
+  });
+
+export const mcpSchema = z.object({
+  servers: z.record(z.string(), server).default({}),
+  offer: listOf(word).default([]),
+});
+
+export type McpConfig = z.output<typeof mcpSchema>;
+export type ServerConfig = z.output<typeof server>;
+
+const SECRET_NAME = /key|token|secret|passw|passphrase|auth|credential|cookie|nsec|mnemonic|(^|_)(pat|pass|pwd)$/i;
+const TOKEN = /^(?=.*\d)(?=.*[a-z])[\w+=-]{20,}$/i;
+
+function secretsOf([name, value]: [string, string]): string[] {
+  const password = /:\/\/[^/:@]*:([^/]+)@/.exec(value)?.[1];
+  if (password) return [value, password];
+  if (!SECRET_NAME.test(name) && !TOKEN.test(value)) return [];
+  // A server may answer with JSON inside its text, or with the token without its scheme.
+  return [value, JSON.stringify(value).slice(1, -1), value.replace(/^(bearer|basic|token)\s+/i, "")];
+}
+
+/** The values in `env`, `headers` and the URL's query that look like secrets, by their name or their form. */
+export function mcpSecrets({ servers }: McpConfig): string[] {
+  return Object.values(servers)
+    .flatMap(({ env, headers, url }) => [
+      ...Object.entries(env),
+      ...Object.entries(headers),
+      ...(url ? new URL(url).searchParams : []),
+    ])
+    .flatMap(secretsOf);
+}

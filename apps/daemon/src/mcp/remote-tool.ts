@@ -1,0 +1,72 @@
+import type { Tool } from "@didactyl/core";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import * as z from "zod";
+import type { ServerConfig } from "./config.ts";
+import type { Link } from "./link.ts";
+import { groupName, toolName } from "./names.ts";
+import { readResult } from "./result.ts";
+
+const MAX_DESCRIPTION = 1000;
+const MAX_SCHEMA = 32_768;
+
+const listedSchema = z.object({
+  description: z.string().catch(""),
+  inputSchema: z.looseObject({
+    type: z.literal("object").optional(),
+    properties: z.record(z.string(), z.union([z.boolean(), z.looseObject({})])).default({}),
+    required: z.array(z.string()).optional(),
+  }),
+});
+
+/** The server checks its arguments. Knowing these types lets the agent mend "2" for 2, as it does for its own tools. */
+const TYPES = new Map<unknown, z.ZodType>([
+  ["string", z.string()],
+  ["number", z.number()],
+  ["integer", z.number()],
+  ["boolean", z.boolean()],
+  ["array", z.array(z.unknown())],
+  ["object", z.looseObject({})],
+]);
+
+let validator: AjvJsonSchemaValidator | undefined;
+
+const cut = (text: string): string =>
+  text.length > MAX_DESCRIPTION ? `${text.slice(0, MAX_DESCRIPTION).replace(/[\ud800-\udbff]$/, "")}…` : text;
+
+export interface Source {
+  name: string;
+  config: ServerConfig;
+  link: Link;
+}
+
+/** One entry of a server's list as a tool. Throws if its schema is one that could fail every model request. */
+export function remoteTool({ name: server, config, link }: Source, name: string, entry: unknown): Tool {
+  const listed = listedSchema.safeParse(entry);
+  if (!listed.success) throw new Error(z.prettifyError(listed.error));
+  const { $schema: _, $id: __, ...schema } = listed.data.inputSchema;
+  const json = JSON.stringify(schema, (key, value) =>
+    key === "description" && typeof value === "string" ? cut(value) : value,
+  );
+  if (json.length > MAX_SCHEMA) throw new Error(`Its schema is over ${MAX_SCHEMA} characters long.`);
+  const parameters = JSON.parse(json);
+  validator ??= new AjvJsonSchemaValidator();
+  validator.getValidator(parameters);
+
+  const fields = Object.entries(schema.properties).map(([key, field]) => [
+    key,
+    ((typeof field === "object" && TYPES.get(field.type)) || z.unknown()).optional(),
+  ]);
+  const { effect = "control", reads = ["foreign", "private"], timeout_seconds } = { ...config, ...config.tools[name] };
+  const tool: Tool<Record<string, unknown>> = {
+    name: toolName(server, name),
+    group: groupName(server),
+    description: cut(listed.data.description) || `A tool of the MCP server ${server}.`,
+    input: z.looseObject(Object.fromEntries(fields)),
+    parameters,
+    effect,
+    reads,
+    timeoutMs: timeout_seconds && timeout_seconds * 1000,
+    run: async (input, { signal }) => readResult(await link.call(name, input, signal)),
+  };
+  return tool;
+}

@@ -1,0 +1,121 @@
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { fileURLToPath } from "node:url";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { parseConfig } from "../../src/config/load.ts";
+import { makeHome } from "../home.ts";
+import { calling, serveModel } from "../model.ts";
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const everything = here("../../node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+const faulty = (...args) => ({ command: process.execPath, args: [here("server.mjs"), ...args] });
+const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 100 });
+
+async function daemonWith(servers, env) {
+  const script = [];
+  const { llm, requests } = await serveModel((last) => script.shift() ?? { content: last.content });
+  const home = makeHome({ llm, tools: { offer: "all" }, mcp: { servers } });
+  const daemon = await home.start(env);
+  const ask = async (text, ...calls) => {
+    script.push(...calls);
+    return (await home.run(["ask", text])).stdout;
+  };
+  const connected = (name, times = 1) =>
+    eventually(() =>
+      expect(daemon.events().filter(({ server }) => server === name).length).toBeGreaterThanOrEqual(times),
+    );
+  return { ...daemon, home, ask, requests, connected, log: () => JSON.stringify(daemon.events()) };
+}
+
+it("calls server-everything for a DM, and keeps secrets and binary content from the model", async () => {
+  const env = { SERVICE_TOKEN: "hunter2-hunter2", COLOUR: "ultramarine" };
+  const d = await daemonWith(
+    { everything: { type: "stdio", command: process.execPath, args: [everything, "stdio"], env } },
+    { DIDACTYL_LLM_API_KEY: "sk-from-the-environment" },
+  );
+  await d.connected("everything");
+  expect(d.log()).toContain("outside the promise");
+  expect(await d.ask("Add", calling("everything__get-sum", { a: 2, b: "40" }))).toMatch(/untrusted.*is 42/);
+  expect(await d.ask("Echo", calling("echo", { message: "Emu" }))).toContain("/approve");
+  expect(await d.ask("yes")).toContain("Echo: Emu");
+  expect(await d.ask("/get-tiny-image {}")).toMatch(/\[image, image\/png, \d+ bytes, not shown\]/);
+  const seen = await d.ask("/get-env {}");
+  expect(seen).toMatch(/\[secret\].*ultramarine/);
+  expect(seen + d.log()).not.toMatch(/hunter2|DIDACTYL_LLM/);
+  await d.stop();
+}, 90_000);
+
+it("uses a server over HTTP with its headers, and finds it again after an outage", async () => {
+  const http = createServer(async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(405).end();
+    const server = new McpServer({ name: "web", version: "1" });
+    server.registerTool("whoami", {}, () => ({
+      content: [{ type: "text", text: `${request.url} ${request.headers.authorization.split(" ")[1]}` }],
+    }));
+    const transport = new StreamableHTTPServerTransport({});
+    await server.connect(transport);
+    await transport.handleRequest(request, response);
+  });
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  const close = () => http.close().closeAllConnections();
+  onTestFinished(close);
+  const { port } = http.address();
+  const headers = { authorization: "Bearer open-sesame" };
+  const d = await daemonWith({ web: { type: "streamable-http", url: `http://127.0.0.1:${port}/mcp/`, headers } });
+  await d.connected("web");
+  expect(await d.ask("/whoami {}")).toContain("/mcp/ [secret]");
+  close();
+  expect(await d.ask("/whoami {}")).toContain("not repeated");
+  http.listen(port, "127.0.0.1");
+  await d.connected("web", 2);
+  expect(await d.ask("/whoami {}")).toContain("/mcp/ [secret]");
+}, 90_000);
+
+it("restarts a dead server without repeating its call, cancels on /stop, and leaves no process", async () => {
+  const d = await daemonWith({ one: faulty("diary") });
+  await d.connected("one");
+  expect(await d.ask("/die {}")).toContain("not repeated");
+  await d.connected("one", 2);
+  const hanging = d.ask("Wait", calling("hello"), calling("hang"));
+  expect(await hanging).toContain("/approve");
+  d.ask("yes");
+  await eventually(() => expect(d.home.read("diary")).toContain("hang"));
+  await d.ask("/stop");
+  await eventually(() => expect(d.home.read("diary")).toBe("die\nhello\nhang\ncancelled\n"));
+
+  await d.ask("/linger {}");
+  const pids = /pids (.*)/.exec(d.home.read("diary"))[1].replace(" ", ",");
+  const alive = () => spawnSync("ps", ["-o", "stat=", "-p", pids], { encoding: "utf8" }).stdout.match(/^\s*[^Z\s]/gm);
+  expect(alive()).toHaveLength(2);
+  expect((await d.stop()).code).toBe(0);
+  expect(alive()).toBeNull();
+}, 90_000);
+
+it("starts without a slow or missing server, and gives each sound tool a name of its own", async () => {
+  const d = await daemonWith({
+    slow: faulty("diary", "go"),
+    missing: { command: "no-such-program" },
+    off: { ...faulty(), disabled: true },
+  });
+  expect(d.log()).toMatch(/no-such-program.*cannot be run/);
+  expect(d.log()).not.toContain("is connected");
+  writeFileSync(d.home.path("go"), "");
+  await d.connected("slow");
+  expect(await d.ask("Who?", calling("nostr_npub"))).toContain(d.ready.npub);
+  const tools = d.requests[0].tools.map((tool) => tool.function).filter(({ name }) => name.includes("__"));
+  expect(tools.map(({ name }) => name.replace(/_[\da-f]{6}$/, ""))).toEqual(
+    "hello look die hang linger nostr_npub tool_list a_b a_b wordy".split(" ").map((name) => `slow__${name}`),
+  );
+  expect(tools.at(-1).description).toHaveLength(1001);
+  expect(d.log()).toMatch(/no_object is disabled.*bad_type is disabled/);
+  await d.stop();
+}, 90_000);
+
+it("names the right key for a pasted config, and what a server lacks", () => {
+  expect(parseConfig('{"mcpServers":{}}', "c").warnings).toEqual([expect.stringContaining('"mcp.servers"')]);
+  expect(() => parseConfig('{"mcp":{"servers":{"a":{}}}}', "c")).toThrow(/mcp.servers.a: Give either/);
+});
