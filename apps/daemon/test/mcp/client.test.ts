@@ -102,7 +102,7 @@ it("starts without a slow or missing server, and gives each sound tool a name of
     off: { ...faulty(), disabled: true },
   });
   expect(d.log()).toMatch(/no-such-program.*cannot be run/);
-  expect(d.log()).not.toContain("is connected");
+  expect(d.log()).not.toContain("slow is connected");
   writeFileSync(d.home.path("go"), "");
   await d.connected("slow");
   expect(await d.ask("Who?", calling("nostr_npub"))).toContain(d.ready.npub);

@@ -43,13 +43,15 @@ export async function stage(mcpServers = {}) {
   });
 
   async function start(more = {}) {
+    // Opened first, since the fake clock would outrun a real process.
+    const servers = await Promise.all(mcpTools(config, home, log).map((open) => open()));
     await w.start({
       tools: [
         ...(await hostTools(config, home, log)),
         spy(PROBES.foreign.name, { reads: ["foreign"] }),
         spy(PROBES.private.name, { reads: ["private"] }),
         spy("pay", { effect: () => ({ effect: "spend", sats: 1 }) }),
-        ...mcpTools(config, home, log),
+        ...servers.map((set) => () => set),
       ],
       model: undefined,
       modelFetch: (url, init) => endpoint(new Request(url, init)),
@@ -91,6 +93,8 @@ export async function stage(mcpServers = {}) {
   }
 
   await start();
+  const hasTools = (server: string) => w.agent.tools().some(({ group }) => group === `mcp_${server}`);
+  await until(() => Object.keys(mcpServers).every(hasTools));
   return {
     ...{ w, home, contact, peer, stranger, pages, blossom, mint, fetched, results, other, start, act, until },
     questions: () => w.agent.status().approvals,
