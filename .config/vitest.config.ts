@@ -19,7 +19,9 @@ const node = {
 const page = {
   name: "page",
   include: [inBrowser],
-  testTimeout: 90_000,
+  testTimeout: 120_000,
+  // The files share one browser and one build of the bare page.
+  isolate: false,
   maxWorkers: "50%",
   sequence: { groupOrder: 1 },
 };

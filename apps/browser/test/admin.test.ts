@@ -123,3 +123,14 @@ test("answers arrive on the admin's own inbox relay and after an absence, and an
   expect(await page.getByLabel("Message").inputValue()).toBe("Lost?");
   expect(await log.getByRole("article").count()).toBe(2);
 });
+
+test("the admin changes relays without signing out", async () => {
+  const { page, relay } = await openPage();
+  const other = await serveRelay();
+  await signIn(page, { nsec: newKey().nsec, relays: [relay], mode: "admin" });
+  await page.getByLabel("Relays", { exact: true }).fill(other.url);
+  await press(page, "Save and reload");
+  await unlock(page);
+  await page.getByText(`${other.url} is connected`).waitFor();
+  await checkLooks(page, "admin-relays");
+});

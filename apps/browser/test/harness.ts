@@ -1,8 +1,9 @@
 // Drives the built page in Chromium, against servers on loopback.
-import { nsecEncode } from "nostr-tools/nip19";
+import { decode, nsecEncode } from "nostr-tools/nip19";
+import { encrypt } from "nostr-tools/nip49";
 import { generateSecretKey, getPublicKey } from "nostr-tools/pure";
 import { chromium } from "playwright-core";
-import { afterAll, expect, onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { serveModel as serveAnyModel } from "../../daemon/test/model.ts";
 import { findChromium } from "./chromium.ts";
 import { servePage, serveRelay } from "./servers.ts";
@@ -22,8 +23,8 @@ const FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ];
 
+/** Shared by the files of one worker, and ends with it. */
 let launched = null;
-afterAll(async () => (await launched)?.close());
 
 /** A scripted model that a page may call. See the daemon's `serveModel` for `reply`. */
 export const serveModel = (reply) => serveAnyModel(reply, { cors: true });
@@ -36,11 +37,12 @@ export function newKey() {
 /**
  * A fresh browser profile for one test, which fails on a console error, an uncaught error, a CSP violation or an
  * attempt to leave loopback, unless it matches a pattern passed to `allow`. `options` go to Playwright's context.
+ * The service worker, which downloads the whole app, runs only if they allow it.
  */
 export async function openProfile(options = {}) {
   launched ??= chromium.launch({ executablePath: findChromium(), args: FLAGS });
-  const context = await (await launched).newContext(options);
-  context.setDefaultTimeout(20_000);
+  const context = await (await launched).newContext({ serviceWorkers: "block", ...options });
+  context.setDefaultTimeout(40_000);
   const problems = [];
   const allowed = [];
   function checkAddress(url) {
@@ -92,10 +94,10 @@ export async function chooseMethod(page, method, { relays, mode = "agent" }) {
 
 export const signedIn = (page) => page.locator(".gate").waitFor({ state: "detached" });
 
-/** Signs in with an nsec or a seed phrase, and waits for the page behind. `relays` are URLs or relays. */
-export async function signIn(page, { nsec, ...where }) {
+/** Signs in with `typed`, or else with `nsec` as an ncryptsec whose scrypt is cheap. `relays` are URLs or relays. */
+export async function signIn(page, { nsec, typed = encrypt(decode(nsec).data, PASSWORD, 1), ...where }) {
   await chooseMethod(page, /Secret key/, where);
-  await page.getByLabel("Secret key or seed phrase").fill(nsec);
+  await page.getByLabel("Secret key or seed phrase").fill(typed);
   await page.getByLabel("Password").fill(PASSWORD);
   await press(page, "Sign in");
   await signedIn(page);

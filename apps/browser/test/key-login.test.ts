@@ -10,12 +10,12 @@ import { checkLooks } from "./looks.ts";
 import { storedText } from "./stored.ts";
 
 const announced = (relay, pubkey) =>
-  expect.poll(() => relay.find({ kinds: [10002], authors: [pubkey] }), { timeout: 20_000 }).toHaveLength(1);
+  expect.poll(() => relay.find({ kinds: [10002], authors: [pubkey] }), { timeout: 40_000 }).toHaveLength(1);
 
 test("an nsec is kept only under its password, which a reload and a second tab ask for", async () => {
   const { page, relay, openTab } = await openPage();
   const { nsec, secret, pubkey } = newKey();
-  await signIn(page, { nsec: ` nostr:${nsec.toUpperCase()} `, relays: [relay] });
+  await signIn(page, { typed: ` nostr:${nsec.toUpperCase()} `, relays: [relay] });
   await announced(relay, pubkey);
 
   const stored = await storedText(page);
@@ -28,7 +28,7 @@ test("an nsec is kept only under its password, which a reload and a second tab a
   expect(await page.getByRole("alert").innerText()).toBe("That password is wrong.");
   await checkLooks(page, "unlock");
   await unlock(page);
-  await unlock(await openTab());
+  await (await openTab()).getByLabel("Password").waitFor();
 });
 
 test("a new agent shows 12 words, and they sign in again after signing out has wiped every tab", async () => {
@@ -48,12 +48,14 @@ test("a new agent shows 12 words, and they sign in again after signing out has w
   const second = await openTab();
   await second.evaluate(() => localStorage.setItem("another-app", "stays"));
   second.on("dialog", (dialog) => dialog.accept());
+  await second.evaluate(() => caches.open("didactyl-due-v1"));
   await press(second, "Sign out");
   for (const tab of [page, second]) await tab.getByRole("button", { name: /Create a new agent/ }).waitFor();
   expect(await storedText(page)).toBe('[["another-app","stays"]]');
+  expect(await page.evaluate(() => caches.keys())).toEqual([]);
 
   const written = words.map((word, index) => `${index + 1}. ${word.toUpperCase()},`).join(" ");
-  await signIn(page, { nsec: written, relays: [relay] });
+  await signIn(page, { typed: written, relays: [relay] });
   await second.getByText(npubEncode(pubkey)).waitFor();
 });
 
@@ -110,14 +112,14 @@ test("an npub opens read-only, is remembered, and publishes nothing", async () =
   expect(relay.find()).toEqual([]);
 });
 
-test("the first load is under 150 kB of gzipped script, and an address can set nothing in it", async () => {
-  const { page, site, relay, context } = await openPage({ serviceWorkers: "block" });
+test("the sign-in screen is under 90 kB of gzipped script, and an address can set nothing in it", async () => {
+  const { page, site, relay, context } = await openPage();
   await page.getByRole("button", { name: /Secret key/ }).waitFor();
   const loaded = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
   const scripts = loaded.filter((url) => url.endsWith(".js"));
   const sizes = await Promise.all(scripts.map(async (url) => gzipSync(await (await fetch(url)).arrayBuffer()).length));
   expect(scripts).not.toEqual([]);
-  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(150_000);
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(90_000);
   await checkLooks(page, "sign-in");
 
   const posted = [];

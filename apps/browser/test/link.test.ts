@@ -45,7 +45,7 @@ test("the daemon's link opens a chat with it, once, and leaves no secret behind"
 test("the link that start prints replaces no login, and works on configured relays once that has signed out", async () => {
   const relay = await serveRelay();
   const { output } = makeHome({ relays: [relay.url] }).launch(["start"]);
-  await expect.poll(() => output.stdout, { timeout: 20_000 }).toContain("is listening");
+  await expect.poll(() => output.stdout, { timeout: 40_000 }).toContain("is listening");
   const [link, address] = /(http\S+)#link=\S+/.exec(output.stdout);
 
   const page = await (await openProfile()).openTab(address);

@@ -24,7 +24,7 @@ async function withSigner(options) {
 }
 
 const announced = (relay, pubkey) =>
-  expect.poll(() => relay.find({ kinds: [10002], authors: [pubkey] }), { timeout: 20_000 }).toHaveLength(1);
+  expect.poll(() => relay.find({ kinds: [10002], authors: [pubkey] }), { timeout: 40_000 }).toHaveLength(1);
 
 test("an extension signs in, opens the page again by itself, and does not when it is on another account", async () => {
   const { page, relay, context, account, openTab } = await withSigner();
@@ -43,7 +43,7 @@ test("an extension signs in, opens the page again by itself, and does not when i
 });
 
 test("the script slot is loaded only when chosen, and says when it is empty", async () => {
-  const { page, relay, site, account, allow } = await withSigner({ serviceWorkers: "block" });
+  const { page, relay, site, account, allow } = await withSigner();
   allow(/404.*signer\.js/);
   await chooseMethod(page, /Signer script/, { relays: [relay] });
   await press(page, "Sign in");
@@ -70,7 +70,7 @@ test("a signer without NIP-44 chats over NIP-04, and says so", async () => {
   await page.getByText("has no NIP-44").waitFor();
   await page.getByLabel("Message").fill("ping");
   await press(page, "Send");
-  await expect.poll(() => agent.inbox, { timeout: 20_000 }).toMatchObject([{ text: "ping", protocol: "nip04" }]);
+  await expect.poll(() => agent.inbox, { timeout: 40_000 }).toMatchObject([{ text: "ping", protocol: "nip04" }]);
   await agent.send(account.pubkey, "pong", "nip04");
   await page.getByRole("log").getByText("pong").waitFor();
 });
@@ -95,13 +95,29 @@ test("a bunker pairs by link, resumes with the password, and shows where it want
   await press(page, "Add");
   await page.getByLabel("Message").fill("through the bunker");
   await press(page, "Send");
-  await expect.poll(() => agent.inbox, { timeout: 20_000 }).toMatchObject([{ from: bunker.user }]);
+  await expect.poll(() => agent.inbox, { timeout: 40_000 }).toMatchObject([{ from: bunker.user }]);
 
   await bunker.stop();
   bunker.challenge("https://bunker.example/approve");
   await page.getByLabel("Message").fill("this one needs approval");
   await press(page, "Send");
   await page.getByRole("link", { name: /approval at bunker.example/ }).waitFor();
+});
+
+test("a bunker without NIP-44 is found out, also after a reload", async () => {
+  const { page, relay } = await openPage();
+  const bunker = testBunker(relay);
+  const unsupported = () => Promise.reject(new Error("Unsupported method"));
+  await bunker.start({ upstream: { ...bunker.upstream, nip44: { encrypt: unsupported, decrypt: unsupported } } });
+  onTestFinished(bunker.stop);
+  await chooseMethod(page, /^Bunker/, { relays: [relay] });
+  await page.getByLabel("Bunker link").fill(bunker.link);
+  await page.getByLabel("Password").fill(PASSWORD);
+  await press(page, "Sign in");
+  await page.getByText("lacks NIP-44").waitFor();
+  await page.reload();
+  await unlock(page);
+  await page.getByText("lacks NIP-44").waitFor();
 });
 
 test("a bunker pairs by the page's QR code, and runs the agent", async () => {

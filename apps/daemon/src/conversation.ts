@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { keySigner } from "@didactyl/agent";
 import { DidactylError } from "@didactyl/core";
-import { type DmClient, dmClient, type Transport } from "@didactyl/nostr";
+import { type DmClient, dmClient } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import { curve } from "./curve.ts";
 import type { DaemonOptions } from "./daemon.ts";
@@ -20,27 +20,12 @@ export interface Conversation {
   close(): Promise<void>;
 }
 
-const INBOX_LIST = 10050;
 const STARTING_PATIENCE_MS = 30_000;
-
-/**
- * The daemon has said where it listens, while its published list may still name the relays or the port of its last
- * start. So the client is shown no list, and NIP-17 then falls back to these relays.
- */
-function straightTo(relays: string[]): Transport {
-  const pool = nodeTransport(relays);
-  return {
-    ...pool,
-    query: async (filters, options) =>
-      filters.some(({ kinds }) => kinds?.includes(INBOX_LIST))
-        ? { answered: relays, failed: [], events: [] }
-        : pool.query(filters, options),
-  };
-}
 
 export async function converse(home: Home, { npub, relays }: RunInfo): Promise<Conversation> {
   const signer = keySigner(ownerKey(home).secret, { curve });
-  const client = dmClient({ signer, transport: straightTo(relays), curve });
+  // The agent's published list may still name the relays or the port of its last start.
+  const client = dmClient({ signer, transport: nodeTransport(relays), curve, direct: true });
   const agent = parsePublicKey(npub);
   client.listenTo(agent);
   await client.start();

@@ -120,6 +120,8 @@ export interface AgentStatus {
   approvals: Approval[];
   /** Today first, and at most 31 days. */
   usage: DayUsage[];
+  /** The token budget in force. */
+  dailyTokens: number;
 }
 
 export interface DayUsage {
@@ -212,6 +214,8 @@ export interface Agent {
   ask(text: string): Promise<Outcome>;
   /** Runs a tool as if the admin had typed `/TOOL {json}`, but outside the conversation. Gives its JSON result. */
   call(tool: string, input?: object): Promise<{ success: boolean; error?: string; [field: string]: unknown }>;
+  /** Runs a slash command such as `/relays add URL` outside the conversation, so it withdraws no open question. */
+  command(line: string): Promise<Outcome>;
   /** Fires a skill's webhook trigger, and resolves once the run is recorded. The body counts as foreign text. */
   fire(d: string, body: string): Promise<{ run: string }>;
   /** Makes this the active runtime. The one that was stands by. Rejects if no relay answers. */
@@ -226,6 +230,7 @@ export interface Agent {
   configure(change: SettingsChange): Promise<void>;
   /** The adopted skills in order, then the agent's other own ones. */
   skills(): SkillState[];
+  /** A pack's `onDemand` tools are listed once they have loaded. */
   tools(): ToolInfo[];
   /** The last 200 firings, oldest first. */
   firings(): Firing[];

@@ -1,6 +1,6 @@
+import { messageOf } from "@didactyl/core";
 import { within } from "@didactyl/nostr";
 import { openSkills } from "@didactyl/skills";
-import { skillTools } from "@didactyl/skills/tools";
 import type { Agent, AgentOptions, Outcome } from "./agent.ts";
 import type { Emit } from "./base.ts";
 import { openBudget } from "./budget.ts";
@@ -97,11 +97,14 @@ export async function startAgent(
   const skills = await openSkills(host, { seed: options.soul, notify: conclude.notify });
   const firings = createFirings(base, { journal, ledger, skills, wake: () => runner.wake() });
   const triggers = createTriggers(base, { journal, seen, ledger, skills, firings });
-  const { toolbox, packs } = await openToolbox(base, host, models, options, (tools) => [
-    skillTools({ host, skills, tools }),
-    { tools: [agentAskTool(base, { journal, messenger, awaited })], groups: { agents: "ask another agent" } },
+  const { toolbox, packs } = await openToolbox(base, host, models, options, [
+    async (tools) => (await import("@didactyl/skills/tools")).skillTools({ host, skills, tools }),
+    async () => ({
+      tools: [agentAskTool(base, { journal, messenger, awaited })],
+      groups: { agents: "ask another agent" },
+    }),
   ]);
-  for (const pack of packs) onStop(() => pack.stop?.());
+  onStop(() => Promise.all(packs.map(async (pack) => pack.stop?.())));
 
   const dispatch = dispatcher(base, { registry: toolbox.registry, journal, budget, maxOutputBytes, beforeEffect });
   const plan = planner(base, { skills, toolbox, packs, dispatch });
@@ -136,7 +139,7 @@ export async function startAgent(
     ...settingsCommands(base, { portable, models, ownRelays, publishLists: state.relayLists.run }),
     ...skillsCommand(base, { skills, ledger, states: inspect.skills }),
   };
-  const obey = commander(commands, toolbox.registry, dispatch);
+  const obey = commander(commands, toolbox, dispatch);
   const runner = createRunner(base, { journal, budget, conclude, think, obey, handover, isOurs });
   onStop(() => within(clock, STOP_PATIENCE_MS, runner.stop()));
 
@@ -157,6 +160,14 @@ export async function startAgent(
     state.publish();
     chore(base, "Storing the soul", skills.storeSeed).start();
   }
+
+  /** A grant can be checked only against all the tools. */
+  function loadIfGranted(): void {
+    if (!skills.peek().adopted.some(({ grant }) => grant?.length)) return;
+    toolbox.load().catch((error) => base.warn("tools", `The tools could not be loaded: ${messageOf(error)}`));
+  }
+  loadIfGranted();
+  skills.onChange(loadIfGranted);
 
   function refresh(): void {
     listener.refresh();

@@ -92,6 +92,10 @@ export function createAgent(given: AgentOptions): Agent {
     configure: async (change) => running().configure(change),
     takeOver: async () => running().takeOver(),
     ask: (text) => submit(text),
+    async command(line) {
+      if (!parseCommand(line)) throw new DidactylError("bad_command", "A command starts with a slash, as /help does.");
+      return submit(line, CALLS);
+    },
     async call(tool, input = {}) {
       const command = `/${tool} ${JSON.stringify(input)}`;
       if (parseCommand(command)?.word !== tool) return { success: false, error: "That is no tool's name." };

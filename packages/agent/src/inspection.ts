@@ -41,7 +41,7 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
   function stateOf(skill: Skill, adopted: boolean): SkillState {
     const { address, d, author, description, template, grant, llm, notify, parameters } = skill;
     const { next, problems } = triggers.stateOf(skill);
-    const missing = grant?.filter((name) => !toolbox.registry.find(name)) ?? [];
+    const missing = grant?.filter((name) => toolbox.isWhole() && !toolbox.registry.find(name)) ?? [];
     return {
       ...{ address, d, author, description, adopted, llm, notify },
       private: skill.private,
@@ -85,6 +85,7 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
         .flatMap((run) => run.question ?? [])
         .map(({ code, question, tool, expiresAt }) => ({ code, question, tool, expiresAt })),
       usage: budget.days(),
+      dailyTokens: budget.dailyTokens(),
     }),
     skills() {
       const { adopted, own, soul } = skills.peek();
@@ -106,6 +107,7 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
         ),
       })),
     async preview(text, given) {
+      await toolbox.load();
       const shelf = await skills.shelf();
       const draft = given && skillDraftSchema.parse(given);
       const before = draft && (shelf.named.get(draft.d) ?? shelf.own.find(({ d }) => d === draft.d));

@@ -135,5 +135,7 @@ export interface ToolSet {
   attachments?(message: { text: string; file?: string[][] }, signal: AbortSignal): Promise<Attached | undefined>;
   /** Is handed a function that adds tools found after the start. That function throws if a name is taken. */
   later?(add: (tools: Tool[]) => void): void;
+  /** The rest of the pack, whose code loads only when a run, a command or a skill's grant first needs a tool. */
+  onDemand?(): Promise<ToolSet>;
   stop?(): void | Promise<void>;
 }

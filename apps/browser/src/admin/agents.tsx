@@ -2,12 +2,14 @@ import { npubEncode } from "nostr-tools/nip19";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Form, Submit } from "../login/gate.tsx";
+import { readLogin } from "../login/stored.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Field } from "../ui/field.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Chats } from "./chats.ts";
+import { RelaySettings } from "./relay-settings.tsx";
 
 const DOTS = { connected: "good", connecting: "warn", down: "error" };
 
@@ -16,6 +18,7 @@ export function Agents({ chats, self, onAdded }: { chats: Chats; self: string; o
   const [key, setKey] = useState("");
   const [name, setName] = useState("");
   const { busy, report, run } = useAction();
+  const [stored] = useState(readLogin);
   return (
     <div class="page narrow">
       <h1>Your agents</h1>
@@ -53,6 +56,7 @@ export function Agents({ chats, self, onAdded }: { chats: Chats; self: string; o
           </p>
         ))}
       </Card>
+      {stored && stored.lock.by !== "link" && <RelaySettings stored={stored} />}
     </div>
   );
 }

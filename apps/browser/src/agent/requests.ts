@@ -11,8 +11,8 @@ export async function callTool(agent: View["agent"], tool: string, input: object
   return result;
 }
 
-/** Runs a slash command, and throws its answer if it failed. */
+/** Runs a slash command outside the conversation, and throws its answer if it failed. */
 export async function runCommand(agent: View["agent"], command: string): Promise<void> {
-  const { status, text } = await agent.ask(command);
+  const { status, text } = await agent.command(command);
   if (status === "failed") throw new DidactylError("command_failed", text);
 }

@@ -7,10 +7,9 @@ import type { View } from "./view.ts";
 const COLUMNS = { requests: "Requests", input: "In", output: "Out", sats: "Sats" };
 const FIGURES = Object.keys(COLUMNS) as (keyof typeof COLUMNS)[];
 
-export function UsageView({ agent, status: { usage, timezone } }: View): VNode {
+export function UsageView({ status: { usage, timezone, dailyTokens: cap } }: View): VNode {
   const [today] = usage;
   const used = today ? today.input + today.output : 0;
-  const cap = agent.settings().budget?.daily_tokens;
   const days = usage.filter(({ requests, sats }) => requests + sats > 0);
   return (
     <Page title="Usage" lead={`What the agent has used in this browser, by day in ${timezone}.`}>
@@ -25,8 +24,8 @@ export function UsageView({ agent, status: { usage, timezone } }: View): VNode {
         </dl>
         {cap ? <progress aria-label="Share of today’s tokens used" value={used} max={cap} /> : null}
         <p class="muted small">
-          {cap !== undefined && `The budget is ${cap.toLocaleString()} tokens a day. `}
-          Past the <a href="#/settings">daily budget</a>, only the admin is answered.
+          The budget is {cap.toLocaleString()} tokens a day. Past the <a href="#/settings">daily budget</a>, only the
+          admin is answered.
         </p>
       </Card>
       <Card>

@@ -1,9 +1,9 @@
+import { PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS } from "@didactyl/agent/settings";
 import { DidactylError } from "@didactyl/core";
 import { parseRelayUrl } from "@didactyl/nostr";
 import type { VNode } from "preact";
 import { Button } from "../ui/button.tsx";
 import { Field } from "../ui/field.tsx";
-import { useAction } from "../ui/use-action.tsx";
 import { daemonRelay } from "./daemon.ts";
 
 export interface TypedRelays {
@@ -29,11 +29,9 @@ interface RelayFieldsProps {
 }
 
 export function RelayFields({ typed, onChange, newKey }: RelayFieldsProps): VNode {
-  const { report, run } = useAction();
   const embedded = daemonRelay();
 
-  async function addPublic(): Promise<void> {
-    const { PUBLIC_RELAYS, PUBLIC_LOOKUP_RELAYS } = await import("@didactyl/agent/settings");
+  function addPublic(): void {
     onChange({
       relays: adding(typed.relays, PUBLIC_RELAYS),
       lookupRelays: adding(typed.lookupRelays, PUBLIC_LOOKUP_RELAYS),
@@ -51,7 +49,7 @@ export function RelayFields({ typed, onChange, newKey }: RelayFieldsProps): VNod
         onValue={(relays) => onChange({ ...typed, relays })}
       />
       <div class="row">
-        <Button onClick={() => run(addPublic)}>Add public relays</Button>
+        <Button onClick={addPublic}>Add public relays</Button>
         {embedded && !newKey && (
           <Button onClick={() => onChange({ ...typed, relays: adding(typed.relays, [embedded]) })}>
             Add the daemon's relay
@@ -63,7 +61,6 @@ export function RelayFields({ typed, onChange, newKey }: RelayFieldsProps): VNod
           The daemon's relay serves only its own agent and that agent's admin. Any other key needs another relay.
         </p>
       )}
-      {report}
       <details class="lookup" open={typed.lookupRelays !== "" || undefined}>
         <summary class="small">Where else to find people</summary>
         <Field

@@ -7,7 +7,13 @@ const WIPING = "didactyl/wiping";
 
 const lockSchema = z.discriminatedUnion("by", [
   z.object({ by: z.literal("password"), ncryptsec: z.string() }),
-  z.object({ by: z.literal("bunker"), ncryptsec: z.string(), bunker: z.string(), relays: z.array(z.string()) }),
+  z.object({
+    by: z.literal("bunker"),
+    ncryptsec: z.string(),
+    bunker: z.string(),
+    relays: z.array(z.string()),
+    lacksNip44: z.boolean().optional(),
+  }),
   z.object({ by: z.enum(["extension", "script"]), cipher: z.enum(["nip44", "nip04"]), sealed: z.string() }),
   z.object({ by: z.literal("link"), iv: z.string(), sealed: z.string(), agent: z.string() }),
   z.object({ by: z.literal("nothing") }),

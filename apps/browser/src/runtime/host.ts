@@ -1,8 +1,14 @@
-import { type Agent, type AgentEvents, createAgent, relayPool, type SettingsChange } from "@didactyl/agent";
+import {
+  type Agent,
+  type AgentEvents,
+  createAgent,
+  relayPool,
+  type SettingsChange,
+  type ToolPack,
+} from "@didactyl/agent";
 import { DidactylError } from "@didactyl/core";
 import { keyedQueue } from "@didactyl/nostr";
 import { cashuTools } from "@didactyl/tools-cashu";
-import { nostrTools } from "@didactyl/tools-nostr";
 import type { Login } from "../session.ts";
 import { createClicks } from "./clicks.ts";
 import { workerClock } from "./clock.ts";
@@ -11,8 +17,6 @@ import type { Folder } from "./folder.ts";
 import { withinSigner } from "./limitations.ts";
 import { keepLocally, localSettings } from "./local-settings.ts";
 import type { AgentEvent, Hosted, Report, Snapshot } from "./tabs/protocol.ts";
-import { pageBlossomTools } from "./tools/blossom.ts";
-import { browserTools } from "./tools/pack.ts";
 
 export interface Start {
   relays: string[];
@@ -26,6 +30,10 @@ const EVENTS = Object.keys({
 } satisfies Record<keyof AgentEvents, 0>) as (keyof AgentEvents)[];
 
 const clock = workerClock();
+
+function onDemand(load: () => Promise<ToolPack>): ToolPack {
+  return (host) => ({ tools: [], onDemand: async () => (await load())(host) });
+}
 
 /** Composes the agent of a login, and starts it in this tab. */
 export async function hostAgent(
@@ -50,11 +58,12 @@ export async function hostAgent(
       lookupRelays: start.lookupRelays,
       newKey: start.newKey,
       settings: await localSettings(storage),
+      // The wallet has payments to finish before any run, and loads its own code on demand.
       tools: [
-        withinSigner(nostrTools()),
+        onDemand(async () => withinSigner((await import("@didactyl/tools-nostr")).nostrTools())),
+        onDemand(async () => (await import("./tools/pack.ts")).browserTools(clicks, folder)),
+        onDemand(async () => (await import("./tools/blossom.ts")).pageBlossomTools(folder)),
         withinSigner(cashuTools()),
-        browserTools(clicks, folder),
-        pageBlossomTools(folder),
       ],
       announce: true,
       runtimeName: "page",
@@ -109,6 +118,7 @@ export async function hostAgent(
     calls: {
       ask: async (text) => (await current).ask(text),
       call: async (tool, input) => (await current).call(tool, input),
+      command: async (line) => (await current).command(line),
       preview: async (text, skill) => (await current).preview(text, skill),
       takeOver: async () => (await current).takeOver(),
       stop: async () => (await current).stop(),

@@ -79,6 +79,7 @@ export async function openSession(login: Login, start: Start): Promise<Session> 
       on: listen,
       ask: call("ask"),
       call: call("call"),
+      command: call("command"),
       preview: call("preview"),
       takeOver: call("takeOver"),
       configure: call("configure"),

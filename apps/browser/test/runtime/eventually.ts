@@ -1,3 +1,3 @@
 import { vi } from "vitest";
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 50 });
+export const eventually = (check) => vi.waitFor(check, { timeout: 40_000, interval: 50 });

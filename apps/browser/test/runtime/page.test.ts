@@ -12,7 +12,7 @@ const built = (name) => readFileSync(new URL(`../../dist/${name}`, import.meta.u
 const JOKE = "Why did the ostrich cross the relay?";
 
 async function agentPage(options) {
-  const world = await openPage(options);
+  const world = await openPage({ serviceWorkers: "allow", ...options });
   const [key, adminKeys] = [newKey(), Keys.generate()];
   await storeSettings(world.relay, key, { admin: adminKeys.publicKey.toHex(), llm: world.model.llm });
   const enter = () => signIn(world.page, { nsec: key.nsec, relays: [world.relay] });
@@ -68,7 +68,7 @@ it("opens with no host and no relay, on the settings that it last saw", async ()
 });
 
 it("can be installed, takes a new build at the next load, and then drops the old one", async () => {
-  const { page, site, context } = await openPage();
+  const { page, site, context } = await openPage({ serviceWorkers: "allow" });
   await controlled(page);
   const devtools = await context.newCDPSession(page);
   expect(await devtools.send("Page.getAppManifest")).toMatchObject({ errors: [], manifest: { startUrl: site.url } });
@@ -93,7 +93,7 @@ it("notifies of a due schedule once the page is closed, knowing only the time", 
   await context.grantPermissions(["notifications"]);
   await enter();
   await controlled(page);
-  const skill = { d: "tick", content: "Say tick.", trigger: "cron", filter: "*/5 * * * * *" };
+  const skill = { d: "tick", content: "Say tick.", trigger: "cron", filter: "*/2 * * * * *" };
   await page.getByLabel("Message", { exact: true }).fill(`/skill_create ${JSON.stringify(skill)}`);
   await page.keyboard.press("Enter");
   const due = () => page.evaluate(async () => (await caches.match("didactyl-due-v1"))?.text());
@@ -112,7 +112,7 @@ it("notifies of a due schedule once the page is closed, knowing only the time", 
   await eventually(async () => expect(await shown()).toEqual(["A schedule is due"]));
 });
 
-it("keeps the JavaScript of a signed-in first load under 190 kB gzipped", async () => {
+it("keeps the JavaScript of a signed-in first load under 150 kB gzipped", async () => {
   const { page, enter } = await agentPage({ serviceWorkers: "block" });
   await enter();
   const scripts = new Set();
@@ -120,8 +120,9 @@ it("keeps the JavaScript of a signed-in first load under 190 kB gzipped", async 
   await page.reload();
   await unlock(page);
   await page.getByLabel("Message", { exact: true }).waitFor();
+  await page.getByText(/^Listening/).waitFor();
   const sizes = [...scripts].filter(Boolean).map((name) => [name, gzipSync(built(name)).length]);
   const total = sizes.reduce((sum, [, size]) => sum + size, 0);
   expect(sizes.map(([name]) => name)).toContainEqual(expect.stringMatching(/agent-/));
-  expect(total, sizes.join("\n")).toBeLessThan(190_000);
+  expect(total, sizes.join("\n")).toBeLessThan(150_000);
 });

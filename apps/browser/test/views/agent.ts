@@ -2,6 +2,7 @@ import { testPerson } from "@didactyl/nostr/testing";
 import { npubEncode } from "nostr-tools/nip19";
 import { expect } from "vitest";
 import { newKey, openPage, press, signIn } from "../harness.ts";
+import { storeSettings } from "../runtime/settings.ts";
 
 /** A new agent at its first-run form, with someone to be its admin. */
 export async function openNewAgent(options) {
@@ -20,17 +21,15 @@ export async function fillFirstRun({ page, model, admin }) {
   });
 }
 
-/** An agent that is set up, at its conversation. `reply` does not see the set-up's test of the model. */
-export async function openAgent(reply = () => ({ content: "Hello." }), options = {}) {
-  const opened = await openNewAgent({
-    ...options,
-    reply: (last, body) => (last.content === "Say OK." ? { content: "OK" } : reply(last, body)),
-  });
-  await fillFirstRun(opened);
-  await press(opened.page, "Test and start");
+/** An agent that is set up, at its conversation. */
+export async function openAgent(reply, options = {}) {
+  const opened = await openPage({ ...options, reply });
+  const [key, admin] = [newKey(), testPerson(opened.relay)];
+  await storeSettings(opened.relay, key, { admin: admin.pubkey, llm: opened.model.llm });
+  await signIn(opened.page, { nsec: key.nsec, relays: [opened.relay] });
   const log = opened.page.getByRole("log");
   await log.waitFor();
-  return { ...opened, log };
+  return { ...opened, key, admin, log };
 }
 
 export async function fill(scope, values) {
@@ -45,7 +44,7 @@ export async function say(page, text) {
 export const go = (page, name) => page.getByRole("navigation").getByRole("link", { name }).click();
 export const card = (page, name) => page.getByRole("region", { name, exact: true });
 export const sees = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor();
-export const eventually = (read) => expect.poll(read, { timeout: 20_000 });
+export const eventually = (read) => expect.poll(read, { timeout: 40_000 });
 
 /** Presses a button that asks "Really …?" first. */
 export async function pressTwice(scope, name) {

@@ -2,12 +2,13 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { testPerson } from "@didactyl/nostr/testing";
 import { expect, onTestFinished, test } from "vitest";
-import { calling, press, unlock } from "../harness.ts";
+import { calling, press, serveRelay, unlock } from "../harness.ts";
+import { checkLooks } from "../looks.ts";
 import { card, eventually, fill, go, openAgent, say, sees } from "./agent.ts";
 
 const readNotes = calling("nostr_query", { filter: { kinds: [1] } });
 
-test("after foreign text a post waits for a button, which outlasts a reload", async () => {
+test("after foreign text a post waits for a button, which outlasts a reload and a new relay", async () => {
   const { page, log, relay, key, admin } = await openAgent((last) => {
     if (last.role === "user") return readNotes;
     if (last.content.includes('"events"')) return calling("nostr_post", { kind: 1, content: "**Thanks**, all" });
@@ -30,6 +31,11 @@ test("after foreign text a post waits for a button, which outlasts a reload", as
   await unlock(page);
   await question.waitFor();
   expect(posts()).toEqual([]);
+  await go(page, "Settings");
+  await fill(page, { "Another relay": (await serveRelay()).url });
+  await press(page, "Test and add");
+  await sees(page, "2/2 relays");
+  await go(page, "Chat");
   await press(question, "Approve");
   await sees(log, "It is posted.");
   await eventually(posts).toHaveLength(1);
@@ -38,6 +44,12 @@ test("after foreign text a post waits for a button, which outlasts a reload", as
 
   await log.getByText("nostr_query").last().click();
   await sees(log, "Nice bot");
+
+  await say(page, "Once more");
+  await press(question, "Allow for this thread");
+  await eventually(() => log.getByText("It is posted.").count()).toBe(2);
+  await say(page, "And again");
+  await eventually(() => log.getByText("It is posted.").count()).toBe(3);
 });
 
 test("an unattended run asks by button too, and its report joins the conversation", async () => {
@@ -113,7 +125,7 @@ test("an answer shows while it is written, and Stop ends the request", async () 
   expect(await log.getByLabel("Working").count()).toBe(0);
 });
 
-test("markup in a note stays text, and no image loads", async () => {
+test("markup in a note stays text, and an image loads only when asked for", async () => {
   const { page, log, relay, context, site } = await openAgent((last) =>
     last.role === "user" ? readNotes : { content: JSON.parse(last.content).events[0].content },
   );
@@ -125,7 +137,7 @@ test("markup in a note stays text, and no image loads", async () => {
     '<form><button autofocus style="position:fixed">Approve</button></form>',
   ];
   const markdown = [
-    `![a cat](${site.url}cat.png)`,
+    `![a cat](${site.url}icon-512.png)`,
     "[script](javascript:document.title='ran') [data](data:text/html,x) [own](#/settings) [bare](//127.0.0.1/x)",
     `**bold** and [fine](${site.url}fine)`,
   ];
@@ -135,13 +147,17 @@ test("markup in a note stays text, and no image loads", async () => {
   await log.getByText("nostr_query").click();
 
   for (const text of [...html, "<b>Quote</b>"]) expect(await log.innerText()).toContain(text);
-  expect(await log.locator("img, script, form, button, [style]").count()).toBe(0);
+  expect(await log.locator("img, script, form, [style]").count()).toBe(0);
+  expect(await log.locator("button").allInnerTexts()).toEqual(["Show image"]);
   const links = await log.locator("a").evaluateAll((all) => all.map(({ href, rel, text }) => [href, rel, text]));
   expect(links).toEqual([
     [`${site.url}tag.png`, "noopener noreferrer", `${site.url}tag.png`],
-    [`${site.url}cat.png`, "noopener noreferrer", `Image at ${new URL(site.url).host}: a cat`],
+    [`${site.url}icon-512.png`, "noopener noreferrer", `Image at ${new URL(site.url).host}: a cat`],
     [`${site.url}fine`, "noopener noreferrer", "fine"],
   ]);
-  expect(requested.filter((url) => url.endsWith(".png") && !url.includes("icon"))).toEqual([]);
+  expect(requested.filter((url) => url.endsWith(".png") && !url.includes("icon-192"))).toEqual([]);
   expect(await page.title()).toBe("Chat · Didactyl");
+  await press(log, "Show image");
+  expect(await log.getByRole("img", { name: /a cat/ }).getAttribute("width")).toBe("512");
+  await checkLooks(page, "image");
 });

@@ -1,6 +1,7 @@
 import { npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
 import { API_KEY, openProfile, press, serveRelay, signIn } from "../harness.ts";
+import { storedText } from "../stored.ts";
 import { card, eventually, fill, fillFirstRun, go, openAgent, openNewAgent, pressTwice, say, sees } from "./agent.ts";
 
 test("the first run names what is wrong, tests each part, and ends in a working agent", async () => {
@@ -36,6 +37,8 @@ test("the first run names what is wrong, tests each part, and ends in a working 
 
 test("settings reach a second browser through the relays, which stands by until it takes over", async () => {
   const { page, relay, key, site } = await openAgent();
+  await go(page, "Usage");
+  await sees(page, "The budget is 2,000,000 tokens a day.");
   await go(page, "Settings");
   await fill(page, { "Tokens a day": "1.5" });
   await press(card(page, "Budget"), "Save");
@@ -75,4 +78,8 @@ test("settings reach a second browser through the relays, which stands by until 
   await press(second, "Take over");
   await sees(second, /^Listening/);
   await sees(page, "running elsewhere");
+
+  await pressTwice(second, "Sign out");
+  await second.getByRole("button", { name: /Create a new agent/ }).waitFor();
+  expect(await storedText(second)).toBe("[]");
 });

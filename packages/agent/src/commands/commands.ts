@@ -1,7 +1,8 @@
-import { messageOf, type Registry } from "@didactyl/core";
+import { messageOf } from "@didactyl/core";
 import { closest } from "fastest-levenshtein";
 import type { End, Run } from "../journal/run.ts";
 import type { Dispatch } from "../run/dispatch.ts";
+import type { Toolbox } from "../run/offer.ts";
 import type { Command } from "./parse.ts";
 import { runTyped } from "./tool-command.ts";
 
@@ -29,7 +30,7 @@ const CONTROLS: Commands = {
 /** Returns the function that carries out the admin's slash commands. None of them needs a model. */
 export function commander(
   defined: Commands,
-  registry: Registry,
+  { registry, load }: Toolbox,
   dispatch: Dispatch,
 ): (command: Command, run: Run, signal: AbortSignal) => Promise<End> {
   const commands = new Map(Object.entries({ ...defined, ...CONTROLS }));
@@ -42,6 +43,7 @@ export function commander(
 
   return async ({ word, name, rest }, run, signal) => {
     const command = commands.get(name);
+    if (!command) await load();
     const tool = [word, name].find((each) => registry.find(each));
     if (!command && tool) return runTyped(dispatch, run, tool, rest, signal);
     try {

@@ -15,7 +15,6 @@ export interface Attachments {
 
 export function attachmentReader({ redact }: Base, packs: ToolSet[]): Attachments {
   const images = new Map<string, string[]>();
-  const readers = packs.filter((pack) => pack.attachments);
 
   async function readBy(pack: ToolSet, { text, file }: Run, signal: AbortSignal): Promise<Attached[]> {
     try {
@@ -31,6 +30,7 @@ export function attachmentReader({ redact }: Base, packs: ToolSet[]): Attachment
     imagesOf: (run) => images.get(run),
     async read(run, signal) {
       if (run.origin !== "admin" || images.has(run.id)) return;
+      const readers = packs.filter((pack) => pack.attachments);
       const found = (await Promise.all(readers.map((pack) => readBy(pack, run, signal)))).flat();
       if (found.length === 0) {
         if (run.file) run.attached = "[This is a file, and I have no tool that can open it.]";

@@ -10,6 +10,10 @@ export interface Toolbox {
   /** One line for each group. */
   groups: Map<string, string>;
   offer: "core" | "all";
+  /** Whether the tools that load on demand are in the registry. */
+  isWhole(): boolean;
+  /** Loads those. After a failure, the next call tries again. */
+  load(): Promise<void>;
 }
 
 type Access = Pick<Standing, "origin" | "grant">;

@@ -46,6 +46,7 @@ export function thinker(base: Base, parts: ThinkParts): Think {
   const { journal, threads, models, budget, toolbox, attachments, maxTurns } = parts;
 
   async function think(run: Run, signal: AbortSignal): Promise<End | Subject> {
+    await toolbox.load();
     const thread = run.origin === "trigger" ? undefined : await threads.open(run.conversation);
     const setAside = run.plan ? {} : (thread?.setAsideIfIdle() ?? {});
     if (Object.keys(setAside).length > 0) await storage.write(setAside);

@@ -1,7 +1,7 @@
 import type { Clock } from "../clock.ts";
 import { DidactylError, messageOf } from "../error.ts";
 import type { Model } from "../model.ts";
-import { type Client, createClient, type Patience } from "./client.ts";
+import type { Client, Patience } from "./client.ts";
 import { completionsUrl } from "./endpoint.ts";
 import { presetFor } from "./providers.ts";
 
@@ -85,6 +85,7 @@ export function modelCatalog(llm: LlmSettings = {}, options: CatalogOptions = {}
       name: model,
       // Made on first use, so that one provider's bad settings fail its own requests and no others.
       async complete(request, patience) {
+        const { createClient } = await import("./client.ts");
         real ??= createClient({
           baseUrl,
           apiKey,

@@ -44,10 +44,12 @@ export function adoptionTools(workshop: Workshop): Tool[] {
     throw new Error("That names no skill. Give KIND:PUBKEY:D, an naddr, or the d of one in skill_list.");
   }
 
-  async function judge(input: { skill: string }): Promise<Action> {
+  async function judge(input: { skill: string; version?: string }): Promise<Action> {
     const id = identify(input.skill);
     if (id.author === host.pubkey) return { effect: "control" };
     const event = await skills.pins.lookUp(id);
+    if (input.version && !event.id.startsWith(input.version))
+      throw new Error("Its author has changed it since that version, so it is not adopted. Review it again.");
     const skill = await readSkill(event, host.records);
     if (!skill) throw new Error("Its author has deleted it.");
     judged.set(input, event);
@@ -61,7 +63,10 @@ export function adoptionTools(workshop: Workshop): Tool[] {
       description: "Put a skill in force. Someone else's is pinned at its present version, until adopted again.",
       group: "skills",
       reads: [],
-      input: z.object({ skill }),
+      input: z.object({
+        skill,
+        version: z.string().trim().toLowerCase().optional().describe("Adopt only if this is still its event id"),
+      }),
       effect: judge,
       async run(input) {
         const id = identify(input.skill);

@@ -50,12 +50,6 @@ export async function readSkill(agent: View["agent"], { address, author, d }: Hi
   return { id, content, triggers, tools: valuesOf("tools"), llm: valuesOf("llm") };
 }
 
-/** skill_adopt takes the newest version, so this checks before and after that it is still the one that was read. */
-export async function adoptAsRead(agent: View["agent"], hit: Hit, shown: Reading): Promise<void> {
-  const changed = new Error("Its author has just changed it, so it is not adopted. Review it again.");
-  if ((await readSkill(agent, hit)).id !== shown.id) throw changed;
-  await callTool(agent, "skill_adopt", { skill: hit.address });
-  if ((await readSkill(agent, hit).catch(() => undefined))?.id === shown.id) return;
-  await callTool(agent, "skill_remove", { skill: hit.address });
-  throw changed;
+export async function adoptAsRead(agent: View["agent"], { address }: Hit, shown: Reading): Promise<void> {
+  await callTool(agent, "skill_adopt", { skill: address, version: shown.id });
 }

@@ -8,12 +8,35 @@ import type { Lock } from "../stored.ts";
 
 const options = { WebSocket, name: "Didactyl", onAuthUrl: showBunkerRequest };
 
+type BunkerLock = Extract<Lock, { by: "bunker" }>;
+
 export interface Pairing {
   /** The bunker's link. Without one, `onInvitation` gets a link of ours to show, for a meeting on `relays`. */
   link: string;
   relays: string[];
   onInvitation(link: string): void;
   signal: AbortSignal;
+}
+
+/** NIP-46 cannot list a bunker's methods, so they are tried. If both ciphers fail, so does signing in. */
+async function hasOnlyNip04({ nip44, nip04, session }: BunkerSigner, signal: AbortSignal): Promise<boolean> {
+  const sample = [session.user, "Didactyl is checking what the signer can do.", signal] as const;
+  try {
+    await nip44.encrypt(...sample);
+    return false;
+  } catch {
+    await nip04.encrypt(...sample);
+    return true;
+  }
+}
+
+function accessBy(signer: BunkerSigner, secret: Uint8Array, lock: BunkerLock): Access {
+  return {
+    pubkey: signer.session.user,
+    secret,
+    lock,
+    signer: lock.lacksNip44 ? { ...signer, nip44: undefined } : signer,
+  };
 }
 
 /** Whoever has the page's client key can use the bunker, so it is kept under a password like any other key. */
@@ -27,13 +50,17 @@ export async function withBunker({ link, relays, onInvitation, signal }: Pairing
     return invitation.signer;
   }
   const signer = await (link.trim() ? connectBunker(link, pairing) : invite());
-  const { user, bunker, relays: meetOn } = signer.session;
-  return { signer, pubkey: user, secret: clientKey, lock: { by: "bunker", ncryptsec, bunker, relays: meetOn } };
+  const { bunker, relays: meetOn } = signer.session;
+  const lacksNip44 = await hasOnlyNip04(signer, signal).catch((error) => {
+    signer.close();
+    throw error;
+  });
+  return accessBy(signer, clientKey, { by: "bunker", ncryptsec, bunker, relays: meetOn, lacksNip44 });
 }
 
-export function unlockBunker(pubkey: string, lock: Extract<Lock, { by: "bunker" }>, password: string): Access {
+export function unlockBunker(pubkey: string, lock: BunkerLock, password: string): Access {
   const secret = unlockKey(lock.ncryptsec, password);
   const { bunker, relays } = lock;
   const signer = resumeBunker({ version: 1, clientKey: hex.encode(secret), bunker, relays, user: pubkey }, options);
-  return { pubkey, signer, secret, lock };
+  return accessBy(signer, secret, lock);
 }

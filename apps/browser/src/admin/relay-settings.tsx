@@ -1,0 +1,31 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Form, Submit } from "../login/gate.tsx";
+import { parseRelays, RelayFields } from "../login/relay-fields.tsx";
+import { type StoredLogin, saveLogin } from "../login/stored.ts";
+import { Card } from "../ui/card.tsx";
+import { useAction } from "../ui/use-action.tsx";
+
+/** Changes the relays that were given at sign-in. */
+export function RelaySettings({ stored }: { stored: StoredLogin }): VNode {
+  const [typed, setTyped] = useState({
+    relays: stored.relays.join("\n"),
+    lookupRelays: stored.lookupRelays.join("\n"),
+  });
+  const { busy, report, run } = useAction();
+  async function save(): Promise<void> {
+    saveLogin({ ...stored, ...parseRelays(typed) });
+    location.reload();
+  }
+  return (
+    <Card title="Your relays">
+      <Form onSubmit={() => run(save)}>
+        <RelayFields typed={typed} onChange={setTyped} newKey={false} />
+        {report}
+        <div class="row">
+          <Submit busy={busy}>Save and reload</Submit>
+        </div>
+      </Form>
+    </Card>
+  );
+}
