@@ -100,3 +100,14 @@ test("our own ciphertext, republished as someone's skill, is never decrypted", a
   await plant(w, 10123, [["a", skill]]);
   expect(await systemOf(w)).not.toContain("A PRIVATE RECORD");
 });
+
+test("a named version is adopted only while it is the newest", async () => {
+  const { w, skill, write } = await withAuthor();
+  const newest = () => w.relay.find({ kinds: [31123] })[0].id;
+  const read = newest();
+  await write("SECOND");
+  expect(await use(w, "skill_adopt", { skill, version: read })).toContain("Review it again");
+  expect(w.agent.skills()).toEqual([]);
+  await use(w, "skill_adopt", { skill, version: newest() });
+  expect(await systemOf(w)).toContain("SECOND");
+});

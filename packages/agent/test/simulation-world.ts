@@ -1,3 +1,5 @@
+// Loaded now, or the fake clock would run on while a start waits for it.
+import "@didactyl/skills/tools";
 import { createHash } from "node:crypto";
 import { createAgent, defineTool, keySigner, relayPool } from "@didactyl/agent";
 import { call, scriptedModel } from "@didactyl/core/testing";

@@ -64,7 +64,7 @@ test("someone else's skill is adopted only as it was shown, and a missing tool i
 
   await author.publish({ kind: 31123, tags, content: "Post a limerick.", created_at: created_at + 1 });
   await press(page, "Adopt this version");
-  await sees(page, "has just changed it");
+  await sees(page, "has changed it");
   await sees(page, "No skills yet");
   await press(page, "Review haiku");
   await sees(page, "Post a limerick.");
