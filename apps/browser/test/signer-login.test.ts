@@ -66,7 +66,7 @@ test("a signer without NIP-44 chats over NIP-04, and says so", async () => {
   await chooseMethod(page, /Browser extension/, { relays: [relay], mode: "admin" });
   await press(page, "Sign in");
   await page.getByLabel("The agent's npub").fill(npubEncode(agent.pubkey));
-  await press(page, "Add");
+  await press(page, /^Add$/);
   await page.getByText("has no NIP-44").waitFor();
   await page.getByLabel("Message").fill("ping");
   await press(page, "Send");
@@ -92,7 +92,7 @@ test("a bunker pairs by link, resumes with the password, and shows where it want
   await unlock(page);
   const agent = testPerson(relay);
   await page.getByLabel("The agent's npub").fill(agent.pubkey);
-  await press(page, "Add");
+  await press(page, /^Add$/);
   await page.getByLabel("Message").fill("through the bunker");
   await press(page, "Send");
   await expect.poll(() => agent.inbox, { timeout: 40_000 }).toMatchObject([{ from: bunker.user }]);
