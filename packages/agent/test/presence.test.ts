@@ -151,3 +151,23 @@ test("a schedule fires once across a take-over", async () => {
     "b,12:08",
   ]);
 });
+
+test("a relay that serves DMs and never answers for the agent's own events does not leave it deaf", async () => {
+  const w = world();
+  class WithholdingSocket extends w.network.WebSocket {
+    send(frame: string) {
+      if (!(frame.startsWith('["REQ"') && frame.includes(`"authors":["${w.pubkey}"]`))) super.send(frame);
+    }
+  }
+  const options = () => ({
+    storage: w.storage,
+    transport: relayPool([w.relay.url], { WebSocket: WithholdingSocket, clock: w.clock }),
+  });
+  const first = await runtime(w, "a", options());
+  await w.say("one");
+  await first.stop();
+  await w.say("two");
+  await runtime(w, "a", options());
+  await w.clock.advance(10_000);
+  expect(heard(w)).toEqual(["a: one", "a: two"]);
+});

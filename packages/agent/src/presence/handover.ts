@@ -1,6 +1,7 @@
 import { messageOf } from "@didactyl/core";
 import {
   answeredOnRelays,
+  isSignerAway,
   keyedQueue,
   MAX_CLOCK_SKEW,
   type Protocol,
@@ -49,6 +50,8 @@ export function createHandover(
   /** How far back the answers have been fetched since `enter`. */
   const covered = new Map<Protocol, number>();
   let doubtfulUntil = 0;
+  /** Failed searches to sit out. After them, losing a message would be worse than answering it twice. */
+  let patience = 0;
   const short = ({ id }: Run): string => id.slice(0, ID_LENGTH);
 
   async function wasAnswered({ id, via, createdAt }: Asker): Promise<boolean> {
@@ -56,7 +59,11 @@ export function createHandover(
     await queue.run(via, async () => {
       const since = createdAt - MAX_CLOCK_SKEW;
       if (since >= (covered.get(via) ?? Number.POSITIVE_INFINITY)) return;
-      for (const each of await answeredOnRelays(base, { protocol: via, since, isKnown: seen.has })) answered.add(each);
+      const ids = await answeredOnRelays(base, { protocol: via, since, isKnown: seen.has }).catch((error) => {
+        if (isSignerAway(error) || patience-- > 0) throw error;
+        return [];
+      });
+      for (const each of ids) answered.add(each);
       covered.set(via, since);
     });
     return answered.has(id);
@@ -82,7 +89,8 @@ export function createHandover(
     enter(afterAnother) {
       answered.clear();
       covered.clear();
-      doubtfulUntil = seconds(clock) + (afterAnother ? MAX_CLOCK_SKEW : 0);
+      doubtfulUntil = seconds(clock) + (afterAnother ? MAX_CLOCK_SKEW : -1);
+      patience = afterAnother ? 3 : 0;
     },
     async fateOf(run) {
       if (!isShared || run.asker?.via === "api") return undefined;

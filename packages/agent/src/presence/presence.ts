@@ -4,7 +4,6 @@ import {
   identifierOf,
   isSignerAway,
   keyedQueue,
-  newestFirst,
   parseJson,
   pause,
   RECORD,
@@ -16,8 +15,8 @@ import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import type { AgentOptions, AgentStatus } from "../agent.ts";
 import type { Base } from "../base.ts";
+import { lookUpPresence, PRESENCE } from "./look.ts";
 
-const PRESENCE = { kind: RECORD, d: "didactyl/presence" };
 const RENEW_MS = 25_000;
 /** Shorter than the silence that another runtime waits for, so the old one stops before the new one starts. */
 const LEASE_MS = 60_000;
@@ -66,7 +65,7 @@ export async function openPresence(
   options: Pick<AgentOptions, "role" | "runtimeName">,
   hooks: PresenceHooks,
 ): Promise<Presence> {
-  const { pubkey, signer, transport, storage, clock, stopping, emit, warn } = base;
+  const { signer, storage, clock, stopping, emit, warn } = base;
   const newId = (): string => bytesToHex(randomBytes(8));
   const me = {
     version: 1,
@@ -98,17 +97,6 @@ export async function openPresence(
   const holderIn = async (event: NostrEvent | undefined): Promise<Holder | undefined> =>
     event && recordSchema.safeParse(parseJson(await records.decrypt(event).catch(unlessAway))).data;
 
-  /** Asks the relays themselves: after a sleep, the mirror may look current and not be. */
-  async function look(): Promise<NostrEvent | undefined> {
-    const { events, answered, failed } = await transport.query([
-      { authors: [pubkey], kinds: [RECORD], "#d": [PRESENCE.d] },
-    ]);
-    if (answered.length === 0 && (failed.length === 0 || failed.some(({ temporary }) => temporary))) {
-      throw new DidactylError("no_relay", "No relay answered.");
-    }
-    return [...events, ...[store.peek(PRESENCE) ?? []].flat()].sort(newestFirst)[0];
-  }
-
   async function write(seen: NostrEvent | undefined, released?: true): Promise<void> {
     const content = await records.encrypt(JSON.stringify({ ...me, at: clock.now(), released }));
     const options = { fresh: seen?.id === store.peek(PRESENCE)?.id, anyRelay: true, background: true };
@@ -121,7 +109,7 @@ export async function openPresence(
 
   /** Gives the time until the next look. */
   async function decide(force: boolean): Promise<number> {
-    const event = await look();
+    const event = await lookUpPresence(base, store);
     const holder = await holderIn(event);
     const isFirstLook = !last;
     // By our own clock where we saw it arrive, since the holder's may be wrong.
