@@ -1,3 +1,4 @@
+import { relayPool } from "@didactyl/agent";
 import { call } from "@didactyl/core/testing";
 import { expect, test } from "vitest";
 import { HOUR_MS, never, spy, world } from "./world.ts";
@@ -138,4 +139,16 @@ test.each([
   await expect(w.start()).rejects.toMatchObject({ code });
   expect(await w.storage.get(key)).toBe(value);
   expect(w.clock.pending()).toBe(0);
+});
+
+test("a silent relay delays the start by under five seconds, and an answer not at all", async () => {
+  const w = world();
+  await w.admin.publish({ kind: 10050, tags: [["relay", w.relay.url]] });
+  const silent = w.network.add(undefined, { silent: true });
+  const began = w.clock.now();
+  await w.start({ role: "shared", transport: relayPool([w.relay.url, silent.url], { ...w.network, clock: w.clock }) });
+  expect(w.clock.now() - began).toBeLessThan(5000);
+  await w.admin.send(w.pubkey, "Hello");
+  await w.clock.advance(0);
+  expect(w.admin.inbox).toHaveLength(1);
 });

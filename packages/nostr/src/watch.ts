@@ -14,7 +14,8 @@ export interface Watch {
 export function watch(transport: Transport, subscription: Subscription, clock: Clock, patienceMs: number): Watch {
   const pending = new Set([...transport.status().map(({ url }) => url), ...relayUrls(subscription.alsoOn ?? [])]);
   const started = clock.now();
-  let active = false;
+  /** Relays that have yet to catch up, and sent something in this stretch. */
+  const active = new Set<string>();
   let cancel = (): void => {};
   let settle = (): void => {};
   const settled = new Promise<void>((resolve) => {
@@ -24,11 +25,14 @@ export function watch(transport: Transport, subscription: Subscription, clock: C
     };
   });
   const wait = (): void => {
-    active = false;
-    cancel = clock.after(patienceMs, () => (active && clock.now() - started < LONGEST_WAIT_MS ? wait() : settle()));
+    active.clear();
+    cancel = clock.after(patienceMs, () =>
+      active.size > 0 && clock.now() - started < LONGEST_WAIT_MS ? wait() : settle(),
+    );
   };
   const heard = (relay: string): void => {
     pending.delete(relay);
+    active.delete(relay);
     if (pending.size === 0) settle();
   };
   wait();
@@ -36,7 +40,7 @@ export function watch(transport: Transport, subscription: Subscription, clock: C
   const unsubscribe = transport.subscribe({
     ...subscription,
     onEvent(event, source) {
-      active ||= !source.live;
+      if (!source.live) active.add(source.relay);
       return subscription.onEvent(event, source);
     },
     onCaughtUp(relay, whole) {
