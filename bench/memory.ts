@@ -4,30 +4,15 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { call } from "@didactyl/core/testing";
-import { encrypt, getConversationKey } from "nostr-tools/nip44";
-import { finalizeEvent, generateSecretKey, getPublicKey } from "nostr-tools/pure";
-import { entryBlock, HEAD, olderBlock, SPILL_PREFIX } from "../packages/tools-nostr/src/memory/format.ts";
+import { generateSecretKey, getPublicKey } from "nostr-tools/pure";
 import { adminOf, publish } from "./lib/admin.ts";
 import { daemonLauncher } from "./lib/daemon.ts";
 import { startModel } from "./lib/model.ts";
 import { startRelay } from "./lib/relay.ts";
+import { memoryEvents, words } from "./lib/state.ts";
 
-const RECORDS = 80;
-const ENTRIES_PER_RECORD = 125;
+const ENTRIES = 10_000;
 const SAMPLES = 40;
-
-let seed = 1;
-function random(): number {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
-}
-const letter = (): string => String.fromCharCode(97 + random() * 26);
-const vocabulary = Array.from({ length: 8000 }, (_, rank) =>
-  Array.from({ length: rank < 20 ? 3 : 4 + random() * 5 }, letter).join(""),
-);
-/** By Zipf's law, as in prose: a few words are in most entries. */
-const words = (length: number): string =>
-  Array.from({ length }, () => vocabulary[Math.floor(vocabulary.length ** random()) - 1]).join(" ");
 
 const folder = mkdtempSync(join(tmpdir(), "didactyl-memory-"));
 const secret = generateSecretKey();
@@ -35,17 +20,7 @@ const agent = getPublicKey(secret);
 const admin = adminOf(agent);
 const relay = await startRelay(join(folder, "relay.db"), [agent, admin.pubkey]);
 
-const spillName = (number: number): string => `${SPILL_PREFIX}${String(number).padStart(6, "0")}-0`;
-for (let number = 1; number <= RECORDS; number++) {
-  const entries = Array.from({ length: ENTRIES_PER_RECORD }, (_, at) =>
-    entryBlock({ id: `${number}x${at}`, date: "2026-01-01T00:00:00Z", text: words(18) }),
-  );
-  const text = (number > 1 ? olderBlock(spillName(number - 1)) : "") + entries.join("");
-  const tags = [["d", number === RECORDS ? HEAD : spillName(number)]];
-  const content = encrypt(text, getConversationKey(secret, agent));
-  const created_at = Math.floor(Date.now() / 1000) - 1000 + number;
-  ok(await publish(relay.url, finalizeEvent({ kind: 30078, created_at, tags, content }, secret)));
-}
+for (const event of memoryEvents(secret, ENTRIES)) ok(await publish(relay.url, event));
 
 let pending: { move: ReturnType<typeof call>; began: number; resolve(result: string): void };
 const model = await startModel(({ results: [result] }) => {
@@ -79,7 +54,7 @@ async function sample(label: string, name: string, args: () => Record<string, un
 }
 
 console.log(`first search: ${(await time("memory_recall", { query: words(3) })).toFixed(0)} ms`);
-await time("memory_recall", { offset: RECORDS * ENTRIES_PER_RECORD }, `"total":${RECORDS * ENTRIES_PER_RECORD}`);
+await time("memory_recall", { offset: ENTRIES }, `"total":${ENTRIES}`);
 await sample("a tool that does nothing", "my_pubkey", () => ({}));
 await sample("search, 3 words", "memory_recall", () => ({ query: words(3) }));
 await sample("search, 12 words", "memory_recall", () => ({ query: words(12) }));

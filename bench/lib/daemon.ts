@@ -10,10 +10,11 @@ export interface DaemonSetup {
   modelUrl: string;
   /** Replaces whole sections of config.json. */
   config?: object;
+  env?: Record<string, string>;
 }
 
 /** Writes a home, and returns a function that starts the built daemon in it. Its log goes to `log.jsonl` there. */
-export function daemonLauncher({ home, secret, admin, relays, modelUrl, config }: DaemonSetup): () => Child {
+export function daemonLauncher({ home, secret, admin, relays, modelUrl, config, env }: DaemonSetup): () => Child {
   mkdirSync(home, { recursive: true });
   const settings = {
     admin: { pubkey: admin },
@@ -25,7 +26,7 @@ export function daemonLauncher({ home, secret, admin, relays, modelUrl, config }
   writeFileSync(join(home, "config.json"), JSON.stringify(settings), { mode: 0o600 });
   return () =>
     startScript("../../apps/daemon/dist/didactyl.js", ["start", "--home", home, "--log", "json"], {
-      env: { DIDACTYL_NSEC: Buffer.from(secret).toString("hex") },
+      env: { ...env, DIDACTYL_NSEC: Buffer.from(secret).toString("hex") },
       isReady(line) {
         appendFileSync(join(home, "log.jsonl"), `${line}\n`);
         return line.includes('"event":"ready"');

@@ -10,6 +10,7 @@ process.on("exit", () => {
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 export interface Child {
+  pid: number;
   /** The first line of output for which `isReady` held. */
   ready: Promise<string>;
   /** Resolves once the process is gone. */
@@ -34,6 +35,7 @@ export function startScript(script: string, args: string[], { env, isReady }: Ch
     if (!child.killed) throw new Error(`${script} ended by itself (${signal ?? `exit code ${code}`}).`);
   });
   return {
+    pid: child.pid ?? 0,
     ready: new Promise((resolve) => {
       createInterface(child.stdout).on("line", (line) => isReady(line) && resolve(line));
     }),

@@ -1,0 +1,36 @@
+// Watches the daemon's memory over 20,000 DMs in one thread, half of them in each protocol.
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { daemon, started } from "./lib/contenders.ts";
+import { finish, judge, quantile, residentMb, show } from "./lib/measure.ts";
+
+const STAGES = 10;
+const PER_STAGE = Number(process.argv[2] ?? 20_000) / STAGES;
+
+const folder = mkdtempSync(join(tmpdir(), "didactyl-heap-"));
+const HEAP_FILE = join(folder, "heap");
+const NODE_OPTIONS = `--expose-gc --import ${new URL("./heap-probe.js", import.meta.url)}`;
+const { asker, child } = await started(await daemon("didactyl", { NODE_OPTIONS, HEAP_FILE }));
+
+const stages = [];
+for (let stage = 1; stage <= STAGES; stage++) {
+  const times: number[] = [];
+  while (times.length < PER_STAGE) times.push(await asker.ask(times.length % 2 ? "nip04" : "nip17"));
+  const resident = residentMb(child.pid);
+  process.kill(child.pid, "SIGUSR2");
+  // Signals are handled in turn with messages, so two answers later the probe has written.
+  for (const _ of [1, 2]) await asker.say("/status", "nip04");
+  const live = Number(readFileSync(HEAP_FILE, "utf8").split("\n")[stage - 1]);
+  stages.push({ name: `${stage * PER_STAGE} DMs`, resident, live, p50: quantile(times) });
+  console.error(stages.at(-1));
+}
+rmSync(folder, { recursive: true });
+
+show("Resident memory and live heap (MB), and the round trip (ms)", stages);
+// Bounded caches are still filling in the first stage.
+for (const figure of ["resident", "live"] as const) {
+  const [early, late] = [stages.slice(1, 4), stages.slice(-3)].map((part) => quantile(part.map((row) => row[figure])));
+  judge(`${figure} memory, the last three stages against the second to fourth`, Number(late) / Number(early), 1.1);
+}
+finish();
