@@ -27,7 +27,9 @@ const rounded = (value: number): number => Number(value.toPrecision(3));
 
 export function show(title: string, rows: { name: string }[]): void {
   const cells = (row: object): object =>
-    Object.fromEntries(Object.entries(row).map(([key, cell]) => [key, typeof cell === "number" ? rounded(cell) : cell]));
+    Object.fromEntries(
+      Object.entries(row).map(([key, cell]) => [key, typeof cell === "number" ? rounded(cell) : cell]),
+    );
   console.log(`\n${title}`);
   console.table(Object.fromEntries(rows.map(({ name, ...row }) => [name, cells(row)])));
 }
