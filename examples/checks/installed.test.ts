@@ -1,0 +1,162 @@
+// Packs the built packages, installs them with npm outside the checkout, and uses them there.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { build } from "esbuild";
+import { publint } from "publint";
+import ts from "typescript";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { makeHome } from "../../apps/daemon/test/home.ts";
+import { API_KEY, calling, serveModel } from "../../apps/daemon/test/model.ts";
+import { serveOutsideRelay } from "../../apps/daemon/test/outside-relay.ts";
+import { installOutside, run, tarballOf } from "./outside.ts";
+import { blocksIn, GIVEN, samples } from "./samples.ts";
+import { entries, libraries, published, root } from "./workspace.ts";
+
+vi.setConfig({ testTimeout: 120_000, hookTimeout: 300_000 });
+
+const outside = realpathSync(mkdtempSync(join(tmpdir(), "didactyl-installed-")));
+const project = join(outside, "project");
+const node = (file, env) => run(process.execPath, [file], { cwd: project, env });
+
+function write(name, text) {
+  writeFileSync(join(project, name), text);
+  return join(project, name);
+}
+
+function writeRunnable(name, code) {
+  const compilerOptions = { target: "es2023", module: "preserve" };
+  return write(`${name}.js`, ts.transpileModule(code, { compilerOptions }).outputText);
+}
+
+const exportingAll = (list) =>
+  list.map(({ specifier }, index) => `export * as e${index} from "${specifier}";`).join("\n");
+
+/** The errors in these files and in our own declarations. Other packages' declarations are theirs to check. */
+function typeErrors(files, settings) {
+  const all = { strict: true, target: "es2023", typeRoots: ["node_modules/@types"], ...settings };
+  const { options, errors } = ts.convertCompilerOptionsFromJson(all, project);
+  const program = ts.createProgram(files, options);
+  const found = program
+    .getSourceFiles()
+    .filter(({ fileName }) => files.includes(fileName) || fileName.includes("/@didactyl/"))
+    .flatMap((file) => [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)]);
+  const host = { getCurrentDirectory: () => project, getCanonicalFileName: String, getNewLine: () => "\n" };
+  return ts.formatDiagnostics([...errors, ...program.getOptionsDiagnostics(), ...found], host);
+}
+
+beforeAll(() => installOutside(outside));
+afterAll(() => rmSync(outside, { recursive: true }));
+
+it.each(published)("$id packs cleanly, with its README and the licence", async ({ id, manifest }) => {
+  const tarball = new Uint8Array(readFileSync(tarballOf(outside, manifest))).buffer;
+  expect((await publint({ pack: { tarball }, level: "warning" })).messages).toEqual([]);
+
+  const installed = join(outside, id === "daemon" ? "global/lib" : "project", "node_modules", manifest.name);
+  expect(readFileSync(join(installed, "package.json"), "utf8")).not.toMatch(/"(workspace|catalog):/);
+  expect(readFileSync(join(installed, "LICENSE"))).toEqual(readFileSync(join(root, "LICENSE")));
+  expect(existsSync(join(installed, "README.md"))).toBe(true);
+});
+
+describe("the libraries", () => {
+  it("have types that resolve for a bundler, without Node's", () => {
+    const files = [write("entries.ts", exportingAll(entries))];
+    expect(typeErrors(files, { module: "esnext", moduleResolution: "bundler", types: [] })).toBe("");
+  });
+
+  it("have types that resolve under node16, and every sample compiles against them", () => {
+    const files = [
+      write("entries.ts", exportingAll(entries)),
+      write("given.d.ts", GIVEN),
+      ...samples.map(({ name, code }) => write(`${name}.ts`, code)),
+    ];
+    expect(typeErrors(files, { module: "node16", types: ["node"] })).toBe("");
+  });
+
+  const runnable = samples.filter(({ prints }) => prints);
+  const sampleOf = ({ folder }) => runnable.find(({ page }) => page === join(folder, "README.md"));
+
+  it("each have a README with a sample that is run", () => {
+    expect(libraries.filter((library) => !sampleOf(library)).map(({ id }) => id)).toEqual([]);
+  });
+
+  it.each(runnable)("print what $name says", async ({ name, code, prints }) => {
+    expect((await node(writeRunnable(name, code))).stdout).toBe(prints);
+  });
+
+  it("run the embedding example, which publishes nothing and lets the process end", async () => {
+    const relay = await serveOutsideRelay();
+    const { llm, requests } = await serveModel(({ role, content }) =>
+      role === "tool" ? { content: `You rolled ${content.match(/\d+/)}` } : calling("roll", { sides: 20 }),
+    );
+    const { stdout, stderr } = await node(
+      writeRunnable("embed", readFileSync(join(root, "examples/embed.ts"), "utf8")),
+      {
+        NSEC: "01".repeat(32),
+        ADMIN: "79be667ef9dcbbac55a06295ce870b07029bfcdb2dce28d959f2815b16f81798",
+        RELAYS: relay.url,
+        BASE_URL: llm.base_url,
+        MODEL: llm.model,
+        API_KEY,
+      },
+    );
+
+    expect(stdout).toMatch(/^You rolled ([1-9]|1\d|20)\n$/);
+    expect(stderr).toContain("Calling roll");
+    expect(requests[0].tools.map((tool) => tool.function.name)).toEqual(expect.arrayContaining(["roll", "nostr_post"]));
+    expect(await relay.find({ kinds: [0, 1, 3, 4, 1059, 10002, 10050] })).toEqual([]);
+  });
+
+  it("bundle for a browser with no shims, and answer without Node's globals", async () => {
+    const { code, prints } = sampleOf(libraries.find(({ id }) => id === "agent"));
+    const portable = entries.filter(({ specifier }) => specifier !== "@didactyl/storage/sqlite");
+    const outfile = join(project, "bundle.js");
+    // For this platform, esbuild fails on any import of a Node module.
+    const { warnings } = await build({
+      entryPoints: [write("page.ts", `${exportingAll(portable)}\n${code}`)],
+      bundle: true,
+      platform: "browser",
+      format: "esm",
+      define: { process: "undefined", Buffer: "undefined", global: "undefined", setImmediate: "undefined" },
+      outfile,
+    });
+    expect(warnings).toEqual([]);
+    expect((await node(outfile)).stdout).toBe(prints);
+  });
+});
+
+describe("the command", () => {
+  const PATH = [join(outside, "global/bin"), process.env.PATH].join(delimiter);
+  const inHome = (config) => ({ cwd: outside, env: { PATH, DIDACTYL_HOME: makeHome(config).folder } });
+
+  async function readyEventOf({ stdout }) {
+    for await (const line of createInterface(stdout)) if (line.includes('"event":"ready"')) return JSON.parse(line);
+    throw new Error("The daemon ended before it was ready.");
+  }
+
+  it("does what its README shows", async () => {
+    const [script] = blocksIn(join(root, "apps/daemon/README.md"), "sh");
+    const { stdout } = await run("sh", ["-ec", script], inHome());
+    expect(stdout).toMatch(/npub1[\s\S]*relay/i);
+  });
+
+  it("serves the page, and posts a note when asked by DM", async () => {
+    const relay = await serveOutsideRelay();
+    const { llm } = await serveModel(({ role }) =>
+      role === "tool" ? { content: "Posted." } : calling("nostr_post", { kind: 1, content: "A joke" }),
+    );
+    const options = inHome({ llm, relays: [relay.url] });
+    const daemon = spawn("didactyl", ["--log", "json"], options);
+    const ended = once(daemon, "close");
+    onTestFinished(() => daemon.kill() && ended);
+    const ready = await readyEventOf(daemon);
+
+    expect((await run("didactyl", ["ask", "Post a joke"], options)).stdout).toBe("Posted.\n");
+    expect(await relay.find({ kinds: [1] })).toMatchObject([{ content: "A joke" }]);
+    const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(ready.page)).text());
+    expect((await fetch(new URL(script, ready.page))).headers.get("content-type")).toContain("javascript");
+  });
+});
