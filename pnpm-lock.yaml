@@ -411,9 +411,6 @@ importers:
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
-      eventemitter3:
-        specifier: 'catalog:'
-        version: 5.0.4
       ipaddr.js:
         specifier: 'catalog:'
         version: 2.5.0

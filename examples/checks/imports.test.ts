@@ -24,6 +24,9 @@ const STANDALONE = ["core", "context"];
 /** Needed without an import: the peer of the bundled storage, the page that is copied in, and a program that tests start. */
 const UNIMPORTED = { daemon: ["libsql", "@didactyl/browser", "@modelcontextprotocol/server-everything"] };
 
+/** Globals that Node or a browser lacks. */
+const ONE_SIDED =
+  /\b(window|self|document|navigator|location|localStorage|sessionStorage|indexedDB|DOMParser|FileReader|XMLHttpRequest|Worker|process|Buffer|global|require|setImmediate|__dirname)\b/;
 const NODE_ADAPTER = /packages\/storage\/src\/sqlite\b/;
 const DOM_ADAPTER = /packages\/storage\/src\/indexeddb\b/;
 
@@ -101,20 +104,18 @@ it.each([...libraries, ...apps])("$id declares all that it imports, and nothing 
 it("uses only globals that both Node and browsers have, outside the two storage adapters", () => {
   const files = libraries
     .flatMap(filesOf)
-    .filter((file) => !isTest(file) && !NODE_ADAPTER.test(file) && !DOM_ADAPTER.test(file));
-  // With nothing resolved, a name that has no symbol is one that neither the file nor the language declares.
+    .filter((file) => !isTest(file) && !NODE_ADAPTER.test(file) && !DOM_ADAPTER.test(file))
+    .filter((file) => ONE_SIDED.test(readFileSync(file, "utf8")));
   const program = ts.createProgram(files, {
     noResolve: true,
-    lib: ["lib.es2023.d.ts"],
+    noLib: true,
     types: [],
     module: ts.ModuleKind.Preserve,
   });
   const checker = program.getTypeChecker();
-  const oneSided =
-    /^(window|self|document|navigator|location|localStorage|sessionStorage|indexedDB|DOMParser|FileReader|XMLHttpRequest|Worker|process|Buffer|global|require|setImmediate|__dirname)$/;
   const found = [];
   function visit(node) {
-    if (ts.isIdentifier(node) && oneSided.test(node.text)) {
+    if (ts.isIdentifier(node) && ONE_SIDED.exec(node.text)?.[0] === node.text) {
       const { parent } = node;
       const isMember = parent.name === node && !ts.isShorthandPropertyAssignment(parent);
       const isGlobal = isMember
