@@ -68,8 +68,6 @@ test("a message to all shows the first answer and folds the later one, in every 
     expect(await tab.getByRole("article").count()).toBe(3);
   }
   await checkLooks(page, "fan-out");
-  await press(page, "Manage");
-  await checkLooks(page, "manage");
 });
 
 test("a question comes with buttons, and its answer goes only to the agent that asked", async () => {
@@ -125,12 +123,14 @@ test("answers arrive on the admin's own inbox relay and after an absence, and an
 });
 
 test("the admin changes relays without signing out", async () => {
-  const { page, relay } = await openPage();
+  const { page, add } = await asAdmin();
   const other = await serveRelay();
-  await signIn(page, { nsec: newKey().nsec, relays: [relay], mode: "admin" });
+  await add(newKey().pubkey, "Ada");
+  await press(page, "Manage");
   await page.getByLabel("Relays", { exact: true }).fill(other.url);
   await press(page, "Save and reload");
   await unlock(page);
+  await press(page, "Manage");
   await page.getByText(`${other.url} is connected`).waitFor();
-  await checkLooks(page, "admin-relays");
+  await checkLooks(page, "manage");
 });

@@ -40,6 +40,12 @@ test("the daemon's link opens a chat with it, once, and leaves no secret behind"
   await chooseMethod(refused, /Secret key/, { relays: [] });
   await press(refused, "Add the daemon's relay");
   expect(await refused.getByLabel("Relays", { exact: true }).inputValue()).toBe(daemon.ready.relays[0]);
+
+  // With the agent's own key, the page is a viewer of this daemon, although it has no admin.
+  await refused.reload();
+  await signIn(refused, { nsec: JSON.parse(home.read("key.json")).nsec, relays: daemon.ready.relays });
+  await refused.getByText("running elsewhere (daemon)").waitFor();
+  await refused.getByRole("log").waitFor();
 });
 
 test("the link that start prints replaces no login, and works on configured relays once that has signed out", async () => {

@@ -46,7 +46,9 @@ export function AgentPage({ session }: { session: Session }): VNode {
   const readOnly = session.login.method === "read-only";
   const titles = TITLES.filter((title) => !(readOnly && NEED_THE_KEY.includes(title)));
   const chosen = titles.find((title) => hashOf(title) === hash);
-  const isNew = !chosen && !(status.model && status.admin) && !readOnly;
+  // A daemon needs no admin, since it has its local owner.
+  const isSetUp = status.model && (status.admin || status.activeElsewhere);
+  const isNew = !chosen && !isSetUp && !readOnly;
   const current = isNew ? undefined : (chosen ?? "Chat");
   const load = current ? ON_DEMAND.get(current) : firstRun;
   const waiting = status.approvals.length + session.clickRequests().length;
