@@ -10,12 +10,14 @@ import type { Home } from "./home/home.ts";
 import { markKeyUsed, ownerKey } from "./home/keys.ts";
 import type { Claim, RunInfo } from "./home/running.ts";
 import { hostTools, mcpTools, shownTo } from "./host-tools.ts";
+import { collectMetrics } from "./http/metrics.ts";
 import type { Port } from "./http/port.ts";
 import { portToken } from "./http/token.ts";
 import { type Log, logAgent, logRole } from "./log.ts";
 import { mcpSecrets } from "./mcp/config.ts";
 import { openOutside } from "./net/outside.ts";
 import { openIdentity } from "./signer.ts";
+import { answerStatusRequests } from "./status/live.ts";
 import { newKeyNotice } from "./terminal/new-key.ts";
 import { nodeTransport } from "./transport.ts";
 
@@ -46,7 +48,7 @@ export interface Daemon {
   stop(): Promise<void>;
 }
 
-function checkRunnable({ relays, http }: Config, { configFile }: Home): void {
+export function checkRunnable({ relays, http }: Config, { configFile }: Home): void {
   if (!relays.length && !http.enabled) {
     throw new DidactylError(
       "bad_config",
@@ -103,6 +105,7 @@ async function compose(
 
   let started: Agent | undefined;
   let http: Port | undefined;
+  const metrics = collectMetrics(() => started);
   if (config.http.enabled && (!viewer || (embeddedOnly && !viewer.beside))) {
     const { servePort } = await import("./http/port.ts");
     const admin = (): string | undefined =>
@@ -111,6 +114,7 @@ async function compose(
       events: storage.events,
       owners: () => [key.pubkey, owner.pubkey, admin()].filter((pubkey) => pubkey !== undefined),
       status: () => started?.status(),
+      metrics: metrics.render,
       agent: () => (viewer ? undefined : started),
       grant: () =>
         started && {
@@ -155,6 +159,7 @@ async function compose(
     newKey: key.unused,
   });
   logAgent(agent, log, besideChat ? owner.pubkey : undefined);
+  if (http) metrics.watch(agent);
   onStop(() => agent.stop());
   await agent.start();
   started = agent;
@@ -163,6 +168,7 @@ async function compose(
   onStop(() => {
     started = undefined;
   });
+  if (!viewer) onStop(answerStatusRequests(agent, home, log));
   if (key.unused) markKeyUsed(home);
 
   const info = (): RunInfo => ({

@@ -4,6 +4,7 @@ import { Command, Option } from "commander";
 import { closest } from "fastest-levenshtein";
 import manifest from "../package.json" with { type: "json" };
 import { addSkillCommands } from "./commands/skill.ts";
+import { addExamples } from "./help.ts";
 import { printable } from "./terminal/text.ts";
 
 const program = new Command("didactyl")
@@ -91,7 +92,30 @@ program
   .option("--offer <tools...>", "also offer these tools, which then run without approval")
   .action(async (_, command: Command) => (await import("./commands/mcp.ts")).mcp(command.optsWithGlobals()));
 
+program
+  .command("doctor")
+  .description("prove that the config, signer, relays, model, clock and sandbox work, and say how to mend them")
+  .option("--json", "print the findings as JSON")
+  .option("--timeout <seconds>", "how long a relay gets for each step; the model gets six times that", "10")
+  .action(async (_, command: Command) => (await import("./commands/doctor.ts")).doctor(command.optsWithGlobals()));
+
+program
+  .command("status")
+  .description("show whether the agent is running, its relays, its work in hand and today's usage")
+  .option("--json", "print it as JSON")
+  .action(async (_, command: Command) => (await import("./commands/status.ts")).status(command.optsWithGlobals()));
+
+program
+  .command("service")
+  .description("print a systemd or launchd unit that keeps the agent running")
+  .option("--install", "write it to this user's folder of units; nothing is enabled or started")
+  .option("--force", "with --install, replace a unit that differs")
+  .option("--name <name>", "the service's name", "didactyl")
+  .addOption(new Option("--format <manager>", "default: this system's").choices(["systemd", "launchd"]))
+  .action(async (_, command: Command) => (await import("./commands/service.ts")).service(command.optsWithGlobals()));
+
 addSkillCommands(program);
+addExamples(program);
 
 // A closed pipe or terminal must not end the agent halfway through a run.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

@@ -15,7 +15,7 @@ export interface Log {
 const PRETTY_LENGTH = 240;
 const JSON_LENGTH = 2000;
 /** Shorter "keys" are placeholders for local servers, such as "ollama", and hiding them would garble the log. */
-const SHORTEST_SECRET = 8;
+export const SHORTEST_SECRET = 8;
 
 export function createLog(format: LogFormat, print: (line: string) => void): Log {
   const secrets: string[] = [];

@@ -1,4 +1,5 @@
 import type { Agent, AgentStatus } from "@didactyl/agent";
+import { healthOf } from "./health.ts";
 import { type Route, sendJson } from "./server.ts";
 import { webhookRoute } from "./webhook.ts";
 
@@ -7,11 +8,12 @@ export interface RouteContext {
   relayInfo(): unknown;
   /** Undefined until the agent has started. */
   status(): AgentStatus | undefined;
+  metrics(): string;
   agent(): Pick<Agent, "fire"> | undefined;
 }
 
 /** Everything that the daemon's port answers, besides the relay's WebSocket. */
-export function daemonRoutes({ relayInfo, status, agent }: RouteContext): Route[] {
+export function daemonRoutes({ relayInfo, status, metrics, agent }: RouteContext): Route[] {
   const nip11 = "application/nostr+json";
   return [
     {
@@ -30,8 +32,17 @@ export function daemonRoutes({ relayInfo, status, agent }: RouteContext): Route[
       method: "GET",
       path: /^\/health$/,
       handle(_, response) {
-        const ok = status()?.relays.some(({ state }) => state === "connected") ?? false;
-        sendJson(response, ok ? 200 : 503, { ok });
+        const health = healthOf(status());
+        sendJson(response, health.ok ? 200 : 503, health, { "cache-control": "no-store" });
+      },
+    },
+    {
+      method: "GET",
+      path: /^\/metrics$/,
+      needsToken: true,
+      handle(_, response) {
+        const text = metrics();
+        response.writeHead(200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }).end(text);
       },
     },
     {

@@ -1,0 +1,62 @@
+import { randomUUID } from "node:crypto";
+import { keySigner } from "@didactyl/agent";
+import { DidactylError } from "@didactyl/core";
+import { cipherOf, MINUTE, seconds, systemClock } from "@didactyl/nostr";
+import { type EventTemplate, eventId, isAuthentic, type NostrEvent, type Signer } from "@didactyl/signer-interface";
+import { generateSecretKey } from "nostr-tools/pure";
+import { curve } from "../curve.ts";
+
+/** NIP-78's regular kind. Kind 30078 would be taken for state, and a running daemon would keep it for good. */
+const APP_DATA = 78;
+const LIFETIME = 10 * MINUTE;
+
+/** What is tried on each relay. Every event expires (NIP-40), and `deletions` ask for their removal (NIP-09). */
+export interface Probes {
+  note: NostrEvent;
+  nip04: NostrEvent;
+  nip17: NostrEvent;
+  deletions: NostrEvent[];
+}
+
+/**
+ * Makes the probes, and so proves that the signer signs, encrypts and decrypts. The DMs go from the agent to
+ * itself: relays treat them as they do its real ones, and a running daemon ignores them.
+ */
+export async function makeProbes(signer: Signer, pubkey: string): Promise<Probes> {
+  const now = seconds(systemClock);
+  const text = `didactyl doctor ${randomUUID()}`;
+  const toSelf = ["p", pubkey];
+  const once = keySigner(generateSecretKey(), { curve });
+  const [nip04, nip44] = [cipherOf(signer, "nip04"), cipherOf(signer, "nip44")];
+  const expiring = (kind: number, content: string, ...tags: string[][]): EventTemplate => ({
+    ...{ kind, content, created_at: now },
+    tags: [...tags, ["expiration", String(now + LIFETIME)]],
+  });
+  const naming = (...events: NostrEvent[]): string[][] =>
+    events.flatMap(({ id, kind }) => [
+      ["e", id],
+      ["k", String(kind)],
+    ]);
+
+  const note = await signer.signEvent(expiring(APP_DATA, text));
+  const legacy = await signer.signEvent(expiring(4, await nip04.encrypt(pubkey, text), toSelf));
+  const rumor = { ...expiring(14, text, toSelf), pubkey };
+  const sealed = await nip44.encrypt(pubkey, JSON.stringify({ ...rumor, id: eventId(rumor) }));
+  const seal = JSON.stringify(await signer.signEvent({ kind: 13, created_at: now, tags: [], content: sealed }));
+  // Backdated as real wraps are, since some relays refuse those.
+  const wrapped = expiring(1059, await once.nip44.encrypt(pubkey, seal), toSelf);
+  const wrap = await once.signEvent({ ...wrapped, created_at: now - 24 * 60 * MINUTE });
+
+  const sound =
+    note.pubkey === pubkey &&
+    isAuthentic(note, curve) &&
+    (await nip04.decrypt(pubkey, legacy.content)) === text &&
+    (await nip44.decrypt(wrap.pubkey, wrap.content)) === seal &&
+    (await nip44.decrypt(pubkey, sealed)).includes(text);
+  if (!sound) throw new DidactylError("bad_signer", "The signer gave a wrong signature or decryption.");
+  const deletions = [
+    await signer.signEvent(expiring(5, "", ...naming(note, legacy))),
+    await once.signEvent(expiring(5, "", ...naming(wrap), toSelf)),
+  ];
+  return { note, nip04: legacy, nip17: wrap, deletions };
+}

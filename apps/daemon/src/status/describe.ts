@@ -1,0 +1,42 @@
+import { npubEncode } from "nostr-tools/nip19";
+import { count } from "../backup/report.ts";
+import type { Snapshot } from "./live.ts";
+
+const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, 200);
+
+export function describeSnapshot(snapshot: Snapshot): string[] {
+  const { npub, admin, model, role, activeElsewhere, relays, runs, unsent, approvals, skills, today } = snapshot;
+  const number = (value: number): string => value.toLocaleString("en");
+  const time = (ms: number): string =>
+    `${new Date(ms).toLocaleString("sv", { timeZone: snapshot.timezone })} ${snapshot.timezone}`;
+  const [next] = skills
+    .flatMap(({ name, paused, nextFiring }) => (nextFiring && !paused ? [{ name, nextFiring }] : []))
+    .sort((a, b) => a.nextFiring - b.nextFiring);
+  const paused = skills.filter((skill) => skill.paused).map(({ name }) => name);
+  const rows: Record<string, string[]> = {
+    Agent: [npub],
+    Role: role ? [activeElsewhere ? `${role}, while "${activeElsewhere}" is active` : role] : [],
+    Admin: [admin ? npubEncode(admin) : "none"],
+    Model: [model ?? "none"],
+    Relays: relays.length
+      ? relays.map(({ url, state, reason }) => [url, state, reason && `(${reason})`].filter(Boolean).join(" "))
+      : ["the embedded relay only"],
+    Runs: [`${runs} in hand`],
+    Unsent: [count(unsent, "event")],
+    Approvals: approvals.length
+      ? approvals.map(
+          ({ tool, code, expiresAt }) => `${tool}: /approve ${code} or /deny ${code}, by ${time(expiresAt)}`,
+        )
+      : ["none open"],
+    Skills: [`${skills.length} adopted${paused.length ? `; paused: ${paused.join(", ")}` : ""}`],
+    Next: next ? [`${next.name} at ${time(next.nextFiring)}`] : [],
+    Today: today
+      ? [
+          `${count(today.requests, "request")}, ${number(today.input + today.output)} tokens, ${number(today.sats)} sats`,
+        ]
+      : [],
+  };
+  return Object.entries(rows).flatMap(([title, lines]) =>
+    lines.map((line, index) => `  ${(index ? "" : title).padEnd(10)} ${oneLine(line)}`),
+  );
+}

@@ -1,0 +1,50 @@
+import { type Agent, createAgent } from "@didactyl/agent";
+import { DidactylError } from "@didactyl/core";
+import { type LocalStorage, memoryStorage, systemClock, type Transport, within } from "@didactyl/nostr";
+import type { Signer } from "@didactyl/signer-interface";
+import type { LoadedConfig } from "../config/load.ts";
+import { curve } from "../curve.ts";
+
+/** Rejects with `complaint` if `work` takes over `ms`. */
+export async function inTime<Value>(ms: number, complaint: string, work: Promise<Value>): Promise<Value> {
+  const boxed = work.then((value) => ({ value }));
+  const done = await within(systemClock, ms, boxed);
+  if (!done) throw new DidactylError("timeout", complaint);
+  return done.value;
+}
+
+export interface Observed {
+  loaded: LoadedConfig;
+  signer: Signer;
+  storage: LocalStorage;
+  transport: Transport;
+}
+
+/**
+ * Shows a home's agent as a start would find it, and changes nothing: it works on a copy of the storage, takes no
+ * messages, and cannot publish, so the outbox and changed settings stay where they are.
+ */
+export async function observe<Value>(
+  { loaded: { settings, overrides }, signer, storage, transport }: Observed,
+  look: (agent: Agent) => Value,
+): Promise<Value> {
+  const copy = memoryStorage();
+  await copy.write(Object.fromEntries(await storage.list("")));
+  const publish: Transport["publish"] = async (_, { relays = transport.status().map(({ url }) => url) } = {}) => ({
+    answered: [],
+    failed: relays.map((relay) => ({ relay, reason: "only looking", temporary: true })),
+  });
+  const agent = createAgent({
+    ...{ signer, settings, overrides, curve },
+    transport: { ...transport, publish },
+    storage: copy,
+    role: "viewer",
+    announce: true,
+  });
+  try {
+    await agent.start();
+    return look(agent);
+  } finally {
+    void agent.stop();
+  }
+}

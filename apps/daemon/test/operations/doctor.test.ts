@@ -1,0 +1,113 @@
+import { chmodSync, existsSync } from "node:fs";
+import { testPerson } from "@didactyl/nostr/testing";
+import { generateSecretKey, getPublicKey } from "nostr-tools/pure";
+import { expect, it } from "vitest";
+import { serveRelay } from "../../../../apps/browser/test/servers.ts";
+import { testBunker } from "../../../../packages/signer-interface/test/bunker.ts";
+import { makeHome } from "../home.ts";
+import { API_KEY, calling, serveModel } from "../model.ts";
+import { serveWeb } from "../web.ts";
+
+const secret = generateSecretKey();
+const [agent, KEY] = [getPublicKey(secret), { DIDACTYL_NSEC: Buffer.from(secret).toString("hex") }];
+const able = ({ role, content }) => (role === "tool" ? { content } : calling("ticket_number"));
+
+/** `line` gives the verdict of one check as "status detail remedy". */
+async function doctor(home, env = KEY, ...flags) {
+  const { code, stdout, stderr } = await home.run(["doctor", "--json", ...flags], env);
+  const { ok, checks } = JSON.parse(stdout);
+  expect(code).toBe(ok ? 0 : 1);
+  for (const hidden of [API_KEY, KEY.DIDACTYL_NSEC, "sesame"]) expect(stdout + stderr).not.toContain(hidden);
+  const line = (name, about) => {
+    const { status, detail, remedy } = checks.find(({ check, subject }) => check === name && subject === about);
+    return `${status} ${detail} ${remedy}`;
+  };
+  return { ok, checks, line, notOk: checks.filter(({ status }) => status !== "ok").map(({ check }) => check) };
+}
+
+it("passes a sound agent, runs no waiting DM, stores nothing, and is ignored by a running daemon", async () => {
+  const [relay, model] = [await serveRelay(), await serveModel(able)];
+  const admin = testPerson(relay);
+  await admin.publish({ kind: 10050, tags: [["relay", relay.url]] });
+  const security = { stranger_reply: "Go away." };
+  const home = makeHome({ admin: admin.pubkey, relays: [relay.url], llm: model.llm, security });
+  await admin.send(agent, "Do it.", "nip04");
+  expect(await doctor(home)).toMatchObject({ ok: true, notOk: ["sandbox"] });
+  const left = relay.find({}).filter(({ pubkey }) => pubkey !== admin.pubkey);
+  expect(left.map(({ kind, tags }) => `${kind} ${tags.at(-1)[0]}`)).toEqual(["5 expiration", "5 expiration"]);
+  expect(model.requests).toHaveLength(2);
+
+  const daemon = await home.start(KEY);
+  const beside = await doctor(home);
+  expect([beside.notOk, beside.line("port")]).toEqual([["sandbox"], expect.stringContaining("is active")]);
+  expect(daemon.events().filter(({ event }) => /message|warning/.test(event))).toEqual([]);
+  expect([model.requests.length, admin.inbox]).toEqual([4, []]);
+}, 60_000);
+
+it("works on the embedded relay alone, stopped and running", async () => {
+  const home = makeHome({ llm: (await serveModel(able)).llm });
+  const expected = { ok: true, notOk: ["sandbox", "relays", "admin"] };
+  expect(await doctor(home)).toMatchObject(expected);
+  const { ready } = await home.start(KEY);
+  const beside = await doctor(home);
+  expect([beside, beside.line("nip17", ready.relays[0])]).toMatchObject([expected, expect.stringMatching(/^ok/)]);
+}, 60_000);
+
+it("gives each failure its remedy", async () => {
+  const [down, paid, closed, silent] = await Promise.all([1, 2, 3, 4].map(serveRelay));
+  const admin = testPerson(paid);
+  await admin.publish({ kind: 10050, tags: [["relay", down.url]] });
+  down.faults.down = true;
+  paid.faults.refuse = "restricted: members only";
+  closed.faults.refuseRequests = "blocked: no reading";
+  silent.faults.silent = true;
+  const home = makeHome({
+    admin: admin.pubkey,
+    relays: [down.url, paid.url, closed.url, silent.url],
+    llm: (await serveModel(() => ({ content: "I have no tools." }))).llm,
+    http: { port: (await serveWeb()).port },
+    tools: { shell: { enabled: true, sandbox: "required" } },
+    timezome: "UTC",
+  });
+  chmodSync(home.folder, 0o755);
+  chmodSync(home.path("config.json"), 0o644);
+  const { ok, line } = await doctor(home, { ...KEY, PATH: home.folder }, "--timeout", "2");
+  expect(ok).toBe(false);
+  expect(line("config")).toMatch(/^warn .*timezone.* Edit /);
+  expect(line("files")).toMatch(/^fail .*chmod go-rwx .*config.json$/);
+  expect(line("port")).toMatch(/^fail .*in use.*Stop what uses/);
+  expect(line("sandbox")).toMatch(/^fail .*bubblewrap.*install bubblewrap/);
+  expect(line("write", down.url)).toMatch(/^fail .*\/relays drop/);
+  expect(line("write", silent.url)).toMatch(/^fail .*\/relays drop/);
+  for (const check of ["write", "nip04", "nip17"]) expect(line(check, paid.url)).toMatch(/^fail .*members only.*admit/);
+  for (const check of ["read", "nip04", "nip17"]) expect(line(check, closed.url)).toMatch(/^fail .*no reading.*admit/);
+  expect(line("admin")).toMatch(/^fail 1 of the admin's 1 inbox.*Choose DM relays/);
+  expect(line("model")).toMatch(/^fail .*did not call the tool.*supports tool calls/);
+}, 60_000);
+
+it("notices a wrong clock and a refused API key", async () => {
+  const { url } = await serveWeb((_, response) =>
+    response.writeHead(401, { date: new Date(Date.now() + 600_000).toUTCString() }).end(API_KEY),
+  );
+  const { line } = await doctor(makeHome({ llm: { base_url: url, model: "m", api_key: API_KEY } }));
+  expect(line("clock")).toMatch(/^fail This machine is \d+ s behind.*set-ntp/);
+  expect(line("model")).toMatch(/^fail .*refused the API key.*didactyl init/);
+}, 60_000);
+
+it("proves a bunker, and gives up on one that is away", async () => {
+  const relay = await serveRelay();
+  const bunker = testBunker(relay);
+  await bunker.start();
+  const home = makeHome({ relays: [relay.url], signer: { bunker: bunker.link } });
+  const { line } = await doctor(home, {});
+  expect([line("signer"), line("nip17", relay.url)].join()).toMatch(/^ok The bunker signs.*,ok /);
+  await bunker.stop();
+  expect((await doctor(home, {}, "--timeout", "0.1")).line("signer")).toMatch(/^fail .*Start the bunker/);
+}, 60_000);
+
+it("explains a broken config, and makes no key for an empty home", async () => {
+  const [broken, empty] = [makeHome('{ "relays": 5 }'), makeHome()];
+  const [{ code, stdout }, { line }] = await Promise.all([broken.run(["doctor"]), doctor(empty, {})]);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/^fail config .*relays.*\n +Remedy: Edit /)]);
+  expect([line("signer"), existsSync(empty.path("key.json"))]).toEqual([expect.stringMatching(/^fail .*init/), false]);
+}, 60_000);
