@@ -50,7 +50,11 @@ async function storedSnapshot(home: Home): Promise<Snapshot> {
 async function reportOn(home: Home): Promise<Report> {
   if (!existsSync(home.folder) || !isRunning(home)) {
     try {
-      const snapshot = await inTime(PATIENCE_MS, "The signer did not answer.", storedSnapshot(home));
+      const snapshot = await inTime(
+        PATIENCE_MS,
+        "Its state could not be read in time. Try doctor.",
+        storedSnapshot(home),
+      );
       return { state: "stopped", message: `Not running. Start it with: ${commandLine("start", home)}`, snapshot };
     } catch (error) {
       return { state: "stopped", message: `Not running. ${messageOf(error)}` };
