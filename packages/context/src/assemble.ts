@@ -6,11 +6,14 @@ const MAX_VARIABLES = 5000;
 const MAX_CHARACTERS = 200_000;
 const POINTER = "(see the user message)";
 
+/** One that is passed again is not parsed again. */
 export interface Template {
   /** What a variable would call it, so that it cannot include itself. */
-  name: string;
-  text: string;
+  readonly name: string;
+  readonly text: string;
 }
+
+const parsedBefore = new WeakMap<Template, Section[]>();
 
 /** A template is an author's text and is expanded in turn. A value is inserted as it is. */
 export type Resolution = { template: string } | { value: string; foreign: boolean };
@@ -34,7 +37,7 @@ export interface Assembled {
 /** Builds the two texts of a prompt. The payload and foreign values land in `user`, whatever the templates say. */
 export async function assemble({ title, templates, payload, resolve }: Assembly): Promise<Assembled> {
   const resolved = new Map<string, Resolution | undefined>();
-  const parsed = new Map<string, Section[]>();
+  const included = new Map<string, Section[]>();
   const moved = new Map<string, string>();
   const warnings = new Set<string>();
   let room = MAX_CHARACTERS;
@@ -64,16 +67,23 @@ export async function assemble({ title, templates, payload, resolve }: Assembly)
     if (!resolved.has(name)) resolved.set(name, await resolve(name));
     const found = resolved.get(name);
     if (!found) return "";
-    if ("template" in found) return expand(found.template, role, [...path, name], other);
+    if ("template" in found) {
+      const sections = included.get(name) ?? parseTemplate(found.template);
+      included.set(name, sections);
+      return expand(sections, role, [...path, name], other);
+    }
     if (!found.foreign || role === "user") return within(found.value);
     if (!moved.has(name)) moved.set(name, within(found.value));
     return within(`(see "${name}" in the user message)`);
   }
 
-  async function expand(text: string, home: Role, path: string[], other: Record<Role, string[]>): Promise<string> {
+  async function expand(
+    sections: Section[],
+    home: Role,
+    path: string[],
+    other: Record<Role, string[]>,
+  ): Promise<string> {
     const here: string[] = [];
-    const sections = parsed.get(text) ?? parseTemplate(text);
-    parsed.set(text, sections);
     for (const { role = home, parts } of sections) {
       let filled = "";
       for (const [index, part] of parts.entries())
@@ -85,9 +95,11 @@ export async function assemble({ title, templates, payload, resolve }: Assembly)
 
   const system: string[] = [];
   const user: string[] = [];
-  for (const { name, text } of templates) {
+  for (const template of templates) {
+    const sections = parsedBefore.get(template) ?? parseTemplate(template.text);
+    parsedBefore.set(template, sections);
     const other: Record<Role, string[]> = { system: [], user: [] };
-    const own = await expand(text, "system", [name], other);
+    const own = await expand(sections, "system", [template.name], other);
     system.push([own, ...other.system].filter(Boolean).join("\n\n"));
     user.push(...other.user);
   }

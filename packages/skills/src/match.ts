@@ -1,12 +1,35 @@
 import type { ModelParameters } from "@didactyl/core";
 import type { Skill } from "./skill.ts";
 
-/** The skills whose `dm` trigger matches, in order. A prefix is matched in any case, as phones capitalise it. */
+/** Where in a list the skills are, by the length of a prefix and then by sender and prefix. */
+type PrefixIndex = Map<number, Map<string, number[]>>;
+
+const indexes = new WeakMap<readonly Skill[], PrefixIndex>();
+
+function indexOf(skills: readonly Skill[]): PrefixIndex {
+  const index: PrefixIndex = new Map();
+  for (const [position, { triggers }] of skills.entries()) {
+    for (const trigger of triggers) {
+      if (trigger.type !== "dm") continue;
+      const prefix = trigger.prefix.toLowerCase();
+      const sameLength = index.get(prefix.length) ?? new Map<string, number[]>();
+      const key = `${trigger.from} ${prefix}`;
+      index.set(prefix.length, sameLength.set(key, [...(sameLength.get(key) ?? []), position]));
+    }
+  }
+  return index;
+}
+
+/**
+ * The skills whose `dm` trigger matches, in order. A prefix is matched in any case, as phones capitalise it.
+ * A list is indexed when it is first seen, so it must not change afterwards.
+ */
 export function matchDm(skills: readonly Skill[], from: "admin" | "wot" | "peer", text: string): Skill[] {
   const start = text.trimStart().slice(0, 500).toLowerCase();
-  return skills.filter(({ triggers }) =>
-    triggers.some((each) => each.type === "dm" && each.from === from && start.startsWith(each.prefix.toLowerCase())),
-  );
+  const index = indexes.get(skills) ?? indexOf(skills);
+  indexes.set(skills, index);
+  const found = [...index].flatMap(([length, sameLength]) => sameLength.get(`${from} ${start.slice(0, length)}`) ?? []);
+  return [...new Set(found)].sort((a, b) => a - b).flatMap((position) => skills[position] ?? []);
 }
 
 /** What the matching skills ask of a run. */

@@ -1,6 +1,10 @@
 const formats = new Map<string, Intl.DateTimeFormat>();
+/** Every message asks for the present minute several times, and formatting is slow. */
+let latest: { minute: number; timeZone: string; parts: Record<string, string> } | undefined;
 
 function partsIn(ms: number, timeZone: string): Record<string, string> {
+  const minute = Math.floor(ms / 60_000);
+  if (latest?.minute === minute && latest.timeZone === timeZone) return latest.parts;
   const digits = "2-digit";
   const format =
     formats.get(timeZone) ??
@@ -15,7 +19,9 @@ function partsIn(ms: number, timeZone: string): Record<string, string> {
       minute: digits,
     });
   formats.set(timeZone, format);
-  return Object.fromEntries(format.formatToParts(ms).map(({ type, value }) => [type, value]));
+  const parts = Object.fromEntries(format.formatToParts(ms).map(({ type, value }) => [type, value]));
+  latest = { minute, timeZone, parts };
+  return parts;
 }
 
 /** As in 2026-03-08. */

@@ -20,5 +20,7 @@ export const stepSchema: z.ZodType<Step> = z.discriminatedUnion("role", [
 ]);
 
 export function union<Value>(...lists: (readonly Value[] | undefined)[]): Value[] {
-  return [...new Set(lists.flatMap((list) => list ?? []))];
+  const values = new Set<Value>();
+  for (const list of lists) if (list) for (const value of list) values.add(value);
+  return [...values];
 }

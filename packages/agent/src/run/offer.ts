@@ -1,4 +1,4 @@
-import { type Registry, type Standing, type Step, type Tool, whyClosed } from "@didactyl/core";
+import { type Message, type Registry, type Standing, type Tool, whyClosed } from "@didactyl/core";
 import { parseJson } from "@didactyl/nostr";
 import * as z from "zod";
 
@@ -23,12 +23,15 @@ const usable = ({ registry }: Toolbox, access: Access): Tool[] =>
   registry.all().filter((tool) => !whyClosed(tool, access));
 
 /** A group stays loaded for as long as the call that loaded it is in the thread. */
-export function offeredTools(toolbox: Toolbox, access: Access, steps: Step[]): Tool[] {
+export function offeredTools(toolbox: Toolbox, access: Access, messages: Message[]): Tool[] {
   const tools = usable(toolbox, access);
   if (toolbox.offer === "all" || access.grant) return tools;
   const loaded = new Set<string | undefined>();
-  for (const call of steps.flatMap((step) => (step.role === "assistant" && step.calls) || [])) {
-    if (call.name === "tool_list") loaded.add(listedSchema.safeParse(parseJson(call.arguments)).data?.group);
+  for (const message of messages) {
+    if (message.role !== "assistant" || !message.calls) continue;
+    for (const call of message.calls) {
+      if (call.name === "tool_list") loaded.add(listedSchema.safeParse(parseJson(call.arguments)).data?.group);
+    }
   }
   return tools.filter((tool) => isCore(tool) || loaded.has(tool.group?.toLowerCase()));
 }

@@ -1,4 +1,4 @@
-import { assemble, type Resolution, toMarkdown } from "@didactyl/context";
+import { assemble, type Resolution, type Template, toMarkdown } from "@didactyl/context";
 import { messageOf, type Standing, type ToolSet } from "@didactyl/core";
 import { parseJson } from "@didactyl/nostr";
 import { matchDm, type Skill, type Skills, SOUL, termsOf, timeIn } from "@didactyl/skills";
@@ -29,6 +29,15 @@ const SITUATIONS: Record<Run["origin"], string> = {
 
 const SENDERS = { admin: "admin", contact: "wot", peer: "peer" } as const;
 const resultSchema = z.record(z.string(), z.unknown());
+
+const templates = new WeakMap<Skill, Template>();
+
+/** The same object each time, so that it is parsed once. */
+function templateOf(skill: Skill): Template {
+  const template = templates.get(skill) ?? { name: skill.d, text: skill.template };
+  templates.set(skill, template);
+  return template;
+}
 
 export interface PromptParts {
   skills: Skills;
@@ -105,7 +114,7 @@ export function planner(base: Base, { skills, toolbox, packs, dispatch }: Prompt
       templates: [
         { name: SOUL, text: skills.soulText(shelf) ?? DEFAULT_SOUL },
         { name: "", text: GUIDANCE },
-        ...matched.map(({ d, template }) => ({ name: d, text: template })),
+        ...matched.map(templateOf),
       ],
       payload: run.text,
       resolve(name) {

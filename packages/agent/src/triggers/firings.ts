@@ -104,9 +104,10 @@ export function createFirings(
   }
 
   function chained(run: Run, text: string): Pick<Sequel, "runs" | "changes"> {
-    const { adopted } = skills.peek();
-    const finished = adopted.filter(({ address }) => run.plan?.skills?.includes(address));
-    const prepared = (finished.length === 0 ? [] : adopted).flatMap((skill) => {
+    const matched = new Set(run.plan?.skills);
+    const adopted = matched.size > 0 ? skills.peek().adopted : [];
+    const finished = adopted.filter(({ address }) => matched.has(address));
+    const prepared = adopted.flatMap((skill) => {
       const source = finished.find(({ d }) =>
         skill.triggers.some(({ type, filter }) => type === "chain" && filter === d),
       );

@@ -73,7 +73,7 @@ export function completionOf(
   history: Message[],
   target: Target,
 ): Completion {
-  const claimId = uniqueIds(history.flatMap((each) => (each.role === "tool" ? each.callId : [])));
+  const claimId = uniqueIds(history.filter((each) => each.role === "tool").map(({ callId }) => callId));
   const legacy: WireCall[] = wire.function_call?.name ? [{ function: wire.function_call }] : [];
   const calls = (wire.tool_calls?.length ? wire.tool_calls : legacy).map((call): ToolCall => {
     const native = nativeOfCall(call);

@@ -48,6 +48,9 @@ export function wireRequest(request: ModelRequest, target: Target): WireRequest 
 
 /** Text that was cut inside an emoji holds half a character, which strict servers refuse as bad JSON. */
 export function serialize(body: WireRequest): string {
+  // A replacer is several times slower, and half a character shows in plain JSON as an escape.
+  const json = JSON.stringify(body);
+  if (!json.includes("\\ud")) return json;
   return JSON.stringify(body, (_, value: unknown) =>
     typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value,
   );
@@ -57,9 +60,10 @@ function wireMessages(messages: Message[], { provider, quirks }: Target): Fields
   const claimId = uniqueIds();
   let unanswered: { original: string; id: string }[] = [];
 
-  function assistant({ content, calls = [], native }: AssistantMessage): Fields[] {
+  function assistant({ content, calls = [], native }: AssistantMessage): Fields | undefined {
     const own = native?.provider === provider;
-    const replayed = (fields: Fields = {}): Fields => pickFields(fields, (name) => own && !quirks.refused.has(name));
+    const replayed = (fields?: Fields): Fields | undefined =>
+      own && fields ? pickFields(fields, (name) => !quirks.refused.has(name)) : undefined;
     unanswered = [];
     const toolCalls = calls.map((call) => {
       const id = claimId(own || isPortableId(call.id) ? call.id : "");
@@ -69,25 +73,26 @@ function wireMessages(messages: Message[], { provider, quirks }: Target): Fields
       return { ...replayed(call.native), id, type: "function", function: { name, arguments: args } };
     });
     const message = { ...replayed(native?.fields), role: "assistant", content: content.trim() ? content : null };
-    if (toolCalls.length > 0) return [{ ...message, tool_calls: toolCalls }];
-    return message.content ? [message] : [];
+    if (toolCalls.length > 0) return { ...message, tool_calls: toolCalls };
+    return message.content ? message : undefined;
   }
 
-  return messages.flatMap((message): Fields[] => {
+  const wired = messages.map((message): Fields | undefined => {
     switch (message.role) {
       case "system":
-        return [{ role: "system", content: message.content }];
+        return { role: "system", content: message.content };
       case "user":
-        return [{ role: "user", content: userContent(message.content, message.images ?? [], quirks) }];
+        return { role: "user", content: userContent(message.content, message.images ?? [], quirks) };
       case "assistant":
         return assistant(message);
       default: {
         const call = unanswered.find(({ original }) => original === message.callId);
         unanswered = unanswered.filter((each) => each !== call);
-        return call ? [{ role: "tool", tool_call_id: call.id, content: message.content }] : [];
+        return call && { role: "tool", tool_call_id: call.id, content: message.content };
       }
     }
   });
+  return wired.filter((message) => message !== undefined);
 }
 
 function userContent(text: string, images: string[], quirks: Quirks): string | Fields[] {

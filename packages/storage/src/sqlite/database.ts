@@ -14,6 +14,8 @@ type Parameter = string | number | Uint8Array | null;
 export interface Connection {
   run(sql: string, ...parameters: Parameter[]): void;
   rows<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row[];
+  /** The first row. Much cheaper than `rows`, which makes a native cursor. */
+  row<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row | undefined;
   transaction<Result>(work: () => Result): Result;
   close(): void;
 }
@@ -98,6 +100,8 @@ function connect(file: string, database: Database.Database): Connection {
   return {
     run,
     rows: <Row>(sql: string, ...parameters: Parameter[]) => guarded(() => prepared(sql, true).all(parameters) as Row[]),
+    row: <Row>(sql: string, ...parameters: Parameter[]) =>
+      guarded(() => prepared(sql, true).get(parameters) as Row | undefined),
     transaction(work) {
       run("BEGIN IMMEDIATE");
       try {

@@ -13,7 +13,7 @@ export function sqliteStorage(path: string): LocalStorage & { events: EventTable
     events: eventTable(database),
     close: database.close,
     async get(key) {
-      const [row] = database.rows<[string]>("SELECT value FROM entries WHERE key = ?", Buffer.from(key));
+      const row = database.row<[string]>("SELECT value FROM entries WHERE key = ?", Buffer.from(key));
       return row && JSON.parse(row[0]);
     },
     async list(prefix, { after = "", limit = -1 } = {}) {

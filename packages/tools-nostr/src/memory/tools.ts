@@ -19,6 +19,15 @@ export function memoryTools(host: Host): { tools: Tool[]; prompt(): Promise<stri
   const queue = keyedQueue();
   const holds = (blocks: Block[], id: string): boolean => blocks.some(({ entry }) => entry?.id === id);
 
+  let listed: { records: Block[][]; entries: Entry[] } = { records: [], entries: [] };
+
+  /** The same array for as long as no record changes. */
+  function entriesOf(records: Block[][]): Entry[] {
+    const isSame = records.length === listed.records.length && records.every((each, at) => each === listed.records[at]);
+    if (!isSame) listed = { records, entries: entriesIn(records) };
+    return listed.entries;
+  }
+
   async function add(entry: Entry, call: CallContext): Promise<Written> {
     const block = entryBlock(entry);
     let full = false;
@@ -73,7 +82,7 @@ export function memoryTools(host: Host): { tools: Tool[]; prompt(): Promise<stri
     async run({ query, offset = 0 }, call) {
       declareRead(call, []);
       const { records, problems } = await shelf.load();
-      const all = entriesIn(records.values());
+      const all = entriesOf([...records.values()]);
       const found = query && query !== "*" ? await queue.run("search", () => search(all, query)) : all;
       const gaps = problems.length > 0 ? { incomplete: problems.slice(0, 3) } : {};
       const entries = page(call, found.slice(offset, found === all ? undefined : offset + MATCHES_PER_PAGE), gaps);
