@@ -101,6 +101,13 @@ it.each([...libraries, ...apps])("$id declares all that it imports, and nothing 
   expect(declared.filter((name) => !used.includes(name.replace("@types/", "")))).toEqual([]);
 });
 
+it("lets storage take only types from nostr", () => {
+  const sources = filesOf(libraries.find(({ id }) => id === "storage")).filter((file) => !isTest(file));
+  const compilerOptions = { module: "preserve", verbatimModuleSyntax: true };
+  const compiled = (file) => ts.transpileModule(readFileSync(file, "utf8"), { compilerOptions }).outputText;
+  expect(sources.filter((file) => compiled(file).includes('"@didactyl/nostr'))).toEqual([]);
+});
+
 it("uses only globals that both Node and browsers have, outside the two storage adapters", () => {
   const files = libraries
     .flatMap(filesOf)
