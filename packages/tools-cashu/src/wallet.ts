@@ -11,6 +11,8 @@ import { newId, openBooks } from "./books/books.ts";
 import type { Input } from "./inputs.ts";
 import { troubleOf } from "./trouble.ts";
 
+const PAID_LATE = "the same payment has just gone through, after its call had ended, and this would be a second one";
+
 /** One thing at a time. No result or error holds a proof, a key, or text by a mint or a payer. */
 export interface Wallet {
   balance(): Promise<object>;
@@ -58,7 +60,9 @@ export function openWallet(host: Host): Wallet {
         const sats = Math.max(offer.sats, quoted.get(offer.subject) ?? 0);
         quoted.set(offer.subject, sats);
         offers.set(input, { ...offer, sats });
-        return { effect: "spend", sats, detail: `It pays ${described.what}, from ${offer.mint}.` };
+        const isRetry = await books.journal.wasPaidUnheard(offer.subject);
+        const detail = `It pays ${described.what}, from ${offer.mint}.`;
+        return { effect: "spend", sats, detail, ...(isRetry && { confirm: PAID_LATE }) };
       });
   }
 
@@ -78,7 +82,11 @@ export function openWallet(host: Host): Wallet {
       const { id, offer } = await call.once("payment", () => ({ id: newId(), offer: offers.get(input) }));
       if (!offer) throw new DidactylError("not_begun", "Nothing was paid: I was restarted before it began. Try again.");
       quoted.delete(offer.subject);
-      return inTurn(() => pay(books, id, offer, call.signal));
+      return inTurn(async () => {
+        const result = await pay(books, id, offer, call.signal);
+        if (result.state === "done" && !call.signal.aborted) await books.journal.markHeard(offer.subject);
+        return result;
+      });
     },
   };
 }

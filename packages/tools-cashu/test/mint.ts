@@ -35,23 +35,26 @@ export function testMint({ url = "https://mint.example", feePpk = 100, dleq = fa
   const signed = new Map();
   const quotes = new Map();
   const keysetOf = (id) => keysets.find((each) => each.id === id) ?? need(false, 12001);
+  const checkExpiry = (id) => need(!(keysetOf(id).final_expiry <= now()), 12003);
   const feeOf = (inputs) => Math.ceil(inputs.reduce((ppk, { id }) => ppk + keysetOf(id).input_fee_ppk, 0) / 1000);
   const mark = (inputs, state) => inputs.map(({ secret }) => states.set(pointOf(secret), state));
   const listed = ({ secrets, keys, ...rest }) => rest;
 
-  function rotate(input_fee_ppk = feePpk) {
+  function rotate(input_fee_ppk = feePpk, final_expiry = undefined) {
     const secrets = Object.fromEntries(powersIn(4095).map((power) => [power, randomBytes(32)]));
     const keys = Object.fromEntries(
       Object.entries(secrets).map(([power, k]) => [power, hex(pointFromScalar(k, true))]),
     );
     for (const each of keysets) each.active = false;
-    const id = deriveKeysetId(keys, { unit: "sat", input_fee_ppk, versionByte: 1 });
-    keysets.unshift({ id, unit: "sat", active: true, input_fee_ppk, keys, secrets });
+    const id = deriveKeysetId(keys, { unit: "sat", input_fee_ppk, expiry: final_expiry, versionByte: 1 });
+    keysets.unshift({ id, unit: "sat", active: true, input_fee_ppk, final_expiry, keys, secrets });
   }
 
   function checkInputs(inputs) {
     need(new Set(inputs.map(({ secret }) => secret)).size === inputs.length, 11007);
+    need(inputs.length <= 200, 11014);
     for (const proof of inputs) {
+      checkExpiry(proof.id);
       const [Y, key] = [pointOf(proof.secret), keysetOf(proof.id).secrets[proof.amount]];
       need(typeof proof.amount === "number" && key && !proof.dleq && times(Y, key) === proof.C, 10001);
       need(typeof (proof.witness ?? "") === "string", 10001);
@@ -64,6 +67,7 @@ export function testMint({ url = "https://mint.example", feePpk = 100, dleq = fa
     need(new Set(outputs.map(({ B_ }) => B_)).size === outputs.length, 11008);
     for (const { id, B_, amount } of outputs) {
       need(keysetOf(id).active, 12002);
+      checkExpiry(id);
       need(typeof amount === "number" && keysetOf(id).secrets[amount], 11006);
       need(!signed.has(B_), 11003);
     }
@@ -86,15 +90,17 @@ export function testMint({ url = "https://mint.example", feePpk = 100, dleq = fa
     mint.owed -= sum(inputs);
   }
 
-  function open(quote) {
+  function open(unit, quote) {
+    need(unit === "sat", 11013);
     const id = randomUUID();
-    return quotes.set(id, { quote: id, unit: "sat", state: "UNPAID", expiry: now() + 3600, ...quote }).get(id);
+    return quotes.set(id, { quote: id, unit, state: "UNPAID", expiry: now() + 3600, ...quote }).get(id);
   }
 
   function melt({ quote: id, inputs, outputs }) {
     const quote = quotes.get(id);
     need(quote.state !== "PENDING", 20005);
     need(!mint.paid.includes(quote.request), 20006);
+    need(quote.expiry > now(), 20007);
     checkInputs(inputs);
     checkOutputs(outputs);
     const spare = sum(inputs) - feeOf(inputs) - quote.amount;
@@ -120,8 +126,9 @@ export function testMint({ url = "https://mint.example", feePpk = 100, dleq = fa
     "GET keys": (id) => ({ keysets: [{ ...listed(keysetOf(id)), keys: keysetOf(id).keys }] }),
     "GET mint/quote/bolt11": (id) => quotes.get(id),
     "GET melt/quote/bolt11": (id) => quotes.get(id),
-    "POST mint/quote/bolt11": ({ amount }) => open({ amount, request: invoiceFor(amount, now()) }),
-    "POST melt/quote/bolt11": ({ request }) => open({ request, amount: satsIn(request), fee_reserve: mint.reserve }),
+    "POST mint/quote/bolt11": ({ amount, unit }) => open(unit, { amount, request: invoiceFor(amount, now()) }),
+    "POST melt/quote/bolt11": ({ request, unit }) =>
+      open(unit, { request, amount: satsIn(request), fee_reserve: mint.reserve }),
     "POST melt/bolt11": melt,
     "POST mint/bolt11"({ quote: id, outputs }) {
       const quote = quotes.get(id);

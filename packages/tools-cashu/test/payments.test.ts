@@ -1,33 +1,25 @@
-import { call } from "@didactyl/core/testing";
 import { expect, test } from "vitest";
 import { never } from "../../agent/test/world.ts";
 import { NODE } from "./lightning.ts";
 import { MINT_TEXT, sum } from "./mint.ts";
 import { walletWorld } from "./world.ts";
 
-/** The model makes one call. Gives what the admin hears. */
-async function modelCalls({ w }, tool, input) {
-  w.model.script = ({ results }) => (results.length === 0 ? call(`cashu_wallet_${tool}`, input) : "Finished.");
-  return (await w.say("Pay it")).join("\n");
-}
-const tip = (t, amount) => modelCalls(t, "send_token", { recipient: t.bob.pubkey, amount });
-
 test("the daily cap counts fees, and starts again the next day", async () => {
   const t = await walletWorld().start({ dailySats: 10 });
   await t.fund(64);
-  expect(await tip(t, 5)).toBe("Finished.");
-  expect(await tip(t, 4)).toMatch(/over what I may spend.*up to 5 sats.*4 sats to npub1/s);
+  expect(await t.tip(5)).toBe("Finished.");
+  expect(await t.tip(4)).toMatch(/over what I may spend.*up to 5 sats.*4 sats to npub1/s);
   await t.w.say("no");
-  expect(await tip(t, 3)).toBe("Finished.");
+  expect(await t.tip(3)).toBe("Finished.");
   await t.w.clock.advance(13 * 3_600_000);
-  expect(await tip(t, 9)).toBe("Finished.");
+  expect(await t.tip(9)).toBe("Finished.");
   expect([t.bobGot().map(sum), await t.sats()]).toEqual([[5, 3, 9], 44]);
 });
 
 test("by default every payment asks, and the price holds until the answer", async () => {
   const t = await walletWorld().start();
   await t.fund(64);
-  const question = await modelCalls(t, "melt", { invoice: t.invoice(20, MINT_TEXT) });
+  const question = await t.modelCalls("melt", { invoice: t.invoice(20, MINT_TEXT) });
   expect(question).toContain("up to 24 sats");
   expect(question).toContain(`20 sats to the Lightning node ${NODE}`);
   expect(question).not.toContain(MINT_TEXT);
@@ -48,7 +40,7 @@ test("a fee that rises after the gate has judged stops the payment", async () =>
     if (url.endsWith("checkstate") && mint.owed === 31) mint.burn((await t.opened(single)).proofs);
     return response;
   };
-  await tip(t, 12);
+  await t.tip(12);
   expect(t.w.results()[0].error).toContain("more than the 13 sats allowed");
   expect([t.bobGot(), await t.sats()]).toEqual([[], 15]);
 });
@@ -75,7 +67,7 @@ test("a payment that is stopped while the mint is silent is finished once", asyn
   const t = await walletWorld().start({ dailySats: 100 });
   await t.fund(16);
   t.fetch = (url, init) => t.mint.fetch(url, init).then((response) => (url.endsWith("swap") ? never() : response));
-  await tip(t, 3);
+  await t.tip(3);
   await t.w.say("/stop");
   expect(t.bobGot()).toEqual([]);
   t.fetch = t.mint.fetch;

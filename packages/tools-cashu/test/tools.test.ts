@@ -122,6 +122,7 @@ test("bad input gets a clear error and costs nothing", async () => {
     ["melt", { invoice: old }, "expired"],
     ["melt", { invoice: t.invoice(5) }, "not enough"],
     ["send_token", { recipient: bob.pubkey, amount: 8 }, "not enough"],
+    ["send_token", { recipient: "05".padStart(64, "0"), amount: 1 }, "Nobody can have that key"],
     ["nutzap", {}, "recipient and amount"],
   ]) {
     expect((await t.call(tool, input)).error).toContain(words);

@@ -1,4 +1,5 @@
 import { getDecodedToken } from "@cashu/cashu-ts";
+import { call } from "@didactyl/core/testing";
 import { expect } from "vitest";
 import { world } from "../../agent/test/world.ts";
 import { cashuTools } from "../src/index.ts";
@@ -36,6 +37,12 @@ export function walletWorld(mintOptions = {}) {
       return t;
     },
     call: (name, input = {}) => w.settle(w.agent.call(`cashu_wallet_${name}`, input)),
+    /** The model makes one call. Gives what the admin hears. */
+    async modelCalls(tool, input) {
+      w.model.script = ({ results }) => (results.length === 0 ? call(`cashu_wallet_${tool}`, input) : "Finished.");
+      return (await w.say("Pay it")).join("\n");
+    },
+    tip: (amount) => t.modelCalls("send_token", { recipient: bob.pubkey, amount }),
     sats: async () => (await t.call("balance")).sats,
     invoice: (sats, description) => invoiceFor(sats, w.now(), description),
 

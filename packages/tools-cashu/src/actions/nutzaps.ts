@@ -1,5 +1,5 @@
 import { DidactylError } from "@didactyl/core";
-import { isPrivateHost, parseJson, tagValue, tagValues } from "@didactyl/nostr";
+import { isPrivateHost, parseJson, readRows, tagValue, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import * as z from "zod";
 import { type Books, newId } from "../books/books.ts";
@@ -64,7 +64,10 @@ export async function redeem(books: Books, since?: number): Promise<object> {
   const filter = { kinds: [KIND.nutzap], "#p": [host.pubkey], "#u": urls, ...(since && { since }) };
   const found = await host.transport.query([filter], { page: true, signal: host.stopping });
   const nutzaps: object[] = [];
-  for (const event of found.events) {
+  // Those that failed before go last, or a round's worth that always fail would keep the rest out.
+  const tries = new Map(await readRows(storage, "tries/", z.number()));
+  const triesOf = ({ id }: NostrEvent): number => tries.get(id) ?? 0;
+  for (const event of [...found.events].sort((a, b) => triesOf(a) - triesOf(b))) {
     const subject = `nutzap:${event.id}`;
     const refused = `refused/${event.id}`;
     const isOld = (await journal.hasHad(subject)) || (await storage.get(refused));
@@ -76,6 +79,7 @@ export async function redeem(books: Books, since?: number): Promise<object> {
     });
     const { final, ...shown } = result;
     if (final) await storage.write({ [refused]: "true" });
+    else if (shown.state !== "done") await storage.write({ [`tries/${event.id}`]: `${triesOf(event) + 1}` });
     nutzaps.push({ from: event.pubkey, ...shown });
   }
   return { nutzaps, incomplete: silenceIn(found) };

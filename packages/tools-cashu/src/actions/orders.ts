@@ -12,7 +12,7 @@ import type { Input } from "../inputs.ts";
 import { parseInvoice } from "../mint/invoice.ts";
 import { mintUrl } from "../mint/trusted.ts";
 import { KIND } from "../names.ts";
-import type { Order } from "./pay.ts";
+import { INVOICE, type Order } from "./pay.ts";
 
 const MAX_NUTZAP_RELAYS = 5;
 
@@ -25,10 +25,14 @@ export interface Orders {
   nutzap(input: Input<"nutzap">): Promise<Described>;
 }
 
+const isOnCurve = (x: string): boolean => secp256k1.utils.isValidPublicKey(hexToBytes(`02${x}`));
+
 function payeeOf(host: Host, text: string): { to: string; name: string } {
   const to = bareIdentifier(text) === "admin" ? host.admin() : parsePublicKey(text);
   if (!to) throw new DidactylError("no_admin", "No admin is set. Give an npub instead.");
   if (to === host.pubkey) throw new DidactylError("bad_payee", "That is my own key.");
+  // Nothing can be encrypted to such a key, which would come out only after the mint had swapped the ecash.
+  if (!isOnCurve(to)) throw new DidactylError("bad_payee", "Nobody can have that key. Copy it again.");
   return { to, name: npubEncode(to) + (host.isAdmin(to) ? " (the admin)" : "") };
 }
 
@@ -45,7 +49,7 @@ async function nutzapInfo(host: Host, pubkey: string): Promise<NostrEvent & { lo
   const { events, failed } = await host.transport.query([{ kinds: [KIND.nutzapInfo], authors: [pubkey] }], { relays });
   const [info] = events;
   const x = /^(?:0[23])?([0-9a-f]{64})$/.exec((info && tagValue(info, "pubkey"))?.toLowerCase() ?? "")?.[1];
-  if (info && x && secp256k1.utils.isValidPublicKey(hexToBytes(`02${x}`))) return { ...info, lock: `02${x}` };
+  if (info && x && isOnCurve(x)) return { ...info, lock: `02${x}` };
   const doubt = failed.length > 0 ? ", though not every relay answered" : "";
   throw new DidactylError(
     "no_nutzaps",
@@ -53,7 +57,7 @@ async function nutzapInfo(host: Host, pubkey: string): Promise<NostrEvent & { lo
   );
 }
 
-export function openOrders({ host, mints, journal }: Books): Orders {
+export function openOrders({ host, mints }: Books): Orders {
   /** Kept until they expire, so that the fee reserve is the same at the question and at the approval. */
   const quotes = new QuickLRU<string, { purpose: Purpose; expires: number }>({ maxSize: 100 });
   const from = (named?: string): string[] => (named ? [named] : mints.urls());
@@ -61,9 +65,8 @@ export function openOrders({ host, mints, journal }: Books): Orders {
   return {
     async melt(input) {
       const { text, sats, hash, payee, expires } = parseInvoice(input.invoice);
-      const subject = `melt:${hash}`;
+      const subject = INVOICE + hash;
       const refuse = (why: string): DidactylError => new DidactylError("bad_invoice", why);
-      if (await journal.hasHad(subject)) throw refuse("I have already paid that invoice.");
       if (!(sats > 0)) throw refuse("That invoice has no amount. Ask for one that does.");
       if (expires <= seconds(host.clock)) throw refuse("That invoice has expired. Ask for a new one.");
       return {

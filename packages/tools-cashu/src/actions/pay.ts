@@ -7,6 +7,8 @@ import { type Proof, select, total } from "../mint/proofs.ts";
 import { troubleOf } from "../trouble.ts";
 
 const MAX_STALE = 50;
+/** Begins the subject of a Lightning payment, which is made only once. */
+export const INVOICE = "melt:";
 
 /** A payment as the gate judged it. */
 export interface Offer {
@@ -34,6 +36,9 @@ interface Funding {
 /** Finds the first mint at which we can pay. Nothing is set aside. */
 export async function fund(books: Books, { subject, amount, from, purposeAt }: Order): Promise<Funding> {
   await books.journal.refuseRepeat(subject);
+  if (subject.startsWith(INVOICE) && (await books.journal.hasHad(subject))) {
+    throw new DidactylError("bad_invoice", "I have already paid that invoice.");
+  }
   const mints = from.map(books.mints.at);
   const { tokens, doubts } = await books.ledger.survey();
   const reasons: string[] = [];
@@ -41,7 +46,7 @@ export async function fund(books: Books, { subject, amount, from, purposeAt }: O
     try {
       const terms = await mint.terms();
       const { free, spent } = await holdings(books, tokens, mint);
-      const usable = free.filter(({ id }) => terms.ids.includes(id));
+      const usable = free.filter(({ id }) => terms.unexpired.includes(id));
       const purpose = total(usable) >= amount ? await purposeAt(mint, terms) : undefined;
       const needed = amount + (purpose?.type === "melt" ? purpose.reserve : 0);
       const inputs = select(usable, needed, terms.feeOf);

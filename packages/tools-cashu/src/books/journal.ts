@@ -1,7 +1,9 @@
 import { DidactylError } from "@didactyl/core";
-import { type Changes, type Host, type LocalStorage, readKey, readRows, seconds } from "@didactyl/nostr";
+import { type Changes, type Host, type LocalStorage, MINUTE, readKey, readRows, seconds } from "@didactyl/nostr";
+import * as z from "zod";
 import type { Issued } from "../mint/outputs.ts";
 import { bare, total } from "../mint/proofs.ts";
+import { isSilence } from "../mint/request.ts";
 import type { Mints } from "../mint/trusted.ts";
 import { OPEN } from "../names.ts";
 import { troubleOf } from "../trouble.ts";
@@ -16,6 +18,9 @@ const UNSENT = {
   tokens: "No relay has taken the wallet's new state yet. It is safe in local storage meanwhile.",
 };
 
+/** For this long, the same payment again may be a retry by someone who never heard how the first one ended. */
+const RETRY_WINDOW = 60 * MINUTE;
+
 /** The write-ahead journal. Its callers take turns. */
 export interface Journal {
   open(): Promise<Operation[]>;
@@ -23,6 +28,9 @@ export interface Journal {
   refuseRepeat(subject: string): Promise<void>;
   /** Whether an operation on this subject has succeeded. */
   hasHad(subject: string): Promise<boolean>;
+  /** Whether this was paid lately, with no caller there to hear of it. */
+  wasPaidUnheard(subject: string): Promise<boolean>;
+  markHeard(subject: string): Promise<void>;
   begin(operation: Omit<Operation, "at">): Promise<Result>;
   /** Takes an operation as far as it will go, or gives its result again. Undefined if it was never begun. */
   resume(id: string): Promise<Result | undefined>;
@@ -42,7 +50,7 @@ export function openJournal(host: Host, storage: LocalStorage, mints: Mints, led
 
   /** One write ends the operation, updates the ledger and records every event that it owes. */
   async function commit(operation: Operation, { kept, away }: Issued): Promise<Result> {
-    const { mint, inputs, amount, stale, subject } = operation;
+    const { mint, inputs, amount, stale, subject, purpose } = operation;
     const outgoing = isOutgoing(operation);
     const spent = new Set([...stale, ...inputs.map(({ secret }) => secret)]);
     const rollover = await ledger.rollOver(mint, spent, kept.map(bare));
@@ -52,7 +60,12 @@ export function openJournal(host: Host, storage: LocalStorage, mints: Mints, led
       ...(await recordLetters(host, operation, rollover, sats)),
     ];
     const result = { state: "done", amount, fee: outgoing ? sats - amount : operation.fee, mint } as const;
-    return close(operation, result, { ...rollover.changes, ...post.rows(letters), [`had/${subject}`]: "true" });
+    const marks = { [`had/${subject}`]: "true", ...(outgoing && { [`unheard/${subject}`]: `${seconds(host.clock)}` }) };
+    await close(operation, result, { ...rollover.changes, ...post.rows(letters), ...marks });
+    const excess = purpose.type === "melt" ? result.fee - operation.fee - purpose.reserve : 0;
+    if (excess > 0)
+      host.warn("wallet", `The mint ${mint} kept ${excess} sats of change that it owed. Do not trust it.`);
+    return result;
   }
 
   async function advance(operation: Operation, isNew: boolean): Promise<Result> {
@@ -64,16 +77,18 @@ export function openJournal(host: Host, storage: LocalStorage, mints: Mints, led
     });
     try {
       const mint = mints.at(operation.mint);
+      const attempt = { isNew, now: seconds(host.clock) };
       const ending = await (purpose.type === "melt"
-        ? melt(mint, operation, purpose, { isNew, now: seconds(host.clock) })
-        : sign(mint, operation, isNew));
+        ? melt(mint, operation, purpose, attempt)
+        : sign(mint, operation, attempt));
       if ("issued" in ending) return await commit(operation, ending.issued);
       if ("failed" in ending) {
         return await close(operation, { success: false, state: "failed", error: `${ending.failed} No money moved.` });
       }
-      if (ending.heard && !operation.heard) await save({ ...operation, heard: true });
+      if (ending.learned) await save({ ...operation, ...ending.learned });
       return pending(ending.waiting);
     } catch (error) {
+      if (isSilence(error)) await save({ ...operation, silentAt: seconds(host.clock) }).catch(() => {});
       return pending(troubleOf(error));
     }
   }
@@ -89,6 +104,12 @@ export function openJournal(host: Host, storage: LocalStorage, mints: Mints, led
   return {
     open,
     hasHad: async (subject) => (await storage.get(`had/${subject}`)) !== undefined,
+    async wasPaidUnheard(subject) {
+      const at = await readKey(storage, `unheard/${subject}`, z.number());
+      return at !== undefined && seconds(host.clock) < at + RETRY_WINDOW;
+    },
+    // If this write fails, the price is one needless question.
+    markHeard: (subject) => storage.write({ [`unheard/${subject}`]: undefined }).catch(() => {}),
     async refuseRepeat(subject) {
       if ((await open()).some((each) => each.subject === subject)) {
         throw new DidactylError("unfinished", "The same thing is already under way, and will finish by itself.");

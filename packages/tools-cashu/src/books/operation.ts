@@ -37,6 +37,10 @@ export const operationSchema = z.object({
   at: z.number(),
   /** The mint has taken up this Lightning payment, so if it is unpaid later, it failed. */
   heard: z.boolean().optional(),
+  /** When the mint first called this Lightning payment paid. */
+  paidAt: z.number().optional(),
+  /** When the mint last left us without an answer. */
+  silentAt: z.number().optional(),
 });
 export type Operation = z.output<typeof operationSchema>;
 

@@ -1,6 +1,6 @@
 import { hashToCurve, Keyset } from "@cashu/cashu-ts";
 import { DidactylError } from "@didactyl/core";
-import type { Host } from "@didactyl/nostr";
+import { type Host, seconds } from "@didactyl/nostr";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { type Proof, satsSchema } from "./proofs.ts";
@@ -35,6 +35,8 @@ export interface Keys {
 /** A mint's sat keysets, as they are now. */
 export interface Terms {
   ids: string[];
+  /** Those whose ecash the mint still takes. */
+  unexpired: string[];
   /** The keyset for new ecash. */
   active: Keys;
   /** NUT-02. */
@@ -81,13 +83,15 @@ export function mintClient(host: Host, url: string): Mint {
       if (!NEEDED_NUTS.every(supports)) throw unfit("lacks NUT-07, 08 or 09, without which money could be lost");
       const all = await keysets();
       const rates = new Map(all.map(({ id, input_fee_ppk }) => [id, input_fee_ppk ?? 0]));
-      const [cheapest] = all
+      const unexpired = all.filter(({ final_expiry }) => !final_expiry || final_expiry > seconds(host.clock));
+      const [cheapest] = unexpired
         .filter(({ active, id }) => active && /^[0-9a-f]+$/.test(id))
         .sort((a, b) => (a.input_fee_ppk ?? 0) - (b.input_fee_ppk ?? 0));
       if (!cheapest) throw unfit("issues no ecash in sats");
       return {
         supports,
         ids: [...rates.keys()],
+        unexpired: unexpired.map(({ id }) => id),
         active: await keys(cheapest.id),
         feeOf: (inputs) => Math.ceil(inputs.reduce((sum, { id }) => sum + (rates.get(id) ?? 0), 0) / 1000),
       };

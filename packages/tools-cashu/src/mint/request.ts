@@ -3,9 +3,11 @@ import { type Host, onAbort, parseJson } from "@didactyl/nostr";
 import * as z from "zod";
 
 const DEADLINE_MS = 30_000;
+/** The mint answers only when the Lightning payment has ended (NUT-05). */
+const MELT_DEADLINE_MS = 90_000;
 const MAX_ANSWER_CHARACTERS = 2_000_000;
 
-/** The NUTs' error codes in our words. A mint's own text is never passed on. */
+/** The NUTs' codes for a fault in the request itself, in our words. A mint's own text is never passed on. */
 const REASONS: Record<number, string> = {
   10001: "the ecash is not valid, or is locked to someone else",
   11001: "the ecash was already spent",
@@ -14,7 +16,7 @@ const REASONS: Record<number, string> = {
   12001: "it does not know that keyset",
   12002: "it has changed its keys; try again",
   12003: "the ecash has expired",
-  20003: "it issues no ecash at present",
+  20002: "that ecash was already issued",
   20004: "the Lightning payment failed",
   20006: "the invoice was already paid",
   20007: "the quote has expired",
@@ -24,7 +26,14 @@ const BUSY = [11002, 11004, 20005];
 
 /** The mint read the request and said no. After any other error, the request may have had its effect. */
 export const isRefusal = (error: unknown): error is DidactylError =>
-  error instanceof DidactylError && error.code === "mint_refused";
+  error instanceof DidactylError && ["mint_refused", "mint_declined"].includes(error.code);
+
+/** A refusal that may hold only for the moment, so that another copy of the request can still succeed. */
+export const isPassing = (refusal: DidactylError): boolean => refusal.code === "mint_declined";
+
+/** The request may yet reach the mint. A proxy that gives up on it answers with something garbled. */
+export const isSilence = (error: unknown): boolean =>
+  error instanceof DidactylError && ["mint_silent", "mint_garbled"].includes(error.code);
 
 export type Request = <Answer>(path: string, schema: z.ZodType<Answer>, body?: object) => Promise<Answer>;
 
@@ -33,7 +42,8 @@ export function requester(host: Host, mint: string): Request {
     host.stopping.throwIfAborted();
     const controller = new AbortController();
     const abort = (): void => controller.abort();
-    const cleanups = [host.clock.after(DEADLINE_MS, abort), onAbort(host.stopping, abort)];
+    const deadline = path === "melt/bolt11" ? MELT_DEADLINE_MS : DEADLINE_MS;
+    const cleanups = [host.clock.after(deadline, abort), onAbort(host.stopping, abort)];
     const { signal } = controller;
     const post = body && {
       method: "POST",
@@ -60,7 +70,9 @@ export function requester(host: Host, mint: string): Request {
     const code = z.object({ code: z.int() }).safeParse(json).data?.code;
     if (status === 400 && code !== undefined) {
       if (BUSY.includes(code)) throw new DidactylError("mint_busy", `The mint ${mint} is still working on it.`);
-      throw new DidactylError("mint_refused", `The mint ${mint} refused: ${REASONS[code] ?? `error ${code}`}.`);
+      const reason = REASONS[code];
+      if (reason) throw new DidactylError("mint_refused", `The mint ${mint} refused: ${reason}.`);
+      throw new DidactylError("mint_declined", `The mint ${mint} refused with error ${code}.`);
     }
     const answer = schema.safeParse(json);
     if (status === 200 && answer.success) return answer.data;
