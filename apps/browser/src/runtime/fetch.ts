@@ -43,23 +43,34 @@ export function checkPublic(url: URL): void {
   }
 }
 
-/** `fetch` for URLs that come from the model or from outside events. It sends no cookies. */
-export const outsideFetch: typeof fetch = async (input, init) => {
-  const url = urlOf(input);
-  checkPublic(url);
-  const headers = new Headers(init?.headers);
-  // Some browsers would ask the server's leave for this header, which few servers give.
-  headers.delete("user-agent");
-  // A page is not told where a redirect leads until it has been followed, and it may lead to a private host.
-  const response = await fetch(input, { ...init, ...ANONYMOUS, headers, redirect: "manual" }).catch((error) => {
-    if (init?.signal?.aborted) throw error;
-    throw new DidactylError(
-      "unreachable",
-      location.protocol === "https:" && url.protocol === "http:"
-        ? "This page is on https, so the browser blocks plain http (mixed content). Try the https address."
-        : `${url.host} is unreachable, or does not let other sites' pages read it (CORS). The daemon has no such limit, nor does a proxy of one's own.`,
-    );
-  });
-  if (response.type !== "opaqueredirect") return response;
-  throw new DidactylError("redirect", "That address redirects, which a page cannot check. Use the final address.");
-};
+/**
+ * `fetch` for URLs that come from the model or from outside events. It sends no cookies. The origins of the
+ * `configured` URLs are the owner's choice, so they may be private and may redirect.
+ */
+export function outsideFetch(configured: () => string[]): typeof fetch {
+  const isConfigured = ({ origin }: URL): boolean => configured().some((each) => new URL(each).origin === origin);
+  return async (input, init) => {
+    const url = urlOf(input);
+    if (!isConfigured(url)) checkPublic(url);
+    const headers = new Headers(init?.headers);
+    // Some browsers would ask the server's leave for this header, which few servers give.
+    headers.delete("user-agent");
+    // A page is not told where a redirect leads until it has been followed, and it may lead to a private host.
+    const redirect = isConfigured(url) && (init?.redirect ?? "follow") === "follow" ? "follow" : "manual";
+    const response = await fetch(input, { ...init, ...ANONYMOUS, headers, redirect }).catch((error) => {
+      if (init?.signal?.aborted) throw error;
+      throw new DidactylError(
+        "unreachable",
+        location.protocol === "https:" && url.protocol === "http:"
+          ? "This page is on https, so the browser blocks plain http (mixed content). Try the https address."
+          : `${url.host} is unreachable, or does not let other sites' pages read it (CORS). The daemon has no such limit, nor does a proxy of one's own.`,
+      );
+    });
+    if (response.type === "opaqueredirect") {
+      throw new DidactylError("redirect", "That address redirects, which a page cannot check. Use the final address.");
+    }
+    const end = response.redirected ? new URL(response.url) : undefined;
+    if (end && !isConfigured(end) && !isPrivateHost(url.hostname)) checkPublic(end);
+    return response;
+  };
+}

@@ -48,12 +48,15 @@ export async function hostAgent(
   const changes = keyedQueue();
 
   async function launch(): Promise<Agent> {
-    const made = createAgent({
+    const made: Agent = createAgent({
       signer,
       storage,
       clock,
       modelFetch,
-      fetch: outsideFetch,
+      fetch: outsideFetch(() => {
+        const { blossom, wallet } = made.settings();
+        return [...(blossom?.servers ?? []), ...(wallet?.mints ?? [])];
+      }),
       transport: relayPool(start.relays, { clock }),
       lookupRelays: start.lookupRelays,
       newKey: start.newKey,
