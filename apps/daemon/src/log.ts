@@ -16,13 +16,17 @@ const PRETTY_LENGTH = 240;
 const JSON_LENGTH = 2000;
 /** Shorter "keys" are placeholders for local servers, such as "ollama", and hiding them would garble the log. */
 export const SHORTEST_SECRET = 8;
+/** Whoever reads a Cashu token can spend it. A pasted one may be wrapped, also inside JSON. */
+const CASHU_TOKEN = /cashu[AB][\w+/=-]{16,}(?:(?:\s|\\[rn])+[\w+/=-]{16,})*/g;
 
 export function createLog(format: LogFormat, print: (line: string) => void): Log {
   const secrets: string[] = [];
 
   // Secrets go before the cut, which could otherwise leave half of one.
   function clean(text: string, length: number): string {
-    const safe = secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), printable(text));
+    const safe = secrets
+      .reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), printable(text))
+      .replace(CASHU_TOKEN, "[Cashu token]");
     return safe.length > length ? `${safe.slice(0, length)}…` : safe;
   }
 

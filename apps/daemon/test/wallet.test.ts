@@ -18,9 +18,15 @@ it("tops up its wallet, asks before it pays, and has the rest after a kill", asy
   expect(await ask("Pay the bill")).toContain("up to 24 sats");
   expect(mint.paid).toEqual([]);
   expect(await ask("yes")).toContain('"state":"done"');
+  const token = mint.token([mint.issue(8)]);
+  script.push(calling("cashu_wallet_receive_token", { token }));
+  expect(await ask(`Take ${token.slice(0, 60)}\n${token.slice(60)}`)).toContain('"amount":7');
   await stop("SIGKILL");
 
-  expect(await ask("/cashu_wallet_balance")).toMatch(/sats\W+42\b/);
-  expect([mint.paid, mint.owed]).toEqual([[bill], 42]);
-  for (const quote of mint.quotes.keys()) expect(JSON.stringify(events())).not.toContain(quote);
+  expect(await ask("/cashu_wallet_balance")).toMatch(/sats\W+49\b/);
+  expect([mint.paid, mint.owed]).toEqual([[bill], 49]);
+  const log = JSON.stringify(events());
+  expect(log).toContain("Take [Cashu token]");
+  for (const secret of [...mint.quotes.keys(), token.slice(0, 40), token.slice(60, 100)])
+    expect(log).not.toContain(secret);
 }, 90_000);
