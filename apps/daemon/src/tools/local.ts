@@ -22,6 +22,10 @@ export async function localTools({ shell }: Config["tools"], home: Home, log: Lo
   const workingDirectory = resolvePath(shell.working_directory ?? home.workspace, dirname(home.configFile));
   makePrivateFolder(workingDirectory);
 
+  // The home's files are named one by one, since any of them may be a link to somewhere else.
+  const { folder, workspace: _, ...files } = home;
+  const hidden = [...Object.values(files).filter((path) => typeof path === "string"), tokenFile(home)];
+
   let command: Tool | undefined;
   if (shell.enabled) {
     const { shellTool } = await import("./shell.ts");
@@ -32,16 +36,13 @@ export async function localTools({ shell }: Config["tools"], home: Home, log: Lo
       allowlist: shell.allowlist,
       sandbox: shell.sandbox,
       network: shell.network,
-      home: home.folder,
-      hidden: [home.configFile],
+      home: folder,
+      hidden,
     });
     if (warning) log.warn("shell", warning);
     command = tool;
   }
 
-  // The home's files are named one by one, since any of them may be a link to somewhere else.
-  const { folder, workspace: _, ...files } = home;
-  const hidden = [...Object.values(files).filter((path) => typeof path === "string"), tokenFile(home)];
   let workspace: DiskWorkspace | undefined;
   function workspaceOf(host: Host): DiskWorkspace {
     workspace ??= diskWorkspace({ workingDirectory, home: folder, hidden }, host.storage("workspace"));

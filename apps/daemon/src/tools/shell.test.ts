@@ -1,13 +1,19 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { CallContext } from "@didactyl/core";
+import { memoryStorage } from "@didactyl/nostr";
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { callTool } from "../../test/call.ts";
+import { parseConfig } from "../config/load.ts";
+import { locateHome } from "../home/home.ts";
+import { createLog } from "../log.ts";
+import { localTools } from "./local.ts";
 import { type ShellOptions, shellTool } from "./shell.ts";
 
 const hasSandbox = spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]).status === 0;
@@ -117,6 +123,22 @@ describe.runIf(hasSandbox)("the sandbox", () => {
     for (const file of ["data/home/key", "data/config.json"])
       expect(readFileSync(join(root, file), "utf8")).toBe("SECRET");
     expect(warning).toBeUndefined();
+  });
+
+  it("hides a key file that the home only links to", async () => {
+    const home = locateHome({ home: join(root, "data/home") });
+    mkdirSync(join(root, "work"));
+    writeFileSync(join(root, "work/key"), "SECRET");
+    symlinkSync(join(root, "work/key"), home.keyFile);
+    const tools = { shell: { enabled: true, sandbox: "required", working_directory: join(root, "work") } };
+    const { config } = parseConfig(JSON.stringify({ tools }), "config.json");
+    const { pack } = await localTools(
+      config.tools,
+      home,
+      createLog("json", () => {}),
+    );
+    const shell = pack({ storage: memoryStorage }).tools.at(-1);
+    expect((await callTool(shell, { command: "cat key 2>/dev/null; ls" })).output).toBe("key\n");
   });
 
   it("refuses to work in the home itself", async () => {
