@@ -1,4 +1,4 @@
-// Kills the agent at each storage write, mint request, mint response and publish of an operation, one at a time.
+// Kills the agent at each storage write, mint request, lost answer and publish of an operation, one at a time.
 import { relayPool } from "@didactyl/agent";
 import { expect, test } from "vitest";
 import { sum } from "./mint.ts";
@@ -48,6 +48,7 @@ async function mortal(t) {
   const { w, mint } = t;
   const life = { left: Number.POSITIVE_INFINITY, steps: [] };
   function step(name) {
+    if (life.isSpared) return;
     if (life.left > 0) life.steps.push(name);
     if (life.left-- <= 0) throw new Error("dead");
   }
@@ -61,13 +62,15 @@ async function mortal(t) {
     return pool.publish(event, options);
   }
   async function write(changes) {
+    life.isSpared &&= !Object.keys(changes).some((key) => key.includes("/operation/"));
     step("write");
     return w.storage.write(changes);
   }
   async function fetch(url, init) {
     step("request");
     const response = await mint.fetch(url, init);
-    step("response");
+    // To lose an answer that changed nothing at the mint is the same as never to have asked.
+    if (init.method === "POST" && !/(checkstate|restore)$/.test(url)) step("response");
     return response;
   }
   await t.start({ fetch, transport: { ...pool, publish }, storage: { ...w.storage, write } });
@@ -79,7 +82,8 @@ async function crash(t, prepare, at, isResumed) {
   const { w } = t;
   const life = await mortal(t);
   const [tool, input] = await prepare(t);
-  Object.assign(life, { left: at, steps: [] });
+  // A call that is not resumed leaves nothing behind before its operation is written, so those steps are all alike.
+  Object.assign(life, { left: at, steps: [], isSpared: !isResumed });
   w.agent.call(`cashu_wallet_${tool}`, input).catch(() => {});
   await w.clock.advance(500);
   const died = life.left < 0;

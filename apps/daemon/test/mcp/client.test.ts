@@ -7,6 +7,9 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { parseConfig } from "../../src/config/load.ts";
+import { reachAgent } from "../../src/conversation.ts";
+import { locateHome } from "../../src/home/home.ts";
+import { createLog } from "../../src/log.ts";
 import { makeHome } from "../home.ts";
 import { calling, serveModel } from "../model.ts";
 
@@ -20,9 +23,15 @@ async function daemonWith(servers, env) {
   const { llm, requests } = await serveModel((last) => script.shift() ?? { content: last.content });
   const home = makeHome({ llm, tools: { offer: "all" }, mcp: { servers } });
   const daemon = await home.start(env);
+  // What `didactyl ask` does, without a process for each message.
+  const { client, agent, close } = await reachAgent({
+    home: locateHome({ home: home.folder }),
+    log: createLog("json", () => {}),
+  });
+  onTestFinished(close);
   const ask = async (text, ...calls) => {
     script.push(...calls);
-    return (await home.run(["ask", text])).stdout;
+    return (await client.ask(agent, text)).text;
   };
   const connected = (name, times = 1) =>
     eventually(() =>
@@ -82,7 +91,7 @@ it("restarts a dead server without repeating its call, cancels on /stop, and lea
   await d.connected("one", 2);
   const hanging = d.ask("Wait", calling("hello"), calling("hang"));
   expect(await hanging).toContain("/approve");
-  d.ask("yes");
+  d.ask("yes").catch(() => {});
   await eventually(() => expect(d.home.read("diary")).toContain("hang"));
   await d.ask("/stop");
   await eventually(() => expect(d.home.read("diary")).toBe("die\nhello\nhang\ncancelled\n"));
