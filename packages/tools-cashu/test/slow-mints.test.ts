@@ -1,3 +1,4 @@
+import { hashToCurve } from "@cashu/cashu-ts";
 import { expect, test } from "vitest";
 import { sum } from "./mint.ts";
 import { walletWorld } from "./world.ts";
@@ -99,8 +100,12 @@ test("nutzaps that always fail do not keep an older good one out", async () => {
   await t.w.clock.advance(2000);
   await t.nutzap([t.mint.issue(8, lock)]);
   await t.w.clock.advance(1000);
-  const broken = { ...t.mint.issue(4, lock), C: "no point" };
-  for (let n = 0; n < 25; n++) await t.nutzap([broken], t.mint.url, `${n}`);
-  for (let round = 0; round < 2; round++) await t.call("nutzap", { action: "redeem" });
+  const stuck = t.mint.issue(4, lock);
+  const Y = hashToCurve(Buffer.from(stuck.secret)).toHex(true);
+  t.fetch = async (url, init) => (init.body?.includes(Y) ? new Response("", { status: 500 }) : t.mint.fetch(url, init));
+  for (let n = 0; n < 25; n++) await t.nutzap([stuck], t.mint.url, `${n}`);
+  await t.call("nutzap", { action: "redeem" });
+  expect(await t.sats()).toBe(0);
+  await t.call("nutzap", { action: "redeem" });
   expect(await t.sats()).toBe(7);
 });
