@@ -1,7 +1,8 @@
 // Watches the daemon's memory over 20,000 DMs in one thread, half of them in each protocol.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { daemon, started } from "./lib/contenders.ts";
 import { finish, judge, quantile, residentMb, show } from "./lib/measure.ts";
 
@@ -13,15 +14,22 @@ const HEAP_FILE = join(folder, "heap");
 const NODE_OPTIONS = `--expose-gc --import ${new URL("./heap-probe.js", import.meta.url)}`;
 const { asker, child } = await started(await daemon("didactyl", { NODE_OPTIONS, HEAP_FILE }));
 
+async function liveMb(): Promise<number> {
+  writeFileSync(HEAP_FILE, "");
+  process.kill(child.pid, "SIGUSR2");
+  for (;;) {
+    await sleep(20);
+    const written = readFileSync(HEAP_FILE, "utf8");
+    if (written) return Number(written);
+  }
+}
+
 const stages = [];
 for (let stage = 1; stage <= STAGES; stage++) {
   const times: number[] = [];
   while (times.length < PER_STAGE) times.push(await asker.ask(times.length % 2 ? "nip04" : "nip17"));
   const resident = residentMb(child.pid);
-  process.kill(child.pid, "SIGUSR2");
-  // Signals are handled in turn with messages, so two answers later the probe has written.
-  for (const _ of [1, 2]) await asker.say("/status", "nip04");
-  const live = Number(readFileSync(HEAP_FILE, "utf8").split("\n")[stage - 1]);
+  const live = await liveMb();
   stages.push({ name: `${stage * PER_STAGE} DMs`, resident, live, p50: quantile(times) });
   console.error(stages.at(-1));
 }

@@ -21,6 +21,16 @@ export default defineConfig({
     rmSync("dist/page", { recursive: true, force: true });
     if (existsSync(PAGE)) cpSync(PAGE, "dist/page", { recursive: true });
   },
+  esbuildPlugins: [
+    {
+      // The MCP SDK imports all of zod, which would put its translations, a quarter of the code, in every start.
+      name: "english-only-zod",
+      setup: (build) =>
+        build.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+          contents: 'export { default as en } from "./en.js";',
+        })),
+    },
+  ],
   esbuildOptions(options) {
     // jsonc-parser's `main` is a UMD file that no bundler can follow.
     options.mainFields = ["module", "main"];
