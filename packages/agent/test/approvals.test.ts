@@ -158,3 +158,17 @@ test("payments run within the daily cap, which outlives a restart and renews at 
   await w.clock.advance(12 * HOUR_MS);
   expect((await w.ask("Pay")).status).toBe("answered");
 });
+
+test("two runs at once cannot together pass the daily cap", async () => {
+  const pay = spy("pay", { effect: () => ({ effect: "spend", sats: 7 }) });
+  const w = world([call("pay")]);
+  await w.start({ role: "shared", tools: [pay], overrides: { timezone: "UTC", budget: { daily_sats: 10 } } });
+  for (const d of ["one", "two"]) {
+    await w.settle(
+      w.agent.call("skill_create", { d, content: "Pay.", trigger: "cron", filter: "1 12 * * *", tools: "pay" }),
+    );
+  }
+  await w.clock.advance(70_000);
+  expect(pay.calls).toHaveLength(1);
+  expect(w.agent.status().approvals).toHaveLength(1);
+});

@@ -104,6 +104,9 @@ export function dispatcher(
     if (action.effect !== "none" && action.effect !== "fetch") {
       await beforeEffect(run, signal);
       signal.throwIfAborted();
+      // Another run may have spent meanwhile. Nothing is awaited between this check and the count.
+      const { verdict } = decide(tool, action, { ...standing, satsLeft: budget.satsLeft() });
+      if (verdict !== decision.verdict) return settle(run, call, standing, signal);
       state.started = true;
       await journal.save([run], action.sats ? budget.spend(action.sats) : {});
     }
