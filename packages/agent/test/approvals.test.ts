@@ -2,6 +2,7 @@ import { call } from "@didactyl/core/testing";
 import { npubEncode } from "nostr-tools/nip19";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
+import { learn } from "./skilled.ts";
 import { codeIn, HOUR_MS, spy, world } from "./world.ts";
 
 /** An agent whose model reads foreign text and then wants to post. */
@@ -163,11 +164,7 @@ test("two runs at once cannot together pass the daily cap", async () => {
   const pay = spy("pay", { effect: () => ({ effect: "spend", sats: 7 }) });
   const w = world([call("pay")]);
   await w.start({ role: "shared", tools: [pay], overrides: { timezone: "UTC", budget: { daily_sats: 10 } } });
-  for (const d of ["one", "two"]) {
-    await w.settle(
-      w.agent.call("skill_create", { d, content: "Pay.", trigger: "cron", filter: "1 12 * * *", tools: "pay" }),
-    );
-  }
+  for (const d of ["one", "two"]) await learn(w, d, { trigger: "cron", filter: "1 12 * * *", tools: "pay" });
   await w.clock.advance(70_000);
   expect(pay.calls).toHaveLength(1);
   expect(w.agent.status().approvals).toHaveLength(1);

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
 import { Frame } from "../ui/frame.tsx";
 import "./login.css";
@@ -7,7 +7,8 @@ import "./login.css";
 /** A screen on the way in. Its first field, or else its title, takes the focus, since what had it is gone. */
 export function Gate({ title, children }: { title: string; children?: ComponentChildren }): VNode {
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => {
+  // Not a frame later, when someone may already be typing into another field.
+  useLayoutEffect(() => {
     const field = heading.current?.parentElement?.querySelector<HTMLElement>("[data-first] input");
     (field ?? heading.current)?.focus();
   }, [title]);
