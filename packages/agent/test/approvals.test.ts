@@ -161,10 +161,17 @@ test("payments run within the daily cap, which outlives a restart and renews at 
 });
 
 test("two runs at once cannot together pass the daily cap", async () => {
-  const pay = spy("pay", { effect: () => ({ effect: "spend", sats: 7 }) });
+  // Both calls learn their price in the same instant, so both look at the cap before either has paid.
+  const waiting: (() => void)[] = [];
+  async function effect() {
+    await new Promise<void>((go) => waiting.push(go) >= 2 && waiting.map((release) => release()));
+    return { effect: "spend", sats: 7 } as const;
+  }
+  const pay = spy("pay", { effect });
   const w = world([call("pay")]);
-  await w.start({ role: "shared", tools: [pay], overrides: { timezone: "UTC", budget: { daily_sats: 10 } } });
-  for (const d of ["one", "two"]) await learn(w, d, { trigger: "cron", filter: "1 12 * * *", tools: "pay" });
+  await w.start({ tools: [pay], overrides: { timezone: "UTC", budget: { daily_sats: 10 } } });
+  await learn(w, "job", { trigger: "cron", filter: "1 12 * * *", tools: "pay" });
+  await w.say("Pay");
   await w.clock.advance(70_000);
   expect(pay.calls).toHaveLength(1);
   expect(w.agent.status().approvals).toHaveLength(1);
