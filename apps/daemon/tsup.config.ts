@@ -12,11 +12,11 @@ export default defineConfig({
   clean: true,
   minify: true,
   removeNodeProtocol: false,
+  // Beyond Node's own modules, the CommonJS libraries require only optional add-ons. ws is told that it has none.
   external: ["bufferutil", "utf-8-validate"],
-  // ws and commander are CommonJS, and require Node's own modules.
-  banner: {
-    js: 'import{createRequire as __makeRequire}from"node:module";const require=__makeRequire(import.meta.url);',
-  },
+  define: { "process.env.WS_NO_BUFFER_UTIL": "true", "process.env.WS_NO_UTF_8_VALIDATE": "true" },
+  // This heads every chunk, where `createRequire` would add 3% to a start.
+  banner: { js: "const require=process.getBuiltinModule;" },
   async onSuccess() {
     rmSync("dist/page", { recursive: true, force: true });
     if (existsSync(PAGE)) cpSync(PAGE, "dist/page", { recursive: true });

@@ -56,7 +56,8 @@ function withoutBlanks(value: unknown): unknown {
 
 /** Checks data in the form of config.json. `nameOf` says what the user calls a key. No value is ever repeated. */
 export function checkConfig(data: unknown, nameOf: (path: PropertyKey[]) => string): Config {
-  const result = configSchema.safeParse(withoutBlanks(data), { error: fixFor });
+  // Compiling a parser takes longer than this one use of it.
+  const result = configSchema.safeParse(withoutBlanks(data), { error: fixFor, jitless: true });
   if (result.success) return result.data;
   const lines = result.error.issues.slice(0, MAX_LISTED).map(({ path, message }) => `${nameOf(path)}: ${message}`);
   throw new DidactylError("bad_config", lines.join("\n"));

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
+import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { DidactylError, messageOf } from "@didactyl/core";
 import { BODY_TOO_LARGE } from "./body.ts";
@@ -107,7 +107,7 @@ export async function serveHttp(options: HttpOptions): Promise<HttpServer> {
   server.on("error", options.onError);
   const { address, port } = server.address() as AddressInfo;
   const host = address === "0.0.0.0" ? "127.0.0.1" : address === "::" ? "::1" : address;
-  const authorityOf = (name: string): string => `${isIPv6(name) ? `[${name}]` : name}:${port}`;
+  const authorityOf = (name: string): string => `${name.includes(":") ? `[${name}]` : name}:${port}`;
   const own = ["127.0.0.1", "localhost", "::1", options.host, host].map((name) => `http://${authorityOf(name)}`);
   const whyRefused = ownNamesOnly(options.publicUrl ? [...own, options.publicUrl] : own);
   server.on("request", (request, response) => {
