@@ -4,7 +4,7 @@ import { baseline, daemon, race, started } from "./lib/contenders.ts";
 import { finish, judge, quantile, residentMb, show } from "./lib/measure.ts";
 
 const ROUNDS = Number(process.argv[2] ?? 300);
-const STARTS = 9;
+const STARTS = 21;
 const IDLE_MS = 10_000;
 /** A thread that is begun anew after this many exchanges is as long, on average, as the baselines' ten. */
 const SHORT_THREAD = 20;
