@@ -27,15 +27,19 @@ async function liveMb(): Promise<number> {
 const stages = [];
 for (let stage = 1; stage <= STAGES; stage++) {
   const times: number[] = [];
-  while (times.length < PER_STAGE) times.push(await asker.ask(times.length % 2 ? "nip04" : "nip17"));
-  const resident = residentMb(child.pid);
-  const live = await liveMb();
-  stages.push({ name: `${stage * PER_STAGE} DMs`, resident, live, p50: quantile(times) });
+  // Resident memory rises and falls with each full collection, so one reading would say little.
+  const readings: number[] = [];
+  while (times.length < PER_STAGE) {
+    times.push(await asker.ask(times.length % 2 ? "nip04" : "nip17"));
+    readings.push(residentMb(child.pid));
+  }
+  const [low, resident, high] = [Math.min(...readings), quantile(readings), Math.max(...readings)];
+  stages.push({ name: `${stage * PER_STAGE} DMs`, low, resident, high, live: await liveMb(), p50: quantile(times) });
   console.error(stages.at(-1));
 }
 rmSync(folder, { recursive: true });
 
-show("Resident memory and live heap (MB), and the round trip (ms)", stages);
+show("Resident memory (lowest, median, highest) and live heap (MB), and the round trip (ms)", stages);
 // Bounded caches are still filling in the first stage.
 for (const figure of ["resident", "live"] as const) {
   const [early, late] = [stages.slice(1, 4), stages.slice(-3)].map((part) => quantile(part.map((row) => row[figure])));
