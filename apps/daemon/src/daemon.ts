@@ -1,7 +1,5 @@
-import { join } from "node:path";
 import { type Agent, createAgent, type LocalStorage } from "@didactyl/agent";
 import { DidactylError, messageOf, type Tool } from "@didactyl/core";
-import { sqliteStorage } from "@didactyl/storage/sqlite";
 import { loadConfig } from "./config/load.ts";
 import type { Config } from "./config/schema.ts";
 import { curve } from "./curve.ts";
@@ -9,6 +7,7 @@ import { makePrivateFolder, readText } from "./home/files.ts";
 import type { Home } from "./home/home.ts";
 import { markKeyUsed, ownerKey } from "./home/keys.ts";
 import type { Claim, RunInfo } from "./home/running.ts";
+import { openHomeStorage } from "./home/storage.ts";
 import { hostTools, mcpTools, shownTo } from "./host-tools.ts";
 import { collectMetrics } from "./http/metrics.ts";
 import type { Port } from "./http/port.ts";
@@ -100,7 +99,7 @@ async function compose(
   else if (key.newWords) log.warn("new_key", newKeyNotice(home));
 
   makePrivateFolder(home.dataFolder);
-  const storage = sqliteStorage(join(home.dataFolder, `${key.npub}.db`));
+  const storage = openHomeStorage(home, key.npub);
   onStop(() => storage.close());
 
   let started: Agent | undefined;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { chmodSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { keySigner } from "@didactyl/agent";
 import { DidactylError, messageOf } from "@didactyl/core";
@@ -9,6 +9,7 @@ import type { BunkerSigner } from "@didactyl/signer-interface/nip46";
 import { npubEncode } from "nostr-tools/nip19";
 import { generateSecretKey } from "nostr-tools/pure";
 import * as z from "zod";
+import type { Config } from "./config/schema.ts";
 import { curve } from "./curve.ts";
 import { readStored, writePrivate } from "./home/files.ts";
 import type { Home } from "./home/home.ts";
@@ -116,4 +117,10 @@ export async function openIdentity(
   if (bunkerLink) log.warn("config", "DIDACTYL_NSEC is set, so signer.bunker is not used.");
   const { secret, ...key } = await agentKey(home);
   return { ...key, signer: keySigner(secret, { curve }), async available() {}, close() {} };
+}
+
+/** Throws where going on would make a new key. */
+export function requireAgent(home: Home, config: Config, fix: string): void {
+  if (config.signer.bunker || process.env.DIDACTYL_NSEC?.trim() || existsSync(home.keyFile)) return;
+  throw new DidactylError("no_agent", `There is no agent in ${home.folder}. Check --home, or ${fix}`);
 }

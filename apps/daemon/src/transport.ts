@@ -1,6 +1,8 @@
 import { relayPool } from "@didactyl/agent";
 import type { Transport } from "@didactyl/nostr";
+import type { Signer } from "@didactyl/signer-interface";
 import { WebSocket } from "ws";
+import { curve } from "./curve.ts";
 import { type AddressGuard, addressGuard } from "./net/guard.ts";
 
 /** A relay cannot make a socket buffer or inflate more than 1 MiB, nor send it elsewhere. */
@@ -21,4 +23,11 @@ export function nodeTransport(relays: string[], guard: AddressGuard = addressGua
     }
   }
   return relayPool(relays, { WebSocket: BoundedWebSocket, GuardedWebSocket });
+}
+
+/** An open transport, for a command that talks to relays without running the agent. */
+export function connect(relays: string[], signer: Signer): Transport {
+  const transport = nodeTransport(relays);
+  transport.open({ signer, curve });
+  return transport;
 }

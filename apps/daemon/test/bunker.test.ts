@@ -1,32 +1,13 @@
-// The built daemon with its key in applesauce's bunker.
-import { once } from "node:events";
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { memoryRelays, testPerson } from "@didactyl/nostr/testing";
+import { testPerson } from "@didactyl/nostr/testing";
 import { npubEncode } from "nostr-tools/nip19";
-import { expect, it, onTestFinished, vi } from "vitest";
-import { WebSocketServer } from "ws";
+import { expect, it, vi } from "vitest";
 import { testBunker } from "../../../packages/signer-interface/test/bunker.ts";
+import { serveRelay } from "../../browser/test/servers.ts";
 import { makeHome } from "./home.ts";
 import { serveModel } from "./model.ts";
 
 const until = (check) => vi.waitFor(check, 40_000);
-
-/** Puts a relay in memory behind a loopback port. */
-async function serveRelay() {
-  const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
-  await once(server, "listening");
-  const { WebSocket, add } = memoryRelays();
-  const relay = add(`ws://127.0.0.1:${server.address().port}`);
-  server.on("connection", (outer) => {
-    const inner = new WebSocket(relay.url);
-    inner.addEventListener("message", ({ data }) => outer.send(data));
-    inner.addEventListener("close", () => outer.terminate());
-    outer.on("message", (data) => inner.send(String(data)));
-    outer.on("close", () => inner.close()).on("error", () => {});
-  });
-  onTestFinished(() => void server.close());
-  return relay;
-}
 
 async function setUp() {
   const relay = await serveRelay();

@@ -4,7 +4,7 @@ import { parseBackup } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { curve } from "../curve.ts";
 import { resolvePath } from "../home/files.ts";
-import { count, tell } from "./report.ts";
+import { count, tell } from "../terminal/text.ts";
 
 const MAX_BACKUP_MIB = 256;
 const MAX_LINES_NAMED = 20;

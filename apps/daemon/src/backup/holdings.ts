@@ -1,24 +1,19 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { DidactylError } from "@didactyl/core";
 import type { Transport } from "@didactyl/nostr";
 import { mirroredEvents } from "@didactyl/nostr/backup";
-import type { NostrEvent, Signer } from "@didactyl/signer-interface";
-import { sqliteStorage } from "@didactyl/storage/sqlite";
+import type { NostrEvent } from "@didactyl/signer-interface";
 import { loadConfig } from "../config/load.ts";
-import type { Config } from "../config/schema.ts";
-import { curve } from "../curve.ts";
 import type { Home } from "../home/home.ts";
 import { claimHome, readRunInfo } from "../home/running.ts";
-import { openIdentity } from "../signer.ts";
-import { commandLine } from "../terminal/text.ts";
-import { nodeTransport } from "../transport.ts";
-import { tell } from "./report.ts";
+import { type HomeStorage, openHomeStorage } from "../home/storage.ts";
+import { openIdentity, requireAgent } from "../signer.ts";
+import { commandLine, tell } from "../terminal/text.ts";
+import { connect } from "../transport.ts";
 
 /** Everywhere that the events of a home's agent are kept. */
 export interface Holdings {
   pubkey: string;
-  storage: ReturnType<typeof sqliteStorage>;
+  storage: HomeStorage;
   /** The mirror's and the embedded relay's. */
   local: NostrEvent[];
   /** A running daemon's, or else the configured ones. */
@@ -26,21 +21,6 @@ export interface Holdings {
   transport: Transport;
   /** A daemon holds the home, so its storage is only to be read. */
   running: boolean;
-}
-
-export const openHomeStorage = (home: Home, npub: string): Holdings["storage"] =>
-  sqliteStorage(join(home.dataFolder, `${npub}.db`));
-
-export function connect(relays: string[], signer: Signer): Transport {
-  const transport = nodeTransport(relays);
-  transport.open({ signer, curve });
-  return transport;
-}
-
-/** Throws where going on would make a new key. */
-export function requireAgent(home: Home, config: Config, fix: string): void {
-  if (config.signer.bunker || process.env.DIDACTYL_NSEC?.trim() || existsSync(home.keyFile)) return;
-  throw new DidactylError("no_agent", `There is no agent in ${home.folder}. Check --home, or ${fix}`);
 }
 
 /** With `writing`, no daemon can start in the home until `work` is done. */

@@ -1,8 +1,8 @@
 import { seconds, systemClock } from "@didactyl/nostr";
 import { deliverEvents, keepInMirror, planImport, type Survey } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { count, say, tell } from "../terminal/text.ts";
 import type { Holdings } from "./holdings.ts";
-import { count, say, tell } from "./report.ts";
 
 /** Puts a backup's events into the home and onto its relays. `survey` is what the relays hold already. */
 export async function importEvents(holdings: Holdings, file: NostrEvent[], survey: Survey): Promise<void> {

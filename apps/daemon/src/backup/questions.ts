@@ -2,8 +2,7 @@ import { createInterface } from "node:readline";
 import { text } from "@clack/prompts";
 import { DidactylError } from "@didactyl/core";
 import { answer, problemWith } from "../setup/questions.ts";
-import { printable } from "../terminal/text.ts";
-import { count } from "./report.ts";
+import { count, printable } from "../terminal/text.ts";
 import { looksLikeKey } from "./secret.ts";
 
 const LONGEST_PHRASE = 24;

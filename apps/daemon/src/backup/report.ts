@@ -1,13 +1,7 @@
 import type { StateSummary } from "@didactyl/agent/settings";
 import type { Report } from "@didactyl/nostr";
 import { npubEncode } from "nostr-tools/nip19";
-import { printable } from "../terminal/text.ts";
-
-export const say = (text: string): void => console.log(printable(text));
-/** To stderr, which leaves stdout to a backup. */
-export const tell = (text: string): void => console.error(printable(text));
-
-export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
+import { count, tell } from "../terminal/text.ts";
 
 export function tellSilent({ failed }: Report): void {
   for (const { relay, reason } of failed) tell(`${relay} did not answer (${reason.slice(0, 200)}).`);

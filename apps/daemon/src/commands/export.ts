@@ -3,9 +3,10 @@ import { DidactylError } from "@didactyl/core";
 import { seconds, systemClock } from "@didactyl/nostr";
 import { eventsInForce, formatBackup, surveyRelays } from "@didactyl/nostr/backup";
 import { withHoldings } from "../backup/holdings.ts";
-import { count, tell, tellSilent } from "../backup/report.ts";
+import { tellSilent } from "../backup/report.ts";
 import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
+import { count, tell } from "../terminal/text.ts";
 
 export function exportBackup(typed: string, flags: HomeFlags & { force?: boolean }): Promise<void> {
   const path = typed === "-" ? undefined : resolvePath(typed);

@@ -4,11 +4,11 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../package.json" with { type: "json" };
-import { tell } from "../backup/report.ts";
 import { loadConfig } from "../config/load.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { openOffer } from "../mcp/offer.ts";
 import { stopSignal, untilAborted } from "../signals.ts";
+import { tell } from "../terminal/text.ts";
 
 /** Serves the agent's tools until the client closes stdin. Stdout carries only the protocol. */
 export async function mcp(flags: HomeFlags & { offer?: string[] }): Promise<void> {

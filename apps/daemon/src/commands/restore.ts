@@ -5,9 +5,8 @@ import { seconds, systemClock } from "@didactyl/nostr";
 import { eventsInForce, keepInMirror, mirroredEvents, surveyRelays } from "@didactyl/nostr/backup";
 import { npubEncode } from "nostr-tools/nip19";
 import { readBackup, readInput } from "../backup/file.ts";
-import { connect, openHomeStorage } from "../backup/holdings.ts";
 import { importEvents } from "../backup/import.ts";
-import { count, describeState, say, tell, tellSilent } from "../backup/report.ts";
+import { describeState, tellSilent } from "../backup/report.ts";
 import { parseSecret, type TypedSecret } from "../backup/secret.ts";
 import { editJsonc } from "../config/jsonc.ts";
 import { checkConfig, loadConfig, parseConfig } from "../config/load.ts";
@@ -16,8 +15,10 @@ import { readText, writePrivate } from "../home/files.ts";
 import { type Home, type HomeFlags, locateHome } from "../home/home.ts";
 import { createKey, markKeyUsed, readKey } from "../home/keys.ts";
 import { claimHome } from "../home/running.ts";
+import { openHomeStorage } from "../home/storage.ts";
 import { NEW_CONFIG } from "../setup/setup.ts";
-import { commandLine, inTerminal } from "../terminal/text.ts";
+import { commandLine, count, inTerminal, say, tell } from "../terminal/text.ts";
+import { connect } from "../transport.ts";
 
 export interface RestoreFlags extends HomeFlags {
   key?: string;

@@ -3,10 +3,10 @@ import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { DidactylError } from "@didactyl/core";
 import { quote } from "shell-quote";
-import { tell } from "../backup/report.ts";
 import { makePrivateFolder, readText, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { launchdPlist, type Service, systemdUnit } from "../service/units.ts";
+import { tell } from "../terminal/text.ts";
 
 interface ServiceFlags extends HomeFlags {
   format?: keyof typeof MANAGERS;

@@ -1,17 +1,16 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "@didactyl/core";
 import { relayPool } from "@didactyl/nostr";
-import { openHomeStorage, requireAgent } from "../backup/holdings.ts";
-import { say } from "../backup/report.ts";
 import { loadConfig } from "../config/load.ts";
 import { type Home, type HomeFlags, locateHome } from "../home/home.ts";
 import { isRunning, readRunInfo } from "../home/running.ts";
-import { openIdentity } from "../signer.ts";
+import { openHomeStorage } from "../home/storage.ts";
+import { openIdentity, requireAgent } from "../signer.ts";
 import { describeSnapshot } from "../status/describe.ts";
 import { requestStatus, type Snapshot, snapshotOf } from "../status/live.ts";
 import { inTime, observe } from "../status/observer.ts";
 import { printJson } from "../terminal/json.ts";
-import { commandLine } from "../terminal/text.ts";
+import { commandLine, say } from "../terminal/text.ts";
 import { BoundedWebSocket } from "../transport.ts";
 
 const PATIENCE_MS = 8000;

@@ -1,6 +1,6 @@
 import { relayListsIn } from "@didactyl/nostr";
 import type { Signer } from "@didactyl/signer-interface";
-import { connect } from "../backup/holdings.ts";
+import { connect } from "../transport.ts";
 import { fail, ok, type Verdict, warn } from "./finding.ts";
 
 /** Finds the admin's inbox list where the agent would, and connects to its relays. It only reads. */

@@ -1,18 +1,17 @@
 import { existsSync } from "node:fs";
 import type { Agent } from "@didactyl/agent";
 import { relayUrls } from "@didactyl/nostr";
-import { type Holdings, openHomeStorage, requireAgent } from "../backup/holdings.ts";
-import { tell } from "../backup/report.ts";
 import { type LoadedConfig, loadConfig } from "../config/load.ts";
 import { curve } from "../curve.ts";
 import { checkRunnable } from "../daemon.ts";
 import type { Home } from "../home/home.ts";
 import { isRunning, type RunInfo, readRunInfo } from "../home/running.ts";
+import { type HomeStorage, openHomeStorage } from "../home/storage.ts";
 import { serveHttp } from "../http/server.ts";
 import { embeddedRelay } from "../relay/embedded-relay.ts";
-import { type Identity, openIdentity } from "../signer.ts";
+import { type Identity, openIdentity, requireAgent } from "../signer.ts";
 import { inTime, observe } from "../status/observer.ts";
-import { commandLine } from "../terminal/text.ts";
+import { commandLine, tell } from "../terminal/text.ts";
 import { nodeTransport } from "../transport.ts";
 import { checkInbox } from "./admin.ts";
 import { clockWitness } from "./clock.ts";
@@ -60,7 +59,7 @@ async function openSigner({ home, ms, loaded, daemon, hide, onEnd, say }: Patien
 }
 
 /** The embedded relay of a stopped agent, on a port of its own so that a start is not in the way. */
-async function standInRelay({ events }: Holdings["storage"], pubkey: string, { onEnd }: Patient): Promise<string> {
+async function standInRelay({ events }: HomeStorage, pubkey: string, { onEnd }: Patient): Promise<string> {
   const { upgrade, close } = embeddedRelay({ events, owners: () => [pubkey], curve });
   const server = await serveHttp({ host: "127.0.0.1", port: 0, token: "", routes: [], upgrade, onError() {} });
   onEnd(server.close);

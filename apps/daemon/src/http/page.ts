@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { type Route, sendJson } from "./server.ts";
 
 /** The build copies the page here, beside the bundle. */
-export const PAGE_FOLDER = fileURLToPath(new URL("page", import.meta.url));
+const PAGE_FOLDER = fileURLToPath(new URL("page", import.meta.url));
 export const NO_PAGE = 'This daemon was built without its page. Run "npm run build" in the project, and restart it.';
 
 const TYPES: Record<string, string> = {

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
+import { newestFirst } from "@didactyl/nostr";
 import { type Curve, eventSchema, isAuthentic, type NostrEvent } from "@didactyl/signer-interface";
 import type { AddOutcome, EventFilter, EventTable } from "@didactyl/storage/sqlite";
 import { matchFilter } from "nostr-tools/filter";
@@ -149,8 +150,4 @@ export function embeddedRelay({ events, owners, curve }: EmbeddedRelayOptions): 
 function send(client: WebSocket, ...frame: unknown[]): void {
   if (client.bufferedAmount > MAX_UNREAD_BYTES) client.terminate();
   else client.send(JSON.stringify(frame));
-}
-
-function newestFirst(a: NostrEvent, b: NostrEvent): number {
-  return b.created_at - a.created_at || (a.id < b.id ? -1 : 1);
 }

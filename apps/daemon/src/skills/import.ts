@@ -2,8 +2,8 @@ import type { Agent } from "@didactyl/agent";
 import { DidactylError, messageOf } from "@didactyl/core";
 import type { SkillFile } from "@didactyl/skills/file";
 import * as z from "zod";
-import { say, tell } from "../backup/report.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
+import { say, tell } from "../terminal/text.ts";
 import { readSkillFile } from "./read.ts";
 import { type Viewer, withViewer } from "./viewer.ts";
 

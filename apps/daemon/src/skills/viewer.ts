@@ -4,14 +4,14 @@ import { DidactylError, type Tool } from "@didactyl/core";
 import { identifierOf, type LocalStorage, memoryStorage, newestFirst } from "@didactyl/nostr";
 import { mirroredEvents } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { openHomeStorage, requireAgent } from "../backup/holdings.ts";
-import { tell } from "../backup/report.ts";
 import { loadConfig } from "../config/load.ts";
 import { startDaemon } from "../daemon.ts";
 import type { Home } from "../home/home.ts";
 import { claimHome, readRunInfo } from "../home/running.ts";
+import { openHomeStorage } from "../home/storage.ts";
 import { createLog } from "../log.ts";
-import { commandLine } from "../terminal/text.ts";
+import { requireAgent } from "../signer.ts";
+import { commandLine, tell } from "../terminal/text.ts";
 
 const SKILL_KINDS = [10123, 31123, 31124];
 const HANDOVER_PATIENCE_MS = 15_000;

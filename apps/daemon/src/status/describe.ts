@@ -1,5 +1,5 @@
 import { npubEncode } from "nostr-tools/nip19";
-import { count } from "../backup/report.ts";
+import { count } from "../terminal/text.ts";
 import type { Snapshot } from "./live.ts";
 
 const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, 200);
