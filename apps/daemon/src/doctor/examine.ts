@@ -20,6 +20,7 @@ import { checkFiles, checkPort, checkSandbox } from "./machine.ts";
 import { checkModel } from "./model.ts";
 import { makeProbes, type Probes } from "./probes.ts";
 import { checkRelay } from "./relay.ts";
+import { homeRemedy, howToDrop, signerRemedy } from "./remedies.ts";
 
 /** A local server may have to load its model first, and a person may have to approve a bunker's request. */
 const SLOW_STEP_FACTOR = 6;
@@ -94,7 +95,8 @@ async function examineAgent(patient: Patient, { signer, pubkey, npub }: Identity
     : warn("No admin is set, so only this machine can talk to the agent.", `Run: ${init} --admin NPUB`);
   if (embeddedOnly)
     say("relays", warn("Only the embedded relay is used, which no phone can reach.", `Run: ${init} --public-relays`));
-  for (const findings of relays.map((url) => checkRelay(url, signer, probes, ms))) (await findings).forEach(report);
+  const relayChecks = relays.map((url) => checkRelay(url, howToDrop(url, config, home), signer, probes, ms));
+  for (const findings of relayChecks) (await findings).forEach(report);
   say("admin", await inbox);
   say("model", await model);
   await dates;
@@ -123,9 +125,9 @@ export async function examine(examination: Examination): Promise<void> {
   const loaded = checkConfig(examination, say);
   if (!loaded) return say("others", skip("The other checks need a valid config."));
   const { config } = loaded;
-  const unwritable = failing(`Run this as the user who owns ${home.folder}, and check that its disk has room.`);
+  const unusable = (error: unknown): Verdict => failing(homeRemedy(error, home))(error);
   // First, since reading a key closes its file to others.
-  say("files", await checkFiles(home, loadConfig(home, {}).secrets.length > 0).catch(unwritable));
+  say("files", await checkFiles(home, loadConfig(home, {}).secrets.length > 0).catch(unusable));
   try {
     const held = existsSync(home.folder) && isRunning(home);
     const daemon = held ? readRunInfo(home) : undefined;
@@ -135,13 +137,12 @@ export async function examine(examination: Examination): Promise<void> {
     say("sandbox", await checkSandbox(config, home, ms).catch(failing("Mend tools.shell in the config.")));
 
     const patient = { ...examination, loaded, daemon, say };
-    const remedy = config.signer.bunker
-      ? "Start the bunker, and let it sign any kind and use NIP-04 and NIP-44. Or put a new link in signer.bunker."
-      : `Make an agent with "${commandLine("init", home)}", or bring one back with "${commandLine("restore", home)}".`;
-    const opened = await openSigner(patient).catch((error) => say("signer", failing(remedy)(error)));
+    const opened = await openSigner(patient).catch((error) =>
+      say("signer", failing(signerRemedy(error, config, home))(error)),
+    );
     if (opened) await examineAgent(patient, ...opened);
     else say("others", skip("The relays, the admin, the model and the clock need a working signer."));
   } catch (error) {
-    say("state", unwritable(error));
+    say("state", unusable(error));
   }
 }

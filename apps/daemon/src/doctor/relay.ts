@@ -7,8 +7,7 @@ import type { Probes } from "./probes.ts";
 const reasonIn = ({ failed: [failure] }: Report): string | undefined =>
   failure && (failure.reason === "cancelled" ? "no answer in time" : failure.reason.slice(0, 200));
 
-function remedyFor(reason: string, url: string): string {
-  const drop = `send the agent "/relays drop ${url}"`;
+function remedyFor(reason: string, drop: string): string {
   if (/^rate-limited/.test(reason)) return `Try again in a minute. If it goes on, ${drop}.`;
   if (/^(auth-required|restricted|blocked|pow)/.test(reason))
     return `Have the relay admit the agent (it may want payment), or ${drop}.`;
@@ -36,14 +35,21 @@ async function roundTrip(transport: Transport, event: NostrEvent, ms: number): P
   return outcome ? outcome.fault : "it did not come back in time";
 }
 
-export async function checkRelay(url: string, signer: Signer, probes: Probes, ms: number): Promise<Finding[]> {
+/** `drop` says how to be rid of this relay. */
+export async function checkRelay(
+  url: string,
+  drop: string,
+  signer: Signer,
+  probes: Probes,
+  ms: number,
+): Promise<Finding[]> {
   const { note, nip04, nip17, deletions } = probes;
   const transport = connect([url], signer);
   const timed = (): { signal: AbortSignal } => ({ signal: AbortSignal.timeout(ms) });
   const findings: Finding[] = [];
   const add = (check: string, verdict: Verdict): void => void findings.push({ check, subject: url, ...verdict });
   const judge = (check: string, what: string, fault: string | undefined): void =>
-    add(check, fault ? fail(`${what} failed: ${fault}`, remedyFor(fault, url)) : ok(`${what} worked.`));
+    add(check, fault ? fail(`${what} failed: ${fault}`, remedyFor(fault, drop)) : ok(`${what} worked.`));
   try {
     const refusal = reasonIn(await transport.publish(note, timed()));
     const connected = transport.status()[0]?.state === "connected";

@@ -50,6 +50,10 @@ export function readStored<Value>(path: string, schema: z.ZodType<Value>): Value
     return schema.parse(JSON.parse(text));
   } catch {
     // The parser's own message would quote the file, which may hold a key.
-    throw new DidactylError("bad_file", `${path} is damaged, or from a newer Didactyl. It was left as it is.`);
+    throw new DidactylError(
+      "bad_file",
+      `${path} is damaged, or from a newer Didactyl. It was left as it is. ` +
+        "Upgrade, put a copy in its place, or move it elsewhere to go on without what it held.",
+    );
   }
 }

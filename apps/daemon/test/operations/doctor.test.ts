@@ -1,7 +1,7 @@
-import { chmodSync, existsSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { testPerson } from "@didactyl/nostr/testing";
 import { generateSecretKey, getPublicKey } from "nostr-tools/pure";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { serveRelay } from "../../../../apps/browser/test/servers.ts";
 import { testBunker } from "../../../../packages/signer-interface/test/bunker.ts";
 import { makeHome } from "../home.ts";
@@ -25,13 +25,12 @@ async function doctor(home, env = KEY, ...flags) {
   return { ok, checks, line, notOk: checks.filter(({ status }) => status !== "ok").map(({ check }) => check) };
 }
 
-it("passes a sound agent, runs no waiting DM, stores nothing, and is ignored by a running daemon", async () => {
+it("passes a sound agent, stores nothing, and is ignored by a running daemon", async () => {
   const [relay, model] = [await serveRelay(), await serveModel(able)];
   const admin = testPerson(relay);
   await admin.publish({ kind: 10050, tags: [["relay", relay.url]] });
   const security = { stranger_reply: "Go away." };
   const home = makeHome({ admin: admin.pubkey, relays: [relay.url], llm: model.llm, security });
-  await admin.send(agent, "Do it.", "nip04");
   expect(await doctor(home)).toMatchObject({ ok: true, notOk: ["sandbox"] });
   const left = relay.find({}).filter(({ pubkey }) => pubkey !== admin.pubkey);
   expect(left.map(({ kind, tags }) => `${kind} ${tags.at(-1)[0]}`)).toEqual(["5 expiration", "5 expiration"]);
@@ -42,6 +41,19 @@ it("passes a sound agent, runs no waiting DM, stores nothing, and is ignored by 
   expect([beside.notOk, beside.line("port")]).toEqual([["sandbox"], expect.stringContaining("is active")]);
   expect(daemon.events().filter(({ event }) => /message|warning/.test(event))).toEqual([]);
   expect([model.requests.length, admin.inbox]).toEqual([4, []]);
+}, 60_000);
+
+it("leaves a waiting DM to the next start", async () => {
+  const relay = await serveRelay();
+  const admin = testPerson(relay);
+  const home = makeHome({ admin: admin.pubkey, relays: [relay.url] });
+  await (await home.start(KEY)).stop();
+  const { id } = await admin.send(agent, "/help", "nip04");
+  const answers = () => relay.find({ kinds: [4], "#e": [id] });
+  await doctor(home);
+  expect(answers()).toEqual([]);
+  await home.start(KEY);
+  await vi.waitFor(() => expect(answers()).toHaveLength(1), 20_000);
 }, 60_000);
 
 it("works on the embedded relay alone, stopped and running", async () => {
@@ -77,8 +89,8 @@ it("gives each failure its remedy", async () => {
   expect(line("files")).toMatch(/^fail .*chmod go-rwx .*config.json$/);
   expect(line("port")).toMatch(/^fail .*in use.*Stop what uses/);
   expect(line("sandbox")).toMatch(/^fail .*bubblewrap.*install bubblewrap/);
-  expect(line("write", down.url)).toMatch(/^fail .*\/relays drop/);
-  expect(line("write", silent.url)).toMatch(/^fail .*\/relays drop/);
+  expect(line("write", down.url)).toMatch(/^fail .*init --relays/);
+  expect(line("write", silent.url)).toMatch(/^fail .*init --relays/);
   for (const check of ["write", "nip04", "nip17"]) expect(line(check, paid.url)).toMatch(/^fail .*members only.*admit/);
   for (const check of ["read", "nip04", "nip17"]) expect(line(check, closed.url)).toMatch(/^fail .*no reading.*admit/);
   expect(line("admin")).toMatch(/^fail 1 of the admin's 1 inbox.*Choose DM relays/);
@@ -110,4 +122,33 @@ it("explains a broken config, and makes no key for an empty home", async () => {
   const [{ code, stdout }, { line }] = await Promise.all([broken.run(["doctor"]), doctor(empty, {})]);
   expect([code, stdout]).toEqual([1, expect.stringMatching(/^fail config .*relays.*\n +Remedy: Edit /)]);
   expect([line("signer"), existsSync(empty.path("key.json"))]).toEqual([expect.stringMatching(/^fail .*init/), false]);
+}, 60_000);
+
+it("names DIDACTYL_RELAYS for a dead relay that is set there, and a DM for one that only the agent lists", async () => {
+  const [sound, added] = [await serveRelay(), await serveRelay()];
+  const home = makeHome({ relays: [sound.url] });
+  await home.run(["ask", `/relays add ${added.url}`], KEY);
+  added.faults.down = true;
+  expect((await doctor(home, KEY, "--timeout", "2")).line("write", added.url)).toMatch(/^fail .*\/relays drop/);
+  const { line } = await doctor(makeHome(), { ...KEY, DIDACTYL_RELAYS: added.url }, "--timeout", "2");
+  expect(line("write", added.url)).toMatch(/^fail .*out of DIDACTYL_RELAYS/);
+}, 60_000);
+
+it("gives remedies that work for a damaged database and a damaged key", async () => {
+  const home = makeHome({ relays: [(await serveRelay()).url] });
+  await home.run(["ask", "/timezone Asia/Tokyo"]);
+  const { words } = JSON.parse(home.read("key.json"));
+  const moveAway = (name) => renameSync(home.path(name), home.path(`${name}.old`));
+
+  const files = readdirSync(home.path("data")).map((name) => `data/${name}`);
+  writeFileSync(home.path(files.find((name) => name.endsWith(".db"))), "not a database");
+  expect((await doctor(home, {})).line("state")).toMatch(/^fail .*damaged.*Stop the agent, and move that file/);
+  files.forEach(moveAway);
+
+  writeFileSync(home.path("key.json"), "{");
+  expect((await doctor(home, {})).line("signer")).toMatch(/^fail .*damaged.*move it elsewhere and give.*restore/);
+  moveAway("key.json");
+  expect(await home.run(["restore"], {}, words)).toMatchObject({ code: 0 });
+  expect((await home.run(["ask", "/timezone"])).stdout).toContain("Asia/Tokyo");
+  expect((await doctor(home, { DIDACTYL_NSEC: "nsec1x" })).line("signer")).toMatch(/^fail .*or unset it/);
 }, 60_000);
