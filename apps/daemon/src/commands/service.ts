@@ -1,6 +1,6 @@
-import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { DidactylError } from "@didactyl/core";
 import { quote } from "shell-quote";
 import { makePrivateFolder, readText, writePrivate } from "../home/files.ts";
@@ -51,7 +51,8 @@ export function service(flags: ServiceFlags): void {
   if (!/^\w[\w.-]{0,99}$/.test(name))
     throw new DidactylError("bad_flag", "--name: Use letters, digits, dots and dashes, as in didactyl-work.");
   const home = locateHome(flags);
-  const program = [process.execPath, realpathSync(process.argv[1] ?? "")];
+  // The built entry beside this chunk. `npm start` runs a script that would install and build at a restart.
+  const program = [process.execPath, fileURLToPath(new URL("didactyl.js", import.meta.url))];
   const config = home.configRequired ? ["--config", home.configFile] : [];
   const unit: Service = {
     name,

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { launchdPlist, systemdUnit } from "../../src/service/units.ts";
@@ -24,6 +25,16 @@ it("installs a unit without secrets, and keeps one that was edited", async () =>
   expect(refusals.map(({ stderr }) => stderr).join()).toMatch(/--force.*--name: Use.*line break/s);
   expect(home.read(unit)).toBe("edited");
 }, 60_000);
+
+it("names the built program when a script started it, as under npm start", () => {
+  const home = makeHome();
+  const built = new URL("../../dist/didactyl.js", import.meta.url);
+  writeFileSync(home.path("starter.mjs"), `await import("${built}");`);
+  const args = [home.path("starter.mjs"), "service", "--format", "systemd", "--home", home.folder];
+  expect(execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe" })).toContain(
+    'dist/didactyl.js" "start"',
+  );
+});
 
 it("ends each command's help with examples", async () => {
   const home = makeHome();
