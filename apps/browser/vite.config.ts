@@ -30,6 +30,7 @@ export default defineConfig({
     target: "es2023",
     modulePreload: { polyfill: false },
     assetsInlineLimit: 0,
+    license: { fileName: "third-party.txt" },
     rolldownOptions: { output: { codeSplitting: { groups } } },
   },
   plugins: [

@@ -1,5 +1,6 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { defineConfig } from "tsup";
+import { licences } from "./licences-plugin.ts";
 
 const PAGE = "../browser/dist";
 
@@ -22,6 +23,8 @@ export default defineConfig({
     if (existsSync(PAGE)) cpSync(PAGE, "dist/page", { recursive: true });
   },
   esbuildPlugins: [
+    // With "licence" in its name, pnpm would pack this in place of our own LICENSE.
+    licences("dist/third-party.txt"),
     {
       // The MCP SDK imports all of zod, which would put its translations, a quarter of the code, in every start.
       name: "english-only-zod",

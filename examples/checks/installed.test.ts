@@ -61,6 +61,16 @@ it.each(published)("$id packs cleanly, with its README and the licence", async (
   expect(existsSync(join(installed, "README.md"))).toBe(true);
 });
 
+it.each([
+  ["dist", ["@modelcontextprotocol/sdk", "undici", "ws", "zod"]],
+  ["dist/page", ["@noble/curves", "preact", "zod"]],
+])("the command's %s has the licences of the libraries bundled there", (folder, names) => {
+  const notices = readFileSync(join(outside, "global/lib/node_modules/didactyl", folder, "third-party.txt"), "utf8");
+  for (const name of names) {
+    expect(notices.split("\n## ").find((notice) => notice.startsWith(`${name} `))).toMatch(/Copyright/);
+  }
+});
+
 describe("the libraries", () => {
   it("have types that resolve for a bundler, without Node's", () => {
     const files = [write("entries.ts", exportingAll(entries))];
