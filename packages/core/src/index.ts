@@ -1,5 +1,5 @@
 export { parseArguments } from "./arguments.ts";
-export { abortable, type Clock, sleep } from "./clock.ts";
+export { abortable, type Clock } from "./clock.ts";
 export { DidactylError, messageOf } from "./error.ts";
 export { actionOf, type Execution, execute, refusal, type ToolResult } from "./execute.ts";
 export { type Decision, decide, type Standing, whyClosed } from "./gate.ts";

@@ -19,7 +19,6 @@ export { type Composed, composeMessage, type Draft } from "./dm/compose.ts";
 export { cipherOf, type Protocol } from "./dm/envelope.ts";
 export { type DirectMessage, type Inbox, openInbox, WRAP_LOOK_BACK } from "./dm/inbox.ts";
 export { partJoiner } from "./dm/parts.ts";
-export { splitText } from "./dm/split.ts";
 export { byteLength, identifierOf, newestFirst, parseJson, tagValue, tagValues } from "./events.ts";
 export type { Host } from "./host.ts";
 export { describeFailures, type Network, openNetwork } from "./network.ts";

@@ -21,7 +21,7 @@ export interface Runtime {
 }
 
 /** Reads a JSON row of local storage. A damaged one throws: guessing could lose a message or repeat an action. */
-export function readRow<Row>(schema: z.ZodType<Row>, key: string, text: string): Row {
+function readRow<Row>(schema: z.ZodType<Row>, key: string, text: string): Row {
   const row = schema.safeParse(parseJson(text));
   if (row.success) return row.data;
   throw new DidactylError(

@@ -48,7 +48,7 @@ export interface Skill extends SkillId {
   body: SkillBody;
 }
 
-export const jsonBodySchema = z.looseObject({
+const jsonBodySchema = z.looseObject({
   template: z.string(),
   description: z.string().optional().catch(undefined),
 });

@@ -1,7 +1,7 @@
 import { type Filter, parseJson } from "@didactyl/nostr";
 import * as z from "zod";
 
-export const TRIGGER_TYPES = ["dm", "cron", "nostr-subscription", "chain", "webhook", "at"] as const;
+const TRIGGER_TYPES = ["dm", "cron", "nostr-subscription", "chain", "webhook", "at"] as const;
 
 /** `filter` is the tag's value as written. */
 export type Trigger = { filter: string } & (

@@ -3,7 +3,7 @@ import * as nip49 from "nostr-tools/nip49";
 
 const SHORTEST = 8;
 
-export function checkPassword(password: string): void {
+function checkPassword(password: string): void {
   if ([...password].length < SHORTEST)
     throw new DidactylError("bad_password", `Choose a password of at least ${SHORTEST} characters.`);
 }

@@ -1,4 +1,4 @@
-import { byteLength, composeMessage, openInbox, seconds, splitText } from "@didactyl/nostr";
+import { byteLength, composeMessage, openInbox, seconds } from "@didactyl/nostr";
 import fc from "fast-check";
 import * as nip04 from "nostr-tools/nip04";
 import * as nip17 from "nostr-tools/nip17";
@@ -6,6 +6,7 @@ import * as nip59 from "nostr-tools/nip59";
 import { finalizeEvent, generateSecretKey, getEventHash, getPublicKey, verifyEvent } from "nostr-tools/pure";
 import { describe, expect, test } from "vitest";
 import { world } from "../../test/world.ts";
+import { splitText } from "./split.ts";
 
 const UNITS = ["a", " ", "\n", '"', "\\", "\0", "é", "語", "😀", "👩‍👩‍👧‍👦", "🇩🇪", "e\u0301"];
 

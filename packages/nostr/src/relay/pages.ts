@@ -4,7 +4,7 @@ import { matches, newestFirst } from "../events.ts";
 import type { Filter } from "../transport.ts";
 import { type Link, type Refusal, withAuth } from "./link.ts";
 
-export const PAGE_SIZE = 500;
+const PAGE_SIZE = 500;
 /** Asked for when one second holds more than a page. Relays cut it to their own maximum. */
 const CROWDED_PAGE_SIZE = 5000;
 /** No relay is taken to cap its results below this. */

@@ -9,7 +9,7 @@ import type { NostrEvent } from "../signer.ts";
 import { NOSTR_CONNECT, openLine, type WebSocketClass } from "./line.ts";
 
 /** How long a person gets to act in their signer. */
-export const APPROVAL_MS = 5 * 60_000;
+const APPROVAL_MS = 5 * 60_000;
 const FIRST_PROBE_MS = 2000;
 const MAX_PROBE_MS = 30_000;
 const FORGOTTEN = /unauthori[sz]ed|not (connected|paired)|unknown client|no (session|permission)|connect first/i;

@@ -3,7 +3,7 @@ import { outputSchema } from "../mint/outputs.ts";
 import { proofSchema } from "../mint/proofs.ts";
 
 /** What an operation is for, which says what to ask of the mint and what to send afterwards. */
-export const purposeSchema = z.discriminatedUnion("type", [
+const purposeSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("top_up"), quote: z.string() }),
   z.object({ type: z.literal("receive"), nutzap: z.object({ id: z.string(), from: z.string() }).optional() }),
   z.object({ type: z.literal("melt"), quote: z.string(), reserve: z.number() }),
