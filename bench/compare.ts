@@ -1,4 +1,4 @@
-// Runs the built daemon beside the two baselines: start, idle memory, round trip and CPU. Usage: compare [ROUNDS]
+// Runs the built daemon beside the baselines: start, idle memory, round trip and CPU. Usage: compare [ROUNDS]
 import { setTimeout as sleep } from "node:timers/promises";
 import { baseline, daemon, race, started } from "./lib/contenders.ts";
 import { finish, judge, quantile, residentMb, show } from "./lib/measure.ts";
@@ -11,7 +11,12 @@ const SHORT_THREAD = 20;
 /** More exchanges than the default thread holds before its older half is summarised. */
 const FULL_THREAD = 500;
 
-const contenders = [await daemon("didactyl"), await baseline("plain"), await baseline("ai-sdk")];
+const contenders = [
+  await daemon("didactyl"),
+  await baseline("plain"),
+  await baseline("ai-sdk"),
+  await baseline("bundled"),
+];
 
 function judgeRatio<Row>(name: string, [ours, plain]: Row[], figure: (row: Row) => number, atMost: number): void {
   if (ours && plain) judge(`${name}, against plain`, figure(ours) / figure(plain), atMost);

@@ -43,7 +43,7 @@ export async function daemon(name: string, env?: Record<string, string>): Promis
   return { ...parts, home, launch };
 }
 
-export async function baseline(name: "plain" | "ai-sdk"): Promise<Contender> {
+export async function baseline(name: "plain" | "ai-sdk" | "bundled"): Promise<Contender> {
   const parts = await surroundings(name);
   const { secret, asker, relay, model } = parts;
   const env = { SECRET: bytesToHex(secret), ADMIN: asker.pubkey, RELAY: relay.url, MODEL_URL: model.baseUrl };
