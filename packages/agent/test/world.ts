@@ -5,7 +5,7 @@ import { type Script, scriptedModel } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";
 import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
 import { generateSecretKey, getPublicKey } from "nostr-tools/pure";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import * as z from "zod";
 import { curve } from "../../../apps/daemon/src/curve.ts";
 
@@ -30,6 +30,8 @@ export function world(script: Script = [], startMs?: number) {
     await clock.advance(0);
     for (let step = 0; !done; step++) {
       if (step > 3000) throw new Error("Nothing came of it in five minutes.");
+      // Code loads in real time, in which the fake clock would run past a tool's deadline.
+      if (step % 20 === 10) await vi.dynamicImportSettled();
       await clock.advance(100);
     }
     return watched;
