@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { createAgent, keySigner, relayPool } from "@didactyl/agent";
 import { systemClock } from "@didactyl/nostr";
 import { memoryRelays } from "@didactyl/nostr/testing";
+import { matchFilter } from "nostr-tools/filter";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { makeHome } from "../home.ts";
 import { eventsOf, formatsIn, textsOf, unpackHome } from "./fixture.ts";
@@ -69,18 +70,19 @@ describe.each(formatsIn(import.meta.dirname))("format %s", async (format) => {
   }
 
   test("the home opens whole, and its waiting run is approved and has its effect once", async () => {
-    // The relay has lost the agent's records, so only the home can supply them.
-    const opened = await open(events.filter(({ kind }) => FOLLOWS_AND_DMS.includes(kind)));
+    // The relay has lost all that the agent signed, so only the home knows its records and what it has answered.
+    const opened = await open(
+      events.filter((event) => event.pubkey !== pubkey && FOLLOWS_AND_DMS.includes(event.kind)),
+    );
     const { home, relay, model, say, asked, env } = opened;
-    const toAdmin = () =>
+    const toAdmin = (among = relay.find()) =>
       Promise.all(
-        relay
-          .find({ kinds: [4], authors: [pubkey], "#p": [admin.pubkey] })
+        among
+          .filter((event) => matchFilter({ kinds: [4], authors: [pubkey], "#p": [admin.pubkey] }, event))
           .map(({ content }) => signer.nip04.decrypt(admin.pubkey, content)),
       );
     const posts = () => relay.find({ kinds: [1], authors: [pubkey] }).map(({ content }) => content);
-    const before = await toAdmin();
-    const [, code] = /\/approve (\w+)/.exec(before.find((text) => text.includes("Thanks, all")));
+    const [, code] = /\/approve (\w+)/.exec((await toAdmin(events)).find((text) => text.includes("Thanks, all")));
 
     unpackHome(fixture, home.folder);
     const daemon = await home.start(env());
@@ -89,7 +91,7 @@ describe.each(formatsIn(import.meta.dirname))("format %s", async (format) => {
     const usage = await say("/usage");
     expect(usage).toMatch(/2026-03-02.*\b40 in.*\b20 out.*\b4 requests/);
     expect(usage).toMatch(/2026-03-03.*\b120 in.*\b60 out.*\b12 requests/);
-    expect(await toAdmin(), "no old message is answered again").toHaveLength(before.length + 3);
+    expect(await toAdmin(), "no old message is answered again").toHaveLength(3);
     expect(model.requests, "nothing runs or fires again").toEqual([]);
     expect(posts()).toEqual([]);
 
