@@ -399,6 +399,9 @@ importers:
       eventsource-parser:
         specifier: 'catalog:'
         version: 3.1.1
+      ipaddr.js:
+        specifier: 'catalog:'
+        version: 2.5.0
       zod:
         specifier: 'catalog:'
         version: 4.6.7

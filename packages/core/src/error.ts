@@ -20,3 +20,8 @@ export class DidactylError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The code of anything that was thrown, if it is one of our errors. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof DidactylError ? error.code : undefined;
+}

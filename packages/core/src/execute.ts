@@ -1,5 +1,6 @@
 import { isObject } from "./arguments.ts";
 import { abortable, type Clock } from "./clock.ts";
+import { escapeContext } from "./context-block.ts";
 import { DidactylError, messageOf } from "./error.ts";
 import { type Action, type CallContext, type Label, readsOf, type Tool } from "./tool.ts";
 
@@ -46,7 +47,7 @@ export async function execute<Input>(tool: Tool<Input>, input: Input, execution:
   };
   const finish = (success: boolean, fields: object): ToolResult => {
     const head = { success, ...(labels.includes("foreign") && { untrusted: FOREIGN_NOTICE }) };
-    const json = redact(JSON.stringify({ ...head, ...fields, ...head }));
+    const json = escapeContext(redact(JSON.stringify({ ...head, ...fields, ...head })), "\\u003c");
     return { content: capped(json, head, context.maxOutputBytes), success, labels };
   };
   try {

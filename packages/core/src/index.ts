@@ -1,11 +1,13 @@
 export { parseArguments } from "./arguments.ts";
 export { abortable, type Clock } from "./clock.ts";
-export { DidactylError, messageOf } from "./error.ts";
+export { escapeContext, withContext } from "./context-block.ts";
+export { codeOf, DidactylError, messageOf } from "./error.ts";
 export { actionOf, type Execution, execute, refusal, type ToolResult } from "./execute.ts";
 export { type Decision, decide, type Standing, whyClosed } from "./gate.ts";
 export { type LoopEnd, type LoopOptions, runLoop, type Step, unansweredCalls } from "./loop.ts";
 export type * from "./model.ts";
 export { type Registry, toolRegistry } from "./registry.ts";
+export { cutToTokens, estimateTokens, tokensOfRequest } from "./tokens.ts";
 export {
   type Action,
   type Attached,

@@ -1,6 +1,7 @@
 import { abortable } from "./clock.ts";
-import { DidactylError } from "./error.ts";
+import { codeOf } from "./error.ts";
 import { refusal } from "./execute.ts";
+import { fit } from "./fit.ts";
 import type {
   AssistantMessage,
   Completion,
@@ -12,7 +13,7 @@ import type {
   ToolMessage,
   ToolSpec,
 } from "./model.ts";
-import { shrink } from "./shrink.ts";
+import { tokensOfRequest } from "./tokens.ts";
 
 export type Step = AssistantMessage | ToolMessage;
 
@@ -22,8 +23,10 @@ export interface LoopOptions {
   prompt: Message[];
   /** What an earlier attempt at this run recorded. The loop goes on from there. */
   steps?: readonly Step[];
-  /** Asked before each request, since a call can change what is offered. */
-  tools(): ToolSpec[];
+  /** Gives the prompt anew after the model found a request too long. Whatever is still too long is then cut. */
+  shorten?(): Promise<Message[]>;
+  /** Asked before each request, since a call can change what is offered. `room` is that of the model's window. */
+  tools(room?: number): ToolSpec[];
   /** Gives a call's result, or undefined to pause the run before that call. Rejects only to end the run. */
   dispatch(call: ToolCall): Promise<string | undefined>;
   /** Gets each step before anything is done about it. */
@@ -32,37 +35,49 @@ export interface LoopOptions {
   maxTurns: number;
   signal: AbortSignal;
   parameters?: ModelParameters;
+  cacheKey?: ModelRequest["cacheKey"];
   onText?: ModelRequest["onText"];
+  onOmit?: ModelRequest["onOmit"];
 }
 
 export type LoopEnd = { status: "answered"; text: string } | { status: "limit" | "paused" };
 
 const CUT_OFF = "Your reply hit the token limit, so this call did not run. Try again with less text.";
+const NO_ROOM = "The model's window has no room for it.";
 
 /** Asks the model and runs its calls, in order, until it asks for none. Keeps no state of its own. */
 export async function runLoop(options: LoopOptions): Promise<LoopEnd> {
   const steps = [...(options.steps ?? [])];
-  let messages: Message[] = [...options.prompt, ...steps];
+  let { prompt } = options;
+  /** For a model that overflows and does not know its window. It holds for the rest of the run. */
+  let guessedRoom: number | undefined;
 
   async function add(step: Step): Promise<void> {
     await options.record?.(step);
     steps.push(step);
-    messages = [...messages, step];
   }
 
   async function complete(): Promise<Completion> {
-    const { model, parameters, signal, onText } = options;
+    const { model, parameters, signal, cacheKey, onText, onOmit } = options;
+    let overflow: { error: unknown; tokens: number } | undefined;
     for (;;) {
       signal.throwIfAborted();
+      const window = model.window && (await abortable(model.window(), signal));
+      if (overflow && !(window && window.room < overflow.tokens)) guessedRoom = Math.floor(overflow.tokens * 0.6);
+      const room = guessedRoom === undefined ? window?.room : Math.min(guessedRoom, window?.room ?? guessedRoom);
+      const whole = { messages: [...prompt, ...steps], tools: options.tools(room) };
+      const request = room === undefined ? whole : fit(whole, room);
+      if (overflow && tokensOfRequest(request) >= overflow.tokens) throw overflow.error;
       try {
-        return await abortable(
-          model.complete({ ...parameters, messages, tools: options.tools(), signal, onText }),
-          signal,
-        );
+        const completing = model.complete({ ...parameters, ...request, signal, cacheKey, onText, onOmit });
+        const completion = await abortable(completing, signal);
+        for (const { name } of whole.tools.slice(request.tools.length))
+          onOmit?.({ kind: "tool", name, reason: NO_ROOM });
+        return completion;
       } catch (error) {
-        const smaller = error instanceof DidactylError && error.code === "context_overflow" && shrink(messages);
-        if (!smaller) throw error;
-        messages = smaller;
+        if (codeOf(error) !== "context_overflow") throw error;
+        overflow = { error, tokens: tokensOfRequest(request) };
+        prompt = (await options.shorten?.()) ?? prompt;
       }
     }
   }

@@ -15,6 +15,8 @@ export interface AssistantMessage {
   native?: { provider: string; fields: Record<string, unknown> };
   /** The completion hit its token limit, so its calls must not run. */
   cutOff?: boolean;
+  /** The model read the web by itself, so others' text may have shaped this message. */
+  foreign?: boolean;
 }
 
 export interface ToolMessage {
@@ -24,11 +26,16 @@ export interface ToolMessage {
   content: string;
 }
 
-export type Message =
-  | { role: "system"; content: string }
-  | { role: "user"; content: string /** `data:` URLs. */; images?: string[] }
-  | AssistantMessage
-  | ToolMessage;
+export interface UserMessage {
+  role: "user";
+  content: string;
+  /** `data:` URLs. */
+  images?: string[];
+  /** This exchange stands for many earlier ones, so it is the last to go when a request must shrink. */
+  summary?: boolean;
+}
+
+export type Message = { role: "system"; content: string } | UserMessage | AssistantMessage | ToolMessage;
 
 export interface ToolSpec {
   name: string;
@@ -43,17 +50,52 @@ export interface ModelParameters {
   seed?: number;
 }
 
+/** What one request cost. */
+export interface Usage {
+  /** All the input tokens, cached ones included. */
+  input: number;
+  output: number;
+  /** The input tokens that the provider read from its cache. */
+  cached?: number;
+  /** Dollars, where the price is known. */
+  usd?: number;
+}
+
+/** Something that was left out of a request, because the model would not take it. */
+export interface Omission {
+  kind: "tool" | "parameter" | "exchange";
+  /** The tool's or the parameter's name. Empty for an exchange. */
+  name: string;
+  /** A sentence for people. */
+  reason: string;
+}
+
 export interface ModelRequest extends ModelParameters {
   messages: Message[];
   tools: ToolSpec[];
   signal: AbortSignal;
+  /** The same for all the requests of one thread, so that a provider sends them to the same cache. */
+  cacheKey?: string;
   /** Asks for streaming. Gets all the visible text so far, which starts over if the request is retried. */
   onText?: (text: string) => void;
+  /** Hears of each attempt that a provider may bill, also a blank, stopped, cut or timed-out one. */
+  onUsage?: (usage: Usage) => void;
+  onOmit?: (omission: Omission) => void;
 }
 
 export interface Completion {
   message: AssistantMessage;
-  usage?: { input: number; output: number };
+  usage?: Usage;
+}
+
+/** How much a model can hold. */
+export interface ModelWindow {
+  /** Input and answer together, in the model's own tokens. */
+  tokens: number;
+  /** How it is known: from the settings, from the server, or from a request that was refused as too long. */
+  source: "settings" | "server" | "refusal";
+  /** The input that fits with space left for an answer, as `estimateTokens` counts it. */
+  room: number;
 }
 
 export interface Model {
@@ -64,4 +106,6 @@ export interface Model {
    * makes the loop try again with less text.
    */
   complete(request: ModelRequest): Promise<Completion>;
+  /** Gives undefined while the window is unknown. The first call may ask the server. Never rejects. */
+  window?(): Promise<ModelWindow | undefined>;
 }

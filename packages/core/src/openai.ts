@@ -1,3 +1,12 @@
-export { type CatalogOptions, type LlmSettings, type ModelCatalog, modelCatalog } from "./openai/catalog.ts";
-export { type OpenAIOptions, openaiCompatible } from "./openai/client.ts";
-export { PROVIDERS, type ProviderName, type ProviderPreset } from "./openai/providers.ts";
+// The first release's entry. `@didactyl/core/models` has all of this, and more.
+export {
+  type CatalogOptions,
+  type LlmSettings,
+  type ModelCatalog,
+  modelCatalog,
+  type OpenAIOptions,
+  openaiCompatible,
+  PROVIDERS,
+  type ProviderName,
+  type ProviderPreset,
+} from "./models.ts";

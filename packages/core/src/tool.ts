@@ -129,6 +129,12 @@ export interface ToolSet {
   /** Private text for the admin's prompt, such as the newest memories. It is never foreign. */
   prompt?(): Promise<string>;
   /**
+   * Whether nothing in a text that `prompt` gave earlier has been withdrawn. While that is so, a thread keeps the
+   * text that it began with, which providers cache, and new lines come with the next message. Without this
+   * function, every change rewrites the system text.
+   */
+  promptHolds?(text: string): Promise<boolean>;
+  /**
    * Reads what a message from the admin links to, or gives undefined if it has no attachment. `file` holds the
    * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.
    */

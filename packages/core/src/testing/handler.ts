@@ -15,16 +15,18 @@ const jsonText = z.string().refine((text) => {
 }, "must be JSON");
 
 const part = z.object({ text: z.string().optional(), image_url: z.object({ url: z.string() }).optional() });
+/** Text comes in parts where it carries a cache mark. */
+const text = z.union([z.string(), z.array(part).transform((parts) => parts.map((each) => each.text ?? "").join(""))]);
 const wireCall = z.object({ id: z.string(), function: z.object({ name: z.string().min(1), arguments: jsonText }) });
 const wireMessage = z.discriminatedUnion("role", [
-  z.object({ role: z.literal("system"), content: z.string() }),
+  z.object({ role: z.literal("system"), content: text }),
   z.object({ role: z.literal("user"), content: z.union([z.string(), z.array(part)]) }),
   z.object({
     role: z.literal("assistant"),
-    content: z.string().nullish(),
+    content: text.nullish(),
     tool_calls: z.array(wireCall).min(1).optional(),
   }),
-  z.object({ role: z.literal("tool"), tool_call_id: z.string(), content: z.string() }),
+  z.object({ role: z.literal("tool"), tool_call_id: z.string(), content: text }),
 ]);
 const spec = z.object({ name: z.string(), description: z.string(), parameters: z.record(z.string(), z.unknown()) });
 const wireRequest = z.object({

@@ -1,3 +1,4 @@
+import { splitContext } from "../context-block.ts";
 import type { AssistantMessage, Message, ModelRequest } from "../model.ts";
 
 export interface ScriptedCall {
@@ -10,9 +11,9 @@ export type Move = string | ScriptedCall | ScriptedCall[] | Error;
 
 export interface Seen {
   request: ModelRequest;
-  /** All the system messages, joined. */
+  /** All the system messages, and then the `<context>` block of the last user message. */
   system: string;
-  /** The last user message. */
+  /** The last user message, without its `<context>` block. */
   user: string;
   /** The tool results since the last user message. */
   results: string[];
@@ -34,10 +35,11 @@ export async function nextMove<M>(script: Script<M>, request: ModelRequest): Pro
   const run = messages.slice(lastUser + 1);
   if (Array.isArray(script)) return script[contents(run, "assistant").length] ?? "done";
 
+  const { block, text } = splitContext(messages[lastUser]?.content ?? "");
   const move = script({
     request,
-    system: contents(messages, "system").join("\n\n"),
-    user: messages[lastUser]?.content ?? "",
+    system: [...contents(messages, "system"), ...(block ? [block] : [])].join("\n\n"),
+    user: text,
     results: contents(run, "tool"),
     toolNames: tools.map((tool) => tool.name),
   });

@@ -1,4 +1,8 @@
-import { type Fault, MAX_RESPONSE_MIB, type Refusal } from "./exchange.ts";
+// Turns a failed request into an error code, and words that a person can act on.
+import type { Endpoint } from "./endpoint.ts";
+import { type Fault, MAX_RESPONSE_MIB } from "./http.ts";
+import { isOverflow } from "./overflow.ts";
+import type { Refusal } from "./refusal.ts";
 
 export interface Diagnosis {
   code: string;
@@ -7,20 +11,13 @@ export interface Diagnosis {
   temporary?: boolean;
 }
 
-export interface Subject {
-  host: string;
+/** Whom the request was for. */
+export interface Addressee {
+  endpoint: Endpoint;
   model: string;
   timeoutMs: number;
-  hasKey: boolean;
-  secrets: string[];
 }
 
-const OVERFLOW = [
-  /context[_ ](length|window|size|limit)/i, // OpenAI, OpenRouter, vLLM, llama.cpp, Ollama
-  /(prompt|input) (is )?too (long|large)/i, // Anthropic, Ollama, Bedrock
-  /input token count.{0,40}exceeds/i, // Gemini
-  /maximum (model|prompt) length|reduce the length of the messages/i, // vLLM, xAI, Groq
-];
 const NO_CREDIT =
   /insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_hard_limit|exceeded your current quota/i;
 const BAD_KEY = /(invalid|incorrect)[_ ](x-)?api[_ -]key|api key not valid|pass a valid api key|authentication_error/i;
@@ -36,25 +33,22 @@ const NETWORK_REASONS: Record<string, string> = {
   UND_ERR_CONNECT_TIMEOUT: "connecting timed out",
 };
 
-export function isOverflow({ status, evidence }: Refusal): boolean {
-  return status === 413 || (status !== 429 && OVERFLOW.some((wording) => wording.test(evidence)));
-}
-
-export function diagnose(fault: Fault, subject: Subject): Diagnosis {
-  const { host, model } = subject;
+export function diagnose(fault: Fault, to: Addressee): Diagnosis {
+  const { endpoint, model } = to;
+  const { host } = endpoint.base;
   switch (fault.kind) {
     case "refusal":
-      return diagnoseRefusal(fault, subject);
+      return diagnoseRefusal(fault, to);
     case "network":
       return {
         code: "model_unreachable",
-        message: `Cannot reach the model server at ${host}: ${NETWORK_REASONS[fault.message] ?? quotable(fault.message, subject)}. Check that it is running and that the base URL is right.`,
+        message: `Cannot reach the model server at ${host}: ${NETWORK_REASONS[fault.message] ?? quotable(fault.message, endpoint)}. Check that it is running and that the base URL is right.`,
         temporary: fault.message !== "UND_ERR_CONNECT_TIMEOUT",
       };
     case "timeout":
       return {
         code: "model_timeout",
-        message: `The model at ${host} did not finish answering within ${subject.timeoutMs / 1000} seconds. Try again, or raise the timeout.`,
+        message: `The model at ${host} did not finish answering within ${to.timeoutMs / 1000} seconds. Try again, or raise the timeout.`,
       };
     case "too_large":
       return {
@@ -84,18 +78,27 @@ export function diagnose(fault: Fault, subject: Subject): Diagnosis {
   }
 }
 
-function diagnoseRefusal(refusal: Refusal, subject: Subject): Diagnosis {
+export function overflowOf({ endpoint, model }: Addressee): Diagnosis {
+  return {
+    code: "context_overflow",
+    message: `That is too long for the model ${model} at ${endpoint.base.host}. Send less, or choose a model with a larger window.`,
+  };
+}
+
+function diagnoseRefusal(refusal: Refusal, to: Addressee): Diagnosis {
   const { status, evidence, retryAfterMs = 0 } = refusal;
-  const { host, model } = subject;
-  const words = quotable(refusal.message, subject);
+  const { endpoint, model } = to;
+  const { host } = endpoint.base;
+  const words = quotable(refusal.message, endpoint);
   const said = `(HTTP ${status}${words && `: ${words}`})`;
   const later = retryAfterMs > 0 ? `in ${Math.ceil(retryAfterMs / 1000)} seconds` : "later";
 
   if (status === 401 || BAD_KEY.test(evidence)) {
     // Not quoted, because servers echo parts of the key here.
-    const message = subject.hasKey
-      ? `${host} refused the API key (HTTP ${status}). Check the model's API key.`
-      : `${host} needs an API key (HTTP ${status}), and none is set for this model.`;
+    const message =
+      endpoint.secrets.length > 0
+        ? `${host} refused the API key (HTTP ${status}). Check the model's API key.`
+        : `${host} needs an API key (HTTP ${status}), and none is set for this model.`;
     return { code: "invalid_api_key", message };
   }
   // Gemini words its per-minute limit as a quota, and says when to retry.
@@ -105,9 +108,7 @@ function diagnoseRefusal(refusal: Refusal, subject: Subject): Diagnosis {
       message: `The account at ${host} is out of credit ${said}. Top it up, or choose another model.`,
     };
   }
-  if (isOverflow(refusal)) {
-    return { code: "context_overflow", message: `The conversation is too long for the model ${model} at ${host}.` };
-  }
+  if (isOverflow(refusal)) return overflowOf(to);
   if (status === 403) {
     return {
       code: "model_forbidden",
@@ -138,7 +139,7 @@ function diagnoseRefusal(refusal: Refusal, subject: Subject): Diagnosis {
 }
 
 /** One short line with no secret and no control character. */
-function quotable(text: string, { secrets }: Subject): string {
+export function quotable(text: string, { secrets }: Endpoint): string {
   const line = secrets
     .reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text)
     .replace(/[\s\p{Cc}]+/gu, " ")
