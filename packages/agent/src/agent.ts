@@ -43,9 +43,9 @@ export interface AgentOptions {
   limits?: {
     /** Completions in one run: 10. */
     maxTurns?: number;
-    /** One tool result: 65,536. */
+    /** One tool result: 65,536, or less if the model's window is small. */
     maxOutputBytes?: number;
-    /** One conversation, before its older part is summarised: 24,000. */
+    /** One conversation, before its older part is summarised: 24,000, or less if the model's window is small. */
     threadTokens?: number;
   };
   /** Text to keep out of results, answers and events, besides the API keys in the settings. */
@@ -122,6 +122,8 @@ export interface AgentStatus {
   usage: DayUsage[];
   /** The token budget in force. */
   dailyTokens: number;
+  /** The budget in dollars, if one is set. */
+  dailyUsd?: number;
 }
 
 export interface DayUsage {
@@ -131,6 +133,10 @@ export interface DayUsage {
   /** Tokens, as the provider counted them or else estimated. */
   input: number;
   output: number;
+  /** The input tokens that the provider read from its cache. */
+  cached: number;
+  /** What the requests with a known price cost. Undefined if none had one. */
+  usd?: number;
   sats: number;
 }
 
@@ -190,6 +196,8 @@ export interface ToolInfo extends ToolSpec {
 
 export interface Preview {
   system: string;
+  /** What the `<context>` block ahead of `user` holds. */
+  context: string;
   user: string;
   tools: ToolSpec[];
   /** What skill_create would say of the draft. */

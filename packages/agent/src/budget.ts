@@ -1,20 +1,23 @@
-import type { Completion, Model, ModelRequest } from "@didactyl/core";
+import { type Model, type ModelRequest, messageOf, tokensOfRequest, type Usage } from "@didactyl/core";
 import { type Changes, readRows } from "@didactyl/nostr";
 import { dateIn } from "@didactyl/skills";
 import * as z from "zod";
 import type { DayUsage } from "./agent.ts";
 import type { Base } from "./base.ts";
-import { CHARACTERS_PER_TOKEN } from "./threads/exchange.ts";
+import { formatUsd } from "./usd.ts";
 
 const DEFAULT_DAILY_TOKENS = 2_000_000;
 const DAYS_KEPT = 31;
+export const NO_PRICE = "The model's price is not known, so budget.daily_usd cannot hold. Set llm.prices.";
 
 const daySchema = z.object({
   requests: z.number(),
   input: z.number(),
   output: z.number(),
+  cached: z.number().default(0),
+  usd: z.number().optional(),
   sats: z.number(),
-  /** The admin was told that the tokens ran out. */
+  /** The admin was told that the budget ran out. */
   told: z.boolean().optional(),
 });
 type Day = z.output<typeof daySchema>;
@@ -28,27 +31,29 @@ export interface Budget {
   spend(sats: number): Changes;
   /** The model, with its requests counted. */
   metered(model: Model): Model;
-  /** The changes that record the notice, if the tokens ran out today and the admin has not been told. */
-  dueNotice(): Changes | undefined;
+  /** What to tell the admin and the changes that record it, if the budget ran out today and they have not been told. */
+  dueNotice(): { text: string; changes: Changes } | undefined;
   /** Newest first, beginning with today. */
   days(): DayUsage[];
 }
 
-function estimate({ messages, tools }: ModelRequest, { message }: Completion): NonNullable<Completion["usage"]> {
-  const tokens = (value: unknown): number => Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN);
-  const texts = messages.map((each) => ({ ...each, images: undefined }));
-  return { input: tokens([texts, tools]), output: tokens(message) };
-}
-
-export async function openBudget({ storage, clock, settings, timezone }: Base): Promise<Budget> {
+export async function openBudget({ storage, clock, settings, timezone, warn }: Base): Promise<Budget> {
   const days = new Map(await readRows(storage, "usage/", daySchema));
   const date = (): string => dateIn(clock.now(), timezone());
-  const today = (): Day => days.get(date()) ?? { requests: 0, input: 0, output: 0, sats: 0 };
+  const today = (): Day => days.get(date()) ?? { requests: 0, input: 0, output: 0, cached: 0, sats: 0 };
   const dailyTokens = (): number => settings().budget?.daily_tokens ?? DEFAULT_DAILY_TOKENS;
 
-  function isSpent(): boolean {
-    const { input, output } = today();
-    return input + output >= dailyTokens();
+  let hasWarned = false;
+
+  /** The limit that today has reached, if any. */
+  function reached(): { amount: string; setting: string } | undefined {
+    const { input, output, usd = 0 } = today();
+    const dailyUsd = settings().budget?.daily_usd;
+    if (input + output >= dailyTokens())
+      return { amount: `${dailyTokens().toLocaleString("en")} tokens`, setting: "daily_tokens" };
+    return dailyUsd !== undefined && usd >= dailyUsd
+      ? { amount: formatUsd(dailyUsd), setting: "daily_usd" }
+      : undefined;
   }
 
   function update(change: (day: Day) => Partial<Day>): Changes {
@@ -59,27 +64,64 @@ export async function openBudget({ storage, clock, settings, timezone }: Base): 
     return Object.fromEntries([...old, key].map((each) => [`usage/${each}`, JSON.stringify(days.get(each))]));
   }
 
+  function count({ input, output, cached = 0, usd }: Usage): Promise<void> {
+    if (usd === undefined && settings().budget?.daily_usd !== undefined && !hasWarned) {
+      hasWarned = true;
+      warn("budget", NO_PRICE);
+    }
+    const changes = update((day) => ({
+      requests: day.requests + 1,
+      input: day.input + input,
+      output: day.output + output,
+      cached: day.cached + cached,
+      usd: usd === undefined ? day.usd : (day.usd ?? 0) + usd,
+    }));
+    // The count stands in memory, and the next write holds it too.
+    return storage.write(changes).catch((error) => warn("budget", messageOf(error)));
+  }
+
+  /** Our own models report each attempt. Any other is counted by what it returns, or else by an estimate. */
+  async function completeCounted(model: Model, request: ModelRequest): ReturnType<Model["complete"]> {
+    const writes: Promise<void>[] = [];
+    const onUsage = (usage: Usage): void => void writes.push(count(usage));
+    try {
+      const completion = await model.complete({ ...request, onUsage });
+      const { usage, message } = completion;
+      if (writes.length > 0) return completion;
+      const isCounted = usage && usage.input + usage.output > 0;
+      onUsage(
+        isCounted ? usage : { input: tokensOfRequest(request), output: tokensOfRequest({ messages: [message] }) },
+      );
+      return completion;
+    } catch (error) {
+      if (writes.length === 0 && request.signal.aborted) onUsage({ input: tokensOfRequest(request), output: 0 });
+      throw error;
+    } finally {
+      await Promise.all(writes);
+    }
+  }
+
   return {
     dailyTokens,
-    isSpent,
+    isSpent: () => reached() !== undefined,
     satsLeft: () => Math.max(0, (settings().budget?.daily_sats ?? 0) - today().sats),
     spend: (sats) => update((day) => ({ sats: day.sats + sats })),
-    dueNotice: () => (isSpent() && !today().told ? update(() => ({ told: true })) : undefined),
+    dueNotice() {
+      const limit = today().told ? undefined : reached();
+      if (!limit) return undefined;
+      const text =
+        `Today's budget of ${limit.amount} is used up. I still answer you; everyone else and all triggers wait ` +
+        `until tomorrow. The setting is budget.${limit.setting}.`;
+      return { text, changes: update(() => ({ told: true })) };
+    },
     days: () =>
       [...new Map([...days, [date(), today()]])]
         .sort(([a], [b]) => (a < b ? 1 : -1))
         .map(([day, { told: _, ...usage }]) => ({ date: day, ...usage })),
     metered: (model) => ({
       name: model.name,
-      async complete(request) {
-        const completion = await model.complete(request);
-        const reported = completion.usage && completion.usage.input + completion.usage.output > 0;
-        const { input, output } = (reported && completion.usage) || estimate(request, completion);
-        await storage.write(
-          update((day) => ({ requests: day.requests + 1, input: day.input + input, output: day.output + output })),
-        );
-        return completion;
-      },
+      window: model.window,
+      complete: (request) => completeCounted(model, request),
     }),
   };
 }

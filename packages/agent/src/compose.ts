@@ -21,13 +21,16 @@ import { openDuty } from "./presence/duty.ts";
 import { attachmentReader } from "./run/attachments.ts";
 import { conclusions } from "./run/conclude.ts";
 import { dispatcher } from "./run/dispatch.ts";
+import { openOmissions } from "./run/omissions.ts";
+import { openPackTexts } from "./run/pack-texts.ts";
 import { planner } from "./run/prompt.ts";
+import { promptBuilder } from "./run/request.ts";
 import { createRunner } from "./run/runner.ts";
 import { thinker } from "./run/think.ts";
 import { checkedPatch } from "./settings/paths.ts";
 import { openState } from "./state.ts";
 import { openHistory } from "./threads/history.ts";
-import { summariser } from "./threads/summary.ts";
+import { createSummaries } from "./threads/summary.ts";
 import { openThreads, type Thread } from "./threads/threads.ts";
 import { agentAskTool } from "./tools/agent-ask.ts";
 import { hostFor, openToolbox } from "./tools/toolbox.ts";
@@ -79,10 +82,10 @@ export async function startAgent(
   await history.load();
   onStop(() => within(clock, STOP_PATIENCE_MS, history.flush()));
   const keep = (changed: Thread): void => void (changed === thread && history.touch());
-  const summarise = summariser(base, { models, budget, threadTokens, onThreadChange: keep });
+  const summaries = createSummaries(base, { models, budget, maxTokens: threadTokens, onThreadChange: keep });
   function onThreadChange(changed: Thread): void {
     keep(changed);
-    summarise(changed);
+    summaries.start(changed);
   }
 
   const conclude = conclusions(base, {
@@ -107,7 +110,9 @@ export async function startAgent(
   onStop(() => Promise.all(packs.map(async (pack) => pack.stop?.())));
 
   const dispatch = dispatcher(base, { registry: toolbox.registry, journal, budget, maxOutputBytes, beforeEffect });
-  const plan = planner(base, { skills, toolbox, packs, dispatch });
+  const packTexts = await openPackTexts(base, packs);
+  const omissions = await openOmissions(base);
+  const plan = planner(base, { skills, toolbox, packTexts, models, dispatch });
   const attachments = attachmentReader(base, packs);
   const think = thinker(base, {
     attachments,
@@ -117,6 +122,8 @@ export async function startAgent(
     budget,
     toolbox,
     plan,
+    buildPrompt: promptBuilder({ toolbox, attachments, packTexts, summaries, redact: base.redact }),
+    omissions,
     dispatch,
     maxTurns,
     isStreamed,
@@ -140,7 +147,7 @@ export async function startAgent(
     ...skillsCommand(base, { skills, ledger, states: inspect.skills }),
   };
   const obey = commander(commands, toolbox, dispatch);
-  const runner = createRunner(base, { journal, budget, conclude, think, obey, handover, isOurs });
+  const runner = createRunner(base, { journal, budget, omissions, conclude, think, obey, handover, isOurs });
   onStop(() => within(clock, STOP_PATIENCE_MS, runner.stop()));
 
   const admission = createAdmission(base, {

@@ -1,5 +1,5 @@
 export { DidactylError, defineTool, type Model, type Tool } from "@didactyl/core";
-export { openaiCompatible } from "@didactyl/core/openai";
+export { connectModel, openaiCompatible } from "@didactyl/core/models";
 export { type LocalStorage, relayPool, type Transport } from "@didactyl/nostr";
 export type { Signer } from "@didactyl/signer-interface";
 export { keySigner } from "@didactyl/signer-interface/key";
@@ -7,3 +7,4 @@ export type { SkillDraft } from "@didactyl/skills";
 export type * from "./agent.ts";
 export { createAgent } from "./create-agent.ts";
 export type { Settings } from "./settings/schema.ts";
+export { formatUsd } from "./usd.ts";

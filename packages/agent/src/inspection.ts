@@ -86,6 +86,7 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
         .map(({ code, question, tool, expiresAt }) => ({ code, question, tool, expiresAt })),
       usage: budget.days(),
       dailyTokens: budget.dailyTokens(),
+      dailyUsd: base.settings().budget?.daily_usd,
     }),
     skills() {
       const { adopted, own, soul } = skills.peek();
@@ -124,7 +125,7 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
         steps: [],
         origin: trigger ? (sender ?? "trigger") : "admin",
       };
-      const planned = await plan(run, stopping, skill && [skill]);
+      const planned = await plan(run, stopping, { preview: { skills: skill && [skill] } });
       const verdict =
         skill &&
         (await checkSkill(skill, {
@@ -135,6 +136,7 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
         }));
       return {
         system: redact(planned?.system ?? ""),
+        context: redact(planned?.context ?? ""),
         user: redact(planned?.user ?? ""),
         tools: offeredTools(toolbox, { origin: originOf(run), grant: planned?.grant }, []).map(specOf),
         errors: verdict?.errors ?? [],

@@ -1,5 +1,5 @@
 import { DidactylError, type Model } from "@didactyl/core";
-import { type ModelCatalog, modelCatalog } from "@didactyl/core/openai";
+import { type ModelCatalog, modelCatalog } from "@didactyl/core/models";
 import type { AgentOptions } from "./agent.ts";
 import type { Base } from "./base.ts";
 import type { Portable } from "./settings/portable.ts";

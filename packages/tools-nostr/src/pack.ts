@@ -27,6 +27,7 @@ export function nostrTools(): (host: Host) => ToolSet {
     const memory = memoryTools(host);
     return {
       prompt: memory.prompt,
+      promptHolds: memory.promptHolds,
       tools: [
         postTool(host, finder),
         queryTool(host, finder),

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { Settings } from "@didactyl/agent";
 import { defineTool, type Message, specOf } from "@didactyl/core";
-import { modelCatalog } from "@didactyl/core/openai";
+import { modelCatalog } from "@didactyl/core/models";
 import * as z from "zod";
 import { inTime } from "../status/observer.ts";
 import { fail, ok, type Verdict } from "./finding.ts";

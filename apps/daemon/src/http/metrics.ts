@@ -73,6 +73,8 @@ function gauges({ role, relays, runs, unsent, approvals, usage: [today] }: Agent
       [{ direction: "input" }, today?.input ?? 0],
       [{ direction: "output" }, today?.output ?? 0],
     ]),
+    gauge("today_cached_tokens", "Input tokens today that the provider read from its cache.", today?.cached ?? 0),
+    gauge("today_usd", "Dollars that today's requests cost, where the price is known.", today?.usd ?? 0),
     gauge("today_sats", "Sats spent today.", today?.sats ?? 0),
   ];
 }

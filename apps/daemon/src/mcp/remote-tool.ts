@@ -18,7 +18,7 @@ const listedSchema = z.object({
   }),
 });
 
-/** The server checks its arguments. Knowing these types lets the agent mend "2" for 2, as it does for its own tools. */
+/** Knowing these types lets the agent mend "2" for 2, as it does for its own tools. */
 const TYPES = new Map<unknown, z.ZodType>([
   ["string", z.string()],
   ["number", z.number()],
@@ -39,7 +39,7 @@ export interface Source {
   link: Link;
 }
 
-/** One entry of a server's list as a tool. Throws if its schema is one that could fail every model request. */
+/** One entry of a server's list as a tool. Throws if its schema is malformed or too long. */
 export function remoteTool({ name: server, config, link }: Source, name: string, entry: unknown): Tool {
   const listed = listedSchema.safeParse(entry);
   if (!listed.success) throw new Error(z.prettifyError(listed.error));
@@ -50,7 +50,7 @@ export function remoteTool({ name: server, config, link }: Source, name: string,
   if (json.length > MAX_SCHEMA) throw new Error(`Its schema is over ${MAX_SCHEMA} characters long.`);
   const parameters = JSON.parse(json);
   validator ??= new AjvJsonSchemaValidator();
-  validator.getValidator(parameters);
+  const validate = validator.getValidator(parameters);
 
   const fields = Object.entries(schema.properties).map(([key, field]) => [
     key,
@@ -61,7 +61,11 @@ export function remoteTool({ name: server, config, link }: Source, name: string,
     name: toolName(server, name),
     group: groupName(server),
     description: cut(listed.data.description) || `A tool of the MCP server ${server}.`,
-    input: z.looseObject(Object.fromEntries(fields)),
+    // The model is shown a simpler schema than this, so the whole one is checked here.
+    input: z.looseObject(Object.fromEntries(fields)).superRefine((input, context) => {
+      const { errorMessage } = validate(input);
+      if (errorMessage) context.addIssue({ code: "custom", message: errorMessage.slice(0, MAX_DESCRIPTION) });
+    }),
     parameters,
     effect,
     reads,

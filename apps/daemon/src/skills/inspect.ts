@@ -103,7 +103,10 @@ export function previewPrompt(text: string, flags: PreviewFlags): Promise<void> 
     const preview = await agent.preview(text, draft);
     const tools = preview.tools.map(({ name }) => name).join(", ") || "none";
     if (flags.json) writeJson(preview);
-    else write(`system:\n${preview.system}\n\nuser:\n${preview.user}\n\ntools: ${tools}\n`);
+    else
+      write(
+        `system:\n${preview.system}\n\ncontext:\n${preview.context}\n\nuser:\n${preview.user}\n\ntools: ${tools}\n`,
+      );
     for (const remark of [...notes, ...preview.warnings, ...preview.errors]) tell(remark);
     if (preview.errors.length > 0) process.exitCode = 1;
   });

@@ -1,3 +1,4 @@
+import { formatUsd } from "@didactyl/agent";
 import { npubEncode } from "nostr-tools/nip19";
 import { count } from "../terminal/text.ts";
 import type { Snapshot } from "./live.ts";
@@ -32,7 +33,7 @@ export function describeSnapshot(snapshot: Snapshot): string[] {
     Next: next ? [`${next.name} at ${time(next.nextFiring)}`] : [],
     Today: today
       ? [
-          `${count(today.requests, "request")}, ${number(today.input + today.output)} tokens, ${number(today.sats)} sats`,
+          `${count(today.requests, "request")}, ${number(today.input + today.output)} tokens (${number(today.cached)} cached), ${today.usd === undefined ? "" : `${formatUsd(today.usd)}, `}${number(today.sats)} sats`,
         ]
       : [],
   };

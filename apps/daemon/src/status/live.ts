@@ -28,7 +28,15 @@ const snapshotSchema = z.object({
   approvals: z.array(z.object({ code: z.string(), tool: z.string(), question: z.string(), expiresAt: z.number() })),
   skills: z.array(z.object({ name: z.string(), paused: z.boolean(), nextFiring: z.number().optional() })),
   today: z
-    .object({ date: z.string(), requests: z.number(), input: z.number(), output: z.number(), sats: z.number() })
+    .object({
+      date: z.string(),
+      requests: z.number(),
+      input: z.number(),
+      output: z.number(),
+      cached: z.number().default(0),
+      usd: z.number().optional(),
+      sats: z.number(),
+    })
     .optional(),
 });
 export type Snapshot = z.output<typeof snapshotSchema>;

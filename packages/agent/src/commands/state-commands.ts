@@ -1,15 +1,23 @@
 import type { RelayStatus } from "@didactyl/nostr";
-import type { AgentStatus } from "../agent.ts";
+import type { AgentStatus, DayUsage } from "../agent.ts";
 import type { Base } from "../base.ts";
-import type { Budget } from "../budget.ts";
+import { type Budget, NO_PRICE } from "../budget.ts";
 import { ADMIN } from "../journal/run.ts";
 import type { Thread, Threads } from "../threads/threads.ts";
+import { formatUsd } from "../usd.ts";
 import type { Commands } from "./commands.ts";
 
 const DAYS_SHOWN = 7;
 
 export function relayLines(relays: RelayStatus[]): string[] {
   return relays.map(({ url, state, reason }) => `- ${url}: ${state}${reason ? ` (${reason.slice(0, 200)})` : ""}`);
+}
+
+const count = (number: number): string => number.toLocaleString("en");
+
+function usageLine({ date, requests, input, cached, output, usd, sats }: DayUsage): string {
+  const tokens = `${count(input + output)} tokens (${count(input)} in, ${count(cached)} of them cached, ${count(output)} out)`;
+  return `${date}: ${tokens}, ${count(requests)} requests, ${usd === undefined ? "" : `${formatUsd(usd)}, `}${count(sats)} sats`;
 }
 
 export interface StateParts {
@@ -24,7 +32,6 @@ export function stateCommands(
   { storage, settings }: Base,
   { status, budget, threads, onThreadChange }: StateParts,
 ): Commands {
-  const count = (number: number): string => number.toLocaleString("en");
   return {
     status: {
       help: "/status: my model, relays and work in hand",
@@ -44,19 +51,19 @@ export function stateCommands(
       },
     },
     usage: {
-      help: "/usage: tokens and sats spent, by day",
-      run: () =>
-        [
-          `Daily budget: ${count(budget.dailyTokens())} tokens, ${count(settings().budget?.daily_sats ?? 0)} sats.`,
-          ...budget
-            .days()
-            .slice(0, DAYS_SHOWN)
-            .map(
-              ({ date, requests, input, output, sats }) =>
-                `${date}: ${count(input + output)} tokens (${count(input)} in, ${count(output)} out), ` +
-                `${count(requests)} requests, ${count(sats)} sats`,
-            ),
-        ].join("\n"),
+      help: "/usage: tokens and money spent, by day",
+      run() {
+        const { daily_usd, daily_sats = 0 } = settings().budget ?? {};
+        const days = budget.days().slice(0, DAYS_SHOWN);
+        const dollars = daily_usd === undefined ? "" : `${formatUsd(daily_usd)}, `;
+        const lastUsed = days.find(({ requests }) => requests > 0);
+        const isUnpriced = dollars && lastUsed && lastUsed.usd === undefined;
+        return [
+          `Daily budget: ${count(budget.dailyTokens())} tokens, ${dollars}${count(daily_sats)} sats.`,
+          ...(isUnpriced ? [NO_PRICE] : []),
+          ...days.map(usageLine),
+        ].join("\n");
+      },
     },
     new: {
       help: "/new: start a clean thread",

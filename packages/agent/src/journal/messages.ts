@@ -15,6 +15,7 @@ export const stepSchema: z.ZodType<Step> = z.discriminatedUnion("role", [
       .optional(),
     native: z.object({ provider: z.string(), fields }).optional(),
     cutOff: z.boolean().optional(),
+    foreign: z.boolean().optional(),
   }),
   z.object({ role: z.literal("tool"), callId: z.string(), content: z.string() }),
 ]);

@@ -18,6 +18,8 @@ const askerSchema = z.object({
 const planSchema = z.object({
   system: z.string(),
   user: z.string(),
+  /** The runtime's words ahead of the message. A run from the first release has none: its time is in `system`. */
+  context: z.string().optional(),
   /** The addresses of the skills that matched. */
   skills: names.optional(),
   /** The final text goes to the admin. */

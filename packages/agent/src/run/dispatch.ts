@@ -29,8 +29,12 @@ const UNKNOWN_OUTCOME =
   "The agent was restarted during this call, so it may or may not have had its effect. It was not repeated. " +
   "Check before trying again, or tell the admin.";
 
-/** A template's variable may only read. */
-type Call = ToolCall & { inTemplate?: boolean };
+interface Call extends ToolCall {
+  /** A template's variable may only read. */
+  inTemplate?: boolean;
+  /** The largest result that the model has room for. */
+  maxBytes?: number;
+}
 
 /** Gives a call's result, or what the admin must be asked before it can run. */
 export type Dispatch = (run: Run, call: Call, standing: Standing, signal: AbortSignal) => Promise<ToolResult | Subject>;
@@ -56,7 +60,13 @@ export function dispatcher(
     return refusal(`There is no tool called ${name.slice(0, 64)}.${hint}`);
   }
 
-  function perform(run: Run, tool: Tool, input: unknown, signal: AbortSignal): Promise<ToolResult> {
+  function perform(
+    run: Run,
+    tool: Tool,
+    input: unknown,
+    { maxBytes = Infinity }: Call,
+    signal: AbortSignal,
+  ): Promise<ToolResult> {
     const call = run.call ?? {};
     async function once<Value>(name: string, produce: () => Value | Promise<Value>): Promise<Value> {
       if (call.memos && Object.hasOwn(call.memos, name)) return call.memos[name] as Value;
@@ -68,7 +78,16 @@ export function dispatcher(
       await journal.save([run]);
       return value;
     }
-    return execute(tool, input, { run: run.id, signal, clock, redact, once, maxOutputBytes, labels: run.labels });
+    const limit = Math.min(maxOutputBytes, maxBytes);
+    return execute(tool, input, {
+      run: run.id,
+      signal,
+      clock,
+      redact,
+      once,
+      maxOutputBytes: limit,
+      labels: run.labels,
+    });
   }
 
   async function settle(run: Run, call: Call, standing: Standing, signal: AbortSignal): ReturnType<Dispatch> {
@@ -91,7 +110,7 @@ export function dispatcher(
       return refusal(redact(messageOf(error)));
     }
     signal.throwIfAborted();
-    if (!action) return perform(run, tool, input, signal);
+    if (!action) return perform(run, tool, input, call, signal);
 
     const decision = decide(tool, action, { ...standing, satsLeft: budget.satsLeft() });
     if (call.inTemplate && (action.effect !== "none" || decision.verdict !== "run"))
@@ -110,7 +129,7 @@ export function dispatcher(
       state.started = true;
       await journal.save([run], action.sats ? budget.spend(action.sats) : {});
     }
-    return perform(run, tool, input, signal);
+    return perform(run, tool, input, call, signal);
   }
 
   return async (run, call, standing, signal) => {

@@ -1,5 +1,5 @@
 import { assemble, type Resolution, type Template, toMarkdown } from "@didactyl/context";
-import { messageOf, type Standing, type ToolSet } from "@didactyl/core";
+import type { Standing } from "@didactyl/core";
 import { parseJson } from "@didactyl/nostr";
 import { matchDm, type Skill, type Skills, SOUL, termsOf, timeIn } from "@didactyl/skills";
 import { npubEncode } from "nostr-tools/nip19";
@@ -7,10 +7,14 @@ import * as z from "zod";
 import type { Base } from "../base.ts";
 import { union } from "../journal/messages.ts";
 import type { Plan, Run } from "../journal/run.ts";
+import type { Models } from "../models.ts";
+import type { Thread } from "../threads/threads.ts";
 import { SILENCE } from "../triggers/firings.ts";
 import { LATE_MS } from "../triggers/watchers.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { type Toolbox, toolIndex } from "./offer.ts";
+import type { PackTexts } from "./pack-texts.ts";
+import { freeOf, resultBytes } from "./sizes.ts";
 import { originOf, standingOf } from "./standing.ts";
 
 const DEFAULT_SOUL = "You are Didactyl, an AI agent with your own Nostr key. You are helpful, direct and brief.";
@@ -42,25 +46,26 @@ function templateOf(skill: Skill): Template {
 export interface PromptParts {
   skills: Skills;
   toolbox: Toolbox;
-  packs: ToolSet[];
+  packTexts: PackTexts;
+  models: Models;
   dispatch: Dispatch;
 }
 
-/** Matches skills and assembles the prompt. `instead` takes the place of the skills that match, for a preview. */
-export type Planner = (run: Run, signal: AbortSignal, instead?: Skill[]) => Promise<Plan | undefined>;
+/** Matches skills and assembles the prompt. A preview may give `skills` in place of those that match. */
+export type Planner = (
+  run: Run,
+  signal: AbortSignal,
+  given: { thread?: Thread; preview?: { skills?: Skill[] } },
+) => Promise<Plan | undefined>;
 
 /** Gives undefined for a firing whose skill has been removed meanwhile. */
-export function planner(base: Base, { skills, toolbox, packs, dispatch }: PromptParts): Planner {
+export function planner(base: Base, { skills, toolbox, packTexts, models, dispatch }: PromptParts): Planner {
   const { pubkey, people, clock, timezone, warn } = base;
   const npub = npubEncode(pubkey);
 
-  async function packText(pack: ToolSet): Promise<string> {
-    try {
-      return (await pack.prompt?.()) ?? "";
-    } catch (error) {
-      warn("prompt", messageOf(error));
-      return "";
-    }
+  async function packTextsFor({ id, origin }: Run, thread?: Thread): Promise<string[]> {
+    if (origin !== "admin") return [];
+    return (await (thread ? packTexts.settle(id, thread.all()[0]?.id ?? id) : packTexts.current())).filter(Boolean);
   }
 
   function reminderText({ template, triggers }: Skill): string {
@@ -73,11 +78,12 @@ export function planner(base: Base, { skills, toolbox, packs, dispatch }: Prompt
     run: Run,
     name: string,
     standing: Standing,
+    maxBytes: number,
     signal: AbortSignal,
   ): Promise<Resolution | undefined> {
     const result = await dispatch(
       run,
-      { id: `{{${name}}}`, name, arguments: "{}", inTemplate: true },
+      { id: `{{${name}}}`, name, arguments: "{}", inTemplate: true, maxBytes },
       standing,
       signal,
     );
@@ -87,10 +93,10 @@ export function planner(base: Base, { skills, toolbox, packs, dispatch }: Prompt
     return { value: untrusted ? `(${untrusted})\n${value}` : value, foreign: result.labels.includes("foreign") };
   }
 
-  return async (run, signal, instead) => {
+  return async (run, signal, { thread, preview }) => {
     const shelf = await skills.shelf();
     const matched =
-      instead ??
+      preview?.skills ??
       (run.origin === "trigger"
         ? shelf.adopted.filter(({ address }) => address === run.firing?.address)
         : matchDm(shelf.adopted, SENDERS[run.origin], run.text).filter((skill) => skill !== shelf.soul));
@@ -109,6 +115,15 @@ export function planner(base: Base, { skills, toolbox, packs, dispatch }: Prompt
     const [first] = matched;
     if (run.firing && first?.verbatim) return { ...terms, system: "", user: "", verbatim: reminderText(first) };
 
+    // A preview contacts no model server.
+    const room = preview
+      ? undefined
+      : (
+          await models
+            .catalog()
+            .pick(llm ?? [])
+            ?.window?.()
+        )?.room;
     const { system, user, warnings } = await assemble({
       title: "Your instructions",
       templates: [
@@ -119,24 +134,31 @@ export function planner(base: Base, { skills, toolbox, packs, dispatch }: Prompt
       payload: run.text,
       resolve(name) {
         if (toolbox.registry.find(name))
-          return toolValue(run, name, { ...standingOf(run, [], people, 0), grant }, signal);
+          return toolValue(
+            run,
+            name,
+            { ...standingOf(run, [], people, 0), grant },
+            resultBytes(freeOf(room, 0) / 2),
+            signal,
+          );
         const skill = shelf.named.get(name);
         return skill && skill !== shelf.soul ? { template: skill.template } : undefined;
       },
     });
     for (const warning of warnings) warn("prompt", warning);
 
-    // What changes least comes first, so that providers can cache it.
     const admin = run.origin === "admin" ? people.admin() : undefined;
-    const known = run.origin === "admin" ? (await Promise.all(packs.map(packText))).filter(Boolean) : [];
-    if (known.length > 0) run.labels = union(run.labels, ["private"]);
+    const known = await packTextsFor(run, thread);
+    if (known.length > 0 || (run.origin === "admin" && packTexts.added().length > 0))
+      run.labels = union(run.labels, ["private"]);
     const situation = [
-      toolIndex(toolbox, { origin, grant }),
+      toolIndex(toolbox, { origin, grant }, room),
       `${SITUATIONS[run.origin]} Your key: ${npub}${admin ? `. Your admin's: ${npubEncode(admin)}` : ""}`,
       run.firing && run.labels.includes("foreign") && "The user message holds text by others.",
       ...known,
-      `It is ${timeIn(clock.now(), timezone())}.`,
     ];
-    return { ...terms, user, system: [system, "---", ...situation.filter(Boolean)].join("\n\n") };
+    // Nothing that changes with each message may go in the system text, or providers could cache nothing after it.
+    const context = `It is ${timeIn(clock.now(), timezone())}.`;
+    return { ...terms, context, user, system: [system, "---", ...situation.filter(Boolean)].join("\n\n") };
   };
 }

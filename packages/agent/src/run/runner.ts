@@ -6,6 +6,7 @@ import type { Journal } from "../journal/journal.ts";
 import { ADMIN, type End, type Run } from "../journal/run.ts";
 import type { Handover } from "../presence/handover.ts";
 import type { Conclusions } from "./conclude.ts";
+import type { Omissions } from "./omissions.ts";
 import { createScheduler, type Scheduler } from "./scheduler.ts";
 import type { Think } from "./think.ts";
 
@@ -16,6 +17,7 @@ const BEGUN_ELSEWHERE =
 export interface RunnerParts {
   journal: Journal;
   budget: Budget;
+  omissions: Omissions;
   conclude: Conclusions;
   think: Think;
   handover: Handover;
@@ -27,7 +29,7 @@ export interface RunnerParts {
 /** Takes each run in the journal from where it stands to its answer. */
 export function createRunner(
   base: Base,
-  { journal, budget, conclude, think, obey, handover, isOurs }: RunnerParts,
+  { journal, budget, omissions, conclude, think, obey, handover, isOurs }: RunnerParts,
 ): Scheduler {
   const { clock } = base;
   const scheduler = createScheduler(base, { journal, perform, isReady });
@@ -55,8 +57,10 @@ export function createRunner(
     if ("action" in result) return conclude.ask(run, result);
     run.end = result;
     await conclude.finish(run, result);
-    const notice = budget.dueNotice();
-    if (notice) await conclude.notify(budgetNotice(budget.dailyTokens()), notice);
+    for (const source of [budget, omissions]) {
+      const notice = source.dueNotice();
+      if (notice) await conclude.notify(notice.text, notice.changes);
+    }
   }
 
   /** Ends what the admin asked for earlier, and whatever else is under way. */
@@ -79,11 +83,4 @@ export function createRunner(
   const stopping = new WeakMap<Run, Run[]>();
 
   return scheduler;
-}
-
-function budgetNotice(tokens: number): string {
-  return (
-    `Today's budget of ${tokens.toLocaleString("en")} tokens is used up. I still answer you; everyone else and ` +
-    "all triggers wait until tomorrow. The setting is budget.daily_tokens."
-  );
 }

@@ -1,17 +1,20 @@
-import { type Message, messageOf, runLoop, specOf } from "@didactyl/core";
+import { abortable, messageOf, runLoop } from "@didactyl/core";
+import { nameFor } from "@didactyl/skills";
 import type { Base } from "../base.ts";
 import type { Budget } from "../budget.ts";
 import type { Journal } from "../journal/journal.ts";
 import { union } from "../journal/messages.ts";
 import type { End, Run } from "../journal/run.ts";
 import { type Models, NO_MODEL } from "../models.ts";
-import { messagesOf } from "../threads/exchange.ts";
 import type { Threads } from "../threads/threads.ts";
+import { withWholeText } from "./answer.ts";
 import type { Attachments } from "./attachments.ts";
 import type { Dispatch } from "./dispatch.ts";
-import { offeredTools, type Toolbox } from "./offer.ts";
+import type { Toolbox } from "./offer.ts";
+import type { Omissions } from "./omissions.ts";
 import type { Planner } from "./prompt.ts";
 import type { Subject } from "./question.ts";
+import type { PromptBuilder } from "./request.ts";
 import { standingOf } from "./standing.ts";
 
 export interface ThinkParts {
@@ -21,6 +24,8 @@ export interface ThinkParts {
   budget: Budget;
   toolbox: Toolbox;
   plan: Planner;
+  buildPrompt: PromptBuilder;
+  omissions: Omissions;
   attachments: Attachments;
   dispatch: Dispatch;
   maxTurns: number;
@@ -42,50 +47,51 @@ function workDone({ steps }: Run): string {
 }
 
 export function thinker(base: Base, parts: ThinkParts): Think {
-  const { storage, people, emit, redact, warn } = base;
-  const { journal, threads, models, budget, toolbox, attachments, maxTurns } = parts;
+  const { pubkey, storage, people, emit, redact, warn } = base;
+  const { journal, threads, models, budget, toolbox, attachments, buildPrompt, omissions, maxTurns } = parts;
 
   async function think(run: Run, signal: AbortSignal): Promise<End | Subject> {
     await toolbox.load();
     const thread = run.origin === "trigger" ? undefined : await threads.open(run.conversation);
     const setAside = run.plan ? {} : (thread?.setAsideIfIdle() ?? {});
     if (Object.keys(setAside).length > 0) await storage.write(setAside);
-    const earlier = thread?.view() ?? [];
-    run.labels = union(run.labels, ...earlier.map(({ labels }) => labels));
+    // A template's calls are judged by these labels too.
+    run.labels = union(run.labels, ...(thread?.view(Infinity) ?? []).map(({ labels }) => labels));
 
-    const plan = run.plan ?? (await parts.plan(run, signal));
+    const plan = run.plan ?? (await abortable(parts.plan(run, signal, { thread }), signal));
     if (!plan) return { status: "stopped", text: "The skill was removed before its turn came." };
     run.plan = plan;
     if (plan.verbatim) return { status: "answered", text: plan.verbatim };
     const model = models.catalog().pick(plan.llm ?? []);
     if (!model) return failure(run, NO_MODEL);
     await attachments.read(run, signal);
-    const standing = (): ReturnType<typeof standingOf> => standingOf(run, earlier, people, budget.satsLeft());
-    const prompt: Message[] = [{ role: "system", content: redact(plan.system) }];
-    // A thread holds hundreds of exchanges, and flatMap is ten times slower than this.
-    for (const each of earlier)
-      prompt.push(...messagesOf(each, each.attached ? attachments.imagesOf(each.id) : undefined));
-    prompt.push(
-      ...messagesOf({ text: redact(plan.user), attached: run.attached, steps: [] }, attachments.imagesOf(run.id)),
-    );
+    let prompt = await buildPrompt(run, plan, model, thread, signal);
 
     let subject: Subject | undefined;
     const end = await runLoop({
       model: budget.metered(model),
-      prompt,
+      prompt: prompt.messages,
+      async shorten() {
+        prompt = await buildPrompt(run, plan, model, thread, signal);
+        return prompt.messages;
+      },
+      cacheKey: nameFor(`${pubkey} ${run.conversation}`),
+      onOmit: (omission) => omissions.note(model.name, omission),
       steps: run.steps,
       parameters: plan.parameters,
       maxTurns,
       signal,
-      tools: () => offeredTools(toolbox, standing(), [...prompt, ...run.steps]).map(specOf),
+      tools: (room) => prompt.tools(room),
       async dispatch(call) {
-        const outcome = await parts.dispatch(run, call, standing(), signal);
+        const standing = standingOf(run, prompt.earlier, people, budget.satsLeft(), prompt.added);
+        const outcome = await parts.dispatch(run, { ...call, maxBytes: prompt.maxResultBytes }, standing, signal);
         if (!("action" in outcome)) return outcome.content;
         subject = outcome;
         return undefined;
       },
       async record(step) {
-        run.steps.push(step);
+        run.steps.push(withWholeText(step));
+        if (step.role === "assistant" && step.foreign) run.labels = union(run.labels, ["foreign"]);
         // A final answer is recorded with its DM, in one write.
         if (step.role === "tool" || step.calls?.length) await journal.save([run]);
       },
@@ -95,7 +101,8 @@ export function thinker(base: Base, parts: ThinkParts): Think {
     });
     if (subject) return subject;
     if (end.status === "answered") {
-      return end.text.trim() ? { status: "answered", text: end.text } : failure(run, "The model gave a blank answer.");
+      const text = run.steps.at(-1)?.content ?? "";
+      return text.trim() ? { status: "answered", text } : failure(run, "The model gave a blank answer.");
     }
     return { status: "limit", text: `I reached my limit of ${maxTurns} turns before I was finished.${workDone(run)}` };
   }

@@ -59,7 +59,10 @@ export function checkedPatch(change: Tree): Flat {
   return new Map([...removed, ...flatten(result.data)]);
 }
 
-const ENDPOINT = ["llm.provider", "llm.base_url", "llm.api_key"];
+/** The settings that are true of one server only. */
+const ENDPOINT = ["provider", "base_url", "api_key", "api", "context_tokens", "extra_body", "prices"].map(
+  (key) => `llm.${key}`,
+);
 
 /**
  * Widens a patch that moves the model's endpoint, so that the new address never gets the key of the old one.

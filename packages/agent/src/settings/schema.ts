@@ -1,4 +1,5 @@
 import { messageOf } from "@didactyl/core";
+import { API_NAMES, parseHttpUrl } from "@didactyl/core/models";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import * as z from "zod";
 
@@ -24,17 +25,6 @@ export function parseTimeZone(text: string): string {
   }
 }
 
-/** An http(s) URL with no trailing slash. Without a scheme it is https, or http for this machine. */
-export function parseHttpUrl(text: string): string {
-  const typed = text.trim();
-  const scheme = /^(localhost|127\.|\[::1\])/i.test(typed) ? "http://" : "https://";
-  const full = typed.includes("://") ? typed : scheme + typed;
-  if (!/^https?:\/\/[^\s/]\S*$/i.test(full) || !URL.canParse(full)) {
-    throw new Error("That is not a web address. Use the form https://host/path.");
-  }
-  return new URL(full).href.replace(/\/+$/, "");
-}
-
 /** A number, also when it was typed in quotes. */
 export function numeric(schema: z.ZodNumber): z.ZodType<number, unknown> {
   return z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
@@ -52,6 +42,18 @@ const publicKey = parsedBy(parsePublicKey);
 const httpUrl = parsedBy(parseHttpUrl);
 const apiKey = word.regex(/^[\x20-\x7e]*$/, "An API key is one line of plain characters. Copy it again.");
 
+const dollars = numeric(z.number().nonnegative());
+/** What `llm` and each of `llm.providers` may say of a server and its models. */
+const endpoint = {
+  base_url: httpUrl,
+  api_key: apiKey,
+  api: word.toLowerCase().pipe(z.enum(API_NAMES)),
+  context_tokens: numeric(z.int().min(1024)),
+  reasoning_effort: word.toLowerCase(),
+  extra_body: z.record(z.string(), z.unknown()),
+  prices: z.object({ input: dollars, cached: dollars.optional(), output: dollars }),
+};
+
 /** The settings that travel with the key, in the form of config.json. Every key is optional. */
 export const settingsSchema = z
   .object({
@@ -62,13 +64,12 @@ export const settingsSchema = z
     llm: z
       .object({
         provider: word,
-        base_url: httpUrl,
-        api_key: apiKey,
+        ...endpoint,
         model: word,
         max_tokens: numeric(z.int().positive()),
         temperature: numeric(z.number().min(0).max(2)),
         timeout_seconds: numeric(z.number().positive().max(3600)),
-        providers: z.record(z.string(), z.object({ base_url: httpUrl, api_key: apiKey }).partial()),
+        providers: z.record(z.string(), z.object(endpoint).partial()),
         aliases: z.record(z.string(), word),
         fallback: listOf(word),
       })
@@ -81,7 +82,11 @@ export const settingsSchema = z
       })
       .partial(),
     budget: z
-      .object({ daily_tokens: numeric(z.int().nonnegative()), daily_sats: numeric(z.int().nonnegative()) })
+      .object({
+        daily_tokens: numeric(z.int().nonnegative()),
+        daily_usd: dollars,
+        daily_sats: numeric(z.int().nonnegative()),
+      })
       .partial(),
     timezone: parsedBy(parseTimeZone),
     blossom: z.object({ servers: listOf(httpUrl) }).partial(),

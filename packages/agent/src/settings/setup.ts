@@ -1,5 +1,5 @@
 import { DidactylError } from "@didactyl/core";
-import { modelCatalog } from "@didactyl/core/openai";
+import { modelCatalog } from "@didactyl/core/models";
 import type { Settings } from "./schema.ts";
 
 /** What set-up offers. Nothing contacts these unless the owner accepts. */

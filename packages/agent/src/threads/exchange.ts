@@ -1,10 +1,18 @@
-import { type Message, refusal, type Step, unansweredCalls } from "@didactyl/core";
+import {
+  cutToTokens,
+  escapeContext,
+  estimateTokens,
+  type Message,
+  refusal,
+  type Step,
+  tokensOfRequest,
+  unansweredCalls,
+  withContext,
+} from "@didactyl/core";
 import * as z from "zod";
 import { labelsSchema, stepSchema } from "../journal/messages.ts";
 import type { Run } from "../journal/run.ts";
 
-/** A rule of thumb for English and JSON. It sizes budgets, and no limit of a model depends on it. */
-export const CHARACTERS_PER_TOKEN = 4;
 const SET_ASIDE = "[My answer here drew on text by others, and has been set aside.]";
 
 /** One message and all that came of it. Loose, since another runtime's fields must survive our next write. */
@@ -15,6 +23,8 @@ export const exchangeSchema = z.looseObject({
   /** A `message` is text that the person typed. The text of the other kinds is ours. */
   kind: z.enum(["message", "notice", "summary"]),
   text: z.string(),
+  /** What the runtime told the model ahead of the text. Nobody typed it. */
+  context: z.string().optional(),
   attached: z.string().optional(),
   /** Ends with what was said in answer. */
   steps: z.array(stepSchema),
@@ -25,23 +35,43 @@ export const exchangeSchema = z.looseObject({
 
 export type Exchange = z.output<typeof exchangeSchema>;
 
-export function messagesOf(
-  { text, attached, steps }: Pick<Exchange, "text" | "attached" | "steps">,
-  images?: string[],
-): Message[] {
-  return [
-    { role: "user", content: attached ? `${text}\n\n${attached}` : text, ...(images?.length && { images }) },
-    ...steps,
-  ];
+/** What goes with a message but is not stored in its exchange. */
+export interface Extras {
+  images?: string[];
+  /** Further texts for its `<context>` block. */
+  added?: string[];
+}
+
+export function userMessageOf(
+  { kind, context, text, attached, labels }: Pick<Exchange, "kind" | "context" | "text" | "attached" | "labels">,
+  { images, added = [] }: Extras = {},
+): Message {
+  // Behind our own block, clean text stays exactly as typed. Any other text is kept from posing as a block.
+  const typed = context && !labels.includes("foreign") ? text : escapeContext(text);
+  const body = attached ? `${typed}\n\n${escapeContext(attached)}` : typed;
+  const content = context ? withContext([context, ...added].join("\n"), body) : body;
+  return { role: "user", content, ...(images?.length && { images }), ...(kind === "summary" && { summary: true }) };
+}
+
+/** The same objects each time, since their sizes are remembered. */
+const plainMessages = new WeakMap<Exchange, Message[]>();
+
+export function messagesOf(exchange: Exchange, extras: Extras = {}): Message[] {
+  if (extras.images?.length || extras.added?.length) return [userMessageOf(exchange, extras), ...exchange.steps];
+  const messages = plainMessages.get(exchange) ?? [userMessageOf(exchange), ...exchange.steps];
+  plainMessages.set(exchange, messages);
+  return messages;
 }
 
 const sizes = new WeakMap<Exchange, number>();
 
 export function tokensOf(exchange: Exchange): number {
-  const size = sizes.get(exchange) ?? Math.ceil(JSON.stringify(messagesOf(exchange)).length / CHARACTERS_PER_TOKEN);
+  const size = sizes.get(exchange) ?? tokensOfRequest({ messages: messagesOf(exchange) });
   sizes.set(exchange, size);
   return size;
 }
+
+export const sizeOf = (exchanges: Exchange[]): number => exchanges.reduce((sum, each) => sum + tokensOf(each), 0);
 
 export function said(content: string): Step {
   return { role: "assistant", content };
@@ -58,29 +88,38 @@ export function exchangeOf(run: Run, answer: string, at: number): Exchange {
   const last = steps.at(-1);
   const work = last?.role === "assistant" ? steps.slice(0, -1) : steps;
   const ending = last?.role === "assistant" ? { ...last, content: answer } : said(answer);
-  return { id, at, kind: "message", text, attached, steps: [...work, ending], labels, mixed, allowed };
+  return {
+    id,
+    at,
+    kind: "message",
+    context: run.plan?.context,
+    text,
+    attached,
+    steps: [...work, ending],
+    labels,
+    mixed,
+    allowed,
+  };
 }
 
 /** Cuts long results, then long texts, and at last drops the calls, until the exchange is within `maxTokens`. */
 export function fitted(exchange: Exchange, maxTokens: number): Exchange {
-  const room = maxTokens * CHARACTERS_PER_TOKEN;
-  const cut = (text: string, keep: number): string =>
-    text.length <= keep ? text : `${text.slice(0, keep).replace(/[\ud800-\udbff]$/, "")}… [cut]`;
   let result = exchange;
-  for (let keep = Math.floor(room / 2); tokensOf(result) > maxTokens && keep >= 200; keep = Math.floor(keep / 2)) {
+  for (let keep = Math.floor(maxTokens / 2); tokensOf(result) > maxTokens && keep >= 50; keep = Math.floor(keep / 2)) {
     const steps = exchange.steps.map((step) =>
-      step.role === "tool" ? { ...step, content: cut(step.content, keep) } : step,
+      step.role === "tool" ? { ...step, content: cutToTokens(step.content, keep) } : step,
     );
-    result = { ...exchange, steps, attached: exchange.attached && cut(exchange.attached, keep) };
+    result = { ...exchange, steps, attached: exchange.attached && cutToTokens(exchange.attached, keep) };
   }
   if (tokensOf(result) <= maxTokens) return result;
   const answer = exchange.steps.at(-1)?.content ?? "";
-  const share = Math.floor(room * 0.9);
-  const text = cut(exchange.text, Math.max(share / 2, share - answer.length));
-  return { ...exchange, text, attached: undefined, steps: [said(cut(answer, Math.max(100, share - text.length)))] };
+  const share = Math.floor(maxTokens * 0.9) - 30;
+  const text = cutToTokens(exchange.text, Math.max(25, share / 2, share - estimateTokens(answer)));
+  const steps = [said(cutToTokens(answer, Math.max(25, share - estimateTokens(text))))];
+  return { ...exchange, text, attached: undefined, steps };
 }
 
 /** What is left of a foreign exchange once it is set aside: what the person typed, if anything. */
-export function withoutForeign({ id, at, kind, text }: Exchange): Exchange | undefined {
-  return kind === "message" ? { id, at, kind, text, steps: [said(SET_ASIDE)], labels: [] } : undefined;
+export function withoutForeign({ id, at, kind, context, text }: Exchange): Exchange | undefined {
+  return kind === "message" ? { id, at, kind, context, text, steps: [said(SET_ASIDE)], labels: [] } : undefined;
 }

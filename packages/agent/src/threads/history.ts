@@ -39,10 +39,20 @@ export interface History {
   flush(): Promise<void>;
 }
 
+/** Reasoning can be far longer than the answer, and an exchange is whole without it. */
+function withoutNative(exchange: Exchange): Exchange {
+  const steps = exchange.steps.map((step) =>
+    step.role === "tool"
+      ? step
+      : { ...step, native: undefined, calls: step.calls?.map((call) => ({ ...call, native: undefined })) },
+  );
+  return { ...exchange, steps };
+}
+
 function withinPage(exchange: Exchange): Exchange {
   let result = exchange;
   for (let tokens = PAGE_BYTES / 4; byteLength(JSON.stringify(result)) > PAGE_BYTES && tokens > 100; tokens /= 2) {
-    result = fitted(exchange, tokens);
+    result = fitted(withoutNative(exchange), tokens);
   }
   return result;
 }

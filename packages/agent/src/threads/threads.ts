@@ -1,17 +1,21 @@
 import { type Changes, type Clock, HOUR, type LocalStorage, readRows } from "@didactyl/nostr";
-import { type Exchange, exchangeSchema, fitted, tokensOf, withoutForeign } from "./exchange.ts";
+import { type Exchange, exchangeSchema, fitted, sizeOf, tokensOf, withoutForeign } from "./exchange.ts";
 
 const IDLE_MS = 6 * HOUR * 1000;
 /** Exchanges wait for their summary until the thread is this many times its budget. Then the oldest go. */
 const MAX_BUDGETS = 50;
+const SHORTEST_EXCHANGE = 200;
 
 /** One conversation. Methods that give changes have already applied them here, and leave the write to the caller. */
 export interface Thread {
   conversation: string;
   /** Oldest first. */
   all(): Exchange[];
-  /** What the model is shown: the summaries and the newest exchanges, up to twice the budget while a summary is due. */
-  view(): Exchange[];
+  /**
+   * What the model is shown: the summaries and the newest exchanges that fit in `tokens`, and in twice the budget
+   * while a summary is due. The newest is always there, cut if need be.
+   */
+  view(tokens: number): Exchange[];
   add(exchange: Exchange): Changes;
   replace(gone: Exchange[], added: Exchange[]): Changes;
   /** Takes the foreign text out of a thread that has been idle for six hours. */
@@ -53,11 +57,14 @@ export function openThreads(storage: LocalStorage, clock: Clock, budget: number)
       conversation,
       replace,
       all: () => exchanges,
-      view() {
+      view(tokens) {
         const summaries = exchanges.filter(({ kind }) => kind === "summary");
         const rest = exchanges.filter(({ kind }) => kind !== "summary");
-        const room = 2 * budget - summaries.reduce((sum, summary) => sum + tokensOf(summary), 0);
-        return [...summaries, ...rest.slice(Math.min(rest.length - 1, startOfNewest(rest, room)))];
+        const room = Math.min(tokens, 2 * budget) - sizeOf(summaries);
+        const newest = rest.slice(startOfNewest(rest, room));
+        const cut = (): Exchange[] =>
+          rest.slice(-1).map((last) => fitted(last, Math.max(tokens - sizeOf(summaries), SHORTEST_EXCHANGE)));
+        return [...summaries, ...(newest.length > 0 ? newest : cut())];
       },
       add(exchange) {
         const at = Math.max(exchange.at, (exchanges.at(-1)?.at ?? 0) + 1);

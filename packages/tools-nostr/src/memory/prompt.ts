@@ -1,4 +1,4 @@
-import { messageOf } from "@didactyl/core";
+import { messageOf, type ToolSet } from "@didactyl/core";
 import { type Host, isSignerAway, within } from "@didactyl/nostr";
 import { shorten } from "../shared/text.ts";
 import { entriesIn, type Shelf } from "./shelf.ts";
@@ -10,8 +10,14 @@ const PATIENCE_MS = 300;
 const TITLE = "Your newest memories (memory_recall searches all of them):";
 
 /** The newest entries that are not foreign, from the mirror alone. */
-export function memoryPrompt(host: Host, shelf: Shelf): () => Promise<string> {
+export function memoryPrompt(host: Host, shelf: Shelf): Required<Pick<ToolSet, "prompt" | "promptHolds">> {
   let cached = { versions: "", text: "" };
+  let checked = { versions: "", text: "" };
+  const versionsNow = (): string =>
+    shelf
+      .held()
+      .map(({ id }) => id)
+      .join();
 
   function skip(error: unknown): [] {
     if (isSignerAway(error)) throw error;
@@ -19,36 +25,59 @@ export function memoryPrompt(host: Host, shelf: Shelf): () => Promise<string> {
     return [];
   }
 
-  async function build(): Promise<string> {
-    const lines = new Map<string, string>();
-    let room = BUDGET_CHARACTERS - TITLE.length;
-    const text = (): string => (lines.size > 0 ? [TITLE, ...lines.values()].join("\n") : "");
+  /** One line for each entry, newest first. */
+  async function* lines(): AsyncGenerator<string> {
+    const seen = new Set<string>();
     for (const event of shelf.held()) {
       for (const entry of entriesIn([await shelf.open(event).catch(skip)])) {
-        if (entry.foreign || lines.has(entry.id)) continue;
+        if (entry.foreign || seen.has(entry.id)) continue;
+        seen.add(entry.id);
         const day = entry.date ? `${entry.date.slice(0, 10)}: ` : "";
-        const line = `- ${day}${shorten(entry.text.replace(/^[-*+]\s/, "").replace(/\s+/g, " "), ENTRY_CHARACTERS)}`;
-        room -= line.length + 1;
-        if (room < 0) return text();
-        lines.set(entry.id, line);
+        yield `- ${day}${shorten(entry.text.replace(/^[-*+]\s/, "").replace(/\s+/g, " "), ENTRY_CHARACTERS)}`;
       }
     }
-    return text();
   }
 
-  return async () => {
-    const versions = shelf
-      .held()
-      .map(({ id }) => id)
-      .join();
-    if (versions === cached.versions) return cached.text;
-    const building = build().then(
-      (text) => {
-        cached = { versions, text };
-      },
-      (error) => host.warn("store", messageOf(error)),
-    );
-    await within(host.clock, PATIENCE_MS, building);
-    return versions === cached.versions ? cached.text : "";
+  async function build(): Promise<string> {
+    const shown = [TITLE];
+    let room = BUDGET_CHARACTERS - TITLE.length;
+    for await (const line of lines()) {
+      room -= line.length + 1;
+      if (room < 0) break;
+      shown.push(line);
+    }
+    return shown.length > 1 ? shown.join("\n") : "";
+  }
+
+  async function isRemembered(text: string): Promise<boolean> {
+    const missing = new Set(text.split("\n").filter((line) => line && line !== TITLE));
+    for await (const line of lines()) {
+      missing.delete(line);
+      if (missing.size === 0) break;
+    }
+    return missing.size === 0;
+  }
+
+  return {
+    async prompt() {
+      const versions = versionsNow();
+      if (versions === cached.versions) return cached.text;
+      const building = build().then(
+        (text) => {
+          cached = { versions, text };
+        },
+        (error) => host.warn("store", messageOf(error)),
+      );
+      await within(host.clock, PATIENCE_MS, building);
+      return versions === cached.versions ? cached.text : "";
+    },
+    // An entry that newer ones pushed out of the prompt still holds. Only a forgotten or changed one does not.
+    async promptHolds(text) {
+      const versions = versionsNow();
+      if (versions === checked.versions && text === checked.text) return true;
+      const holds = (await within(host.clock, PATIENCE_MS, isRemembered(text))) ?? false;
+      if (holds) checked = { versions, text };
+      return holds;
+    },
   };
 }

@@ -1,4 +1,4 @@
-import { type CallContext, DidactylError, defineTool, type Tool } from "@didactyl/core";
+import { type CallContext, DidactylError, defineTool, type ToolSet } from "@didactyl/core";
 import { byteLength, type Host, keyedQueue, MAX_RECORD_BYTES, type Written } from "@didactyl/nostr";
 import * as z from "zod";
 import { shorten } from "../shared/text.ts";
@@ -13,7 +13,7 @@ import { keptOf } from "./written.ts";
 const MAX_ENTRY_CHARACTERS = 4000;
 const MATCHES_PER_PAGE = 20;
 
-export function memoryTools(host: Host): { tools: Tool[]; prompt(): Promise<string> } {
+export function memoryTools(host: Host): ToolSet {
   const shelf = openShelf(host);
   const search = memorySearch();
   const queue = keyedQueue();
@@ -124,5 +124,5 @@ export function memoryTools(host: Host): { tools: Tool[]; prompt(): Promise<stri
       }),
   });
 
-  return { tools: [save, recall, forget], prompt: memoryPrompt(host, shelf) };
+  return { tools: [save, recall, forget], ...memoryPrompt(host, shelf) };
 }

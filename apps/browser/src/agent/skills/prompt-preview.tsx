@@ -31,6 +31,8 @@ export function PromptPreview({ agent, draft }: { agent: View["agent"]; draft: S
           {preview.warnings.length > 0 && <Notice kind="warn">{preview.warnings.join(" ")}</Notice>}
           <h3 class="eyebrow">System</h3>
           <pre>{preview.system}</pre>
+          <h3 class="eyebrow">Context</h3>
+          <pre>{preview.context}</pre>
           <h3 class="eyebrow">User</h3>
           <pre>{preview.user}</pre>
           <h3 class="eyebrow">Tools</h3>
