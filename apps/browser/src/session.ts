@@ -1,4 +1,4 @@
-import type { Agent, LocalStorage } from "@didactyl/agent";
+import type { Agent, LocalStorage, ToolInfo } from "@didactyl/agent";
 import type { Signer } from "@didactyl/signer-interface";
 
 /** A signed-in key. */
@@ -17,7 +17,7 @@ export interface Login {
 /** The agent as the views see it, whichever tab it runs in. */
 export interface Session {
   login: Pick<Login, "method" | "pubkey" | "signOut">;
-  agent: Omit<Agent, "start" | "stop" | "fire" | "tools">;
+  agent: Omit<Agent, "start" | "stop" | "fire" | "tools"> & { tools(): Promise<ToolInfo[]> };
   /** False while another tab of this browser runs the agent, and this one shows it. */
   runsHere(): boolean;
   /** What is switched off, and why, in words for the user. */

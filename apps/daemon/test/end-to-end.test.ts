@@ -2,7 +2,7 @@
 import { Filter, Keys, Kind, PublicKey } from "@rust-nostr/nostr-sdk";
 import { expect, it, vi } from "vitest";
 import { makeHome } from "./home.ts";
-import { calling, serveModel } from "./model.ts";
+import { calling, serveModel, typed } from "./model.ts";
 import { connect } from "./outside-client.ts";
 import { serveOutsideRelay } from "./outside-relay.ts";
 
@@ -36,6 +36,6 @@ it.each([
   expect(await admin[protocol].inbox()).toEqual([{ from: daemon.ready.npub, text: `Posted ${notes[0].id.toHex()}` }]);
   expect([await admin[other].inbox(), await stranger[protocol].inbox()]).toEqual([[], []]);
   expect(model.requests).toHaveLength(2);
-  expect(model.requests[0].messages.at(-1)).toEqual({ role: "user", content: "Post a joke" });
+  expect(typed(model.requests[0].messages.at(-1).content)).toBe("Post a joke");
   for (const kind of [10002, 10050]) expect((await byAgent(kind))[0].asJson()).toContain(relay.url);
 });

@@ -5,6 +5,12 @@ import { onTestFinished } from "vitest";
 
 export const API_KEY = "sk-test-0123456789abcdef";
 
+const MODELS = ["scripted", "larger"].map((id) => ({ id, context_length: 200_000 }));
+
+/** A message without the `<context>` block that the agent puts ahead of it. */
+export const typed = (content) =>
+  typeof content === "string" ? content.replace(/^<context>.*?<\/context>\s*/s, "") : content;
+
 /** The message with which a model calls one tool. */
 export function calling(name, input = {}) {
   return { tool_calls: [{ id: "call_1", type: "function", function: { name, arguments: JSON.stringify(input) } }] };
@@ -17,11 +23,14 @@ export async function serveModel(reply, { cors = false } = {}) {
     if (cors) {
       response.setHeader("access-control-allow-origin", "*");
       response.setHeader("access-control-allow-headers", request.headers["access-control-request-headers"] ?? "*");
-      if (request.method !== "POST") return response.writeHead(request.method === "OPTIONS" ? 204 : 404).end();
+      if (request.method === "OPTIONS") return response.writeHead(204).end();
     }
+    if (request.url === "/v1/models") return response.end(JSON.stringify({ data: MODELS }));
+    if (!request.url.endsWith("/chat/completions")) return response.writeHead(404).end();
     const body = await json(request);
     requests.push(body);
-    const message = await reply(body.messages.at(-1), body);
+    const last = body.messages.at(-1);
+    const message = await reply({ ...last, content: typed(last.content) }, body);
     response.writeHead(typeof message === "number" ? message : 200, { "content-type": "application/json" });
     const choices = [{ finish_reason: "stop", message: { role: "assistant", ...message } }];
     response.end(

@@ -54,14 +54,17 @@ it("imports a SKILL.md folder beside a daemon with no port, and previews what th
   expect(await skill(home, "import", home.path("pdf"))).toMatch(/Imported pdf \(private\)[\s\S]*exist here: Read\./);
   expect(await skill(home, "show", "pdf")).toContain("- nostr_query");
 
-  const { system, user, tools } = JSON.parse(await skill(home, "preview", "--json", "pdf: open it"));
+  const { system, context, user, tools } = JSON.parse(await skill(home, "preview", "--json", "pdf: open it"));
   expect(model.requests).toEqual([]);
   await home.run(["ask", "pdf: open it"], env);
   const [request] = model.requests;
   const timeless = (text) => text.replace(/It is \w+ [\d-]+ [\d:]+/, "It is now");
   expect(system).toContain("## Read PDFs");
-  expect(request.messages.map(({ content }) => timeless(content))).toEqual([timeless(system), user]);
-  expect(request.tools.map((tool) => tool.function)).toEqual(tools);
+  expect(request.messages.map(({ content }) => timeless(content))).toEqual([
+    system,
+    `<context>\n${timeless(context)}\n</context>\n\n${user}`,
+  ]);
+  expect(request.tools.map((tool) => tool.function.name)).toEqual(tools.map(({ name }) => name));
 }, 60_000);
 
 it("leaves a due schedule and a waiting DM to the daemon", async () => {

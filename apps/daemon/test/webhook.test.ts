@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, it, vi } from "vitest";
 import { makeHome } from "./home.ts";
-import { serveModel } from "./model.ts";
+import { serveModel, typed } from "./model.ts";
 
 it("fires a skill for a request with the token, and gives a reason for each refusal", async () => {
   const model = await serveModel(() => ({ content: "Noted." }));
@@ -28,7 +28,7 @@ it("fires a skill for a request with the token, and gives a reason for each refu
   for (const [type, body] of Object.entries(bodies))
     expect(await post("büro ci", body, { "content-type": type })).toEqual([202, { run: expect.any(String) }]);
   await vi.waitFor(() => expect(model.requests).toHaveLength(3), 20_000);
-  expect(model.requests.map(({ messages }) => messages.at(-1).content)).toEqual(Object.values(bodies));
+  expect(model.requests.map(({ messages }) => typed(messages.at(-1).content))).toEqual(Object.values(bodies));
 
   const flood = await Promise.all(Array.from({ length: 60 }, () => post("büro ci", "x")));
   expect(flood).toContainEqual(refusal(429, /did not fire/));

@@ -2,7 +2,7 @@ import { createAgent, keySigner, relayPool } from "@didactyl/agent";
 import { call } from "@didactyl/core/testing";
 import { nsecEncode } from "nostr-tools/nip19";
 import { describe, expect, test } from "vitest";
-import { never, spy, world } from "./world.ts";
+import { never, spy, typed, world } from "./world.ts";
 
 describe("a message", () => {
   test.each(["nip04", "nip17"] as const)("over %s runs a tool and is answered in kind", async (protocol) => {
@@ -13,7 +13,7 @@ describe("a message", () => {
     await w.clock.advance(1000);
     expect(w.admin.inbox).toMatchObject([{ text: "A four.", protocol, replyTo: id }]);
     expect(roll.calls).toEqual([{ sides: 6 }]);
-    expect(w.model.requests[0]?.messages.at(-1)?.content).toBe(" Roll,\nplease ");
+    expect(typed(w.model.requests[0]?.messages.at(-1))).toBe(" Roll,\nplease ");
   });
 
   test("through ask shares the thread, and sends no DM", async () => {

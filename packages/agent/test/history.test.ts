@@ -18,13 +18,13 @@ describe("the conversation", () => {
 
   test("comes back in an empty home, whole and with its labels, from events under 64 KiB", async () => {
     const w = world([call("read"), "Read."]);
-    await w.start({ tools: [spy("read", { reads: ["foreign"] })] });
+    await w.start({ tools: [spy("read", { reads: ["foreign"] })], limits: { threadTokens: 50_000 } });
     for (const n of [1, 2, 3, 4, 5]) await w.ask(`Part ${n}: ${"語".repeat(5000)}`);
     await w.stop();
     expect(stored(w).length).toBeGreaterThan(2);
     for (const event of stored(w)) expect(JSON.stringify(event).length).toBeLessThan(65_536);
     w.model.script = [];
-    await w.start({ storage: memoryStorage() });
+    await w.start({ storage: memoryStorage(), limits: { threadTokens: 50_000 } });
     expect((await w.ask("Where were we?")).labels).toEqual(["foreign"]);
     expect(w.shown().match(/Part \d: 語{5000}/g)).toHaveLength(5);
   });

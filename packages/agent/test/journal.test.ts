@@ -1,7 +1,7 @@
 import { relayPool } from "@didactyl/agent";
 import { call } from "@didactyl/core/testing";
 import { expect, test } from "vitest";
-import { HOUR_MS, never, spy, world } from "./world.ts";
+import { HOUR_MS, never, spy, typed, world } from "./world.ts";
 
 test("messages from before the first start never run", async () => {
   const w = world();
@@ -11,7 +11,7 @@ test("messages from before the first start never run", async () => {
   await w.stop();
   await w.start();
   await w.say("new");
-  expect(w.model.requests.map(({ messages }) => messages.at(-1)?.content)).toEqual(["new"]);
+  expect(w.model.requests.map(({ messages }) => typed(messages.at(-1)))).toEqual(["new"]);
 });
 
 test.each(["nip04", "nip17"] as const)(

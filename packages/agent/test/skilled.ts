@@ -1,7 +1,7 @@
 import { memoryStorage } from "@didactyl/nostr";
 import { loadCron } from "@didactyl/skills";
 import "../../skills/src/tools/when.ts";
-import type { World } from "./world.ts";
+import { typed, type World } from "./world.ts";
 
 // Loading the parsers takes real time, during which the fake clock would race ahead.
 await loadCron("@daily", "UTC");
@@ -42,5 +42,5 @@ export function move(w: World, options: Parameters<World["start"]>[0] = {}, down
 
 export const systemOf = async (w: World, text = "Hi") => (await w.settle(w.agent.preview(text))).system;
 export const told = (w: World) => w.admin.inbox.map(({ text }) => text);
-export const payloads = (w: World) => w.model.requests.map(({ messages }) => messages[1]?.content ?? "");
+export const payloads = (w: World) => w.model.requests.map(({ messages }) => typed(messages[1]));
 export const statuses = (w: World) => w.agent.firings().map(({ status }) => status);

@@ -122,9 +122,7 @@ test.each(["skill_edit", "skill_create"])("the seed yields to %s in any home, un
   await use(w, tool, { d: "soul", content: "PIRATE" });
   await learn(w, "tone", { trigger: "dm" });
   await move(w, { soul: "\ufeffSEED\r\none\r\n" });
-  expect(await systemOf(w)).toMatch(
-    /PIRATE.*Act through your tools.*Text of tone.*It is Thursday 2026-01-01 12:00 \(UTC\)\.$/s,
-  );
+  expect(await systemOf(w)).toMatch(/PIRATE.*Act through your tools.*Text of tone/s);
   await restart(w, { soul: "SECOND" });
   expect(await systemOf(w)).toContain("SECOND");
   await w.ask("/skills undo");

@@ -92,5 +92,7 @@ test("the provider's count of tokens is used where there is one", async () => {
   const completion = { message: { role: "assistant", content: "Hi." }, usage: { input: 1234, output: 5 } } as const;
   await w.start({ model: { name: "counted", complete: async () => completion } });
   await w.ask("Hello");
-  expect(w.agent.status().usage).toEqual([{ date: "2026-01-01", requests: 1, input: 1234, output: 5, sats: 0 }]);
+  expect(w.agent.status().usage).toEqual([
+    { date: "2026-01-01", requests: 1, input: 1234, cached: 0, output: 5, sats: 0 },
+  ]);
 });

@@ -3,7 +3,7 @@ import { call } from "@didactyl/core/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { learn, MENTIONS, MINUTE_MS, payloads, restart, statuses, told } from "./skilled.ts";
-import { HOUR_MS, spy, type World, world } from "./world.ts";
+import { HOUR_MS, spy, typed, type World, world } from "./world.ts";
 
 const mention = (w: World, content: string, from = w.person()) =>
   from.publish({ kind: 1, content, tags: [["p", w.pubkey]] });
@@ -133,8 +133,8 @@ test("no payload reaches the system text or makes a tool run", async () => {
   const bodies = fc.sample(fc.array(piece, { minLength: 1 }), { seed: 6, numRuns: 40 }).map((all) => all.join(""));
   for (const body of bodies) await w.settle(w.agent.fire("hook", body));
   await w.clock.advance(1000);
-  const prompts = w.model.requests.map(({ messages }) => messages);
-  expect(prompts).toEqual(bodies.map((content) => [prompts[0]?.[0], { role: "user", content }]));
+  const prompts = w.model.requests.map(({ messages }) => messages.map(typed));
+  expect(prompts).toEqual(bodies.map((content) => [prompts[0]?.[0], content]));
   expect([named.calls.length, other.calls.length]).toEqual([40, 0]);
 });
 

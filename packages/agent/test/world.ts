@@ -111,5 +111,8 @@ export function spy(name: string, overrides: Partial<Parameters<typeof defineToo
   return Object.assign(tool, { calls });
 }
 
+/** A message without the `<context>` block that the agent puts ahead of it. */
+export const typed = (message?: { content: string }) =>
+  message?.content.replace(/^<context>.*?<\/context>\n\n/s, "") ?? "";
 export const never = () => new Promise<never>(() => {});
 export const codeIn = (question = "") => /\/approve (\w+)/.exec(question)?.[1];

@@ -1,31 +1,46 @@
+import { type DayUsage, formatUsd } from "@didactyl/agent";
 import type { VNode } from "preact";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Page } from "./page.tsx";
 import type { View } from "./view.ts";
 
-const COLUMNS = { requests: "Requests", input: "In", output: "Out", sats: "Sats" };
-const FIGURES = Object.keys(COLUMNS) as (keyof typeof COLUMNS)[];
+const COLUMNS = { requests: "Requests", input: "In", cached: "Cached", output: "Out", usd: "Cost", sats: "Sats" };
+type Figure = keyof typeof COLUMNS;
 
-export function UsageView({ status: { usage, timezone, dailyTokens: cap } }: View): VNode {
+function shown(day: DayUsage | undefined, name: Figure): string {
+  if (name !== "usd") return (day?.[name] ?? 0).toLocaleString();
+  return day?.usd === undefined ? "–" : formatUsd(day.usd);
+}
+
+export function UsageView({ status: { usage, timezone, dailyTokens: cap, dailyUsd } }: View): VNode {
   const [today] = usage;
   const used = today ? today.input + today.output : 0;
   const days = usage.filter(({ requests, sats }) => requests + sats > 0);
+  const isPriced = usage.some(({ usd }) => usd !== undefined);
+  const figures = (Object.keys(COLUMNS) as Figure[]).filter((name) => name !== "usd" || isPriced);
+  const headline = figures.filter((name) => name !== "input" && name !== "output");
   return (
     <Page title="Usage" lead={`What the agent has used in this browser, by day in ${timezone}.`}>
       <Card title="Today">
         <dl class="figures">
-          {Object.entries({ Tokens: used, Requests: today?.requests ?? 0, Sats: today?.sats ?? 0 }).map(([name, n]) => (
-            <div key={name}>
-              <dt class="eyebrow">{name}</dt>
-              <dd>{n.toLocaleString()}</dd>
-            </div>
-          ))}
+          {[["Tokens", used.toLocaleString()], ...headline.map((name) => [COLUMNS[name], shown(today, name)])].map(
+            ([name, text]) => (
+              <div key={name}>
+                <dt class="eyebrow">{name}</dt>
+                <dd>{text}</dd>
+              </div>
+            ),
+          )}
         </dl>
         {cap ? <progress aria-label="Share of today’s tokens used" value={used} max={cap} /> : null}
         <p class="muted small">
-          The budget is {cap.toLocaleString()} tokens a day. Past the <a href="#/settings">daily budget</a>, only the
-          admin is answered.
+          The budget is {cap.toLocaleString()} tokens{dailyUsd === undefined ? "" : ` or ${formatUsd(dailyUsd)}`} a day.
+          Past the <a href="#/settings">daily budget</a>, only the admin is answered.
+          {dailyUsd !== undefined &&
+            days.length > 0 &&
+            !isPriced &&
+            " The model’s price is not known, so the dollars cannot be counted."}
         </p>
       </Card>
       <Card>
@@ -33,10 +48,10 @@ export function UsageView({ status: { usage, timezone, dailyTokens: cap } }: Vie
           <Empty title="No requests yet">Each day that the agent uses its model is listed here for a month.</Empty>
         ) : (
           <table class="usage">
-            <caption class="unseen">Requests, tokens in and out, and sats by day</caption>
+            <caption class="unseen">Requests, tokens in and out, and money by day</caption>
             <thead>
               <tr>
-                {["Day", ...Object.values(COLUMNS)].map((name) => (
+                {["Day", ...figures.map((name) => COLUMNS[name])].map((name) => (
                   <th key={name} scope="col">
                     {name}
                   </th>
@@ -47,8 +62,8 @@ export function UsageView({ status: { usage, timezone, dailyTokens: cap } }: Vie
               {days.map((day) => (
                 <tr key={day.date}>
                   <td>{day.date}</td>
-                  {FIGURES.map((name) => (
-                    <td key={name}>{day[name].toLocaleString()}</td>
+                  {figures.map((name) => (
+                    <td key={name}>{shown(day, name)}</td>
                   ))}
                 </tr>
               ))}

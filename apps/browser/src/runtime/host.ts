@@ -123,6 +123,7 @@ export async function hostAgent(
       call: async (tool, input) => (await current).call(tool, input),
       command: async (line) => (await current).command(line),
       preview: async (text, skill) => (await current).preview(text, skill),
+      tools: async () => (await current).tools(),
       takeOver: async () => (await current).takeOver(),
       stop: async () => (await current).stop(),
       configure: (change) => changes.run("", () => configure(change)),

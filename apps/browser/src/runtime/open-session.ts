@@ -81,6 +81,7 @@ export async function openSession(login: Login, start: Start): Promise<Session> 
       call: call("call"),
       command: call("command"),
       preview: call("preview"),
+      tools: call("tools"),
       takeOver: call("takeOver"),
       configure: call("configure"),
       status: () => snapshot().status,

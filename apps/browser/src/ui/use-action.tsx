@@ -1,11 +1,11 @@
 import { messageOf } from "@didactyl/core";
-import type { VNode } from "preact";
+import { isValidElement, type VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Notice } from "./notice.tsx";
 
 export interface Action {
   busy: boolean;
-  /** What the last run threw, or the string that it gave, ready to show. */
+  /** What the last run threw, or the string or notice that it gave, ready to show. */
   report: VNode | undefined;
   /** Does nothing while an earlier run is under way. */
   run(work: () => Promise<unknown>): Promise<void>;
@@ -18,7 +18,10 @@ export function useAction(): Action {
     setState({ busy: true });
     try {
       const said = await work();
-      setState({ busy: false, report: typeof said === "string" ? <Notice>{said}</Notice> : undefined });
+      setState({
+        busy: false,
+        report: typeof said === "string" ? <Notice>{said}</Notice> : isValidElement(said) ? said : undefined,
+      });
     } catch (error) {
       setState({ busy: false, report: <Notice kind="error">{messageOf(error)}</Notice> });
     }

@@ -1,6 +1,6 @@
 import { npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
-import { API_KEY, openProfile, press, serveRelay, signIn } from "../harness.ts";
+import { API_KEY, calling, openProfile, press, serveRelay, signIn } from "../harness.ts";
 import { storedText } from "../stored.ts";
 import { card, eventually, fill, fillFirstRun, go, openAgent, openNewAgent, pressTwice, say, sees } from "./agent.ts";
 
@@ -30,6 +30,8 @@ test("the first run names what is wrong, tests each part, and ends in a working 
   expect(await page.locator("body").innerText()).not.toContain(API_KEY);
   answer = { content: "At your service." };
   await press(page, "Test and start");
+  await sees(page, "did not call the tool. Its window is 200,000 tokens.");
+  await press(page, "Start anyway");
   await sees(page, "Listening · 1/1 relays");
   await say(page, "Hello");
   await sees(page, "At your service.");
@@ -82,4 +84,73 @@ test("settings reach a second browser through the relays, which stands by until 
   await pressTwice(second, "Sign out");
   await second.getByRole("button", { name: /Create a new agent/ }).waitFor();
   expect(await storedText(second)).toBe("[]");
+});
+
+test("the first run finds a local Ollama, lists its models, and tries one with the real tools in Ollama's own API", async () => {
+  const { page, context, admin, allow } = await openNewAgent();
+  allow(/ERR_FAILED/);
+  const chats = [];
+  const pages = {
+    "/v1/models": () => ({ data: [{ id: "big:latest" }, { id: "small:latest" }] }),
+    "/api/show": () => ({ model_info: { "general.architecture": "q", "q.context_length": 8192 } }),
+    "/api/ps": () => ({ models: [] }),
+    "/api/chat"(body) {
+      chats.push(body);
+      const { role, content } = body.messages.at(-1);
+      const message = content.includes("ticket_number")
+        ? calling("ticket_number")
+        : { content: role === "tool" ? content : "Moo." };
+      return { message, done: true, prompt_eval_count: 1000, eval_count: 10 };
+    },
+  };
+  // The usual ports are answered here, so that no server on this machine is reached.
+  await context.route(/127\.0\.0\.1:(8080|1234)\//, (route) => route.abort());
+  await context.route(/127\.0\.0\.1:11434\//, (route) => {
+    const json = pages[new URL(route.request().url()).pathname](route.request().postDataJSON());
+    return route.fulfill({ json, headers: { "access-control-allow-origin": "*" } });
+  });
+  await press(page, "Find a local server");
+  await sees(page, "Ollama is running here.");
+  await page.getByLabel("Model name").selectOption("small:latest");
+  await press(page, "Test the model");
+  await sees(page, "small:latest called a tool and used its result. Its window is 8,192 tokens.");
+  expect(chats.flatMap(({ tools }) => tools.map((tool) => tool.function.name))).toEqual(
+    expect.arrayContaining(["nostr_post", "skill_edit"]),
+  );
+
+  await fill(page, { "Admin’s npub": npubEncode(admin.pubkey) });
+  await press(page, "Test and start");
+  await say(page, "Hello");
+  await sees(page, "Moo.");
+  expect(chats.at(-1)).toMatchObject({ model: "small:latest", stream: true, options: { num_ctx: 8192 } });
+});
+
+test("usage shows cached tokens and money, and the budget takes dollars as people type them", async () => {
+  const { page, context, model } = await openAgent();
+  const usage = {
+    prompt_tokens: 9000,
+    completion_tokens: 10,
+    prompt_tokens_details: { cached_tokens: 7000 },
+    cost: 0.0123,
+  };
+  await context.route(`${model.llm.base_url}/chat/completions`, (route) =>
+    route.fulfill({
+      json: { choices: [{ message: { content: "Hi there." } }], usage },
+      headers: { "access-control-allow-origin": "*" },
+    }),
+  );
+  await say(page, "Hello");
+  await sees(page, "Hi there.");
+  await go(page, "Settings");
+  await press(page, "List its models");
+  await page.getByLabel("Model name").selectOption("larger");
+  await fill(page, { "Dollars a day": "1,000" });
+  await press(card(page, "Budget"), "Save");
+  await sees(page, "no thousands separator");
+  await fill(page, { "Dollars a day": "$2,50" });
+  await press(card(page, "Budget"), "Save");
+  await sees(card(page, "Budget"), "Saved.");
+  await go(page, "Usage");
+  await sees(page, "2,000,000 tokens or $2.50 a day");
+  expect((await page.getByRole("cell").allInnerTexts()).slice(1)).toEqual(["1", "9,000", "7,000", "10", "$0.012", "0"]);
 });

@@ -76,18 +76,19 @@ async function examineAgent(patient: Patient, { signer, pubkey, npub }: Identity
   onEnd(storage.close);
   const embeddedOnly = config.relays.length === 0;
   const configured = embeddedOnly ? (daemon?.relays ?? [await standInRelay(storage, pubkey, patient)]) : config.relays;
-  const look = (agent: Agent) => ({ ...agent.status(), llm: agent.settings().llm });
-  const { llm, admin, ...state } = await inTime(
+  const look = (agent: Agent) => ({ ...agent.status(), settings: agent.settings() });
+  const { settings, admin, ...state } = await inTime(
     Math.max(ms * 3, 15_000),
     "The agent's settings could not be read in time.",
     observe({ loaded, signer, storage, transport: nodeTransport(configured) }, look),
   );
+  const { llm } = settings;
   hide([llm, ...Object.values(llm?.providers ?? {})].flatMap((provider) => provider?.api_key ?? []));
 
   const relays = state.relays.map(({ url }) => url);
   const searched = relayUrls([...relays, ...(embeddedOnly ? [] : config.lookup_relays)]);
   const clock = clockWitness();
-  const modelCheck = { llm, init, usesTools: config.tools.enabled, fetch: clock.fetch, ms: ms * SLOW_STEP_FACTOR };
+  const modelCheck = { settings, config, home, init, fetch: clock.fetch, ms: ms * SLOW_STEP_FACTOR };
   const model = checkModel(modelCheck).catch(failing(`Mend "llm" in the config, or set the model anew with: ${init}`));
   const dates = Promise.all(embeddedOnly ? [] : relays.map((url) => clock.askRelay(url, ms)));
   const inbox = admin

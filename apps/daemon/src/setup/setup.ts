@@ -1,5 +1,5 @@
 import type { Settings } from "@didactyl/agent";
-import { PROVIDERS, PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS, tryModel } from "@didactyl/agent/settings";
+import { PROVIDERS, PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS } from "@didactyl/agent/settings";
 import { DidactylError, messageOf } from "@didactyl/core";
 import { npubEncode } from "nostr-tools/nip19";
 import { type Edit, editJsonc, parseJsonc } from "../config/jsonc.ts";
@@ -29,6 +29,8 @@ export const NEW_CONFIG = `// Didactyl's settings. Comments and trailing commas 
   "version": 1
 }
 `;
+/** Cleared when the address changes. */
+const OF_THE_OLD_SERVER = { api: undefined, context_tokens: undefined, extra_body: undefined, prices: undefined };
 const FLAGS = { admin: "--admin", relays: "--relays", base_url: "--base-url", api_key: "--api-key", model: "--model" };
 
 function modelFromFlags(
@@ -53,11 +55,12 @@ function modelFromFlags(
   return choice;
 }
 
-async function checkModel(llm: ModelChoice, home: Home, say: (text: string) => void): Promise<void> {
+async function checkModel(llm: ModelChoice, config: Config, home: Home, say: (text: string) => void): Promise<void> {
   say(printable(`Trying ${llm.model}…`));
   try {
-    await tryModel(llm);
-    say("The model answered.");
+    const { tryWithTools } = await import("./trial.ts");
+    const { report, remedy } = await tryWithTools(llm, config, home);
+    say(printable(remedy ? `${report} ${remedy}` : report));
   } catch (error) {
     say(
       `${printable(messageOf(error))}\nYour choice is saved all the same. To change it: ${commandLine("init", home)}`,
@@ -103,10 +106,11 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   const questions = inTerminal() ? await import("./questions.ts") : undefined;
   const say = questions?.say ?? console.log;
   questions?.begin();
-  if (!llm && !flags.provider && !overrides.llm?.model)
-    llm = await questions?.askModel(current.llm, Boolean(overrides.llm?.api_key));
+  if (questions && !llm && !flags.provider && !overrides.llm?.model)
+    llm = await (await import("./model-questions.ts")).askModel(current.llm, overrides.llm?.api_key);
+  if (llm && "base_url" in llm && llm.base_url !== current.llm?.base_url) llm = { ...llm, ...OF_THE_OLD_SERVER };
   const chosen = { ...current.llm, ...llm, ...overrides.llm };
-  if (llm && chosen.model && flags.check) await checkModel(chosen, home, say);
+  if (llm && chosen.model && flags.check) await checkModel(chosen, current, home, say);
   if (!overrides.admin) admin ??= await questions?.askAdmin(current.admin?.pubkey);
   if (!process.env.DIDACTYL_RELAYS) {
     relays ??= await questions?.askRelays(current.relays, Boolean(admin ?? (overrides.admin ?? current.admin)?.pubkey));

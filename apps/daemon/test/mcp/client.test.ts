@@ -128,3 +128,13 @@ it("names the right key for a pasted config, and what a server lacks", () => {
   expect(parseConfig('{"mcpServers":{}}', "c").warnings).toEqual([expect.stringContaining('"mcp.servers"')]);
   expect(() => parseConfig('{"mcp":{"servers":{"a":{}}}}', "c")).toThrow(/mcp.servers.a: Give either/);
 });
+
+it("shows the model a simple schema, and checks a call against the server's whole one", async () => {
+  const d = await daemonWith({ faulty: { ...faulty(), effect: "none" } });
+  await d.connected("faulty");
+  expect(await d.ask("Try", calling("mcp_faulty_strict", { code: "abc" }))).toMatch(
+    /Bad arguments.*must match pattern/,
+  );
+  expect(await d.ask("Try", calling("mcp_faulty_strict", { code: 12 }))).toContain("ran strict");
+  expect(JSON.stringify(d.requests[0].tools)).not.toContain('"pattern"');
+}, 60_000);

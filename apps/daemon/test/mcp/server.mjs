@@ -10,6 +10,7 @@ const tool = (name, more) => ({ name, inputSchema: { type: "object" }, annotatio
 const tools = [
   ...["hello", "look", "die", "hang", "linger", "nostr_npub", "tool_list", "a.b", "a/b"].map((name) => tool(name)),
   tool("wordy", { description: "word ".repeat(5000) }),
+  tool("strict", { inputSchema: { type: "object", properties: { code: { type: "string", pattern: "^\\d+$" } } } }),
   tool("no_object", { inputSchema: "nothing" }),
   tool("bad_type", { inputSchema: { type: "object", properties: { a: { type: "text" } } } }),
 ];

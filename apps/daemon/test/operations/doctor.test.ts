@@ -34,13 +34,19 @@ it("passes a sound agent, stores nothing, and is ignored by a running daemon", a
   expect(await doctor(home)).toMatchObject({ ok: true, notOk: ["sandbox"] });
   const left = relay.find({}).filter(({ pubkey }) => pubkey !== admin.pubkey);
   expect(left.map(({ kind, tags }) => `${kind} ${tags.at(-1)[0]}`)).toEqual(["5 expiration", "5 expiration"]);
-  expect(model.requests).toHaveLength(2);
+  expect(model.requests).toHaveLength(3);
+  const shown = model.requests.map(({ tools }) => tools.map((tool) => tool.function.name));
+  expect([shown[0], shown[2]]).toEqual([
+    expect.arrayContaining(["nostr_post"]),
+    expect.arrayContaining(["skill_edit", "local_file_read"]),
+  ]);
 
   const daemon = await home.start(KEY);
   const beside = await doctor(home);
   expect([beside.notOk, beside.line("port")]).toEqual([["sandbox"], expect.stringContaining("is active")]);
+  expect(beside.line("model")).toContain("used its result. Its window is 200,000 tokens.");
   expect(daemon.events().filter(({ event }) => /message|warning/.test(event))).toEqual([]);
-  expect([model.requests.length, admin.inbox]).toEqual([4, []]);
+  expect([model.requests.length, admin.inbox]).toEqual([6, []]);
 }, 60_000);
 
 it("leaves a waiting DM to the next start", async () => {

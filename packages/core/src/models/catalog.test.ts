@@ -9,7 +9,7 @@ const llm: LlmSettings = {
   model: "big",
   providers: {
     other: { base_url: "http://other.test", api_key: "other-key" },
-    ollama: {},
+    llamacpp: {},
     broken: { base_url: "ftp://x" },
   },
   aliases: { cheap: "other/small", cheaper: "cheap", a: "b", b: "a" },
@@ -54,7 +54,7 @@ test.each([
 
 test("falls back in order, gives each endpoint its own key, and stays with what worked", async () => {
   const { catalog, sent, failed } = setup({ local: 404, big: 503 });
-  const model = catalog.pick(["broken/x", "ollama/local"]);
+  const model = catalog.pick(["broken/x", "llamacpp/local"]);
   await model?.complete(request);
   await model?.complete(request);
   const big = "main.test big Bearer main-key";

@@ -11,6 +11,7 @@ describe("the request", () => {
     ["http://model.test/chat/completions/", "http://model.test/chat/completions"],
     ["model.test/v1beta/openai?v=2", "https://model.test/v1beta/openai/chat/completions?v=2"],
     ["localhost:11434", "http://localhost:11434/v1/chat/completions"],
+    ["192.168.1.5:8080", "http://192.168.1.5:8080/v1/chat/completions"],
     ["https://openrouter.ai", "https://openrouter.ai/api/v1/chat/completions"],
   ])("goes from %s to %s", async (baseUrl, url) => {
     const { ask, sent, bodies } = setup([ok()], { baseUrl, apiKey: ` ${KEY}\n` });
@@ -96,7 +97,7 @@ describe("the answer", () => {
     const tool_calls = [
       { id: "old", function: { name: "t", arguments: { a: 1 } } },
       { id: "x", function: { name: "t", arguments: "" } },
-      { id: "x", function: { name: "t" } },
+      { id: "x", function: { name: "u" } },
       { function: { name: "t", arguments: "{broken" } },
     ];
     const { message } = await setup([says({ tool_calls }, "length")]).ask({
@@ -139,20 +140,22 @@ describe("streaming", () => {
     const detail = (rest: object) => ({
       reasoning_details: [{ type: "reasoning.text", index: 0, format: "f", ...rest }],
     });
-    const toolCall = { tool_calls: [{ index: 0, function: call("t"), extra_content: { signature: "s" } }] };
+    const toolCall = (input) => ({
+      tool_calls: [{ index: 0, function: call("t", input), extra_content: { signature: "s" } }],
+    });
     const deltas = [
       { reasoning: "a", ...detail({ text: "a" }) },
       { reasoning: "b", ...detail({ text: "b" }) },
       detail({ signature: "s" }),
-      toolCall,
-      toolCall,
+      toolCall({ n: 1 }),
+      toolCall({ n: 2 }),
     ];
     const { message } = await setup([trickle(deltas.map((delta) => event(delta)).join("") + event({}, "stop"))]).ask({
       onText() {},
     });
     expect(message.native?.fields).toEqual({ reasoning: "ab", ...detail({ text: "ab", signature: "s" }) });
-    const expected = { ...call("t"), native: { extra_content: { signature: "s" } } };
-    expect(message.calls).toMatchObject([expected, expected]);
+    const native = { extra_content: { signature: "s" } };
+    expect(message.calls).toMatchObject([1, 2].map((n) => ({ ...call("t", { n }), native })));
   });
 
   test("gives the same calls and usage as a whole answer", async () => {

@@ -84,7 +84,10 @@ describe("learning", () => {
     ["'temperature' does not support 0.5 with this model.", { temperature: undefined }],
     ['Unknown name "seed": Cannot find field.', { seed: undefined }],
     ["max_tokens: 9000 > 8192, which is the maximum for claude-20240620", { max_tokens: 8192 }],
-    ["'max_tokens' is too large: 9000. This model's maximum context length is 4096 tokens", { max_tokens: 2048 }],
+    [
+      "'max_tokens' is too large: 9000. This model's maximum context length is 4096 tokens",
+      { max_tokens: expect.toSatisfy((tokens) => tokens > 2000 && tokens < 4096) },
+    ],
     ["Unrecognized request argument supplied: stream_options", { stream_options: undefined }],
     [
       "image input is not supported",

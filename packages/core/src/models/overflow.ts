@@ -12,7 +12,7 @@ const OVERFLOW = [
 const NUMBER = /(?<![\w.-])(\d{1,3}(?:,\d{3})+|\d{3,})(?![\w-]|[.,]\d)/g;
 /** What stands before the limit, where a refusal names several numbers. */
 const BEFORE_LIMIT =
-  /(context|maximum|limit|n_ctx|<=|less than|at most)(?!.*\b(by|request|input|prompt cont))[^\d.]{0,40}$/i;
+  /(context|maximum|limit|n_ctx|<=|less than|at most|\[1,)(?!.*\b(by|request|input|prompt cont))[^\d.]{0,40}$/i;
 const AFTER_LIMIT = /^( tokens?)? (maximum|max|limit|context)/i;
 
 export function isOverflow({ status, evidence }: Refusal): boolean {

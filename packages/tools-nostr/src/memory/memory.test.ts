@@ -87,3 +87,28 @@ test("no text can forge an entry or shed its mark, and parsing loses nothing", (
   });
   fc.assert(property, { seed: 4, numRuns: 300 });
 });
+
+test("a thread keeps the memories that it began with, gains new ones with a message, and loses a forgotten one at once", async () => {
+  const w = await keeper();
+  const save = async (content) => w.settle(w.agent.call("memory_save", { content }));
+  const next = async () => {
+    await w.say("Hello");
+    return w.model.requests.at(-1).messages.map(({ content }) => content);
+  };
+  w.model.script = [];
+  const oldest = await save("The gate sticks.");
+  const first = await next();
+  // These push the oldest out of the newest memories.
+  for (const letter of "abcdef") await save(letter.repeat(280));
+  const [second, third] = [await next(), await next()];
+  expect(third.slice(0, second.length)).toEqual(second);
+  expect(second.slice(0, first.length)).toEqual(first);
+  expect([second.at(-1), third.at(-1)]).toEqual([expect.stringContaining("fff"), expect.not.stringContaining("fff")]);
+
+  await w.settle(w.agent.call("memory_forget", { id: oldest.id }));
+  expect((await next()).join()).not.toContain("The gate sticks.");
+  const newest = await save("The tap drips.");
+  expect((await next()).at(-1)).toContain("The tap drips.");
+  await w.settle(w.agent.call("memory_forget", { id: newest.id }));
+  expect((await next()).join()).not.toContain("The tap drips.");
+});

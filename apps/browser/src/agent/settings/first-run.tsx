@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
 import { Card } from "../../ui/card.tsx";
 import { Form } from "../form.tsx";
 import { Page } from "../page.tsx";
@@ -13,14 +14,29 @@ export function FirstRun(view: View): VNode {
   const model = useModelPart(view);
   const admin = useAdminPart(view);
 
-  async function start(): Promise<void> {
+  async function start(isTested = true): Promise<VNode | undefined> {
     const change = { ...model.change(), ...admin.change() };
     if (!agent.status().relays.some(({ state }) => state === "connected"))
       throw new Error("No relay is connected. Add one that answers.");
-    await model.test();
+    const outcome = isTested ? await model.test() : "";
+    // A model that answers but fails its trial is the owner's choice, once they have been told.
+    if (typeof outcome !== "string") {
+      return (
+        <>
+          {outcome}
+          <div class="row">
+            <ActionButton label="Start anyway" act={() => latest.current(false)} />
+          </div>
+        </>
+      );
+    }
     const timezone = agent.settings().timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
     await agent.configure({ ...change, timezone });
+    return undefined;
   }
+  // The fields may be edited while that button shows.
+  const latest = useRef(start);
+  latest.current = start;
 
   const card = (title: string, label: string, { fields, test }: FormPart): VNode => (
     <Card title={title}>
@@ -37,7 +53,7 @@ export function FirstRun(view: View): VNode {
       <Card title="3. The relays it lives on">
         <Relays {...view} />
       </Card>
-      <Form submit="Test and start" act={start} buttons={<a href="#/chat">Skip for now</a>} />
+      <Form submit="Test and start" act={() => start()} buttons={<a href="#/chat">Skip for now</a>} />
     </Page>
   );
 }

@@ -38,16 +38,29 @@ function wholeNumber(typed: string, label: string): number | null {
   return text ? Number(text.replace(/\D/g, "")) : null;
 }
 
+/** Takes 2.50, 2,50 and $2.50 alike. Null if empty. */
+function dollars(typed: string): number | null {
+  const text = typed.replace(/\$|usd/gi, "").trim();
+  if (!/^\d*([.,]\d{1,2})?$/.test(text))
+    throw new Error("Dollars: give an amount such as 2.50, with no thousands separator.");
+  return text ? Number(text.replace(",", ".")) : null;
+}
+
 export function Budget({ agent, status }: View): VNode {
   const { budget, timezone } = agent.settings();
   const { values, bind } = useFields({
     tokens: String(budget?.daily_tokens ?? ""),
+    usd: String(budget?.daily_usd ?? ""),
     sats: String(budget?.daily_sats ?? ""),
     timezone: timezone ?? "",
   });
   async function save(): Promise<string> {
     await agent.configure({
-      budget: { daily_tokens: wholeNumber(values.tokens, "Tokens"), daily_sats: wholeNumber(values.sats, "Sats") },
+      budget: {
+        daily_tokens: wholeNumber(values.tokens, "Tokens"),
+        daily_usd: dollars(values.usd),
+        daily_sats: wholeNumber(values.sats, "Sats"),
+      },
       timezone: values.timezone.trim() || null,
     });
     return "Saved.";
@@ -57,6 +70,7 @@ export function Budget({ agent, status }: View): VNode {
       <Form submit="Save" act={save}>
         <div class="columns">
           <Field label="Tokens a day" hint="Empty means the default." {...bind("tokens")} />
+          <Field label="Dollars a day" hint="Counts where the model’s price is known." {...bind("usd")} />
           <Field label="Sats a day" hint="Past this, the agent asks first." {...bind("sats")} />
           <Field label="Time zone" hint="For days and schedules." placeholder={status.timezone} {...bind("timezone")} />
         </div>
