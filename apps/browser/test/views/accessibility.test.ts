@@ -16,7 +16,8 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
   const opened = await openNewAgent({
     reply({ role, content }) {
       if (content === "Say OK.") return { content: "OK" };
-      if (role === "tool") return { content: ANSWER };
+      if (content.includes("ticket_number")) return calling("ticket_number");
+      if (role === "tool") return { content: content.includes('"number"') ? content : ANSWER };
       if (content.includes("Any replies")) return calling("nostr_query", { filter: { kinds: [1] } });
       if (!content.includes("Please do")) return { content: "Nothing to add." };
       return calling("nostr_post", { kind: 1, content: "Yes: it picks up where it stopped." });

@@ -181,7 +181,7 @@ describe("the wire format", () => {
 
   test("is Ollama's own at any address that turns out to be Ollama", async () => {
     const show = { model_info: { "general.architecture": "q", "q.context_length": 8192 }, capabilities: ["tools"] };
-    const { model, ask, last } = serve(answering, {}, { "/api/show": show });
+    const { model, ask, last } = serve(answering, {}, { "/api/ps": { models: [] }, "/api/show": show });
     expect(await model.window()).toMatchObject({ tokens: 8192, source: "server" });
     await ask({ messages: [{ ...hi, images: [IMAGE] }] });
     expect(last()).toMatchObject({

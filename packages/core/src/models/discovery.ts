@@ -106,13 +106,14 @@ export async function discover(endpoint: Endpoint, model: string): Promise<Facts
   }
 
   async function fromOllama(): Promise<Facts | undefined> {
+    const running = await get(atRoot("/api/ps"), ollamaLoaded);
+    // Nothing is posted to a server that has not shown itself to be Ollama.
+    if (!running && endpoint.api !== "ollama") return undefined;
     const shown = await get(atRoot("/api/show"), ollamaModel, { model });
     if (!shown) return undefined;
     const { model_info, parameters, capabilities } = shown;
     const trainedTokens = tokens.parse(model_info[`${model_info["general.architecture"]}.context_length`]);
-    const loaded = (await get(atRoot("/api/ps"), ollamaLoaded))?.models.find(({ name }) =>
-      [model, `${model}:latest`].includes(name),
-    );
+    const loaded = running?.models.find(({ name }) => [model, `${model}:latest`].includes(name));
     // The Modelfile's window is its owner's choice. A larger one that is loaded already costs nothing more.
     const chosen =
       Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]) || Math.max(OLLAMA_TOKENS, loaded?.context_length ?? 0);
