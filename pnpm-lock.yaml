@@ -161,6 +161,9 @@ importers:
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../../packages/tools-nostr
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../../packages/util
       '@scure/base':
         specifier: 'catalog:'
         version: 2.0.0
@@ -240,6 +243,9 @@ importers:
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../../packages/tools-nostr
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../../packages/util
       '@exodus/bytes':
         specifier: 'catalog:'
         version: 1.16.0(@noble/hashes@2.5.1)
@@ -306,6 +312,9 @@ importers:
       '@didactyl/storage':
         specifier: workspace:^
         version: link:../packages/storage
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../packages/util
       ai:
         specifier: ^5.0.299
         version: 5.0.299(zod@4.6.7)
@@ -373,6 +382,9 @@ importers:
       '@didactyl/skills':
         specifier: workspace:^
         version: link:../skills
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../util
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
@@ -396,12 +408,12 @@ importers:
 
   packages/core:
     dependencies:
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../util
       eventsource-parser:
         specifier: 'catalog:'
         version: 3.1.1
-      ipaddr.js:
-        specifier: 'catalog:'
-        version: 2.5.0
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -411,12 +423,12 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../util
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
-      ipaddr.js:
-        specifier: 'catalog:'
-        version: 2.5.0
       nostr-tools:
         specifier: 'catalog:'
         version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
@@ -429,6 +441,9 @@ importers:
 
   packages/signer-interface:
     dependencies:
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../util
       '@noble/ciphers':
         specifier: 'catalog:'
         version: 2.1.1
@@ -471,6 +486,9 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../util
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
@@ -505,12 +523,12 @@ importers:
 
   packages/storage:
     dependencies:
-      '@didactyl/nostr':
-        specifier: workspace:^
-        version: link:../nostr
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../util
       '@scure/base':
         specifier: 'catalog:'
         version: 2.0.0
@@ -533,6 +551,9 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../util
       '@scure/base':
         specifier: 'catalog:'
         version: 2.0.0
@@ -570,6 +591,9 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../util
       '@noble/curves':
         specifier: 'catalog:'
         version: 2.0.1
@@ -601,9 +625,9 @@ importers:
       '@didactyl/core':
         specifier: workspace:^
         version: link:../core
-      '@didactyl/nostr':
+      '@didactyl/util':
         specifier: workspace:^
-        version: link:../nostr
+        version: link:../util
       '@exodus/bytes':
         specifier: 'catalog:'
         version: 1.16.0(@noble/hashes@2.5.1)
@@ -635,6 +659,9 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../signer-interface
+      '@didactyl/util':
+        specifier: workspace:^
+        version: link:../util
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
@@ -650,6 +677,12 @@ importers:
       zod:
         specifier: 'catalog:'
         version: 4.6.7
+
+  packages/util:
+    dependencies:
+      ipaddr.js:
+        specifier: 'catalog:'
+        version: 2.5.0
 
 packages:
 

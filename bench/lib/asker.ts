@@ -1,6 +1,6 @@
 import { equal, ok } from "node:assert/strict";
-import { systemClock } from "@didactyl/nostr";
 import { keySigner } from "@didactyl/signer-interface/key";
+import { systemClock } from "@didactyl/util";
 import { generateSecretKey, getPublicKey, type NostrEvent } from "nostr-tools/pure";
 import { curve } from "../../apps/daemon/src/curve.ts";
 import { type Protocol, rumorOf, unseal, unwrap, wrap } from "../../packages/nostr/src/dm/envelope.ts";

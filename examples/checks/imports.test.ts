@@ -7,19 +7,20 @@ import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { apps, libraries, manifestIn, root } from "./workspace.ts";
 
-/** Besides signer-interface, which holds the error class and key parsing. A tool pack may import `PACK`. */
+/** Besides util, and signer-interface with its key parsing. A tool pack may import `PACK`. */
 const SIBLINGS = {
+  util: [],
   "signer-interface": [],
   core: [],
   context: [],
   nostr: [],
   skills: ["nostr", "core", "context"],
   agent: ["nostr", "core", "context", "skills"],
-  storage: ["nostr"],
+  storage: [],
 };
 const PACK = ["core", "nostr"];
 /** These know nothing of Nostr. */
-const STANDALONE = ["core", "context"];
+const STANDALONE = ["util", "core", "context"];
 
 /** Needed without an import: the peer of the bundled storage, the page that is copied in, and a program that tests start. */
 const UNIMPORTED = { daemon: ["libsql", "@didactyl/browser", "@modelcontextprotocol/server-everything"] };
@@ -62,7 +63,7 @@ describe.each(libraries)("$id", (library) => {
   const shipped = importsOf(library).filter(({ file }) => !isTest(file));
 
   it("imports only the siblings that it may, and only by name", () => {
-    const allowed = [...(id.startsWith("tools-") ? PACK : SIBLINGS[id])];
+    const allowed = [...(id.startsWith("tools-") ? PACK : SIBLINGS[id]), "util"];
     if (!STANDALONE.includes(id)) allowed.push("signer-interface");
     const wrong = shipped.filter(({ name, specifier, path }) =>
       specifier.startsWith(".")
@@ -99,13 +100,6 @@ it.each([...libraries, ...apps])("$id declares all that it imports, and nothing 
 
   const used = [...imports.map(({ name }) => name), ...(UNIMPORTED[project.id] ?? [])];
   expect(declared.filter((name) => !used.includes(name.replace("@types/", "")))).toEqual([]);
-});
-
-it("lets storage take only types from nostr", () => {
-  const sources = filesOf(libraries.find(({ id }) => id === "storage")).filter((file) => !isTest(file));
-  const compilerOptions = { module: "preserve", verbatimModuleSyntax: true };
-  const compiled = (file) => ts.transpileModule(readFileSync(file, "utf8"), { compilerOptions }).outputText;
-  expect(sources.filter((file) => compiled(file).includes('"@didactyl/nostr'))).toEqual([]);
 });
 
 it("uses only globals that both Node and browsers have, outside the two storage adapters", () => {

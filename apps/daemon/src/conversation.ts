@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { keySigner } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
 import { type DmClient, dmClient } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { curve } from "./curve.ts";
 import type { DaemonOptions } from "./daemon.ts";
 import type { Home } from "./home/home.ts";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { DidactylError } from "@didactyl/core";
 import type { Curve } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { pointMultiply, signSchnorr, verifySchnorr, xOnlyPointFromScalar } from "tiny-secp256k1";
 
 /** libsecp256k1, compiled to WebAssembly. */

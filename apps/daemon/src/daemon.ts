@@ -1,5 +1,6 @@
 import { type Agent, createAgent, type LocalStorage } from "@didactyl/agent";
-import { DidactylError, messageOf, type Tool } from "@didactyl/core";
+import type { Tool } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { loadConfig } from "./config/load.ts";
 import type { Config } from "./config/schema.ts";
 import { curve } from "./curve.ts";

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import { Command, Option } from "commander";
 import { closest } from "fastest-levenshtein";
 import manifest from "../package.json" with { type: "json" };

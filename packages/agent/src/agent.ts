@@ -1,7 +1,8 @@
 import type { Effect, Label, Model, Tool, ToolSet, ToolSpec } from "@didactyl/core";
-import type { Clock, Host, LocalStorage, RelayStatus, Transport } from "@didactyl/nostr";
+import type { Host, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
 import type { SkillDraft } from "@didactyl/skills";
+import type { Clock, LocalStorage } from "@didactyl/util";
 import type { Settings } from "./settings/schema.ts";
 
 /** Makes tools from the little that it may see of the agent. Called once, at start. */

@@ -1,6 +1,6 @@
-import { type Model, type ModelRequest, messageOf, tokensOfRequest, type Usage } from "@didactyl/core";
-import { type Changes, readRows } from "@didactyl/nostr";
+import { type Model, type ModelRequest, tokensOfRequest, type Usage } from "@didactyl/core";
 import { dateIn } from "@didactyl/skills";
+import { type Changes, messageOf, readRows } from "@didactyl/util";
 import * as z from "zod";
 import type { DayUsage } from "./agent.ts";
 import type { Base } from "./base.ts";

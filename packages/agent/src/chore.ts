@@ -1,5 +1,5 @@
-import { messageOf } from "@didactyl/core";
-import { backoff, type Network, onAbort } from "@didactyl/nostr";
+import type { Network } from "@didactyl/nostr";
+import { backoff, messageOf, onAbort } from "@didactyl/util";
 
 const LONGEST_WAIT_MS = 5 * 60_000;
 

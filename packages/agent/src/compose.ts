@@ -1,6 +1,5 @@
-import { messageOf } from "@didactyl/core";
-import { within } from "@didactyl/nostr";
 import { openSkills } from "@didactyl/skills";
+import { messageOf, within } from "@didactyl/util";
 import type { Agent, AgentOptions, Outcome } from "./agent.ts";
 import type { Emit } from "./base.ts";
 import { openBudget } from "./budget.ts";

@@ -1,5 +1,4 @@
-import { DidactylError, messageOf } from "@didactyl/core";
-import { parseJson, seconds, systemClock } from "@didactyl/nostr";
+import { DidactylError, messageOf, parseJson, seconds, systemClock } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { EventEmitter } from "eventemitter3";
 import * as z from "zod";

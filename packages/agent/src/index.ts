@@ -1,9 +1,10 @@
-export { DidactylError, defineTool, type Model, type Tool } from "@didactyl/core";
+export { defineTool, type Model, type Tool } from "@didactyl/core";
 export { connectModel, openaiCompatible } from "@didactyl/core/models";
-export { type LocalStorage, relayPool, type Transport } from "@didactyl/nostr";
+export { relayPool, type Transport } from "@didactyl/nostr";
 export type { Signer } from "@didactyl/signer-interface";
 export { keySigner } from "@didactyl/signer-interface/key";
 export type { SkillDraft } from "@didactyl/skills";
+export { DidactylError, type LocalStorage } from "@didactyl/util";
 export type * from "./agent.ts";
 export { createAgent } from "./create-agent.ts";
 export type { Settings } from "./settings/schema.ts";

@@ -1,4 +1,5 @@
-import { type Changes, type Composed, composeMessage, type Host, type Parcel, readKey, seconds } from "@didactyl/nostr";
+import { type Composed, composeMessage, type Host, type Parcel } from "@didactyl/nostr";
+import { type Changes, readKey, seconds } from "@didactyl/util";
 import * as z from "zod";
 import type { Base } from "./base.ts";
 import type { Asker } from "./journal/run.ts";

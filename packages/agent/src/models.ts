@@ -1,5 +1,6 @@
-import { DidactylError, type Model } from "@didactyl/core";
+import type { Model } from "@didactyl/core";
 import { type ModelCatalog, modelCatalog } from "@didactyl/core/models";
+import { DidactylError } from "@didactyl/util";
 import type { AgentOptions } from "./agent.ts";
 import type { Base } from "./base.ts";
 import type { Portable } from "./settings/portable.ts";

@@ -1,6 +1,7 @@
-import { DidactylError, messageOf, toolRegistry } from "@didactyl/core";
+import { toolRegistry } from "@didactyl/core";
 import { parseRelayUrl } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
+import { DidactylError, messageOf } from "@didactyl/util";
 import * as z from "zod";
 import type { AgentOptions } from "./agent.ts";
 import { type Settings, settingsSchema } from "./settings/schema.ts";

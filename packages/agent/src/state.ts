@@ -1,5 +1,4 @@
 import {
-  memoryStorage,
   type OpenStore,
   type OwnRelays,
   openNetwork,
@@ -7,8 +6,8 @@ import {
   openRecords,
   openStore,
   type Records,
-  systemClock,
 } from "@didactyl/nostr";
+import { memoryStorage, systemClock } from "@didactyl/util";
 import type { AgentOptions } from "./agent.ts";
 import type { Base, Emit } from "./base.ts";
 import { type Chore, chore } from "./chore.ts";

@@ -1,5 +1,5 @@
+import { DidactylError, messageOf } from "@didactyl/util";
 import type * as z from "zod";
-import { DidactylError, messageOf } from "./error.ts";
 import type { Tool } from "./tool.ts";
 
 const MAX_ARGUMENT_CHARACTERS = 1_000_000;

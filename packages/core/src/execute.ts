@@ -1,7 +1,6 @@
+import { abortable, type Clock, DidactylError, messageOf } from "@didactyl/util";
 import { isObject } from "./arguments.ts";
-import { abortable, type Clock } from "./clock.ts";
 import { escapeContext } from "./context-block.ts";
-import { DidactylError, messageOf } from "./error.ts";
 import { type Action, type CallContext, type Label, readsOf, type Tool } from "./tool.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;

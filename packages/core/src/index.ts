@@ -1,7 +1,6 @@
 export { parseArguments } from "./arguments.ts";
-export { abortable, type Clock } from "./clock.ts";
 export { escapeContext, withContext } from "./context-block.ts";
-export { codeOf, DidactylError, messageOf } from "./error.ts";
+export * from "./deprecated.ts";
 export { actionOf, type Execution, execute, refusal, type ToolResult } from "./execute.ts";
 export { type Decision, decide, type Standing, whyClosed } from "./gate.ts";
 export { type LoopEnd, type LoopOptions, runLoop, type Step, unansweredCalls } from "./loop.ts";

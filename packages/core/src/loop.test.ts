@@ -1,6 +1,6 @@
+import { DidactylError } from "@didactyl/util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DidactylError } from "./error.ts";
 import { runLoop } from "./loop.ts";
 import { call, scriptedModel } from "./testing.ts";
 

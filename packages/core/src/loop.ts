@@ -1,5 +1,4 @@
-import { abortable } from "./clock.ts";
-import { codeOf } from "./error.ts";
+import { abortable, codeOf } from "@didactyl/util";
 import { refusal } from "./execute.ts";
 import { fit } from "./fit.ts";
 import type {

@@ -1,5 +1,4 @@
 export { API_NAMES, type ApiName } from "./apis/api.ts";
-export { parseHttpUrl } from "./models/address.ts";
 export { type CatalogOptions, type ModelCatalog, modelCatalog } from "./models/catalog.ts";
 export { connectModel, listModels, type OpenAIOptions, openaiCompatible } from "./models/connect.ts";
 export type { EndpointOptions, ModelOptions, Prices } from "./models/options.ts";

@@ -1,4 +1,4 @@
-import { DidactylError } from "./error.ts";
+import { DidactylError } from "@didactyl/util";
 import { defineTool, specOf, type Tool } from "./tool.ts";
 
 export interface Registry {

@@ -1,5 +1,5 @@
+import { DidactylError, messageOf } from "@didactyl/util";
 import * as z from "zod";
-import { DidactylError, messageOf } from "./error.ts";
 import type { ToolSpec } from "./model.ts";
 
 export const EFFECTS = ["none", "fetch", "store", "send", "control", "spend"] as const;

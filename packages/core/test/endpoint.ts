@@ -1,4 +1,4 @@
-import type { Clock } from "../src/clock.ts";
+import type { Clock } from "@didactyl/util";
 import type { Message, ModelRequest } from "../src/model.ts";
 import { type OpenAIOptions, openaiCompatible } from "../src/openai.ts";
 

@@ -1,12 +1,4 @@
-import { DidactylError } from "@didactyl/signer-interface";
-import ipaddr from "ipaddr.js";
-
-/** Whether a host name or IP address is, on its face, not on the public internet. Resolves nothing. */
-export function isPrivateHost(hostname: string): boolean {
-  const host = hostname.replace(/^\[|\]$|\.$/g, "").toLowerCase();
-  if (ipaddr.isValid(host)) return ipaddr.process(host).range() !== "unicast";
-  return !host.includes(".") || /\.(localhost|local|localdomain|internal|lan|home\.arpa)$/.test(host);
-}
+import { DidactylError, isPrivateHost } from "@didactyl/util";
 
 /** One spelling for a relay's URL, however it was typed. Without a scheme it is wss, or ws on a private network. */
 export function parseRelayUrl(text: string): string {

@@ -1,13 +1,12 @@
-import { type Curve, DidactylError, parsePublicKey, type Signer } from "@didactyl/signer-interface";
+import { type Curve, parsePublicKey, type Signer } from "@didactyl/signer-interface";
+import { byteLength, type Clock, DidactylError, MINUTE, memoryStorage, seconds, systemClock } from "@didactyl/util";
 import QuickLRU from "quick-lru";
-import { type Clock, MINUTE, seconds, systemClock } from "./clock.ts";
 import type { RelayLists } from "./directory.ts";
 import { type Composed, composeMessage } from "./dm/compose.ts";
 import { type DirectMessage, type Inbox, openInbox } from "./dm/inbox.ts";
 import { partJoiner } from "./dm/parts.ts";
-import { byteLength, tagValues } from "./events.ts";
+import { tagValues } from "./events.ts";
 import { describeFailures, type Network, openNetwork } from "./network.ts";
-import { memoryStorage } from "./storage.ts";
 import type { RelayStatus, Transport } from "./transport.ts";
 
 /** What fits in one event. An agent would take each part of a longer text as a message of its own. */

@@ -1,9 +1,9 @@
-import { DidactylError, eventSchema, type NostrEvent } from "@didactyl/signer-interface";
+import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, readRows, seconds } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { relayUrls } from "./address.ts";
-import { MAX_CLOCK_SKEW, seconds } from "./clock.ts";
-import { newestFirst, tagValues } from "./events.ts";
-import { type Runtime, readRows } from "./runtime.ts";
+import { MAX_CLOCK_SKEW, newestFirst, tagValues } from "./events.ts";
+import type { Runtime } from "./runtime.ts";
 import { type Watch, watch } from "./watch.ts";
 
 const FOLLOWS = 3;

@@ -3,6 +3,9 @@ import { matchFilter, type Filter as ToolsFilter } from "nostr-tools/filter";
 import { isAddressableKind } from "nostr-tools/kinds";
 import type { Filter } from "./transport.ts";
 
+/** How far ahead of our clock someone else's event may be dated, in seconds. */
+export const MAX_CLOCK_SKEW = 15 * 60;
+
 type Tagged = Pick<EventTemplate, "tags">;
 
 export function tagValues({ tags }: Tagged, name: string): string[] {
@@ -26,17 +29,4 @@ export function identifierOf(event: NostrEvent): string {
 export function matches(filter: Filter, event: NostrEvent): boolean {
   // nostr-tools reads `until: 0` as no bound, and paging down to it would never end.
   return event.created_at <= (filter.until ?? event.created_at) && matchFilter(filter as ToolsFilter, event);
-}
-
-export function byteLength(text: string): number {
-  return new TextEncoder().encode(text).length;
-}
-
-/** The value of JSON text, or undefined if it is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

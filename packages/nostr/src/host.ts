@@ -1,9 +1,9 @@
+import type { LocalStorage } from "@didactyl/util";
 import type { Directory } from "./directory.ts";
 import type { Composed, Draft } from "./dm/compose.ts";
 import type { Protocol } from "./dm/envelope.ts";
 import type { Parcel } from "./outbox.ts";
 import type { Runtime } from "./runtime.ts";
-import type { LocalStorage } from "./storage.ts";
 import type { Records } from "./store/records.ts";
 import type { Store } from "./store/store.ts";
 import type { Report } from "./transport.ts";

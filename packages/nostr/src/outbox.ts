@@ -1,14 +1,11 @@
 import { eventSchema } from "@didactyl/signer-interface";
+import { backoff, type Changes, DAY, messageOf, onAbort, readRows, seconds, within } from "@didactyl/util";
 import * as z from "zod";
-import { onAbort } from "./abort.ts";
-import { backoff, DAY, seconds, within } from "./clock.ts";
 import { type Ask, gather } from "./relay/gather.ts";
 import type { Refusal } from "./relay/link.ts";
 import { type Route, routeSchema } from "./routes.ts";
-import { type Runtime, readRows } from "./runtime.ts";
-import type { Changes } from "./storage.ts";
+import type { Runtime } from "./runtime.ts";
 import type { Report } from "./transport.ts";
-import { reasonOf } from "./warning.ts";
 
 /** Once one relay has a parcel, the others are tried for this long, and for this many parcels. */
 const STRAGGLER_SECONDS = DAY;
@@ -147,7 +144,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     try {
       entry.targets = await resolve(entry.row.route);
     } catch (error) {
-      trouble = reasonOf(error);
+      trouble = messageOf(error);
     }
     const asks = (isLive(entry) ? entry.targets : [])
       .filter((relay) => isOwed(entry, relay))

@@ -1,12 +1,6 @@
-import { DidactylError } from "@didactyl/signer-interface";
+import { codeOf } from "@didactyl/util";
 
-/** Reports something wrong that does not stop the agent. */
-export type Warn = (code: string, message: string) => void;
-
-export function reasonOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
+/** Whether work failed only because a remote signer is away, and so should wait and be tried again. */
 export function isSignerAway(error: unknown): boolean {
-  return error instanceof DidactylError && error.code === "signer_unavailable";
+  return codeOf(error) === "signer_unavailable";
 }

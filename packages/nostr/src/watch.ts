@@ -1,5 +1,5 @@
+import type { Clock } from "@didactyl/util";
 import { relayUrls } from "./address.ts";
-import type { Clock } from "./clock.ts";
 import type { Subscription, Transport } from "./transport.ts";
 
 const LONGEST_WAIT_MS = 20_000;

@@ -1,15 +1,4 @@
-/** The same shape as `core`'s clock, which this package may not import. */
-export interface Clock {
-  /** Milliseconds since 1970. */
-  now(): number;
-  /** Returns a function that cancels the timer. */
-  after(ms: number, run: () => void): () => void;
-}
-
-export const systemClock: Clock = {
-  now: () => Date.now(),
-  after: (ms, run) => clearTimeout.bind(undefined, setTimeout(run, ms)),
-};
+import type { Clock } from "@didactyl/util";
 
 export interface Wait<Value> {
   result: Promise<Value>;

@@ -1,5 +1,5 @@
 export { type Curve, signsId } from "./curve.ts";
-export { DidactylError } from "./error.ts";
+export * from "./deprecated.ts";
 export { eventId, eventSchema, isAuthentic, unsignedEventSchema } from "./event.ts";
 export { bareIdentifier, decodeNip19, parsePublicKey, parseSecretKey } from "./keys.ts";
 export type { Cipher, EventTemplate, NostrEvent, Signer } from "./signer.ts";

@@ -1,7 +1,7 @@
+import { DidactylError } from "@didactyl/util";
 import { secp256k1 } from "@noble/curves/secp256k1.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { type DecodedResult, decode } from "nostr-tools/nip19";
-import { DidactylError } from "./error.ts";
 
 const HEX_KEY = /^[0-9a-f]{64}$/;
 

@@ -1,6 +1,6 @@
+import { type Clock, DidactylError, systemClock } from "@didactyl/util";
 import * as z from "zod";
-import { type Clock, systemClock, waitFor } from "./clock.ts";
-import { DidactylError } from "./error.ts";
+import { waitFor } from "./clock.ts";
 import { parsePublicKey } from "./keys.ts";
 import {
   type CipherName,

@@ -1,11 +1,11 @@
+import { DidactylError, parseJson } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
-import { DidactylError } from "./error.ts";
 import { unsignedEventSchema } from "./event.ts";
 import { parseSecretKey } from "./keys.ts";
 import { type BunkerOptions, type Channel, openChannel, randomId } from "./nip46/channel.ts";
 import { parseBunkerLink, parseRelays } from "./nip46/link.ts";
-import { type CipherName, checkedCipher, checkedSignature, oneLine, parseJson, Refusal } from "./remote.ts";
+import { type CipherName, checkedCipher, checkedSignature, oneLine, Refusal } from "./remote.ts";
 import type { Cipher, Signer } from "./signer.ts";
 
 export type { BunkerOptions } from "./nip46/channel.ts";
@@ -57,7 +57,7 @@ function signerOn(channel: Channel, session: BunkerSession, { curve }: BunkerOpt
     getPublicKey,
     signEvent: (template, signal) =>
       checkedSignature(template, { pubkey: session.user, curve }, async (copy) =>
-        parseJson(await channel.request("sign_event", [JSON.stringify(copy)], signal)),
+        parseJson(String(await channel.request("sign_event", [JSON.stringify(copy)], signal))),
       ),
     nip04: cipher("nip04"),
     nip44: cipher("nip44"),

@@ -1,7 +1,8 @@
 // What extensions and bunkers share: checking their answers, and telling a refusal from bad input.
+
+import { DidactylError } from "@didactyl/util";
 import { randomBytes } from "@noble/hashes/utils.js";
 import type { Curve } from "./curve.ts";
-import { DidactylError } from "./error.ts";
 import { eventId, eventSchema, isAuthentic } from "./event.ts";
 import { keySigner } from "./key.ts";
 import type { Cipher, EventTemplate, NostrEvent } from "./signer.ts";
@@ -24,14 +25,6 @@ export function oneLine(text: unknown): string {
   return String(text)
     .slice(0, 160)
     .replace(/\p{C}+/gu, " ");
-}
-
-export function parseJson(text: unknown): unknown {
-  try {
-    return JSON.parse(String(text));
-  } catch {
-    return undefined;
-  }
 }
 
 /** For `catch`: makes a refusal a reason to wait. */

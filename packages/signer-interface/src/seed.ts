@@ -1,7 +1,7 @@
+import { DidactylError } from "@didactyl/util";
 import { wordlist } from "@scure/bip39/wordlists/english.js";
 import { closest } from "fastest-levenshtein";
 import { generateSeedWords, privateKeyFromSeedWords, validateWords } from "nostr-tools/nip06";
-import { DidactylError } from "./error.ts";
 import { type KeySignerOptions, keySigner } from "./key.ts";
 import type { Signer } from "./signer.ts";
 

@@ -1,14 +1,6 @@
-import {
-  byteLength,
-  type Filter,
-  type Host,
-  identifierOf,
-  MAX_CLOCK_SKEW,
-  newestFirst,
-  seconds,
-  tagValues,
-} from "@didactyl/nostr";
+import { type Filter, type Host, identifierOf, MAX_CLOCK_SKEW, newestFirst, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { byteLength, seconds } from "@didactyl/util";
 import { ADOPTION_LIST } from "./adoption.ts";
 import { readSkill } from "./codec.ts";
 import { MAX_SKILL_BYTES, PUBLIC_SKILL, parseAddress, type Skill } from "./skill.ts";

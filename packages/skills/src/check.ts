@@ -1,6 +1,6 @@
 import { variablesIn } from "@didactyl/context";
-import { messageOf, type Registry } from "@didactyl/core";
-import { byteLength } from "@didactyl/nostr";
+import type { Registry } from "@didactyl/core";
+import { byteLength, messageOf } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import { loadCron } from "./cron.ts";
 import { MAX_SKILL_BYTES, type Skill } from "./skill.ts";

@@ -1,5 +1,6 @@
-import { type Body, identifierOf, parseJson, type Records } from "@didactyl/nostr";
+import { type Body, identifierOf, type Records } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { PRIVATE_SKILL, PUBLIC_SKILL, parseSkill, type Skill, type SkillBody } from "./skill.ts";
 

@@ -1,5 +1,5 @@
-import { parseJson } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
+import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { jsonBodyOf, PRIVATE_SKILL, PUBLIC_SKILL, parseSkill, type Skill, type SkillBody } from "./skill.ts";
 import { triggerPairs, typeName } from "./trigger.ts";

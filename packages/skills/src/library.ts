@@ -1,5 +1,5 @@
-import { DidactylError, messageOf } from "@didactyl/core";
-import { type Host, identifierOf, keyedQueue, onAbort, RECORD, tagValue, within } from "@didactyl/nostr";
+import { type Host, identifierOf, RECORD, tagValue } from "@didactyl/nostr";
+import { DidactylError, keyedQueue, messageOf, onAbort, within } from "@didactyl/util";
 import { ADOPTION_LIST, editList } from "./adoption.ts";
 import { openPins, PIN_PREFIX, type Pins } from "./pins.ts";
 import { OLD_SOUL, type Shelf, shelfReader } from "./shelf.ts";

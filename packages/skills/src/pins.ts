@@ -1,17 +1,13 @@
-import { DidactylError, messageOf } from "@didactyl/core";
 import {
-  byteLength,
   describeFailures,
   type Host,
   identifierOf,
   type JsonRecord,
-  keyedQueue,
   MAX_CLOCK_SKEW,
   newestFirst,
-  onAbort,
-  seconds,
 } from "@didactyl/nostr";
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
+import { byteLength, DidactylError, keyedQueue, messageOf, onAbort, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { isSealed } from "./codec.ts";
 import { addressOf, MAX_SKILL_BYTES, nameFor, type SkillId } from "./skill.ts";

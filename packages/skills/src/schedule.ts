@@ -1,4 +1,4 @@
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { CronExpressionParser } from "cron-parser";
 import { timeIn } from "./time.ts";
 

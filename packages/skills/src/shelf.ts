@@ -1,6 +1,6 @@
-import { messageOf } from "@didactyl/core";
 import { type Host, isSignerAway, newestFirst, RECORD } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { messageOf } from "@didactyl/util";
 import { listed } from "./adoption.ts";
 import { readSkill } from "./codec.ts";
 import { type Pins, pinName } from "./pins.ts";

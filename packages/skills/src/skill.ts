@@ -1,5 +1,6 @@
-import { type ModelParameters, messageOf } from "@didactyl/core";
+import type { ModelParameters } from "@didactyl/core";
 import { tagValue } from "@didactyl/nostr";
+import { messageOf } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";

@@ -1,4 +1,5 @@
-import { type Filter, parseJson } from "@didactyl/nostr";
+import type { Filter } from "@didactyl/nostr";
+import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 
 const TRIGGER_TYPES = ["dm", "cron", "nostr-subscription", "chain", "webhook", "at"] as const;

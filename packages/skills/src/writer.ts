@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
-import { byteLength, type Host, type JsonRecord, MAX_RECORD_BYTES, seconds } from "@didactyl/nostr";
+import { type Host, type JsonRecord, MAX_RECORD_BYTES } from "@didactyl/nostr";
+import { byteLength, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { readSkill, sealSkill } from "./codec.ts";
 import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, type SkillBody, SOUL } from "./skill.ts";

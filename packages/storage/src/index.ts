@@ -1,1 +1,1 @@
-export type { Changes, ListOptions, LocalStorage } from "@didactyl/nostr";
+export type { Changes, ListOptions, LocalStorage } from "@didactyl/util";

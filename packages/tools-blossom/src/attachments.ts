@@ -1,4 +1,5 @@
-import { type Attached, DidactylError, messageOf } from "@didactyl/core";
+import type { Attached } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { base64 } from "@scure/base";
 import { fileCipher, TAG_BYTES } from "./cipher.ts";
 import { type Bytes, kindOf, knownType, sha256Of, textOf, tooLarge, workspaceOf } from "./content.ts";

@@ -1,4 +1,5 @@
-import { type Host, seconds } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
+import { seconds } from "@didactyl/util";
 import { base64, utf8 } from "@scure/base";
 
 const AUTHORIZATION = 24242;

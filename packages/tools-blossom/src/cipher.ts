@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { base64, hex } from "@scure/base";
 import type { Bytes } from "./content.ts";
 

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { hex } from "@scure/base";
 import { fileTypeFromBuffer } from "file-type/core";
 import mime from "mime/lite";

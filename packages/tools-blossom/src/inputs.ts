@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { bareIdentifier, parsePublicKey } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 
 const word = z.string().trim().max(2000);

@@ -1,5 +1,7 @@
 // These results hold only numbers, hashes, registered types and addresses of ours, so they are not foreign.
-import { type CallContext, DidactylError } from "@didactyl/core";
+
+import type { CallContext } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { extensionOf, knownType, OPAQUE } from "./content.ts";
 import { type blobInput, type listInput, parsePerson, parseReference } from "./inputs.ts";

@@ -1,4 +1,4 @@
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 
 export interface Failure {
   server: string;

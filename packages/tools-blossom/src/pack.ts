@@ -1,5 +1,6 @@
-import { type Action, DidactylError, defineTool, type Tool, type ToolSet } from "@didactyl/core";
+import { type Action, defineTool, type Tool, type ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import type * as z from "zod";
 import {
   blobInput,

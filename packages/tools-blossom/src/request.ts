@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
-import { type Host, parseJson } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
+import { DidactylError, parseJson } from "@didactyl/util";
 import { authorize, type Grant } from "./auth.ts";
 import { type Bytes, tooLarge } from "./content.ts";
 

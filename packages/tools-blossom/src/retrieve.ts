@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import { type Bytes, knownType, sha256Of } from "./content.ts";
 import { parseServer, type Reference } from "./inputs.ts";
 import { allFailed, type Failure, failureAt } from "./outcomes.ts";

@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
 import { type Host, tagValues } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import { parseServer, webUrl } from "./inputs.ts";
 
 const SERVER_LIST = { kind: 10063 };

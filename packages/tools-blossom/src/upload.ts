@@ -1,5 +1,6 @@
-import { type CallContext, DidactylError } from "@didactyl/core";
+import type { CallContext } from "@didactyl/core";
 import type { Composed, Host } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { fileCipher, newSecret } from "./cipher.ts";
 import {

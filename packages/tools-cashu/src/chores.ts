@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
-import { DAY, type Host, seconds } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
+import { DAY, DidactylError, seconds } from "@didactyl/util";
 import { CORNER, KIND, OPEN } from "./names.ts";
 import type { Wallet } from "./wallet.ts";
 

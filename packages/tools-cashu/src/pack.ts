@@ -1,5 +1,6 @@
-import { DidactylError, defineTool, type Tool, type ToolSet } from "@didactyl/core";
+import { defineTool, type Tool, type ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import { startChores } from "./chores.ts";
 import { INPUT } from "./inputs.ts";
 import type { Wallet } from "./wallet.ts";

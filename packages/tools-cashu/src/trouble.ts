@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
 import type { Report } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 
 /** Only our own messages are shown. A library's may quote a proof, or text by a mint. */
 export function troubleOf(error: unknown): string {

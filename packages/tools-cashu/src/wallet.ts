@@ -1,5 +1,6 @@
-import { type Action, type CallContext, DidactylError } from "@didactyl/core";
-import { type Host, keyedQueue } from "@didactyl/nostr";
+import type { Action, CallContext } from "@didactyl/core";
+import type { Host } from "@didactyl/nostr";
+import { DidactylError, keyedQueue } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { enable, redeem } from "./actions/nutzaps.ts";
 import { type Described, openOrders } from "./actions/orders.ts";

@@ -1,5 +1,5 @@
-import { DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { byteLength } from "@didactyl/nostr";
+import { defineTool, type Tool } from "@didactyl/core";
+import { byteLength, DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { fitResult } from "./fit.ts";
 import type { Workspace, WorkspaceFile, WorkspaceFolder } from "./workspace.ts";

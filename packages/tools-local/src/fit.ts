@@ -1,4 +1,4 @@
-import { byteLength } from "@didactyl/nostr";
+import { byteLength } from "@didactyl/util";
 
 /** Left for a result's other fields. */
 const RESERVED_BYTES = 400;

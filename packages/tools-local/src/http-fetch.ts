@@ -1,4 +1,5 @@
-import { DidactylError, defineTool, type Tool } from "@didactyl/core";
+import { defineTool, type Tool } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { fitResult } from "./fit.ts";
 

@@ -1,6 +1,6 @@
-import { DidactylError, messageOf } from "@didactyl/core";
-import { DAY, dmClient, type RelayStatus, readKey, readRows, relayPool } from "@didactyl/nostr";
+import { dmClient, type RelayStatus, relayPool } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
+import { DAY, DidactylError, messageOf, readKey, readRows } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import type { Login } from "../session.ts";

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import type { View } from "./view.ts";
 
 /** The conversation that the agent reports `call` under. */

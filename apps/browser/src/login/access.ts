@@ -1,6 +1,6 @@
-import { memoryStorage } from "@didactyl/nostr";
 import type { Signer } from "@didactyl/signer-interface";
 import { encryptedStorage, indexedDbStorage } from "@didactyl/storage/indexeddb";
+import { memoryStorage } from "@didactyl/util";
 import type { Login } from "../session.ts";
 import { type Lock, type StoredLogin, signOut } from "./stored.ts";
 

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import * as nip49 from "nostr-tools/nip49";
 
 const SHORTEST = 8;

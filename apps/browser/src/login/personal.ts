@@ -1,4 +1,5 @@
-import { describeFailures, newestFirst, parseJson, RECORD, relayPool, tagValues } from "@didactyl/nostr";
+import { describeFailures, newestFirst, RECORD, relayPool, tagValues } from "@didactyl/nostr";
+import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 import type { Access } from "./access.ts";
 

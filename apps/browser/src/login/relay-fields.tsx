@@ -1,6 +1,6 @@
 import { PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS } from "@didactyl/agent/settings";
-import { DidactylError } from "@didactyl/core";
 import { parseRelayUrl } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import type { VNode } from "preact";
 import { Button } from "../ui/button.tsx";
 import { Field } from "../ui/field.tsx";

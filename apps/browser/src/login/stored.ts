@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 
 const LOGIN = "didactyl/login";

@@ -1,4 +1,4 @@
-import { abortable, DidactylError } from "@didactyl/core";
+import { abortable, DidactylError } from "@didactyl/util";
 
 /** What a browser allows only after a click. It is data, since the click may come in another tab. */
 export type Gesture =

@@ -1,4 +1,4 @@
-import type { Clock } from "@didactyl/nostr";
+import type { Clock } from "@didactyl/util";
 
 /** Keeps time in a hidden tab. The page's own timer runs alongside, for while the worker has not loaded. */
 export function workerClock(): Clock {

@@ -1,5 +1,4 @@
-import { DidactylError } from "@didactyl/core";
-import { isPrivateHost } from "@didactyl/nostr";
+import { DidactylError, isPrivateHost } from "@didactyl/util";
 
 const PROBE_MS = 3000;
 const LOOPBACK = /^(localhost|.*\.localhost|127\.[\d.]+|\[::1\])$/;

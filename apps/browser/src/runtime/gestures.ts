@@ -1,4 +1,4 @@
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import type { ClickResult, Gesture } from "./clicks.ts";
 import type { Folder } from "./folder.ts";
 

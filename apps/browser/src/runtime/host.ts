@@ -6,9 +6,8 @@ import {
   type SettingsChange,
   type ToolPack,
 } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
-import { keyedQueue } from "@didactyl/nostr";
 import { cashuTools } from "@didactyl/tools-cashu";
+import { DidactylError, keyedQueue } from "@didactyl/util";
 import type { Login } from "../session.ts";
 import { createClicks } from "./clicks.ts";
 import { workerClock } from "./clock.ts";

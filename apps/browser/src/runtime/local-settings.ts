@@ -1,6 +1,6 @@
 import type { LocalStorage, Settings, SettingsChange } from "@didactyl/agent";
 import { changedSettings, settingsSchema } from "@didactyl/agent/settings";
-import { readKey } from "@didactyl/nostr";
+import { readKey } from "@didactyl/util";
 import * as z from "zod";
 
 const KEY = "page/settings";

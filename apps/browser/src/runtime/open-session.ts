@@ -1,4 +1,4 @@
-import { systemClock, within } from "@didactyl/nostr";
+import { systemClock, within } from "@didactyl/util";
 import { enableNotifications, forgetDue, noteDue } from "../offline/reminders.ts";
 import type { ClickRequest, Login, Session } from "../session.ts";
 import type { ClickResult, WantedClick } from "./clicks.ts";

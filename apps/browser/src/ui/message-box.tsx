@@ -1,4 +1,4 @@
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Button } from "./button.tsx";

@@ -1,4 +1,4 @@
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import { isValidElement, type VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Notice } from "./notice.tsx";

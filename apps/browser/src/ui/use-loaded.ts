@@ -1,4 +1,4 @@
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import { useEffect, useState } from "preact/hooks";
 
 export interface Loaded<Value> {

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
-import { DidactylError, messageOf } from "@didactyl/core";
 import { parseBackup } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { curve } from "../curve.ts";
 import { resolvePath } from "../home/files.ts";
 import { count, tell } from "../terminal/text.ts";

@@ -1,7 +1,7 @@
-import { DidactylError } from "@didactyl/core";
 import type { Transport } from "@didactyl/nostr";
 import { mirroredEvents } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { loadConfig } from "../config/load.ts";
 import type { Home } from "../home/home.ts";
 import { claimHome, readRunInfo } from "../home/running.ts";

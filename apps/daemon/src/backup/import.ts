@@ -1,6 +1,6 @@
-import { seconds, systemClock } from "@didactyl/nostr";
 import { deliverEvents, keepInMirror, planImport, type Survey } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { seconds, systemClock } from "@didactyl/util";
 import { count, say, tell } from "../terminal/text.ts";
 import type { Holdings } from "./holdings.ts";
 

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { text } from "@clack/prompts";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { answer, problemWith } from "../setup/questions.ts";
 import { count, printable } from "../terminal/text.ts";
 import { looksLikeKey } from "./secret.ts";

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { type Conversation, reachAgent } from "../conversation.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { createLog } from "../log.ts";

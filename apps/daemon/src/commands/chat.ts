@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { reachAgent } from "../conversation.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { createLog } from "../log.ts";

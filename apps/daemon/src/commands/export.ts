@@ -1,7 +1,6 @@
 import { existsSync, statSync } from "node:fs";
-import { DidactylError } from "@didactyl/core";
-import { seconds, systemClock } from "@didactyl/nostr";
 import { eventsInForce, formatBackup, surveyRelays } from "@didactyl/nostr/backup";
+import { DidactylError, seconds, systemClock } from "@didactyl/util";
 import { withHoldings } from "../backup/holdings.ts";
 import { tellSilent } from "../backup/report.ts";
 import { resolvePath, writePrivate } from "../home/files.ts";

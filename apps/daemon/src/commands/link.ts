@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { isRunning, readRunInfo } from "../home/running.ts";

@@ -1,5 +1,5 @@
 import { finished } from "node:stream/promises";
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";

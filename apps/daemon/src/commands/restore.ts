@@ -1,8 +1,7 @@
 import { keySigner } from "@didactyl/agent";
 import { summariseState } from "@didactyl/agent/settings";
-import { DidactylError } from "@didactyl/core";
-import { seconds, systemClock } from "@didactyl/nostr";
 import { eventsInForce, keepInMirror, mirroredEvents, surveyRelays } from "@didactyl/nostr/backup";
+import { DidactylError, seconds, systemClock } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { readBackup, readInput } from "../backup/file.ts";
 import { importEvents } from "../backup/import.ts";

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { quote } from "shell-quote";
 import { makePrivateFolder, readText, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";

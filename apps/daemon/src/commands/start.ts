@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { type Daemon, startDaemon } from "../daemon.ts";
 import { type Home, type HomeFlags, locateHome } from "../home/home.ts";
 import { claimHome, readRunInfo } from "../home/running.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { messageOf } from "@didactyl/core";
 import { relayPool } from "@didactyl/nostr";
+import { messageOf } from "@didactyl/util";
 import { loadConfig } from "../config/load.ts";
 import { type Home, type HomeFlags, locateHome } from "../home/home.ts";
 import { isRunning, readRunInfo } from "../home/running.ts";

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { applyEdits, modify, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 
 const FIXES: Record<string, string> = {

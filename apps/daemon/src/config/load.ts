@@ -1,5 +1,5 @@
 import type { Settings } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import type * as z from "zod";
 import { readText } from "../home/files.ts";
 import type { Home } from "../home/home.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 
 export interface Finding {
   check: string;

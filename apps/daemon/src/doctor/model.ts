@@ -1,5 +1,5 @@
 import type { Settings } from "@didactyl/agent";
-import { codeOf } from "@didactyl/core";
+import { codeOf } from "@didactyl/util";
 import type { Config } from "../config/schema.ts";
 import type { Home } from "../home/home.ts";
 import { tryWithTools } from "../setup/trial.ts";

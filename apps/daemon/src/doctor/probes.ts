@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { keySigner } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
-import { cipherOf, MINUTE, seconds, systemClock } from "@didactyl/nostr";
+import { cipherOf } from "@didactyl/nostr";
 import { type EventTemplate, eventId, isAuthentic, type NostrEvent, type Signer } from "@didactyl/signer-interface";
+import { DidactylError, MINUTE, seconds, systemClock } from "@didactyl/util";
 import { generateSecretKey } from "nostr-tools/pure";
 import { curve } from "../curve.ts";
 

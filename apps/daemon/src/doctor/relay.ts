@@ -1,5 +1,6 @@
-import { type Report, systemClock, type Transport, tagValues, within } from "@didactyl/nostr";
+import { type Report, type Transport, tagValues } from "@didactyl/nostr";
 import type { NostrEvent, Signer } from "@didactyl/signer-interface";
+import { systemClock, within } from "@didactyl/util";
 import { connect } from "../transport.ts";
 import { type Finding, fail, ok, type Verdict, warn } from "./finding.ts";
 import type { Probes } from "./probes.ts";

@@ -1,6 +1,7 @@
 // Ways out that depend on the cause, or on where a setting came from.
-import { DidactylError } from "@didactyl/core";
+
 import { relayUrls } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import type { Config } from "../config/schema.ts";
 import type { Home } from "../home/home.ts";
 import { commandLine } from "../terminal/text.ts";

@@ -1,7 +1,7 @@
 import { chmodSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { parsedBy } from "@didactyl/agent/settings";
-import { DidactylError, messageOf } from "@didactyl/core";
 import { parseSecretKey } from "@didactyl/signer-interface";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { npubEncode, nsecEncode } from "nostr-tools/nip19";
 import { generateSecretKey } from "nostr-tools/pure";
 import * as z from "zod";

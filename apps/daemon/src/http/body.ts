@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 
 export const BODY_TOO_LARGE = "body_too_large";
 

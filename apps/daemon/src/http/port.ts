@@ -1,4 +1,4 @@
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import type { Config } from "../config/schema.ts";
 import { curve } from "../curve.ts";
 import type { Log } from "../log.ts";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { BODY_TOO_LARGE } from "./body.ts";
 import { ownNamesOnly } from "./own-names.ts";
 import { bearsToken } from "./token.ts";

@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { join } from "node:path";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { readText, writePrivate } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 

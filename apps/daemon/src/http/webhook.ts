@@ -1,5 +1,5 @@
 import type { Agent } from "@didactyl/agent";
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { readBody } from "./body.ts";
 import { type Route, sendJson } from "./server.ts";
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, ToolInfo } from "@didactyl/agent";
-import { actionOf, DidactylError, parseArguments, type Tool } from "@didactyl/core";
+import { actionOf, parseArguments, type Tool } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import type { Home } from "../home/home.ts";
 import { withViewer } from "../skills/viewer.ts";

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 
 const optional = z.string().optional().catch(undefined);

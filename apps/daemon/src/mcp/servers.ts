@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, type Tool, type ToolSet } from "@didactyl/core";
+import type { Tool, ToolSet } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import * as z from "zod";
 import type { Log } from "../log.ts";
 import type { ServerConfig } from "./config.ts";

@@ -1,4 +1,4 @@
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { Agent, buildConnector, fetch as undiciFetch } from "undici";
 import type { AddressGuard } from "./guard.ts";
 

@@ -1,7 +1,7 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import ipaddr from "ipaddr.js";
 
 export interface GuardOptions {

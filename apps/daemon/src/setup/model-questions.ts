@@ -1,6 +1,6 @@
 import { autocomplete, password, select, text } from "@clack/prompts";
 import { findLocalServers, listModels, PROVIDERS, parseHttpUrl } from "@didactyl/agent/settings";
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import { checkConfig } from "../config/load.ts";
 import { printable } from "../terminal/text.ts";
 import { answer, problemWith, say } from "./questions.ts";

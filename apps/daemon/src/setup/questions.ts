@@ -1,7 +1,7 @@
 import { confirm, intro, isCancel, log, outro, password } from "@clack/prompts";
 import { PUBLIC_RELAYS } from "@didactyl/agent/settings";
-import { DidactylError, messageOf } from "@didactyl/core";
 import { parsePublicKey } from "@didactyl/signer-interface";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 
 export const begin = (): void => intro("Set up your agent. Enter takes the default.");

@@ -1,6 +1,6 @@
 import type { Settings } from "@didactyl/agent";
 import { PROVIDERS, PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS } from "@didactyl/agent/settings";
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { type Edit, editJsonc, parseJsonc } from "../config/jsonc.ts";
 import { checkConfig, loadConfig, namedBy, parseConfig } from "../config/load.ts";

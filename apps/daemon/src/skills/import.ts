@@ -1,6 +1,6 @@
 import type { Agent } from "@didactyl/agent";
-import { DidactylError, messageOf } from "@didactyl/core";
 import type { SkillFile } from "@didactyl/skills/file";
+import { DidactylError, messageOf } from "@didactyl/util";
 import * as z from "zod";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { say, tell } from "../terminal/text.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent, SkillState } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
 import { formatSkillFile } from "@didactyl/skills/file";
+import { DidactylError } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, parse } from "node:path";
-import { DidactylError } from "@didactyl/core";
 import { parseSkillFile, type SkillFile } from "@didactyl/skills/file";
+import { DidactylError } from "@didactyl/util";
 import { getBOMEncoding } from "@exodus/bytes/encoding.js";
 import { resolvePath } from "../home/files.ts";
 

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent } from "@didactyl/agent";
-import { DidactylError, type Tool } from "@didactyl/core";
-import { identifierOf, type LocalStorage, memoryStorage, newestFirst } from "@didactyl/nostr";
+import type { Tool } from "@didactyl/core";
+import { identifierOf, newestFirst } from "@didactyl/nostr";
 import { mirroredEvents } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, type LocalStorage, memoryStorage } from "@didactyl/util";
 import { loadConfig } from "../config/load.ts";
 import { startDaemon } from "../daemon.ts";
 import type { Home } from "../home/home.ts";

@@ -3,7 +3,7 @@ import { rmSync, unwatchFile, watchFile, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent } from "@didactyl/agent";
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import * as z from "zod";
 import { readStored, writePrivate } from "../home/files.ts";
 import type { Home } from "../home/home.ts";

@@ -1,7 +1,7 @@
 import { type Agent, createAgent } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
-import { type LocalStorage, memoryStorage, systemClock, type Transport, within } from "@didactyl/nostr";
+import type { Transport } from "@didactyl/nostr";
 import type { Signer } from "@didactyl/signer-interface";
+import { DidactylError, type LocalStorage, memoryStorage, systemClock, within } from "@didactyl/util";
 import type { LoadedConfig } from "../config/load.ts";
 import { curve } from "../curve.ts";
 

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import type { Conversation } from "../conversation.ts";
 import type { Screen } from "./screen.ts";
 import { paint, printable } from "./text.ts";

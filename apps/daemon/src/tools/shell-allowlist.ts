@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { parse } from "shell-quote";
 import type { Argv } from "./shell-process.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import { type Argv, runBounded } from "./shell-process.ts";
 
 export interface Sandbox {

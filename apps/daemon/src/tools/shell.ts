@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import { DidactylError, defineTool, messageOf, type Tool } from "@didactyl/core";
+import { defineTool, type Tool } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import * as z from "zod";
 import { allowedArguments } from "./shell-allowlist.ts";
 import { type Argv, type Finished, runBounded } from "./shell-process.ts";

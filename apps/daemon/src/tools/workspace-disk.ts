@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { access, constants, mkdir, open, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { DidactylError, type Label, type Tool } from "@didactyl/core";
-import { keyedQueue, type LocalStorage } from "@didactyl/nostr";
+import type { Label, Tool } from "@didactyl/core";
 import type { Workspace, WorkspaceFile, WorkspaceFolder } from "@didactyl/tools-local";
+import { DidactylError, keyedQueue, type LocalStorage } from "@didactyl/util";
 import { type Bounds, type BoundsOptions, boundsOf, isWithin, statOf } from "./workspace-bounds.ts";
 import { loadMarks, type Marks } from "./workspace-marks.ts";
 

@@ -2,8 +2,7 @@ import type { BigIntStats } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DidactylError } from "@didactyl/core";
-import { type LocalStorage, parseJson } from "@didactyl/nostr";
+import { DidactylError, type LocalStorage, parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { type Bounds, isWithin, statOf } from "./workspace-bounds.ts";
 

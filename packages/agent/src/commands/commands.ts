@@ -1,4 +1,4 @@
-import { messageOf } from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import type { End, Run } from "../journal/run.ts";
 import type { Dispatch } from "../run/dispatch.ts";

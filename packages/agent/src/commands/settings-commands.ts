@@ -1,6 +1,6 @@
-import { messageOf } from "@didactyl/core";
 import type { OwnRelays } from "@didactyl/nostr";
 import { timeIn } from "@didactyl/skills";
+import { messageOf } from "@didactyl/util";
 import type { Base } from "../base.ts";
 import type { Models } from "../models.ts";
 import type { Portable } from "../settings/portable.ts";

@@ -1,5 +1,5 @@
 import type { Standing } from "@didactyl/core";
-import { parseJson } from "@didactyl/nostr";
+import { parseJson } from "@didactyl/util";
 import type { End, Run } from "../journal/run.ts";
 import type { Dispatch } from "../run/dispatch.ts";
 

@@ -1,14 +1,6 @@
-import {
-  byteLength,
-  type Changes,
-  DAY,
-  type DirectMessage,
-  keyedQueue,
-  MAX_CLOCK_SKEW,
-  seconds,
-  tagValue,
-} from "@didactyl/nostr";
+import { type DirectMessage, MAX_CLOCK_SKEW, tagValue } from "@didactyl/nostr";
 import { timeIn } from "@didactyl/skills";
+import { byteLength, type Changes, DAY, keyedQueue, seconds } from "@didactyl/util";
 import type { Base } from "../base.ts";
 import { commandOf, IMMEDIATE } from "../commands/parse.ts";
 import type { Journal } from "../journal/journal.ts";

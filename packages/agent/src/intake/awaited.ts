@@ -1,5 +1,5 @@
-import { abortable } from "@didactyl/core";
-import { type Changes, type DirectMessage, partJoiner, readRows, tagValues } from "@didactyl/nostr";
+import { type DirectMessage, partJoiner, tagValues } from "@didactyl/nostr";
+import { abortable, type Changes, readRows } from "@didactyl/util";
 import * as z from "zod";
 import type { Base } from "../base.ts";
 

@@ -1,4 +1,4 @@
-import { type Clock, DAY, MINUTE, seconds } from "@didactyl/nostr";
+import { type Clock, DAY, MINUTE, seconds } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 
 /** Messages taken from one sender who is not the admin. A bot that answers our answers meets these, and falls silent. */

@@ -1,7 +1,6 @@
-import { messageOf } from "@didactyl/core";
-import { DAY, HOUR, type Inbox, openInbox, seconds } from "@didactyl/nostr";
+import { type Inbox, openInbox } from "@didactyl/nostr";
+import { DAY, HOUR, messageOf, seconds, union } from "@didactyl/util";
 import type { Base } from "../base.ts";
-import { union } from "../journal/messages.ts";
 import type { Seen } from "../journal/seen.ts";
 import type { Messenger } from "../messenger.ts";
 import type { Admission } from "./admission.ts";

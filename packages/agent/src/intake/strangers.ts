@@ -1,5 +1,5 @@
-import { messageOf } from "@didactyl/core";
-import { DAY, type Protocol, readKey, seconds } from "@didactyl/nostr";
+import type { Protocol } from "@didactyl/nostr";
+import { DAY, messageOf, readKey, seconds } from "@didactyl/util";
 import * as z from "zod";
 import type { Base } from "../base.ts";
 import type { Messenger } from "../messenger.ts";

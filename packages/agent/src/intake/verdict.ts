@@ -1,5 +1,5 @@
+import { union } from "@didactyl/util";
 import { parseCommand } from "../commands/parse.ts";
-import { union } from "../journal/messages.ts";
 import type { Asker, Run } from "../journal/run.ts";
 
 /** How far the admin's clock may lag ours, for a bare "yes" to count as written after the question. */

@@ -1,5 +1,4 @@
-import { DidactylError } from "@didactyl/core";
-import { type Changes, type LocalStorage, readKey, readRows } from "@didactyl/nostr";
+import { type Changes, DidactylError, type LocalStorage, readKey, readRows } from "@didactyl/util";
 import * as z from "zod";
 import { type Run, runSchema } from "./run.ts";
 

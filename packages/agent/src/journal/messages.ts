@@ -19,9 +19,3 @@ export const stepSchema: z.ZodType<Step> = z.discriminatedUnion("role", [
   }),
   z.object({ role: z.literal("tool"), callId: z.string(), content: z.string() }),
 ]);
-
-export function union<Value>(...lists: (readonly Value[] | undefined)[]): Value[] {
-  const values = new Set<Value>();
-  for (const list of lists) if (list) for (const value of list) values.add(value);
-  return [...values];
-}

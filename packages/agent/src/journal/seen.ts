@@ -1,4 +1,5 @@
-import { type Changes, type Clock, DAY, type LocalStorage, readKey, seconds, WRAP_LOOK_BACK } from "@didactyl/nostr";
+import { WRAP_LOOK_BACK } from "@didactyl/nostr";
+import { type Changes, type Clock, DAY, type LocalStorage, readKey, seconds } from "@didactyl/util";
 import * as z from "zod";
 
 const FLOOR_KEY = "meta/floor";

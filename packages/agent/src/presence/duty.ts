@@ -1,4 +1,4 @@
-import { DAY, within } from "@didactyl/nostr";
+import { DAY, within } from "@didactyl/util";
 import type { AgentOptions } from "../agent.ts";
 import type { Listener } from "../intake/listener.ts";
 import type { Journal } from "../journal/journal.ts";

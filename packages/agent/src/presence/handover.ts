@@ -1,14 +1,5 @@
-import { messageOf } from "@didactyl/core";
-import {
-  answeredOnRelays,
-  isSignerAway,
-  keyedQueue,
-  MAX_CLOCK_SKEW,
-  type Protocol,
-  type Records,
-  seconds,
-  within,
-} from "@didactyl/nostr";
+import { answeredOnRelays, isSignerAway, MAX_CLOCK_SKEW, type Protocol, type Records } from "@didactyl/nostr";
+import { keyedQueue, messageOf, seconds, within } from "@didactyl/util";
 import * as z from "zod";
 import type { Base } from "../base.ts";
 import type { Journal } from "../journal/journal.ts";

@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
-import { newestFirst, RECORD, type Store, seconds, within } from "@didactyl/nostr";
+import { newestFirst, RECORD, type Store } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, seconds, within } from "@didactyl/util";
 import type { Base } from "../base.ts";
 
 export const PRESENCE = { kind: RECORD, d: "didactyl/presence" };

@@ -1,16 +1,6 @@
-import { abortable, DidactylError, messageOf } from "@didactyl/core";
-import {
-  backoff,
-  identifierOf,
-  isSignerAway,
-  keyedQueue,
-  parseJson,
-  pause,
-  RECORD,
-  type Records,
-  type Store,
-} from "@didactyl/nostr";
+import { identifierOf, isSignerAway, RECORD, type Records, type Store } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { abortable, backoff, DidactylError, keyedQueue, messageOf, parseJson, pause } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import type { AgentOptions, AgentStatus } from "../agent.ts";

@@ -1,5 +1,5 @@
 import type { Step } from "@didactyl/core";
-import { byteLength } from "@didactyl/nostr";
+import { byteLength } from "@didactyl/util";
 
 /** As JSON. Any two parts of a long DM hold over 26,000 bytes together, so this makes ten at most. */
 const MAX_ANSWER_BYTES = 120_000;

@@ -1,6 +1,6 @@
-import { type Attached, abortable, messageOf, type ToolSet } from "@didactyl/core";
+import type { Attached, ToolSet } from "@didactyl/core";
+import { abortable, messageOf, union } from "@didactyl/util";
 import type { Base } from "../base.ts";
-import { union } from "../journal/messages.ts";
 import type { Run } from "../journal/run.ts";
 
 /** Images are too large to journal. Those of this many messages stay in memory, for questions that follow them. */

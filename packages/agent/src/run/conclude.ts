@@ -1,5 +1,6 @@
 import type { Label } from "@didactyl/core";
-import type { Changes, Parcel } from "@didactyl/nostr";
+import type { Parcel } from "@didactyl/nostr";
+import type { Changes } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Outcome } from "../agent.ts";
 import type { Base } from "../base.ts";

@@ -3,7 +3,6 @@ import {
   actionOf,
   decide,
   execute,
-  messageOf,
   parseArguments,
   type Registry,
   refusal,
@@ -13,11 +12,11 @@ import {
   type ToolResult,
   whyClosed,
 } from "@didactyl/core";
+import { messageOf, union } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import type { Base } from "../base.ts";
 import type { Budget } from "../budget.ts";
 import type { Journal } from "../journal/journal.ts";
-import { union } from "../journal/messages.ts";
 import type { Run } from "../journal/run.ts";
 import type { Subject } from "./question.ts";
 

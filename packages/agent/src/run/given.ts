@@ -1,6 +1,6 @@
 import type { Step } from "@didactyl/core";
-import { parseJson } from "@didactyl/nostr";
 import { decodeNip19 } from "@didactyl/signer-interface";
+import { parseJson } from "@didactyl/util";
 
 export interface Transcript {
   /** Texts that the model did not write. */

@@ -1,5 +1,5 @@
 import { type Registry, type Standing, type Step, specOf, type Tool, tokensOfRequest, whyClosed } from "@didactyl/core";
-import { parseJson } from "@didactyl/nostr";
+import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { toolTokens } from "./sizes.ts";
 

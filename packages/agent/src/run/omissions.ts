@@ -1,5 +1,5 @@
 import type { Omission } from "@didactyl/core";
-import { type Changes, readKey } from "@didactyl/nostr";
+import { type Changes, readKey } from "@didactyl/util";
 import * as z from "zod";
 import type { Base } from "../base.ts";
 

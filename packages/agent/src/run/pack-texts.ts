@@ -1,8 +1,9 @@
 // Packs add text to the admin's prompt, such as the newest memories. Providers cache a prompt's unchanged start, so
 // the system text keeps what the thread began with, and a new line comes with the next message and stays there.
 // When the thread is summarised or begun anew, or a pack withdraws a line, all of it is taken afresh.
-import { messageOf, type ToolSet } from "@didactyl/core";
-import { readKey } from "@didactyl/nostr";
+
+import type { ToolSet } from "@didactyl/core";
+import { messageOf, readKey } from "@didactyl/util";
 import * as z from "zod";
 import type { Base } from "../base.ts";
 

@@ -1,11 +1,10 @@
 import { assemble, type Resolution, type Template, toMarkdown } from "@didactyl/context";
 import type { Standing } from "@didactyl/core";
-import { parseJson } from "@didactyl/nostr";
 import { matchDm, type Skill, type Skills, SOUL, termsOf, timeIn } from "@didactyl/skills";
+import { parseJson, union } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import type { Base } from "../base.ts";
-import { union } from "../journal/messages.ts";
 import type { Plan, Run } from "../journal/run.ts";
 import type { Models } from "../models.ts";
 import type { Thread } from "../threads/threads.ts";

@@ -1,5 +1,5 @@
 import type { Action } from "@didactyl/core";
-import { HOUR } from "@didactyl/nostr";
+import { HOUR } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Question, Run } from "../journal/run.ts";
 

@@ -1,13 +1,5 @@
-import {
-  abortable,
-  cutToTokens,
-  type Message,
-  type Model,
-  specOf,
-  type ToolSpec,
-  tokensOfRequest,
-} from "@didactyl/core";
-import { union } from "../journal/messages.ts";
+import { cutToTokens, type Message, type Model, specOf, type ToolSpec, tokensOfRequest } from "@didactyl/core";
+import { abortable, union } from "@didactyl/util";
 import type { Plan, Run } from "../journal/run.ts";
 import { type Exchange, messagesOf, sizeOf, userMessageOf } from "../threads/exchange.ts";
 import type { Summaries } from "../threads/summary.ts";

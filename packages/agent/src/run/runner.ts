@@ -1,4 +1,4 @@
-import { abortable } from "@didactyl/core";
+import { abortable } from "@didactyl/util";
 import type { Base } from "../base.ts";
 import type { Budget } from "../budget.ts";
 import { type Command, commandOf } from "../commands/parse.ts";

@@ -1,5 +1,4 @@
-import { messageOf } from "@didactyl/core";
-import { backoff } from "@didactyl/nostr";
+import { backoff, messageOf } from "@didactyl/util";
 import type { Base } from "../base.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Run } from "../journal/run.ts";

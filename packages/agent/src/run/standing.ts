@@ -1,5 +1,5 @@
 import type { Standing } from "@didactyl/core";
-import { union } from "../journal/messages.ts";
+import { union } from "@didactyl/util";
 import type { Run } from "../journal/run.ts";
 import type { People } from "../people.ts";
 import type { Exchange } from "../threads/exchange.ts";

@@ -1,9 +1,9 @@
-import { abortable, messageOf, runLoop } from "@didactyl/core";
+import { runLoop } from "@didactyl/core";
 import { nameFor } from "@didactyl/skills";
+import { abortable, messageOf, union } from "@didactyl/util";
 import type { Base } from "../base.ts";
 import type { Budget } from "../budget.ts";
 import type { Journal } from "../journal/journal.ts";
-import { union } from "../journal/messages.ts";
 import type { End, Run } from "../journal/run.ts";
 import { type Models, NO_MODEL } from "../models.ts";
 import type { Threads } from "../threads/threads.ts";

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import type { SettingsChange } from "../agent.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
 

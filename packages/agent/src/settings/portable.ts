@@ -1,14 +1,5 @@
-import { DidactylError, messageOf } from "@didactyl/core";
-import {
-  identifierOf,
-  isSignerAway,
-  keyedQueue,
-  type Network,
-  RECORD,
-  type Records,
-  readKey,
-  type Store,
-} from "@didactyl/nostr";
+import { identifierOf, isSignerAway, type Network, RECORD, type Records, type Store } from "@didactyl/nostr";
+import { DidactylError, keyedQueue, messageOf, readKey } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";

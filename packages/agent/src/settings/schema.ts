@@ -1,6 +1,6 @@
-import { messageOf } from "@didactyl/core";
-import { API_NAMES, parseHttpUrl } from "@didactyl/core/models";
+import { API_NAMES } from "@didactyl/core/models";
 import { parsePublicKey } from "@didactyl/signer-interface";
+import { messageOf, parseHttpUrl } from "@didactyl/util";
 import * as z from "zod";
 
 /** A string schema that runs `parse` and turns what it throws into an issue. */

@@ -1,4 +1,5 @@
-import { listModels, PROVIDERS, type ProviderName, parseHttpUrl } from "@didactyl/core/models";
+import { listModels, PROVIDERS, type ProviderName } from "@didactyl/core/models";
+import { parseHttpUrl } from "@didactyl/util";
 import type { Settings } from "./schema.ts";
 import { trialModel } from "./trial.ts";
 

@@ -1,5 +1,6 @@
-import { cipherOf, identifierOf, parseJson, RECORD } from "@didactyl/nostr";
+import { cipherOf, identifierOf, RECORD } from "@didactyl/nostr";
 import type { NostrEvent, Signer } from "@didactyl/signer-interface";
+import { parseJson } from "@didactyl/util";
 import { isTree, sift, type Tree, toSettings } from "./paths.ts";
 
 const SKILL_KINDS = [31123, 31124];

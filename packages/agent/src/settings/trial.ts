@@ -1,6 +1,6 @@
 // What set-up and `doctor` find out about a model before anyone relies on it.
+
 import {
-  DidactylError,
   type Message,
   type Model,
   type ModelWindow,
@@ -10,6 +10,7 @@ import {
   tokensOfRequest,
 } from "@didactyl/core";
 import { modelCatalog } from "@didactyl/core/models";
+import { DidactylError } from "@didactyl/util";
 import type { Agent } from "../agent.ts";
 import type { Settings } from "./schema.ts";
 

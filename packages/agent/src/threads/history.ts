@@ -1,14 +1,5 @@
-import { messageOf } from "@didactyl/core";
-import {
-  byteLength,
-  identifierOf,
-  keyedQueue,
-  onAbort,
-  RECORD,
-  type Records,
-  readKey,
-  type Store,
-} from "@didactyl/nostr";
+import { identifierOf, RECORD, type Records, type Store } from "@didactyl/nostr";
+import { byteLength, keyedQueue, messageOf, onAbort, readKey } from "@didactyl/util";
 import * as z from "zod";
 import type { Base } from "../base.ts";
 import { chore } from "../chore.ts";

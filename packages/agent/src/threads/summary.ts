@@ -1,8 +1,8 @@
-import { abortable, codeOf, cutToTokens, type Message, type Model, messageOf } from "@didactyl/core";
+import { cutToTokens, type Message, type Model } from "@didactyl/core";
+import { abortable, codeOf, messageOf, union } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Base } from "../base.ts";
 import type { Budget } from "../budget.ts";
-import { union } from "../journal/messages.ts";
 import { ADMIN } from "../journal/run.ts";
 import type { Models } from "../models.ts";
 import { freeOf, threadTokens } from "../run/sizes.ts";

@@ -1,4 +1,4 @@
-import { type Changes, type Clock, HOUR, type LocalStorage, readRows } from "@didactyl/nostr";
+import { type Changes, type Clock, HOUR, type LocalStorage, readRows } from "@didactyl/util";
 import { type Exchange, exchangeSchema, fitted, sizeOf, tokensOf, withoutForeign } from "./exchange.ts";
 
 const IDLE_MS = 6 * HOUR * 1000;

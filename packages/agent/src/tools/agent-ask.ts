@@ -1,6 +1,6 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import { within } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
+import { within } from "@didactyl/util";
 import * as z from "zod";
 import type { Base } from "../base.ts";
 import type { Awaited } from "../intake/awaited.ts";

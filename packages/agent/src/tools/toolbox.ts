@@ -1,5 +1,6 @@
 import { type Registry, type ToolSet, toolRegistry } from "@didactyl/core";
-import { type Host, type Records, type Store, storageCorner } from "@didactyl/nostr";
+import type { Host, Records, Store } from "@didactyl/nostr";
+import { storageCorner } from "@didactyl/util";
 import type { AgentOptions } from "../agent.ts";
 import type { Base } from "../base.ts";
 import type { Messenger } from "../messenger.ts";

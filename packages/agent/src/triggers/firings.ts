@@ -1,6 +1,6 @@
 import type { Label } from "@didactyl/core";
-import { type Changes, HOUR } from "@didactyl/nostr";
 import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills";
+import { type Changes, HOUR } from "@didactyl/util";
 import type { Base } from "../base.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { End, Run } from "../journal/run.ts";

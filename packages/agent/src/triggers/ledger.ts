@@ -1,5 +1,5 @@
-import { type Changes, type LocalStorage, readRows } from "@didactyl/nostr";
 import { nameFor } from "@didactyl/skills";
+import { type Changes, type LocalStorage, readRows } from "@didactyl/util";
 import * as z from "zod";
 import type { Firing } from "../agent.ts";
 

@@ -1,6 +1,5 @@
-import { DidactylError, messageOf } from "@didactyl/core";
-import { byteLength, type Changes } from "@didactyl/nostr";
 import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills";
+import { byteLength, type Changes, DidactylError, messageOf } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Base } from "../base.ts";
 import { chore } from "../chore.ts";

@@ -1,7 +1,8 @@
-import { type Label, messageOf } from "@didactyl/core";
-import { type Changes, DAY, MAX_CLOCK_SKEW, seconds } from "@didactyl/nostr";
+import type { Label } from "@didactyl/core";
+import { MAX_CLOCK_SKEW } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { loadCron, nameFor, type Skill, type Trigger, timeIn } from "@didactyl/skills";
+import { type Changes, DAY, messageOf, seconds } from "@didactyl/util";
 import type { Base } from "../base.ts";
 import { rateLimiter } from "../intake/limits.ts";
 import type { Seen } from "../journal/seen.ts";

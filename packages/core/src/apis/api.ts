@@ -1,7 +1,8 @@
 // The port of a wire format. An adapter turns a request into a body, and a body or a stream into an answer. Routing,
 // retries, HTTP, windows and learning from refusals are in `models/`, and are the same for all.
+
+import type { Fields } from "@didactyl/util";
 import type { AssistantMessage, ModelParameters, ToolCall, ToolMessage, ToolSpec, UserMessage } from "../model.ts";
-import type { Fields } from "../models/json.ts";
 import type { ProviderName } from "../models/providers.ts";
 
 export const API_NAMES = ["chat", "responses", "messages", "ollama"] as const;

@@ -1,6 +1,7 @@
 // Anthropic's Messages API. It caches only up to a mark, and wants thinking blocks back as they came.
+
+import { type Fields, parseJson } from "@didactyl/util";
 import * as z from "zod";
-import { type Fields, parseJson } from "../models/json.ts";
 import type { Answer, Api, ApiMessage, ApiRequest, StreamReader } from "./api.ts";
 import {
   argumentsText,

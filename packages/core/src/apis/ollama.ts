@@ -1,6 +1,7 @@
 // Ollama's own API. Only here can a request set the window, and ask for an error in place of silently lost messages.
+
+import { type Fields, parseJson } from "@didactyl/util";
 import * as z from "zod";
-import { type Fields, parseJson } from "../models/json.ts";
 import type { Answer, Api, ApiMessage, ApiRequest, StreamReader } from "./api.ts";
 import { argumentsText, count, functionTool, splitDataUrl } from "./shared.ts";
 

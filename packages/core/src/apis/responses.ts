@@ -1,6 +1,7 @@
 // OpenAI's Responses API, with nothing stored at the provider: reasoning comes back encrypted, and is sent again.
+
+import type { Fields } from "@didactyl/util";
 import * as z from "zod";
-import type { Fields } from "../models/json.ts";
 import type { Answer, Api, ApiMessage, ApiRequest, StreamReader } from "./api.ts";
 import { argumentsText, count, joinParts, type Part, reasoningIn } from "./shared.ts";
 

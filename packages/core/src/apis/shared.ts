@@ -1,7 +1,8 @@
 // What more than one wire format needs.
+
+import { type Fields, isFields } from "@didactyl/util";
 import * as z from "zod";
 import type { ToolCall, ToolSpec } from "../model.ts";
-import { type Fields, isFields } from "../models/json.ts";
 import type { ApiMessage } from "./api.ts";
 
 /** A count of tokens. A missing or malformed one must not spoil the answer that it came with. */

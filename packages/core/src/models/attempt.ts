@@ -1,5 +1,6 @@
 // One request to one model: its body with the model's quirks allowed for, and what came of it.
 
+import { type Fields, isFields, pickFields } from "@didactyl/util";
 import type { ApiUsage } from "../apis/api.ts";
 import { DEFAULT_MAX_TOKENS } from "../apis/messages.ts";
 import { APIS } from "../apis/table.ts";
@@ -9,7 +10,6 @@ import { messageOfAnswer, priced, readsWeb } from "./completion.ts";
 import type { Addressee } from "./diagnosis.ts";
 import { headersFor, urlAt } from "./endpoint.ts";
 import { type Fault, requestAnswer } from "./http.ts";
-import { type Fields, isFields, pickFields } from "./json.ts";
 import type { ModelOptions, Prices } from "./options.ts";
 import type { Quirks } from "./quirks.ts";
 import { portableSpec } from "./schema.ts";

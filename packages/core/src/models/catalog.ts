@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.ts";
+import type { Clock } from "@didactyl/util";
 import type { Model } from "../model.ts";
 import { lazyClient } from "./connect.ts";
 import { firstThatWorks } from "./fallback.ts";

@@ -1,6 +1,5 @@
 // One model at one endpoint. It remembers what the server has told and refused, and sends each request accordingly.
-import { abortable } from "../clock.ts";
-import { codeOf } from "../error.ts";
+import { abortable, codeOf } from "@didactyl/util";
 import type { Completion, Message, ModelRequest } from "../model.ts";
 import { type Target, toolsSent } from "./attempt.ts";
 import { discover, OLLAMA_TOKENS } from "./discovery.ts";

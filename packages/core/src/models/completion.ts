@@ -1,8 +1,9 @@
 // Turns what a server answered into the message that a thread keeps.
+
+import { parseJson } from "@didactyl/util";
 import type { Answer, ApiUsage } from "../apis/api.ts";
 import type { AssistantMessage, ModelRequest, ToolCall, Usage } from "../model.ts";
 import { isPortableId, uniqueIds } from "./call-ids.ts";
-import { parseJson } from "./json.ts";
 import type { ModelOptions, Prices } from "./options.ts";
 import { writtenCalls } from "./written-calls.ts";
 

@@ -1,11 +1,11 @@
 // What a server tells about its models before any is asked: names, windows, prices, and whether it is Ollama.
+
+import { DidactylError, type Fields } from "@didactyl/util";
 import * as z from "zod";
 import { APIS } from "../apis/table.ts";
-import { DidactylError } from "../error.ts";
 import { diagnose } from "./diagnosis.ts";
 import { type Endpoint, headersFor, urlAt } from "./endpoint.ts";
 import { requestJson } from "./http.ts";
-import type { Fields } from "./json.ts";
 import type { Prices } from "./options.ts";
 
 const TIMEOUT_MS = 5000;

@@ -1,7 +1,5 @@
+import { type Clock, DidactylError, parseHttpUrl, systemClock } from "@didactyl/util";
 import type { ApiName } from "../apis/api.ts";
-import { type Clock, systemClock } from "../clock.ts";
-import { DidactylError } from "../error.ts";
-import { parseHttpUrl } from "./address.ts";
 import type { EndpointOptions } from "./options.ts";
 import { PROVIDERS, type ProviderName, providerAt, providerNamed } from "./providers.ts";
 

@@ -1,4 +1,4 @@
-import { codeOf, DidactylError, messageOf } from "../error.ts";
+import { codeOf, DidactylError, messageOf } from "@didactyl/util";
 import type { Model } from "../model.ts";
 import type { Client, Patience } from "./options.ts";
 

@@ -1,9 +1,8 @@
 // One HTTP request to a model server: its deadline, its size limit, and a body that is whole or streamed.
+
+import { type Clock, type Fields, isFields, messageOf, parseJson } from "@didactyl/util";
 import { createParser } from "eventsource-parser";
 import type { Answer, Api, StreamReader } from "../apis/api.ts";
-import type { Clock } from "../clock.ts";
-import { messageOf } from "../error.ts";
-import { type Fields, isFields, parseJson } from "./json.ts";
 import { type Refusal, refusalInside, refusalOf } from "./refusal.ts";
 
 /** A stream wraps every token in a few hundred bytes, so this leaves room for about 100,000 of them. */

@@ -1,5 +1,5 @@
+import type { Clock } from "@didactyl/util";
 import type { ApiName } from "../apis/api.ts";
-import type { Clock } from "../clock.ts";
 import type { Completion, Model, ModelRequest } from "../model.ts";
 
 /** Dollars for a million tokens. Without a price of their own, cached tokens cost as much as other input. */

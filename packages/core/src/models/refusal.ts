@@ -1,6 +1,7 @@
 // A server's error, in any of the shapes that servers give it.
+
+import { isFields } from "@didactyl/util";
 import * as z from "zod";
-import { isFields } from "./json.ts";
 
 export interface Refusal {
   kind: "refusal";

@@ -1,7 +1,7 @@
 // Sends a request until it is answered. After a refusal the request is changed, and after a passing fault it waits.
+
+import { DidactylError, pause } from "@didactyl/util";
 import type { ApiName } from "../apis/api.ts";
-import { sleep } from "../clock.ts";
-import { DidactylError } from "../error.ts";
 import type { Completion, ModelRequest } from "../model.ts";
 import { tokensOfRequest } from "../tokens.ts";
 import { attempt, maxTokensSent, type Target, toolsSent } from "./attempt.ts";
@@ -113,7 +113,7 @@ export async function completeWithRetries(
     const askedWaitMs = (outcome.kind === "refusal" && outcome.retryAfterMs) || 0;
     if (diagnosis.temporary && retries < patience.retries && askedWaitMs <= patience.longestWaitMs) {
       const backOffMs = FIRST_WAIT_MS * 2 ** retries++ * (0.75 + Math.random() / 2);
-      await sleep(endpoint.clock, Math.max(askedWaitMs, backOffMs), request.signal);
+      await pause(endpoint.clock, Math.max(askedWaitMs, backOffMs), request.signal);
     } else if (!mayAdjust || askedWaitMs > 0 || !(await investigate(outcome, diagnosis.code))) throw failure(diagnosis);
   }
 }

@@ -1,8 +1,9 @@
 // Each server compiles or checks tool schemas in its own way, and one keyword that it dislikes fails the whole
 // request. So a schema is rebuilt from the keywords that are known to pass. Calls are still checked against the
 // tool's full schema, and a call that breaks a rule which the model was not shown gets that rule as its error.
+
+import { type Fields, isFields } from "@didactyl/util";
 import type { ToolSpec } from "../model.ts";
-import { type Fields, isFields } from "./json.ts";
 
 /** `common` suits every server that we know. `plain` is for one that refuses even that: types and descriptions only. */
 export type SchemaLevel = "common" | "plain";

@@ -1,9 +1,10 @@
 // Makes a thread valid for any server, whichever model wrote it and however badly.
+
+import { type Fields, isFields, parseJson, pickFields } from "@didactyl/util";
 import type { ApiMessage } from "../apis/api.ts";
 import { splitExchanges } from "../fit.ts";
 import type { AssistantMessage, Message, UserMessage } from "../model.ts";
 import { isPortableId, uniqueIds } from "./call-ids.ts";
-import { type Fields, isFields, parseJson, pickFields } from "./json.ts";
 import type { Quirks } from "./quirks.ts";
 
 const IMAGE_NOTE = "[An image was attached here, but this model could not read it.]";

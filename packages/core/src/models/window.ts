@@ -1,6 +1,6 @@
 // A model's window is one number: set by its owner, told by its server, or learned from a refusal. Sizes are
 // estimated without a tokenizer, so the server's own counts say how far off the estimate runs for this model.
-import { codeOf } from "../error.ts";
+import { codeOf } from "@didactyl/util";
 import type { Model, ModelWindow } from "../model.ts";
 import { tokensOfRequest } from "../tokens.ts";
 

@@ -1,6 +1,7 @@
 // A small model, or a server with the wrong chat template, often writes its tool call into the text.
+
+import { isFields, parseJson } from "@didactyl/util";
 import type { ToolCall } from "../model.ts";
-import { isFields, parseJson } from "./json.ts";
 
 type Written = Pick<ToolCall, "name" | "arguments">;
 

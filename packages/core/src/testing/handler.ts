@@ -1,5 +1,5 @@
+import { messageOf } from "@didactyl/util";
 import * as z from "zod";
-import { messageOf } from "../error.ts";
 import type { AssistantMessage, Message } from "../model.ts";
 import { callIds, type Move, messageFor, nextMove, type Script, transcriptFault } from "./script.ts";
 

@@ -1,4 +1,4 @@
-import { DidactylError } from "../error.ts";
+import { DidactylError } from "@didactyl/util";
 import type { Model, ModelRequest } from "../model.ts";
 import { callIds, messageFor, nextMove, type Script, transcriptFault } from "./script.ts";
 

@@ -1,5 +1,5 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { backoff, type Clock, pause, systemClock } from "../clock.ts";
+import { backoff, type Clock, pause, systemClock } from "@didactyl/util";
 import type { Transport } from "../transport.ts";
 
 const IN_FLIGHT = 10;

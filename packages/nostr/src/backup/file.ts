@@ -1,6 +1,7 @@
 import { type Curve, eventSchema, isAuthentic, type NostrEvent } from "@didactyl/signer-interface";
+import { parseJson } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
-import { newestFirst, parseJson } from "../events.ts";
+import { newestFirst } from "../events.ts";
 
 /** A blank line, a comment or a Markdown fence. */
 const NO_EVENT = /^\s*($|#|\/\/|```)/;

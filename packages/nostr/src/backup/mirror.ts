@@ -1,5 +1,5 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import type { LocalStorage } from "../storage.ts";
+import type { LocalStorage } from "@didactyl/util";
 import { openMirror } from "../store/mirror.ts";
 import { hasVersions } from "./versions.ts";
 

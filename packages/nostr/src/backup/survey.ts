@@ -1,5 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { isPrivateHost, relayUrls } from "../address.ts";
+import { isPrivateHost } from "@didactyl/util";
+import { relayUrls } from "../address.ts";
 import { listedRelays } from "../store/own-relays.ts";
 import { STATE_KINDS } from "../store/sync.ts";
 import type { Report, Transport } from "../transport.ts";

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { tagValues } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 import { isSignerAway } from "../warning.ts";

@@ -1,6 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DAY, seconds } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
-import { DAY, seconds } from "../clock.ts";
 import type { Parcel } from "../outbox.ts";
 import type { Runtime } from "../runtime.ts";
 import { CHAT_MESSAGE, cipherOf, FILE_MESSAGE, LEGACY_DM, type Protocol, rumorOf, wrap } from "./envelope.ts";

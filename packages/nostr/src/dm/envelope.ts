@@ -1,6 +1,5 @@
 import {
   type Cipher,
-  DidactylError,
   type EventTemplate,
   eventId,
   eventSchema,
@@ -10,9 +9,8 @@ import {
   unsignedEventSchema,
 } from "@didactyl/signer-interface";
 import { keySigner } from "@didactyl/signer-interface/key";
+import { DAY, DidactylError, parseJson, seconds } from "@didactyl/util";
 import { randomBytes } from "@noble/hashes/utils.js";
-import { DAY, seconds } from "../clock.ts";
-import { parseJson } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 
 export const LEGACY_DM = 4;

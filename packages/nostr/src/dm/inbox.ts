@@ -1,10 +1,10 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { backoff, DAY, HOUR, messageOf, pause } from "@didactyl/util";
 import QuickLRU from "quick-lru";
-import { backoff, DAY, HOUR, pause } from "../clock.ts";
 import { sizeOf } from "../relay/pages.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Filter } from "../transport.ts";
-import { isSignerAway, reasonOf } from "../warning.ts";
+import { isSignerAway } from "../warning.ts";
 import { type Watch, watch } from "../watch.ts";
 import {
   CHAT_MESSAGE,
@@ -90,7 +90,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
       .then(() => options.onMessages(batch))
       .catch(async (error) => {
         if (stopped) return;
-        warn("inbox", `Messages could not be recorded, and will be tried again: ${reasonOf(error)}`);
+        warn("inbox", `Messages could not be recorded, and will be tried again: ${messageOf(error)}`);
         backlog.push(...batch);
         cancelBacklog = clock.after(5000, handOver);
       })
@@ -106,7 +106,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
         return await decrypt();
       } catch (error) {
         if (!isSignerAway(error)) return undefined;
-        if (failures === 0) warn("signer_unavailable", `Messages are waiting for the signer. ${reasonOf(error)}`);
+        if (failures === 0) warn("signer_unavailable", `Messages are waiting for the signer. ${messageOf(error)}`);
         await pause(clock, backoff(failures), stopping);
       }
     }

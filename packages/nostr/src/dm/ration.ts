@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.ts";
+import type { Clock } from "@didactyl/util";
 
 /** Wraps from strangers that a remote signer is asked to open: at once, and then each second. */
 const BURST = 100;

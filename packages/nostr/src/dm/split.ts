@@ -1,5 +1,4 @@
-import { DidactylError } from "@didactyl/signer-interface";
-import { byteLength } from "../events.ts";
+import { byteLength, DidactylError } from "@didactyl/util";
 
 /** Holds any one code point, however it is escaped. */
 const SMALLEST_PART = 16;

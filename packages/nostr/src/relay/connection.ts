@@ -1,4 +1,4 @@
-import { backoff } from "../clock.ts";
+import { backoff } from "@didactyl/util";
 import type { RelayStatus } from "../transport.ts";
 import { type Link, type LinkOptions, openLink } from "./link.ts";
 

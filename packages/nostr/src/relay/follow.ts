@@ -1,8 +1,7 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { backoff, type Clock, messageOf } from "@didactyl/util";
 import QuickLRU from "quick-lru";
-import { backoff, type Clock } from "../clock.ts";
 import type { Filter, Subscription } from "../transport.ts";
-import { reasonOf } from "../warning.ts";
 import type { Connection } from "./connection.ts";
 import type { Link, Refusal } from "./link.ts";
 import { sizeOf, walkPages } from "./pages.ts";
@@ -74,7 +73,7 @@ export function follow(
       cancelRetry = clock.after(wait, () => connection.status().state === "connected" && startRound(link));
     }
     const crash = (error: unknown): void =>
-      fail({ reason: `could not handle an event: ${reasonOf(error)}`, temporary: true });
+      fail({ reason: `could not handle an event: ${messageOf(error)}`, temporary: true });
 
     async function drain(): Promise<void> {
       draining = true;

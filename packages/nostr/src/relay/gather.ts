@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.ts";
+import type { Clock } from "@didactyl/util";
 import type { Report } from "../transport.ts";
 import type { Refusal } from "./link.ts";
 

@@ -1,7 +1,7 @@
 import type { NostrEvent, Signer } from "@didactyl/signer-interface";
-import { backoff, type Clock, seconds } from "../clock.ts";
+import { backoff, type Clock, messageOf, seconds } from "@didactyl/util";
 import type { Filter } from "../transport.ts";
-import { isSignerAway, reasonOf } from "../warning.ts";
+import { isSignerAway } from "../warning.ts";
 import { type Frame, openSocket, type WebSocketClass } from "./socket.ts";
 
 const CONNECT_MS = 10_000;
@@ -159,7 +159,7 @@ export function openLink(options: LinkOptions): Link {
       .signEvent({ kind: 22242, created_at: seconds(clock), tags, content: "" }, life.signal)
       .then(
         (event) => send("AUTH", event),
-        (error): Refusal => ({ reason: reasonOf(error), temporary: isSignerAway(error) }),
+        (error): Refusal => ({ reason: messageOf(error), temporary: isSignerAway(error) }),
       )
       .then((refusal) => {
         signingIn = undefined;

@@ -1,5 +1,5 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { backoff, type Clock, pause } from "../clock.ts";
+import { backoff, type Clock, pause } from "@didactyl/util";
 import { matches, newestFirst } from "../events.ts";
 import type { Filter } from "../transport.ts";
 import { type Link, type Refusal, withAuth } from "./link.ts";

@@ -1,9 +1,8 @@
-import { DidactylError, type NostrEvent } from "@didactyl/signer-interface";
-import { isPrivateHost, parseRelayUrl, relayUrls } from "../address.ts";
-import { type Clock, systemClock } from "../clock.ts";
+import type { NostrEvent } from "@didactyl/signer-interface";
+import { type Clock, DidactylError, isPrivateHost, messageOf, systemClock } from "@didactyl/util";
+import { parseRelayUrl, relayUrls } from "../address.ts";
 import { newestFirst } from "../events.ts";
 import type { Filter, QueryOptions, RelayStatus, Session, Subscription, Transport } from "../transport.ts";
-import { reasonOf } from "../warning.ts";
 import { type Connection, superviseRelay } from "./connection.ts";
 import { follow } from "./follow.ts";
 import { type Ask, gather } from "./gather.ts";
@@ -111,7 +110,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
       const outcome = connection.link().then(async (link) => {
         if (!link) return { reason: connection.status().reason ?? "is down", temporary: true };
         const started = clock.now();
-        const refusal = await request(link).catch((error) => ({ reason: reasonOf(error), temporary: true }));
+        const refusal = await request(link).catch((error) => ({ reason: messageOf(error), temporary: true }));
         if (refusal) connection.report(refusal.reason);
         else if (clock.now() - started < 1000) connection.lagging = false;
         return refusal;

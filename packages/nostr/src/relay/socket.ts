@@ -1,6 +1,6 @@
 import { eventSchema } from "@didactyl/signer-interface";
+import { parseJson } from "@didactyl/util";
 import * as z from "zod";
-import { parseJson } from "../events.ts";
 
 /** Longer frames are dropped unread. */
 const MAX_FRAME_CHARACTERS = 512 * 1024;

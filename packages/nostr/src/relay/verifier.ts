@@ -1,6 +1,6 @@
 import { type Curve, eventId, type NostrEvent, signsId } from "@didactyl/signer-interface";
+import type { Clock } from "@didactyl/util";
 import QuickLRU from "quick-lru";
-import type { Clock } from "../clock.ts";
 import { matches } from "../events.ts";
 import type { Filter } from "../transport.ts";
 

@@ -1,4 +1,5 @@
-import { DidactylError, type NostrEvent } from "@didactyl/signer-interface";
+import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { identifierOf } from "../events.ts";
 import type { Network } from "../network.ts";
 import type { Failure } from "../transport.ts";

@@ -1,8 +1,7 @@
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
+import { type Changes, type LocalStorage, readRows } from "@didactyl/util";
 import * as z from "zod";
 import { identifierOf, newestFirst } from "../events.ts";
-import { readRows } from "../runtime.ts";
-import type { Changes, LocalStorage } from "../storage.ts";
 
 /** One of our own replaceable events. */
 export interface Address {

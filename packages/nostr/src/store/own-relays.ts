@@ -1,10 +1,9 @@
-import { DidactylError, type NostrEvent } from "@didactyl/signer-interface";
+import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, isPrivateHost, keyedQueue, readKey } from "@didactyl/util";
 import * as z from "zod";
-import { isPrivateHost, parseRelayUrl, relayUrls } from "../address.ts";
+import { parseRelayUrl, relayUrls } from "../address.ts";
 import { relayListsIn } from "../directory.ts";
 import type { Network } from "../network.ts";
-import { keyedQueue } from "../queue.ts";
-import { readKey } from "../runtime.ts";
 import type { Store } from "./store.ts";
 
 const LISTS = [

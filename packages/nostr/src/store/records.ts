@@ -1,8 +1,9 @@
-import { DidactylError, type NostrEvent } from "@didactyl/signer-interface";
+import type { NostrEvent } from "@didactyl/signer-interface";
+import { byteLength, DidactylError, parseJson } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import * as z from "zod";
 import { cipherOf } from "../dm/envelope.ts";
-import { byteLength, identifierOf, parseJson } from "../events.ts";
+import { identifierOf } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 import { isSignerAway } from "../warning.ts";
 import type { EditOptions, Store, Written } from "./store.ts";

@@ -1,10 +1,8 @@
-import { DidactylError, type NostrEvent } from "@didactyl/signer-interface";
+import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, type KeyedQueue, keyedQueue, messageOf, pause, seconds } from "@didactyl/util";
 import { isAddressableKind, isReplaceableKind } from "nostr-tools/kinds";
-import { pause, seconds } from "../clock.ts";
 import type { Network } from "../network.ts";
-import { type KeyedQueue, keyedQueue } from "../queue.ts";
 import type { Report } from "../transport.ts";
-import { reasonOf } from "../warning.ts";
 import { DIRECTORY_KINDS, openInquiry } from "./inquiry.ts";
 import { type Address, addressKey, openMirror } from "./mirror.ts";
 import { openSync } from "./sync.ts";
@@ -82,7 +80,7 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
       try {
         listener(event);
       } catch (error) {
-        warn("store", reasonOf(error));
+        warn("store", messageOf(error));
       }
     }
   }

@@ -1,10 +1,7 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DAY, HOUR, messageOf, onAbort, readRows, seconds, within } from "@didactyl/util";
 import * as z from "zod";
-import { onAbort } from "../abort.ts";
-import { DAY, HOUR, seconds, within } from "../clock.ts";
 import type { Network } from "../network.ts";
-import { readRows } from "../runtime.ts";
-import { reasonOf } from "../warning.ts";
 import { type Watch, watch } from "../watch.ts";
 import { addressKey, addressOf, type Mirror } from "./mirror.ts";
 import { createRepair } from "./repair.ts";
@@ -50,7 +47,7 @@ export async function openSync(
   let cancelRecheck = (): void => {};
   let cancelRepair: (() => void) | undefined;
   const repair = createRepair(network, mirror);
-  const failed = (error: unknown): void => warn("store", `Could not bring a relay up to date: ${reasonOf(error)}`);
+  const failed = (error: unknown): void => warn("store", `Could not bring a relay up to date: ${messageOf(error)}`);
   onAbort(stopping, () => {
     cancelRecheck();
     cancelRepair?.();

@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.ts";
+import type { Clock } from "@didactyl/util";
 
 export interface FakeClock extends Clock {
   /** Fires the timers that fall due, in order, and lets promises settle before and after each. */

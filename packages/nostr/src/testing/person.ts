@@ -1,8 +1,8 @@
 import type { Curve, EventTemplate, NostrEvent, Signer } from "@didactyl/signer-interface";
 import { keySigner } from "@didactyl/signer-interface/key";
+import { type Clock, seconds, systemClock } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { getPublicKey } from "nostr-tools/pure";
-import { type Clock, seconds, systemClock } from "../clock.ts";
 import { CHAT_MESSAGE, GIFT_WRAP, LEGACY_DM, type Protocol, rumorOf, unseal, unwrap, wrap } from "../dm/envelope.ts";
 import { tagValue } from "../events.ts";
 import type { MemoryRelay } from "./relay.ts";

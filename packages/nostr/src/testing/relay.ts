@@ -1,5 +1,5 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import type { Clock } from "../clock.ts";
+import type { Clock } from "@didactyl/util";
 import type { Filter } from "../transport.ts";
 import { eventTable } from "./events.ts";
 import { type RelayFaults, type RelaySession, relaySession, type SessionHost } from "./session.ts";

@@ -1,5 +1,5 @@
+import { type Clock, systemClock } from "@didactyl/util";
 import { parseRelayUrl } from "../address.ts";
-import { type Clock, systemClock } from "../clock.ts";
 import type { WebSocketClass, WebSocketLike } from "../relay/socket.ts";
 import { type ListeningRelay, type MemoryRelay, memoryRelay, type Wire } from "./relay.ts";
 import type { RelayFaults } from "./session.ts";

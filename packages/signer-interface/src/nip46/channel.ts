@@ -1,10 +1,11 @@
+import { type Clock, parseJson, systemClock } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
-import { type Clock, systemClock, type Wait, waitFor } from "../clock.ts";
+import { type Wait, waitFor } from "../clock.ts";
 import { type Curve, pureCurve } from "../curve.ts";
 import { isAuthentic } from "../event.ts";
 import { keySigner } from "../key.ts";
-import { parseJson, Refusal, unavailable } from "../remote.ts";
+import { Refusal, unavailable } from "../remote.ts";
 import type { NostrEvent } from "../signer.ts";
 import { NOSTR_CONNECT, openLine, type WebSocketClass } from "./line.ts";
 

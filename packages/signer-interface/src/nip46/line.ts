@@ -1,7 +1,7 @@
+import { type Clock, parseJson } from "@didactyl/util";
 import * as z from "zod";
-import type { Clock } from "../clock.ts";
 import { eventSchema } from "../event.ts";
-import { oneLine, parseJson } from "../remote.ts";
+import { oneLine } from "../remote.ts";
 import type { NostrEvent, Signer } from "../signer.ts";
 
 export const NOSTR_CONNECT = 24_133;

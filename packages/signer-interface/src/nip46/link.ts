@@ -1,4 +1,4 @@
-import { DidactylError } from "../error.ts";
+import { DidactylError } from "@didactyl/util";
 import { parsePublicKey } from "../keys.ts";
 
 const MAX_RELAYS = 10;

@@ -1,4 +1,4 @@
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { parse, YAMLParseError } from "yaml";
 import * as z from "zod";
 

@@ -1,5 +1,5 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import { byteLength } from "@didactyl/nostr";
+import { byteLength } from "@didactyl/util";
 import * as z from "zod";
 import { checkSkill } from "../check.ts";
 import { type Skill, SOUL } from "../skill.ts";

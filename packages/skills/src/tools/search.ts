@@ -1,6 +1,7 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import { byteLength, tagValues } from "@didactyl/nostr";
+import { tagValues } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
+import { byteLength } from "@didactyl/util";
 import * as z from "zod";
 import { readCatalog } from "../catalog.ts";
 import type { Skill } from "../skill.ts";

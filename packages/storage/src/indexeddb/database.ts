@@ -1,5 +1,4 @@
-import type { LocalStorage } from "@didactyl/nostr";
-import { DidactylError } from "../error.ts";
+import { DidactylError, type LocalStorage } from "@didactyl/util";
 
 const VERSION = 1;
 const STORE = "entries";

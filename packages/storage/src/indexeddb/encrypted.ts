@@ -1,6 +1,5 @@
-import type { LocalStorage } from "@didactyl/nostr";
+import { DidactylError, type LocalStorage } from "@didactyl/util";
 import { base64urlnopad as base64 } from "@scure/base";
-import { DidactylError } from "../error.ts";
 
 const FORMAT = "1";
 const NONCE_BYTES = 12;

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { DidactylError } from "@didactyl/util";
 import Database from "libsql";
-import { DidactylError } from "../error.ts";
 import { createPrivate, damaged, explain, keepPrivate } from "./file.ts";
 
 const FORMAT_VERSION = 1;

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { DidactylError } from "../error.ts";
+import { DidactylError } from "@didactyl/util";
 
 /** Makes the file if it is absent, for its owner alone. SQLite gives its side files the same mode. */
 export function createPrivate(path: string): void {

@@ -1,4 +1,4 @@
-import type { LocalStorage } from "@didactyl/nostr";
+import type { LocalStorage } from "@didactyl/util";
 import { openDatabase } from "./database.ts";
 import { EVENT_SCHEMA, type EventTable, eventTable } from "./events.ts";
 

@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
-import { isPrivateHost, parseJson, readRows, tagValue, tagValues } from "@didactyl/nostr";
+import { tagValue, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, isPrivateHost, parseJson, readRows } from "@didactyl/util";
 import * as z from "zod";
 import { type Books, newId } from "../books/books.ts";
 import type { Result } from "../books/operation.ts";

@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
-import { type Host, MINUTE, relayUrls, seconds, tagValue, tagValues } from "@didactyl/nostr";
+import { type Host, relayUrls, tagValue, tagValues } from "@didactyl/nostr";
 import { bareIdentifier, decodeNip19, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
+import { DidactylError, MINUTE, seconds } from "@didactyl/util";
 import { secp256k1 } from "@noble/curves/secp256k1.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { npubEncode } from "nostr-tools/nip19";

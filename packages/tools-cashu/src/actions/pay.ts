@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { type Books, holdings } from "../books/books.ts";
 import type { Purpose, Result } from "../books/operation.ts";
 import type { Mint, Terms } from "../mint/client.ts";

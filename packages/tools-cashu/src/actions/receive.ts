@@ -1,5 +1,5 @@
 import { getDecodedToken, getTokenMetadata, hasValidDleq, parseP2PKSecret, signP2PKProofs } from "@cashu/cashu-ts";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { schnorr } from "@noble/curves/secp256k1.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";

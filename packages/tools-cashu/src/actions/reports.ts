@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
 import { tagValue } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import { type Books, holdings, proofsAt } from "../books/books.ts";
 import { unseal } from "../books/sealed.ts";
 import { tagsSchema } from "../books/wallet-event.ts";

@@ -1,5 +1,4 @@
-import { DidactylError } from "@didactyl/core";
-import { DAY, readKey, readRows, seconds } from "@didactyl/nostr";
+import { DAY, DidactylError, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { type Books, newId } from "../books/books.ts";
 import { topUpState } from "../books/exchange.ts";

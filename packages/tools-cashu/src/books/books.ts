@@ -1,4 +1,5 @@
-import type { Host, LocalStorage } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
+import type { LocalStorage } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Mint } from "../mint/client.ts";
 import { distinct, type Proof } from "../mint/proofs.ts";

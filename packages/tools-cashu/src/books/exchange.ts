@@ -1,5 +1,4 @@
-import type { DidactylError } from "@didactyl/core";
-import { MINUTE } from "@didactyl/nostr";
+import { type DidactylError, MINUTE } from "@didactyl/util";
 import * as z from "zod";
 import type { Mint } from "../mint/client.ts";
 import { blinded, type Issued, restore, signaturesSchema, unblind } from "../mint/outputs.ts";

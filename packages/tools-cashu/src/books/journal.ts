@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
-import { type Changes, type Host, type LocalStorage, MINUTE, readKey, readRows, seconds } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
+import { type Changes, DidactylError, type LocalStorage, MINUTE, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
 import type { Issued } from "../mint/outputs.ts";
 import { bare, total } from "../mint/proofs.ts";

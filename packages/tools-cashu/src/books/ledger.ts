@@ -1,5 +1,6 @@
-import { type Changes, type Host, type LocalStorage, readRows } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
+import { type Changes, type LocalStorage, readRows } from "@didactyl/util";
 import * as z from "zod";
 import { distinct, type Proof, proofSchema } from "../mint/proofs.ts";
 import { mintUrl } from "../mint/trusted.ts";

@@ -1,4 +1,5 @@
-import { type Changes, type Host, type LocalStorage, type Parcel, readRows } from "@didactyl/nostr";
+import type { Host, Parcel } from "@didactyl/nostr";
+import { type Changes, type LocalStorage, readRows } from "@didactyl/util";
 import * as z from "zod";
 import { OPEN } from "../names.ts";
 

@@ -1,5 +1,6 @@
-import { cipherOf, type Host, isSignerAway, parseJson, seconds } from "@didactyl/nostr";
+import { cipherOf, type Host, isSignerAway } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { parseJson, seconds } from "@didactyl/util";
 import type * as z from "zod";
 
 export function signNow(host: Host, kind: number, content: string, tags: string[][] = []): Promise<NostrEvent> {

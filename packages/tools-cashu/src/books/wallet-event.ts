@@ -1,7 +1,7 @@
 import { createRandomSecretKey } from "@cashu/cashu-ts";
-import { DidactylError } from "@didactyl/core";
 import { type Host, tagValue, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { mintUrl } from "../mint/trusted.ts";

@@ -1,6 +1,6 @@
 import { hashToCurve, Keyset } from "@cashu/cashu-ts";
-import { DidactylError } from "@didactyl/core";
-import { type Host, seconds } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
+import { DidactylError, seconds } from "@didactyl/util";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { type Proof, satsSchema } from "./proofs.ts";

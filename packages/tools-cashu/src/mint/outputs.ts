@@ -1,5 +1,5 @@
 import { Amount, OutputData } from "@cashu/cashu-ts";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import type { Keys, Mint } from "./client.ts";
 import { fromLibrary, type Proof, satsSchema } from "./proofs.ts";

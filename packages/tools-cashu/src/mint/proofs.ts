@@ -1,5 +1,5 @@
 import { Amount, type Proof as LibraryProof } from "@cashu/cashu-ts";
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 
 /** More than this in one request is refused by some mints. */

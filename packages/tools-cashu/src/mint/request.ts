@@ -1,5 +1,5 @@
-import { abortable, DidactylError } from "@didactyl/core";
-import { type Host, onAbort, parseJson } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
+import { abortable, DidactylError, onAbort, parseJson } from "@didactyl/util";
 import * as z from "zod";
 
 const DEADLINE_MS = 30_000;

@@ -1,6 +1,6 @@
 import { normalizeMintUrl } from "@cashu/cashu-ts";
-import { DidactylError } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import { type Mint, mintClient } from "./client.ts";
 
 /** One spelling for a mint's URL, or "" if it is none. */

@@ -1,5 +1,6 @@
-import { type Action, DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { byteLength, cipherOf, type Host, isSignerAway, MAX_RECORD_BYTES } from "@didactyl/nostr";
+import { type Action, defineTool, type Tool } from "@didactyl/core";
+import { cipherOf, type Host, isSignerAway, MAX_RECORD_BYTES } from "@didactyl/nostr";
+import { byteLength, DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { parsePerson } from "../shared/references.ts";
 import { refuseSecrets } from "../shared/text.ts";

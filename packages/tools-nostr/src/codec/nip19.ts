@@ -1,6 +1,7 @@
-import { DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { byteLength, type Host, parseRelayUrl } from "@didactyl/nostr";
+import { defineTool, type Tool } from "@didactyl/core";
+import { type Host, parseRelayUrl } from "@didactyl/nostr";
 import { bareIdentifier, decodeNip19, parseSecretKey } from "@didactyl/signer-interface";
+import { byteLength, DidactylError } from "@didactyl/util";
 import { isAddressableKind, isReplaceableKind } from "nostr-tools/kinds";
 import { naddrEncode, neventEncode, noteEncode, nprofileEncode, npubEncode } from "nostr-tools/nip19";
 import { getPublicKey } from "nostr-tools/pure";

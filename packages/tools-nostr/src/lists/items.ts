@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
-import { type Body, type Host, isSignerAway, parseJson, parseRelayUrl, relayUrls } from "@didactyl/nostr";
+import { type Body, type Host, isSignerAway, parseRelayUrl, relayUrls } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { keyOf, normalTag } from "../shared/tags.ts";
 

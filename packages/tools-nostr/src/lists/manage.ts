@@ -1,5 +1,6 @@
-import { type CallContext, DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { byteLength, type Host } from "@didactyl/nostr";
+import { type CallContext, defineTool, type Tool } from "@didactyl/core";
+import type { Host } from "@didactyl/nostr";
+import { byteLength, DidactylError } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import * as z from "zod";
 import { LIST_KINDS } from "../shared/kinds.ts";

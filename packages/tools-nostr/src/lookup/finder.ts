@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
 import { type Filter, type Host, newestFirst, type Report } from "@didactyl/nostr";
 import { decodeNip19, type NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import QuickLRU from "quick-lru";
 import { FOLLOWS, PROFILE, RELAY_LIST } from "../shared/kinds.ts";

@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
-import { type Host, isPrivateHost } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, isPrivateHost } from "@didactyl/util";
 import type { EventReference, Hinted } from "../shared/references.ts";
 import { ownRelays } from "../shared/reports.ts";
 import { type Finder, searchFor } from "./finder.ts";

@@ -1,5 +1,6 @@
-import { type Host, MAX_CLOCK_SKEW, seconds, tagValue } from "@didactyl/nostr";
+import { type Host, MAX_CLOCK_SKEW, tagValue } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { seconds } from "@didactyl/util";
 import { DM_KINDS, RECORD, SKILL_KINDS, WALLET_KINDS } from "../shared/kinds.ts";
 
 /** Hidden whoever wrote them. */

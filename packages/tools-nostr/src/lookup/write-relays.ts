@@ -1,4 +1,5 @@
-import { type Host, MINUTE, relayListsIn } from "@didactyl/nostr";
+import { type Host, relayListsIn } from "@didactyl/nostr";
+import { MINUTE } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { RELAY_LIST } from "../shared/kinds.ts";
 import { ownRelays } from "../shared/reports.ts";

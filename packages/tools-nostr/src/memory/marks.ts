@@ -1,5 +1,5 @@
 import type { CallContext } from "@didactyl/core";
-import { byteLength } from "@didactyl/nostr";
+import { byteLength } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, randomBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 

@@ -1,4 +1,5 @@
-import { type Action, type CallContext, DidactylError } from "@didactyl/core";
+import type { Action, CallContext } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { isForeign } from "./marks.ts";
 
 export interface OverwriteGuard {

@@ -1,5 +1,6 @@
-import { messageOf, type ToolSet } from "@didactyl/core";
-import { type Host, isSignerAway, within } from "@didactyl/nostr";
+import type { ToolSet } from "@didactyl/core";
+import { type Host, isSignerAway } from "@didactyl/nostr";
+import { messageOf, within } from "@didactyl/util";
 import { shorten } from "../shared/text.ts";
 import { entriesIn, type Shelf } from "./shelf.ts";
 

@@ -1,6 +1,6 @@
-import { messageOf } from "@didactyl/core";
 import { type Host, identifierOf, RECORD } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { messageOf } from "@didactyl/util";
 import { type Block, type Entry, HEAD, parseBlocks, SPILL_PREFIX } from "./format.ts";
 
 export interface Contents {

@@ -1,4 +1,5 @@
-import { byteLength, type Host, RECORD } from "@didactyl/nostr";
+import { type Host, RECORD } from "@didactyl/nostr";
+import { byteLength } from "@didactyl/util";
 import { type Block, HEAD, joinBlocks, olderBlock, parseBlocks, SPILL_PREFIX } from "./format.ts";
 import { randomId } from "./marks.ts";
 import type { Shelf } from "./shelf.ts";

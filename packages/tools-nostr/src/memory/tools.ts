@@ -1,5 +1,6 @@
-import { type CallContext, DidactylError, defineTool, type ToolSet } from "@didactyl/core";
-import { byteLength, type Host, keyedQueue, MAX_RECORD_BYTES, type Written } from "@didactyl/nostr";
+import { type CallContext, defineTool, type ToolSet } from "@didactyl/core";
+import { type Host, MAX_RECORD_BYTES, type Written } from "@didactyl/nostr";
+import { byteLength, DidactylError, keyedQueue } from "@didactyl/util";
 import * as z from "zod";
 import { shorten } from "../shared/text.ts";
 import { append, type Block, type Entry, entryBlock, HEAD, joinBlocks, parseBlocks } from "./format.ts";

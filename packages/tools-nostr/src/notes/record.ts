@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
 import { type Host, identifierOf, RECORD, type Written } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { refuseSecrets } from "../shared/text.ts";
 
 /** `["didactyl", VERSION, "own" | "foreign"]`. In a tag, so that the content stays as other runtimes expect it. */

@@ -1,5 +1,6 @@
-import { type CallContext, DidactylError, defineTool, type Tool } from "@didactyl/core";
+import { type CallContext, defineTool, type Tool } from "@didactyl/core";
 import { type Host, RECORD } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { declareRead, isForeign, page } from "../memory/marks.ts";
 import { overwriteGuard } from "../memory/overwrite.ts";

@@ -1,6 +1,7 @@
-import { DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { type Host, parseJson } from "@didactyl/nostr";
+import { defineTool, type Tool } from "@didactyl/core";
+import type { Host } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { PROFILE } from "../shared/kinds.ts";
 import { editOutcome } from "../shared/reports.ts";

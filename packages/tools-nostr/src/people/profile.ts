@@ -1,5 +1,5 @@
-import { parseJson } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { looseText } from "../shared/text.ts";
 

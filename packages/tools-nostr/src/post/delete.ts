@@ -1,6 +1,7 @@
-import { DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { type Host, identifierOf, seconds } from "@didactyl/nostr";
+import { defineTool, type Tool } from "@didactyl/core";
+import { type Host, identifierOf } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { type Finder, searchFor } from "../lookup/finder.ts";
 import { DELETION } from "../shared/kinds.ts";

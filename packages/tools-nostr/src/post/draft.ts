@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
-import { byteLength, type Host, tagValue } from "@didactyl/nostr";
+import { type Host, tagValue } from "@didactyl/nostr";
+import { byteLength, DidactylError } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import * as z from "zod";
 import { ARTICLE, COMMENT, NOTE, REPOST_KINDS } from "../shared/kinds.ts";

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import { ARTICLE, COMMENT, DELETION, DM_KINDS, LIST_KINDS, NOTE, REACTION, REPOST_KINDS } from "../shared/kinds.ts";
 import { keeperOf } from "../shared/state.ts";
 

@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
 import type { Body } from "@didactyl/nostr";
 import { decodeNip19 } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { parseEventReference } from "../shared/references.ts";
 import { eventTag } from "../shared/tags.ts";
 

@@ -1,5 +1,6 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import { type Host, seconds } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
+import { seconds } from "@didactyl/util";
 import * as z from "zod";
 import type { Finder } from "../lookup/finder.ts";
 import { findTarget, relayHintFor } from "../lookup/target.ts";

@@ -1,6 +1,7 @@
 import type { CallContext } from "@didactyl/core";
-import { type Body, type Host, seconds, tagValue } from "@didactyl/nostr";
+import { type Body, type Host, tagValue } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { seconds } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import { naddrEncode } from "nostr-tools/nip19";
 import { ARTICLE } from "../shared/kinds.ts";

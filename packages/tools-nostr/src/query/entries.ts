@@ -1,5 +1,6 @@
-import { byteLength, type Host, parseJson, tagValue } from "@didactyl/nostr";
+import { type Host, tagValue } from "@didactyl/nostr";
 import { eventSchema, isAuthentic, type NostrEvent } from "@didactyl/signer-interface";
+import { byteLength, parseJson } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import { npubEncode } from "nostr-tools/nip19";
 import { isOurs, isVisible } from "../lookup/visibility.ts";

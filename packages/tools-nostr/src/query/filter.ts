@@ -1,6 +1,6 @@
-import { DidactylError } from "@didactyl/core";
-import { type Filter, type Host, seconds, tagValues } from "@didactyl/nostr";
+import { type Filter, type Host, tagValues } from "@didactyl/nostr";
 import { bareIdentifier } from "@didactyl/signer-interface";
+import { DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { type Search, searchFor } from "../lookup/finder.ts";
 import { PRIVATE_KINDS } from "../lookup/visibility.ts";

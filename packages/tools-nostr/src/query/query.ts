@@ -1,5 +1,6 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import { byteLength, type Host } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
+import { byteLength } from "@didactyl/util";
 import * as z from "zod";
 import { chunked } from "../lookup/filters.ts";
 import type { Finder } from "../lookup/finder.ts";

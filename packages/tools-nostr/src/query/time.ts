@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 
 const DAY = 86_400;
 const UNITS: [RegExp, number][] = [

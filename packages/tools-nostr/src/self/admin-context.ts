@@ -1,5 +1,6 @@
-import { defineTool, messageOf, type Tool } from "@didactyl/core";
+import { defineTool, type Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { messageOf } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import type { Finder, Found } from "../lookup/finder.ts";

@@ -1,6 +1,7 @@
-import { type Action, DidactylError } from "@didactyl/core";
+import type { Action } from "@didactyl/core";
 import { type Host, identifierOf, relayUrls } from "@didactyl/nostr";
 import { bareIdentifier, decodeNip19, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { isAddressableKind, isReplaceableKind } from "nostr-tools/kinds";
 
 export const HEX_ID = /^[0-9a-f]{64}$/;

@@ -1,5 +1,5 @@
-import { DidactylError } from "@didactyl/core";
 import type { Host, Report, Written } from "@didactyl/nostr";
+import { DidactylError } from "@didactyl/util";
 import { shorten } from "./text.ts";
 
 const MAX_REASON_CHARACTERS = 80;

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 
 /** Also matches a key that is cut short, but not prose about "nsec1…". */

@@ -1,5 +1,6 @@
-import { DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { type Host, type JsonRecord, seconds } from "@didactyl/nostr";
+import { defineTool, type Tool } from "@didactyl/core";
+import type { Host, JsonRecord } from "@didactyl/nostr";
+import { DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { declareRead, isForeign, page, randomId } from "../memory/marks.ts";
 import { overwriteGuard } from "../memory/overwrite.ts";

@@ -1,5 +1,6 @@
-import { type CallContext, DidactylError, messageOf } from "@didactyl/core";
-import { type Host, parseJson } from "@didactyl/nostr";
+import type { CallContext } from "@didactyl/core";
+import type { Host } from "@didactyl/nostr";
+import { DidactylError, messageOf, parseJson } from "@didactyl/util";
 
 /** The time limit of a tool that fetches one document. */
 export const FETCH_TIMEOUT_MS = 10_000;

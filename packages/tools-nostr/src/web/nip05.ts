@@ -1,6 +1,7 @@
-import { DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { type Host, isPrivateHost, relayUrls } from "@didactyl/nostr";
+import { defineTool, type Tool } from "@didactyl/core";
+import { type Host, relayUrls } from "@didactyl/nostr";
 import { bareIdentifier } from "@didactyl/signer-interface";
+import { DidactylError, isPrivateHost } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import { HEX_ID, parsePerson } from "../shared/references.ts";

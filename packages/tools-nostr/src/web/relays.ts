@@ -1,5 +1,6 @@
-import { DidactylError, defineTool, type Tool } from "@didactyl/core";
-import { type Host, isPrivateHost, parseRelayUrl } from "@didactyl/nostr";
+import { defineTool, type Tool } from "@didactyl/core";
+import { type Host, parseRelayUrl } from "@didactyl/nostr";
+import { DidactylError, isPrivateHost } from "@didactyl/util";
 import * as z from "zod";
 import { looseText, refuseSecrets, shorten } from "../shared/text.ts";
 import { FETCH_TIMEOUT_MS, fetchJson } from "./json.ts";

@@ -1,4 +1,4 @@
-import { parseJson } from "@didactyl/nostr";
+import { parseJson } from "@didactyl/util";
 import type { VNode } from "preact";
 import { Bubble } from "../../ui/bubble.tsx";
 import { Markdown } from "../../ui/markdown.tsx";

@@ -1,5 +1,6 @@
-import { DidactylError, type Signer } from "@didactyl/signer-interface";
+import type { Signer } from "@didactyl/signer-interface";
 import { nip07Signer } from "@didactyl/signer-interface/nip07";
+import { DidactylError } from "@didactyl/util";
 import { base64 } from "@scure/base";
 import type { Access } from "../access.ts";
 import type { Lock } from "../stored.ts";

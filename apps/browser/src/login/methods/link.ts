@@ -1,4 +1,5 @@
-import { DidactylError, parsePublicKey, parseSecretKey } from "@didactyl/signer-interface";
+import { parsePublicKey, parseSecretKey } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import { base64 } from "@scure/base";
 import { createStore, get, set } from "idb-keyval";
 import * as z from "zod";

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/core";
+import { DidactylError } from "@didactyl/util";
 import type { Calls, Message, Report, Snapshot } from "./protocol.ts";
 
 /** The agent as seen from a tab that does not run it. */

@@ -1,4 +1,4 @@
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { type Hosted, invoke, type Message, type Report } from "./protocol.ts";
 
 /** Some of the state, such as the count of unsent events, changes with no event. */

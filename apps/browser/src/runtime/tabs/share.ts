@@ -1,4 +1,4 @@
-import { DidactylError, messageOf } from "@didactyl/core";
+import { DidactylError, messageOf } from "@didactyl/util";
 import { followLeader } from "./follower.ts";
 import { serveTabs } from "./leader.ts";
 import { type Calls, type Hosted, invoke, type Message, type Report, type Snapshot } from "./protocol.ts";

@@ -1,6 +1,6 @@
 import type { ToolPack } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
 import { blossomTools } from "@didactyl/tools-blossom";
+import { DidactylError } from "@didactyl/util";
 import type { Folder, FolderHandle } from "../folder.ts";
 import { folderWorkspace } from "./workspace.ts";
 

@@ -1,6 +1,6 @@
-import { DidactylError, type Tool } from "@didactyl/core";
-import type { LocalStorage } from "@didactyl/nostr";
+import type { Tool } from "@didactyl/core";
 import { fileTools } from "@didactyl/tools-local";
+import { DidactylError, type LocalStorage } from "@didactyl/util";
 import { CLICK_TIMEOUT_MS, type Clicks } from "../clicks.ts";
 import type { Folder, FolderHandle } from "../folder.ts";
 import { folderWorkspace } from "./workspace.ts";

@@ -1,5 +1,5 @@
-import { DidactylError, defineTool, type Effect, type Tool } from "@didactyl/core";
-import { type LocalStorage, readKey, readRows } from "@didactyl/nostr";
+import { defineTool, type Effect, type Tool } from "@didactyl/core";
+import { DidactylError, type LocalStorage, readKey, readRows } from "@didactyl/util";
 import * as z from "zod";
 
 const MAX_KEYS = 200;

@@ -1,6 +1,7 @@
 import type { ToolPack } from "@didactyl/agent";
-import { DidactylError, defineTool, type Tool } from "@didactyl/core";
+import { defineTool, type Tool } from "@didactyl/core";
 import { httpFetchTool, webAddress } from "@didactyl/tools-local";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { CLICK_TIMEOUT_MS, type Clicks } from "../clicks.ts";
 import { checkPublic } from "../fetch.ts";

@@ -1,6 +1,5 @@
-import { DidactylError } from "@didactyl/core";
-import type { LocalStorage } from "@didactyl/nostr";
 import type { Workspace } from "@didactyl/tools-local";
+import { DidactylError, type LocalStorage } from "@didactyl/util";
 
 type Directory = FileSystemDirectoryHandle & { values(): AsyncIterable<FileSystemHandle> };
 

@@ -1,6 +1,6 @@
+import { type Fields, isFields, pickFields } from "@didactyl/util";
 import * as z from "zod";
 import type { ToolCall } from "../../model.ts";
-import { type Fields, isFields, pickFields } from "../../models/json.ts";
 import type { Answer, ApiUsage } from "../api.ts";
 import { argumentsText, count } from "../shared.ts";
 

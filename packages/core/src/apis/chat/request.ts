@@ -1,4 +1,4 @@
-import type { Fields } from "../../models/json.ts";
+import type { Fields } from "@didactyl/util";
 import type { ApiMessage, ApiRequest } from "../api.ts";
 import { CACHE_MARK, cacheMarks, functionTool } from "../shared.ts";
 

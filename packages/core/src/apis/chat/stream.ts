@@ -1,5 +1,5 @@
+import { type Fields, isFields, parseJson } from "@didactyl/util";
 import * as z from "zod";
-import { type Fields, isFields, parseJson } from "../../models/json.ts";
 import type { ApiUsage, StreamReader } from "../api.ts";
 import {
   answerOf,

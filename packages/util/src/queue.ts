@@ -1,9 +1,16 @@
+/** A lock for each key. */
 export interface KeyedQueue {
   /** Runs `work` once all earlier work under this key has ended. */
   run<Value>(key: string, work: () => Promise<Value>): Promise<Value>;
+  /** Resolves once no work is left under any key. */
   idle(): Promise<void>;
 }
 
+/**
+ * @example
+ * const queue = keyedQueue();
+ * await queue.run(name, async () => write(name, edit(await read(name))));
+ */
 export function keyedQueue(): KeyedQueue {
   const tails = new Map<string, Promise<unknown>>();
   return {

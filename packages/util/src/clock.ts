@@ -1,6 +1,6 @@
 import { onAbort } from "./abort.ts";
 
-/** The same shape as `core`'s clock, which this package may not import. */
+/** Time and timers. Tests hand in a fake one. */
 export interface Clock {
   /** Milliseconds since 1970. */
   now(): number;
@@ -13,12 +13,12 @@ export const systemClock: Clock = {
   after: (ms, run) => clearTimeout.bind(undefined, setTimeout(run, ms)),
 };
 
+// In seconds, as Nostr counts time.
 export const MINUTE = 60;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
-/** How far ahead of our clock someone else's event may be dated, in seconds. */
-export const MAX_CLOCK_SKEW = 15 * MINUTE;
 
+/** The time in whole seconds, as in an event's `created_at`. */
 export function seconds(clock: Clock): number {
   return Math.floor(clock.now() / 1000);
 }

@@ -1,6 +1,7 @@
+/** A JSON object whose fields have not been checked. */
 export type Fields = Record<string, unknown>;
 
-/** `undefined` if the text is not JSON. */
+/** The value of JSON text, or undefined if it is not JSON. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -9,6 +10,7 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** Whether a value is an object, and not null or a list. */
 export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,8 +1,9 @@
 import ipaddr from "ipaddr.js";
-import { DidactylError } from "../error.ts";
+import { DidactylError } from "./error.ts";
 
-function isLocal(hostname: string): boolean {
-  const host = hostname.replace(/^\[|\]$|\.$/g, "");
+/** Whether a host name or IP address is, on its face, not on the public internet. Resolves nothing. */
+export function isPrivateHost(hostname: string): boolean {
+  const host = hostname.replace(/^\[|\]$|\.$/g, "").toLowerCase();
   if (ipaddr.isValid(host)) return ipaddr.process(host).range() !== "unicast";
   return !host.includes(".") || /\.(localhost|local|localdomain|internal|lan|home\.arpa)$/.test(host);
 }
@@ -15,6 +16,6 @@ export function parseHttpUrl(text: string): string {
   if (!/^https?:\/\/[^\s/]\S*$/i.test(full) || !URL.canParse(full)) {
     throw new DidactylError("bad_url", "That is not a web address. Use the form https://host/path.");
   }
-  const isPlain = full !== typed && isLocal(new URL(full).hostname) && !/^[^/]*:443(\/|$)/.test(typed);
+  const isPlain = full !== typed && isPrivateHost(new URL(full).hostname) && !/^[^/]*:443(\/|$)/.test(typed);
   return new URL(isPlain ? `http://${typed}` : full).href.replace(/\/+$/, "");
 }

@@ -1,16 +1,23 @@
-/** Every error that Didactyl throws on purpose. Branch on `code`; `message` is for people and may change. */
+import type { ErrorCode } from "./codes.ts";
+
+/**
+ * Every error that Didactyl throws on purpose. Branch on `code`; `message` is for people and may change.
+ *
+ * @example
+ * if (error instanceof DidactylError && error.code === "no_relay") retryLater();
+ */
 export class DidactylError extends Error {
   override readonly name = "DidactylError";
 
   constructor(
-    readonly code: string,
+    readonly code: ErrorCode,
     message: string,
     options?: ErrorOptions,
   ) {
     super(message, options);
   }
 
-  /** This package and `signer-interface` import no sibling, so each defines the class. `instanceof` accepts both. */
+  /** A program can end up with two versions of this package. `instanceof` accepts the errors of both. */
   static override [Symbol.hasInstance](value: unknown): boolean {
     return value instanceof Error && value.name === "DidactylError";
   }
@@ -22,6 +29,6 @@ export function messageOf(error: unknown): string {
 }
 
 /** The code of anything that was thrown, if it is one of our errors. */
-export function codeOf(error: unknown): string | undefined {
+export function codeOf(error: unknown): ErrorCode | undefined {
   return error instanceof DidactylError ? error.code : undefined;
 }

@@ -1,0 +1,47 @@
+// The first release had these here.
+export {
+  /** @deprecated Import it from `@didactyl/util`. */
+  backoff,
+  /** @deprecated Import it from `@didactyl/util`. */
+  byteLength,
+  /** @deprecated Import it from `@didactyl/util`. */
+  type Changes,
+  /** @deprecated Import it from `@didactyl/util`. */
+  type Clock,
+  /** @deprecated Import it from `@didactyl/util`. */
+  DAY,
+  /** @deprecated Import it from `@didactyl/util`. */
+  HOUR,
+  /** @deprecated Import it from `@didactyl/util`. */
+  isPrivateHost,
+  /** @deprecated Import it from `@didactyl/util`. */
+  keyedQueue,
+  /** @deprecated Import it from `@didactyl/util`. */
+  type ListOptions,
+  /** @deprecated Import it from `@didactyl/util`. */
+  type LocalStorage,
+  /** @deprecated Import it from `@didactyl/util`. */
+  MINUTE,
+  /** @deprecated Import it from `@didactyl/util`. */
+  memoryStorage,
+  /** @deprecated Import it from `@didactyl/util`. */
+  onAbort,
+  /** @deprecated Import it from `@didactyl/util`. */
+  parseJson,
+  /** @deprecated Import it from `@didactyl/util`. */
+  pause,
+  /** @deprecated Import it from `@didactyl/util`. */
+  readKey,
+  /** @deprecated Import it from `@didactyl/util`. */
+  readRows,
+  /** @deprecated Import it from `@didactyl/util`. */
+  seconds,
+  /** @deprecated Import it from `@didactyl/util`. */
+  storageCorner,
+  /** @deprecated Import it from `@didactyl/util`. */
+  systemClock,
+  /** @deprecated Import it from `@didactyl/util`. */
+  type Warn,
+  /** @deprecated Import it from `@didactyl/util`. */
+  within,
+} from "@didactyl/util";

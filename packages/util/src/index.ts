@@ -1,0 +1,13 @@
+export { abortable, onAbort } from "./abort.ts";
+export { isPrivateHost, parseHttpUrl } from "./address.ts";
+export { backoff, type Clock, DAY, HOUR, MINUTE, pause, seconds, systemClock, within } from "./clock.ts";
+export type { ErrorCode, Warn, WarningCode } from "./codes.ts";
+export { codeOf, DidactylError, messageOf } from "./error.ts";
+export { type Fields, isFields, parseJson, pickFields } from "./json.ts";
+export { createListeners, type Listeners } from "./listeners.ts";
+export { union } from "./lists.ts";
+export { type KeyedQueue, keyedQueue } from "./queue.ts";
+export { type RowSchema, readKey, readRows } from "./rows.ts";
+export { type Changes, type ListOptions, type LocalStorage, memoryStorage, storageCorner } from "./storage.ts";
+export { byteLength, startOf } from "./text.ts";
+export { type TimerSlot, timerSlot } from "./timer.ts";

@@ -1,0 +1,11 @@
+const encoder = new TextEncoder();
+
+/** In UTF-8. */
+export function byteLength(text: string): number {
+  return encoder.encode(text).length;
+}
+
+/** The first `length` code units of a text, or one fewer where that would leave half a character. */
+export function startOf(text: string, length: number): string {
+  return text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+}
