@@ -33,9 +33,6 @@ catalogs:
     cron-parser:
       specifier: ^5.10.7
       version: 5.10.7
-    eventemitter3:
-      specifier: ^5.0.4
-      version: 5.0.4
     eventsource-parser:
       specifier: ^3.0.6
       version: 3.1.1
@@ -388,9 +385,6 @@ importers:
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
-      eventemitter3:
-        specifier: 'catalog:'
-        version: 5.0.4
       fastest-levenshtein:
         specifier: 'catalog:'
         version: 1.0.16
@@ -2110,9 +2104,6 @@ packages:
   etag@1.8.1:
     resolution: {integrity: sha512-aIL5Fx7mawVa300al2BnEE4iNvo1qETxLrPI/o05L7z6go7fCw1J6EQmbK4FmJ2AS7kgVF/KEZWufBfdClMcPg==}
     engines: {node: '>= 0.6'}
-
-  eventemitter3@5.0.4:
-    resolution: {integrity: sha512-mlsTRyGaPBjPedk6Bvw+aqbsXDtoAyAzm5MO7JgU+yVRyMQ5O8bD4Kcci7BS85f93veegeCPkL8R4GLClnjLFw==}
 
   events-universal@1.0.1:
     resolution: {integrity: sha512-LUd5euvbMLpwOF8m6ivPCbhQeSiYVNb8Vs0fQ8QjXo0JTkEHpz8pxdQf0gStltaPpw0Cca8b39KxvK9cfKRiAw==}
@@ -4451,8 +4442,6 @@ snapshots:
       '@types/estree': 1.0.11
 
   etag@1.8.1: {}
-
-  eventemitter3@5.0.4: {}
 
   events-universal@1.0.1:
     dependencies:

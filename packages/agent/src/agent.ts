@@ -2,7 +2,8 @@ import type { Effect, Label, Model, Tool, ToolSet, ToolSpec } from "@didactyl/co
 import type { Host, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
 import type { SkillDraft } from "@didactyl/skills";
-import type { Clock, LocalStorage } from "@didactyl/util";
+import type { Clock, LocalStorage, WarningCode } from "@didactyl/util";
+import type { Channel } from "./channels/channel.ts";
 import type { Settings } from "./settings/schema.ts";
 
 /** Makes tools from the little that it may see of the agent. Called once, at start. */
@@ -18,6 +19,8 @@ export interface AgentOptions {
   /** The default model. Left out, it comes from the `llm` settings. */
   model?: Model;
   tools?: (Tool | ToolPack)[];
+  /** Further ways of talking to the agent, besides DMs and `ask`. */
+  channels?: Channel[];
   /** Where the journal lives. Without it, the journal ends with the process. */
   storage?: LocalStorage;
   /** Settings that are also kept on the relays: those that differ from the last start's are stored there. */
@@ -68,7 +71,7 @@ export interface Approval {
 }
 
 /** Where an event belongs: `run` is the id of the message or firing, `conversation` is "admin", a key, "skill:D" and the like. */
-interface InRun {
+export interface InRun {
   run: string;
   conversation: string;
 }
@@ -84,21 +87,21 @@ export interface Outcome extends InRun {
 /** Events only report. No secret is in any of them. */
 export interface AgentEvents {
   /** A message was admitted and recorded. */
-  message: (event: InRun & { from: string; text: string; via: "nip04" | "nip17" | "api" }) => void;
+  message: (event: InRun & { from: string; text: string; via: "nip04" | "nip17" | "api" | (string & {}) }) => void;
   /** The answer so far. Listening to this switches streaming on. */
   text: (event: InRun & { text: string }) => void;
   call: (event: InRun & { id: string; tool: string; arguments: string }) => void;
   result: (event: InRun & { id: string; tool: string; success: boolean; result: string; ms: number }) => void;
   outcome: (event: Outcome) => void;
   /** A trigger other than a DM or a chain fired, and its run was recorded. */
-  firing: (event: InRun & { skill: string; trigger: string }) => void;
+  firing: (event: InRun & Firing) => void;
   /** Something was told to the admin unasked, such as a schedule's report. */
   notice: (event: { text: string }) => void;
   /** What `status` or `skills` gives has changed, for a reason that no other event reports. */
   change: (event: { what: "skills" | "triggers" | "settings" | "role" | "history" }) => void;
   /** A relay's state changed. */
   relay: (event: RelayStatus) => void;
-  warning: (event: { code: string; message: string }) => void;
+  warning: (event: { code: WarningCode; message: string }) => void;
 }
 
 export interface AgentStatus {
@@ -179,7 +182,7 @@ export interface PastExchange {
   at: number;
   kind: "message" | "notice" | "summary";
   text: string;
-  calls: { id: string; tool: string; arguments: string; result: string }[];
+  calls: { id: string; tool: string; arguments: string; result: string; success: boolean }[];
   answer: string;
   labels: Label[];
 }
@@ -221,7 +224,7 @@ export interface Agent {
   stop(): Promise<void>;
   /** Writes to the agent as its admin, by the same path as a DM. The answer comes back here and is not sent. */
   ask(text: string): Promise<Outcome>;
-  /** Runs a tool as if the admin had typed `/TOOL {json}`, but outside the conversation. Gives its JSON result. */
+  /** Runs a tool outside the conversation, as if the admin had approved the call. Gives its JSON result. */
   call(tool: string, input?: object): Promise<{ success: boolean; error?: string; [field: string]: unknown }>;
   /** Runs a slash command such as `/relays add URL` outside the conversation, so it withdraws no open question. */
   command(line: string): Promise<Outcome>;

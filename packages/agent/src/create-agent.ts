@@ -1,74 +1,59 @@
-import { DidactylError, messageOf, parseJson, seconds, systemClock } from "@didactyl/util";
-import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
-import { EventEmitter } from "eventemitter3";
+import { DidactylError, messageOf, parseJson } from "@didactyl/util";
 import * as z from "zod";
-import type { Agent, AgentOptions, Outcome } from "./agent.ts";
-import type { Emit } from "./base.ts";
+import type { Agent, AgentOptions } from "./agent.ts";
+import { stoppedError } from "./channels/api.ts";
 import { parseCommand } from "./commands/parse.ts";
-import { type Started, startAgent } from "./compose.ts";
+import { createEvents } from "./events.ts";
 import { checkOptions } from "./options.ts";
+import { type StartedAgent, startAgent } from "./start-agent.ts";
 
-const CALLS = "calls";
 const resultSchema = z.looseObject({ success: z.boolean(), error: z.string().optional().catch(undefined) });
 
-/** Makes an agent. Nothing is contacted until `start`. An agent starts once: make another to start again. */
+/**
+ * Makes an agent. Nothing is contacted until `start`. An agent starts once: make another to start again.
+ *
+ * @example
+ * const agent = createAgent({ signer: keySigner(nsec), transport: relayPool(urls, { WebSocket }), admin: npub, model });
+ * await agent.start();
+ * console.log((await agent.ask("Hello")).text);
+ * await agent.stop();
+ */
 export function createAgent(given: AgentOptions): Agent {
   const options = checkOptions(given);
-  const emitter = new EventEmitter();
-  const callers = new Map<string, { resolve(outcome: Outcome): void; reject(error: unknown): void }>();
-  const undos: (() => unknown)[] = [];
+  const events = createEvents();
+  const cleanups: (() => unknown)[] = [];
   let starting: Promise<void> | undefined;
   let stopping: Promise<void> | undefined;
-  let started: Started | undefined;
+  let started: StartedAgent | undefined;
 
-  const emit: Emit = (name, ...event) => void emitter.emit(name, ...event);
-  const stoppedError = (): DidactylError => new DidactylError("stopped", "The agent was stopped. Make a new one.");
-
-  function running(): Started {
+  function running(): StartedAgent {
     if (started) return started;
     throw new DidactylError("not_started", "Call start() first, and wait for it.");
   }
 
-  async function undoAll(): Promise<void> {
-    for (const undo of undos.splice(0).reverse()) {
+  async function cleanUp(): Promise<void> {
+    for (const cleanup of cleanups.splice(0).reverse()) {
       try {
-        await undo();
+        await cleanup();
       } catch (error) {
-        emit("warning", { code: "stop", message: messageOf(error) });
+        events.emit("warning", { code: "stop", message: messageOf(error) });
       }
     }
-    for (const { reject } of callers.values()) reject(stoppedError());
   }
 
   async function start(): Promise<void> {
     try {
-      started = await startAgent(options, {
-        emit,
-        isStreamed: () => emitter.listenerCount("text") > 0,
-        resolve: (message, outcome) => callers.get(message)?.resolve(outcome),
-        onStop: (undo) => void undos.push(undo),
-      });
+      started = await startAgent(options, events, (cleanup) => void cleanups.push(cleanup));
     } catch (error) {
-      await undoAll();
+      await cleanUp();
       throw error;
     }
   }
 
-  async function submit(text: string, lane?: string): Promise<Outcome> {
+  const submit: StartedAgent["submit"] = async (message) => {
     if (stopping) throw stoppedError();
-    const { status, fromApi } = running();
-    const id = bytesToHex(randomBytes(32));
-    const asker = {
-      id,
-      from: status().admin ?? "",
-      via: "api",
-      createdAt: seconds(options.clock ?? systemClock),
-    } as const;
-    return new Promise<Outcome>((resolve, reject) => {
-      callers.set(id, { resolve, reject });
-      fromApi(asker, text, lane).catch(reject);
-    }).finally(() => callers.delete(id));
-  }
+    return running().submit(message);
+  };
 
   return {
     async start() {
@@ -77,9 +62,10 @@ export function createAgent(given: AgentOptions): Agent {
       await starting;
     },
     async stop() {
-      stopping ??= (starting ?? Promise.resolve()).then(undoAll, () => {});
+      stopping ??= (starting ?? Promise.resolve()).then(cleanUp, () => {});
       await stopping;
     },
+    on: events.on,
     status: () => running().status(),
     skills: () => running().skills(),
     tools: () => running().tools(),
@@ -90,28 +76,16 @@ export function createAgent(given: AgentOptions): Agent {
     settings: () => running().settings(),
     configure: async (change) => running().configure(change),
     takeOver: async () => running().takeOver(),
-    ask: (text) => submit(text),
-    async command(line) {
-      if (!parseCommand(line)) throw new DidactylError("bad_command", "A command starts with a slash, as /help does.");
-      return submit(line, CALLS);
+    ask: (text) => submit({ text }),
+    async command(text) {
+      if (!parseCommand(text)) throw new DidactylError("bad_command", "A command starts with a slash, as /help does.");
+      return submit({ text, isAside: true });
     },
-    async call(tool, input = {}) {
-      const command = `/${tool} ${JSON.stringify(input)}`;
-      if (parseCommand(command)?.word !== tool) return { success: false, error: "That is no tool's name." };
-      const { text } = await submit(command, CALLS);
+    async call(name, input = {}) {
+      const toolCall = { name, arguments: JSON.stringify(input) };
+      // The text is only for the `message` event. It is never parsed.
+      const { text } = await submit({ text: `/${name} ${toolCall.arguments}`, toolCall, isAside: true });
       return resultSchema.safeParse(parseJson(text)).data ?? { success: false, error: text };
-    },
-    on(name, listener) {
-      // Events only report, so a listener that throws must not derail a run.
-      const guarded = (event: never): void => {
-        try {
-          listener(event);
-        } catch (error) {
-          if (name !== "warning") emit("warning", { code: "listener", message: messageOf(error) });
-        }
-      };
-      emitter.on(name, guarded as (event: unknown) => void);
-      return () => void emitter.off(name, guarded as (event: unknown) => void);
     },
   };
 }

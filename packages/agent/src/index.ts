@@ -1,11 +1,27 @@
-export { defineTool, type Model, type Tool } from "@didactyl/core";
-export { connectModel, openaiCompatible } from "@didactyl/core/models";
-export { relayPool, type Transport } from "@didactyl/nostr";
-export type { Signer } from "@didactyl/signer-interface";
+export {
+  defineTool,
+  type Effect,
+  type Label,
+  type Model,
+  type Tool,
+  type ToolSet,
+  type ToolSpec,
+} from "@didactyl/core";
+export { connectModel, type ModelOptions, type OpenAIOptions, openaiCompatible } from "@didactyl/core/models";
+export { type Host, type Parcel, type RelayStatus, relayPool, type Transport } from "@didactyl/nostr";
+export type { Curve, Signer } from "@didactyl/signer-interface";
 export { keySigner } from "@didactyl/signer-interface/key";
 export type { SkillDraft } from "@didactyl/skills";
-export { DidactylError, type LocalStorage } from "@didactyl/util";
+export {
+  type Changes,
+  type Clock,
+  DidactylError,
+  type ErrorCode,
+  type LocalStorage,
+  type WarningCode,
+} from "@didactyl/util";
 export type * from "./agent.ts";
+export type * from "./channels/channel.ts";
 export { createAgent } from "./create-agent.ts";
+export { formatUsd } from "./models/usd.ts";
 export type { Settings } from "./settings/schema.ts";
-export { formatUsd } from "./usd.ts";

@@ -27,6 +27,12 @@ export function checkOptions(options: AgentOptions): AgentOptions {
     throw new DidactylError("bad_option", "createAgent needs a transport, such as relayPool(urls, { WebSocket }).");
   }
   checked("tools", () => toolRegistry().add(tools.flatMap((each) => (typeof each === "function" ? [] : [each]))));
+  const channels = ["dm", "api", ...(options.channels ?? []).map(({ name }) => name)];
+  if (channels.some((name, index) => !name || channels.indexOf(name) < index))
+    throw new DidactylError(
+      "bad_option",
+      'createAgent: channels: Give each a name of its own, other than "dm" and "api".',
+    );
   checked("limits", () => limitsSchema.parse(options.limits));
   const settings = (name: "settings" | "overrides"): Settings =>
     checked(name, () => settingsSchema.parse(options[name] ?? {}));

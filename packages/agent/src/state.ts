@@ -1,4 +1,5 @@
 import {
+  type Network,
   type OpenStore,
   type OwnRelays,
   openNetwork,
@@ -7,27 +8,30 @@ import {
   openStore,
   type Records,
 } from "@didactyl/nostr";
-import { memoryStorage, systemClock } from "@didactyl/util";
+import { createListeners, memoryStorage, systemClock } from "@didactyl/util";
 import type { AgentOptions } from "./agent.ts";
-import type { Base, Emit } from "./base.ts";
-import { type Chore, chore } from "./chore.ts";
-import { checkFormat } from "./journal/journal.ts";
-import { openSeen, type Seen } from "./journal/seen.ts";
-import { knownPeople } from "./people.ts";
-import { secretKeeper } from "./secrets.ts";
-import { openPortable, type Portable } from "./settings/portable.ts";
+import type { Emit } from "./events.ts";
+import { createPeople } from "./intake/people.ts";
+import { openSeen, type Seen } from "./intake/seen.ts";
+import { createRetriedTask } from "./retry.ts";
+import { checkFormat } from "./runs/journal.ts";
+import type { Uses } from "./services.ts";
+import { createSecrets } from "./settings/secrets.ts";
+import { openSettingsStore, type SettingsStore } from "./settings/store.ts";
 
 /** What an agent knows before it does anything: its relays, its records, its settings and its people. */
-export interface State {
-  base: Base;
+export interface State extends Uses<"people" | "redact" | "timezone"> {
+  network: Network;
   seen: Seen;
   store: OpenStore;
   records: Records;
-  portable: Portable;
+  settingsStore: SettingsStore;
   ownRelays: OwnRelays;
-  relayLists: Chore;
+  /** Publishes our relay lists now, or as soon as that can be done. */
+  publishLists(): Promise<void>;
   /** Hears of a change to the settings or to whom the admin follows. */
   onChange(listener: () => void): void;
+  /** Hears when a relay has connected. */
   onConnect(listener: () => void): void;
   /** Reads the relays, giving a silent one `patienceMs`. */
   load(patienceMs: number): Promise<void>;
@@ -39,27 +43,28 @@ export interface State {
 export async function openState(
   options: AgentOptions,
   emit: Emit,
-  onStop: (undo: () => unknown) => void,
+  onStop: (cleanup: () => unknown) => void,
 ): Promise<State> {
   const { signer, transport, curve, lookupRelays, clock = systemClock, storage = memoryStorage() } = options;
-  const { learn, redact } = secretKeeper(options.secrets ?? []);
+  const { learn, redact } = createSecrets([...(options.secrets ?? []), ...(options.model?.secrets ?? [])]);
   for (const given of [options.settings, options.overrides]) learn(given ?? {});
   await checkFormat(storage);
   const seen = await openSeen(storage, clock);
 
-  const listeners: (() => void)[] = [];
-  const chores: Chore[] = [];
-  const waitingForRelays: Pick<Chore, "hurry">[] = [];
-  const changed = (): void => {
-    for (const listener of listeners) listener();
-  };
+  const changed = createListeners();
+  const connected = createListeners();
   const network = await openNetwork({
-    ...{ signer, transport, storage, clock, curve, lookupRelays },
+    signer,
+    transport,
+    storage,
+    clock,
+    curve,
+    lookupRelays,
     warn: (code, message) => emit("warning", { code, message: redact(message) }),
-    onPeopleChange: changed,
+    onPeopleChange: changed.emit,
     onStatus(status) {
       emit("relay", status);
-      if (status.state === "connected") for (const each of [...chores, ...waitingForRelays]) each.hurry();
+      if (status.state === "connected") connected.emit();
     },
   });
   onStop(network.close);
@@ -67,39 +72,51 @@ export async function openState(
   const store = await openStore(network, options.newKey);
   const records = openRecords(network, store);
   const ownRelays = await openOwnRelays(network, store, options.announce ?? false);
-  const portable = await openPortable(network, store, records, {
+  const settingsStore = await openSettingsStore(network, store, records, {
     file: options.settings ?? {},
     overrides: { ...options.overrides, ...(options.admin && { admin: { pubkey: options.admin } }) },
     onChange(settings) {
       learn(settings);
       emit("change", { what: "settings" });
-      changed();
+      changed.emit();
     },
   });
-  await portable.reload();
+  await settingsStore.reload();
 
-  const people = knownPeople(network.pubkey, options.owners ?? [], portable.current, network.directory.follows);
-  const systemZone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const timezone = (): string => portable.current().timezone ?? systemZone;
-  const relayLists = chore(network, "Publishing my relay lists", ownRelays.publish);
-  chores.push(relayLists, chore(network, "Storing the settings", portable.storePending));
+  const people = createPeople(network.pubkey, options.owners ?? [], settingsStore.current, network.directory.follows);
+  const relayLists = createRetriedTask(network, "Publishing my relay lists", ownRelays.publish);
+  const tasks = [relayLists, createRetriedTask(network, "Storing the settings", settingsStore.storePending)];
+  for (const task of tasks) connected.add(task.retryNow);
+  let systemZone: string | undefined;
 
   return {
-    ...{ seen, store, records, portable, ownRelays, relayLists },
-    base: { ...network, emit, redact, people, timezone, settings: portable.current },
-    onChange: (listener) => void listeners.push(listener),
-    onConnect: (hurry) => void waitingForRelays.push({ hurry }),
+    network,
+    seen,
+    store,
+    records,
+    settingsStore,
+    ownRelays,
+    people,
+    redact,
+    publishLists: relayLists.run,
+    onChange: changed.add,
+    onConnect: connected.add,
+    timezone() {
+      // Only when first needed, since loading the time zone data is a noticeable part of a start.
+      systemZone ??= new Intl.DateTimeFormat().resolvedOptions().timeZone;
+      return settingsStore.current().timezone ?? systemZone;
+    },
     async load(patienceMs) {
       const deadline = clock.now() + patienceMs;
       const followAdmins = (ms: number): Promise<void> => network.directory.setAdmins(people.admins(), ms);
       await Promise.all([store.sync(patienceMs), followAdmins(patienceMs)]);
-      await portable.reload();
+      await settingsStore.reload();
       await followAdmins(Math.max(500, deadline - clock.now()));
-      listeners.push(() => void followAdmins(patienceMs));
+      changed.add(() => void followAdmins(patienceMs));
     },
     publish() {
       network.outbox.retry();
-      for (const each of chores) each.start();
+      for (const task of tasks) task.start();
     },
   };
 }

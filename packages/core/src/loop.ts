@@ -27,7 +27,7 @@ export interface LoopOptions {
   /** Asked before each request, since a call can change what is offered. `room` is that of the model's window. */
   tools(room?: number): ToolSpec[];
   /** Gives a call's result, or undefined to pause the run before that call. Rejects only to end the run. */
-  dispatch(call: ToolCall): Promise<string | undefined>;
+  dispatch(call: ToolCall): Promise<string | Pick<ToolMessage, "content" | "success"> | undefined>;
   /** Gets each step before anything is done about it. */
   record?(step: Step): void | Promise<void>;
   /** Counts completions. The last one's calls still run. */
@@ -44,7 +44,13 @@ export type LoopEnd = { status: "answered"; text: string } | { status: "limit" |
 const CUT_OFF = "Your reply hit the token limit, so this call did not run. Try again with less text.";
 const NO_ROOM = "The model's window has no room for it.";
 
-/** Asks the model and runs its calls, in order, until it asks for none. Keeps no state of its own. */
+/**
+ * Asks the model and runs its calls, in order, until it asks for none. Keeps no state of its own.
+ *
+ * @example
+ * const prompt = [{ role: "user" as const, content: "Roll a die." }];
+ * const end = await runLoop({ model, prompt, tools: () => [specOf(roll)], dispatch, maxTurns: 10, signal });
+ */
 export async function runLoop(options: LoopOptions): Promise<LoopEnd> {
   const steps = [...(options.steps ?? [])];
   let { prompt } = options;
@@ -86,9 +92,10 @@ export async function runLoop(options: LoopOptions): Promise<LoopEnd> {
     const last = completions.at(-1);
     if (last && !last.calls?.length) return { status: "answered", text: last.content };
     for (const call of unansweredCalls(steps)) {
-      const content = last?.cutOff ? refusal(CUT_OFF).content : await options.dispatch(call);
-      if (content === undefined) return { status: "paused" };
-      await add({ role: "tool", callId: call.id, content });
+      const result = last?.cutOff ? refusal(CUT_OFF) : await options.dispatch(call);
+      if (result === undefined) return { status: "paused" };
+      const { content, success } = typeof result === "string" ? { content: result, success: undefined } : result;
+      await add({ role: "tool", callId: call.id, content, ...(success !== undefined && { success }) });
     }
     if (completions.length >= options.maxTurns) return { status: "limit" };
     await add((await complete()).message);

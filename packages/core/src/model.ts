@@ -24,6 +24,8 @@ export interface ToolMessage {
   callId: string;
   /** JSON: `{"success": true, …}` or `{"success": false, "error": "…"}`. */
   content: string;
+  /** Whether the call did its work, so that nobody has to read that out of `content`. */
+  success?: boolean;
 }
 
 export interface UserMessage {
@@ -106,6 +108,8 @@ export interface Model {
    * makes the loop try again with less text.
    */
   complete(request: ModelRequest): Promise<Completion>;
+  /** Texts to keep out of results, answers and events, such as its API key. */
+  readonly secrets?: string[];
   /** Gives undefined while the window is unknown. The first call may ask the server. Never rejects. */
   window?(): Promise<ModelWindow | undefined>;
 }

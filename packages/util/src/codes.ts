@@ -23,7 +23,7 @@ type RunWarning =
   "answer_waiting" | "budget" | "model_fallback" | "model_omission" | "prompt" | "run_failed" | "summary";
 type RelayWarning = "crowded_second" | "event_refused" | "handover" | "presence" | "relay_unheard" | "stranger_reply";
 type StateWarning = "history" | "journal" | "settings" | "skill" | "store" | "trigger" | "wallet";
-type RuntimeWarning = "listener" | "signer_unavailable" | "stop" | "tools" | "waiting";
+type RuntimeWarning = "channel" | "listener" | "signer_unavailable" | "stop" | "tools" | "waiting";
 
 /** The codes of an agent's `warning` events. */
 export type WarningCode = OrOther<MessageWarning | RunWarning | RelayWarning | StateWarning | RuntimeWarning>;

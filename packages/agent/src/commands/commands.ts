@@ -1,25 +1,31 @@
-import { messageOf } from "@didactyl/util";
+import { messageOf, parseJson } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
-import type { End, Run } from "../journal/run.ts";
-import type { Dispatch } from "../run/dispatch.ts";
-import type { Toolbox } from "../run/offer.ts";
-import type { Command } from "./parse.ts";
-import { runTyped } from "./tool-command.ts";
+import type { End, Run } from "../runs/schema.ts";
+import type { Dispatch } from "../tools/dispatch.ts";
+import type { RunContext } from "../tools/gate-context.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
+import { commandOf } from "./parse.ts";
 
 export interface CommandDefinition {
   /** A line of /help. */
   help: string;
   /** Gives the answer, or throws it. It may be run again after a crash. */
-  run?(rest: string): string | Promise<string>;
+  run?(rest: string, run: Run): string | Promise<string>;
 }
 
 export type Commands = Record<string, CommandDefinition>;
+
+/** Carries out a run that is a slash command or an `agent.call`. Neither needs a model. */
+export type RunCommand = (run: Run, signal: AbortSignal) => Promise<End>;
+
+/** A call that the admin spelled out is its own approval. */
+const TYPED: RunContext = { origin: "admin", typed: true, labels: [], wasGiven: () => true, isExpected: () => true };
 
 const noSuchQuestion = (): never => {
   throw new Error("No open question matches that. It may have expired or been withdrawn. /status lists the open ones.");
 };
 
-/** These act on other runs, so the intake and the runner carry them out. What gets here matched nothing. */
+/** These act on other runs, so admission and the worker carry them out. A verdict that gets here matched no question. */
 const CONTROLS: Commands = {
   stop: { help: "/stop: end what I am doing, and drop your messages that are waiting" },
   approve: { help: "/approve CODE, /deny CODE: answer a question of mine", run: noSuchQuestion },
@@ -27,27 +33,33 @@ const CONTROLS: Commands = {
   allow: { help: "/allow CODE: approve, and allow that tool for the rest of the thread", run: noSuchQuestion },
 };
 
-/** Returns the function that carries out the admin's slash commands. None of them needs a model. */
-export function commander(
-  defined: Commands,
-  { registry, load }: Toolbox,
-  dispatch: Dispatch,
-): (command: Command, run: Run, signal: AbortSignal) => Promise<End> {
+/** Phones curl the quotes as they are typed. They are straightened only if that is what makes it JSON. */
+function asJson(typed: string): string {
+  const straight = typed.replace(/[“”„]/g, '"').replaceAll("\u00a0", " ");
+  return parseJson(typed) === undefined && parseJson(straight) !== undefined ? straight : typed;
+}
+
+export function createCommands(defined: Commands, { registry, load }: Toolbox, dispatch: Dispatch): RunCommand {
   const commands = new Map(Object.entries({ ...defined, ...CONTROLS }));
-  const lines = [...commands.values()].map(({ help }) => help).filter(Boolean);
   const help = [
-    ...lines,
+    ...[...commands.values()].map((each) => each.help).filter(Boolean),
     '/TOOL {json}: run a tool, such as /nostr_post {"kind": 1, "content": "Hi"}. /tool_list names them.',
   ];
   commands.set("help", { help: "", run: () => help.join("\n") });
 
-  return async ({ word, name, rest }, run, signal) => {
-    const command = commands.get(name);
+  return async (run, signal) => {
+    const { word = run.toolCall?.name ?? "", name = word.toLowerCase(), rest = "" } = commandOf(run) ?? {};
+    const command = run.toolCall ? undefined : commands.get(name);
     if (!command) await load();
-    const tool = [word, name].find((each) => registry.find(each));
-    if (!command && tool) return runTyped(dispatch, run, tool, rest, signal);
+    const tool = [word, name].find((each) => registry.find(each)) ?? run.toolCall?.name;
+    if (!command && tool !== undefined) {
+      const call = { id: "typed", name: tool, arguments: run.toolCall?.arguments ?? asJson(rest) };
+      const result = await dispatch(run, call, TYPED, signal);
+      if ("action" in result) throw new Error("A typed call is its own approval.");
+      return { status: result.success ? "answered" : "failed", text: result.content };
+    }
     try {
-      if (command?.run) return { status: "answered", text: await command.run(rest) };
+      if (command?.run) return { status: "answered", text: await command.run(rest, run) };
       const nearest = closest(name, [...commands.keys(), ...registry.all().map((each) => each.name)]);
       return { status: "failed", text: `There is no command /${word}. Did you mean /${nearest}? /help lists them.` };
     } catch (error) {

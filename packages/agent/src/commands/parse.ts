@@ -1,4 +1,5 @@
-import type { Run } from "../journal/run.ts";
+import { policyOf } from "../runs/policy.ts";
+import type { Run } from "../runs/schema.ts";
 
 export interface Command {
   /** As typed. */
@@ -17,6 +18,5 @@ export function parseCommand(text: string): Command | undefined {
   return word ? { word, name: word.toLowerCase(), rest: rest.trim() } : undefined;
 }
 
-export function commandOf({ origin, text }: Pick<Run, "origin" | "text">): Command | undefined {
-  return origin === "admin" ? parseCommand(text) : undefined;
-}
+export const commandOf = (run: Run): Command | undefined =>
+  policyOf(run).isAttended ? parseCommand(run.text) : undefined;

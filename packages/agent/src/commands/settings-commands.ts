@@ -1,15 +1,16 @@
-import type { OwnRelays } from "@didactyl/nostr";
+import type { Network, OwnRelays } from "@didactyl/nostr";
 import { timeIn } from "@didactyl/skills";
 import { messageOf } from "@didactyl/util";
-import type { Base } from "../base.ts";
-import type { Models } from "../models.ts";
-import type { Portable } from "../settings/portable.ts";
+import type { Models } from "../models/models.ts";
+import type { Uses } from "../services.ts";
 import { parseTimeZone } from "../settings/schema.ts";
+import type { SettingsStore } from "../settings/store.ts";
 import type { Commands } from "./commands.ts";
 import { relayLines } from "./state-commands.ts";
 
-export interface SettingsParts {
-  portable: Portable;
+interface Parts extends Uses<"timezone"> {
+  network: Network;
+  settingsStore: SettingsStore;
   models: Models;
   ownRelays: OwnRelays;
   /** Carries a change of relays into the lists, now or as soon as that can be done. */
@@ -17,19 +18,28 @@ export interface SettingsParts {
 }
 
 /** /model, /relays and /timezone. */
-export function settingsCommands(base: Base, { portable, models, ownRelays, publishLists }: SettingsParts): Commands {
-  const { transport, clock, settings, timezone } = base;
+export function settingsCommands({
+  network,
+  timezone,
+  settingsStore,
+  models,
+  ownRelays,
+  publishLists,
+}: Parts): Commands {
+  const { transport, clock } = network;
   return {
     model: {
       help: "/model [NAME | share]: show or change the model, or share its settings with this key's other apps",
       async run(rest) {
         if (rest.toLowerCase() === "share") {
-          await portable.shareModel();
+          await settingsStore.shareModel();
           return "The model settings are now in user-settings, encrypted, where this key's other apps can read them.";
         }
         if (rest) await models.choose(rest);
-        const aliases = Object.entries(settings().llm?.aliases ?? {}).map(([name, to]) => `- ${name}: ${to}`);
-        const name = models.catalog().default?.name;
+        const aliases = Object.entries(settingsStore.current().llm?.aliases ?? {}).map(
+          ([name, to]) => `- ${name}: ${to}`,
+        );
+        const name = models.defaultName();
         return [`Model: ${name ?? "none"}`, ...(aliases.length > 0 ? ["Aliases:", ...aliases] : [])].join("\n");
       },
     },
@@ -56,7 +66,7 @@ export function settingsCommands(base: Base, { portable, models, ownRelays, publ
     timezone: {
       help: "/timezone [ZONE]: show or change my time zone",
       async run(rest) {
-        if (rest) await portable.change(new Map([["timezone", parseTimeZone(rest)]]));
+        if (rest) await settingsStore.change(new Map([["timezone", parseTimeZone(rest)]]));
         return `It is ${timeIn(clock.now(), timezone())}.`;
       },
     },

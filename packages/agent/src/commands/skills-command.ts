@@ -1,20 +1,20 @@
 import { type Skills, SOUL, timeIn } from "@didactyl/skills";
 import type { SkillState } from "../agent.ts";
-import type { Base } from "../base.ts";
-import type { Ledger } from "../triggers/ledger.ts";
+import type { Uses } from "../services.ts";
+import type { TriggerState } from "../triggers/state.ts";
 import type { Commands } from "./commands.ts";
 
 const MAX_LINES = 100;
 const FIRINGS_SHOWN = 20;
 
-export interface SkillsParts {
+interface Parts extends Uses<"storage" | "timezone"> {
   skills: Skills;
-  ledger: Ledger;
-  states(): SkillState[];
+  triggerState: TriggerState;
+  skillStates(): SkillState[];
 }
 
 /** /skills. */
-export function skillsCommand({ storage, timezone }: Base, { skills, ledger, states }: SkillsParts): Commands {
+export function skillsCommand({ storage, timezone, skills, triggerState, skillStates }: Parts): Commands {
   function line({ d, adopted, paused, triggers, nextFiring, problems }: SkillState): string {
     const facts = [
       ...triggers.map(({ trigger, filter }) => `${trigger} ${filter.slice(0, 80)}`.trim()),
@@ -26,7 +26,7 @@ export function skillsCommand({ storage, timezone }: Base, { skills, ledger, sta
   }
 
   function list(): string {
-    const all = states();
+    const all = skillStates();
     const more = all.length > MAX_LINES ? [`… and ${all.length - MAX_LINES} more.`] : [];
     return all.length > 0
       ? [...all.slice(0, MAX_LINES).map(line), ...more].join("\n")
@@ -34,7 +34,7 @@ export function skillsCommand({ storage, timezone }: Base, { skills, ledger, sta
   }
 
   function log(): string {
-    const lines = ledger
+    const lines = triggerState
       .log()
       .slice(-FIRINGS_SHOWN)
       .map(
@@ -45,8 +45,8 @@ export function skillsCommand({ storage, timezone }: Base, { skills, ledger, sta
   }
 
   /** A name may come in quotes, with a full stop, or with a phone's capital. */
-  function meant(name: string): string {
-    const known = states().map(({ d }) => d);
+  function skillNamed(name: string): string {
+    const known = skillStates().map(({ d }) => d);
     if (known.includes(name)) return name;
     const bare = name.replace(/^["'`“‘]|["'`”’]?\.?$/g, "").toLowerCase();
     const [only, ...others] = known.filter((d) => d.toLowerCase() === bare);
@@ -56,7 +56,7 @@ export function skillsCommand({ storage, timezone }: Base, { skills, ledger, sta
   async function resume(d: string): Promise<string> {
     const skill = skills.peek().named.get(d);
     if (!skill) throw new Error("No adopted skill has that name. /skills lists them.");
-    await storage.write(ledger.update(skill.address, { paused: undefined, failures: 0 }));
+    await storage.write(triggerState.update(skill.address, { paused: undefined, failures: 0 }));
     return `${d} is running.`;
   }
 
@@ -66,7 +66,7 @@ export function skillsCommand({ storage, timezone }: Base, { skills, ledger, sta
       async run(rest) {
         await skills.shelf();
         const [, verb = "", name = ""] = /^(\S*)\s*(.*)$/s.exec(rest) ?? [];
-        const d = meant(name);
+        const d = skillNamed(name);
         switch (verb.toLowerCase()) {
           case "":
           case "list":

@@ -1,10 +1,10 @@
 import type { RelayStatus } from "@didactyl/nostr";
 import type { AgentStatus, DayUsage } from "../agent.ts";
-import type { Base } from "../base.ts";
-import { type Budget, NO_PRICE } from "../budget.ts";
-import { ADMIN } from "../journal/run.ts";
-import type { Thread, Threads } from "../threads/threads.ts";
-import { formatUsd } from "../usd.ts";
+import { type Budget, NO_PRICE } from "../models/budget.ts";
+import { formatUsd } from "../models/usd.ts";
+import { ADMIN, CALLS } from "../runs/schema.ts";
+import type { Uses } from "../services.ts";
+import type { Threads } from "../threads/threads.ts";
 import type { Commands } from "./commands.ts";
 
 const DAYS_SHOWN = 7;
@@ -20,18 +20,14 @@ function usageLine({ date, requests, input, cached, output, usd, sats }: DayUsag
   return `${date}: ${tokens}, ${count(requests)} requests, ${usd === undefined ? "" : `${formatUsd(usd)}, `}${count(sats)} sats`;
 }
 
-export interface StateParts {
+interface Parts extends Uses<"storage" | "settings"> {
   status(): AgentStatus;
   budget: Budget;
   threads: Threads;
-  onThreadChange(thread: Thread): void;
 }
 
 /** /status, /usage and /new. */
-export function stateCommands(
-  { storage, settings }: Base,
-  { status, budget, threads, onThreadChange }: StateParts,
-): Commands {
+export function stateCommands({ storage, settings, status, budget, threads }: Parts): Commands {
   return {
     status: {
       help: "/status: my model, relays and work in hand",
@@ -67,10 +63,10 @@ export function stateCommands(
     },
     new: {
       help: "/new: start a clean thread",
-      async run() {
-        const thread = await threads.open(ADMIN);
+      async run(_, { conversation }) {
+        const thread = await threads.open(conversation === CALLS ? ADMIN : conversation);
         await storage.write(thread.replace(thread.all(), []));
-        onThreadChange(thread);
+        thread.announceChange();
         return "Started a new thread.";
       },
     },

@@ -1,104 +1,137 @@
-import { type DirectMessage, MAX_CLOCK_SKEW, tagValue } from "@didactyl/nostr";
-import { timeIn } from "@didactyl/skills";
+// Turns the messages of any channel into runs. A message is recorded in the same write as its run, so it has exactly one.
+import { MAX_CLOCK_SKEW } from "@didactyl/nostr";
+import { nameFor, timeIn } from "@didactyl/skills";
 import { byteLength, type Changes, DAY, keyedQueue, seconds } from "@didactyl/util";
-import type { Base } from "../base.ts";
-import { commandOf, IMMEDIATE } from "../commands/parse.ts";
-import type { Journal } from "../journal/journal.ts";
-import { ADMIN, type Asker, type End, type Run } from "../journal/run.ts";
-import type { Seen } from "../journal/seen.ts";
-import type { Messenger } from "../messenger.ts";
-import type { Conclusions } from "../run/conclude.ts";
-import type { Awaited } from "./awaited.ts";
-import { rateLimiter } from "./limits.ts";
-import { ambiguity, verdictIn } from "./verdict.ts";
+import { ambiguityOf, verdictIn } from "../approvals/verdict.ts";
+import type { Channel, IncomingMessage, MessageRef } from "../channels/channel.ts";
+import { IMMEDIATE, parseCommand } from "../commands/parse.ts";
+import type { Handover } from "../presence/handover.ts";
+import type { Journal } from "../runs/journal.ts";
+import type { Notices } from "../runs/notices.ts";
+import { POLICIES, policyOf } from "../runs/policy.ts";
+import { advanceOnceWritten } from "../runs/run.ts";
+import { ADMIN, CALLS, COMMANDS, type Run } from "../runs/schema.ts";
+import type { Uses } from "../services.ts";
+import { createRateLimit } from "./rate-limit.ts";
+import type { Seen } from "./seen.ts";
 
 const MAX_MESSAGE_BYTES = 65_536;
 /** Runs in hand for everyone but the admin together. */
 const MAX_WAITING = 500;
-const FILE_MESSAGE = 15;
 const MAX_NAMED = 20;
 
-/** Turns messages into runs. A message is recorded in the same write as its run, so it has exactly one. */
-export interface Admission {
-  /** Takes DMs, oldest first. If it rejects, it is safe to pass them again. */
-  fromRelays(messages: DirectMessage[]): Promise<void>;
-  /** With a `lane`, it runs beside the admin's conversation and not in it. */
-  fromApi(asker: Asker, text: string, lane?: string): Promise<void>;
+/** What the program that runs the agent can ask, beyond what any channel can. */
+export interface LocalMessage extends IncomingMessage {
+  /** It counts as the admin's, also while no admin is set. */
+  isOwners?: boolean;
+  /** It runs beside the admin's conversation, so it withdraws no open question. */
+  isAside?: boolean;
+  toolCall?: Run["toolCall"];
 }
 
-export interface AdmissionParts {
+/** Takes a channel's messages, oldest first. If it rejects, it is safe to pass them again. */
+export type Admit = (channel: Channel, messages: LocalMessage[]) => Promise<void>;
+
+interface Parts extends Uses<"storage" | "clock" | "people" | "emit" | "redact" | "warn" | "timezone"> {
   journal: Journal;
   seen: Seen;
-  messenger: Messenger;
-  conclude: Conclusions;
-  awaited: Awaited;
-  wasAnswered(asker: Asker): Promise<boolean>;
+  notify: Notices["notify"];
+  wasAnswered: Handover["wasAnswered"];
   wake(): void;
 }
 
-export function createAdmission(
-  base: Base,
-  { journal, seen, messenger, conclude, awaited, wasAnswered, wake }: AdmissionParts,
-): Admission {
-  const { storage, clock, people, emit, redact, warn, timezone } = base;
-  const withinRate = rateLimiter(clock);
+/** A run's id is in storage keys and on relays, so any id that is not an event's is hashed, with its channel. */
+const runIdOf = ({ channel, id }: MessageRef): string => (/^[\da-f]{64}$/.test(id) ? id : nameFor(`${channel} ${id}`));
+
+/** A thread that others can read is never one in which private things were said. */
+function conversationOf(channel: string, origin: Run["origin"], message: LocalMessage): string {
+  const { sender, conversation, audience = "sender" } = message;
+  if (message.isAside) return CALLS;
+  if (audience === "others") return `shared:${nameFor(`${channel} ${conversation ?? sender}`)}`;
+  const own = POLICIES[origin].isAttended ? ADMIN : sender;
+  return conversation === undefined ? own : `${own}:${nameFor(`${channel} ${conversation}`)}`;
+}
+
+function whyUnread(text: string): string | undefined {
+  if (text.length > MAX_MESSAGE_BYTES / 4 && byteLength(text) > MAX_MESSAGE_BYTES)
+    return `That message is over my limit of ${MAX_MESSAGE_BYTES} bytes, so I did not read it.`;
+  return text.trim() ? undefined : "That message was empty.";
+}
+
+export function createAdmission(parts: Parts): Admit {
+  const { storage, clock, people, emit, redact, warn, timezone, journal, seen } = parts;
+  const withinRate = createRateLimit(clock);
   const queue = keyedQueue();
 
-  function refusalOf(origin: Run["origin"], text: string): End | undefined {
-    const refuse = (why: string): End => ({ status: "failed", text: why });
-    if (text.length > MAX_MESSAGE_BYTES / 4 && byteLength(text) > MAX_MESSAGE_BYTES) {
-      return refuse(`That message is over my limit of ${MAX_MESSAGE_BYTES} bytes, so I did not read it.`);
-    }
-    if (!text.trim()) return refuse("That message was empty.");
-    const unclear = origin === "admin" && ambiguity(text, journal.runs());
-    return unclear ? refuse(unclear) : undefined;
-  }
-
-  async function admit(
-    origin: "admin" | "contact" | "peer",
-    asker: Asker,
-    text: string,
+  /** Records a message as a new run, or as the verdict that lets a waiting run go on. */
+  async function record(
+    origin: Run["origin"],
+    asker: MessageRef,
+    message: LocalMessage,
     changes: Changes,
-    { lane, ...extras }: { lane?: string } & Pick<Run, "hops" | "file"> = {},
   ): Promise<void> {
-    const [asking, verdict] = (origin === "admin" && verdictIn(text, asker, journal.runs(), clock.now())) || [];
-    const end = asking ? undefined : refusalOf(origin, text);
-    const immediate = end || IMMEDIATE.includes(commandOf({ origin, text })?.name ?? "");
-    const run =
-      asking ??
-      journal.create({
-        id: asker.id,
-        origin,
-        conversation: lane ?? (origin === "admin" ? (immediate ? "commands" : ADMIN) : asker.from),
-        ...extras,
-        text: end ? "" : text,
-        asker,
-        end,
-        labels: origin === "admin" ? [] : ["foreign"],
-      });
-    const all = { ...changes, ...messenger.heardFrom(asker) };
-    if (asking) {
-      await storage.write({ ...all, ...journal.row({ ...asking, ...verdict }) });
-      Object.assign(asking, verdict);
-    } else await journal.save([run], all);
-    const conversation = lane ?? (origin === "admin" ? ADMIN : asker.from);
-    emit("message", {
-      run: run.id,
-      conversation,
-      from: asker.from,
-      via: asker.via,
-      text: redact(end ? text.slice(0, 200) : text),
-    });
+    const { text, toolCall, hops } = message;
+    const { isAttended, seesPrivate, labels } = POLICIES[origin];
+    const conversation = conversationOf(asker.channel, origin, message);
+    const report = (run: Run, shown: string): void =>
+      emit("message", { run: run.id, conversation, from: asker.from, via: asker.via, text: redact(shown) });
+    const isTyped = isAttended && !toolCall;
+    const found = isTyped ? verdictIn(text, asker, journal.runs(), clock.now()) : undefined;
+    if (found) {
+      const write = (next: Run): Promise<void> => storage.write({ ...changes, ...journal.row(next) });
+      await advanceOnceWritten(found.run, { type: "verdict", verdict: found.verdict, by: asker }, write);
+      return report(found.run, text);
+    }
+    const refusal =
+      (toolCall ? undefined : whyUnread(text)) ?? (isTyped ? ambiguityOf(text, journal.runs()) : undefined);
+    const isImmediate = isTyped && (refusal || IMMEDIATE.includes(parseCommand(text)?.name ?? ""));
+    const lane = isImmediate ? COMMANDS : conversation;
+    const work = refusal
+      ? { text: "", end: { status: "failed", text: refusal } as const }
+      : { text: toolCall ? "" : text, toolCall, hops, file: seesPrivate ? message.file : undefined };
+    const run = journal.create({ id: runIdOf(asker), origin, conversation, lane, asker, labels, ...work });
+    await journal.save(run, changes);
+    report(run, refusal ? text.slice(0, 200) : text);
   }
 
-  /** Why a contact's or a peer's message is dropped, if it is. */
-  function whyDropped({ from, tags }: DirectMessage): string | undefined {
-    if (tags.some(([name]) => name === "automatic")) return "it is another agent's own answer";
-    if (journal.runs().filter(({ origin }) => origin !== "admin").length >= MAX_WAITING) return "too many are waiting";
-    return withinRate(from) ? undefined : "its sender is over the rate limit";
+  /** Why a message from someone other than the admin is dropped, if it is. */
+  function whyDropped({ sender, isAutomatic }: IncomingMessage): string | undefined {
+    if (isAutomatic) return "it is another agent's own answer";
+    if (journal.runs().filter((run) => policyOf(run).isLimited).length >= MAX_WAITING) return "too many are waiting";
+    return withinRate(sender) ? undefined : "its sender is over the rate limit";
   }
 
-  function tooOldNotice(messages: DirectMessage[]): string {
+  /** What becomes of a message that came from outside this process. */
+  async function screen(
+    asker: MessageRef,
+    message: IncomingMessage,
+    origin: Run["origin"],
+  ): Promise<"run" | "skip" | "stale"> {
+    const { isAttended, isLimited } = POLICIES[origin];
+    const { from, createdAt } = asker;
+    const now = seconds(clock);
+    if (await seen.has(runIdOf(asker))) return "skip";
+    if (createdAt < seen.floor()) {
+      const dated = `is dated ${now - createdAt} s ago, before this journal begins, and was not run. Check both clocks.`;
+      if (isAttended && !message.isBacklog)
+        warn("early_message", `A message from ${from} arrived just now but ${dated}`);
+      return "skip";
+    }
+    if (createdAt > now + MAX_CLOCK_SKEW) {
+      warn(
+        "future_message",
+        `A message from ${from} is dated over 15 minutes ahead, and was not run. Check both clocks.`,
+      );
+      return "skip";
+    }
+    if (await parts.wasAnswered(asker)) return "skip";
+    if (createdAt < now - DAY) return isAttended ? "stale" : "skip";
+    const dropped = isLimited && whyDropped(message);
+    if (dropped) warn("message_dropped", `A message from ${from} was dropped: ${dropped}.`);
+    return dropped ? "skip" : "run";
+  }
+
+  function staleNotice(messages: { text: string; createdAt: number }[]): string {
     const named = messages.slice(-MAX_NAMED).map(({ text, createdAt }) => {
       const start = [...text.slice(0, 200).replace(/\s+/g, " ")].slice(0, 80).join("");
       return `- ${timeIn(createdAt * 1000, timezone())}: ${start}${start.length < text.length ? "…" : ""}`;
@@ -111,55 +144,27 @@ export function createAdmission(
     ].join("\n");
   }
 
-  async function fromRelays(messages: DirectMessage[]): Promise<void> {
-    const tooOld = new Map<string, DirectMessage>();
-    const tooOldRows: Changes = {};
+  async function admit(channel: Channel, messages: LocalMessage[]): Promise<void> {
+    const stale = new Map<string, { text: string; createdAt: number }>();
+    const staleRows: Changes = {};
     for (const message of messages) {
-      const { id, carrier, from, text, createdAt, protocol } = message;
-      const now = seconds(clock);
-      const until = Math.max(createdAt, carrier.createdAt);
-      const rows = { ...seen.row(carrier.id, until), ...seen.row(id, until) };
-      const asker = { id, from, via: protocol, createdAt };
-      const tier = people.tierOf(from);
-      if (tier !== "admin" && !(await seen.has(id)) && (await awaited.take(message, rows))) continue;
+      const { id, sender, text, via = channel.name, createdAt = seconds(clock) } = message;
+      const tier = message.isOwners ? "admin" : people.tierOf(sender);
       if (tier === "stranger") continue;
-      if (await seen.has(id)) await storage.write(seen.row(carrier.id, until));
-      else if (createdAt < seen.floor()) {
-        if (tier === "admin" && message.live) {
-          warn(
-            "early_message",
-            `A message from ${from} arrived just now but is dated ${now - createdAt} s ago, before this journal ` +
-              "begins, and was not run. Check both clocks.",
-          );
-        }
-        await storage.write(seen.row(carrier.id, until));
-      } else if (createdAt > now + MAX_CLOCK_SKEW) {
-        warn(
-          "future_message",
-          `A message from ${from} is dated over 15 minutes ahead, and was not run. Check both clocks.`,
-        );
-        await storage.write(rows);
-      } else if (await wasAnswered(asker)) await storage.write(rows);
-      else if (createdAt < now - DAY) {
-        if (tier === "admin") tooOld.set(id, message);
-        Object.assign(tooOldRows, rows);
-      } else {
-        const dropped = tier !== "admin" && whyDropped(message);
-        if (dropped) warn("message_dropped", `A message from ${from} was dropped: ${dropped}.`);
-        const file = tier === "admin" && message.kind === FILE_MESSAGE ? message.tags : undefined;
-        const hops = Math.max(0, Number(tagValue(message, "hops")) || 0);
-        await (dropped
-          ? storage.write(rows)
-          : admit(tier, asker, text, rows, { hops: Math.min(hops, 100) || undefined, file }));
+      const origin = message.audience === "others" && tier === "admin" ? "contact" : tier;
+      const asker = { channel: channel.name, id, from: sender, via, createdAt };
+      const rows = { ...(!channel.local && seen.row(runIdOf(asker), createdAt)), ...message.changes };
+      const fate = channel.local && !POLICIES[origin].isLimited ? "run" : await screen(asker, message, origin);
+      if (fate === "run") await record(origin, asker, message, { ...rows, ...channel.onAdmit?.(asker) });
+      else if (fate === "skip") await storage.write(rows);
+      else {
+        stale.set(id, { text, createdAt });
+        Object.assign(staleRows, rows);
       }
     }
-    if (tooOld.size > 0) await conclude.notify(tooOldNotice([...tooOld.values()]), tooOldRows);
-    else if (Object.keys(tooOldRows).length > 0) await storage.write(tooOldRows);
+    if (stale.size > 0) await parts.notify(staleNotice([...stale.values()]), staleRows);
   }
 
   // Nothing starts until the whole batch is in, so that a /stop further down it is in time.
-  return {
-    fromRelays: (messages) => queue.run("", () => fromRelays(messages)).finally(wake),
-    fromApi: (asker, text, lane) => queue.run("", () => admit("admin", asker, text, {}, { lane })).finally(wake),
-  };
+  return (channel, messages) => queue.run("", () => admit(channel, messages)).finally(parts.wake);
 }

@@ -1,14 +1,30 @@
-import { identifierOf, isSignerAway, RECORD, type Records, type Store } from "@didactyl/nostr";
+// A key may run in several places at once, but only one runtime may take DMs and fire triggers. Relays offer no lock,
+// so the runtimes share a lease, in the replaceable record `didactyl/presence`.
+//
+// - The active runtime renews the record every 25 s, and marks it released when it stops.
+// - Another takes over at once after a release, and otherwise after 70 s without a renewal.
+// - The holder starts nothing once 60 s have passed without a relay confirming its lease, so it stops before that.
+// - Two claims at once are settled as NIP-01 settles any two versions. A claimant waits briefly to see who won.
+import { identifierOf, isSignerAway, type Network, RECORD, type Records, type Store } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { abortable, backoff, DidactylError, keyedQueue, messageOf, parseJson, pause } from "@didactyl/util";
+import {
+  abortable,
+  backoff,
+  codeOf,
+  createListeners,
+  keyedQueue,
+  messageOf,
+  parseJson,
+  pause,
+  timerSlot,
+} from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import type { AgentOptions, AgentStatus } from "../agent.ts";
-import type { Base } from "../base.ts";
-import { lookUpPresence, PRESENCE } from "./look.ts";
+import type { Uses } from "../services.ts";
+import { lookUpPresence, PRESENCE } from "./lookup.ts";
 
 const RENEW_MS = 25_000;
-/** Shorter than the silence that another runtime waits for, so the old one stops before the new one starts. */
 const LEASE_MS = 60_000;
 const SILENCE_MS = 70_000;
 /** After a claim, time for a rival's claim and the last holder's answers to arrive. */
@@ -26,18 +42,20 @@ const recordSchema = z.object({
 });
 type Holder = z.output<typeof recordSchema>;
 
-export type Standing = Pick<AgentStatus, "role" | "activeElsewhere">;
+export type RoleStatus = Pick<AgentStatus, "role" | "activeElsewhere">;
 
-/** Decides, with the key's other runtimes, whether this one takes DMs and fires triggers. */
 export interface Presence {
-  standing(): Standing;
+  /** No other runtime is reckoned with: the options say so, or the signer cannot encrypt the record. */
+  isSole: boolean;
+  status(): RoleStatus;
   /** Active, and a relay has lately confirmed that no other runtime has taken over. */
   holds(): boolean;
-  held(signal: AbortSignal): Promise<void>;
-  /** Looks at the record now. Never rejects. */
-  check(): Promise<void>;
-  /** The same, unless a relay has lately answered. */
-  hurry(): void;
+  /** Resolves once `holds` is true. */
+  untilHeld(signal: AbortSignal): Promise<void>;
+  /** Looks at the record now, and from then on. Never rejects. */
+  start(hooks: PresenceHooks): Promise<void>;
+  /** Looks at it again, unless a relay has lately answered. */
+  checkIfStale(): void;
   takeOver(): Promise<void>;
   release(): Promise<void>;
 }
@@ -46,16 +64,15 @@ export interface PresenceHooks {
   /** `othersUntil` is when another runtime was last known to be active, if one was since this one. */
   onActive(othersUntil: number | undefined): Promise<void>;
   onInactive(): void;
-  onHold(): void;
+  /** The lease has been claimed or renewed. */
+  onConfirmed(): void;
 }
 
 export async function openPresence(
-  base: Base,
-  { store, records }: { store: Store; records: Records },
+  { network, store, records, emit }: Uses<"emit"> & { network: Network; store: Store; records: Records },
   options: Pick<AgentOptions, "role" | "runtimeName">,
-  hooks: PresenceHooks,
 ): Promise<Presence> {
-  const { signer, storage, clock, stopping, emit, warn } = base;
+  const { signer, storage, clock, stopping, warn } = network;
   const newId = (): string => bytesToHex(randomBytes(8));
   const me = {
     version: 1,
@@ -66,21 +83,22 @@ export async function openPresence(
   await storage.write({ "meta/runtime": me.runtime });
   const isSole = options.role === "sole" || !signer.nip44;
   const queue = keyedQueue();
-  const waiters = new Set<() => void>();
-  let standing: Standing = { role: options.role === "viewer" ? "viewer" : "standby" };
+  const confirmed = createListeners();
+  const timer = timerSlot(clock);
+  let hooks: PresenceHooks | undefined;
+  let status: RoleStatus = { role: options.role === "viewer" ? "viewer" : "standby" };
   let last: { id: string | undefined; heardAt: number } | undefined;
   let confirmedAt = Number.NEGATIVE_INFINITY;
   let failures = 0;
   let ended = false;
-  let cancelTimer = (): void => {};
 
   const isFresh = (): boolean => Math.abs(clock.now() - confirmedAt) < LEASE_MS;
-  const holds = (): boolean => standing.role === "active" && (isSole || isFresh());
+  const holds = (): boolean => status.role === "active" && (isSole || isFresh());
 
-  function become(next: Standing): void {
-    const [before, changed] = [standing, JSON.stringify(next) !== JSON.stringify(standing)];
-    standing = next;
-    if (before.role === "active" && next.role !== "active") hooks.onInactive();
+  function become(next: RoleStatus): void {
+    const [before, changed] = [status, JSON.stringify(next) !== JSON.stringify(status)];
+    status = next;
+    if (before.role === "active" && next.role !== "active") hooks?.onInactive();
     if (changed) emit("change", { what: "role" });
   }
 
@@ -97,12 +115,12 @@ export async function openPresence(
     );
   }
 
-  /** Gives the time until the next look. */
+  /** Stands by, renews or claims. `force` claims whoever holds the lease. Gives the time until the next look. */
   async function decide(force: boolean): Promise<number> {
-    const event = await lookUpPresence(base, store);
+    const event = await lookUpPresence(network, store);
     const holder = await holderIn(event);
     const isFirstLook = !last;
-    // By our own clock where we saw it arrive, since the holder's may be wrong.
+    // A renewal that we saw arrive is dated by our own clock, since the holder's may be wrong.
     if (!last || last.id !== event?.id) {
       last = {
         id: event?.id,
@@ -112,9 +130,9 @@ export async function openPresence(
     const isMine = !holder || holder.instance === me.instance || (isFirstLook && holder.runtime === me.runtime);
     const liveForMs = isMine || holder.released ? 0 : last.heardAt + SILENCE_MS - clock.now();
     if (ended) return 0;
-    if (!force && (liveForMs > 0 || standing.role === "viewer")) {
+    if (!force && (liveForMs > 0 || status.role === "viewer")) {
       become({
-        role: standing.role === "viewer" ? "viewer" : "standby",
+        role: status.role === "viewer" ? "viewer" : "standby",
         activeElsewhere: liveForMs > 0 ? holder?.name : undefined,
       });
       confirmedAt = clock.now();
@@ -123,7 +141,7 @@ export async function openPresence(
     if (!isMine) become({ role: "standby" });
     await write(event).catch((error) => {
       // A record dated far ahead cannot be replaced, and must not silence the agent for that long.
-      if (!(error instanceof DidactylError && error.code === "clock_ahead")) throw error;
+      if (codeOf(error) !== "clock_ahead") throw error;
     });
     if (!isMine && !isFirstLook) await pause(clock, SETTLE_MS, stopping);
     const winner = store.peek(PRESENCE);
@@ -134,19 +152,19 @@ export async function openPresence(
   }
 
   async function activate(othersUntil: number | undefined): Promise<void> {
-    if (standing.role !== "active") {
+    if (status.role !== "active") {
       become({ role: "active" });
-      await hooks.onActive(othersUntil);
+      await hooks?.onActive(othersUntil);
     }
-    for (const resolve of waiters) resolve();
-    hooks.onHold();
+    confirmed.emit();
+    hooks?.onConfirmed();
   }
 
   const round = (force: boolean): Promise<void> =>
     queue.run("", async () => {
-      cancelTimer();
+      timer.clear();
       if (ended) return;
-      if (isSole) return force || standing.role !== "viewer" ? activate(undefined) : undefined;
+      if (isSole) return force || status.role !== "viewer" ? activate(undefined) : undefined;
       let waitMs = 0;
       try {
         waitMs = await decide(force);
@@ -155,13 +173,13 @@ export async function openPresence(
         waitMs = backoff(failures++, RENEW_MS / 2);
         throw error;
       } finally {
-        if (!ended) cancelTimer = clock.after(waitMs, check);
+        if (!ended) timer.set(waitMs, check);
       }
     });
 
   const check = (): Promise<void> =>
     round(false).catch((error) => {
-      const isExpected = error instanceof DidactylError && error.code === "no_relay";
+      const isExpected = codeOf(error) === "no_relay";
       if (failures === 1 && !isExpected && !ended) warn("presence", messageOf(error));
     });
 
@@ -172,22 +190,25 @@ export async function openPresence(
 
   return {
     holds,
-    check,
-    standing: () => standing,
-    hurry: () => void (isSole || isFresh() || check()),
+    isSole,
+    status: () => status,
+    start(given) {
+      hooks = given;
+      return check();
+    },
+    checkIfStale: () => void (isSole || !hooks || isFresh() || check()),
     takeOver: () => round(true),
-    async held(signal) {
+    async untilHeld(signal) {
       if (holds()) return;
-      let waiter = (): void => {};
-      const confirmed = new Promise<void>((resolve) => {
-        waiter = resolve;
+      let stopListening = (): void => {};
+      const next = new Promise<void>((resolve) => {
+        stopListening = confirmed.add(resolve);
       });
-      waiters.add(waiter);
-      await abortable(confirmed, signal).finally(() => waiters.delete(waiter));
+      await abortable(next, signal).finally(stopListening);
     },
     async release() {
       ended = true;
-      cancelTimer();
+      timer.clear();
       const event = store.peek(PRESENCE);
       // Without the lease, another runtime's record may be on the relays, and ours would replace it.
       if (!isSole && isFresh() && (await holderIn(event))?.instance === me.instance) await write(event, true);

@@ -10,8 +10,8 @@ import {
   withContext,
 } from "@didactyl/core";
 import * as z from "zod";
-import { labelsSchema, stepSchema } from "../journal/messages.ts";
-import type { Run } from "../journal/run.ts";
+import type { Run } from "../runs/schema.ts";
+import { labelsSchema, stepSchema } from "./steps.ts";
 
 const SET_ASIDE = "[My answer here drew on text by others, and has been set aside.]";
 
@@ -80,11 +80,11 @@ export function said(content: string): Step {
 /** A run as an exchange that any model will accept: every call has a result, and it ends with `answer`. */
 export function exchangeOf(run: Run, answer: string, at: number): Exchange {
   const { id, text, attached, labels, mixed, allowed } = run;
-  const cutShort = unansweredCalls(run.steps).map(({ id: callId }, index): Step => {
+  const unanswered = unansweredCalls(run.steps).map(({ id: callId }, index): Step => {
     const reason = index === 0 && run.call?.started ? "Interrupted. It may have had its effect." : "It did not run.";
-    return { role: "tool", callId, content: refusal(reason).content };
+    return { role: "tool", callId, content: refusal(reason).content, success: false };
   });
-  const steps = [...run.steps, ...cutShort];
+  const steps = [...run.steps, ...unanswered];
   const last = steps.at(-1);
   const work = last?.role === "assistant" ? steps.slice(0, -1) : steps;
   const ending = last?.role === "assistant" ? { ...last, content: answer } : said(answer);

@@ -1,8 +1,10 @@
-import { identifierOf, RECORD, type Records, type Store } from "@didactyl/nostr";
-import { byteLength, keyedQueue, messageOf, onAbort, readKey } from "@didactyl/util";
+// Keeps the admin's thread on the relays, as the record `didactyl/history` and its older pages. Runtimes merge by
+// exchange id against what the relays held at their last look: a new id was added elsewhere, and a missing one removed.
+import { identifierOf, type Network, RECORD, type Records, type Store } from "@didactyl/nostr";
+import { byteLength, keyedQueue, messageOf, onAbort, readKey, timerSlot } from "@didactyl/util";
 import * as z from "zod";
-import type { Base } from "../base.ts";
-import { chore } from "../chore.ts";
+import { createRetriedTask } from "../retry.ts";
+import type { Uses } from "../services.ts";
 import { type Exchange, exchangeSchema, fitted, tokensOf } from "./exchange.ts";
 import type { Thread } from "./threads.ts";
 
@@ -20,12 +22,9 @@ const pageSchema = z.looseObject({
   exchanges: z.array(exchangeSchema),
 });
 
-/** The admin's thread, as records on relays. */
 export interface History {
-  /** Takes in what another runtime stored. */
-  load(): Promise<void>;
   /** Stores the thread once it has been idle for a while. */
-  touch(): void;
+  saveSoon(): void;
   /** Stores it now, if it changed. */
   flush(): Promise<void>;
 }
@@ -69,15 +68,19 @@ function paged(exchanges: Exchange[]): Exchange[][] {
   return pages;
 }
 
-export async function openHistory(base: Base, store: Store, records: Records, thread: Thread): Promise<History> {
-  const { storage, signer, clock, warn } = base;
+/** Resolves once it has taken in what other runtimes stored. */
+export async function openHistory(
+  { network, store, records, emit }: Uses<"emit"> & { network: Network; store: Store; records: Records },
+  thread: Thread,
+): Promise<History> {
+  const { storage, signer, clock, stopping, warn } = network;
   const queue = keyedQueue();
   const pageName = (index: number): string => `${HEAD}/${index + 1}`;
   /** The exchanges that were on the relays when we last looked: the common ancestor of a three-way merge. */
   let shared = new Set(await readKey(storage, SHARED_KEY, z.array(z.string())));
   let isDirty = false;
   let isWriting = false;
-  let cancelIdle = (): void => {};
+  const idle = timerSlot(clock);
 
   async function remember(exchanges: Exchange[], gone: Exchange[] = [], added: Exchange[] = []): Promise<void> {
     shared = new Set(exchanges.map(({ id }) => id));
@@ -95,7 +98,7 @@ export async function openHistory(base: Base, store: Store, records: Records, th
     const gone = thread.all().filter(({ id }) => shared.has(id) && !stored.has(id));
     const added = new Map(theirs.filter(({ id }) => !shared.has(id) && !ours.has(id)).map((each) => [each.id, each]));
     await remember(theirs, gone, [...added.values()]);
-    if (gone.length + added.size > 0) base.emit("change", { what: "history" });
+    if (gone.length + added.size > 0) emit("change", { what: "history" });
   }
 
   async function write(): Promise<void> {
@@ -128,31 +131,29 @@ export async function openHistory(base: Base, store: Store, records: Records, th
     }
   }
 
-  const saving = chore(base, "Storing the conversation", () => queue.run("", write));
+  const saving = createRetriedTask(network, "Storing the conversation", () => queue.run("", write));
   const takeIn = (): Promise<void> =>
     queue.run("", () => merge("peek")).catch((error) => warn("history", messageOf(error)));
 
-  function touch(): void {
+  function saveSoon(): void {
     isDirty = true;
-    cancelIdle();
-    cancelIdle = clock.after(IDLE_MS, saving.start);
+    idle.set(IDLE_MS, saving.start);
   }
 
   store.onChange((event) => {
     if (event.kind === RECORD && identifierOf(event).startsWith(HEAD) && !isWriting) void takeIn();
   });
-  onAbort(base.stopping, () => cancelIdle());
+  onAbort(stopping, idle.clear);
+
+  await takeIn();
+  // A crash may have come before the last exchanges were stored.
+  const newest = thread.all().at(-1);
+  if (newest ? !shared.has(newest.id) : shared.size > 0) saveSoon();
 
   return {
-    touch,
-    async load() {
-      await takeIn();
-      // A crash may have come before the last exchanges were stored.
-      const newest = thread.all().at(-1);
-      if (newest ? !shared.has(newest.id) : shared.size > 0) touch();
-    },
+    saveSoon,
     flush() {
-      cancelIdle();
+      idle.clear();
       return saving.run();
     },
   };

@@ -1,11 +1,11 @@
 import { cutToTokens, type Message, type Model } from "@didactyl/core";
 import { abortable, codeOf, messageOf, union } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
-import type { Base } from "../base.ts";
-import type { Budget } from "../budget.ts";
-import { ADMIN } from "../journal/run.ts";
-import type { Models } from "../models.ts";
-import { freeOf, threadTokens } from "../run/sizes.ts";
+import type { Budget } from "../models/budget.ts";
+import type { Models } from "../models/models.ts";
+import { freeOf, threadTokens } from "../prompt/sizes.ts";
+import { ADMIN } from "../runs/schema.ts";
+import type { Uses } from "../services.ts";
 import { type Exchange, fitted, said, sizeOf, tokensOf } from "./exchange.ts";
 import type { Thread } from "./threads.ts";
 
@@ -52,16 +52,14 @@ export interface Summaries {
   shorten(thread: Thread, tokens: number): Promise<void>;
 }
 
-export interface SummaryParts {
+interface Parts extends Uses<"storage" | "clock" | "stopping" | "warn"> {
   models: Models;
   budget: Budget;
   /** A thread's budget in a window that is large or unknown. */
   maxTokens: number;
-  onThreadChange(thread: Thread): void;
 }
 
-export function createSummaries(base: Base, { models, budget, maxTokens, onThreadChange }: SummaryParts): Summaries {
-  const { storage, clock, stopping, warn } = base;
+export function createSummaries({ storage, clock, stopping, warn, models, budget, maxTokens }: Parts): Summaries {
   const reserved = new WeakMap<Thread, number>();
   const underWay = new WeakMap<Thread, Promise<void>>();
   const failedAt = new WeakMap<Thread, number>();
@@ -95,11 +93,11 @@ export function createSummaries(base: Base, { models, budget, maxTokens, onThrea
       allowed: union(...group.map(({ allowed }) => allowed)),
     };
     await storage.write(thread.replace(group, [summary]));
-    onThreadChange(thread);
+    thread.announceChange();
   }
 
   async function bringWithin(thread: Thread, wanted: number): Promise<void> {
-    const chosen = models.catalog().pick([]);
+    const chosen = models.pick();
     for (let round = 0; chosen && round < MAX_ROUNDS; round++) {
       const room = (await chosen.window?.())?.room;
       const limit = threadTokens(freeOf(room, reserved.get(thread) ?? 0), maxTokens);
@@ -120,7 +118,7 @@ export function createSummaries(base: Base, { models, budget, maxTokens, onThrea
   }
 
   function run(thread: Thread, wanted: number): Promise<void> {
-    const mayAsk = thread.conversation === ADMIN || !budget.isSpent();
+    const mayAsk = thread.conversation.startsWith(ADMIN) || !budget.isSpent();
     const isCooling = Math.abs(clock.now() - (failedAt.get(thread) ?? Number.NEGATIVE_INFINITY)) < COOL_DOWN_MS;
     if (!mayAsk || isCooling) return Promise.resolve();
     const work = bringWithin(thread, wanted)

@@ -1,8 +1,9 @@
-import { type Changes, type Clock, HOUR, type LocalStorage, readRows } from "@didactyl/util";
+import { type Changes, createListeners, HOUR, readRows } from "@didactyl/util";
+import type { Uses } from "../services.ts";
 import { type Exchange, exchangeSchema, fitted, sizeOf, tokensOf, withoutForeign } from "./exchange.ts";
 
 const IDLE_MS = 6 * HOUR * 1000;
-/** Exchanges wait for their summary until the thread is this many times its budget. Then the oldest go. */
+/** While summaries fail, a thread grows to this many times its budget. Past that, its oldest exchanges are dropped. */
 const MAX_BUDGETS = 50;
 const SHORTEST_EXCHANGE = 200;
 
@@ -19,15 +20,19 @@ export interface Thread {
   add(exchange: Exchange): Changes;
   replace(gone: Exchange[], added: Exchange[]): Changes;
   /** Takes the foreign text out of a thread that has been idle for six hours. */
-  setAsideIfIdle(): Changes;
+  setAsideIfIdle(): Promise<void>;
+  /** Call once a change is written. */
+  announceChange(): void;
 }
 
 export interface Threads {
   open(conversation: string): Promise<Thread>;
+  onChange(listener: (thread: Thread) => void): void;
 }
 
-export function openThreads(storage: LocalStorage, clock: Clock, budget: number): Threads {
+export function createThreads({ storage, clock }: Uses<"storage" | "clock">, budget: number): Threads {
   const threads = new Map<string, Promise<Thread>>();
+  const changed = createListeners<[Thread]>();
 
   async function load(conversation: string): Promise<Thread> {
     const prefix = `thread/${conversation}/`;
@@ -53,8 +58,9 @@ export function openThreads(storage: LocalStorage, clock: Clock, budget: number)
       return list.findLastIndex(overflows) + 1;
     }
 
-    return {
+    const thread: Thread = {
       conversation,
+      announceChange: () => changed.emit(thread),
       replace,
       all: () => exchanges,
       view(tokens) {
@@ -72,20 +78,20 @@ export function openThreads(storage: LocalStorage, clock: Clock, budget: number)
         const gone = overflow.filter(({ kind }) => kind !== "summary");
         return replace(gone, [fitted({ ...exchange, at }, Math.max(budget * 0.75, 4000))]);
       },
-      setAsideIfIdle() {
+      async setAsideIfIdle() {
         // A digest that came in at dawn must still be there to ask about, so each exchange has its six hours.
         const since = clock.now() - IDLE_MS;
-        if (exchanges.some(({ kind, at }) => kind === "message" && at > since)) return {};
+        if (exchanges.some(({ kind, at }) => kind === "message" && at > since)) return;
         const foreign = exchanges.filter(({ labels, at }) => at <= since && labels.includes("foreign"));
-        return replace(
-          foreign,
-          foreign.flatMap((exchange) => withoutForeign(exchange) ?? []),
-        );
+        const left = foreign.flatMap((exchange) => withoutForeign(exchange) ?? []);
+        if (foreign.length > 0) await storage.write(replace(foreign, left));
       },
     };
+    return thread;
   }
 
   return {
+    onChange: changed.add,
     open(conversation) {
       const thread = threads.get(conversation) ?? load(conversation);
       threads.set(conversation, thread);

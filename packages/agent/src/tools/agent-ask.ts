@@ -2,22 +2,22 @@ import { defineTool, type Tool } from "@didactyl/core";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import { within } from "@didactyl/util";
 import * as z from "zod";
-import type { Base } from "../base.ts";
-import type { Awaited } from "../intake/awaited.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { Messenger } from "../messenger.ts";
+import type { AwaitedAnswers } from "../channels/awaited-answers.ts";
+import type { DmSender } from "../channels/dm-sender.ts";
+import type { Journal } from "../runs/journal.ts";
+import type { Uses } from "../services.ts";
 
 /** How many agents a request may pass through. */
 const MAX_HOPS = 3;
 const MAX_WAIT_SECONDS = 600;
 
-export interface AskParts {
+interface Parts extends Uses<"pubkey" | "clock" | "people"> {
   journal: Journal;
-  messenger: Messenger;
-  awaited: Awaited;
+  sender: DmSender;
+  awaited: AwaitedAnswers;
 }
 
-export function agentAskTool({ pubkey, clock, people }: Base, { journal, messenger, awaited }: AskParts): Tool {
+export function agentAskTool({ pubkey, clock, people, journal, sender, awaited }: Parts): Tool {
   function otherAgent(text: string): string {
     const key = parsePublicKey(text);
     if (key === pubkey) throw new Error("That is your own key.");
@@ -47,12 +47,12 @@ export function agentAskTool({ pubkey, clock, people }: Base, { journal, messeng
       if (hops > MAX_HOPS)
         throw new Error(`This request has already passed through ${MAX_HOPS} agents. Answer it yourself.`);
       const { id, parcels, deadline } = await call.once("question", async () => ({
-        ...(await messenger.compose({ to, text: message, tags: [["hops", String(hops)]] })),
+        ...(await sender.compose({ to, text: message, tags: [["hops", String(hops)]] })),
         deadline: clock.now() + timeout_seconds * 1000,
       }));
       await awaited.expect(id, to, deadline);
       // A question that nobody waits for any more is not sent late.
-      await messenger.post(parcels.map((parcel) => ({ ...parcel, expires: deadline / 1000 })));
+      await sender.send(parcels.map((parcel) => ({ ...parcel, expires: deadline / 1000 })));
       const answer = await within(clock, Math.max(2000, deadline - clock.now()), awaited.answerTo(id, call.signal));
       await awaited.forget(id);
       if (answer === undefined) {

@@ -1,13 +1,13 @@
 import { defineTool, type Tool } from "@didactyl/core";
 import * as z from "zod";
-import type { Base } from "../base.ts";
-import type { Models } from "../models.ts";
+import type { Models } from "../models/models.ts";
+import type { Settings } from "../settings/schema.ts";
 
 /** Neither shows a key or an address, and neither can change one. */
-export function modelTools({ settings }: Base, models: Models): Tool[] {
+export function modelTools(settings: () => Settings, models: Models): Tool[] {
   function describe(): object {
     const { provider, max_tokens, temperature, aliases, fallback, providers = {} } = settings().llm ?? {};
-    const model = models.catalog().default?.name ?? null;
+    const model = models.defaultName() ?? null;
     return { model, provider, max_tokens, temperature, aliases, fallback, providers: Object.keys(providers) };
   }
   return [
@@ -30,7 +30,7 @@ export function modelTools({ settings }: Base, models: Models): Tool[] {
       input: z.object({ model: z.string().describe("A model, an alias, or provider/model") }),
       async run({ model }) {
         await models.choose(model);
-        return { model: models.catalog().default?.name };
+        return { model: models.defaultName() };
       },
     }),
   ];

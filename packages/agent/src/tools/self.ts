@@ -1,11 +1,10 @@
-import { defineTool, type Tool } from "@didactyl/core";
+import { defineTool, type Registry, type Tool } from "@didactyl/core";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import manifest from "../../package.json" with { type: "json" };
-import type { Base } from "../base.ts";
-import type { Toolbox } from "../run/offer.ts";
+import type { Uses } from "../services.ts";
 
-export function selfTools({ pubkey, people }: Base, { registry }: Toolbox): Tool[] {
+export function selfTools({ pubkey, people }: Uses<"pubkey" | "people">, registry: Registry): Tool[] {
   const common = { effect: "none", reads: [] } satisfies Partial<Tool>;
   const groupOf = ({ group }: Tool): string => group?.toLowerCase() ?? "other";
   return [

@@ -1,10 +1,12 @@
 import type { Label } from "@didactyl/core";
 import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills";
-import { type Changes, HOUR } from "@didactyl/util";
-import type { Base } from "../base.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { End, Run } from "../journal/run.ts";
-import type { Ledger } from "./ledger.ts";
+import { type Changes, createListeners, HOUR } from "@didactyl/util";
+import type { Firing } from "../agent.ts";
+import type { Journal } from "../runs/journal.ts";
+import { SILENCE } from "../runs/policy.ts";
+import type { End, Run } from "../runs/schema.ts";
+import type { Uses } from "../services.ts";
+import type { TriggerState } from "./state.ts";
 
 /** For each skill. Schedules are exempt from the hourly limit, since they never overlap. */
 const MAX_WAITING = 50;
@@ -12,11 +14,10 @@ const MAX_PER_HOUR = 60;
 const MAX_OPEN_QUESTIONS = 3;
 const MAX_CHAIN_DEPTH = 4;
 const FAILURES_TO_PAUSE = 3;
-/** The final text by which an unattended run says that it has nothing to tell. */
-export const SILENCE = "NOTHING";
 
-export interface Occasion {
-  /** The same for the same occasion, in any runtime. */
+/** What makes a trigger fire: a time, an event, a request, or the end of another run. */
+export interface FiringCause {
+  /** The same in every runtime, so that a firing is not repeated after a take-over. */
   id: string;
   type: Trigger["type"];
   payload: string;
@@ -29,7 +30,7 @@ export interface Occasion {
 }
 
 /** What follows from a run's end, to be written together with it. */
-export interface Sequel {
+export interface FollowUp {
   runs: Run[];
   changes: Changes;
   /** For the admin. */
@@ -38,31 +39,30 @@ export interface Sequel {
 
 export interface Firings {
   /** Records a run, with `changes` in the same write. If a limit forbids it, gives the reason instead. */
-  fire(skill: Skill, occasion: Occasion, changes?: Changes): Promise<{ run: string } | { skipped: string }>;
-  sequelOf(run: Run, end: End): Sequel;
+  fire(skill: Skill, cause: FiringCause, changes?: Changes): Promise<{ run: string } | { skipped: string }>;
+  followUpOf(run: Run, end: End): FollowUp;
   isPaused(skill: Skill): boolean;
+  /** Hears when `fire` has recorded a run. */
+  onFire(listener: () => void): void;
 }
 
-export interface FiringParts {
+interface Parts extends Uses<"storage" | "clock" | "emit" | "redact"> {
   journal: Journal;
-  ledger: Ledger;
+  triggerState: TriggerState;
   skills: Skills;
-  wake(): void;
 }
 
-export function createFirings(
-  { storage, clock, emit, redact }: Base,
-  { journal, ledger, skills, wake }: FiringParts,
-): Firings {
+export function createFirings({ storage, clock, emit, redact, journal, triggerState, skills }: Parts): Firings {
+  const fired = createListeners();
   const recent = new Map<string, number[]>();
   /** Made but not yet in the journal, so that limits hold while a write is under way. */
-  const onTheirWay = new Set<Run>();
-  const isPaused = ({ address, version }: Skill): boolean => ledger.of(address).paused === version;
+  const unsaved = new Set<Run>();
+  const isPaused = ({ address, version }: Skill): boolean => triggerState.of(address).paused === version;
 
-  function whySkipped(skill: Skill, type: Occasion["type"]): string | undefined {
+  function whySkipped(skill: Skill, type: FiringCause["type"]): string | undefined {
     if (type === "at") return undefined;
     if (isPaused(skill)) return "the skill is paused";
-    const runs = [...new Set([...journal.runs(), ...onTheirWay])].filter(
+    const runs = [...new Set([...journal.runs(), ...unsaved])].filter(
       ({ firing }) => firing?.address === skill.address,
     );
     const asking = runs.filter(({ question }) => question).length;
@@ -77,33 +77,27 @@ export function createFirings(
 
   function prepare(
     skill: Skill,
-    occasion: Occasion,
-  ): { run: Run; changes: Changes } | { skipped: string; changes: Changes } {
+    cause: FiringCause,
+  ): { run: Run; entry: Firing; changes: Changes } | { skipped: string; changes: Changes } {
     const { address, d } = skill;
-    const { type, payload, labels, late, chain, hops } = occasion;
+    const { type, payload: text, labels = [], late, chain, hops } = cause;
     const entry = { at: clock.now(), skill: d, trigger: type, late };
     const skipped = whySkipped(skill, type);
     if (skipped) {
       // One line an hour for each reason, so that a flood cannot wipe the log.
       const id = nameFor([address, skipped, Math.floor(clock.now() / (HOUR * 1000))].join());
-      const isNew = !ledger.log().some((firing) => firing.id === id);
-      return { skipped, changes: isNew ? ledger.note({ ...entry, id, status: "skipped", detail: skipped }) : {} };
+      const isNew = !triggerState.log().some((firing) => firing.id === id);
+      return { skipped, changes: isNew ? triggerState.note({ ...entry, id, status: "skipped", detail: skipped }) : {} };
     }
-    const id = nameFor(`${address} ${occasion.id}`);
+    const id = nameFor(`${address} ${cause.id}`);
     const firing = { address, d, type, chain };
-    const run = journal.create({
-      id,
-      origin: "trigger",
-      conversation: `skill:${d}`,
-      text: payload,
-      labels: labels ?? [],
-      firing,
-      hops,
-    });
-    return { run, changes: ledger.note({ ...entry, id, status: "waiting" }) };
+    const conversation = `skill:${d}`;
+    const run = journal.create({ id, origin: "trigger", conversation, lane: conversation, text, labels, firing, hops });
+    const waiting: Firing = { ...entry, id, status: "waiting" };
+    return { run, entry: waiting, changes: triggerState.note(waiting) };
   }
 
-  function chained(run: Run, text: string): Pick<Sequel, "runs" | "changes"> {
+  function chained(run: Run, text: string): Pick<FollowUp, "runs" | "changes"> {
     const matched = new Set(run.plan?.skills);
     const adopted = matched.size > 0 ? skills.peek().adopted : [];
     const finished = adopted.filter(({ address }) => matched.has(address));
@@ -125,43 +119,46 @@ export function createFirings(
   }
 
   /** The admin hears of the first failure where they expected a report, and of the one that pauses the skill. */
-  function settle(run: Run, { address, d }: NonNullable<Run["firing"]>, end: End): Omit<Sequel, "runs"> {
-    const entry = ledger.log().find(({ id }) => id === run.id);
-    const logged = entry ? ledger.note({ ...entry, status: end.status, detail: redact(end.text).slice(0, 200) }) : {};
+  function logEnd(run: Run, { address, d }: NonNullable<Run["firing"]>, end: End): Omit<FollowUp, "runs"> {
+    const entry = triggerState.log().find(({ id }) => id === run.id);
+    const logged = entry
+      ? triggerState.note({ ...entry, status: end.status, detail: redact(end.text).slice(0, 200) })
+      : {};
     const skill = skills.peek().adopted.find((each) => each.address === address);
     if (!skill || end.status === "stopped" || isPaused(skill)) return { changes: logged, reports: [] };
-    const failures = end.status === "answered" ? 0 : ledger.of(address).failures + 1;
+    const failures = end.status === "answered" ? 0 : triggerState.of(address).failures + 1;
     const pauses = failures >= FAILURES_TO_PAUSE;
-    const account = ledger.update(
+    const counted = triggerState.update(
       address,
       pauses ? { failures: 0, paused: skill.version } : { failures, paused: undefined },
     );
     const report = pauses
       ? `The skill ${d} failed ${failures} times in a row, so I have paused it. /skills resume ${d} starts it again.\n\n${end.text}`
       : failures === 1 && run.plan?.notify && !run.approver && `The skill ${d} failed. ${end.text}`;
-    return { changes: { ...logged, ...account }, reports: report ? [report] : [] };
+    return { changes: { ...logged, ...counted }, reports: report ? [report] : [] };
   }
 
   return {
     isPaused,
-    async fire(skill, occasion, changes) {
-      const prepared = prepare(skill, occasion);
+    onFire: fired.add,
+    async fire(skill, cause, changes) {
+      const prepared = prepare(skill, cause);
       const all = { ...changes, ...prepared.changes };
       if ("skipped" in prepared) {
         if (Object.keys(all).length > 0) await storage.write(all);
         return { skipped: prepared.skipped };
       }
       const { run } = prepared;
-      onTheirWay.add(run);
-      await journal.save([run], all).finally(() => onTheirWay.delete(run));
-      emit("firing", { run: run.id, conversation: run.conversation, skill: skill.d, trigger: occasion.type });
-      wake();
+      unsaved.add(run);
+      await journal.save(run, all).finally(() => unsaved.delete(run));
+      emit("firing", { ...prepared.entry, run: run.id, conversation: run.conversation });
+      fired.emit();
       return { run: run.id };
     },
-    sequelOf(run, end) {
+    followUpOf(run, end) {
       const speaks = end.status === "answered" && end.text.replace(/[\s.*`"]/g, "") !== SILENCE;
       const { runs, changes } = speaks ? chained(run, end.text) : { runs: [], changes: {} };
-      const settled = run.firing ? settle(run, run.firing, end) : { changes: {}, reports: [] };
+      const settled = run.firing ? logEnd(run, run.firing, end) : { changes: {}, reports: [] };
       const told = speaks && run.plan?.notify && !run.approver ? [end.text] : [];
       return { runs, changes: { ...changes, ...settled.changes }, reports: [...told, ...settled.reports] };
     },

@@ -1,47 +1,56 @@
+import type { Network } from "@didactyl/nostr";
 import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills";
 import { byteLength, type Changes, DidactylError, messageOf } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
-import type { Base } from "../base.ts";
-import { chore } from "../chore.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { Seen } from "../journal/seen.ts";
+import { createRetriedTask } from "../retry.ts";
+import type { Journal } from "../runs/journal.ts";
+import type { Uses } from "../services.ts";
 import type { Firings } from "./firings.ts";
-import type { Ledger } from "./ledger.ts";
-import { createWatchers, type Post } from "./watchers.ts";
+import type { TriggerState } from "./state.ts";
+import type { WatchedTrigger, Watchers } from "./watchers.ts";
 
 const MAX_WEBHOOK_BYTES = 65_536;
 
 /** Keeps a watcher on every schedule and subscription of the skills in force. */
 export interface Triggers {
-  /** `dealtWithUntil` is how far another runtime has seen to the triggers, in milliseconds. */
-  start(dealtWithUntil?: number): void;
+  /** `firedUntil` is the time in milliseconds up to which another runtime has fired the triggers. */
+  start(firedUntil?: number): void;
   /** Brings the watchers in line with the skills and the time zone. */
   refresh(): void;
-  /** Removes the skills whose only times have come and gone. */
-  tidy(): void;
+  /** Removes the skills that were to fire only at set times, once all of those have passed. */
+  removeSpent(): void;
   webhook(d: string, body: string): Promise<{ run: string }>;
   stateOf(skill: Skill): { next?: number; problems: string[] };
   stop(): void;
 }
 
-export interface TriggerParts {
+interface Parts extends Uses<"timezone" | "emit"> {
+  network: Network;
   journal: Journal;
-  seen: Seen;
-  ledger: Ledger;
+  watchers: Watchers;
+  triggerState: TriggerState;
   skills: Skills;
   firings: Firings;
 }
 
-interface Watched {
+interface Entry {
   skill: Skill;
   controller: AbortController;
-  state: Parameters<Post["report"]>[0];
+  state: Parameters<WatchedTrigger["report"]>[0];
 }
 
-export function createTriggers(base: Base, { journal, seen, ledger, skills, firings }: TriggerParts): Triggers {
-  const { pubkey, storage, clock, timezone, warn } = base;
-  const watchers = createWatchers(base, seen, firings);
-  const watched = new Map<string, Watched>();
+export function createTriggers({
+  network,
+  timezone,
+  emit,
+  journal,
+  triggerState,
+  skills,
+  firings,
+  watchers,
+}: Parts): Triggers {
+  const { pubkey, storage, clock, warn } = network;
+  const entries = new Map<string, Entry>();
   let stopped = true;
 
   const zoneOf = (skill: Skill): string => skill.timezone ?? timezone();
@@ -50,54 +59,54 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
     nameFor([skill.address, type, filter, type === "cron" ? zoneOf(skill) : ""].join("\n"));
   const isWatched = ({ type }: Trigger): boolean => type === "cron" || type === "at" || type === "nostr-subscription";
 
-  async function watch(name: string, entry: Watched, trigger: Trigger): Promise<void> {
+  async function watch(name: string, entry: Entry, trigger: Trigger): Promise<void> {
     const { address, d } = entry.skill;
-    const post: Post = {
+    const watched: WatchedTrigger = {
       skill: () => entry.skill,
-      mark: () => ledger.of(address).marks[name] ?? clock.now(),
-      setMark: (ms) => ledger.update(address, { marks: { ...ledger.of(address).marks, [name]: ms } }),
+      mark: () => triggerState.of(address).marks[name] ?? clock.now(),
+      setMark: (ms) => triggerState.update(address, { marks: { ...triggerState.of(address).marks, [name]: ms } }),
       report(state) {
         entry.state = state;
-        base.emit("change", { what: "triggers" });
+        emit("change", { what: "triggers" });
       },
       ended: entry.controller.signal,
     };
     try {
-      if (trigger.type === "nostr-subscription") watchers.events(post, trigger);
-      else if (trigger.type === "at") await watchers.at(post, trigger.ms);
-      else await watchers.cron(post, trigger.filter, zoneOf(entry.skill));
+      if (trigger.type === "nostr-subscription") watchers.events(watched, trigger);
+      else if (trigger.type === "at") await watchers.at(watched, trigger.ms);
+      else await watchers.cron(watched, trigger.filter, zoneOf(entry.skill));
     } catch (error) {
-      post.report({ problem: messageOf(error) });
+      watched.report({ problem: messageOf(error) });
       warn("skill", `${d}: Its ${trigger.type} trigger is off. ${messageOf(error)}`);
     }
   }
 
-  function refresh(dealtWithUntil?: number): void {
+  function refresh(firedUntil?: number): void {
     if (stopped) return;
     const { adopted, listed } = skills.peek();
-    const changes: Changes = ledger.keepOnly(listed);
+    const changes: Changes = triggerState.keepOnly(listed);
     const wanted = new Map<string, [Skill, Trigger]>();
     for (const skill of adopted) {
-      const { marks } = ledger.of(skill.address);
+      const { marks } = triggerState.of(skill.address);
       const now = skill.triggers.filter(isWatched).map((trigger): [string, number] => {
         const name = nameOf(skill, trigger);
         wanted.set(name, [skill, trigger]);
         if (trigger.type === "at") return [name, marks[name] ?? 0];
-        return [name, Math.max(marks[name] ?? dealtWithUntil ?? clock.now(), dealtWithUntil ?? 0)];
+        return [name, Math.max(marks[name] ?? firedUntil ?? clock.now(), firedUntil ?? 0)];
       });
       if (JSON.stringify(Object.fromEntries(now)) === JSON.stringify(marks)) continue;
-      Object.assign(changes, ledger.update(skill.address, { marks: Object.fromEntries(now) }));
+      Object.assign(changes, triggerState.update(skill.address, { marks: Object.fromEntries(now) }));
     }
     if (Object.keys(changes).length > 0) storage.write(changes).catch((error) => warn("trigger", messageOf(error)));
-    for (const [name, { controller }] of watched) {
+    for (const [name, { controller }] of entries) {
       if (wanted.has(name)) continue;
       controller.abort();
-      watched.delete(name);
+      entries.delete(name);
     }
     for (const [name, [skill, trigger]] of wanted) {
-      const known = watched.get(name);
+      const known = entries.get(name);
       const entry = Object.assign(known ?? { controller: new AbortController(), state: {} }, { skill });
-      watched.set(name, entry);
+      entries.set(name, entry);
       if (!known) void watch(name, entry, trigger);
     }
   }
@@ -105,11 +114,11 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
   const isSpent = (skill: Skill): boolean =>
     skill.triggers.length > 0 &&
     skill.triggers.every(
-      (each) => each.type === "at" && ledger.of(skill.address).marks[nameOf(skill, each)] === each.ms,
+      (each) => each.type === "at" && triggerState.of(skill.address).marks[nameOf(skill, each)] === each.ms,
     ) &&
     !journal.runs().some(({ firing }) => firing?.address === skill.address);
 
-  const tidying = chore(base, "Removing a reminder that has fired", async () => {
+  const removal = createRetriedTask(network, "Removing a reminder that has fired", async () => {
     for (const skill of skills.peek().adopted.filter(isSpent)) {
       await skills.remove(skill, skill.author !== pubkey ? undefined : skill.verbatim ? "forever" : "named");
     }
@@ -117,14 +126,14 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
 
   return {
     refresh: () => refresh(),
-    start(dealtWithUntil) {
+    start(firedUntil) {
       stopped = false;
-      refresh(dealtWithUntil);
-      tidying.start();
+      refresh(firedUntil);
+      removal.start();
     },
-    tidy: tidying.start,
+    removeSpent: removal.start,
     stateOf(skill) {
-      const states = skill.triggers.filter(isWatched).map((trigger) => watched.get(nameOf(skill, trigger))?.state);
+      const states = skill.triggers.filter(isWatched).map((trigger) => entries.get(nameOf(skill, trigger))?.state);
       const times = states.flatMap((state) => state?.next ?? []);
       return {
         next: times.length > 0 ? Math.min(...times) : undefined,
@@ -151,8 +160,8 @@ export function createTriggers(base: Base, { journal, seen, ledger, skills, firi
     },
     stop() {
       stopped = true;
-      for (const { controller } of watched.values()) controller.abort();
-      watched.clear();
+      for (const { controller } of entries.values()) controller.abort();
+      entries.clear();
     },
   };
 }

@@ -1,27 +1,27 @@
 import type { Label } from "@didactyl/core";
-import { MAX_CLOCK_SKEW } from "@didactyl/nostr";
+import { MAX_CLOCK_SKEW, type Network } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { loadCron, nameFor, type Skill, type Trigger, timeIn } from "@didactyl/skills";
-import { type Changes, DAY, messageOf, seconds } from "@didactyl/util";
-import type { Base } from "../base.ts";
-import { rateLimiter } from "../intake/limits.ts";
-import type { Seen } from "../journal/seen.ts";
+import { type Changes, DAY, messageOf, pause, seconds } from "@didactyl/util";
+import { createRateLimit } from "../intake/rate-limit.ts";
+import type { Seen } from "../intake/seen.ts";
+import type { Uses } from "../services.ts";
 import type { Firings } from "./firings.ts";
 
 /** Timers stand still while a machine sleeps, so the wall clock is consulted at least this often. */
-const LONGEST_NAP_MS = 60_000;
+const LONGEST_WAIT_MS = 60_000;
 export const LATE_MS = 60_000;
 const MAX_PAYLOAD_CHARACTERS = 32_000;
 /** Stored events that are looked at in one catch-up, newest first. */
 const MAX_CATCH_UP = 200;
-const SHORT_STRETCH_MS = 60_000;
+const SHORT_SPAN_MS = 60_000;
 const REPOSTS = [6, 16];
 
 /** One trigger of one skill, while it is in force. */
-export interface Post {
+export interface WatchedTrigger {
   /** The skill's present version. */
   skill(): Skill;
-  /** The time up to which this trigger has been dealt with, in milliseconds. */
+  /** The time in milliseconds before which this trigger has nothing left to fire. */
   mark(): number;
   setMark(ms: number): Changes;
   /** Hears when it will next fire, and why it cannot. */
@@ -30,9 +30,9 @@ export interface Post {
 }
 
 export interface Watchers {
-  cron(post: Post, expression: string, zone: string): Promise<void>;
-  at(post: Post, ms: number): Promise<void>;
-  events(post: Post, trigger: Trigger & { type: "nostr-subscription" }): void;
+  cron(watched: WatchedTrigger, expression: string, zone: string): Promise<void>;
+  at(watched: WatchedTrigger, ms: number): Promise<void>;
+  events(watched: WatchedTrigger, trigger: Trigger & { type: "nostr-subscription" }): void;
 }
 
 function payloadOf({ id, pubkey, kind, created_at, tags, content }: NostrEvent): string {
@@ -47,56 +47,56 @@ function payloadOf({ id, pubkey, kind, created_at, tags, content }: NostrEvent):
   });
 }
 
-/** What waits for each kind of trigger. Each ends when its post does. */
-export function createWatchers(base: Base, seen: Seen, { fire }: Firings): Watchers {
-  const { pubkey, transport, clock, people, timezone, warn } = base;
-  const withinRate = rateLimiter(clock);
+interface Parts extends Uses<"people" | "timezone">, Pick<Firings, "fire"> {
+  network: Network;
+  seen: Seen;
+}
+
+/** What waits for each kind of trigger, until the trigger's `ended` fires. */
+export function createWatchers({ network, people, timezone, seen, fire }: Parts): Watchers {
+  const { pubkey, transport, storage, clock, warn } = network;
+  const withinRate = createRateLimit(clock);
   const startedAt = clock.now();
 
-  /** False if the post ended first. */
-  function reach(ms: number, { ended, report }: Post): Promise<boolean> {
+  /** Waits until the wall clock shows `ms`. False if the trigger ended first. */
+  async function reach(ms: number, { ended, report }: WatchedTrigger): Promise<boolean> {
     report({ next: ms });
-    return new Promise((resolve) => {
-      let cancel = (): void => {};
-      function look(): void {
-        cancel();
-        if (!ended.aborted && clock.now() < ms) cancel = clock.after(Math.min(ms - clock.now(), LONGEST_NAP_MS), look);
-        else {
-          ended.removeEventListener("abort", look);
-          resolve(!ended.aborted);
-        }
-      }
-      ended.addEventListener("abort", look);
-      look();
-    });
+    while (!ended.aborted && clock.now() < ms) await pause(clock, Math.min(ms - clock.now(), LONGEST_WAIT_MS), ended);
+    return !ended.aborted;
   }
 
-  async function fireFor(post: Post, type: "cron" | "at", due: number, zone: string, missed = false): Promise<void> {
+  async function fireFor(
+    watched: WatchedTrigger,
+    type: "cron" | "at",
+    due: number,
+    zone: string,
+    missed = false,
+  ): Promise<void> {
     const late = missed || due < startedAt || clock.now() - due > LATE_MS;
     const scheduled = `Scheduled for ${timeIn(due, zone)}, which is ${new Date(due).toISOString()}.`;
     const payload = late ? `${scheduled} This run is late.` : scheduled;
     await fire(
-      post.skill(),
+      watched.skill(),
       { id: `${type} ${due}`, type, payload, late },
-      post.setMark(type === "at" ? due : clock.now()),
-    ).catch((error) => warn("trigger", `${post.skill().d} could not be fired. ${messageOf(error)}`));
+      watched.setMark(type === "at" ? due : clock.now()),
+    ).catch((error) => warn("trigger", `${watched.skill().d} could not be fired. ${messageOf(error)}`));
   }
 
   return {
-    async cron(post, expression, zone) {
+    async cron(watched, expression, zone) {
       const cron = await loadCron(expression, zone);
-      for (let due = cron.next(post.mark()); await reach(due, post); due = cron.next(post.mark())) {
+      for (let due = cron.next(watched.mark()); await reach(due, watched); due = cron.next(watched.mark())) {
         const latest = Math.max(due, cron.latest(clock.now()));
-        await fireFor(post, "cron", latest, zone, latest > due);
+        await fireFor(watched, "cron", latest, zone, latest > due);
       }
     },
-    async at(post, ms) {
-      if (post.mark() !== ms && (await reach(ms, post))) await fireFor(post, "at", ms, timezone());
-      post.report({});
+    async at(watched, ms) {
+      if (watched.mark() !== ms && (await reach(ms, watched))) await fireFor(watched, "at", ms, timezone());
+      watched.report({});
     },
-    events(post, { events: { limit: _, ...filter } }) {
-      const since = (): number => Math.max(filter.since ?? 0, Math.floor(post.mark() / 1000), seconds(clock) - DAY);
-      const keyOf = ({ id }: NostrEvent): string => nameFor(`${post.skill().address} ${id}`);
+    events(watched, { events: { limit: _, ...filter } }) {
+      const since = (): number => Math.max(filter.since ?? 0, Math.floor(watched.mark() / 1000), seconds(clock) - DAY);
+      const keyOf = ({ id }: NostrEvent): string => nameFor(`${watched.skill().address} ${id}`);
       const inHand = new Set<string>();
 
       /** False if a limit of the skill's was met. */
@@ -105,34 +105,35 @@ export function createWatchers(base: Base, seen: Seen, { fire }: Firings): Watch
         const row = seen.row(keyOf(event), event.created_at);
         // Two bots that answer each other's replies meet the limit for one sender, which ends it.
         const isReply = event.tags.some(([name, value]) => name === "e" || (name === "p" && value === pubkey));
-        if (isReply && !isAdmins && !withinRate(`${post.skill().address} ${event.pubkey}`)) {
-          await base.storage.write(row);
+        if (isReply && !isAdmins && !withinRate(`${watched.skill().address} ${event.pubkey}`)) {
+          await storage.write(row);
           return true;
         }
         const labels: Label[] = isAdmins && !REPOSTS.includes(event.kind) ? [] : ["foreign"];
         const outcome = await fire(
-          post.skill(),
+          watched.skill(),
           { id: event.id, type: "nostr-subscription", payload: payloadOf(event), labels },
           row,
         );
         return "run" in outcome;
       }
 
-      /** What a flood leaves over is given up, so that it is not fetched, verified and stored event by event. */
-      async function giveUpThrough({ created_at }: NostrEvent, live: boolean): Promise<void> {
+      /** Skips this event and all older ones, so that the rest of a flood is not fetched, verified and stored one by one. */
+      async function skipThrough({ created_at }: NostrEvent, live: boolean): Promise<void> {
         const upTo = (Math.min(created_at, seconds(clock)) + 1) * 1000;
         const span = upTo - since() * 1000;
         if (span <= 0) return;
-        const changes = post.setMark(upTo);
-        // Only a new request stops the paging. A short stretch is left to run out, or a steady flood would renew it for ever.
-        if (!live && span > SHORT_STRETCH_MS) listen();
-        await base.storage.write(changes);
+        const changes = watched.setMark(upTo);
+        // Subscribing anew is the only way to stop the paging. For a short span it is left to finish, or a steady
+        // flood would make us subscribe anew for ever.
+        if (!live && span > SHORT_SPAN_MS) listen();
+        await storage.write(changes);
       }
 
       let end = (): void => {};
       function listen(): void {
         end();
-        if (post.ended.aborted) return;
+        if (watched.ended.aborted) return;
         let stored = 0;
         end = transport.subscribe({
           filter: () => ({ ...filter, since: since() }),
@@ -142,11 +143,11 @@ export function createWatchers(base: Base, seen: Seen, { fire }: Firings): Watch
             event.created_at <= seconds(clock) + MAX_CLOCK_SKEW &&
             !(await seen.has(keyOf(event))),
           async onEvent(event, { live }) {
-            if (inHand.has(event.id) || post.ended.aborted) return;
+            if (inHand.has(event.id) || watched.ended.aborted) return;
             inHand.add(event.id);
             try {
               if (await seen.has(keyOf(event))) return;
-              if (!(await take(event)) || (!live && ++stored >= MAX_CATCH_UP)) await giveUpThrough(event, live);
+              if (!(await take(event)) || (!live && ++stored >= MAX_CATCH_UP)) await skipThrough(event, live);
             } finally {
               inHand.delete(event.id);
             }
@@ -157,7 +158,7 @@ export function createWatchers(base: Base, seen: Seen, { fire }: Firings): Watch
         });
       }
       listen();
-      post.ended.addEventListener("abort", () => end());
+      watched.ended.addEventListener("abort", () => end());
     },
   };
 }

@@ -14,11 +14,15 @@ export function lazyClient(options: ModelOptions, endpoint = (): Endpoint => end
     client ??= createClient(endpoint(), options);
     return client;
   }
-  return {
+  const keyHeaders = Object.entries(options.headers ?? {}).filter(([name]) => /auth|key|token|secret/i.test(name));
+  const keys = [options.apiKey ?? [], keyHeaders.map(([, value]) => value)].flat();
+  const model: Client = {
     name: options.model.trim(),
     complete: async (request, patience) => (client ?? (await open())).complete(request, patience),
     window: async () => (await open().catch(() => undefined))?.window?.(),
   };
+  // Not enumerable, so that printing or serialising a model does not show its key.
+  return Object.defineProperty(model, "secrets", { value: keys.map((key) => key.trim().replace(/^bearer\s+/i, "")) });
 }
 
 /**

@@ -1,0 +1,75 @@
+import type { Parcel } from "@didactyl/nostr";
+import type { Changes } from "@didactyl/util";
+import type { Outcome } from "../agent.ts";
+
+/** A message that a channel has heard. */
+export interface IncomingMessage {
+  /** Unique in its channel. A message that is handed over again under the same id is run once. */
+  id: string;
+  /** A public key in hex, which the channel has authenticated. The run's authority comes from who this is. */
+  sender: string;
+  text: string;
+  /**
+   * Who will read the answer: by default only the `sender`. In front of `others`, even the admin is answered as a
+   * contact is, with nothing private and no commands.
+   */
+  audience?: "sender" | "others";
+  /** Names a thread within the channel. By default the message joins the sender's own thread. */
+  conversation?: string;
+  /** In seconds. By default now. */
+  createdAt?: number;
+  /** How or where it came, for `reply` and the `message` event. By default the channel's name. */
+  via?: string;
+  /** It was found among stored messages, and did not arrive just now. */
+  isBacklog?: boolean;
+  /** It says that a program sent it in answer to another, so answering it could start an endless exchange. */
+  isAutomatic?: boolean;
+  /** How many agents the request has passed through. */
+  hops?: number;
+  /** The tags of a NIP-17 file message, whose text is the file's URL. */
+  file?: string[][];
+  /** Rows of local storage to write when the message is recorded, whether or not it is run. */
+  changes?: Changes;
+}
+
+/** What is kept of a message until it has been answered. */
+export interface MessageRef {
+  channel: string;
+  id: string;
+  /** Its sender. */
+  from: string;
+  via: string;
+  createdAt: number;
+}
+
+/** An answer that is ready to go. All of it is recorded in the one write that ends the run or stores its question. */
+export interface Delivery {
+  /** Signed events, which the outbox retries until a relay takes them, also across restarts. */
+  parcels?: Parcel[];
+  changes?: Changes;
+  /** Called after that write, so at most once. A crash between the two loses whatever only this would have sent. */
+  send?(): unknown;
+}
+
+/** A way of talking to the agent. It listens, replies, and may know what has been answered. */
+export interface Channel {
+  /** Stored with each unfinished run, so it must not change. */
+  name: string;
+  /**
+   * Its messages come from this process, once each, and no other runtime of the key hears them. It is open in any
+   * role. Any other channel is started when this runtime becomes the active one, and stopped when it stands by.
+   */
+  local?: boolean;
+  /** `receive` takes messages, oldest first, and resolves once they are recorded. If it rejects, pass them again. */
+  start(receive: (messages: IncomingMessage[]) => Promise<void>): void | Promise<void>;
+  stop?(): void;
+  /** Rows to write with a message that is to be run. */
+  onAdmit?(message: MessageRef): Changes;
+  /**
+   * Prepares an answer or an approval question, and sends nothing yet. If it rejects it is called again later.
+   * `alsoAnswers` has the ids of the same sender's other messages that this settles, as `/stop` does.
+   */
+  reply(to: MessageRef, outcome: Outcome, alsoAnswers: string[]): Delivery | Promise<Delivery>;
+  /** The ids of the messages that any runtime of the key has answered since this time, in seconds. Asked after a take-over. */
+  answeredSince?(via: string, since: number): Promise<string[]>;
+}

@@ -1,0 +1,53 @@
+import type { Model } from "@didactyl/core";
+import { type ModelCatalog, modelCatalog } from "@didactyl/core/models";
+import { DidactylError } from "@didactyl/util";
+import type { AgentOptions } from "../agent.ts";
+import type { Uses } from "../services.ts";
+import type { SettingsStore } from "../settings/store.ts";
+
+export const NO_MODEL =
+  "I have no model yet, so I can only take slash commands (try /help). To set one, run `didactyl init`, " +
+  "fill in `llm` in config.json, or open Settings in the page.";
+
+/** The models that the settings name, kept current. */
+export interface Models {
+  defaultName(): string | undefined;
+  /** A model that tries the preferences, then the default, then the fallbacks. Undefined if none is set. */
+  pick(preferences?: string[]): Model | undefined;
+  /** Makes `reference` the default model. The endpoints stay as they are. */
+  choose(reference: string): Promise<void>;
+}
+
+export function createModels(
+  { clock, warn }: Uses<"clock" | "warn">,
+  settingsStore: SettingsStore,
+  { model: fixed, modelFetch }: Pick<AgentOptions, "model" | "modelFetch">,
+): Models {
+  let built: { from: string | undefined; catalog: ModelCatalog } | undefined;
+
+  // Kept while the settings are unchanged, since each client learns which parameters its model refuses.
+  function catalog(): ModelCatalog {
+    const { llm } = settingsStore.current();
+    const from = JSON.stringify(llm);
+    if (!built || built.from !== from) {
+      const onFallback = (failed: Model["name"], reason: string): void =>
+        warn("model_fallback", `${failed} failed, so the next model is tried. ${reason}`);
+      built = { from, catalog: modelCatalog(llm, { fetch: modelFetch, clock, defaultModel: fixed, onFallback }) };
+    }
+    return built.catalog;
+  }
+
+  return {
+    defaultName: () => catalog().default?.name,
+    pick: (preferences = []) => catalog().pick(preferences),
+    async choose(reference) {
+      if (fixed) throw new DidactylError("setting_fixed", "The program that runs me has fixed the model.");
+      const model = reference.trim().replace(/^["'`“]+|["'`”]+$/g, "");
+      if (!/^\S{1,200}$/.test(model) || model.includes("://")) {
+        throw new DidactylError("bad_model", "Give a model's name, an alias, or provider/model, with no spaces.");
+      }
+      if (!catalog().describe(model)) throw new DidactylError("no_model", NO_MODEL);
+      await settingsStore.change(new Map([["llm.model", model]]));
+    },
+  };
+}

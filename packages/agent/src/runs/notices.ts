@@ -1,0 +1,37 @@
+import type { Label } from "@didactyl/core";
+import type { Changes } from "@didactyl/util";
+import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+import type { Channels } from "../channels/channels.ts";
+import type { DmSender } from "../channels/dm-sender.ts";
+import type { Uses } from "../services.ts";
+import { said } from "../threads/exchange.ts";
+import type { Thread } from "../threads/threads.ts";
+
+/** What the admin is told unasked. It joins their thread, labels and all, so that they can ask about it. */
+export interface Notices {
+  /** Tells the admin something that code wrote, with `changes` in the same write. */
+  notify(text: string, changes?: Changes): Promise<void>;
+  /** Adds a notice to the thread, and leaves the write to the caller. `skill` names the skill whose report it is. */
+  addToThread(id: string, text: string, labels: Label[], skill?: string): Changes;
+}
+
+interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<DmSender, "toAdmin"> {
+  channels: Channels;
+  adminThread: Thread;
+}
+
+export function createNotices({ clock, emit, redact, toAdmin, channels, adminThread }: Parts): Notices {
+  const addToThread: Notices["addToThread"] = (id, text, labels, skill) => {
+    const cause = skill ? `[No message. Your skill ${JSON.stringify(skill)} ran.]` : "[No message. You wrote first.]";
+    return adminThread.add({ id, at: clock.now(), kind: "notice", text: cause, steps: [said(redact(text))], labels });
+  };
+  return {
+    addToThread,
+    async notify(text, changes) {
+      const delivery = await toAdmin(text);
+      await channels.record([delivery], { ...changes, ...addToThread(bytesToHex(randomBytes(16)), text, []) });
+      emit("notice", { text: redact(text) });
+      adminThread.announceChange();
+    },
+  };
+}

@@ -1,0 +1,145 @@
+// The ways in which a run speaks. Each is one atomic write of what is said and of all that this settles.
+import { type Changes, createListeners, type Listeners } from "@didactyl/util";
+import type { Outcome } from "../agent.ts";
+import { type ApprovalRequest, approvalOf, questionFor } from "../approvals/question.ts";
+import type { Delivery, MessageRef } from "../channels/channel.ts";
+import type { Channels } from "../channels/channels.ts";
+import type { DmSender } from "../channels/dm-sender.ts";
+import type { Uses } from "../services.ts";
+import { exchangeOf } from "../threads/exchange.ts";
+import type { Thread, Threads } from "../threads/threads.ts";
+import type { Firings, FollowUp } from "../triggers/firings.ts";
+import type { Journal } from "./journal.ts";
+import type { Notices } from "./notices.ts";
+import { policyOf } from "./policy.ts";
+import { advance, advanceOnceWritten } from "./run.ts";
+import { ADMIN, type End, type Run } from "./schema.ts";
+
+const STOPPED: End = { status: "stopped", text: "Stopped before I had finished." };
+
+export interface Outcomes {
+  /** Answers and ends a run. `stopped` are runs that it halted, which end in the same write. */
+  finish(run: Run, end: End, stopped?: Run[]): Promise<void>;
+  /** Asks the admin, and leaves the run waiting. */
+  ask(run: Run, request: ApprovalRequest): Promise<void>;
+  /** Ends a run that another runtime has dealt with, and says nothing. */
+  discard(run: Run): Promise<void>;
+  /** Hears of each run that has left the journal. */
+  onEnd: Listeners<[Run]>["add"];
+}
+
+interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<DmSender, "toAdmin">, Pick<Firings, "followUpOf"> {
+  journal: Journal;
+  threads: Threads;
+  channels: Channels;
+  notices: Notices;
+}
+
+export function createOutcomes({
+  clock,
+  emit,
+  redact,
+  toAdmin,
+  followUpOf,
+  journal,
+  threads,
+  channels,
+  notices,
+}: Parts): Outcomes {
+  const ended = createListeners<[Run]>();
+  /** Worked out once for a run, since an answer that could not be signed or written is tried again. */
+  const followUps = new WeakMap<Run, FollowUp>();
+
+  function outcomeOf({ id, conversation, labels }: Run, { status, text }: Pick<Outcome, "status" | "text">): Outcome {
+    return { status, text: redact(text), run: id, conversation, labels };
+  }
+  const reply = async (to: MessageRef, outcome: Outcome, alsoAnswers: string[] = []): Promise<Delivery> =>
+    (await channels.of(to)?.reply(to, outcome, alsoAnswers)) ?? {};
+  const readersOf = ({ asker, approver }: Run): MessageRef[] => [asker ?? [], approver ?? []].flat();
+
+  /** One message to each reader. Someone who stopped several runs gets one answer for all, unless each has a caller waiting. */
+  function replies(run: Run, end: End, stopped: Run[]): Promise<Delivery[]> {
+    const isSameReader = ({ channel, from }: MessageRef): boolean =>
+      channel === run.asker?.channel && from === run.asker.from && !channels.of(run.asker)?.local;
+    const alsoAnswers = stopped.flatMap(readersOf).filter(isSameReader);
+    return Promise.all([
+      ...readersOf(run).map((to) =>
+        reply(
+          to,
+          outcomeOf(run, end),
+          alsoAnswers.map(({ id }) => id),
+        ),
+      ),
+      ...stopped.flatMap((other) =>
+        readersOf(other).flatMap((to) => (isSameReader(to) ? [] : reply(to, outcomeOf(other, STOPPED)))),
+      ),
+    ]);
+  }
+
+  /** Adds what the run said to the threads where it belongs. */
+  async function addToThreads(run: Run, end: End, reports: string[], changed: Set<Thread>): Promise<Changes> {
+    const changes: Changes = {};
+    const told = run.approver ? [end.text, ...reports] : reports;
+    if (told.length > 0) {
+      changed.add(await threads.open(ADMIN));
+      Object.assign(changes, notices.addToThread(run.id, told.join("\n\n"), run.labels, run.firing?.d));
+    }
+    if (!run.plan || run.firing) return changes;
+    const thread = await threads.open(run.conversation);
+    changed.add(thread);
+    return { ...changes, ...thread.add(exchangeOf({ ...run, text: redact(run.text) }, redact(end.text), clock.now())) };
+  }
+
+  return {
+    onEnd: ended.add,
+
+    async finish(run, end, stopped = []) {
+      // A run that stopped others is left as it is, so that a retry finds and ends them again.
+      if (stopped.length === 0) advance(run, { type: "finish", end });
+      const deliveries = end.isSilent ? [] : await replies(run, end, stopped);
+      const ends = [...stopped.map((other) => [other, STOPPED] as const), [run, end] as const];
+      const changes: Changes = {};
+      const changed = new Set<Thread>();
+      for (const [each, itsEnd] of ends) {
+        const followUp = followUps.get(each) ?? followUpOf(each, itsEnd);
+        followUps.set(each, followUp);
+        Object.assign(changes, followUp.changes, journal.removal(each), ...followUp.runs.map(journal.row));
+        for (const text of followUp.reports) deliveries.push(await toAdmin(text));
+        Object.assign(changes, await addToThreads(each, itsEnd, followUp.reports, changed));
+      }
+      const send = await channels.record(deliveries, changes);
+      for (const [each, itsEnd] of ends) {
+        journal.forget(each);
+        followUps.get(each)?.runs.forEach(journal.add);
+        emit("outcome", outcomeOf(each, itsEnd));
+        for (const text of followUps.get(each)?.reports ?? []) emit("notice", { text: redact(text) });
+        ended.emit(each);
+      }
+      for (const thread of changed) thread.announceChange();
+      send();
+    },
+
+    async ask(run, request) {
+      const written = questionFor(run, request, clock.now());
+      const question = { ...written, question: redact(written.question) };
+      const outcome = {
+        ...outcomeOf(run, { status: "asking", text: question.question }),
+        approval: approvalOf(question),
+      };
+      const reader = policyOf(run).isAttended ? run.asker : run.approver;
+      const delivery = await (reader ? reply(reader, outcome) : toAdmin(question.question));
+      const send = await advanceOnceWritten(run, { type: "ask", question }, (next) =>
+        channels.record([delivery], journal.row(next)),
+      );
+      emit("outcome", outcome);
+      send();
+    },
+
+    async discard(run) {
+      const { changes } = followUpOf(run, { status: "stopped", text: "Another runtime has dealt with it." });
+      await channels.record([], { ...changes, ...journal.removal(run) });
+      journal.forget(run);
+      ended.emit(run);
+    },
+  };
+}

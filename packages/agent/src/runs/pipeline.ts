@@ -1,0 +1,112 @@
+import { runLoop } from "@didactyl/core";
+import { nameFor } from "@didactyl/skills";
+import { abortable, messageOf, union } from "@didactyl/util";
+import type { ApprovalRequest } from "../approvals/question.ts";
+import type { Budget } from "../models/budget.ts";
+import { type Models, NO_MODEL } from "../models/models.ts";
+import type { Omissions } from "../models/omissions.ts";
+import type { Planner } from "../prompt/plan.ts";
+import type { BuildPrompt } from "../prompt/prompt.ts";
+import type { Uses } from "../services.ts";
+import type { Threads } from "../threads/threads.ts";
+import type { Dispatch } from "../tools/dispatch.ts";
+import { gateContextOf } from "../tools/gate-context.ts";
+import { withWholeText } from "./answer.ts";
+import type { Journal } from "./journal.ts";
+import { policyOf } from "./policy.ts";
+import { addStep, setPlan } from "./run.ts";
+import type { End, Run } from "./schema.ts";
+
+/** Takes a message or a firing to its end, or to a call that needs the admin's word. Rejects only when `signal` fires. */
+export type Pipeline = (run: Run, signal: AbortSignal) => Promise<End | ApprovalRequest>;
+
+interface Parts extends Uses<"pubkey" | "people" | "emit" | "redact" | "warn">, Pick<Budget, "metered"> {
+  journal: Journal;
+  threads: Threads;
+  models: Models;
+  omissions: Omissions;
+  planner: Planner;
+  buildPrompt: BuildPrompt;
+  dispatch: Dispatch;
+  maxTurns: number;
+  /** Whether anyone listens to the answer as it is written. */
+  isStreamed(): boolean;
+}
+
+/** The tools that did their work, which the admin should know of when a run ends badly. */
+function workDone({ steps }: Run): string {
+  const succeeded = new Set(steps.flatMap((step) => (step.role === "tool" && step.success ? step.callId : [])));
+  const calls = steps.flatMap((step) => (step.role === "assistant" && step.calls) || []);
+  const names = union(calls.filter(({ id }) => succeeded.has(id)).map(({ name }) => name));
+  return names.length > 0 ? `\n\nThese calls did go through: ${names.join(", ")}.` : "";
+}
+
+function failure(run: Run, reason: string): End {
+  return {
+    status: "failed",
+    text: policyOf(run).showsErrors ? reason + workDone(run) : "I cannot answer just now. Try again later.",
+  };
+}
+
+export function createPipeline(parts: Parts): Pipeline {
+  const { pubkey, people, emit, redact, warn, journal, threads, models, planner, buildPrompt, maxTurns } = parts;
+  return async (run, signal) => {
+    try {
+      // Match: which skills apply. A run that is resumed keeps the plan that it began with.
+      const thread = run.firing ? undefined : await threads.open(run.conversation);
+      const plan = run.plan ?? (await abortable(planner.plan(run, thread, signal), signal));
+      if (!plan) return { status: "stopped", text: "The skill was removed before its turn came." };
+      setPlan(run, plan);
+      if (plan.verbatim) return { status: "answered", text: plan.verbatim };
+
+      // Prompt: what the model is shown, sized to its window.
+      const model = models.pick(plan.llm);
+      if (!model) return failure(run, NO_MODEL);
+      let prompt = await buildPrompt(run, plan, model, thread, signal);
+
+      // Loop: the model is asked and its calls run, until it asks for none.
+      let request: ApprovalRequest | undefined;
+      const { status } = await runLoop({
+        model: parts.metered(model),
+        prompt: prompt.messages,
+        steps: run.steps,
+        parameters: plan.parameters,
+        cacheKey: nameFor(`${pubkey} ${run.conversation}`),
+        maxTurns,
+        signal,
+        tools: (room) => prompt.tools(room),
+        async shorten() {
+          prompt = await buildPrompt(run, plan, model, thread, signal);
+          return prompt.messages;
+        },
+        async dispatch(call) {
+          const gate = gateContextOf(run, people, prompt);
+          const result = await parts.dispatch(run, { ...call, maxBytes: prompt.maxResultBytes }, gate, signal);
+          if (!("action" in result)) return result;
+          request = result;
+          return undefined;
+        },
+        async record(step) {
+          addStep(run, withWholeText(step));
+          // A final answer is recorded with its delivery, in one write.
+          if (step.role === "tool" || step.calls?.length) await journal.save(run);
+        },
+        onOmit: (omission) => parts.omissions.note(model.name, omission),
+        onText: parts.isStreamed()
+          ? (text) => emit("text", { run: run.id, conversation: run.conversation, text: redact(text) })
+          : undefined,
+      });
+
+      // Finish: a pause is returned like an end.
+      if (request) return request;
+      if (status === "limit")
+        return { status, text: `I reached my limit of ${maxTurns} turns before I was finished.${workDone(run)}` };
+      const text = run.steps.at(-1)?.content ?? "";
+      return text.trim() ? { status: "answered", text } : failure(run, "The model gave a blank answer.");
+    } catch (error) {
+      signal.throwIfAborted();
+      warn("run_failed", messageOf(error));
+      return failure(run, `I could not finish that. ${messageOf(error)}`);
+    }
+  };
+}

@@ -1,0 +1,130 @@
+// A run as it is stored, from the moment that its message or firing is admitted until its answer is recorded.
+import * as z from "zod";
+import { labelsSchema, stepSchema } from "../threads/steps.ts";
+
+/** The conversation that the admin and the owner's other keys share. */
+export const ADMIN = "admin";
+/** The conversation that `agent.call` and `agent.command` are reported under. It has no thread. */
+export const CALLS = "calls";
+/** The lane of the commands that are answered at once, whatever else is running. */
+export const COMMANDS = "commands";
+
+const names = z.array(z.string());
+
+const messageRefSchema = z
+  .object({ channel: z.string().optional(), id: z.string(), from: z.string(), via: z.string(), createdAt: z.number() })
+  // Version 1 named no channel, and had only these two.
+  .transform((ref) => ({ ...ref, channel: ref.channel ?? (ref.via === "api" ? "api" : "dm") }));
+
+/** What was settled when the run began, so that a skill edited meanwhile does not change it. */
+const planSchema = z.object({
+  system: z.string(),
+  user: z.string(),
+  /** The runtime's words ahead of the message. A run from the first release has none: its time is in `system`. */
+  context: z.string().optional(),
+  /** The addresses of the skills that matched. */
+  skills: names.optional(),
+  /** The final text goes to the admin. */
+  notify: z.boolean().optional(),
+  /** The final text, where no model is asked. */
+  verbatim: z.string().optional(),
+  grant: names.optional(),
+  llm: names.optional(),
+  parameters: z.object({ maxTokens: z.number(), temperature: z.number(), seed: z.number() }).partial().optional(),
+});
+
+/** The call that has no result yet. */
+const callSchema = z.object({
+  /** What the admin was asked about, so that an approval covers nothing else. */
+  asked: z.string().optional(),
+  verdict: z.enum(["approved", "denied", "expired"]).optional(),
+  /** It may have had its effect. */
+  started: z.boolean().optional(),
+  /** What `call.once` has recorded. */
+  memos: z.record(z.string(), z.unknown()).optional(),
+});
+
+const questionSchema = z.object({
+  code: z.string(),
+  question: z.string(),
+  tool: z.string(),
+  /** Whether the tool can be allowed for the rest of the thread. */
+  allowable: z.boolean(),
+  askedAt: z.number(),
+  expiresAt: z.number(),
+});
+
+const endSchema = z.object({
+  status: z.enum(["answered", "limit", "stopped", "failed"]),
+  text: z.string(),
+  /** The text goes into the thread, and to nobody. */
+  isSilent: z.boolean().optional(),
+});
+
+/** The fields of a run in every version. */
+const commonSchema = z.object({
+  id: z.string(),
+  /** Order of arrival. */
+  position: z.number(),
+  origin: z.enum(["admin", "contact", "peer", "trigger"]),
+  /** What events report the run under, and for a message the name of its thread. */
+  conversation: z.string(),
+  text: z.string(),
+  /** The tags of a kind 15 message. */
+  file: z.array(names).optional(),
+  /** The text of its attachments, once read. */
+  attached: z.string().optional(),
+  /** The message that its next words answer. */
+  asker: messageRefSchema.optional(),
+  /** The admin's reply to a question about someone else's run. */
+  approver: messageRefSchema.optional(),
+  /** What fired it, and for a chain the addresses of the skills before it. */
+  firing: z.object({ address: z.string(), d: z.string(), type: z.string(), chain: names.optional() }).optional(),
+  /** How many agents the request has passed through. */
+  hops: z.number().optional(),
+  plan: planSchema.optional(),
+  labels: labelsSchema,
+  steps: z.array(stepSchema),
+  /** Calls whose results were both private and foreign. */
+  mixed: names.optional(),
+  /** `send` tools that the admin allowed for the rest of the thread. */
+  allowed: names.optional(),
+  /** This runtime told the relays that the run was about to have an effect. */
+  begun: z.boolean().optional(),
+  call: callSchema.readonly().optional(),
+  /** Set in the state `awaitingApproval`. */
+  question: questionSchema.optional(),
+  /** Set in the state `finishing`. */
+  end: endSchema.optional(),
+});
+
+const currentSchema = commonSchema.extend({
+  version: z.literal(2),
+  /** See `run.ts`. */
+  state: z.enum(["queued", "running", "awaitingApproval", "finishing"]),
+  /** Runs in one lane go one at a time. It is the conversation, except for commands that must not wait. */
+  lane: z.string(),
+  /** Set for an `agent.call`, which has no text. */
+  toolCall: z.object({ name: z.string(), arguments: z.string() }).optional(),
+});
+
+/** Version 1 had no `version`. Its state showed only in other fields, and its `conversation` was also its lane. */
+const migratedSchema = commonSchema.extend({ version: z.undefined().optional() }).transform(
+  (run): StoredRun => ({
+    ...run,
+    version: 2,
+    state: run.end ? "finishing" : run.question ? "awaitingApproval" : run.plan ? "running" : "queued",
+    lane: run.conversation,
+    conversation: run.conversation === COMMANDS ? ADMIN : run.conversation,
+  }),
+);
+
+export const runSchema = z.union([currentSchema, migratedSchema]);
+
+export type StoredRun = z.output<typeof currentSchema>;
+/** Only `run.ts` changes one. */
+export type Run = Readonly<StoredRun>;
+export type Plan = z.output<typeof planSchema>;
+export type CallProgress = Readonly<z.output<typeof callSchema>>;
+export type Question = z.output<typeof questionSchema>;
+export type End = z.output<typeof endSchema>;

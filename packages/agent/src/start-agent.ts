@@ -1,0 +1,231 @@
+// The root of an agent. Each part is made from parts above it, and is handed only what it uses. Where an earlier part
+// must reach a later one, the later one listens to it, under "Reactions" at the end.
+import { openSkills } from "@didactyl/skills";
+import { messageOf, within } from "@didactyl/util";
+import type { Agent, AgentOptions } from "./agent.ts";
+import { type ApiChannel, createApiChannel } from "./channels/api.ts";
+import { openAwaitedAnswers } from "./channels/awaited-answers.ts";
+import { createChannels } from "./channels/channels.ts";
+import { openDmChannel } from "./channels/dm.ts";
+import { createDmSender } from "./channels/dm-sender.ts";
+import { createCommands } from "./commands/commands.ts";
+import { settingsCommands } from "./commands/settings-commands.ts";
+import { skillsCommand } from "./commands/skills-command.ts";
+import { stateCommands } from "./commands/state-commands.ts";
+import type { Events } from "./events.ts";
+import { describeHistory, describeSkills, describeStatus, describeTools } from "./inspection.ts";
+import { createAdmission } from "./intake/admission.ts";
+import { openBudget } from "./models/budget.ts";
+import { createModels } from "./models/models.ts";
+import { openOmissions } from "./models/omissions.ts";
+import { activate } from "./presence/activation.ts";
+import { createHandover } from "./presence/handover.ts";
+import { openPresence } from "./presence/presence.ts";
+import { createAttachments } from "./prompt/attachments.ts";
+import { openPackTexts } from "./prompt/pack-texts.ts";
+import { createPlanner } from "./prompt/plan.ts";
+import { createPromptBuilder } from "./prompt/prompt.ts";
+import { createRetriedTask } from "./retry.ts";
+import { openJournal } from "./runs/journal.ts";
+import { createNotices } from "./runs/notices.ts";
+import { createOutcomes } from "./runs/outcomes.ts";
+import { createPipeline } from "./runs/pipeline.ts";
+import { createScheduler } from "./runs/scheduler.ts";
+import { ADMIN } from "./runs/schema.ts";
+import { createWorker } from "./runs/worker.ts";
+import { checkedPatch } from "./settings/paths.ts";
+import { openState } from "./state.ts";
+import { openHistory } from "./threads/history.ts";
+import { createSummaries } from "./threads/summary.ts";
+import { createThreads } from "./threads/threads.ts";
+import { agentAskTool } from "./tools/agent-ask.ts";
+import { builtInTools } from "./tools/built-in.ts";
+import { createDispatch } from "./tools/dispatch.ts";
+import { createHost } from "./tools/host.ts";
+import { modelTools } from "./tools/model.ts";
+import { openToolbox } from "./tools/toolbox.ts";
+import { createFirings } from "./triggers/firings.ts";
+import { openTriggerState } from "./triggers/state.ts";
+import { createTriggers } from "./triggers/triggers.ts";
+import { createWatchers } from "./triggers/watchers.ts";
+
+/** How long a start, or a step of a stop, waits for a relay that says nothing. */
+const PATIENCE_MS = 2000;
+
+export interface StartedAgent extends Omit<Agent, "start" | "stop" | "on" | "ask" | "call" | "command"> {
+  submit(message: Omit<Parameters<ApiChannel["submit"]>[0], "sender">): ReturnType<ApiChannel["submit"]>;
+}
+
+/** What is handed to `onStop` is run last first, when the agent stops or a later step of this fails. */
+export async function startAgent(
+  options: AgentOptions,
+  { emit, isHeard }: Events,
+  onStop: (cleanup: () => unknown) => void,
+): Promise<StartedAgent> {
+  const { maxTurns = 10, maxOutputBytes = 65_536, threadTokens = 24_000 } = options.limits ?? {};
+
+  // What is stored, here and on the relays.
+  const state = await openState(options, emit, onStop);
+  const { network, seen, store, records, settingsStore, ownRelays, people, redact, timezone } = state;
+  const { pubkey, storage, clock, warn, stopping } = network;
+  const settings = settingsStore.current;
+  const onStopBriefly = (cleanup: () => Promise<unknown>): void => onStop(() => within(clock, PATIENCE_MS, cleanup()));
+  const journal = await openJournal(storage);
+  const triggerState = await openTriggerState(storage);
+  const awaited = await openAwaitedAnswers({ storage, clock });
+  const budget = await openBudget({ storage, clock, settings, timezone, warn });
+  const omissions = await openOmissions({ storage, warn });
+  await state.load(PATIENCE_MS);
+  onStopBriefly(store.idle);
+  const presence = await openPresence({ network, store, records, emit }, options);
+  onStopBriefly(presence.release);
+
+  // Who is talked to.
+  const sender = createDmSender({ network, people, redact, seen });
+  const { toAdmin, compose } = sender;
+  const dms = await openDmChannel({ network, people, settings, seen, sender, awaited });
+  const api = createApiChannel();
+  const channels = createChannels({ outbox: network.outbox, warn }, [dms, api, ...(options.channels ?? [])]);
+  for (const channel of channels.all) if (channel.local) onStop(() => channel.stop?.());
+  const handover = createHandover({ clock, stopping, warn, records, journal, channels, presence });
+
+  // What was said.
+  const models = createModels({ clock, warn }, settingsStore, options);
+  const threads = createThreads({ storage, clock }, threadTokens);
+  const adminThread = await threads.open(ADMIN);
+  const history = await openHistory({ network, store, records, emit }, adminThread);
+  onStopBriefly(history.flush);
+  const summaries = createSummaries({ storage, clock, stopping, warn, models, budget, maxTokens: threadTokens });
+  const notices = createNotices({ clock, emit, redact, toAdmin, channels, adminThread });
+  const { notify } = notices;
+
+  // Skills, their triggers, and tools.
+  const { fetch } = options;
+  const host = createHost({
+    network,
+    people,
+    settings,
+    timezone,
+    store,
+    records,
+    compose,
+    fetch,
+    isActive: presence.holds,
+  });
+  const skills = await openSkills(host, { seed: options.soul, notify });
+  const firings = createFirings({ storage, clock, emit, redact, journal, triggerState, skills });
+  const watchers = createWatchers({ network, people, timezone, seen, fire: firings.fire });
+  const triggers = createTriggers({ network, timezone, emit, journal, triggerState, skills, firings, watchers });
+  const agentAsk = agentAskTool({ pubkey, clock, people, journal, sender, awaited });
+  const builtIn = { people, host, skills, agentAsk, modelTools: modelTools(settings, models) };
+  const toolbox = await openToolbox(host, emit, options, (registry) => builtInTools(builtIn, registry));
+  onStop(() => Promise.all(toolbox.packs.map(async (pack) => pack.stop?.())));
+  const { beforeEffect, wasAnswered } = handover;
+  const dispatch = createDispatch({ clock, emit, redact, beforeEffect, toolbox, journal, budget, maxOutputBytes });
+
+  // How a message is answered.
+  const packTexts = await openPackTexts({ storage, warn }, toolbox.packs);
+  const planner = createPlanner({
+    pubkey,
+    people,
+    clock,
+    timezone,
+    warn,
+    skills,
+    toolbox,
+    packTexts,
+    models,
+    dispatch,
+  });
+  const attachments = createAttachments(redact, toolbox.packs);
+  const buildPrompt = createPromptBuilder({ redact, toolbox, attachments, packTexts, summaries });
+  const isStreamed = (): boolean => isHeard("text");
+  const pipeline = createPipeline({
+    pubkey,
+    people,
+    emit,
+    redact,
+    warn,
+    journal,
+    threads,
+    models,
+    metered: budget.metered,
+    omissions,
+    planner,
+    buildPrompt,
+    dispatch,
+    maxTurns,
+    isStreamed,
+  });
+
+  // How a command is answered.
+  const status = describeStatus({ network, people, settings, timezone, journal, budget, models, presence });
+  const skillStates = describeSkills({ skills, triggers, firings, toolbox });
+  const commands = {
+    ...stateCommands({ storage, settings, status, budget, threads }),
+    ...settingsCommands({ network, timezone, settingsStore, models, ownRelays, publishLists: state.publishLists }),
+    ...skillsCommand({ storage, timezone, skills, triggerState, skillStates }),
+  };
+  const runCommand = createCommands(commands, toolbox, dispatch);
+
+  // From a message to a run, and from a run to its outcome.
+  const { followUpOf } = firings;
+  const outcomes = createOutcomes({ clock, emit, redact, toAdmin, followUpOf, journal, threads, channels, notices });
+  const worker = createWorker({ clock, journal, handover, outcomes, pipeline, runCommand, notify, budget, omissions });
+  const scheduler = createScheduler({ clock, warn }, journal, worker);
+  onStopBriefly(scheduler.stop);
+  const { wake } = scheduler;
+  const admit = createAdmission({
+    storage,
+    clock,
+    people,
+    emit,
+    redact,
+    warn,
+    timezone,
+    journal,
+    seen,
+    notify,
+    wasAnswered,
+    wake,
+  });
+
+  // Reactions.
+  /** A grant can be checked only against all the tools. */
+  function loadToolsIfGranted(): void {
+    if (!skills.peek().adopted.some(({ grant }) => grant?.length)) return;
+    toolbox.load().catch((error) => warn("tools", `The tools could not be loaded: ${messageOf(error)}`));
+  }
+  for (const listener of [dms.refresh, triggers.refresh, wake]) state.onChange(listener);
+  for (const listener of [loadToolsIfGranted, triggers.refresh]) skills.onChange(listener);
+  skills.onChange(() => emit("change", { what: "skills" }));
+  state.onConnect(presence.checkIfStale);
+  awaited.onNewSender(dms.refresh);
+  firings.onFire(wake);
+  threads.onChange((thread) => thread === adminThread && history.saveSoon());
+  threads.onChange(summaries.start);
+  outcomes.onEnd(handover.onRunEnd);
+  outcomes.onEnd(({ firing }) => firing?.type === "at" && triggers.removeSpent());
+
+  loadToolsIfGranted();
+  if (options.role !== "viewer") {
+    state.publish();
+    createRetriedTask(network, "Storing the soul", skills.storeSeed).start();
+  }
+  await activate({ clock, warn, presence, handover, seen, channels: channels.all, admit, triggers, scheduler, onStop });
+
+  const previewParts = { pubkey, people, clock, timezone, redact, stopping, skills, toolbox, planner };
+  return {
+    status,
+    skills: skillStates,
+    firings: triggerState.log,
+    tools: () => describeTools(toolbox),
+    history: () => describeHistory(adminThread, redact),
+    preview: async (text, skill) => (await import("./prompt/preview.ts")).preview(previewParts, text, skill),
+    fire: triggers.webhook,
+    takeOver: presence.takeOver,
+    settings: () => structuredClone(settings()),
+    configure: (change) => settingsStore.change(checkedPatch(change)),
+    submit: (message) => api.submit({ ...message, sender: people.admin() ?? "", isOwners: true }),
+  };
+}

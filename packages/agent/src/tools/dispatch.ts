@@ -1,0 +1,157 @@
+// Every call passes through here, whether the model, a template, a slash command or `agent.call` made it. It is
+// checked, put to the gate, journalled as started if it has an effect, and run.
+import {
+  type Action,
+  actionOf,
+  decide,
+  execute,
+  parseArguments,
+  refusal,
+  type Tool,
+  type ToolCall,
+  type ToolResult,
+  whyClosed,
+} from "@didactyl/core";
+import { messageOf } from "@didactyl/util";
+import { closest } from "fastest-levenshtein";
+import type { ApprovalRequest } from "../approvals/question.ts";
+import type { Budget } from "../models/budget.ts";
+import type { Handover } from "../presence/handover.ts";
+import type { Journal } from "../runs/journal.ts";
+import { endCall, setCall } from "../runs/run.ts";
+import type { Run } from "../runs/schema.ts";
+import type { Uses } from "../services.ts";
+import type { RunContext } from "./gate-context.ts";
+import type { Toolbox } from "./toolbox.ts";
+
+const REFUSED = {
+  denied: "The admin said no. Do not try this another way.",
+  expired: "The admin did not answer in time, which means no.",
+};
+const UNKNOWN_OUTCOME =
+  "The agent was restarted during this call, so it may or may not have had its effect. It was not repeated. " +
+  "Check before trying again, or tell the admin.";
+
+interface Call extends ToolCall {
+  /** A template's variable may only read. */
+  inTemplate?: boolean;
+  /** The largest result that the model has room for. */
+  maxBytes?: number;
+}
+
+/** Gives a call's result, or what the admin must be asked before it can run. */
+export type Dispatch = (
+  run: Run,
+  call: Call,
+  context: RunContext,
+  signal: AbortSignal,
+) => Promise<ToolResult | ApprovalRequest>;
+
+interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<Handover, "beforeEffect"> {
+  toolbox: Toolbox;
+  journal: Journal;
+  budget: Budget;
+  maxOutputBytes: number;
+}
+
+export function createDispatch({
+  clock,
+  emit,
+  redact,
+  beforeEffect,
+  toolbox,
+  journal,
+  budget,
+  maxOutputBytes,
+}: Parts): Dispatch {
+  const { registry } = toolbox;
+
+  function unknownTool(name: string): ToolResult {
+    const names = registry.all().map((tool) => tool.name);
+    const hint = names.length > 0 ? ` The nearest is ${closest(name.slice(0, 64), names)}.` : "";
+    return refusal(`There is no tool called ${name.slice(0, 64)}.${hint}`);
+  }
+
+  async function perform(run: Run, tool: Tool, input: unknown, call: Call, signal: AbortSignal): Promise<ToolResult> {
+    let hasEnded = false;
+    async function once<Value>(name: string, produce: () => Value | Promise<Value>): Promise<Value> {
+      if (!hasEnded && run.call?.memos && Object.hasOwn(run.call.memos, name)) return run.call.memos[name] as Value;
+      const value = await produce();
+      // A call that was stopped or ran out of time must not go on to its effect.
+      signal.throwIfAborted();
+      if (hasEnded) throw new Error("The call has ended.");
+      setCall(run, { ...run.call, memos: { ...run.call?.memos, [name]: value ?? null } });
+      await journal.save(run);
+      return value;
+    }
+    const limit = Math.min(maxOutputBytes, call.maxBytes ?? maxOutputBytes);
+    try {
+      return await execute(tool, input, {
+        run: run.id,
+        signal,
+        clock,
+        redact,
+        once,
+        maxOutputBytes: limit,
+        labels: run.labels,
+      });
+    } finally {
+      hasEnded = true;
+    }
+  }
+
+  const judgeAndRun: Dispatch = async (run, call, context, signal) => {
+    const { started, verdict, asked } = run.call ?? {};
+    const tool = registry.find(call.name);
+    if (started && !tool?.resumable) return refusal(UNKNOWN_OUTCOME);
+    if (!tool) return unknownTool(call.name);
+    if (verdict && verdict !== "approved") return refusal(REFUSED[verdict]);
+    // Before the arguments are looked at, since working out an effect can itself cost a request.
+    const closed = !context.typed && whyClosed(tool, context);
+    if (closed) return refusal(closed);
+
+    let input: unknown;
+    let action: Action | undefined;
+    try {
+      input = parseArguments(tool, call.arguments);
+      if (!started) action = await actionOf(tool, input);
+    } catch (error) {
+      return refusal(redact(messageOf(error)));
+    }
+    signal.throwIfAborted();
+    if (!action) return perform(run, tool, input, call, signal);
+
+    const decision = decide(tool, action, { ...context, satsLeft: budget.satsLeft() });
+    if (call.inTemplate && (action.effect !== "none" || decision.verdict !== "run"))
+      return refusal("It does more than read.");
+    if (decision.verdict === "refuse") return refusal(decision.reason);
+    if (decision.verdict === "ask" && !(verdict === "approved" && asked === JSON.stringify(action))) {
+      setCall(run, { asked: JSON.stringify(action) });
+      return { tool: tool.name, input, action, reason: decision.reason };
+    }
+    if (action.effect !== "none" && action.effect !== "fetch") {
+      await beforeEffect(run, signal);
+      signal.throwIfAborted();
+      // Another run may have spent meanwhile. Nothing is awaited between this check and the count.
+      const now = decide(tool, action, { ...context, satsLeft: budget.satsLeft() });
+      if (now.verdict !== decision.verdict) return judgeAndRun(run, call, context, signal);
+      setCall(run, { ...run.call, started: true });
+      await journal.save(run, action.sats ? budget.spend(action.sats) : {});
+    }
+    return perform(run, tool, input, call, signal);
+  };
+
+  return async (run, call, context, signal) => {
+    const about = { run: run.id, conversation: run.conversation, id: call.id, tool: call.name };
+    if (!run.call) {
+      setCall(run, {});
+      emit("call", { ...about, arguments: redact(call.arguments) });
+    }
+    const began = clock.now();
+    const outcome = await judgeAndRun(run, call, context, signal);
+    if ("action" in outcome) return outcome;
+    endCall(run, call.id, outcome);
+    emit("result", { ...about, success: outcome.success, result: outcome.content, ms: clock.now() - began });
+    return outcome;
+  };
+}

@@ -1,0 +1,44 @@
+import type { Standing } from "@didactyl/core";
+import { union } from "@didactyl/util";
+import type { People } from "../intake/people.ts";
+import { policyOf } from "../runs/policy.ts";
+import type { Run } from "../runs/schema.ts";
+import type { Exchange } from "../threads/exchange.ts";
+import { keysIn, type Transcript, wasGiven } from "./given.ts";
+
+/** The dispatcher adds what is left of the day's sats, at the moment of each decision. */
+export type RunContext = Omit<Standing, "satsLeft">;
+
+/** What a run's model sees besides the run itself: earlier exchanges, and the packs' texts that came with messages. */
+export interface Shown {
+  earlier: Exchange[];
+  added: string[];
+}
+
+/** What the gate needs to know of a run. */
+export function gateContextOf(
+  run: Run,
+  people: People,
+  { earlier, added }: Shown = { earlier: [], added: [] },
+): RunContext {
+  const { gate, isAttended } = policyOf(run);
+  const typedIn = ({ kind, text }: Exchange): string[] => (kind === "message" ? [text] : []);
+  // A chain's payload was written by a model, which foreign text may have misled.
+  const isPayloadGiven = run.firing?.type !== "chain" || !run.labels.includes("foreign");
+  // A template's foreign results land in the user message, and a misled run may have stored what they hold.
+  const user = run.mixed?.some((id) => id.startsWith("{{")) ? "" : (run.plan?.user ?? "");
+  const inputs = [run.plan?.system ?? "", ...added, ...(isPayloadGiven ? [run.text, user] : [])];
+  const transcripts = (): Transcript[] => [
+    ...earlier.map((each) => ({ inputs: typedIn(each), steps: each.steps, mixed: each.mixed })),
+    { inputs, steps: run.steps, mixed: run.mixed },
+  ];
+  const typedKeys = (): string[] => (isAttended ? [run.text, ...earlier.flatMap(typedIn)].flatMap(keysIn) : []);
+  return {
+    origin: gate,
+    labels: run.labels,
+    grant: run.plan?.grant,
+    allowed: union(run.allowed, ...earlier.map(({ allowed }) => allowed)),
+    wasGiven: (address) => wasGiven(transcripts(), address),
+    isExpected: (recipient) => people.tierOf(recipient) === "admin" || typedKeys().includes(recipient),
+  };
+}

@@ -1,0 +1,29 @@
+import type { Host, Network } from "@didactyl/nostr";
+import { storageCorner } from "@didactyl/util";
+import type { Uses } from "../services.ts";
+
+interface Parts
+  extends Uses<"people" | "settings" | "timezone">,
+    Pick<Host, "store" | "records" | "compose" | "isActive"> {
+  network: Network;
+  fetch?: typeof fetch;
+}
+
+/** The little of the agent that a tool pack may see. */
+export function createHost({ network, people, settings, timezone, fetch: guarded, ...given }: Parts): Host {
+  const { outbox, storage, close: _, ...runtime } = network;
+  return {
+    ...runtime,
+    ...given,
+    admin: () => people.admins()[0],
+    isAdmin: (key) => people.tierOf(key) === "admin",
+    send: async (parcels) => (await outbox.add(parcels)).report(),
+    fetch: guarded ?? ((...request) => fetch(...request)),
+    storage: (name) => storageCorner(storage, `pack/${name}/`),
+    settings: () => ({
+      timezone: timezone(),
+      blossomServers: settings().blossom?.servers ?? [],
+      mints: settings().wallet?.mints ?? [],
+    }),
+  };
+}
