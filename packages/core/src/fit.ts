@@ -44,6 +44,12 @@ export function fit(input: Input, room: number): Input {
 
   earlier = splitExchanges([...cutResults(earlier.flat(), excess(), SHORTEST_RESULT), ...current]).earlier;
   current = cutResults(current, excess(), Math.max(SHORTEST_RESULT, room / 2));
+  // Text that a model wrote beside its calls can be as long as any result.
+  current = current.map((message) =>
+    message.role === "assistant" && tokensOf(message) > room / 2
+      ? { ...message, content: cutToTokens(message.content, Math.max(SHORTEST_RESULT, room / 4)) }
+      : message,
+  );
   const isSummary = ([first]: Message[]): boolean => first?.role === "user" && first.summary === true;
   const dropped = new Set<Message[]>();
   let left = excess();

@@ -49,6 +49,8 @@ export interface Answer {
   /** Reasoning and the like, to be sent back with this message. */
   native?: Fields;
   cutOff?: boolean;
+  /** The provider's filter stopped the answer. */
+  filtered?: boolean;
   /** The server shows that it searched or fetched. */
   readWeb?: boolean;
   usage?: ApiUsage;

@@ -101,7 +101,7 @@ function answerOf({ content, stop_reason, usage: counts }: z.infer<typeof messag
   const input = (counts?.input_tokens ?? 0) + cached + cacheWritten;
   return {
     ...joined,
-    ...(stop_reason === "refusal" && { text: joined.text || "The model declined to answer that.", calls: [] }),
+    ...(stop_reason === "refusal" && { filtered: true, calls: [] }),
     cutOff: /^(max_tokens|model_context_window_exceeded|pause_turn)$/.test(stop_reason ?? ""),
     readWeb: content.some(({ type }) => type === "server_tool_use" || type === "mcp_tool_use"),
     usage: counts ? { input, output: counts.output_tokens ?? 0, cached, cacheWritten } : undefined,

@@ -16,6 +16,7 @@ const item = z.looseObject({
 });
 const response = z.object({
   status: z.string().nullish(),
+  incomplete_details: z.object({ reason: z.string() }).optional().catch(undefined),
   output: z.array(item),
   usage: z
     .object({
@@ -92,13 +93,14 @@ function partsOf({
     : [];
 }
 
-function answerOf({ status, output, usage }: z.infer<typeof response>): Answer {
+function answerOf({ status, incomplete_details, output, usage }: z.infer<typeof response>): Answer {
   const joined = joinParts(output.flatMap(partsOf), "reasoning");
   const phase = output.findLast(({ type }) => type === "message")?.phase;
   return {
     ...joined,
     ...(typeof phase === "string" && { native: { ...joined.native, phase } }),
     cutOff: status === "incomplete",
+    filtered: incomplete_details?.reason === "content_filter",
     readWeb: output.some(({ type }) => /search_call$|^mcp_call$/.test(type)),
     usage: usage
       ? {

@@ -1,6 +1,6 @@
 // One request to one model: its body with the model's quirks allowed for, and what came of it.
 
-import type { ApiUsage } from "../apis/api.ts";
+import type { ApiName, ApiUsage } from "../apis/api.ts";
 import { DEFAULT_MAX_TOKENS } from "../apis/messages.ts";
 import { APIS } from "../apis/table.ts";
 import type { Completion, ModelRequest, ToolSpec } from "../model.ts";
@@ -12,6 +12,7 @@ import { type Fault, requestAnswer } from "./http.ts";
 import { type Fields, isFields, pickFields } from "./json.ts";
 import type { ModelOptions, Prices } from "./options.ts";
 import type { Quirks } from "./quirks.ts";
+import { refusalOf } from "./refusal.ts";
 import { portableSpec } from "./schema.ts";
 import { visibleSoFar, withoutThinking } from "./thinking.ts";
 import { portableTranscript } from "./transcript.ts";
@@ -20,12 +21,17 @@ import type { WindowTracker } from "./window.ts";
 /** `extraBody` cannot replace these. */
 const RESERVED = ["model", "messages", "input", "instructions", "system", "stream"];
 
+/** A filter goes on stopping answers while its cause is in the thread, so it counts as a refusal. */
+const FILTERED = refusalOf("Its content filter stopped the answer.", 400);
+
 /** One model at one endpoint, with all that is known of it. */
 export interface Target extends Addressee {
   options: ModelOptions;
   quirks: Quirks;
   window: WindowTracker;
   listedPrices?: Prices;
+  /** The wire format of its last answer. */
+  answeredIn?: ApiName;
 }
 
 export type Outcome = { kind: "completion"; completion: Completion } | Fault;
@@ -132,6 +138,7 @@ export async function attempt(request: ModelRequest, target: Target): Promise<Ou
     !message.foreign && !request.messages.some((each) => each.role === "user" && each.images?.length);
   target.window.accepted(size, isComparable ? counted?.input : undefined);
   signal.throwIfAborted();
-  if (!message.content && !message.calls) return { kind: "blank", cutOff: message.cutOff ?? false };
+  if (!message.content && !message.calls)
+    return answer.filtered ? FILTERED : { kind: "blank", cutOff: message.cutOff ?? false };
   return { kind: "completion", completion: { message, ...(counted && { usage }) } };
 }

@@ -1,3 +1,6 @@
+/** Among `refused`: the server takes only ids of nine letters and digits, as Mistral does. */
+export const LONG_IDS = "long call ids";
+
 /** Whether an id from one provider is safe to show to another. */
 export function isPortableId(id: string): boolean {
   return /^[\w-]{1,40}$/.test(id);

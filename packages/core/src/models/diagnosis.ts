@@ -24,6 +24,9 @@ const BAD_KEY = /(invalid|incorrect)[_ ](x-)?api[_ -]key|api key not valid|pass 
 const NO_MODEL =
   /model_not_found|(invalid|unknown|no such) model|not a valid model|model.{0,100}(not found|not exist)/i;
 
+/** Groq refuses a request when the model's own call was malformed, which is a matter of chance. */
+const BAD_CALL = /tool_use_failed|failed_generation|tool call validation failed/i;
+
 const NETWORK_REASONS: Record<string, string> = {
   ECONNREFUSED: "nothing is listening there",
   ENOTFOUND: "there is no such host",
@@ -135,7 +138,11 @@ function diagnoseRefusal(refusal: Refusal, to: Addressee): Diagnosis {
       temporary: true,
     };
   }
-  return { code: "request_refused", message: `${host} refused the request for the model ${model} ${said}.` };
+  return {
+    code: "request_refused",
+    message: `${host} refused the request for the model ${model} ${said}.`,
+    temporary: BAD_CALL.test(evidence),
+  };
 }
 
 /** One short line with no secret and no control character. */

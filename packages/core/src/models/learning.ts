@@ -1,5 +1,6 @@
 // Learns from a refusal that says what is wrong. One that does not is left to `isolate.ts`.
 import { RESULT_NAMES } from "../apis/chat/request.ts";
+import { APIS } from "../apis/table.ts";
 import { splitExchanges } from "../fit.ts";
 import type { AssistantMessage, Message, ModelRequest } from "../model.ts";
 import { maxTokensSent, optionalParameters, ownerOf, type Target } from "./attempt.ts";
@@ -41,8 +42,14 @@ const staleReasoning: Lesson = ({ evidence }, request, target) => {
   return stale && {};
 };
 
-const noTools: Lesson = (refusal, { tools }, { quirks, endpoint }) => {
+const noTools: Lesson = (refusal, request, target) => {
+  const { tools } = request;
+  const { quirks, endpoint } = target;
   if (!NO_TOOLS.test(refusal.evidence) || tools.every(({ name }) => quirks.badTools.has(name))) return undefined;
+  // The same words can be about one schema, one tool, or tools beside some parameter.
+  const others = [...tools.map(({ name }) => name), ...optionalParameters(request, target)];
+  if (/schema|streaming|names?\b/i.test(refusal.message) || others.some((name) => mentions(refusal, name)))
+    return undefined;
   const reason = `The model takes no tools: ${quotable(refusal.message, endpoint)}`;
   return { badTools: new Map([...quirks.badTools, ...tools.map(({ name }) => [name, reason] as const)]) };
 };
@@ -61,7 +68,9 @@ const lowerMaxTokens: Lesson = (refusal, request, target) => {
 const unwantedParameter: Lesson = (refusal, request, target) => {
   // A tool's argument may have the name of a parameter, as `temperature` does.
   if (ABOUT_A_SCHEMA.test(refusal.evidence) && !mentions(refusal, "cache_control")) return undefined;
-  const sent = optionalParameters(request, target);
+  // The owner's own parameters can be common words, as in "Provider returned error", and can guard privacy.
+  // So only an experiment drops one.
+  const sent = optionalParameters(request, target).filter((name) => APIS[target.quirks.api].optional.includes(name));
   // Ollama says "thinking" of its parameter `think`, and Anthropic "effort" of `output_config`.
   const evidence = refusal.evidence.replace(/\bthinking\b/, "$& think").replace(/\beffort\b/, "$& output_config");
   const name = sent.find((each) => mentions({ ...refusal, evidence }, each));

@@ -36,6 +36,11 @@ describe("a call written as text", () => {
     `<tool_call>${JSON_CALL}</tool_call><tool_call>{"name": "wipe", "arguments": {}}</tool_call>`,
     '<tool_call>{"name": "post", "arguments": {"text": ',
     '[post(text="hi")]',
+    '{"name": "wipe", "parameters": {}}',
+    '{"post": {"text": "hi"}}',
+    "<post>\n<text>hi</text>\n</post>",
+    "<tool_use><name>post</name></tool_use>",
+    'Thought: I should post.\nAction: post\nAction Input: {"text": "hi"}',
   ])("is asked for again otherwise, and is then shown as not run: %s", async (content) => {
     const { ask, sent } = serve(() => says({ content }));
     const { message } = await ask({ tools });
@@ -62,6 +67,8 @@ describe("a call written as text", () => {
 test.each([
   "<thought>secret</thought>Héllo",
   "<reasoning>secret ``` </reasoning>Héllo",
+  "<scratchpad>secret</scratchpad>Héllo",
+  "<|inner_prefix|>secret<|inner_suffix|>Héllo",
   "[THINK]secret[/THINK]Héllo",
   "◁think▷secret◁/think▷Héllo",
   "<seed:think>secret</seed:think>Héllo",
@@ -86,6 +93,20 @@ test("a delimiter in a code block stays", async () => {
   expect((await serve(() => says({ content })).ask()).message.content).toBe(content);
 });
 
+test("a delimiter that a sentence mentions stays, with all that follows it", async () => {
+  const content = "Some models write a <think> tag, and then answer.";
+  expect((await serve(() => says({ content })).ask()).message.content).toBe(content);
+});
+
+test.each([
+  ["a string of megabytes", `{"a":"${"x".repeat(12e6)}"}`],
+  ["a string that never ends", `{"a":"${'\\"'.repeat(90_000)}`],
+  ["deep lists", "[".repeat(50_000) + "]".repeat(50_000)],
+  ["a long word in a fence", `\`\`\`${"a".repeat(150_000)}`],
+])("the search for a written call gets through %s", async (_, content) => {
+  expect((await serve(() => says({ content })).ask({ tools })).message.content.length).toBe(content.length);
+});
+
 describe("a stream", () => {
   const piece = (args, more = {}) => ({ index: 0, ...more, function: { name: more.id && "post", arguments: args } });
   const whole = '{"a":{"b":1}}';
@@ -96,6 +117,7 @@ describe("a stream", () => {
 
   test.each([
     ["whole, twice", [piece(whole, { id: "x" }), piece(whole, { id: "x" })]],
+    ["piece by piece", [1, 2].flatMap(() => [piece("", { id: "x" }), piece('{"a":'), piece('{"b":1}}')])],
     ["under a new id", [piece(whole, { id: "x" }), piece(whole, { id: "y" })]],
     ["at a new index", [piece(whole, { id: "x" }), piece(whole, { id: "x", index: 1 })]],
     ["in pieces and then whole", [piece('{"a":', { id: "x" }), piece('{"b":1}}'), piece(whole)]],

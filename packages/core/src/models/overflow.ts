@@ -9,6 +9,10 @@ const OVERFLOW = [
   /token limit|too many (input )?tokens|range of input length|`inputs` (tokens|must have)/i, // Moonshot, DashScope, TGI
 ];
 
+/** These share words with an overflow, but are about an account, a deadline or the answer's own limit. */
+const OTHER_LIMIT =
+  /throttl|please wait|deadline exceeded|quota|daily|monthly|per day|max_\w*tokens\W? must be less|(output|completion) token limit/i;
+
 const NUMBER = /(?<![\w.-])(\d{1,3}(?:,\d{3})+|\d{3,})(?![\w-]|[.,]\d)/g;
 /** What stands before the limit, where a refusal names several numbers. */
 const BEFORE_LIMIT =
@@ -18,7 +22,7 @@ const AFTER_LIMIT = /^( tokens?)? (maximum|max|limit|context)/i;
 export function isOverflow({ status, evidence }: Refusal): boolean {
   // A limit on tokens a minute passes, unless this one request is larger than the limit.
   if (status === 429) return /request too large/i.test(evidence);
-  return status === 413 || (!/throttl|please wait/i.test(evidence) && OVERFLOW.some((words) => words.test(evidence)));
+  return status === 413 || (!OTHER_LIMIT.test(evidence) && OVERFLOW.some((words) => words.test(evidence)));
 }
 
 /**
@@ -38,6 +42,8 @@ export function limitIn({ message }: Refusal, sent: number): number | undefined 
   // "197000 + 21333 > 200000" has the limit last. Otherwise the largest of several numbers is what was sent.
   const compared = Number(/\d > (\d{4,})/.exec(message)?.[1]) || undefined;
   const named = numbers.find(({ isAfter }) => isAfter) ?? numbers.find(({ isBefore }) => isBefore);
-  const limit = compared ?? named?.value ?? values[1];
+  // A small number with no name is more likely the space for the answer.
+  const unnamed = values.slice(1, 2).find((value) => value >= 2000 && value > sent / 4);
+  const limit = compared ?? named?.value ?? unnamed;
   return limit && limit < sent * 4 ? limit : undefined;
 }

@@ -6,8 +6,13 @@ import { exchange, serve, tool } from "../../test/server.ts";
 const tools = Array.from({ length: 20 }, (_, n) => tool(`t${n}`));
 const names = (body) => (body.tools ?? []).map((each) => each.function.name);
 const holds = (text) => (body) => JSON.stringify(body).includes(text);
+const called = [
+  hi,
+  { role: "assistant", content: "", calls: [{ id: "toolu_1", name: "t1", arguments: "{}" }] },
+  { role: "tool", callId: "toolu_1", content: "{}" },
+];
 
-describe.each([400, 500])("a refusal with HTTP %i and no reason", (status) => {
+describe.each([400, 500, 502])("a refusal with HTTP %i and no reason", (status) => {
   /** Asks twice. The second time must cost one request. */
   async function settle(isRefused, request, options) {
     const server = serve((body) => (isRefused(body) ? fails(status, "Something went wrong.") : ok()), options);
@@ -58,6 +63,41 @@ describe.each([400, 500])("a refusal with HTTP %i and no reason", (status) => {
     expect(JSON.stringify(last()).match(/about \w/g)).toEqual(["about a", "about b", "about c", "about e"]);
   });
 
+  test("of tools beside a parameter leaves out the parameter", async () => {
+    const { last } = await settle((body) => body.tools && body.temperature, { tools, seed: 1, temperature: 0.5 });
+    expect([names(last()).length, last().temperature, last().seed]).toEqual([20, undefined, 1]);
+  });
+
+  test("of two parameters together leaves out one", async () => {
+    const extraBody = { top_p: 0.9, provider: { zdr: true } };
+    const { last } = await settle(
+      (body) => body.temperature && body.top_p,
+      { temperature: 0.5 },
+      { extraBody, maxTokens: 900 },
+    );
+    expect([last().temperature, last()]).toEqual([
+      undefined,
+      expect.objectContaining({ ...extraBody, max_tokens: 900 }),
+    ]);
+  });
+
+  test("of a long description shortens it", async () => {
+    const wordy = { ...tool("wordy"), description: "x".repeat(2000) };
+    const { last } = await settle(holds("x".repeat(1025)), { tools: [wordy] });
+    expect(names(last())).toEqual(["wordy"]);
+  });
+
+  test.each(['"content":null', "toolu_"])("of %s in a call changes its form, and keeps the call", async (text) => {
+    const { last } = await settle(holds(text), { tools, messages: called });
+    expect(last().messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool"]);
+  });
+
+  test("of an exchange does not blame an earlier call, which needs tools beside it", async () => {
+    const messages = [...called, { role: "assistant", content: "Done." }, ...exchange("forbidden"), hi];
+    const isRefused = (body) => holds("forbidden")(body) || (holds("tool_calls")(body) && !body.tools);
+    expect((await settle(isRefused, { tools, messages })).last().messages).toHaveLength(5);
+  });
+
   test("of the length is an overflow, and teaches the window", async () => {
     const { ask, model } = serve((body) => (JSON.stringify(body).length > 16_000 ? fails(status, "Zu lang.") : ok()));
     const messages = [...exchange("word ".repeat(2000)), ...exchange("word ".repeat(2000)), hi];
@@ -93,6 +133,86 @@ test("a tool's argument is not taken for the parameter of the same name", async 
   });
   await ask({ tools });
   expect([last().temperature, names(last()).length]).toEqual([0.5, 19]);
+});
+
+test("a word in a refusal does not drop the owner's parameter of that name", async () => {
+  const { ask, last } = serve((body) => (names(body).includes("t3") ? fails(400, "Provider returned error") : ok()), {
+    extraBody: { provider: { zdr: true } },
+  });
+  await ask({ tools });
+  expect([last().provider, names(last()).length]).toEqual([{ zdr: true }, 19]);
+});
+
+test.each([
+  ["This function schema is not supported", (body) => names(body).includes("t3"), 19],
+  ["Tools are not supported with stream", (body) => body.tools && body.stream, 20],
+])("not every tool is dropped for: %s", async (words, isRefused, kept) => {
+  const { ask, last } = serve((body) => (isRefused(body) ? fails(400, words) : ok()));
+  await ask({ tools, onText() {} });
+  expect(names(last())).toHaveLength(kept);
+});
+
+test("a call that the server found malformed is asked for again", async () => {
+  const { ask, sent } = serve(() => (sent.length > 1 ? ok() : fails(400, "See 'failed_generation' for details.")));
+  await ask({ tools });
+  expect(sent.map(({ body }) => names(body).length)).toEqual([20, 20]);
+});
+
+test.each([
+  [
+    "chat",
+    { choices: [{ message: {}, finish_reason: "content_filter" }] },
+    { choices: [{ message: { content: "ok" } }] },
+  ],
+  ["messages", { content: [], stop_reason: "refusal" }, { content: [{ type: "text", text: "ok" }] }],
+  [
+    "responses",
+    { output: [], status: "incomplete", incomplete_details: { reason: "content_filter" } },
+    { output: [{ type: "message", content: [{ text: "ok" }] }] },
+  ],
+])("an exchange that trips a filter does not stop later answers, in %s", async (api, stopped, answered) => {
+  const { ask } = serve((body) => Response.json(holds("forbidden")(body) ? stopped : answered), { api });
+  await expect(ask({ messages: [{ role: "user", content: "forbidden" }] })).rejects.toThrow("content filter");
+  expect((await ask({ messages: [...exchange("forbidden"), hi] })).message.content).toBe("ok");
+});
+
+describe("the window is not shrunk", () => {
+  const messages = [...exchange("forbidden"), ...exchange("word ".repeat(3000)), hi];
+
+  test.each([
+    [403, "Daily token limit reached."],
+    [500, "failed to process prompt: context deadline exceeded"],
+    [400, "`max_tokens` must be less than or equal to `8192`, which is less than the `context_window` for this model"],
+  ])("by HTTP %i: %s", async (status, words) => {
+    const { ask, model } = serve((body) => (body.max_tokens <= 8192 && status === 400 ? ok() : fails(status, words)));
+    await ask({ messages, maxTokens: 16_000 }).catch(() => {});
+    expect(await model.window()).toBeUndefined();
+  });
+
+  test("by a probe that is longer than the request", async () => {
+    const { ask, model } = serve((body) => {
+      if (JSON.stringify(body).length > 20_000) return fails(400, "prompt is too long");
+      return holds("forbidden")(body) ? fails(400, "No.") : ok();
+    });
+    await ask({ messages });
+    expect(await model.window()).toBeUndefined();
+  });
+
+  test("to the space for the answer", async () => {
+    const { ask, model } = serve(() => fails(400, "Prompt is too long: 3800 tokens, with 1024 kept for the answer"));
+    await ask({ messages }).catch(() => {});
+    expect((await model.window()).tokens).toBeGreaterThan(2500);
+  });
+});
+
+test("one garbled reply does not change a wire format that has worked", async () => {
+  const answer = { content: [{ type: "text", text: "ok" }] };
+  const { ask, sent } = serve(() => (sent.length === 2 ? new Response("<html></html>") : Response.json(answer)), {
+    provider: "anthropic",
+  });
+  await ask();
+  await ask();
+  expect(sent.map(({ path }) => path)).toEqual(Array(3).fill("/v1/messages"));
 });
 
 test("reasoning that is bound to other tools is not sent again, and new reasoning still is", async () => {

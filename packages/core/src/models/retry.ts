@@ -61,7 +61,9 @@ export async function completeWithRetries(
 
   /** Changes the request as the fault suggests. False if it suggests nothing. */
   function adjust(fault: Fault, code: string): boolean {
-    const other = target.options.api ? undefined : otherApi(fault, quirks.api);
+    // One garbled reply in a format that has worked is a passing fault, and chat completions would lose the cache.
+    const isSettled = target.options.api || (fault.kind === "garbled" && target.answeredIn === quirks.api);
+    const other = isSettled ? undefined : otherApi(fault, quirks.api);
     if (other && !tried.has(other)) {
       tried.set(quirks.api, fault);
       quirks.api = other;
@@ -95,7 +97,10 @@ export async function completeWithRetries(
     if (quirks.api === "ollama" && size() > (window.current()?.tokens ?? Number.POSITIVE_INFINITY))
       throw failure(overflowOf(target));
     const outcome = await attempt(request, target);
-    if (outcome.kind === "completion") return outcome.completion;
+    if (outcome.kind === "completion") {
+      target.answeredIn = quirks.api;
+      return outcome.completion;
+    }
     request.onText?.("");
 
     const diagnosis = diagnose(outcome, target);

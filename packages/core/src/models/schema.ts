@@ -9,6 +9,8 @@ export type SchemaLevel = "common" | "plain";
 
 const TYPES = ["string", "number", "integer", "boolean", "array", "object"];
 const PORTABLE_NAME = /^[\w.-]{1,64}$/;
+/** Azure's limit. */
+const PLAIN_DESCRIPTION = 1024;
 const MAX_DEPTH = 12;
 /** References can multiply a small schema into a huge one. */
 const MAX_NODES = 2000;
@@ -125,7 +127,8 @@ const simplified = { common: new WeakMap<ToolSpec, ToolSpec>(), plain: new WeakM
 
 /** The tool as a server is shown it. */
 export function portableSpec(spec: ToolSpec, level: SchemaLevel): ToolSpec {
-  const { name, description, parameters } = spec;
+  const { name, parameters } = spec;
+  const description = level === "plain" ? spec.description.slice(0, PLAIN_DESCRIPTION) : spec.description;
   const portable = simplified[level].get(spec) ?? { name, description, parameters: simplify(parameters, level) };
   simplified[level].set(spec, portable);
   return portable;

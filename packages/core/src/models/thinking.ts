@@ -1,10 +1,22 @@
 // Many servers leave a model's reasoning in its text, between delimiters that differ by model.
 
-const TAGS = ["think", "thinking", "thought", "reasoning", "seed:think", "mm:think", "reasoning_scratchpad"];
+const TAGS = [
+  "think",
+  "thinking",
+  "thought",
+  "thoughts",
+  "reasoning",
+  "scratchpad",
+  "seed:think",
+  "mm:think",
+  "reasoning_scratchpad",
+];
 
 const PAIRS = [
   ...TAGS.map((tag) => [`<${tag}>`, `</${tag}>`]),
   ["[think]", "[/think]"], // Mistral
+  ["[thinking]", "[/thinking]"],
+  ["<|inner_prefix|>", "<|inner_suffix|>"], // Apertus
   ["◁think▷", "◁/think▷"], // Kimi
   ["<|begin_of_thought|>", "<|end_of_thought|>"], // OpenThinker
   ["<|start_thinking|>", "<|end_thinking|>"], // Cohere
@@ -43,6 +55,7 @@ export function withoutThinking(content: string): Visible {
   let thinking = false;
   let hasThought = false;
   let openedByTemplate = false;
+  let openedAt = 0;
   for (let at = 0; ; ) {
     const pattern: RegExp = thinking ? IN_REASONING : IN_ANSWER;
     pattern.lastIndex = at;
@@ -57,9 +70,13 @@ export function withoutThinking(content: string): Visible {
     } else if (!thinking) text += content.slice(from, match.index);
     hasThought ||= thinking;
     thinking = OPENERS.includes(mark);
+    openedAt = match.index;
     from = at;
   }
-  return { text: (thinking ? text : text + content.slice(from)).trim(), openedByTemplate };
+  // In "the <think> tag", with no end to it, the model is talking about the delimiter.
+  const isMention = /\w $/.test(content.slice(0, openedAt).slice(-2)) && /^[ .,]/.test(content.slice(from));
+  const rest = !thinking ? content.slice(from) : isMention ? content.slice(openedAt) : "";
+  return { text: (text + rest).trim(), openedByTemplate };
 }
 
 /** For text that is still arriving: also holds back what may turn out to be a delimiter. */

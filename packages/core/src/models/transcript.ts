@@ -2,7 +2,7 @@
 import type { ApiMessage } from "../apis/api.ts";
 import { splitExchanges } from "../fit.ts";
 import type { AssistantMessage, Message, UserMessage } from "../model.ts";
-import { isPortableId, uniqueIds } from "./call-ids.ts";
+import { isPortableId, LONG_IDS, uniqueIds } from "./call-ids.ts";
 import { type Fields, isFields, parseJson, pickFields } from "./json.ts";
 import type { Quirks } from "./quirks.ts";
 
@@ -39,7 +39,8 @@ export function portableTranscript(messages: Message[], owner: string, quirks: Q
       isOwn && fields ? pickFields(fields, (name) => !quirks.refused.has(`message.${name}`)) : undefined;
     unanswered = [];
     const calls = (message.calls ?? []).map((call) => {
-      const id = claimId(isOwn || isPortableId(call.id) ? call.id : "");
+      const isTaken = quirks.refused.has(LONG_IDS) ? /^[a-z\d]{9}$/i.test(call.id) : isOwn || isPortableId(call.id);
+      const id = claimId(isTaken ? call.id : "");
       const name = call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
       unanswered.push({ original: call.id, id, name });
       const args = isFields(parseJson(call.arguments)) ? call.arguments : "{}";

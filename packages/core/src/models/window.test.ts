@@ -160,3 +160,18 @@ test("whatever the thread and the results, a request fits, and keeps the system 
   );
   await fc.assert(property, { seed: 3, numRuns: 60 });
 });
+
+test("long text beside a call is cut to fit, and does not push the thread out", async () => {
+  const { model, last } = serve(() => ok(), { contextTokens: 8000 });
+  await runLoop({
+    model,
+    prompt: [...exchange("earlier"), hi],
+    steps: [{ role: "assistant", content: "word ".repeat(50_000), calls: [{ id: "a", name: "t", arguments: "{}" }] }],
+    tools: () => [tool("t")],
+    dispatch: async () => "{}",
+    maxTurns: 2,
+    signal: new AbortController().signal,
+  });
+  expect(JSON.stringify(last()).length).toBeLessThan(20_000);
+  expect(last().messages[0].content).toBe("earlier");
+});

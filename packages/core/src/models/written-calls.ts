@@ -7,6 +7,9 @@ type Written = Pick<ToolCall, "name" | "arguments">;
 /** What chat templates put around a call. */
 const WRAPPER =
   "<\\/?(?:\\w+:)?(?:tool_calls?|function_calls?|tool_use|tools?)>|<\\|(?:python_tag|eom_id|eot_id|tool_call|call)\\|>|\\[(?:TOOL_CALLS|(?:END_)?TOOL_REQUEST)\\]|```(?:json|xml|tool_call|tool_code)?";
+/** No model writes a real call this long, and the patterns here would run out of stack on megabytes. */
+const MAX_CHARACTERS = 200_000;
+const MAX_NESTING = 8;
 const WRAPPERS = new RegExp(`(?:\\s|${WRAPPER})*`, "iy");
 /** The forms that name the tool ahead of its arguments, which follow as JSON or as tags. */
 const HEAD =
@@ -15,15 +18,22 @@ const PARAMETER = /\s*<parameter(?:=([^>\s]+)| name="([^"]+)")>\n?(.*?)\n?<\/par
 const TAIL = /\s*(?:<\/(?:function|invoke)>)?/y;
 
 const CALL_MARKUP =
-  /<(\w+:)?(tool_call|function_call)s?>|<function[= ]|<invoke name=|\[TOOL_(CALLS|REQUEST)\]|<[|｜](python_tag|tool[_▁]call)|to=functions\.|```tool_(code|call)/i;
+  /<(\w+:)?(tool_call|function_call|tool_use|start_function_call)s?>|<function[= ]|<invoke name=|\[TOOL_(CALLS|REQUEST)\]|<[|｜](python_tag|tool[_▁]call)|to=functions\.|```tool_(code|call)/i;
 const NAME_FIELD = /["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']([\w.-]+)["']/;
+/** Forms in which only an offered tool's name shows that a call was meant. */
+const NAMED_FIRST = [
+  /^(?:```(?:\w*\s+)?)?\[?([\w.-]+) ?[({]/, // [post(text="Hi")]
+  /^(?:```\w*\s*)?\{\s*"([\w.-]+)"\s*:\s*\{/, // {"post": {"text": "Hi"}}
+  /^<([\w.-]+)[ />]/m, // <post><text>Hi</text></post>
+  /^Action: *([\w.-]+)\s*Action Input:/m, // ReAct
+];
 const ARGUMENT_FIELDS = ["arguments", "parameters", "args", "input", "tool_input", "action_input"];
 
 const plainName = (name: string): string => name.replace(/^functions\./, "");
 
 /** Where the JSON object or list that starts at `from` ends. */
 function endOfJson(text: string, from: number): number {
-  const token = /"(?:[^"\\]|\\.)*"|[{}[\]]/g;
+  const token = /"(?:[^"\\]|\\.)*"?|[{}[\]]/g;
   token.lastIndex = from;
   let depth = 0;
   for (let match = token.exec(text); match; match = token.exec(text)) {
@@ -34,14 +44,15 @@ function endOfJson(text: string, from: number): number {
 }
 
 /** Undefined unless all of the value is calls. */
-function callsIn(value: unknown): Written[] | undefined {
+function callsIn(value: unknown, depth = 0): Written[] | undefined {
+  if (depth > MAX_NESTING) return undefined;
   if (Array.isArray(value)) {
-    const each = value.map(callsIn);
+    const each = value.map((item) => callsIn(item, depth + 1));
     return each.length > 0 && each.every((calls) => calls !== undefined) ? each.flat() : undefined;
   }
   if (!isFields(value)) return undefined;
   const inner = value.tool_calls ?? value.tool_call ?? value.function_call ?? value.function;
-  if (typeof inner === "object") return callsIn(inner);
+  if (typeof inner === "object") return callsIn(inner, depth + 1);
   const name = value.name ?? value.tool ?? value.tool_name ?? value.function ?? value.action;
   const args = ARGUMENT_FIELDS.map((field) => value[field]).find((each) => each !== undefined);
   // With a description, it is a tool's definition that the model is quoting.
@@ -51,6 +62,7 @@ function callsIn(value: unknown): Written[] | undefined {
 
 /** The calls in a text that holds nothing else, in the JSON and tag forms of the common chat templates. */
 export function writtenCalls(text: string): Written[] | undefined {
+  if (text.length > MAX_CHARACTERS) return undefined;
   let at = 0;
   function take(pattern: RegExp): RegExpExecArray | null {
     pattern.lastIndex = at;
@@ -86,15 +98,10 @@ export function writtenCalls(text: string): Written[] | undefined {
 
 /** Whether a text seems to hold a call, though not one that can be run: among prose, broken, or in a rare form. */
 export function resemblesCall(text: string, toolNames: string[]): boolean {
-  if (CALL_MARKUP.test(text)) return true;
+  if (CALL_MARKUP.test(text) || writtenCalls(text)) return true;
+  if (NAMED_FIRST.some((form) => toolNames.includes(plainName(form.exec(text)?.[1] ?? "")))) return true;
   const named = NAME_FIELD.exec(text)?.[1];
   const hasArguments = ARGUMENT_FIELDS.some((field) => text.includes(`"${field}"`) || text.includes(`'${field}'`));
-  if (
-    named &&
-    (toolNames.includes(plainName(named)) ? hasArguments || text.startsWith("{") : /"arguments"\s*:/.test(text))
-  )
-    return true;
-  // As in Python: [nostr_post(content="Hi")]
-  const [, called = ""] = /^(?:```\w*\s*)?\[?([\w.-]+) ?[({]/.exec(text) ?? [];
-  return toolNames.includes(plainName(called));
+  if (!named) return false;
+  return toolNames.includes(plainName(named)) ? hasArguments || text.startsWith("{") : /"arguments"\s*:/.test(text);
 }

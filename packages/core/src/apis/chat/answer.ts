@@ -96,6 +96,7 @@ export function answerOf(message: WireMessage, finishReason?: string | null): An
     text: message.content.trim() ? message.content : (message.refusal ?? ""),
     calls,
     cutOff: /^(length|max_tokens|model_length|model_context_window_exceeded)$/i.test(finishReason ?? ""),
+    filtered: finishReason === "content_filter",
     ...ifAny(nativeOfMessage(message)),
   };
 }

@@ -4,12 +4,13 @@ import { CACHE_MARK, cacheMarks, functionTool } from "../shared.ts";
 
 /** Among `refused`: the server objected to how results were named, whether to a `name` or to the lack of one. */
 export const RESULT_NAMES = "result names";
+/** Among `refused`: the server wants a string, even an empty one, beside a message's calls. */
+export const NULL_CONTENT = "null content";
 
-function contentOf(message: ApiMessage, isMarked: boolean): string | Fields[] | null {
+function contentOf(message: ApiMessage, isMarked: boolean): string | Fields[] {
   const { content } = message;
   const images = (message.role === "user" && message.images) || [];
-  if (images.length === 0 && !(isMarked && content.trim()))
-    return message.role === "assistant" ? content || null : content;
+  if (images.length === 0 && !(isMarked && content.trim())) return content;
   const text = content.trim() ? [{ type: "text", text: content, ...(isMarked && CACHE_MARK) }] : [];
   return [...text, ...images.map((url) => ({ type: "image_url", image_url: { url } }))];
 }
@@ -33,7 +34,8 @@ export function chatBody(request: ApiRequest): Fields {
       type: "function",
       function: { name, arguments: args },
     }));
-    return { ...message.native, role, content, ...(calls.length > 0 && { tool_calls: calls }) };
+    const said = content || (refused.has(NULL_CONTENT) ? "" : null);
+    return { ...message.native, role, content: said, ...(calls.length > 0 && { tool_calls: calls }) };
   }
 
   const stream = request.stream && !refused.has("stream");

@@ -67,10 +67,14 @@ export function chatStream(): StreamReader {
   };
 }
 
-/** Some servers send all the arguments so far in each piece, or the whole again at the end. */
+/** Some servers send all the arguments so far in each piece, the whole again at the end, or every piece again. */
 function argumentsOf({ pieces }: GrowingCall): string {
   const [joined, last = ""] = [pieces.join(""), pieces.at(-1)];
-  if (parseJson(joined) !== undefined || !isFields(parseJson(last))) return joined;
+  if (parseJson(joined) !== undefined) return joined;
+  // A text that is one part repeated occurs inside its own double, that part's length from the start.
+  const once = joined.slice(0, (joined + joined).indexOf(joined, 1));
+  if (isFields(parseJson(once))) return once;
+  if (!isFields(parseJson(last))) return joined;
   // The last piece may also be an inner object of arguments that broke off, which must not pass for the whole.
   const before = pieces.slice(0, -1);
   return last.startsWith(before.at(-1) ?? "") || parseJson(before.join("")) !== undefined ? last : joined;
