@@ -1,4 +1,6 @@
-import { DidactylError, isPrivateHost } from "@didactyl/util";
+import { DidactylError, isPrivateHost, union } from "@didactyl/util";
+
+import type { Transport } from "./transport.ts";
 
 /** One spelling for a relay's URL, however it was typed. Without a scheme it is wss, or ws on a private network. */
 export function parseRelayUrl(text: string): string {
@@ -22,5 +24,10 @@ export function relayUrls(texts: string[]): string[] {
       return [];
     }
   });
-  return [...new Set(urls)];
+  return union(urls);
+}
+
+/** The URLs of a transport's own relays, connected or not. */
+export function ownRelayUrls(transport: Transport): string[] {
+  return transport.status().map(({ url }) => url);
 }

@@ -1,10 +1,21 @@
 import { type Curve, parsePublicKey, type Signer } from "@didactyl/signer-interface";
-import { byteLength, type Clock, DidactylError, MINUTE, memoryStorage, seconds, systemClock } from "@didactyl/util";
+import {
+  byteLength,
+  type Clock,
+  createListeners,
+  DidactylError,
+  MINUTE,
+  memoryStorage,
+  onAbort,
+  seconds,
+  systemClock,
+} from "@didactyl/util";
 import QuickLRU from "quick-lru";
+import { ownRelayUrls } from "./address.ts";
 import type { RelayLists } from "./directory.ts";
-import { type Composed, composeMessage } from "./dm/compose.ts";
-import { type DirectMessage, type Inbox, openInbox } from "./dm/inbox.ts";
-import { partJoiner } from "./dm/parts.ts";
+import { composeMessage } from "./dm/compose.ts";
+import { createInbox, type DirectMessage, type Inbox } from "./dm/inbox.ts";
+import { createPartJoiner } from "./dm/parts.ts";
 import { tagValues } from "./events.ts";
 import { describeFailures, type Network, openNetwork } from "./network.ts";
 import type { RelayStatus, Transport } from "./transport.ts";
@@ -55,11 +66,11 @@ export interface DmClient {
   listenTo(pubkey: string): void;
 }
 
-export function dmClient({ clock = systemClock, since, direct, ...options }: DmClientOptions): DmClient {
+export function createDmClient({ clock = systemClock, since, direct, ...options }: DmClientOptions): DmClient {
   const correspondents = new Set<string>();
-  const listeners = new Set<(message: ChatMessage) => void>();
+  const received = createListeners<[ChatMessage]>();
   const seen = new QuickLRU<string, true>({ maxSize: 2000 });
-  const join = partJoiner();
+  const join = createPartJoiner();
   let running: { network: Network; inbox: Inbox } | undefined;
   let startedAt = 0;
   const sent = new Set<string>();
@@ -73,7 +84,7 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
     const ours = (): string[] => relevant(network.directory.adminRelays());
     const theirs = await Promise.allSettled(ours().length ? [] : [...correspondents].map(network.directory.listsOf));
     const found = theirs.flatMap((each) => (each.status === "fulfilled" ? relevant(each.value) : []));
-    const known = new Set([...listed, ...options.transport.status().map(({ url }) => url)]);
+    const known = new Set([...listed, ...ownRelayUrls(options.transport)]);
     const more = [...ours(), ...found].filter((url) => !known.has(url));
     if (more.length === 0) return;
     listed = [...listed, ...more];
@@ -89,12 +100,7 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
     const isNew = message && (message.createdAt > startedAt || answers.some((id) => sent.has(id)));
     if (!isNew) return;
     const { id, from, text, createdAt } = message;
-    for (const listener of [...listeners]) listener({ id, from, text, createdAt, replyTo: answers[0], answers });
-  }
-
-  function onMessage(listener: (message: ChatMessage) => void): () => void {
-    listeners.add(listener);
-    return () => listeners.delete(listener);
+    received.emit({ id, from, text, createdAt, replyTo: answers[0], answers });
   }
 
   function listenTo(pubkey: string): string {
@@ -110,21 +116,18 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
   async function prepare(
     to: string,
     text: string,
-  ): Promise<Composed & { deliver(): Promise<void>; stopping: AbortSignal }> {
+  ): Promise<{ id: string; stopping: AbortSignal; deliver(): Promise<void> }> {
     if (!running) throw new DidactylError("not_started", "Call start() before sending.");
     if (byteLength(JSON.stringify(text)) > MAX_MESSAGE_BYTES) {
       throw new DidactylError("too_long", `A message can hold ${MAX_MESSAGE_BYTES} bytes. Send it in pieces.`);
     }
     const { network } = running;
-    const composed = await composeMessage(network, {
-      to: listenTo(to),
-      text,
-      protocol: options.signer.nip44 ? "nip17" : "nip04",
-    });
+    const protocol = options.signer.nip44 ? "nip17" : "nip04";
+    const composed = await composeMessage(network, { to: listenTo(to), text, protocol });
     sent.add(composed.id);
     void followLists();
     return {
-      ...composed,
+      id: composed.id,
       stopping: network.stopping,
       async deliver() {
         // One attempt: a message that was reported as not sent must not arrive later.
@@ -137,7 +140,7 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
   }
 
   return {
-    onMessage,
+    onMessage: received.add,
     listenTo,
     async start() {
       startedAt = since === undefined ? seconds(clock) : since - 1;
@@ -148,7 +151,7 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
         warn() {},
         onPeopleChange: followLists,
       });
-      const inbox = openInbox(network, {
+      const inbox = createInbox(network, {
         alsoOn: () => listed,
         since: () => startedAt - 15 * MINUTE,
         admits: (sender) => correspondents.has(sender),
@@ -174,17 +177,18 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
     async ask(to, text, signal) {
       const { id, deliver, stopping } = await prepare(to, text);
       for (const each of [signal, stopping]) each?.throwIfAborted();
-      const over = new AbortController();
+      const cleanUp: (() => void)[] = [];
       return new Promise<ChatMessage>((resolve, reject) => {
-        const stopListening = onMessage(
-          (message) => message.answers.includes(id) && message.from === parsePublicKey(to) && resolve(message),
-        );
+        const isAnswer = ({ answers, from }: ChatMessage): boolean =>
+          answers.includes(id) && from === parsePublicKey(to);
         const stopped = (): void => reject(new DidactylError("not_started", "The client stopped before the answer."));
-        over.signal.addEventListener("abort", stopListening);
-        signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
-        stopping.addEventListener("abort", stopped, { signal: over.signal });
+        cleanUp.push(received.add((message) => isAnswer(message) && resolve(message)));
+        cleanUp.push(onAbort(stopping, stopped));
+        if (signal) cleanUp.push(onAbort(signal, () => reject(signal.reason)));
         deliver().catch(reject);
-      }).finally(() => over.abort());
+      }).finally(() => {
+        for (const stopListening of cleanUp) stopListening();
+      });
     },
   };
 }

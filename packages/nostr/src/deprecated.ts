@@ -45,3 +45,21 @@ export {
   /** @deprecated Import it from `@didactyl/util`. */
   within,
 } from "@didactyl/util";
+
+// The first release had these names.
+export {
+  /** @deprecated Use `createDmClient`. */
+  createDmClient as dmClient,
+} from "./client.ts";
+export {
+  /** @deprecated Use `createInbox`. */
+  createInbox as openInbox,
+} from "./dm/inbox.ts";
+export {
+  /** @deprecated Use `createPartJoiner`. */
+  createPartJoiner as partJoiner,
+} from "./dm/parts.ts";
+export {
+  /** @deprecated Use `createRecords`. */
+  createRecords as openRecords,
+} from "./store/records.ts";

@@ -1,7 +1,7 @@
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
-import { DidactylError, readRows, seconds } from "@didactyl/util";
+import { DidactylError, readRows, seconds, union } from "@didactyl/util";
 import QuickLRU from "quick-lru";
-import { relayUrls } from "./address.ts";
+import { ownRelayUrls, relayUrls } from "./address.ts";
 import { MAX_CLOCK_SKEW, newestFirst, tagValues } from "./events.ts";
 import type { Runtime } from "./runtime.ts";
 import { type Watch, watch } from "./watch.ts";
@@ -68,16 +68,16 @@ export async function openDirectory(
   let watchedOn = "";
   let heard = false;
 
-  const searched = (): string[] => relayUrls([...transport.status().map(({ url }) => url), ...lookupRelays]);
+  const searched = (): string[] => relayUrls([...ownRelayUrls(transport), ...lookupRelays]);
   const eventsOf = (pubkey: string): NostrEvent[] =>
     [FOLLOWS, RELAY_LIST, INBOX_LIST].flatMap((kind) => kept.get(`${pubkey}/${kind}`) ?? []);
   const isCurrent = ({ created_at }: NostrEvent): boolean => created_at <= seconds(clock) + MAX_CLOCK_SKEW;
 
-  function digest(): void {
+  function recompute(): void {
     const followed = admins.flatMap((admin) => tagValues(kept.get(`${admin}/${FOLLOWS}`) ?? { tags: [] }, "p"));
     follows = new Set(followed.filter((key) => /^[0-9a-f]{64}$/.test(key)));
     const lists = admins.map((admin) => relayListsIn(eventsOf(admin)));
-    const all = (name: keyof RelayLists): string[] => [...new Set(lists.flatMap((each) => each[name]))];
+    const all = (name: keyof RelayLists): string[] => union(...lists.map((each) => each[name]));
     adminRelays = { inbox: all("inbox"), read: all("read"), write: all("write") };
   }
 
@@ -101,7 +101,7 @@ export async function openDirectory(
         async onEvent(event) {
           if (!isNewer(event)) return;
           kept.set(`${event.pubkey}/${event.kind}`, event);
-          digest();
+          recompute();
           await storage.write({ [`people/${event.pubkey}/${event.kind}`]: JSON.stringify(event) });
           if (watchedOn !== [...lookupRelays, ...adminRelays.write.slice(0, 3)].join()) subscribe(patienceMs);
           onChange();
@@ -124,10 +124,8 @@ export async function openDirectory(
     const filter = { authors: [pubkey], kinds: [RELAY_LIST, INBOX_LIST] };
     const { events, answered, failed } = await transport.query([filter], { relays: searched() });
     if (answered.length === 0 && events.length === 0) {
-      throw new DidactylError(
-        "no_relay",
-        `No relay answered (${failed.map((f) => `${f.relay}: ${f.reason}`).join("; ")}).`,
-      );
+      const reasons = failed.map(({ relay, reason }) => `${relay}: ${reason}`);
+      throw new DidactylError("no_relay", `No relay answered (${reasons.join("; ")}).`);
     }
     const lists = relayListsIn(events.filter(isCurrent));
     if (failed.length > 0 && lists.inbox.length === 0) {
@@ -157,7 +155,7 @@ export async function openDirectory(
       if (pubkeys.join() !== admins.join()) {
         admins = pubkeys;
         heard = false;
-        digest();
+        recompute();
         if (admins.length > 0) subscribe(patienceMs);
         onChange();
       }

@@ -1,18 +1,16 @@
 import type { EventTemplate, NostrEvent } from "@didactyl/signer-interface";
 import { matchFilter, type Filter as ToolsFilter } from "nostr-tools/filter";
-import { isAddressableKind } from "nostr-tools/kinds";
+import { isAddressableKind, isReplaceableKind } from "nostr-tools/kinds";
 import type { Filter } from "./transport.ts";
 
 /** How far ahead of our clock someone else's event may be dated, in seconds. */
 export const MAX_CLOCK_SKEW = 15 * 60;
 
-type Tagged = Pick<EventTemplate, "tags">;
-
-export function tagValues({ tags }: Tagged, name: string): string[] {
+export function tagValues({ tags }: Pick<EventTemplate, "tags">, name: string): string[] {
   return tags.flatMap(([key, value]) => (key === name && value !== undefined ? [value] : []));
 }
 
-export function tagValue({ tags }: Tagged, name: string): string | undefined {
+export function tagValue({ tags }: Pick<EventTemplate, "tags">, name: string): string | undefined {
   return tags.find(([key]) => key === name)?.[1];
 }
 
@@ -30,3 +28,10 @@ export function matches(filter: Filter, event: NostrEvent): boolean {
   // nostr-tools reads `until: 0` as no bound, and paging down to it would never end.
   return event.created_at <= (filter.until ?? event.created_at) && matchFilter(filter as ToolsFilter, event);
 }
+
+/** Whether the event is replaceable or addressable (NIP-01), so that a newer version takes its place. */
+export const hasVersions = ({ kind }: { kind: number }): boolean => isReplaceableKind(kind) || isAddressableKind(kind);
+
+/** What a relay keeps one event under: KIND:PUBKEY:D for an event that has versions, and otherwise its id. */
+export const slotOf = (event: NostrEvent): string =>
+  hasVersions(event) ? `${event.kind}:${event.pubkey}:${identifierOf(event)}` : event.id;

@@ -1,20 +1,30 @@
+export type { WebSocketClass, WebSocketLike } from "@didactyl/util";
 export { parseRelayUrl, relayUrls } from "./address.ts";
-export { type ChatMessage, type DmClient, type DmClientOptions, dmClient } from "./client.ts";
+export { type ChatMessage, createDmClient, type DmClient, type DmClientOptions } from "./client.ts";
 export * from "./deprecated.ts";
-export { type RelayLists, relayListsIn } from "./directory.ts";
-export { answeredOnRelays } from "./dm/answered.ts";
+export { type Directory, type RelayLists, relayListsIn } from "./directory.ts";
+export { type AnswerSearch, answeredOnRelays } from "./dm/answered.ts";
 export { type Composed, composeMessage, type Draft } from "./dm/compose.ts";
 export { cipherOf, type Protocol } from "./dm/envelope.ts";
-export { type DirectMessage, type Inbox, openInbox, WRAP_LOOK_BACK } from "./dm/inbox.ts";
-export { partJoiner } from "./dm/parts.ts";
+export { createInbox, type DirectMessage, type Inbox, type InboxOptions, WRAP_LOOK_BACK } from "./dm/inbox.ts";
+export { createPartJoiner } from "./dm/parts.ts";
 export { identifierOf, MAX_CLOCK_SKEW, newestFirst, tagValue, tagValues } from "./events.ts";
 export type { Host } from "./host.ts";
-export { describeFailures, type Network, openNetwork } from "./network.ts";
-export type { Parcel } from "./outbox.ts";
+export { describeFailures, type Network, type NetworkOptions, openNetwork } from "./network.ts";
+export type { Outbox, Parcel } from "./outbox.ts";
 export { type RelayPoolOptions, relayPool } from "./relay/pool.ts";
-export type { WebSocketClass, WebSocketLike } from "./relay/socket.ts";
+export type { Route } from "./routes.ts";
+export type { Runtime } from "./runtime.ts";
+export { isSignerAway } from "./signer-errors.ts";
+export type { Address } from "./store/mirror.ts";
 export { type OwnRelays, openOwnRelays } from "./store/own-relays.ts";
-export { type JsonRecord, MAX_RECORD_BYTES, openRecords, RECORD, type Records } from "./store/records.ts";
-export { type Body, type OpenStore, openStore, type Store, type Written } from "./store/store.ts";
+export {
+  createRecords,
+  type JsonRecord,
+  MAX_RECORD_BYTES,
+  RECORD,
+  type RecordChange,
+  type Records,
+} from "./store/records.ts";
+export { type Body, type EditOptions, type OpenStore, openStore, type Store, type Written } from "./store/store.ts";
 export type * from "./transport.ts";
-export { isSignerAway } from "./warning.ts";

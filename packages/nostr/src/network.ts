@@ -22,15 +22,11 @@ export interface Network extends Runtime {
   close(): Promise<void>;
 }
 
-export async function openNetwork({
-  lookupRelays = [],
-  onStatus,
-  onPeopleChange,
-  ...options
-}: NetworkOptions): Promise<Network> {
+export async function openNetwork(given: NetworkOptions): Promise<Network> {
+  const { lookupRelays = [], onStatus, onPeopleChange, ...options } = given;
   const { signer, transport, curve } = options;
-  const life = new AbortController();
-  const runtime: Runtime = { ...options, pubkey: await signer.getPublicKey(), stopping: life.signal };
+  const lifetime = new AbortController();
+  const runtime: Runtime = { ...options, pubkey: await signer.getPublicKey(), stopping: lifetime.signal };
   const directory = await openDirectory(runtime, lookupRelays.map(parseRelayUrl), () => {
     outbox.retry();
     onPeopleChange?.();
@@ -56,7 +52,7 @@ export async function openNetwork({
     outbox,
     async close() {
       await outbox.flush(FLUSH_MS);
-      life.abort();
+      lifetime.abort();
       transport.close();
     },
   };

@@ -1,15 +1,26 @@
 import { eventSchema } from "@didactyl/signer-interface";
-import { backoff, type Changes, DAY, messageOf, onAbort, readRows, seconds, within } from "@didactyl/util";
+import {
+  backoff,
+  type Changes,
+  DAY,
+  messageOf,
+  onAbort,
+  readRows,
+  seconds,
+  type TimerSlot,
+  timerSlot,
+  within,
+} from "@didactyl/util";
 import * as z from "zod";
-import { type Ask, gather } from "./relay/gather.ts";
+import { gather, type RelayRequest } from "./relay/gather.ts";
 import type { Refusal } from "./relay/link.ts";
 import { type Route, routeSchema } from "./routes.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Report } from "./transport.ts";
 
 /** Once one relay has a parcel, the others are tried for this long, and for this many parcels. */
-const STRAGGLER_SECONDS = DAY;
-const MAX_STRAGGLERS = 1000;
+const KEEP_TRYING_SECONDS = DAY;
+const MAX_ENTRIES = 1000;
 const RESUME_MS = 5000;
 const SLOW_RETRY_MS = 10 * 60_000;
 
@@ -54,13 +65,18 @@ interface Entry {
   /** How many of the events each relay has taken. */
   progress: Map<string, number>;
   refused: Set<string>;
-  lanes: Map<string, Promise<Refusal>>;
+  inFlight: Map<string, Promise<Refusal>>;
   taken: boolean;
   /** Its sender may have been told that it will go out by itself, so final refusals end it only after a day. */
   promised: boolean;
   held: boolean;
   failures: number;
-  cancelTimer?: () => void;
+  timer: TimerSlot;
+}
+
+/** Stands in for the requests of an attempt that reached no relay, so that its report says why. */
+function notSentYet(reason: string): RelayRequest[] {
+  return [{ relay: "", outcome: Promise.resolve({ reason, temporary: true }) }];
 }
 
 export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Promise<string[]>): Promise<Outbox> {
@@ -68,29 +84,30 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
   const entries = new Map<string, Entry>();
   const slowRelays = new Set<string>();
   const isLive = (entry: Entry): boolean => entries.get(entry.key) === entry && !stopping.aborted;
-  const isOwed = (entry: Entry, relay: string): boolean =>
+  const stillNeeds = (entry: Entry, relay: string): boolean =>
     entry.progress.get(relay) !== entry.row.events.length && !(entry.taken && entry.refused.has(relay));
 
-  function admit(key: string, row: Entry["row"]): Entry {
-    entries.get(key)?.cancelTimer?.();
+  function track(key: string, row: Entry["row"]): Entry {
+    entries.get(key)?.timer.clear();
     const entry: Entry = {
       key,
       row,
       targets: [],
       progress: new Map(),
       refused: new Set(),
-      lanes: new Map(),
+      inFlight: new Map(),
       taken: false,
       promised: false,
       held: false,
       failures: 0,
+      timer: timerSlot(clock),
     };
     entries.set(key, entry);
     return entry;
   }
 
   function drop(entry: Entry): void {
-    entry.cancelTimer?.();
+    entry.timer.clear();
     entries.delete(entry.key);
     // If this write fails, the next start sends the same events again, which is harmless.
     storage.write({ [`outbox/${entry.key}`]: undefined }).catch(() => {});
@@ -115,30 +132,28 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     return undefined;
   }
 
-  function review(entry: Entry): void {
+  function dropOrReschedule(entry: Entry): void {
     if (!isLive(entry)) return;
     const { at, insist, expires = Number.POSITIVE_INFINITY } = entry.row;
     const now = seconds(clock);
-    const owed = entry.targets.filter((relay) => isOwed(entry, relay));
-    const hopeless = owed.length > 0 && owed.every((relay) => entry.refused.has(relay));
-    const isStale = now > at / 1000 + STRAGGLER_SECONDS || entries.size > MAX_STRAGGLERS;
-    const givenUp = entry.lanes.size === 0 && isStale;
-    const rejected = hopeless && !insist && (!entry.promised || isStale);
-    if (entry.taken ? owed.length === 0 || givenUp : rejected || now > expires) {
+    const remaining = entry.targets.filter((relay) => stillNeeds(entry, relay));
+    const allRefused = remaining.length > 0 && remaining.every((relay) => entry.refused.has(relay));
+    const isStale = now > at / 1000 + KEEP_TRYING_SECONDS || entries.size > MAX_ENTRIES;
+    const givenUp = entry.inFlight.size === 0 && isStale;
+    const rejected = allRefused && !insist && (!entry.promised || isStale);
+    if (entry.taken ? remaining.length === 0 || givenUp : rejected || now > expires) {
       drop(entry);
       return;
     }
-    if (entry.cancelTimer || (owed.length > 0 && owed.every((relay) => entry.lanes.has(relay)))) return;
-    const patient = hopeless || entry.taken || entry.failures > 100;
-    entry.cancelTimer = clock.after(
-      backoff(entry.failures++ + (hopeless ? 2 : 0), patient ? SLOW_RETRY_MS : undefined),
-      () => void attempt(entry),
-    );
+    if (entry.timer.isSet() || (remaining.length > 0 && remaining.every((relay) => entry.inFlight.has(relay)))) return;
+    const patient = allRefused || entry.taken || entry.failures > 100;
+    const waitMs = backoff(entry.failures++ + (allRefused ? 2 : 0), patient ? SLOW_RETRY_MS : undefined);
+    entry.timer.set(waitMs, () => void attempt(entry));
   }
 
-  async function attempt(entry: Entry): Promise<Ask[]> {
-    entry.cancelTimer?.();
-    entry.cancelTimer = undefined;
+  async function attempt(entry: Entry): Promise<RelayRequest[]> {
+    entry.timer.clear();
+
     entry.held = false;
     let trouble = "there is no relay to send it to";
     try {
@@ -146,45 +161,40 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     } catch (error) {
       trouble = messageOf(error);
     }
-    const asks = (isLive(entry) ? entry.targets : [])
-      .filter((relay) => isOwed(entry, relay))
-      .map((relay): Ask => {
+    const requests = (isLive(entry) ? entry.targets : [])
+      .filter((relay) => stillNeeds(entry, relay))
+      .map((relay): RelayRequest => {
         const outcome =
-          entry.lanes.get(relay) ??
+          entry.inFlight.get(relay) ??
           deliver(entry, relay).finally(() => {
-            entry.lanes.delete(relay);
-            review(entry);
+            entry.inFlight.delete(relay);
+            dropOrReschedule(entry);
           });
-        entry.lanes.set(relay, outcome);
+        entry.inFlight.set(relay, outcome);
         return { relay, outcome, lagging: slowRelays.has(relay), onLate: () => slowRelays.add(relay) };
       });
-    if (asks.length > 0) return asks;
-    review(entry);
-    return [{ relay: "", outcome: Promise.resolve({ reason: trouble, temporary: true }) }];
+    if (requests.length > 0) return requests;
+    dropOrReschedule(entry);
+    return notSentYet(trouble);
   }
 
-  async function begin(entry: Entry): Promise<Ask[]> {
+  async function begin(entry: Entry): Promise<RelayRequest[]> {
     const waitMs = (entry.row.notBefore ?? 0) * 1000 - clock.now();
     if (waitMs <= 0) return attempt(entry);
     entry.held = true;
-    entry.cancelTimer = clock.after(Math.min(waitMs, 60_000), () => void attempt(entry));
-    return [
-      {
-        relay: "",
-        outcome: Promise.resolve({ reason: "it goes out with the next edits, in a moment", temporary: true }),
-      },
-    ];
+    entry.timer.set(Math.min(waitMs, 60_000), () => void attempt(entry));
+    return notSentYet("it goes out with the next edits, in a moment");
   }
 
   const rows = await readRows(storage, "outbox/", rowSchema);
   for (const [key, row] of rows.sort(([, a], [, b]) => a.at - b.at)) {
-    const entry = Object.assign(admit(key, row), { promised: true });
+    const entry = Object.assign(track(key, row), { promised: true });
     if (seconds(clock) > (row.expires ?? Number.POSITIVE_INFINITY)) drop(entry);
     // A connecting relay of ours starts it sooner. The recipient's may be up while all of ours are down.
-    else entry.cancelTimer = clock.after(RESUME_MS, () => void attempt(entry));
+    else entry.timer.set(RESUME_MS, () => void attempt(entry));
   }
   onAbort(stopping, () => {
-    for (const entry of entries.values()) entry.cancelTimer?.();
+    for (const entry of entries.values()) entry.timer.clear();
   });
 
   return {
@@ -194,30 +204,30 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
         row: { ...parcel, at: clock.now() },
       }));
       // Admitted before the write, so that a parcel which this replaces cannot delete the new row when it ends.
-      const admitted = keyed.map(({ key, row }) => Object.assign(admit(key, row), { held: true }));
+      const tracked = keyed.map(({ key, row }) => Object.assign(track(key, row), { held: true }));
       try {
         await storage.write({
           ...changes,
           ...Object.fromEntries(keyed.map(({ key, row }) => [`outbox/${key}`, JSON.stringify(row)])),
         });
       } catch (error) {
-        for (const entry of admitted) if (isLive(entry)) entries.delete(entry.key);
+        for (const entry of tracked) if (isLive(entry)) entries.delete(entry.key);
         throw error;
       }
-      const [first] = admitted.filter(isLive).map(begin);
+      const [first] = tracked.filter(isLive).map(begin);
       return { report: async () => gather((await first) ?? [], { clock, deadlineMs: 20_000 }) };
     },
     retry(relay) {
       for (const entry of entries.values()) {
         const concerned =
-          !relay || entry.targets.length === 0 || (entry.targets.includes(relay) && isOwed(entry, relay));
+          !relay || entry.targets.length === 0 || (entry.targets.includes(relay) && stillNeeds(entry, relay));
         if (!entry.held && concerned) void attempt(entry);
       }
     },
     unsent: () => [...entries.values()].filter(({ taken }) => !taken).length,
     isHeld: (key) => entries.get(key)?.held ?? false,
     async flush(ms) {
-      const waiting = [...entries.values()].filter(({ taken, lanes }) => !taken || lanes.size > 0);
+      const waiting = [...entries.values()].filter(({ taken, inFlight }) => !taken || inFlight.size > 0);
       const sent = waiting.map(async (entry) => gather(await attempt(entry), { clock, deadlineMs: ms }));
       await within(clock, ms, Promise.all(sent));
     },

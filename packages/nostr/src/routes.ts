@@ -1,4 +1,6 @@
+import { union } from "@didactyl/util";
 import * as z from "zod";
+import { ownRelayUrls } from "./address.ts";
 import type { Directory } from "./directory.ts";
 import type { Transport } from "./transport.ts";
 
@@ -18,21 +20,20 @@ export type Route = z.output<typeof routeSchema>;
 const MAX_MENTIONS_ROUTED = 5;
 
 export async function resolveRoute(route: Route, transport: Transport, directory: Directory): Promise<string[]> {
-  const own = transport.status().map(({ url }) => url);
+  const own = ownRelayUrls(transport);
   switch (route.to) {
     case "relays":
       return route.urls;
     case "directory":
-      return [...new Set([...directory.searched(), ...Object.values(directory.adminRelays()).flat()])];
+      return union(directory.searched(), ...Object.values(directory.adminRelays()));
     case "inbox": {
       const { inbox } = await directory.listsOf(route.pubkey);
       return inbox.length > 0 ? inbox : own;
     }
     case "own": {
-      const lists = await Promise.allSettled(
-        (route.mentions ?? []).slice(0, MAX_MENTIONS_ROUTED).map(directory.listsOf),
-      );
-      return [...new Set([...own, ...lists.flatMap((each) => (each.status === "fulfilled" ? each.value.read : []))])];
+      const mentioned = (route.mentions ?? []).slice(0, MAX_MENTIONS_ROUTED);
+      const lists = await Promise.allSettled(mentioned.map(directory.listsOf));
+      return union(own, ...lists.map((each) => (each.status === "fulfilled" ? each.value.read : [])));
     }
   }
 }

@@ -1,5 +1,5 @@
-import type { Clock } from "@didactyl/util";
-import { relayUrls } from "./address.ts";
+import { type Clock, timerSlot } from "@didactyl/util";
+import { ownRelayUrls, relayUrls } from "./address.ts";
 import type { Subscription, Transport } from "./transport.ts";
 
 const LONGEST_WAIT_MS = 20_000;
@@ -12,31 +12,29 @@ export interface Watch {
 
 /** Subscribes, and tells when the stored events are in, so that a start need not wait for a dead relay. */
 export function watch(transport: Transport, subscription: Subscription, clock: Clock, patienceMs: number): Watch {
-  const pending = new Set([...transport.status().map(({ url }) => url), ...relayUrls(subscription.alsoOn ?? [])]);
+  const pending = new Set([...ownRelayUrls(transport), ...relayUrls(subscription.alsoOn ?? [])]);
   const started = clock.now();
   /** Relays that have yet to catch up, and sent something in this stretch. */
   const active = new Set<string>();
-  let cancel = (): void => {};
+  const timer = timerSlot(clock);
   let settle = (): void => {};
   const settled = new Promise<void>((resolve) => {
     settle = () => {
-      cancel();
+      timer.clear();
       resolve();
     };
   });
   const wait = (): void => {
     active.clear();
-    cancel = clock.after(patienceMs, () =>
-      active.size > 0 && clock.now() - started < LONGEST_WAIT_MS ? wait() : settle(),
-    );
+    timer.set(patienceMs, () => (active.size > 0 && clock.now() - started < LONGEST_WAIT_MS ? wait() : settle()));
   };
-  const heard = (relay: string): void => {
+  const finished = (relay: string): void => {
     pending.delete(relay);
     active.delete(relay);
     if (pending.size === 0) settle();
   };
   wait();
-  heard("");
+  finished("");
   const unsubscribe = transport.subscribe({
     ...subscription,
     onEvent(event, source) {
@@ -45,11 +43,11 @@ export function watch(transport: Transport, subscription: Subscription, clock: C
     },
     onCaughtUp(relay, whole) {
       subscription.onCaughtUp?.(relay, whole);
-      heard(relay);
+      finished(relay);
     },
     onInterrupted(relay) {
       subscription.onInterrupted?.(relay);
-      heard(relay);
+      finished(relay);
     },
   });
   return {

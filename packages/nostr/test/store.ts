@@ -26,7 +26,11 @@ export function storeWorld(faults) {
     const ownRelays = await openOwnRelays(network, store, true);
     if (sync) await done(store.sync(3000));
     return {
-      ...{ network, store, records, ownRelays, storage },
+      network,
+      store,
+      records,
+      ownRelays,
+      storage,
       urls: () => transport.status().map(({ url }) => url),
       append: (d, word, how) => records.edit(d, (text) => (text ? `${text} ${word}` : word), how),
       stop: () => done(store.idle().then(network.close)),

@@ -1,6 +1,5 @@
 import { type Clock, DidactylError, systemClock } from "@didactyl/util";
 import * as z from "zod";
-import { waitFor } from "./clock.ts";
 import { parsePublicKey } from "./keys.ts";
 import {
   type CipherName,
@@ -12,6 +11,7 @@ import {
   waitIfRefused,
 } from "./remote.ts";
 import type { Cipher, Signer } from "./signer.ts";
+import { waitFor } from "./wait.ts";
 
 export interface Nip07Options {
   /** How long a call may take, a person's approval included. 60 seconds unless given. */

@@ -1,13 +1,14 @@
-import { DidactylError, parseJson } from "@didactyl/util";
+import { DidactylError, oneLine, parseJson } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { unsignedEventSchema } from "./event.ts";
 import { parseSecretKey } from "./keys.ts";
 import { type BunkerOptions, type Channel, openChannel, randomId } from "./nip46/channel.ts";
 import { parseBunkerLink, parseRelays } from "./nip46/link.ts";
-import { type CipherName, checkedCipher, checkedSignature, oneLine, Refusal } from "./remote.ts";
+import { type CipherName, checkedCipher, checkedSignature, Refusal } from "./remote.ts";
 import type { Cipher, Signer } from "./signer.ts";
 
+export type { WebSocketClass, WebSocketLike } from "@didactyl/util";
 export type { BunkerOptions } from "./nip46/channel.ts";
 export { type BunkerLink, parseBunkerLink } from "./nip46/link.ts";
 
@@ -39,7 +40,7 @@ export interface PairingOptions extends BunkerOptions {
   signal?: AbortSignal;
 }
 
-function greeting(bunker: string, secret = "", name?: string): string[] {
+function connectParams(bunker: string, secret = "", name?: string): string[] {
   return [bunker, secret, PERMISSIONS, ...(name ? [JSON.stringify({ name })] : [])];
 }
 
@@ -65,15 +66,15 @@ function signerOn(channel: Channel, session: BunkerSession, { curve }: BunkerOpt
   };
 }
 
-/** Opens a channel for `meet`, which gives the two keys, and closes it if that fails. */
+/** Opens a channel for `handshake`, which gives the two keys, and closes it if that fails. */
 function pair(
   relays: string[],
   options: PairingOptions,
-  meet: (channel: Channel) => Promise<{ bunker: string; user: unknown }>,
+  handshake: (channel: Channel) => Promise<{ bunker: string; user: unknown }>,
 ): { clientPubkey: string; signer: Promise<BunkerSigner> } {
   const clientKey = parseSecretKey(options.clientKey);
   const channel = openChannel(clientKey, relays, options);
-  const signer = meet(channel)
+  const signer = handshake(channel)
     .then((keys) => {
       const session = bunkerSessionSchema.safeParse({ version: 1, clientKey: bytesToHex(clientKey), relays, ...keys });
       if (!session.success) throw new DidactylError("bad_signer", "The bunker did not give a valid public key.");
@@ -96,10 +97,10 @@ export async function connectBunker(link: string, options: PairingOptions): Prom
   const { bunker, relays, secret } = parseBunkerLink(link);
   const { signal, name } = options;
   return pair(relays, options, async (channel) => {
-    const peer = { bunker, greeting: greeting(bunker, secret, name) };
+    const peer = { bunker, connectParams: connectParams(bunker, secret, name) };
     channel.talkTo(peer);
     try {
-      await channel.request("connect", peer.greeting, signal);
+      await channel.request("connect", peer.connectParams, signal);
     } catch (error) {
       // A bunker that accepted this client key before ignores the used secret, or says so.
       if (error instanceof Refusal && !/already/i.test(error.message)) throw error;
@@ -121,7 +122,7 @@ export function inviteBunker(
   const secret = randomId();
   const { clientPubkey, signer } = pair(relays, options, async (channel) => {
     const bunker = await channel.awaitSecret(secret, signal);
-    channel.talkTo({ bunker, greeting: greeting(bunker, secret, name) });
+    channel.talkTo({ bunker, connectParams: connectParams(bunker, secret, name) });
     return { bunker, user: await channel.request("get_public_key", [], signal) };
   });
   const query = new URLSearchParams({ secret, perms: PERMISSIONS, ...(name && { name }) });
@@ -138,6 +139,6 @@ export function resumeBunker(stored: BunkerSession, options: BunkerOptions & { s
   if (!session) throw new DidactylError("bad_session", "The bunker session is damaged or too new. Connect again.");
   const { bunker, clientKey, relays } = session;
   const channel = openChannel(parseSecretKey(clientKey), parseRelays(relays), options);
-  channel.talkTo({ bunker, greeting: greeting(bunker, options.secret, options.name) });
+  channel.talkTo({ bunker, connectParams: connectParams(bunker, options.secret, options.name) });
   return signerOn(channel, session, options);
 }

@@ -1,6 +1,6 @@
 // What extensions and bunkers share: checking their answers, and telling a refusal from bad input.
 
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, oneLine } from "@didactyl/util";
 import { randomBytes } from "@noble/hashes/utils.js";
 import type { Curve } from "./curve.ts";
 import { eventId, eventSchema, isAuthentic } from "./event.ts";
@@ -18,13 +18,6 @@ export class Refusal extends Error {}
 
 export function unavailable(message: string): DidactylError {
   return new DidactylError("signer_unavailable", message);
-}
-
-/** Outside words end up in logs, so they are kept to one short line. */
-export function oneLine(text: unknown): string {
-  return String(text)
-    .slice(0, 160)
-    .replace(/\p{C}+/gu, " ");
 }
 
 /** For `catch`: makes a refusal a reason to wait. */

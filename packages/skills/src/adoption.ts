@@ -1,24 +1,22 @@
 import { type Store, tagValues } from "@didactyl/nostr";
+import { union } from "@didactyl/util";
 
 export const ADOPTION_LIST = 10123;
 
 /** The adopted addresses, in order, as far as the mirror knows. */
 export function listed(store: Store): string[] {
-  return [...new Set(tagValues(store.peek({ kind: ADOPTION_LIST }) ?? { tags: [] }, "a"))];
+  return union(tagValues(store.peek({ kind: ADOPTION_LIST }) ?? { tags: [] }, "a"));
 }
 
 /** Adds, removes, or with both puts one in the other's place. All other tags stay where they are. */
 export async function editList(store: Store, { add, remove }: { add?: string; remove?: string }): Promise<void> {
   await store.edit({ kind: ADOPTION_LIST }, (current) => {
     const before = current?.tags ?? [];
-    const is =
-      (address: string | undefined) =>
-      (tag: string[]): boolean =>
-        tag[0] === "a" && tag[1] === address;
-    const added = add && !before.some(is(add)) ? [["a", add]] : [];
-    const at = remove === undefined ? -1 : before.findIndex(is(remove));
+    const lists = (tag: string[], address: string | undefined): boolean => tag[0] === "a" && tag[1] === address;
+    const added = add && !before.some((tag) => lists(tag, add)) ? [["a", add]] : [];
+    const at = remove === undefined ? -1 : before.findIndex((tag) => lists(tag, remove));
     if (added.length === 0 && at < 0) return undefined;
-    const kept = at < 0 ? before : before.filter((tag) => !is(remove)(tag));
+    const kept = at < 0 ? before : before.filter((tag) => !lists(tag, remove));
     return { content: current?.content ?? "", tags: kept.toSpliced(at < 0 ? kept.length : at, 0, ...added) };
   });
 }

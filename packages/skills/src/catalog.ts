@@ -1,6 +1,6 @@
 import { type Filter, type Host, identifierOf, MAX_CLOCK_SKEW, newestFirst, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { byteLength, seconds } from "@didactyl/util";
+import { byteLength, seconds, union } from "@didactyl/util";
 import { ADOPTION_LIST } from "./adoption.ts";
 import { readSkill } from "./codec.ts";
 import { MAX_SKILL_BYTES, PUBLIC_SKILL, parseAddress, type Skill } from "./skill.ts";
@@ -29,15 +29,15 @@ export async function readCatalog(
   { author, tag }: { author?: string; tag?: string },
   signal: AbortSignal,
 ): Promise<Catalog> {
-  const home = directory.searched();
+  const ourRelays = directory.searched();
   let isWhole = true;
-  let isHeard = false;
+  let anyAnswered = false;
 
   async function ask(filters: Filter[], relays: string[]): Promise<NostrEvent[]> {
     if (filters.length === 0 || relays.length === 0) return [];
     const { events, answered, failed } = await transport.query(filters, { relays, signal, page: true, patient: true });
     isWhole &&= failed.length === 0;
-    isHeard ||= answered.length > 0 || events.length > 0;
+    anyAnswered ||= answered.length > 0 || events.length > 0;
     return events;
   }
 
@@ -52,22 +52,20 @@ export async function readCatalog(
   /** Anyone can name a relay of their own, so an author's relays are told nothing but that author's key. */
   async function fromAuthor(): Promise<NostrEvent[]> {
     const lists = author ? await directory.listsOf(author).catch(() => undefined) : undefined;
-    return ask([newest], lists?.write.slice(0, 3).filter((url) => !home.includes(url)) ?? []);
+    return ask([newest], lists?.write.slice(0, 3).filter((url) => !ourRelays.includes(url)) ?? []);
   }
 
   const follows = chunks([...directory.follows()], AUTHORS_PER_FILTER);
+  const listFilters = follows.map((authors) => ({ kinds: [ADOPTION_LIST], authors }));
   const [lists, ...found] = await Promise.all([
-    ask(
-      follows.map((authors) => ({ kinds: [ADOPTION_LIST], authors })),
-      home,
-    ),
-    ask([{ ...newest, ...(tag && { "#t": [tag] }) }], home),
+    ask(listFilters, ourRelays),
+    ask([{ ...newest, ...(tag && { "#t": [tag] }) }], ourRelays),
     fromAuthor(),
   ]);
-  if (!isHeard) throw new Error("No relay answered, so what exists is unknown. Try again later.");
+  if (!anyAnswered) throw new Error("No relay answered, so what exists is unknown. Try again later.");
 
   const adoptions = new Map<string, number>();
-  for (const address of current(lists).flatMap((list) => [...new Set(tagValues(list, "a"))]))
+  for (const address of current(lists).flatMap((list) => union(tagValues(list, "a"))))
     adoptions.set(address, (adoptions.get(address) ?? 0) + 1);
 
   // Asked for by name, so that no flood of new skills can push out those that people use.
@@ -78,10 +76,10 @@ export async function readCatalog(
     .slice(0, MAX_ADOPTED);
   const byName = chunks(adopted, AUTHORS_PER_FILTER / 2).map((ids) => ({
     ...newest,
-    authors: [...new Set(ids.map((id) => id.author))],
-    "#d": [...new Set(ids.map(({ d }) => d))],
+    authors: union(ids.map((id) => id.author)),
+    "#d": union(ids.map(({ d }) => d)),
   }));
-  const events = current([...found.flat(), ...(await ask(byName, home))]).filter(
+  const events = current([...found.flat(), ...(await ask(byName, ourRelays))]).filter(
     ({ content, tags }) => byteLength(JSON.stringify({ content, tags })) <= MAX_SKILL_BYTES,
   );
   const skills = await Promise.all(events.map((event) => readSkill(event, records)));

@@ -8,14 +8,14 @@ import { timeIn } from "./time.ts";
 
 export type ToolFinder = Pick<Registry, "find" | "all">;
 
-export interface Surroundings {
+export interface CheckContext {
   tools: ToolFinder;
   adopted: readonly Skill[];
   timezone: string;
   now: number;
 }
 
-export interface Verdict {
+export interface CheckResult {
   /** It would not work as written. */
   errors: string[];
   /** It would work, but maybe not as meant. */
@@ -24,7 +24,7 @@ export interface Verdict {
   next: string[];
 }
 
-function variableFaults(skill: Skill, { tools, adopted }: Surroundings, isUnattended: boolean): string[] {
+function variableFaults(skill: Skill, { tools, adopted }: CheckContext, isUnattended: boolean): string[] {
   const granted = skill.grant?.map((name) => tools.find(name)) ?? [];
   return variablesIn(skill.template).flatMap((name) => {
     const tool = tools.find(name);
@@ -39,24 +39,20 @@ function variableFaults(skill: Skill, { tools, adopted }: Surroundings, isUnatte
 }
 
 /** Checks a skill's triggers, tools and variables. */
-export async function checkSkill(skill: Skill, surroundings: Surroundings): Promise<Verdict> {
-  const { tools, adopted, timezone, now } = surroundings;
+export async function checkSkill(skill: Skill, context: CheckContext): Promise<CheckResult> {
+  const { tools, adopted, timezone, now } = context;
   const errors = [...skill.problems];
   const warnings: string[] = [];
   const next: string[] = [];
   if (!skill.template.trim()) errors.push("Give it some content.");
   if (byteLength(JSON.stringify(skill.body)) > MAX_SKILL_BYTES) {
-    return {
-      errors: [`A skill holds ${MAX_SKILL_BYTES} bytes at most. Split it, and include the parts as {{name}}.`],
-      warnings,
-      next,
-    };
+    const tooLong = `A skill holds ${MAX_SKILL_BYTES} bytes at most. Split it, and include the parts as {{name}}.`;
+    return { errors: [tooLong], warnings, next };
   }
   const names = tools.all().map(({ name }) => name);
   for (const name of skill.grant?.filter((each) => !tools.find(each)) ?? []) {
-    errors.push(
-      `There is no tool called ${name} here.${names.length > 0 ? ` The nearest is ${closest(name, names)}.` : ""}`,
-    );
+    const hint = names.length > 0 ? ` The nearest is ${closest(name, names)}.` : "";
+    errors.push(`There is no tool called ${name} here.${hint}`);
   }
   for (const trigger of skill.triggers) {
     if (trigger.type === "chain" && trigger.filter === skill.d) errors.push("A skill cannot follow itself.");
@@ -76,5 +72,5 @@ export async function checkSkill(skill: Skill, surroundings: Surroundings): Prom
   const isUnattended = skill.triggers.some((each) => each.type !== "dm" || each.from === "peer");
   if (isUnattended && !skill.grant && !skill.verbatim)
     warnings.push("It lists no tools, so its runs can only write text.");
-  return { errors, warnings: [...warnings, ...variableFaults(skill, surroundings, isUnattended)], next };
+  return { errors, warnings: [...warnings, ...variableFaults(skill, context, isUnattended)], next };
 }

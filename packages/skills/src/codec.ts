@@ -14,13 +14,13 @@ const envelopeSchema = z.looseObject({
 
 const withoutD = (tags: string[][]): string[][] => tags.filter(([name]) => name !== "d");
 
-export function isSealed({ kind, content }: NostrEvent): boolean {
+export function isEncrypted({ kind, content }: NostrEvent): boolean {
   return kind !== PUBLIC_SKILL && CIPHERTEXT.test(content);
 }
 
 async function opened(event: NostrEvent, records: Records): Promise<{ body: SkillBody; envelope?: object }> {
   if (event.kind === PUBLIC_SKILL) return { body: { content: event.content, tags: withoutD(event.tags) } };
-  const text = isSealed(event) ? await records.decrypt(event) : event.content;
+  const text = isEncrypted(event) ? await records.decrypt(event) : event.content;
   const envelope = envelopeSchema.safeParse(parseJson(text)).data;
   const tags = withoutD([...(envelope?.private_tags ?? []), ...event.tags]);
   return { body: { content: envelope?.content ?? text, tags }, envelope };
@@ -34,7 +34,7 @@ export async function readSkill(event: NostrEvent, records: Records): Promise<Sk
 }
 
 /** What to publish in place of `current`. Of a private skill, only `d` is in the clear. */
-export async function sealSkill(
+export async function encodeSkill(
   kind: number,
   body: SkillBody,
   current: NostrEvent | undefined,

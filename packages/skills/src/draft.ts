@@ -1,5 +1,5 @@
 import { parsePublicKey } from "@didactyl/signer-interface";
-import { parseJson } from "@didactyl/util";
+import { isFields, parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { jsonBodyOf, PRIVATE_SKILL, PUBLIC_SKILL, parseSkill, type Skill, type SkillBody } from "./skill.ts";
 import { triggerPairs, typeName } from "./trigger.ts";
@@ -33,20 +33,21 @@ export const skillDraftSchema = z.object({
 
 export type SkillDraft = z.output<typeof skillDraftSchema>;
 
+/** The draft's fields that say how a skill runs. Each is stored as one tag of the same name. */
+export const SETTING_TAGS = ["tools", "llm", "notify", "timezone", "max_tokens", "temperature", "seed"] as const;
+
 /** The keys that "me" and "admin" stand for in a filter. */
-export interface Keys {
+export interface KeyAliases {
   me: string;
   admin: string | undefined;
 }
 
 /** A stored filter is plain NIP-01, so names and npubs become hex here. What cannot is left for the check to name. */
-function filterText(type: string, filter: z.output<typeof filterSchema> | undefined, keys: Keys): string {
+function filterText(type: string, filter: z.output<typeof filterSchema> | undefined, keys: KeyAliases): string {
   if (type === "dm" && typeof filter === "string" && /^(admin|wot|peer)$/.test(filter))
     return JSON.stringify({ from: filter });
-  const json = z
-    .record(z.string(), z.unknown())
-    .safeParse(typeof filter === "string" ? parseJson(filter) : filter).data;
-  if (!json)
+  const json = typeof filter === "string" ? parseJson(filter) : filter;
+  if (!isFields(json))
     return typeof filter === "string" && filter.trim() ? filter.trim() : type === "dm" ? '{"from":"admin"}' : "";
   function hex(key: unknown): unknown {
     try {
@@ -59,7 +60,7 @@ function filterText(type: string, filter: z.output<typeof filterSchema> | undefi
   return JSON.stringify({ ...json, ...Object.fromEntries(people) });
 }
 
-function triggerTags(draft: SkillDraft, before: string[][], keys: Keys): string[][] | undefined {
+function triggerTags(draft: SkillDraft, before: string[][], keys: KeyAliases): string[][] | undefined {
   if (draft.triggers === undefined && draft.trigger === undefined && draft.filter === undefined) return undefined;
   const [first, ...others] = triggerPairs(before);
   if (!draft.triggers && others.length > 0)
@@ -74,32 +75,20 @@ function triggerTags(draft: SkillDraft, before: string[][], keys: Keys): string[
 }
 
 /** `before` with the draft's fields. Unknown tags stay, and so does a JSON body's form. */
-export function applyDraft(before: SkillBody | undefined, draft: SkillDraft, keys: Keys): SkillBody {
+export function applyDraft(before: SkillBody | undefined, draft: SkillDraft, keys: KeyAliases): SkillBody {
   let tags = before?.tags ?? [];
   const replace = (names: string[], added: string[][]): void => {
     tags = [...tags.filter(([name = ""]) => !names.includes(name)), ...added];
   };
-  for (const name of [
-    "description",
-    "tools",
-    "llm",
-    "notify",
-    "timezone",
-    "max_tokens",
-    "temperature",
-    "seed",
-  ] as const) {
+  for (const name of ["description", ...SETTING_TAGS] as const) {
     const text = [draft[name]].flat().join(",").trim();
     // An empty list is a grant of nothing, which differs from no grant.
     const isSet = text || (name === "tools" && Array.isArray(draft.tools));
     if (draft[name] !== undefined) replace([name], isSet ? [[name, text]] : []);
   }
   const topics = [draft.topics ?? []].flat().flatMap((text) => text.toLowerCase().split(/[\s,#]+/));
-  if (draft.topics !== undefined)
-    replace(
-      ["t"],
-      topics.filter(Boolean).map((topic) => ["t", topic]),
-    );
+  const topicTags = topics.filter(Boolean).map((topic) => ["t", topic]);
+  if (draft.topics !== undefined) replace(["t"], topicTags);
   const triggers = triggerTags(draft, tags, keys);
   if (triggers) replace(["trigger", "filter"], triggers);
 
@@ -115,7 +104,7 @@ export function applyDraft(before: SkillBody | undefined, draft: SkillDraft, key
 }
 
 /** The skill that a draft would make of `before`, without storing it. */
-export function draftSkill(draft: SkillDraft, keys: Keys, before?: Skill): Skill {
+export function draftSkill(draft: SkillDraft, keys: KeyAliases, before?: Skill): Skill {
   const kind = (draft.private ?? before?.private ?? true) ? PRIVATE_SKILL : PUBLIC_SKILL;
   return parseSkill({ kind, author: keys.me, d: draft.d }, "", applyDraft(before?.body, draft, keys));
 }

@@ -1,8 +1,11 @@
-export { checkSkill, type ToolFinder } from "./check.ts";
+export { type CheckContext, type CheckResult, checkSkill, type ToolFinder } from "./check.ts";
 export { type Cron, loadCron } from "./cron.ts";
-export { draftSkill, type SkillDraft, skillDraftSchema } from "./draft.ts";
-export { openSkills, type Skills, type SkillsOptions } from "./library.ts";
-export { matchDm, termsOf } from "./match.ts";
-export { nameFor, type Skill, SOUL } from "./skill.ts";
+export { draftSkill, type KeyAliases, type SkillDraft, skillDraftSchema } from "./draft.ts";
+export { matchDm, type RunTerms, termsOf } from "./match.ts";
+export type { Pins } from "./pins.ts";
+export { nameFor, type Skill, type SkillBody, type SkillId, SOUL } from "./skill.ts";
+export { openSkills, type Skills, type SkillsOptions } from "./skills.ts";
+export type { SkillSnapshot } from "./snapshot.ts";
 export { dateIn, timeIn } from "./time.ts";
 export type { Trigger } from "./trigger.ts";
+export type { SkillWriter } from "./writer.ts";

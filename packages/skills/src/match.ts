@@ -1,4 +1,5 @@
 import type { ModelParameters } from "@didactyl/core";
+import { union } from "@didactyl/util";
 import type { Skill } from "./skill.ts";
 
 /** Where in a list the skills are, by the length of a prefix and then by sender and prefix. */
@@ -29,11 +30,12 @@ export function matchDm(skills: readonly Skill[], from: "admin" | "wot" | "peer"
   const index = indexes.get(skills) ?? indexOf(skills);
   indexes.set(skills, index);
   const found = [...index].flatMap(([length, sameLength]) => sameLength.get(`${from} ${start.slice(0, length)}`) ?? []);
-  return [...new Set(found)].sort((a, b) => a - b).flatMap((position) => skills[position] ?? []);
+  const positions = union(found).sort((a, b) => a - b);
+  return positions.flatMap((position) => skills[position] ?? []);
 }
 
 /** What the matching skills ask of a run. */
-export interface Terms {
+export interface RunTerms {
   /** All that any of them grants. */
   granted: string[];
   /** Every one of them has a grant, so an attended run is narrowed to it too. */
@@ -44,7 +46,7 @@ export interface Terms {
 }
 
 /** The first skill that sets a parameter wins. */
-export function termsOf(skills: readonly Skill[]): Terms {
+export function termsOf(skills: readonly Skill[]): RunTerms {
   const first = <Value>(pick: (skill: Skill) => Value | undefined): Value | undefined =>
     skills.map(pick).find((value) => value !== undefined);
   const parameters = (["maxTokens", "temperature", "seed"] as const).flatMap((name) => {
@@ -52,7 +54,7 @@ export function termsOf(skills: readonly Skill[]): Terms {
     return value === undefined ? [] : [[name, value]];
   });
   return {
-    granted: [...new Set(skills.flatMap(({ grant }) => grant ?? []))],
+    granted: union(...skills.map(({ grant }) => grant)),
     narrows: skills.length > 0 && skills.every(({ grant }) => grant),
     llm: first(({ llm }) => (llm?.length ? llm : undefined)),
     notify: first(({ notify }) => notify),

@@ -7,9 +7,9 @@ import {
   newestFirst,
 } from "@didactyl/nostr";
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
-import { byteLength, DidactylError, keyedQueue, messageOf, onAbort, seconds } from "@didactyl/util";
+import { byteLength, DidactylError, keyedQueue, messageOf, onAbort, seconds, timerSlot, union } from "@didactyl/util";
 import * as z from "zod";
-import { isSealed } from "./codec.ts";
+import { isEncrypted } from "./codec.ts";
 import { addressOf, MAX_SKILL_BYTES, nameFor, type SkillId } from "./skill.ts";
 
 export const PIN_PREFIX = "didactyl/pin/";
@@ -31,30 +31,31 @@ export interface Pins {
 }
 
 const idOf = (event: NostrEvent): SkillId => ({ kind: event.kind, author: event.pubkey, d: identifierOf(event) });
+const bodyOf = ({ content, tags }: NostrEvent): string => JSON.stringify([content, tags]);
 export const pinName = (id: SkillId): string => PIN_PREFIX + nameFor(addressOf(id));
 
-export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pins {
+export function createPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pins {
   const { records, transport, directory, clock, stopping, warn } = host;
   const record = (id: SkillId): JsonRecord<z.output<typeof pinSchema>> => records.json(pinName(id), pinSchema);
   // Anyone can republish our own ciphertext as their skill, and reading it would then give away one of our records.
   const isUsable = (event: NostrEvent): boolean =>
-    !isSealed(event) &&
+    !isEncrypted(event) &&
     event.created_at <= seconds(clock) + MAX_CLOCK_SKEW &&
     byteLength(JSON.stringify(event)) <= MAX_SKILL_BYTES + 1000;
   const queue = keyedQueue();
   let followed = new Map<string, SkillId>();
   let endWatch = (): void => {};
   let checkedAllAt = clock.now();
-  let cancelRecheck = (): void => {};
-  onAbort(stopping, () => cancelRecheck());
+  const recheckTimer = timerSlot(clock);
+  onAbort(stopping, recheckTimer.clear);
 
   async function lookUp({ kind, author, d }: SkillId): Promise<NostrEvent> {
     const theirs = await directory.listsOf(author).catch(() => undefined);
-    const relays = [...new Set([...directory.searched(), ...(theirs?.write.slice(0, 3) ?? [])])];
+    const relays = union(directory.searched(), theirs?.write.slice(0, 3));
     const report = await transport.query([{ kinds: [kind], authors: [author], "#d": [d] }], { relays });
     const [event] = report.events.filter((each) => identifierOf(each) === d);
     if (event?.content && isUsable(event)) return event;
-    if (event && isSealed(event)) throw new DidactylError("no_skill", "That skill is private to its author.");
+    if (event && isEncrypted(event)) throw new DidactylError("no_skill", "That skill is private to its author.");
     const own = { failed: report.failed.filter(({ relay }) => directory.searched().includes(relay)) };
     const unseen =
       report.answered.length > 0 ? "No relay that I use has it" : `No relay answered (${describeFailures(own)})`;
@@ -69,10 +70,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     if (pin && newestFirst(event, pin.event) >= 0) return;
     if (!pin || host.isAdmin(id.author)) {
       await record(id).edit((now) => (now && !host.isAdmin(id.author) ? undefined : { ...now, version: 1, event }));
-    } else if (
-      !pin.noticed &&
-      JSON.stringify([event.content, event.tags]) !== JSON.stringify([pin.event.content, pin.event.tags])
-    ) {
+    } else if (!pin.noticed && bodyOf(event) !== bodyOf(pin.event)) {
       const { changed } = await record(id).edit(
         (now) => (now && !now.noticed ? { ...now, noticed: true } : undefined),
         { background: true },
@@ -102,7 +100,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     for (let at = 0; at < ids.length && !stopping.aborted; at += 5) {
       await Promise.all(ids.slice(at, at + 5).map(async (id) => (await check(id)) || missing.push(id)));
     }
-    cancelRecheck();
+    recheckTimer.clear();
     if (stopping.aborted || followed.size === 0) return;
     function again(): SkillId[] {
       if (missing.length > 0 && clock.now() - checkedAllAt < RECHECK_MS)
@@ -110,7 +108,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
       checkedAllAt = clock.now();
       return [...followed.values()];
     }
-    cancelRecheck = clock.after(missing.length > 0 ? RETRY_MS : RECHECK_MS, () => void recheck(again()));
+    recheckTimer.set(missing.length > 0 ? RETRY_MS : RECHECK_MS, () => void recheck(again()));
   }
 
   return {
@@ -126,7 +124,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
       if (followed !== now) return;
       endWatch();
       if (ids.length === 0 || stopping.aborted) return;
-      const all = <Value>(pick: (id: SkillId) => Value): Value[] => [...new Set(ids.map(pick))];
+      const all = <Value>(pick: (id: SkillId) => Value): Value[] => union(ids.map(pick));
       endWatch = transport.subscribe({
         filter: () => ({
           kinds: all(({ kind }) => kind),

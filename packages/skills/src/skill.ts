@@ -1,6 +1,6 @@
 import type { ModelParameters } from "@didactyl/core";
 import { tagValue } from "@didactyl/nostr";
-import { messageOf } from "@didactyl/util";
+import { messageOf, parseJson } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
@@ -49,6 +49,8 @@ export interface Skill extends SkillId {
   body: SkillBody;
 }
 
+const recipientSchema = z.enum(["admin", "none"]);
+const notifySchema = z.string().toLowerCase().pipe(recipientSchema);
 const jsonBodySchema = z.looseObject({
   template: z.string(),
   description: z.string().optional().catch(undefined),
@@ -56,11 +58,7 @@ const jsonBodySchema = z.looseObject({
 
 export function jsonBodyOf(content: string): z.output<typeof jsonBodySchema> | undefined {
   if (!content.trimStart().startsWith("{")) return undefined;
-  try {
-    return jsonBodySchema.parse(JSON.parse(content.trimStart()));
-  } catch {
-    return undefined;
-  }
+  return jsonBodySchema.safeParse(parseJson(content.trimStart())).data;
 }
 
 export function addressOf({ kind, author, d }: SkillId): string {
@@ -116,14 +114,7 @@ export function parseSkill(id: SkillId, version: string, body: SkillBody): Skill
     triggers,
     grant: listIn(body.tags, "tools", /[\s,]+/),
     llm: listIn(body.tags, "llm", /,/),
-    notify: setting(
-      "notify",
-      z
-        .string()
-        .toLowerCase()
-        .pipe(z.enum(["admin", "none"])),
-      "admin or none",
-    ),
+    notify: setting("notify", notifySchema, "admin or none"),
     timezone: tagValue(body, "timezone")?.trim() || undefined,
     parameters: {
       maxTokens: setting("max_tokens", number.int().positive(), "a whole number over 0"),

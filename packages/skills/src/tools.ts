@@ -1,1 +1,2 @@
+export type { SkillToolOptions } from "./tools/options.ts";
 export { skillTools } from "./tools/pack.ts";

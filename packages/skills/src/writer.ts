@@ -1,7 +1,7 @@
 import { type Host, type JsonRecord, MAX_RECORD_BYTES } from "@didactyl/nostr";
 import { byteLength, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
-import { readSkill, sealSkill } from "./codec.ts";
+import { encodeSkill, readSkill } from "./codec.ts";
 import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, type SkillBody, SOUL } from "./skill.ts";
 
 const MAX_VERSIONS = 10;
@@ -29,7 +29,7 @@ export interface SkillWriter {
   erase(skill: Skill, forever?: boolean): Promise<void>;
 }
 
-export function skillWriter(host: Host): SkillWriter {
+export function createSkillWriter(host: Host): SkillWriter {
   const { pubkey, signer, store, records, clock, stopping } = host;
   const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
   const versions = (d: string): JsonRecord<z.output<typeof versionsSchema>> =>
@@ -61,7 +61,7 @@ export function skillWriter(host: Host): SkillWriter {
         // Without the mark of its seed, the same file in a new home would overwrite the soul.
         const mark = tags.some(isSeedTag) ? [] : (current?.body.tags.filter(isSeedTag) ?? []);
         const body = { content, tags: [...tags, ...mark] };
-        return same(body, current?.body) ? undefined : sealSkill(kind, body, event, records);
+        return same(body, current?.body) ? undefined : encodeSkill(kind, body, event, records);
       },
       { fresh },
     );

@@ -9,3 +9,9 @@ export function byteLength(text: string): number {
 export function startOf(text: string, length: number): string {
   return text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
+
+/** Makes text from outside safe for a log or an error message: 160 characters at most, and no control characters. */
+export function oneLine(text: unknown): string {
+  const start = String(text).slice(0, 160);
+  return start.replace(/\p{C}+/gu, " ");
+}

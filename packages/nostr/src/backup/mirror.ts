@@ -1,7 +1,7 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import type { LocalStorage } from "@didactyl/util";
+import { hasVersions } from "../events.ts";
 import { openMirror } from "../store/mirror.ts";
-import { hasVersions } from "./versions.ts";
 
 /** The store's copies of its replaceable events. Safe beside a running agent. */
 export async function mirroredEvents(storage: LocalStorage): Promise<NostrEvent[]> {

@@ -1,6 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { isPrivateHost } from "@didactyl/util";
-import { relayUrls } from "../address.ts";
+import { ownRelayUrls, relayUrls } from "../address.ts";
 import { listedRelays } from "../store/own-relays.ts";
 import { STATE_KINDS } from "../store/sync.ts";
 import type { Report, Transport } from "../transport.ts";
@@ -20,7 +20,7 @@ export interface Survey extends Report {
  * such a list names the relay inside a daemon that is not running.
  */
 export async function surveyRelays(transport: Transport, pubkey: string, known: NostrEvent[] = []): Promise<Survey> {
-  const given = transport.status().map(({ url }) => url);
+  const given = ownRelayUrls(transport);
   const found = new Map<string, NostrEvent>();
   const held = new Map<string, Set<string>>();
   const report: Report = { answered: [], failed: [] };

@@ -1,12 +1,8 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { isAddressableKind, isEphemeralKind, isReplaceableKind } from "nostr-tools/kinds";
-import { identifierOf, newestFirst, tagValue, tagValues } from "../events.ts";
+import { isEphemeralKind } from "nostr-tools/kinds";
+import { newestFirst, slotOf, tagValue, tagValues } from "../events.ts";
 
 const DELETION = 5;
-
-export const hasVersions = ({ kind }: NostrEvent): boolean => isReplaceableKind(kind) || isAddressableKind(kind);
-const slotOf = (event: NostrEvent): string =>
-  hasVersions(event) ? `${event.kind}:${event.pubkey}:${identifierOf(event)}` : event.id;
 
 /** What a relay would keep of one key's events at `now`, in seconds (NIP-01, 09 and 40). Oldest first. */
 export function eventsInForce(events: NostrEvent[], now: number): NostrEvent[] {

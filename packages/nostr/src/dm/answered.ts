@@ -1,7 +1,7 @@
 import { DidactylError } from "@didactyl/util";
 import { tagValues } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
-import { isSignerAway } from "../warning.ts";
+import { isSignerAway } from "../signer-errors.ts";
 import { GIFT_WRAP, LEGACY_DM, type Protocol, unseal, unwrap } from "./envelope.ts";
 import { WRAP_LOOK_BACK } from "./inbox.ts";
 

@@ -26,15 +26,13 @@ export type Protocol = "nip04" | "nip17";
 /** An event with an id and no signature. */
 export type Rumor = Omit<NostrEvent, "sig">;
 
-type Keys = Pick<Runtime, "signer" | "clock" | "curve" | "stopping">;
+type Signing = Pick<Runtime, "signer" | "clock" | "curve" | "stopping">;
 
 export function cipherOf(signer: Signer, name: "nip04" | "nip44"): Cipher {
   const cipher = signer[name];
   if (cipher) return cipher;
-  throw new DidactylError(
-    "no_cipher",
-    `This needs ${name === "nip04" ? "NIP-04" : "NIP-44"} encryption, which the signer lacks.`,
-  );
+  const nip = name === "nip04" ? "NIP-04" : "NIP-44";
+  throw new DidactylError("no_cipher", `This needs ${nip} encryption, which the signer lacks.`);
 }
 
 export function rumorOf(template: EventTemplate, pubkey: string): Rumor {
@@ -43,7 +41,7 @@ export function rumorOf(template: EventTemplate, pubkey: string): Rumor {
 
 /** Seals a rumor and wraps it for one reader (NIP-59). nostr-tools' helpers would need the raw key. */
 export async function wrap(
-  { signer, clock, curve, stopping }: Keys,
+  { signer, clock, curve, stopping }: Signing,
   rumor: Rumor,
   reader: string,
   wrappedAt?: number,
@@ -52,20 +50,23 @@ export async function wrap(
   const backdated = (): number => seconds(clock) - Math.floor(Math.random() * MAX_BACKDATING * 0.9);
   const sealed = await cipherOf(signer, "nip44").encrypt(reader, JSON.stringify(rumor), stopping);
   const seal = await signer.signEvent({ kind: SEAL, created_at: backdated(), tags: [], content: sealed }, stopping);
-  const once = keySigner(randomBytes(32), { curve });
-  const content = await once.nip44.encrypt(reader, JSON.stringify(seal));
-  return once.signEvent({ kind: GIFT_WRAP, created_at: wrappedAt ?? backdated(), tags: [["p", reader]], content });
+  const throwaway = keySigner(randomBytes(32), { curve });
+  const content = await throwaway.nip44.encrypt(reader, JSON.stringify(seal));
+  return throwaway.signEvent({ kind: GIFT_WRAP, created_at: wrappedAt ?? backdated(), tags: [["p", reader]], content });
 }
 
 /** The seal in a wrap, if it is one and is genuine. It names the sender, so a stranger's need not be opened. */
-export async function unwrap({ signer, curve, stopping }: Keys, giftWrap: NostrEvent): Promise<NostrEvent | undefined> {
+export async function unwrap(
+  { signer, curve, stopping }: Signing,
+  giftWrap: NostrEvent,
+): Promise<NostrEvent | undefined> {
   const json = await cipherOf(signer, "nip44").decrypt(giftWrap.pubkey, giftWrap.content, stopping);
   const seal = eventSchema.safeParse(parseJson(json)).data;
   return seal?.kind === SEAL && isAuthentic(seal, curve) ? seal : undefined;
 }
 
 /** The rumor in a seal, unless it names another author. Its id is computed here, whatever it claims. */
-export async function unseal({ signer, stopping }: Keys, seal: NostrEvent): Promise<Rumor | undefined> {
+export async function unseal({ signer, stopping }: Signing, seal: NostrEvent): Promise<Rumor | undefined> {
   const json = await cipherOf(signer, "nip44").decrypt(seal.pubkey, seal.content, stopping);
   const rumor = unsignedEventSchema.safeParse(parseJson(json)).data;
   return rumor?.pubkey === seal.pubkey ? rumorOf(rumor, seal.pubkey) : undefined;

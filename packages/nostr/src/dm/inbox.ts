@@ -1,10 +1,10 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { backoff, DAY, HOUR, messageOf, pause } from "@didactyl/util";
+import { backoff, DAY, HOUR, messageOf, pause, timerSlot } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { sizeOf } from "../relay/pages.ts";
 import type { Runtime } from "../runtime.ts";
+import { isSignerAway } from "../signer-errors.ts";
 import type { Filter } from "../transport.ts";
-import { isSignerAway } from "../warning.ts";
 import { type Watch, watch } from "../watch.ts";
 import {
   CHAT_MESSAGE,
@@ -17,7 +17,7 @@ import {
   unseal,
   unwrap,
 } from "./envelope.ts";
-import { signerRation } from "./ration.ts";
+import { createThrottle } from "./throttle.ts";
 
 /** How much further back than the messages wanted we look for their wraps, in seconds. */
 export const WRAP_LOOK_BACK = MAX_BACKDATING + HOUR;
@@ -68,34 +68,34 @@ export interface Inbox {
 }
 
 /** Receives DMs in both protocols. */
-export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptions): Inbox {
+export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOptions): Inbox {
   const { pubkey, signer, transport, clock, warn, stopping } = runtime;
   const opened = new QuickLRU<string, true>({ maxSize: 10_000 });
-  const ration = signer.local ? undefined : signerRation(clock, () => void subscribe(0));
+  const throttle = signer.local ? undefined : createThrottle(clock, () => void subscribe(0));
   let watches: (Watch & { paging: Set<string>; caughtUp: Set<string> })[] = [];
   let backlog: DirectMessage[] = [];
-  let cancelBacklog = (): void => {};
-  let handing = Promise.resolve();
+  const backlogTimer = timerSlot(clock);
+  let flushing = Promise.resolve();
   /** Messages being decrypted and batches being recorded. */
-  let inHand = 0;
+  let inProgress = 0;
   let stopped = false;
 
-  function handOver(): Promise<void> {
-    cancelBacklog();
+  function flushBacklog(): Promise<void> {
+    backlogTimer.clear();
     const batch = backlog.sort((a, b) => a.createdAt - b.createdAt);
     backlog = [];
-    if (batch.length === 0 || stopped) return handing;
-    inHand++;
-    handing = handing
+    if (batch.length === 0 || stopped) return flushing;
+    inProgress++;
+    flushing = flushing
       .then(() => options.onMessages(batch))
       .catch(async (error) => {
         if (stopped) return;
         warn("inbox", `Messages could not be recorded, and will be tried again: ${messageOf(error)}`);
         backlog.push(...batch);
-        cancelBacklog = clock.after(5000, handOver);
+        if (!backlogTimer.isSet()) backlogTimer.set(5000, flushBacklog);
       })
-      .finally(() => inHand--);
-    return handing;
+      .finally(() => inProgress--);
+    return flushing;
   }
 
   /** Undefined if it cannot be read. While the signer is away, it waits. */
@@ -132,30 +132,20 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     if (!inner || (protocol === "nip17" && inner.kind !== CHAT_MESSAGE && inner.kind !== FILE_MESSAGE))
       return undefined;
     const { id, kind, tags, content: text, created_at: createdAt } = inner;
-    return {
-      id,
-      kind,
-      tags,
-      text,
-      createdAt,
-      from,
-      protocol,
-      live,
-      carrier: { id: event.id, createdAt: event.created_at },
-    };
+    const carrier = { id: event.id, createdAt: event.created_at };
+    return { id, kind, tags, text, createdAt, from, protocol, live, carrier };
   }
 
   /** True if the event held nothing for us. */
   async function receive(event: NostrEvent, live: boolean): Promise<boolean> {
     if (opened.has(event.id) || stopped) return false;
     opened.set(event.id, true);
-    inHand++;
-    const message = await read(event, live).finally(() => inHand--);
+    inProgress++;
+    const message = await read(event, live).finally(() => inProgress--);
     if (!message) return true;
     backlog.push(message);
-    cancelBacklog();
-    if (live || backlog.length >= MAX_BACKLOG) await handOver();
-    else cancelBacklog = clock.after(BACKLOG_MS, handOver);
+    if (live || backlog.length >= MAX_BACKLOG) await flushBacklog();
+    else backlogTimer.set(BACKLOG_MS, flushBacklog);
     return false;
   }
 
@@ -164,7 +154,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     const caughtUp = new Set<string>();
     const donePaging = (relay: string): void => {
       paging.delete(relay);
-      if (watches.every((each) => each.paging.size === 0)) void handOver();
+      if (watches.every((each) => each.paging.size === 0)) void flushBacklog();
     };
     const watching = watch(
       transport,
@@ -177,7 +167,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
         },
         wants: async ({ id }) => !opened.has(id) && !(await options.isKnown(id)),
         async onEvent(event, { live }) {
-          if (ration && event.kind === GIFT_WRAP) await ration.submit(() => receive(event, live), sizeOf(event));
+          if (throttle && event.kind === GIFT_WRAP) await throttle.submit(() => receive(event, live), sizeOf(event));
           else await receive(event, live);
         },
         onCaughtUp(relay, whole) {
@@ -214,7 +204,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     ];
     watches = filters.flatMap((filter) => (filter ? [open(filter, patienceMs)] : []));
     await Promise.all(watches.map(({ settled }) => settled));
-    await handOver();
+    await flushBacklog();
   }
 
   return {
@@ -224,13 +214,13 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     },
     isCaughtUp: () =>
       watches.length > 0 &&
-      backlog.length + inHand === 0 &&
-      (ration?.isClear() ?? true) &&
+      backlog.length + inProgress === 0 &&
+      (throttle?.isIdle() ?? true) &&
       transport.status().every(({ url }) => watches.every(({ caughtUp }) => caughtUp.has(url))),
     stop() {
       stopped = true;
-      cancelBacklog();
-      ration?.stop();
+      backlogTimer.clear();
+      throttle?.stop();
       for (const each of watches) each.stop();
     },
   };

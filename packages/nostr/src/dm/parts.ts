@@ -5,7 +5,7 @@ import type { DirectMessage } from "./inbox.ts";
 const MAX_PARTS = 200;
 
 /** Returns a function that takes messages and gives each back whole, which for a long answer is at its last part. */
-export function partJoiner(): (message: DirectMessage) => DirectMessage | undefined {
+export function createPartJoiner(): (message: DirectMessage) => DirectMessage | undefined {
   const unfinished = new QuickLRU<string, Map<number, string>>({ maxSize: 20 });
   return (message) => {
     const [, index = 0, count = 0] = message.tags.find(([name]) => name === "part")?.map(Number) ?? [];
@@ -16,12 +16,7 @@ export function partJoiner(): (message: DirectMessage) => DirectMessage | undefi
     unfinished.set(key, parts);
     if (parts.size < count) return undefined;
     unfinished.delete(key);
-    return {
-      ...message,
-      text: [...parts]
-        .sort(([a], [b]) => a - b)
-        .map(([, text]) => text)
-        .join(""),
-    };
+    const texts = [...parts].sort(([a], [b]) => a - b).map(([, text]) => text);
+    return { ...message, text: texts.join("") };
   };
 }

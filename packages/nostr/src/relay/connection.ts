@@ -1,4 +1,4 @@
-import { backoff } from "@didactyl/util";
+import { backoff, createListeners, timerSlot } from "@didactyl/util";
 import type { RelayStatus } from "../transport.ts";
 import { type Link, type LinkOptions, openLink } from "./link.ts";
 
@@ -26,16 +26,16 @@ export interface Connection {
   close(): void;
 }
 
-export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Connection {
+export function openConnection({ onStatus, ...options }: ConnectionOptions): Connection {
   const { url, clock } = options;
-  const listeners = new Set<(link: Link) => void>();
+  const ready = createListeners<[Link]>();
   let status: RelayStatus = { url, state: "connecting" };
   let current: Link | undefined;
   let attempt: Promise<Link | undefined>;
   let failures = 0;
   let drops = 0;
   let closed = false;
-  let cancelRetry = (): void => {};
+  const retry = timerSlot(clock);
 
   function update(change: Partial<RelayStatus>): void {
     const next = { ...status, ...change };
@@ -47,9 +47,7 @@ export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Con
   function connect(): void {
     attempt = new Promise((resolve) => {
       let openedAt: number | undefined;
-      const announce = (): void => {
-        for (const listener of [...listeners]) listener(link);
-      };
+
       const link: Link = openLink({
         ...options,
         onOpen() {
@@ -58,9 +56,9 @@ export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Con
           connection.lagging = false;
           resolve(link);
           update({ state: "connected" });
-          announce();
+          ready.emit(link);
         },
-        onAuthenticated: announce,
+        onAuthenticated: () => ready.emit(link),
         onTrouble: (reason) => update({ reason }),
         onEnd(reason) {
           resolve(undefined);
@@ -68,7 +66,7 @@ export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Con
           update({ state: "down", reason });
           if (closed) return;
           if (openedAt !== undefined) drops = clock.now() - openedAt < HEALTHY_MS ? drops + 1 : 0;
-          cancelRetry = clock.after(backoff(Math.max(failures++, drops - FORGIVEN_DROPS)), connect);
+          retry.set(backoff(Math.max(failures++, drops - FORGIVEN_DROPS)), connect);
         },
       });
       current = link;
@@ -81,14 +79,14 @@ export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Con
     status: () => status,
     link: () => (status.state === "down" ? Promise.resolve(undefined) : attempt),
     onReady(listener) {
-      listeners.add(listener);
+      const stopListening = ready.add(listener);
       if (current && status.state === "connected") listener(current);
-      return () => listeners.delete(listener);
+      return stopListening;
     },
     report: (reason) => update({ reason }),
     close() {
       closed = true;
-      cancelRetry();
+      retry.clear();
       current?.end("closed by us");
     },
   };

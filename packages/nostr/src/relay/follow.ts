@@ -1,5 +1,5 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { backoff, type Clock, messageOf } from "@didactyl/util";
+import { backoff, type Clock, messageOf, timerSlot } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import type { Filter, Subscription } from "../transport.ts";
 import type { Connection } from "./connection.ts";
@@ -43,11 +43,11 @@ export function follow(
     const waiting: NostrEvent[] = [];
     const startedAt = clock.now();
     let waitingCharacters = 0;
-    let stored = true;
+    let awaitingEose = true;
     let draining = false;
     let overflowed = false;
     let over = false;
-    let cancelRetry = (): void => {};
+    const timer = timerSlot(clock);
 
     async function take(event: NostrEvent, asked: Filter, live: boolean): Promise<boolean> {
       if (over || !(await verifier.fits(event, asked))) return false;
@@ -70,7 +70,7 @@ export function follow(
       if (clock.now() - startedAt > 60_000) failures = 0;
       const wait = refusal.temporary ? backoff(failures) : REFUSED_RETRY_MS;
       failures++;
-      cancelRetry = clock.after(wait, () => connection.status().state === "connected" && startRound(link));
+      timer.set(wait, () => connection.status().state === "connected" && startRound(link));
     }
     const crash = (error: unknown): void =>
       fail({ reason: `could not handle an event: ${messageOf(error)}`, temporary: true });
@@ -90,7 +90,7 @@ export function follow(
       { ...filter, limit: 1 },
       {
         onEvent(event) {
-          if (stored || overflowed) return;
+          if (awaitingEose || overflowed) return;
           waiting.push(event);
           waitingCharacters += sizeOf(event);
           overflowed = waitingCharacters > MAX_WAITING_CHARACTERS;
@@ -98,34 +98,29 @@ export function follow(
           if (!draining) drain().catch(crash);
         },
         onEose() {
-          if (!stored) return;
-          stored = false;
-          cancelRetry();
+          if (!awaitingEose) return;
+          awaitingEose = false;
+          timer.clear();
           catchUp().catch(crash);
         },
         onClosed: fail,
       },
     );
-    cancelRetry = clock.after(10_000, () => {
+    timer.set(10_000, () => {
       connection.lagging = true;
       fail({ reason: "did not answer a subscription", temporary: true });
     });
 
     async function catchUp(): Promise<void> {
-      const walk = {
-        link,
-        clock,
-        take: (event: NostrEvent, asked: Filter) => take(event, asked, false),
-        enough: () => over,
-      };
-      const { refusal, whole } = await walkPages(walk, filter);
+      const takeStored = (event: NostrEvent, asked: Filter): Promise<boolean> => take(event, asked, false);
+      const { refusal, whole } = await walkPages({ link, clock, take: takeStored, enough: () => over }, filter);
       if (refusal) fail(refusal);
       else if (!over && !overflowed) subscription.onCaughtUp?.(relay, whole);
     }
 
     endRound = () => {
       over = true;
-      cancelRetry();
+      timer.clear();
       closeLive();
     };
   }

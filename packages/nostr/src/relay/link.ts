@@ -1,17 +1,19 @@
 import type { NostrEvent, Signer } from "@didactyl/signer-interface";
-import { backoff, type Clock, messageOf, seconds } from "@didactyl/util";
+import { backoff, type Clock, messageOf, openSocket, seconds, timerSlot, type WebSocketClass } from "@didactyl/util";
+import { isSignerAway } from "../signer-errors.ts";
 import type { Filter } from "../transport.ts";
-import { isSignerAway } from "../warning.ts";
-import { type Frame, openSocket, type WebSocketClass } from "./socket.ts";
+import { type Frame, parseFrame } from "./frames.ts";
 
 const CONNECT_MS = 10_000;
 const ANSWER_MS = 10_000;
-/** After this much silence we ask the relay something, and give it `ANSWER_MS` to show a sign of life. */
+/** After this much silence we ask the relay something, and give it `ANSWER_MS` to show a sign of lifetime. */
 const QUIET_MS = 25_000;
 const MAX_CHALLENGES_A_MINUTE = 10;
 
 /** Undefined means that the relay said yes. */
 export type Refusal = { reason: string; temporary: boolean } | undefined;
+
+const CLOSED = { reason: "the connection closed", temporary: true };
 
 export interface RequestHandlers {
   onEvent(event: NostrEvent): void;
@@ -48,41 +50,42 @@ export interface Link {
 
 /** NIP-01's prefixes. An unknown or missing one counts as temporary, which errs toward delivery. */
 function refusalOf(reason: string): NonNullable<Refusal> {
-  const lasting = /^(blocked|invalid|restricted|pow|mute|unsupported|payment-required)\b/.test(reason);
-  return { reason: reason || "refused with no reason", temporary: !lasting };
+  const permanent = /^(blocked|invalid|restricted|pow|mute|unsupported|payment-required)\b/.test(reason);
+  return { reason: reason || "refused with no reason", temporary: !permanent };
 }
 
 export function openLink(options: LinkOptions): Link {
   const { url, clock, signer } = options;
   const requests = new Map<string, RequestHandlers>();
   const publishes = new Map<string, { outcome: Promise<Refusal>; settle(refusal: Refusal): void }>();
-  const life = new AbortController();
+  const lifetime = new AbortController();
   let serial = 0;
   let lastHeard = clock.now();
-  let cancelWatch = clock.after(CONNECT_MS, () => socket.end("timed out while connecting"));
+  const watchdog = timerSlot(clock);
+  watchdog.set(CONNECT_MS, () => socket.end("timed out while connecting"));
 
   let challenge: string | undefined;
   let answeredChallenge: string | undefined;
   let signingIn: Promise<void> | undefined;
   let signIns = 0;
   let recentSignIns: number[] = [];
-  let cancelAuthRetry = (): void => {};
+  const authRetry = timerSlot(clock);
 
   const socket = openSocket(options.WebSocket, url, {
     onOpen() {
-      cancelWatch();
       lastHeard = clock.now();
       watchLiveness();
       options.onOpen();
     },
-    onFrame(frame) {
+    onMessage(text) {
       lastHeard = clock.now();
+      const frame = text && parseFrame(text);
       if (frame) handle(frame);
     },
-    onEnd(reason) {
-      life.abort();
-      cancelWatch();
-      cancelAuthRetry();
+    onEnd(reason = "could not connect") {
+      lifetime.abort();
+      watchdog.clear();
+      authRetry.clear();
       options.onEnd(reason);
       for (const { settle } of [...publishes.values()]) settle({ reason, temporary: true });
       for (const id of [...requests.keys()]) closeRequest(id, { reason, temporary: true });
@@ -94,9 +97,8 @@ export function openLink(options: LinkOptions): Link {
     else if (frame.type === "EOSE") requests.get(frame.id)?.onEose();
     else if (frame.type === "CLOSED") closeRequest(frame.id, refusalOf(frame.reason));
     else if (frame.type === "OK") {
-      publishes
-        .get(frame.id)
-        ?.settle(frame.ok || frame.reason.startsWith("duplicate:") ? undefined : refusalOf(frame.reason));
+      const accepted = frame.ok || frame.reason.startsWith("duplicate:");
+      publishes.get(frame.id)?.settle(accepted ? undefined : refusalOf(frame.reason));
     } else {
       challenge = frame.challenge;
       if (options.eagerAuth) signIn();
@@ -111,20 +113,20 @@ export function openLink(options: LinkOptions): Link {
 
   // Browsers cannot send pings, so the probe is a request that matches nothing.
   function watchLiveness(): void {
-    cancelWatch = clock.after(Math.min(QUIET_MS, lastHeard + QUIET_MS - clock.now()), () => {
+    watchdog.set(Math.min(QUIET_MS, lastHeard + QUIET_MS - clock.now()), () => {
       const before = lastHeard;
       if (Math.abs(clock.now() - before) < QUIET_MS) return watchLiveness();
-      socket.send(["REQ", "alive", { ids: ["0".repeat(64)], limit: 1 }]);
-      cancelWatch = clock.after(ANSWER_MS, () => {
+      socket.sendJson(["REQ", "alive", { ids: ["0".repeat(64)], limit: 1 }]);
+      watchdog.set(ANSWER_MS, () => {
         if (lastHeard === before) return socket.end("stopped answering");
-        socket.send(["CLOSE", "alive"]);
+        socket.sendJson(["CLOSE", "alive"]);
         watchLiveness();
       });
     });
   }
 
   function send(verb: "EVENT" | "AUTH", event: NostrEvent): Promise<Refusal> {
-    if (life.signal.aborted) return Promise.resolve({ reason: "the connection closed", temporary: true });
+    if (lifetime.signal.aborted) return Promise.resolve(CLOSED);
     const pending = publishes.get(event.id);
     if (pending) return pending.outcome;
     let settle = (_: Refusal): void => {};
@@ -137,15 +139,15 @@ export function openLink(options: LinkOptions): Link {
       };
     });
     publishes.set(event.id, { outcome, settle });
-    socket.send([verb, event]);
+    socket.sendJson([verb, event]);
     return outcome;
   }
 
   function signIn(failures = 0): void {
-    if (signingIn || !challenge || challenge === answeredChallenge || life.signal.aborted) return;
-    cancelAuthRetry();
+    if (signingIn || !challenge || challenge === answeredChallenge || lifetime.signal.aborted) return;
+    authRetry.clear();
     const retry = (): void => {
-      if (!life.signal.aborted) cancelAuthRetry = clock.after(backoff(failures), () => signIn(failures + 1));
+      if (!lifetime.signal.aborted) authRetry.set(backoff(failures), () => signIn(failures + 1));
     };
     recentSignIns = recentSignIns.filter((at) => at > clock.now() - 60_000);
     if (recentSignIns.length >= MAX_CHALLENGES_A_MINUTE) return void retry();
@@ -156,14 +158,14 @@ export function openLink(options: LinkOptions): Link {
       ["challenge", answered],
     ];
     signingIn = signer
-      .signEvent({ kind: 22242, created_at: seconds(clock), tags, content: "" }, life.signal)
+      .signEvent({ kind: 22242, created_at: seconds(clock), tags, content: "" }, lifetime.signal)
       .then(
         (event) => send("AUTH", event),
         (error): Refusal => ({ reason: messageOf(error), temporary: isSignerAway(error) }),
       )
       .then((refusal) => {
         signingIn = undefined;
-        if (life.signal.aborted) return;
+        if (lifetime.signal.aborted) return;
         if (!refusal?.temporary) answeredChallenge = answered;
         if (refusal) options.onTrouble(`sign-in failed: ${refusal.reason}`);
         else {
@@ -180,11 +182,10 @@ export function openLink(options: LinkOptions): Link {
     request(filter, handlers) {
       const id = `r${++serial}`;
       requests.set(id, handlers);
-      if (life.signal.aborted)
-        queueMicrotask(() => closeRequest(id, { reason: "the connection closed", temporary: true }));
-      socket.send(["REQ", id, filter]);
+      if (lifetime.signal.aborted) queueMicrotask(() => closeRequest(id, CLOSED));
+      socket.sendJson(["REQ", id, filter]);
       return () => {
-        if (requests.delete(id)) socket.send(["CLOSE", id]);
+        if (requests.delete(id)) socket.sendJson(["CLOSE", id]);
       };
     },
     signIns: () => signIns,
@@ -197,7 +198,7 @@ export function openLink(options: LinkOptions): Link {
       while (signingIn) await signingIn;
     },
     end: socket.end,
-    ended: life.signal,
+    ended: lifetime.signal,
   };
 }
 
@@ -205,11 +206,11 @@ export function openLink(options: LinkOptions): Link {
 export async function withAuth<Outcome extends { refusal: Refusal }>(
   link: Link,
   attempt: () => Promise<Outcome>,
-  acceptedStands: boolean,
+  successIsFinal: boolean,
 ): Promise<Outcome> {
   const before = link.signIns();
   const outcome = await attempt();
-  if (!outcome.refusal && acceptedStands) return outcome;
+  if (!outcome.refusal && successIsFinal) return outcome;
   const demanded = link.signIns() === before && /^(auth-required|restricted)\b/.test(outcome.refusal?.reason ?? "");
   await link.settleAuth(demanded);
   return link.signIns() === before ? outcome : attempt();

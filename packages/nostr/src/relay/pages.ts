@@ -1,5 +1,5 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { backoff, type Clock, pause } from "@didactyl/util";
+import { backoff, type Clock, pause, timerSlot } from "@didactyl/util";
 import { matches, newestFirst } from "../events.ts";
 import type { Filter } from "../transport.ts";
 import { type Link, type Refusal, withAuth } from "./link.ts";
@@ -34,14 +34,14 @@ export async function fetchPage(link: Link, filter: Filter, clock: Clock): Promi
       const events: NostrEvent[] = [];
       const started = clock.now();
       let characters = 0;
-      let cancelTimer = (): void => {};
+      const silence = timerSlot(clock);
       const finish = (refusal: Refusal): void => {
-        cancelTimer();
+        silence.clear();
         close();
         resolve({ events: events.sort(newestFirst), refusal });
       };
       const watch = (seen: number): void => {
-        cancelTimer = clock.after(SILENCE_MS, () => {
+        silence.set(SILENCE_MS, () => {
           if (events.length > seen && clock.now() - started < MAX_PAGE_MS) watch(events.length);
           else finish({ reason: "timed out", temporary: true });
         });
@@ -65,6 +65,12 @@ export async function fetchPage(link: Link, filter: Filter, clock: Clock): Promi
   }
 }
 
+export interface WalkResult {
+  refusal: Refusal;
+  /** False if some events could not be fetched. */
+  whole: boolean;
+}
+
 export interface Walk {
   link: Link;
   clock: Clock;
@@ -78,7 +84,7 @@ export interface Walk {
  * Pages back through all that a relay holds for a filter. Relays cap results without saying so, and a page can
  * end in the middle of a second, so each page starts at the second in which the last one ended.
  */
-export async function walkPages(walk: Walk, filter: Filter): Promise<{ refusal: Refusal; whole: boolean }> {
+export async function walkPages(walk: Walk, filter: Filter): Promise<WalkResult> {
   let { until } = filter;
   let limit = Math.min(filter.limit ?? PAGE_SIZE, PAGE_SIZE);
   let whole = true;
@@ -116,11 +122,7 @@ export async function walkPages(walk: Walk, filter: Filter): Promise<{ refusal: 
 }
 
 /** NIP-01 cannot page within a second, so this asks for the second again in halves: by kind, then by author. */
-async function walkSecond(
-  walk: Walk,
-  filter: Filter,
-  crowd: { second: number; size: number },
-): Promise<{ refusal: Refusal; whole: boolean }> {
+async function walkSecond(walk: Walk, filter: Filter, crowd: { second: number; size: number }): Promise<WalkResult> {
   const field = (["kinds", "authors"] as const).find((name) => (filter[name]?.length ?? 0) > 1);
   const values = field && filter[field];
   if (!values) return { refusal: undefined, whole: false };

@@ -1,22 +1,32 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { type Clock, DidactylError, isPrivateHost, messageOf, systemClock } from "@didactyl/util";
+import {
+  type Clock,
+  DidactylError,
+  isPrivateHost,
+  messageOf,
+  systemClock,
+  type TimerSlot,
+  timerSlot,
+  union,
+  type WebSocketClass,
+} from "@didactyl/util";
 import { parseRelayUrl, relayUrls } from "../address.ts";
 import { newestFirst } from "../events.ts";
 import type { Filter, QueryOptions, RelayStatus, Session, Subscription, Transport } from "../transport.ts";
-import { type Connection, superviseRelay } from "./connection.ts";
+import { type Connection, openConnection } from "./connection.ts";
 import { follow } from "./follow.ts";
-import { type Ask, gather } from "./gather.ts";
+import { gather, type RelayRequest } from "./gather.ts";
 import { type Link, type Refusal, withAuth } from "./link.ts";
 import { fetchPage, walkPages } from "./pages.ts";
-import type { WebSocketClass } from "./socket.ts";
-import { eventVerifier, type Verifier } from "./verifier.ts";
+
+import { createVerifier, type Verifier } from "./verifier.ts";
 
 const QUERY_MS = 6000;
 const PAGED_QUERY_MS = 120_000;
 const PUBLISH_MS = 15_000;
 /** Connections to other people's relays: how many at once, and how long one is kept after its last use. */
-const MAX_GUESTS = 40;
-const GUEST_IDLE_MS = 130_000;
+const MAX_TEMPORARY_RELAYS = 40;
+const IDLE_MS = 130_000;
 
 export interface RelayPoolOptions {
   /** The global one unless given. Node 20 has none: pass the `ws` package's. */
@@ -26,10 +36,10 @@ export interface RelayPoolOptions {
   clock?: Clock;
 }
 
-interface Member {
+interface PooledRelay {
   connection: Connection;
   follows: Map<Subscription, () => void>;
-  cancelIdle?: () => void;
+  idleTimer: TimerSlot;
 }
 
 /** A transport that supervises each relay on its own and trusts none of them. */
@@ -38,13 +48,13 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
   if (!WebSocket) {
     throw new DidactylError("bad_option", 'This runtime has no WebSocket. Pass one: import WebSocket from "ws".');
   }
-  const members = new Map<string, Member>();
+  const pool = new Map<string, PooledRelay>();
   const subscriptions = new Set<Subscription>();
-  let own = [...new Set(urls.map(parseRelayUrl))];
+  let own = union(urls.map(parseRelayUrl));
   let opened: { session: Session; verifier: Verifier } | undefined;
 
-  function memberFor(url: string): Member | NonNullable<Refusal> {
-    const existing = members.get(url);
+  function connectTo(url: string): PooledRelay | NonNullable<Refusal> {
+    const existing = pool.get(url);
     if (existing) return existing;
     if (!opened) return { reason: "the pool is closed", temporary: true };
     const { signer, trusts, onStatus } = opened.session;
@@ -52,9 +62,9 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
     if (!trusted && isPrivateHost(new URL(url).hostname)) {
       return { reason: "is at a private address that the owner did not name", temporary: false };
     }
-    const guests = [...members].filter(([other, { follows }]) => !own.includes(other) && follows.size === 0);
-    if (guests.length >= MAX_GUESTS && guests[0]) dismiss(guests[0][0]);
-    const connection = superviseRelay({
+    const temporary = [...pool].filter(([other, { follows }]) => !own.includes(other) && follows.size === 0);
+    if (temporary.length >= MAX_TEMPORARY_RELAYS && temporary[0]) disconnect(temporary[0][0]);
+    const connection = openConnection({
       url,
       clock,
       signer,
@@ -62,51 +72,49 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
       eagerAuth: own.includes(url),
       onStatus: (status) => own.includes(url) && onStatus?.(status),
     });
-    const member: Member = { connection, follows: new Map() };
-    members.set(url, member);
-    return member;
+    const pooled: PooledRelay = { connection, follows: new Map(), idleTimer: timerSlot(clock) };
+    pool.set(url, pooled);
+    return pooled;
   }
 
-  function dismiss(url: string): void {
-    const member = members.get(url);
-    members.delete(url);
-    for (const stop of member?.follows.values() ?? []) stop();
-    member?.cancelIdle?.();
-    member?.connection.close();
+  function disconnect(url: string): void {
+    const pooled = pool.get(url);
+    pool.delete(url);
+    for (const stop of pooled?.follows.values() ?? []) stop();
+    pooled?.idleTimer.clear();
+    pooled?.connection.close();
   }
 
-  function dismissWhenIdle(url: string, member: Member): void {
-    member.cancelIdle?.();
-    member.cancelIdle = undefined;
-    if (own.includes(url) || member.follows.size > 0) return;
-    member.cancelIdle = clock.after(GUEST_IDLE_MS, () => dismiss(url));
+  function disconnectWhenIdle(url: string, pooled: PooledRelay): void {
+    if (own.includes(url) || pooled.follows.size > 0) pooled.idleTimer.clear();
+    else pooled.idleTimer.set(IDLE_MS, () => disconnect(url));
   }
 
   /** Brings connections and their subscriptions in line with `own` and `subscriptions`. */
   function reconcile(): void {
     if (!opened) return;
     const wanted = new Map([...subscriptions].map((each) => [each, [...own, ...relayUrls(each.alsoOn ?? [])]]));
-    for (const url of new Set([...own, ...[...wanted.values()].flat()])) memberFor(url);
-    for (const [url, member] of members) {
-      for (const [subscription, stop] of member.follows) {
+    for (const url of union(own, ...wanted.values())) connectTo(url);
+    for (const [url, pooled] of pool) {
+      for (const [subscription, stop] of pooled.follows) {
         if (wanted.get(subscription)?.includes(url)) continue;
-        member.follows.delete(subscription);
+        pooled.follows.delete(subscription);
         stop();
       }
       for (const [subscription, relays] of wanted) {
-        if (!relays.includes(url) || member.follows.has(subscription)) continue;
-        member.follows.set(subscription, follow(member.connection, subscription, opened.verifier, clock));
+        if (!relays.includes(url) || pooled.follows.has(subscription)) continue;
+        pooled.follows.set(subscription, follow(pooled.connection, subscription, opened.verifier, clock));
       }
-      dismissWhenIdle(url, member);
+      disconnectWhenIdle(url, pooled);
     }
   }
 
-  function askEach(relays: string[] | undefined, request: (link: Link) => Promise<Refusal>): Ask[] {
+  function requestOnEach(relays: string[] | undefined, request: (link: Link) => Promise<Refusal>): RelayRequest[] {
     return (relays ? relayUrls(relays) : own).map((relay) => {
-      const member = memberFor(relay);
-      if (!("connection" in member)) return { relay, outcome: Promise.resolve(member) };
-      dismissWhenIdle(relay, member);
-      const { connection } = member;
+      const pooled = connectTo(relay);
+      if (!("connection" in pooled)) return { relay, outcome: Promise.resolve(pooled) };
+      disconnectWhenIdle(relay, pooled);
+      const { connection } = pooled;
       const outcome = connection.link().then(async (link) => {
         if (!link) return { reason: connection.status().reason ?? "is down", temporary: true };
         const started = clock.now();
@@ -142,17 +150,16 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
       return refusal;
     }
 
-    const asks = askEach(relays, async (link) => {
+    const requests = requestOnEach(relays, async (link) => {
       // A few at a time: relays limit the requests that one connection may have open.
       for (let at = 0; at < filters.length && !finished; at += 4) {
-        const refusal = (await Promise.all(filters.slice(at, at + 4).map((filter) => read(link, filter)))).find(
-          Boolean,
-        );
+        const refusals = await Promise.all(filters.slice(at, at + 4).map((filter) => read(link, filter)));
+        const refusal = refusals.find(Boolean);
         if (refusal) return refusal;
       }
       return undefined;
     });
-    const report = await gather(asks, { clock, signal, patient, deadlineMs: page ? PAGED_QUERY_MS : QUERY_MS });
+    const report = await gather(requests, { clock, signal, patient, deadlineMs: page ? PAGED_QUERY_MS : QUERY_MS });
     finished = true;
     return { ...report, events: [...found.values()].sort(newestFirst) };
   }
@@ -160,26 +167,26 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
   return {
     open(session) {
       if (opened) throw new DidactylError("bad_option", "This relay pool is in use. Make one for each agent.");
-      opened = { session, verifier: eventVerifier(clock, session.curve) };
+      opened = { session, verifier: createVerifier(clock, session.curve) };
       reconcile();
     },
     close() {
       opened = undefined;
       subscriptions.clear();
-      for (const url of [...members.keys()]) dismiss(url);
+      for (const url of [...pool.keys()]) disconnect(url);
     },
-    status: () => own.map((url): RelayStatus => members.get(url)?.connection.status() ?? { url, state: "down" }),
+    status: () => own.map((url): RelayStatus => pool.get(url)?.connection.status() ?? { url, state: "down" }),
     setRelays(next) {
       const before = own;
-      own = [...new Set(next.map(parseRelayUrl))];
+      own = union(next.map(parseRelayUrl));
       // A guest that becomes one of ours is connected anew, since ours sign in eagerly.
-      for (const url of [...members.keys()]) if (before.includes(url) !== own.includes(url)) dismiss(url);
+      for (const url of [...pool.keys()]) if (before.includes(url) !== own.includes(url)) disconnect(url);
       reconcile();
     },
     publish(event, { relays, signal } = {}) {
       const send = async (link: Link): Promise<Refusal> =>
         (await withAuth(link, async () => ({ refusal: await link.publish(event) }), true)).refusal;
-      return gather(askEach(relays, send), { clock, signal, deadlineMs: PUBLISH_MS });
+      return gather(requestOnEach(relays, send), { clock, signal, deadlineMs: PUBLISH_MS });
     },
     query,
     subscribe(subscription) {

@@ -14,7 +14,7 @@ export interface Verifier {
   isSigned(event: NostrEvent): boolean;
 }
 
-export function eventVerifier(clock: Clock, curve?: Curve): Verifier {
+export function createVerifier(clock: Clock, curve?: Curve): Verifier {
   // Keyed by id and compared by signature, so that a forged copy can neither use nor spoil the entry.
   const signatures = new QuickLRU<string, string>({ maxSize: 500 });
   /** Begins with a check, and ends when timers next get their turn. */

@@ -1,7 +1,7 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { DidactylError, isPrivateHost, keyedQueue, readKey } from "@didactyl/util";
+import { DidactylError, isPrivateHost, keyedQueue, readKey, union } from "@didactyl/util";
 import * as z from "zod";
-import { parseRelayUrl, relayUrls } from "../address.ts";
+import { ownRelayUrls, parseRelayUrl, relayUrls } from "../address.ts";
 import { relayListsIn } from "../directory.ts";
 import type { Network } from "../network.ts";
 import type { Store } from "./store.ts";
@@ -16,7 +16,7 @@ const isPrivate = (url: string): boolean => isPrivateHost(new URL(url).hostname)
 
 /** The relays that the newest of our own lists name. */
 export function listedRelays(events: NostrEvent[]): string[] {
-  return [...new Set(Object.values(relayListsIn(events, MAX_LISTED)).flat())];
+  return union(...Object.values(relayListsIn(events, MAX_LISTED)));
 }
 
 const urls = z.array(z.string());
@@ -34,7 +34,7 @@ export interface OwnRelays {
 /** `announce` lets us create the lists, and carry a change of the configured relays into them. */
 export async function openOwnRelays(network: Network, store: Store, announce: boolean): Promise<OwnRelays> {
   const { transport, storage, outbox } = network;
-  const configured = transport.status().map(({ url }) => url);
+  const configured = ownRelayUrls(transport);
   const queue = keyedQueue();
   const without = (list: string[], gone: string[]): string[] => list.filter((url) => !gone.includes(url));
   const last = await readKey(storage, "meta/relays", stateSchema);
@@ -53,18 +53,11 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
 
   function wanted(): string[] {
     const listed = listedRelays(LISTS.flatMap(({ kind }) => store.peek({ kind }) ?? []));
-    return without([...new Set([...configured, ...state.add, ...listed])], [...state.drop, ...state.dropped]);
+    return without(union(configured, state.add, listed), [...state.drop, ...state.dropped]);
   }
 
   function apply(): void {
-    if (
-      wanted().join() ===
-      transport
-        .status()
-        .map(({ url }) => url)
-        .join()
-    )
-      return;
+    if (wanted().join() === ownRelayUrls(transport).join()) return;
     transport.setRelays(wanted());
     outbox.retry();
   }

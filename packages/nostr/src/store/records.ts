@@ -5,14 +5,14 @@ import * as z from "zod";
 import { cipherOf } from "../dm/envelope.ts";
 import { identifierOf } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
-import { isSignerAway } from "../warning.ts";
+import { isSignerAway } from "../signer-errors.ts";
 import type { EditOptions, Store, Written } from "./store.ts";
 
 export const RECORD = 30078;
 /** NIP-44 pads the next size up to an event of over 64 KiB, which many relays refuse. */
 export const MAX_RECORD_BYTES = 40_000;
 
-type Change<Value> = (current: Value | undefined) => Value | undefined | Promise<Value | undefined>;
+export type RecordChange<Value> = (current: Value | undefined) => Value | undefined | Promise<Value | undefined>;
 
 /** Kind 30078 events, encrypted to ourselves. A record that cannot be decrypted or parsed rejects, and is left alone. */
 export interface Records {
@@ -22,7 +22,7 @@ export interface Records {
   peek(d: string): Promise<string | undefined>;
   read(d: string, options?: EditOptions): Promise<string | undefined>;
   /** `change` gives undefined to leave the record as it is, and "" to empty it. */
-  edit(d: string, change: Change<string>, options?: EditOptions): Promise<Written>;
+  edit(d: string, change: RecordChange<string>, options?: EditOptions): Promise<Written>;
   /** Use loose schemas, so that fields we do not know survive an edit. */
   json<Value>(d: string, schema: z.ZodType<Value>): JsonRecord<Value>;
   /** Encrypts to ourselves, for other kinds of private event. */
@@ -33,14 +33,14 @@ export interface Records {
 export interface JsonRecord<Value> {
   peek(): Promise<Value | undefined>;
   read(options?: EditOptions): Promise<Value | undefined>;
-  edit(change: Change<Value>, options?: EditOptions): Promise<Written>;
+  edit(change: RecordChange<Value>, options?: EditOptions): Promise<Written>;
 }
 
 function unreadable(d: string, why: string): DidactylError {
   return new DidactylError("unreadable_record", `The record "${d}" ${why}, so it is left as it is.`);
 }
 
-export function openRecords({ pubkey, signer, stopping }: Runtime, store: Store): Records {
+export function createRecords({ pubkey, signer, stopping }: Runtime, store: Store): Records {
   // Keyed by ciphertext, so that what we just wrote costs a remote signer no call.
   const plaintexts = new QuickLRU<string, string>({ maxSize: 8 });
 
@@ -104,10 +104,8 @@ export function openRecords({ pubkey, signer, stopping }: Runtime, store: Store)
         const result = schema.safeParse(json);
         if (result.success) return result.data;
         const where = z.core.toDotPath(result.error.issues[0]?.path ?? []);
-        throw unreadable(
-          d,
-          json === undefined ? "is not JSON" : `is not in a form that I know${where && ` (at ${where})`}`,
-        );
+        const why = json === undefined ? "is not JSON" : `is not in a form that I know${where && ` (at ${where})`}`;
+        throw unreadable(d, why);
       }
       return {
         peek: async () => parse(await peek(d)),

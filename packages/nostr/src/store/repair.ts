@@ -17,9 +17,9 @@ export function createRepair({ transport, outbox, stopping }: Network, mirror: M
   /** By relay and address: the id of the version that the relay has shown or accepted. */
   const holdings = new Map<string, Map<string, string>>();
   /** Relays that failed the last spot check. One that accepts events and keeps none is refilled only once. */
-  const forgetful = new Set<string>();
+  const failedCheck = new Set<string>();
   const keyOf = (event: NostrEvent): string => addressKey(addressOf(event));
-  const turns = new Map<string, number>();
+  const nextStart = new Map<string, number>();
 
   function heldBy(relay: string): Map<string, string> {
     const held = holdings.get(relay) ?? new Map<string, string>();
@@ -34,9 +34,9 @@ export function createRepair({ transport, outbox, stopping }: Network, mirror: M
       .sort((a, b) => a.content.length - b.content.length || a.tags.length - b.tags.length);
     if (!sample) return;
     const { events, answered } = await transport.query([{ ids: [sample.id] }], { relays: [relay] });
-    if (events.length > 0) forgetful.delete(relay);
-    else if (answered.length > 0 && !forgetful.has(relay)) {
-      forgetful.add(relay);
+    if (events.length > 0) failedCheck.delete(relay);
+    else if (answered.length > 0 && !failedCheck.has(relay)) {
+      failedCheck.add(relay);
       held.clear();
     }
   }
@@ -50,7 +50,7 @@ export function createRepair({ transport, outbox, stopping }: Network, mirror: M
       await spotCheck(relay, held);
       const lacking = mirror.all().filter((event) => held.get(keyOf(event)) !== event.id);
       // The starting point moves on, so that events which the relay will never take do not block the rest.
-      const first = (turns.get(relay) ?? 0) % Math.max(1, lacking.length);
+      const first = (nextStart.get(relay) ?? 0) % Math.max(1, lacking.length);
       let refusals = 0;
       for (const event of [...lacking.slice(first), ...lacking.slice(0, first)]) {
         if (refusals >= MAX_REFUSALS || stopping.aborted) break;
@@ -59,7 +59,7 @@ export function createRepair({ transport, outbox, stopping }: Network, mirror: M
         if (answered.length > 0) held.set(keyOf(event), event.id);
         else refusals++;
       }
-      turns.set(relay, first + refusals);
+      nextStart.set(relay, first + refusals);
     },
   };
 }

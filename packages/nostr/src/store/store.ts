@@ -1,10 +1,11 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { DidactylError, type KeyedQueue, keyedQueue, messageOf, pause, seconds } from "@didactyl/util";
-import { isAddressableKind, isReplaceableKind } from "nostr-tools/kinds";
+import { createListeners, DidactylError, type KeyedQueue, keyedQueue, messageOf, pause, seconds } from "@didactyl/util";
+import { isAddressableKind } from "nostr-tools/kinds";
+import { hasVersions } from "../events.ts";
 import type { Network } from "../network.ts";
 import type { Report } from "../transport.ts";
-import { DIRECTORY_KINDS, openInquiry } from "./inquiry.ts";
 import { type Address, addressKey, openMirror } from "./mirror.ts";
+import { DIRECTORY_KINDS, openRefresher } from "./refresh.ts";
 import { openSync } from "./sync.ts";
 
 /** A version dated further ahead than this is held back, and later edits merge into it. */
@@ -69,28 +70,18 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
   const { signer, transport, storage, outbox, clock, warn, stopping } = network;
   const mirror = await openMirror(storage);
   const sync = await openSync(network, mirror, accept);
-  const inquiry = await openInquiry(network, { mirror, sync, accept, newKey });
+  const refresher = await openRefresher(network, { mirror, sync, accept, newKey });
   const queue = keyedQueue();
-  const listeners = new Set<(event: NostrEvent) => void>();
+  const changed = createListeners<[NostrEvent]>();
   /** The id of our last version of each address. */
   const written = new Map<string, string>();
-
-  function announce(event: NostrEvent): void {
-    for (const listener of listeners) {
-      try {
-        listener(event);
-      } catch (error) {
-        warn("store", messageOf(error));
-      }
-    }
-  }
 
   async function accept(event: NostrEvent): Promise<void> {
     if (!mirror.isNewer(event)) return;
     mirror.set(event);
     // Announced at once, so that whoever finds a relay list in the mirror also finds its relays in use.
     const saved = storage.write(mirror.row(event));
-    announce(event);
+    changed.emit(event);
     await saved;
   }
 
@@ -118,8 +109,8 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
     const key = addressKey(address);
     // Another runtime's version may have replaced the one that is held back, and relays have seen that one.
     const isUnseen = (): boolean => outbox.isHeld(key) && mirror.get(address)?.id === written.get(key);
-    if (options.fresh) inquiry.madeUp(address);
-    else if (!isUnseen()) await inquiry.refresh(address, { ...options, writing: true });
+    if (options.fresh) refresher.markFresh(address);
+    else if (!isUnseen()) await refresher.refresh(address, { ...options, writing: true });
     for (;;) {
       stopping.throwIfAborted();
       const current = mirror.get(address);
@@ -135,7 +126,7 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
       const { report } = await outbox.add([parcel], mirror.row(event));
       written.set(key, event.id);
       if (mirror.get(address) === current || mirror.isNewer(event)) mirror.set(event);
-      announce(event);
+      changed.emit(event);
       return async () => ({
         event,
         changed: true,
@@ -148,23 +139,27 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
     peek: mirror.get,
     list: (kind) => mirror.all().filter((event) => event.kind === kind),
     forget: mirror.forget,
-    sync: (patienceMs) => sync.start(patienceMs, inquiry.findLists()),
+    sync: (patienceMs) => sync.start(patienceMs, refresher.findLists()),
     idle: queue.idle,
     async read(address, options = {}) {
       const states = transport.status().map(({ url }) => sync.state(url, address.kind));
-      const level = states.length > 0 && states.every((state) => state === "live");
-      if (!level && (!mirror.get(address) || states.includes("loading"))) await inquiry.refresh(address, options);
+      const isCurrent = states.length > 0 && states.every((state) => state === "live");
+      if (!isCurrent && (!mirror.get(address) || states.includes("loading"))) await refresher.refresh(address, options);
       return mirror.get(address);
     },
     async edit(address, change, options = {}) {
-      if (!isReplaceableKind(address.kind) && !isAddressableKind(address.kind)) {
+      if (!hasVersions(address)) {
         throw new DidactylError("bad_kind", `Kind ${address.kind} is not replaceable.`);
       }
       return (await queue.run(addressKey(address), () => write(address, change, options)))();
     },
-    onChange(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
-    },
+    onChange: (listener) =>
+      changed.add((event) => {
+        try {
+          listener(event);
+        } catch (error) {
+          warn("store", messageOf(error));
+        }
+      }),
   };
 }

@@ -1,6 +1,18 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { DAY, HOUR, messageOf, onAbort, readRows, seconds, within } from "@didactyl/util";
+import {
+  createListeners,
+  DAY,
+  HOUR,
+  messageOf,
+  onAbort,
+  readRows,
+  seconds,
+  timerSlot,
+  union,
+  within,
+} from "@didactyl/util";
 import * as z from "zod";
+import { ownRelayUrls } from "../address.ts";
 import type { Network } from "../network.ts";
 import { type Watch, watch } from "../watch.ts";
 import { addressKey, addressOf, type Mirror } from "./mirror.ts";
@@ -11,7 +23,7 @@ export const STATE_KINDS = [0, 3, 10002, 10050, 10063, 10123, 30078, 31120, 3112
 /** A relay can lose events without dropping the connection, so each is compared in full this often. */
 const RECHECK_MS = 6 * HOUR * 1000;
 const REPAIR_MS = 5 * 60_000;
-const LONGEST_NEWCOMER_WAIT_MS = 20_000;
+const MAX_ADDED_RELAY_WAIT_MS = 20_000;
 
 export interface Sync {
   /**
@@ -37,33 +49,30 @@ export async function openSync(
   /** The ids that each relay has shown in the catch-up that is under way, and what we held when it began. */
   const rounds = new Map<string, { shown: Set<string>; held: Set<string> }>();
   /** Called when a relay sends a stored event, has caught up or fails. */
-  const waiters = new Set<(relay: string) => void>();
-  const stir = (relay: string): void => {
-    for (const waiter of [...waiters]) waiter(relay);
-  };
-  const own = (): string[] => transport.status().map(({ url }) => url);
+  const activity = createListeners<[relay: string]>();
+  const own = (): string[] => ownRelayUrls(transport);
   let kinds = STATE_KINDS;
   let watching: Watch | undefined;
-  let cancelRecheck = (): void => {};
-  let cancelRepair: (() => void) | undefined;
+  const recheckTimer = timerSlot(clock);
+  const repairTimer = timerSlot(clock);
   const repair = createRepair(network, mirror);
   const failed = (error: unknown): void => warn("store", `Could not bring a relay up to date: ${messageOf(error)}`);
   onAbort(stopping, () => {
-    cancelRecheck();
-    cancelRepair?.();
+    recheckTimer.clear();
+    repairTimer.clear();
   });
 
   async function repairRelays(): Promise<void> {
     const live = own().filter((relay) => states.get(relay) === "live");
     await Promise.all(live.map((relay) => repair.check(relay).catch(failed)));
-    if (!stopping.aborted) cancelRepair = clock.after(REPAIR_MS, repairRelays);
+    if (!stopping.aborted) repairTimer.set(REPAIR_MS, repairRelays);
   }
 
   async function caughtUp(relay: string, whole: boolean): Promise<void> {
     const round = rounds.get(relay);
     rounds.delete(relay);
     states.set(relay, whole ? "live" : "away");
-    stir(relay);
+    activity.emit(relay);
     if (whole && heard.get(encodeURIComponent(relay))?.join() !== kinds.join()) {
       heard.set(encodeURIComponent(relay), kinds);
       await storage.write({ [`heard/${encodeURIComponent(relay)}`]: JSON.stringify(kinds) });
@@ -85,29 +94,28 @@ export async function openSync(
   }
 
   /** A relay that our own lists led us to may hold the only current state, so it is waited for like the first ones. */
-  async function awaitNewcomers(first: string[], patienceMs: number): Promise<void> {
-    const deadline = clock.now() + LONGEST_NEWCOMER_WAIT_MS;
+  async function awaitAddedRelays(first: string[], patienceMs: number): Promise<void> {
+    const deadline = clock.now() + MAX_ADDED_RELAY_WAIT_MS;
     const isAwaited = (relay: string): boolean => !first.includes(relay) && !states.has(relay);
     while (own().some(isAwaited) && clock.now() < deadline && !stopping.aborted) {
-      let waiter = (_: string): void => {};
-      const stirred = new Promise<true>((resolve) => {
-        waiter = (relay) => first.includes(relay) || resolve(true);
+      let stopListening = (): void => {};
+      const nextActivity = new Promise<true>((resolve) => {
+        stopListening = activity.add((relay) => first.includes(relay) || resolve(true));
       });
-      waiters.add(waiter);
-      const active = await within(clock, patienceMs, stirred);
-      waiters.delete(waiter);
+      const active = await within(clock, patienceMs, nextActivity);
+      stopListening();
       if (!active) return;
     }
   }
 
   async function start(patienceMs: number, discovery?: Promise<void>): Promise<void> {
     watching?.stop();
-    cancelRecheck();
+    recheckTimer.clear();
     if (stopping.aborted) return;
     const first = own();
-    cancelRecheck = clock.after(RECHECK_MS, () => void start(0));
-    kinds = [...new Set([...STATE_KINDS, ...mirror.all().map(({ kind }) => kind)])];
-    cancelRepair ??= clock.after(REPAIR_MS, repairRelays);
+    recheckTimer.set(RECHECK_MS, () => void start(0));
+    kinds = union([...STATE_KINDS, ...mirror.all().map(({ kind }) => kind)]);
+    if (!watching) repairTimer.set(REPAIR_MS, repairRelays);
     watching = watch(
       transport,
       {
@@ -124,7 +132,7 @@ export async function openSync(
         },
         async onEvent(event, { relay, live }) {
           rounds.get(relay)?.shown.add(event.id);
-          if (!live) stir(relay);
+          if (!live) activity.emit(relay);
           await accept(event);
           repair.saw(relay, event);
           // Whoever wrote it sends a live one to all relays. A stored one may be missing from the others.
@@ -139,14 +147,14 @@ export async function openSync(
         onInterrupted(relay) {
           rounds.delete(relay);
           states.set(relay, "away");
-          stir(relay);
+          activity.emit(relay);
         },
       },
       clock,
       patienceMs,
     );
     await Promise.all([watching.settled, discovery && within(clock, patienceMs, discovery)]);
-    await awaitNewcomers(first, patienceMs);
+    await awaitAddedRelays(first, patienceMs);
   }
 
   return {

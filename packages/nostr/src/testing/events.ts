@@ -1,6 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { isAddressableKind, isEphemeralKind, isReplaceableKind } from "nostr-tools/kinds";
-import { identifierOf, matches, newestFirst, tagValues } from "../events.ts";
+import { isEphemeralKind } from "nostr-tools/kinds";
+import { matches, newestFirst, slotOf, tagValues } from "../events.ts";
 import type { Filter } from "../transport.ts";
 
 const DELETION = 5;
@@ -13,13 +13,10 @@ export interface EventTable {
 }
 
 /** What a relay keeps, by NIP-01 and NIP-09. */
-export function eventTable(): EventTable {
+export function createEventTable(): EventTable {
   const events = new Map<string, NostrEvent>();
   const deletions = new Set<NostrEvent>();
-  const slotOf = (event: NostrEvent): string =>
-    isReplaceableKind(event.kind) || isAddressableKind(event.kind)
-      ? `${event.kind}:${event.pubkey}:${identifierOf(event)}`
-      : event.id;
+
   const deletes = (deletion: NostrEvent, event: NostrEvent): boolean =>
     deletion.pubkey === event.pubkey &&
     event.kind !== DELETION &&

@@ -1,6 +1,6 @@
 import type { Curve, EventTemplate, NostrEvent, Signer } from "@didactyl/signer-interface";
 import { keySigner } from "@didactyl/signer-interface/key";
-import { type Clock, seconds, systemClock } from "@didactyl/util";
+import { type Clock, keyedQueue, seconds, systemClock } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { getPublicKey } from "nostr-tools/pure";
 import { CHAT_MESSAGE, GIFT_WRAP, LEGACY_DM, type Protocol, rumorOf, unseal, unwrap, wrap } from "../dm/envelope.ts";
@@ -46,7 +46,7 @@ export function testPerson(
   const keys = { signer, clock, curve, stopping: new AbortController().signal };
   const inbox: ReceivedMessage[] = [];
   const carriers = new Set<string>();
-  let reading = Promise.resolve();
+  const queue = keyedQueue();
   let sent = 0;
 
   async function read(event: NostrEvent): Promise<void> {
@@ -57,15 +57,8 @@ export function testPerson(
         : seal && (await unseal(keys, seal));
     if (!message || inbox.some(({ id }) => id === message.id)) return;
     const { id, pubkey: from, content: text, created_at: createdAt, tags } = message;
-    inbox.push({
-      id,
-      from,
-      text,
-      createdAt,
-      tags,
-      protocol: seal ? "nip17" : "nip04",
-      replyTo: tagValue(message, "e"),
-    });
+    const protocol = seal ? "nip17" : "nip04";
+    inbox.push({ id, from, text, createdAt, tags, protocol, replyTo: tagValue(message, "e") });
   }
 
   for (const each of relays) {
@@ -74,7 +67,7 @@ export function testPerson(
       if (!isDm || tagValue(event, "p") !== pubkey || carriers.has(event.id)) return;
       carriers.add(event.id);
       // Like any client, this shows nothing for a DM that it cannot decrypt.
-      reading = reading.then(() => read(event)).catch(() => {});
+      queue.run("read", () => read(event)).catch(() => {});
     });
   }
 

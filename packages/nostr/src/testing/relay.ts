@@ -1,8 +1,8 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import type { Clock } from "@didactyl/util";
+import { type Clock, createListeners } from "@didactyl/util";
 import type { Filter } from "../transport.ts";
-import { eventTable } from "./events.ts";
-import { type RelayFaults, type RelaySession, relaySession, type SessionHost } from "./session.ts";
+import { createEventTable } from "./events.ts";
+import { createRelaySession, type RelayFaults, type RelaySession, type SessionHost } from "./session.ts";
 
 /** A NIP-01 relay in memory. It checks no event's signature, so a test can plant forgeries. */
 export interface MemoryRelay {
@@ -20,25 +20,25 @@ export interface MemoryRelay {
 }
 
 /** The client's socket, as the relay sees it. */
-export interface Peer {
+export interface ClientEnd {
   emit(type: "open" | "error" | "close"): void;
   deliver(text: string): void;
 }
 
-export interface Wire {
+export interface RelayEnd {
   send(text: string): void;
   close(): void;
 }
 
 export interface ListeningRelay {
   relay: MemoryRelay;
-  connect(peer: Peer): Wire;
+  connect(client: ClientEnd): RelayEnd;
 }
 
-export function memoryRelay(url: string, initial: RelayFaults, clock: Clock): ListeningRelay {
-  const table = eventTable();
-  const listeners = new Set<(event: NostrEvent) => void>();
-  const sessions = new Map<Peer, RelaySession>();
+export function createMemoryRelay(url: string, initial: RelayFaults, clock: Clock): ListeningRelay {
+  const table = createEventTable();
+  const accepted = createListeners<[NostrEvent]>();
+  const sessions = new Map<ClientEnd, RelaySession>();
   let { down, seed = 1 } = initial;
   let connections = 0;
 
@@ -63,46 +63,46 @@ export function memoryRelay(url: string, initial: RelayFaults, clock: Clock): Li
     const reason = table.add(event);
     if (reason) return reason;
     for (const session of [...sessions.values()]) session.broadcast(event);
-    for (const listener of [...listeners]) listener(event);
+    accepted.emit(event);
     return undefined;
   }
 
-  function hangUp(peer: Peer): void {
-    if (sessions.delete(peer)) queueMicrotask(() => peer.emit("close"));
+  function disconnect(client: ClientEnd): void {
+    if (sessions.delete(client)) queueMicrotask(() => client.emit("close"));
   }
 
   function dropConnections(): void {
-    for (const peer of [...sessions.keys()]) hangUp(peer);
+    for (const client of [...sessions.keys()]) disconnect(client);
   }
 
-  function pass(peer: Peer, handle: (session: RelaySession) => void): void {
-    const session = sessions.get(peer);
+  function pass(client: ClientEnd, handle: (session: RelaySession) => void): void {
+    const session = sessions.get(client);
     if (!session || faults.silent) return;
-    if (happens(faults.drop)) hangUp(peer);
+    if (happens(faults.drop)) disconnect(client);
     else handle(session);
   }
 
   const later = (run: () => void): void => void clock.after(random() * 1000, run);
   const host: SessionHost = { url, faults, happens, later, accept, find: table.find };
 
-  function connect(peer: Peer): Wire {
+  function connect(client: ClientEnd): RelayEnd {
     let closed = false;
     function send(frame: unknown[]): void {
-      const arrive = (): void => pass(peer, () => peer.deliver(JSON.stringify(frame)));
+      const arrive = (): void => pass(client, () => client.deliver(JSON.stringify(frame)));
       if (faults.delayMs) clock.after(faults.delayMs, arrive);
       else queueMicrotask(arrive);
     }
     queueMicrotask(() => {
-      if (down) peer.emit("error");
+      if (down) client.emit("error");
       if (down || closed || faults.silent) return;
-      sessions.set(peer, relaySession(host, `challenge-${++connections}`, send));
-      peer.emit("open");
+      sessions.set(client, createRelaySession(host, `challenge-${++connections}`, send));
+      client.emit("open");
     });
     return {
-      send: (text) => queueMicrotask(() => pass(peer, (session) => session.receive(text))),
+      send: (text) => queueMicrotask(() => pass(client, (session) => session.receive(text))),
       close() {
         closed = true;
-        queueMicrotask(() => hangUp(peer));
+        queueMicrotask(() => disconnect(client));
       },
     };
   }
@@ -114,10 +114,7 @@ export function memoryRelay(url: string, initial: RelayFaults, clock: Clock): Li
     put: (event) => void accept(event),
     find: table.find,
     wipe: table.clear,
-    onEvent(listener) {
-      listeners.add(listener);
-      return () => void listeners.delete(listener);
-    },
+    onEvent: accepted.add,
   };
   return { relay, connect };
 }

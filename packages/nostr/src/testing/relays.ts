@@ -1,7 +1,7 @@
-import { type Clock, systemClock } from "@didactyl/util";
+import { type Clock, createListeners, systemClock, type WebSocketClass, type WebSocketLike } from "@didactyl/util";
 import { parseRelayUrl } from "../address.ts";
-import type { WebSocketClass, WebSocketLike } from "../relay/socket.ts";
-import { type ListeningRelay, type MemoryRelay, memoryRelay, type Wire } from "./relay.ts";
+
+import { createMemoryRelay, type ListeningRelay, type MemoryRelay, type RelayEnd } from "./relay.ts";
 import type { RelayFaults } from "./session.ts";
 
 const READY_STATE = { open: 1, error: 3, close: 3 };
@@ -19,41 +19,37 @@ export function memoryRelays({ clock = systemClock }: { clock?: Clock } = {}): M
 
   class MemorySocket implements WebSocketLike {
     readyState = 0;
-    readonly #listeners: [type: string, listener: (event: object) => void][] = [];
-    readonly #wire: Wire | undefined;
+    readonly #events = createListeners<[type: string, event: object]>();
+    readonly #relayEnd: RelayEnd | undefined;
 
     constructor(url: string) {
       const emit = (type: keyof typeof READY_STATE): void => {
         this.readyState = READY_STATE[type];
-        this.#dispatch(type, type === "error" ? { message: "connection refused" } : {});
+        this.#events.emit(type, type === "error" ? { message: "connection refused" } : {});
         if (type === "error") emit("close");
       };
-      const deliver = (data: string): void => this.#dispatch("message", { data });
-      this.#wire = listening.get(parseRelayUrl(url))?.connect({ emit, deliver });
-      if (!this.#wire) queueMicrotask(() => emit("error"));
-    }
-
-    #dispatch(type: string, event: object): void {
-      for (const [wanted, listener] of this.#listeners) if (wanted === type) listener(event);
+      const deliver = (data: string): void => this.#events.emit("message", { data });
+      this.#relayEnd = listening.get(parseRelayUrl(url))?.connect({ emit, deliver });
+      if (!this.#relayEnd) queueMicrotask(() => emit("error"));
     }
 
     addEventListener(type: string, listener: (event: object) => void): void {
-      this.#listeners.push([type, listener]);
+      this.#events.add((fired, event) => fired === type && listener(event));
     }
 
     send(text: string): void {
-      this.#wire?.send(text);
+      this.#relayEnd?.send(text);
     }
 
     close(): void {
-      this.#wire?.close();
+      this.#relayEnd?.close();
     }
   }
 
   return {
     WebSocket: MemorySocket,
     add(url = `wss://relay${listening.size + 1}.example`, faults = {}) {
-      const added = memoryRelay(parseRelayUrl(url), faults, clock);
+      const added = createMemoryRelay(parseRelayUrl(url), faults, clock);
       listening.set(added.relay.url, added);
       return added.relay;
     },

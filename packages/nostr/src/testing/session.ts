@@ -47,7 +47,11 @@ export interface RelaySession {
   broadcast(event: NostrEvent): void;
 }
 
-export function relaySession(host: SessionHost, challenge: string, send: (frame: unknown[]) => void): RelaySession {
+export function createRelaySession(
+  host: SessionHost,
+  challenge: string,
+  send: (frame: unknown[]) => void,
+): RelaySession {
   const { faults, happens } = host;
   const requests = new Map<string, Filter[]>();
   let challenged = false;

@@ -1,13 +1,13 @@
-import { type Clock, parseJson, systemClock } from "@didactyl/util";
+import { type Clock, parseJson, seconds, systemClock, timerSlot, type WebSocketClass } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
-import { type Wait, waitFor } from "../clock.ts";
 import { type Curve, pureCurve } from "../curve.ts";
 import { isAuthentic } from "../event.ts";
 import { keySigner } from "../key.ts";
 import { Refusal, unavailable } from "../remote.ts";
 import type { NostrEvent } from "../signer.ts";
-import { NOSTR_CONNECT, openLine, type WebSocketClass } from "./line.ts";
+import { type Wait, waitFor } from "../wait.ts";
+import { NOSTR_CONNECT, openBunkerRelay } from "./relay.ts";
 
 /** How long a person gets to act in their signer. */
 const APPROVAL_MS = 5 * 60_000;
@@ -30,7 +30,7 @@ export interface BunkerOptions {
 /** Who is at the other end, and the parameters of `connect` that introduce us. */
 export interface Peer {
   bunker: string;
-  greeting: string[];
+  connectParams: string[];
 }
 
 /** Requests and answers between the client's key and one bunker. */
@@ -67,29 +67,31 @@ export function openChannel(clientKey: Uint8Array, relays: string[], options: Bu
   /** The probes sent since the bunker was last heard, and whether any went a whole round unanswered. */
   const probes = new Set<string>();
   let silentRounds = 0;
-  let cancelProbe: (() => void) | undefined;
-  let greetedAt = Number.NEGATIVE_INFINITY;
+  const probeTimer = timerSlot(clock);
+  let connectSentAt = Number.NEGATIVE_INFINITY;
 
   const waiting = (): NostrEvent[] => [...pending.values()].flatMap(({ event }) => event ?? []);
   const onEvent = (event: NostrEvent): void => void receive(event).catch(() => {});
-  const lines = relays.map((url) => openLine(url, { WebSocket, clock, client, clientPubkey, waiting, onEvent }));
-  const troubles = (): string[] => lines.flatMap((line) => line.trouble() ?? []);
+  const connections = relays.map((url) =>
+    openBunkerRelay(url, { WebSocket, clock, client, clientPubkey, waiting, onEvent }),
+  );
+  const problems = (): string[] => connections.flatMap((connection) => connection.problem() ?? []);
   const closedError = (): Error => unavailable("The connection to the bunker was closed.");
   const awayError = (): Error =>
     unavailable(
-      troubles().length === lines.length
-        ? `The bunker cannot be reached (${troubles().join("; ")}).`
+      problems().length === connections.length
+        ? `The bunker cannot be reached (${problems().join("; ")}).`
         : `The bunker did not answer on ${relays.join(", ")}. Check that it is running, and approve the request there.`,
     );
 
   async function send(body: Pending["body"]): Promise<void> {
     if (!peer) return;
     const content = await client.nip44.encrypt(peer.bunker, JSON.stringify(body));
-    const created_at = Math.floor(clock.now() / 1000);
+    const created_at = seconds(clock);
     const event = await client.signEvent({ kind: NOSTR_CONNECT, created_at, tags: [["p", peer.bunker]], content });
     const request = pending.get(body.id);
     if (request) request.event = event;
-    for (const line of lines) line.send(event);
+    for (const connection of connections) connection.send(event);
   }
 
   const dispatch = (body: Pending["body"]): void =>
@@ -99,8 +101,8 @@ export function openChannel(clientKey: Uint8Array, relays: string[], options: Bu
     const id = randomId();
     probes.add(id);
     for (const old of [...probes].slice(0, -4)) probes.delete(old);
-    if (method === "connect") greetedAt = clock.now();
-    dispatch({ id, method, params: method === "connect" ? (peer?.greeting ?? []) : [] });
+    if (method === "connect") connectSentAt = clock.now();
+    dispatch({ id, method, params: method === "connect" ? (peer?.connectParams ?? []) : [] });
   }
 
   /**
@@ -108,9 +110,8 @@ export function openChannel(clientKey: Uint8Array, relays: string[], options: Bu
    * person would prompt them twice. Pings tell the two apart, and `connect` reaches a bunker that has forgotten us.
    */
   function probe(): void {
-    cancelProbe = undefined;
     const unattended = [...pending.values()].filter(({ authUrl }) => !authUrl);
-    if (troubles().length === lines.length) {
+    if (problems().length === connections.length) {
       for (const { wait } of unattended) wait.reject(awayError());
     } else if (unattended.length > 0) {
       if (probes.size > 0) silentRounds++;
@@ -121,8 +122,8 @@ export function openChannel(clientKey: Uint8Array, relays: string[], options: Bu
   }
 
   function scheduleProbe(): void {
-    if (pending.size > 0)
-      cancelProbe ??= clock.after(Math.min(MAX_PROBE_MS, timeoutMs / 2, FIRST_PROBE_MS * 2 ** silentRounds), probe);
+    if (pending.size === 0 || probeTimer.isSet()) return;
+    probeTimer.set(Math.min(MAX_PROBE_MS, timeoutMs / 2, FIRST_PROBE_MS * 2 ** silentRounds), probe);
   }
 
   async function receive(event: NostrEvent): Promise<void> {
@@ -152,7 +153,7 @@ export function openChannel(clientKey: Uint8Array, relays: string[], options: Bu
       for (const { body, authUrl } of pending.values()) if (!authUrl) dispatch(body);
     }
     const forgotten = request && request.body.method !== "connect" && FORGOTTEN.test(String(error));
-    if (forgotten && clock.now() - greetedAt > MAX_PROBE_MS) sendProbe("connect");
+    if (forgotten && clock.now() - connectSentAt > MAX_PROBE_MS) sendProbe("connect");
   }
 
   return {
@@ -162,9 +163,7 @@ export function openChannel(clientKey: Uint8Array, relays: string[], options: Bu
       const body = { id: randomId(), method, params };
       function onEnd(): void {
         pending.delete(body.id);
-        if (pending.size > 0) return;
-        cancelProbe?.();
-        cancelProbe = undefined;
+        if (pending.size === 0) probeTimer.clear();
       }
       const wait = waitFor<unknown>(clock, { ms, late: awayError, signal, onEnd });
       pending.set(body.id, { wait, body });
@@ -183,7 +182,7 @@ export function openChannel(clientKey: Uint8Array, relays: string[], options: Bu
     close() {
       closed = true;
       for (const { wait } of [...pending.values()]) wait.reject(closedError());
-      for (const line of lines) line.close();
+      for (const connection of connections) connection.close();
     },
   };
 }

@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, union } from "@didactyl/util";
 import { parsePublicKey } from "../keys.ts";
 
 const MAX_RELAYS = 10;
@@ -21,7 +21,7 @@ export function parseRelays(texts: string[]): string[] {
     if (/^wss?:\/\/[^/]/i.test(full) && URL.canParse(full)) return new URL(full).href.replace(/\/?(#.*)?$/, "");
     throw badLink("A relay in the bunker link is not an address such as wss://relay.example.com.");
   });
-  return [...new Set(urls)];
+  return union(urls);
 }
 
 /** Reads a `bunker://` link as people paste it: quoted, wrapped or from HTML. Errors never repeat it. */

@@ -1,9 +1,9 @@
 import { Document, visit } from "yaml";
-import type { SkillDraft } from "../draft.ts";
+import { SETTING_TAGS, type SkillDraft } from "../draft.ts";
 
 /** A skill as Markdown with YAML front matter, which `parseSkillFile` reads back. */
 export function formatSkillFile(skill: SkillDraft): string {
-  const { d, description, trigger, filter, tools, llm, notify, timezone, max_tokens, temperature, seed } = skill;
+  const { d, description, trigger, filter } = skill;
   const pairs = (skill.triggers ?? (trigger ? [{ trigger, filter }] : [])).map((pair) => ({
     trigger: pair.trigger,
     filter: pair.filter || undefined,
@@ -12,7 +12,7 @@ export function formatSkillFile(skill: SkillDraft): string {
     name: d,
     description: description || undefined,
     ...(pairs.length > 1 ? { triggers: pairs } : (pairs[0] ?? { trigger: "none" })),
-    ...{ tools, llm, notify, timezone, max_tokens, temperature, seed },
+    ...Object.fromEntries(SETTING_TAGS.map((name) => [name, skill[name]])),
     topics: skill.topics?.length ? skill.topics : undefined,
     private: skill.private === false ? false : undefined,
   };

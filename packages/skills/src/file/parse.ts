@@ -1,3 +1,4 @@
+import { union } from "@didactyl/util";
 import * as z from "zod";
 import { type SkillDraft, skillDraftSchema } from "../draft.ts";
 import { MAX_SKILL_BYTES, SOUL } from "../skill.ts";
@@ -62,5 +63,5 @@ export function parseSkillFile(text: string, name: string): SkillFile {
     );
   }
   const listed = [allowed_tools ?? []].flat().join(" ");
-  return { draft, notes, allowedTools: [...new Set(listed.match(/[^\s,()]+(\([^()]*\))?/g))] };
+  return { draft, notes, allowedTools: union(listed.match(/[^\s,()]+(\([^()]*\))?/g) ?? []) };
 }

@@ -6,7 +6,7 @@ import { editList } from "../adoption.ts";
 import { checkSkill } from "../check.ts";
 import { readSkill } from "../codec.ts";
 import { addressOf, parseAddress, type Skill, type SkillId, SOUL } from "../skill.ts";
-import { surroundingsOf, type Workshop } from "./workshop.ts";
+import { checkContextOf, type SkillToolOptions } from "./options.ts";
 
 /** An address, with its key in any form, or an naddr. Relay hints are not followed. */
 function parseReference(text: string): SkillId | undefined {
@@ -31,8 +31,8 @@ function describe({ author, triggers, grant, llm, template, version }: Skill): s
 }
 
 /** skill_adopt and skill_remove. */
-export function adoptionTools(workshop: Workshop): Tool[] {
-  const { host, skills } = workshop;
+export function adoptionTools(options: SkillToolOptions): Tool[] {
+  const { host, skills } = options;
   /** The version that the gate last judged for each call's arguments, which is the one to pin. */
   const judged = new WeakMap<object, NostrEvent>();
 
@@ -75,12 +75,9 @@ export function adoptionTools(workshop: Workshop): Tool[] {
         else if (id.author !== host.pubkey || (await skills.writer.read(id.d))?.kind !== id.kind)
           throw new Error("I have no such skill.");
         await editList(host.store, { add: addressOf(id) });
-        const adopted = (await skills.shelf()).adopted.find(({ address }) => address === addressOf(id));
-        const {
-          errors = [],
-          warnings = [],
-          next = [],
-        } = adopted ? await checkSkill(adopted, surroundingsOf(workshop)) : {};
+        const adopted = (await skills.snapshot()).adopted.find(({ address }) => address === addressOf(id));
+        const check = adopted && (await checkSkill(adopted, checkContextOf(options)));
+        const { errors = [], warnings = [], next = [] } = check ?? {};
         return { address: addressOf(id), next_firings: next, warnings: [...errors, ...warnings] };
       },
     }),

@@ -2,9 +2,9 @@ import { type Action, defineTool, type Tool } from "@didactyl/core";
 import * as z from "zod";
 import { editList } from "../adoption.ts";
 import { checkSkill } from "../check.ts";
-import { applyDraft, draftSkill, type Keys, type SkillDraft, skillDraftSchema } from "../draft.ts";
+import { applyDraft, draftSkill, type KeyAliases, type SkillDraft, skillDraftSchema } from "../draft.ts";
 import { PUBLIC_SKILL, type Skill, SOUL } from "../skill.ts";
-import { surroundingsOf, type Workshop } from "./workshop.ts";
+import { checkContextOf, type SkillToolOptions } from "./options.ts";
 
 const text = { type: "string" };
 /** Shorter than the schema that checks it, which takes more forms. It is sent with every request. */
@@ -29,9 +29,9 @@ const BRIEF_PARAMETERS = {
 };
 
 /** skill_create and skill_edit. */
-export function authoringTools(workshop: Workshop): Tool[] {
-  const { host, skills } = workshop;
-  const keys = (): Keys => ({ me: host.pubkey, admin: host.admin() });
+export function authoringTools(options: SkillToolOptions): Tool[] {
+  const { host, skills } = options;
+  const keys = (): KeyAliases => ({ me: host.pubkey, admin: host.admin() });
   const known = (d: string): Skill | undefined => skills.peek().own.find((skill) => skill.d === d);
 
   /** `base` is the version that the draft changes. Without one it stands alone. */
@@ -39,9 +39,9 @@ export function authoringTools(workshop: Workshop): Tool[] {
     const skill = draftSkill(draft, keys(), base);
     if (/\bnsec1[a-z\d]{58}/i.test(JSON.stringify(skill.body)))
       throw new Error("Nothing was stored: it holds a secret key.");
-    const { errors, warnings, next } = await checkSkill(skill, surroundingsOf(workshop));
+    const { errors, warnings, next } = await checkSkill(skill, checkContextOf(options));
     // What was already wrong, such as a tool of another runtime, must not block an edit.
-    const earlier = base ? (await checkSkill(base, surroundingsOf(workshop))).errors : [];
+    const earlier = base ? (await checkSkill(base, checkContextOf(options))).errors : [];
     const fresh = errors.filter((error) => !earlier.includes(error));
     if (fresh.length > 0) throw new Error(`Nothing was stored. ${fresh.join(" ")}`);
     const all = [...errors, ...warnings];
@@ -80,7 +80,7 @@ export function authoringTools(workshop: Workshop): Tool[] {
     if (isEdit ? moved && isListed : draft.d !== SOUL || isListed)
       await editList(host.store, { add: skill.address, remove: moved?.address });
     if (moved) await skills.writer.erase(moved);
-    const { listed } = await skills.shelf();
+    const { listed } = await skills.snapshot();
     const replaced = !isEdit && before ? { replaced: true } : {};
     const adopted = draft.d === SOUL || listed.includes(skill.address);
     return { address: skill.address, private: skill.kind !== PUBLIC_SKILL, adopted, ...replaced, ...report };

@@ -1,12 +1,12 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import { byteLength } from "@didactyl/util";
+import { byteLength, union } from "@didactyl/util";
 import * as z from "zod";
 import { checkSkill } from "../check.ts";
 import { type Skill, SOUL } from "../skill.ts";
-import { surroundingsOf, type Workshop } from "./workshop.ts";
+import { checkContextOf, type SkillToolOptions } from "./options.ts";
 
-export function listTool(workshop: Workshop): Tool {
-  const { skills } = workshop;
+export function listTool(options: SkillToolOptions): Tool {
+  const { skills } = options;
   return defineTool({
     name: "skill_list",
     description: "Your skills and reminders. With d, that one in full.",
@@ -16,34 +16,29 @@ export function listTool(workshop: Workshop): Tool {
     reads: ["private"],
     input: z.object({ d: z.string().trim().optional() }),
     async run({ d }, { maxOutputBytes }) {
-      const shelf = await skills.shelf();
-      const adopted = new Set(shelf.adopted);
-      const all = [...new Set([...shelf.adopted, ...shelf.own])];
+      const snapshot = await skills.snapshot();
+      const adopted = new Set(snapshot.adopted);
+      const all = union(snapshot.adopted, snapshot.own);
       const entry = (skill: Skill): object => ({
         d: skill.d,
         address: skill.address,
         description: skill.description.slice(0, 200) || undefined,
-        adopted: adopted.has(skill) || skill === shelf.soul,
+        adopted: adopted.has(skill) || skill === snapshot.soul,
         private: skill.private,
         triggers: skill.triggers.map(({ type, filter }) => ({ trigger: type, filter })),
         tools: skill.grant,
       });
       if (d) {
         const skill =
-          d === SOUL ? shelf.soul : (shelf.named.get(d) ?? all.find((each) => each.d === d || each.address === d));
-        if (!skill && d === SOUL) return { d, content: skills.soulText(shelf) ?? "" };
+          d === SOUL
+            ? snapshot.soul
+            : (snapshot.named.get(d) ?? all.find((each) => each.d === d || each.address === d));
+        if (!skill && d === SOUL) return { d, content: skills.soulText(snapshot) ?? "" };
         if (!skill) throw new Error("There is no such skill. Call skill_list with no arguments.");
-        const { errors, warnings, next } = await checkSkill(skill, surroundingsOf(workshop));
+        const { errors, warnings, next } = await checkSkill(skill, checkContextOf(options));
         const { template: content, llm, notify, timezone } = skill;
-        return {
-          ...entry(skill),
-          content,
-          llm,
-          notify,
-          timezone,
-          next_firings: next,
-          warnings: [...errors, ...warnings],
-        };
+        const problems = [...errors, ...warnings];
+        return { ...entry(skill), content, llm, notify, timezone, next_firings: next, warnings: problems };
       }
       let room = maxOutputBytes - 200;
       const shown = all.map(entry).filter((each) => {

@@ -2,19 +2,19 @@ import type { ToolSet } from "@didactyl/core";
 import { adoptionTools } from "./adopt.ts";
 import { authoringTools } from "./author.ts";
 import { listTool } from "./list.ts";
+import type { SkillToolOptions } from "./options.ts";
 import { reminderTool } from "./reminder.ts";
 import { searchTool } from "./search.ts";
-import type { Workshop } from "./workshop.ts";
 
 /** The tools with which an agent learns, changes and drops skills. */
-export function skillTools(workshop: Workshop): ToolSet {
+export function skillTools(options: SkillToolOptions): ToolSet {
   return {
     tools: [
-      ...authoringTools(workshop),
-      reminderTool(workshop),
-      listTool(workshop),
-      searchTool(workshop),
-      ...adoptionTools(workshop),
+      ...authoringTools(options),
+      reminderTool(options),
+      listTool(options),
+      searchTool(options),
+      ...adoptionTools(options),
     ],
     groups: { skills: "list, edit, find, adopt, remove; your soul" },
   };

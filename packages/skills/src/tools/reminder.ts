@@ -4,9 +4,9 @@ import * as z from "zod";
 import { editList } from "../adoption.ts";
 import { addressOf, PRIVATE_SKILL } from "../skill.ts";
 import { timeIn } from "../time.ts";
-import type { Workshop } from "./workshop.ts";
+import type { SkillToolOptions } from "./options.ts";
 
-export function reminderTool({ host, skills }: Workshop): Tool {
+export function reminderTool({ host, skills }: SkillToolOptions): Tool {
   const when = async (text: string): Promise<number> =>
     (await import("./when.ts")).parseWhen(text, host.clock.now(), host.settings().timezone);
   return defineTool({
@@ -33,7 +33,7 @@ export function reminderTool({ host, skills }: Workshop): Tool {
       const tags = [["description", input.text.slice(0, 80)], ["trigger", "at"], ["filter", at], ["verbatim"]];
       await skills.writer.write(PRIVATE_SKILL, d, () => ({ content: input.text, tags }), true);
       await editList(host.store, { add: addressOf({ kind: PRIVATE_SKILL, author: host.pubkey, d }) });
-      await skills.shelf();
+      await skills.snapshot();
       return { d, at, fires: timeIn(ms, host.settings().timezone) };
     },
   });

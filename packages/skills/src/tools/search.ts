@@ -5,7 +5,7 @@ import { byteLength } from "@didactyl/util";
 import * as z from "zod";
 import { readCatalog } from "../catalog.ts";
 import type { Skill } from "../skill.ts";
-import type { Workshop } from "./workshop.ts";
+import type { SkillToolOptions } from "./options.ts";
 
 const INDEXED_CHARACTERS = 2000;
 /** Kept free for the fields around the hits. */
@@ -29,7 +29,7 @@ async function matching(skills: Skill[], words: string): Promise<Skill[]> {
   return hits.flatMap(({ id, queryTerms }) => (queryTerms.length === most && skills[id]) || []);
 }
 
-export function searchTool({ host }: Workshop): Tool {
+export function searchTool({ host }: SkillToolOptions): Tool {
   function keyOf(text: string): string {
     const key = text === "me" ? host.pubkey : text === "admin" ? host.admin() : parsePublicKey(text);
     if (!key) throw new Error("I have no admin yet.");

@@ -1,4 +1,4 @@
-import { DidactylError, type LocalStorage } from "@didactyl/util";
+import { DidactylError, keyedQueue, type LocalStorage } from "@didactyl/util";
 import { base64urlnopad as base64 } from "@scure/base";
 
 const FORMAT = "1";
@@ -25,8 +25,9 @@ export function encryptedStorage(inner: LocalStorage, key: CryptoKey): LocalStor
   const hash = async (text: string): Promise<string> =>
     base64.encode(new Uint8Array(await subtle.sign("HMAC", await namingKey, utf8(text)), 0, NAME_BYTES));
   const root = hash("root").then((name) => `${FORMAT}.${name}/`);
-  const placeOf = async (folder: string): Promise<string> => `${await root}${await hash(`folder ${folder}`)}/`;
-  const nameOf = async (path: string): Promise<string> => (await placeOf(folderOf(path))) + (await hash(`key ${path}`));
+  const folderNameOf = async (folder: string): Promise<string> => `${await root}${await hash(`folder ${folder}`)}/`;
+  const nameOf = async (path: string): Promise<string> =>
+    (await folderNameOf(folderOf(path))) + (await hash(`key ${path}`));
 
   async function seal(name: string, entry: [string, string]): Promise<string> {
     const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
@@ -46,23 +47,19 @@ export function encryptedStorage(inner: LocalStorage, key: CryptoKey): LocalStor
   }
 
   // WebCrypto finishes its work in any order, and calls must take effect in theirs.
-  let last: Promise<unknown> = Promise.resolve();
-  function inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
-    const result = last.then(work);
-    last = result.catch(() => {});
-    return result;
-  }
+  const queue = keyedQueue();
+  const inOrder = <Value>(work: () => Promise<Value>): Promise<Value> => queue.run("", work);
 
   return {
     get: (path) =>
-      inTurn(async () => {
+      inOrder(async () => {
         const name = await nameOf(path);
         const stored = await inner.get(name);
         return stored === undefined ? undefined : (await unseal([name, stored]))[1];
       }),
     list: (prefix, { after = "", limit } = {}) =>
-      inTurn(async () => {
-        const stored = await inner.list(await (folderOf(prefix) ? placeOf(folderOf(prefix)) : root));
+      inOrder(async () => {
+        const stored = await inner.list(await (folderOf(prefix) ? folderNameOf(folderOf(prefix)) : root));
         return (await Promise.all(stored.map(unseal)))
           .filter(([path]) => path.startsWith(prefix) && path > after)
           .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -70,7 +67,7 @@ export function encryptedStorage(inner: LocalStorage, key: CryptoKey): LocalStor
       }),
     write(changes) {
       const entries = Object.entries(changes);
-      return inTurn(async () => {
+      return inOrder(async () => {
         const sealed = entries.map(async ([path, value]) => {
           const name = await nameOf(path);
           return [name, value === undefined ? undefined : await seal(name, [path, value])];

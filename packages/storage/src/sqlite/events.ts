@@ -53,7 +53,7 @@ const TAG_OVERHEAD_BYTES = 64;
 const now = (): number => Math.floor(Date.now() / 1000);
 const quoted = (text: string): string => JSON.stringify(text);
 
-export function eventTable(database: Connection): EventTable {
+export function createEventTable(database: Connection): EventTable {
   /** NIP-09. The stored requests are the record of what may not come back. */
   function wasDeleted(event: NostrEvent, address: string | null): boolean {
     const requested = (name: string, value: string, since: number): boolean =>

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, messageOf } from "@didactyl/util";
 
 /** Makes the file if it is absent, for its owner alone. SQLite gives its side files the same mode. */
 export function createPrivate(path: string): void {
@@ -29,7 +29,7 @@ export function damaged(path: string, reason: string): DidactylError {
 /** A failure of SQLite or of the file system, with the path and the way out. */
 export function explain(path: string, error: unknown): DidactylError {
   if (error instanceof DidactylError) return error;
-  const reason = error instanceof Error ? error.message : String(error);
+  const reason = messageOf(error);
   if (hasCode(error, "SQLITE_CORRUPT", "SQLITE_NOTADB")) return damaged(path, reason);
   return new DidactylError(
     "storage_failed",

@@ -1,6 +1,6 @@
 import type { LocalStorage } from "@didactyl/util";
 import { openDatabase } from "./database.ts";
-import { EVENT_SCHEMA, type EventTable, eventTable } from "./events.ts";
+import { createEventTable, EVENT_SCHEMA, type EventTable } from "./events.ts";
 
 // Keys are bytes and values are JSON strings, because SQLite's text keeps neither a NUL nor a lone surrogate.
 const ENTRY_SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value TEXT NOT NULL)";
@@ -10,7 +10,7 @@ const PAST_EVERY_CHARACTER = Buffer.of(0xff);
 export function sqliteStorage(path: string): LocalStorage & { events: EventTable; close(): void } {
   const database = openDatabase(path, `${ENTRY_SCHEMA}; ${EVENT_SCHEMA}`);
   return {
-    events: eventTable(database),
+    events: createEventTable(database),
     close: database.close,
     async get(key) {
       const row = database.row<[string]>("SELECT value FROM entries WHERE key = ?", Buffer.from(key));

@@ -1,5 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
+import { ownRelayUrls } from "../address.ts";
 import { identifierOf } from "../events.ts";
 import type { Network } from "../network.ts";
 import type { Failure } from "../transport.ts";
@@ -12,13 +13,13 @@ export const LIST_KINDS = [RELAY_LIST, 10050];
 export const DIRECTORY_KINDS = [0, ...LIST_KINDS];
 
 /** Asks the relays about one address, and judges whether enough of them have answered. */
-export interface Inquiry {
+export interface Refresher {
   /** Brings the mirror up to date. Rejects if there is no copy anywhere and a silent relay may hold one. */
   refresh(address: Address, options: { anyRelay?: boolean; writing?: boolean }): Promise<void>;
   /** Asks the lookup relays for our relay lists, once, if this home has none. */
   findLists(): Promise<void>;
   /** Notes an address that no relay can have held before. */
-  madeUp(address: Address): void;
+  markFresh(address: Address): void;
 }
 
 interface Parts {
@@ -28,19 +29,19 @@ interface Parts {
   newKey: boolean;
 }
 
-export async function openInquiry(network: Network, { mirror, sync, accept, newKey }: Parts): Promise<Inquiry> {
+export async function openRefresher(network: Network, { mirror, sync, accept, newKey }: Parts): Promise<Refresher> {
   const { pubkey, transport, storage, directory, warn } = network;
   if (newKey) await storage.write({ "meta/born-here": "true" });
-  const bornHere = (await storage.get("meta/born-here")) !== undefined;
-  let lookup = bornHere || mirror.get({ kind: RELAY_LIST }) ? Promise.resolve() : undefined;
+  const keyMadeHere = (await storage.get("meta/born-here")) !== undefined;
+  let lookup = keyMadeHere || mirror.get({ kind: RELAY_LIST }) ? Promise.resolve() : undefined;
   /** Relays that answered a query for one address. */
   const asked = new Set<string>();
   /** Relays that let a patient query go unanswered. A dead one must not hold up every write. */
-  const waitedOut = new Set<string>();
+  const timedOut = new Set<string>();
   const reported = new Set<string>();
-  const madeUp = new Set<string>();
+  const fresh = new Set<string>();
   const lists = { authors: [pubkey], kinds: LIST_KINDS };
-  const own = (): string[] => transport.status().map(({ url }) => url);
+  const own = (): string[] => ownRelayUrls(transport);
 
   async function lookUp(): Promise<void> {
     const relays = directory.searched().filter((relay) => !own().includes(relay));
@@ -59,15 +60,15 @@ export async function openInquiry(network: Network, { mirror, sync, accept, newK
     warn("relay_unheard", `${relay} has not answered this home yet. Edits build on what the other relays hold.`);
   }
 
-  async function refresh(address: Address, { anyRelay, writing }: Parameters<Inquiry["refresh"]>[1]): Promise<void> {
+  async function refresh(address: Address, { anyRelay, writing }: Parameters<Refresher["refresh"]>[1]): Promise<void> {
     const { kind, d = "" } = address;
     const key = addressKey(address);
-    const hasSpoken = (relay: string): boolean => sync.hasHeard(relay, kind) || asked.has(`${relay} ${key}`);
-    const allHaveSpoken = (): boolean => own().length > 0 && own().every(hasSpoken);
-    const isUnheard = (relay: string): boolean => !bornHere && !hasSpoken(relay);
+    const hasAnswered = (relay: string): boolean => sync.hasHeard(relay, kind) || asked.has(`${relay} ${key}`);
+    const allHaveAnswered = (): boolean => own().length > 0 && own().every(hasAnswered);
+    const isUnheard = (relay: string): boolean => !keyMadeHere && !hasAnswered(relay);
     function isSettled(): boolean {
-      if (bornHere || madeUp.has(key) || mirror.get(address)) return true;
-      return anyRelay ? own().some(hasSpoken) : allHaveSpoken();
+      if (keyMadeHere || fresh.has(key) || mirror.get(address)) return true;
+      return anyRelay ? own().some(hasAnswered) : allHaveAnswered();
     }
 
     if (!anyRelay) await findLists();
@@ -76,31 +77,27 @@ export async function openInquiry(network: Network, { mirror, sync, accept, newK
     for (let known: string[] = []; own().some((relay) => !known.includes(relay)); ) {
       known = own();
       // Our copy may be a stale relay's, so one that this home has yet to hear gets its full time before a write.
-      const mayKnowBetter = (relay: string): boolean =>
-        !waitedOut.has(relay) && (sync.state(relay, kind) === "loading" || Boolean(writing && isUnheard(relay)));
-      const patient = !anyRelay && (known.some(mayKnowBetter) || !isSettled());
-      const mayListOthers = !bornHere && known.some((relay) => !sync.hasHeard(relay, RELAY_LIST));
-      const result = await transport.query(
-        [{ authors: [pubkey], kinds: [kind], ...(d && { "#d": [d] }) }, ...(mayListOthers ? [lists] : [])],
-        {
-          relays: kind === 3 || DIRECTORY_KINDS.includes(kind) ? directory.searched() : undefined,
-          patient,
-        },
-      );
+      const mayHaveNewer = (relay: string): boolean =>
+        !timedOut.has(relay) && (sync.state(relay, kind) === "loading" || Boolean(writing && isUnheard(relay)));
+      const patient = !anyRelay && (known.some(mayHaveNewer) || !isSettled());
+      const mayListOthers = !keyMadeHere && known.some((relay) => !sync.hasHeard(relay, RELAY_LIST));
+      const filter = { authors: [pubkey], kinds: [kind], ...(d && { "#d": [d] }) };
+      const relays = kind === 3 || DIRECTORY_KINDS.includes(kind) ? directory.searched() : undefined;
+      const result = await transport.query(mayListOthers ? [filter, lists] : [filter], { relays, patient });
       for (const event of result.events) {
         if (event.kind !== kind || identifierOf(event) === d) await accept(event);
       }
       for (const relay of result.answered) {
-        waitedOut.delete(relay);
+        timedOut.delete(relay);
         if (!sync.hasHeard(relay, kind)) asked.add(`${relay} ${key}`);
       }
-      for (const { relay } of patient ? result.failed : []) waitedOut.add(relay);
+      for (const { relay } of patient ? result.failed : []) timedOut.add(relay);
       failed = result.failed;
     }
 
     const silent = own().filter(isUnheard);
     if (isSettled()) {
-      if (writing && !anyRelay && !madeUp.has(key)) silent.forEach(reportUnheard);
+      if (writing && !anyRelay && !fresh.has(key)) silent.forEach(reportUnheard);
       return;
     }
     const why = (relay: string): string =>
@@ -113,5 +110,5 @@ export async function openInquiry(network: Network, { mirror, sync, accept, newK
     );
   }
 
-  return { refresh, findLists, madeUp: (address) => void madeUp.add(addressKey(address)) };
+  return { refresh, findLists, markFresh: (address) => void fresh.add(addressKey(address)) };
 }

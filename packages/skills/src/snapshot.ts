@@ -6,10 +6,10 @@ import { readSkill } from "./codec.ts";
 import { type Pins, pinName } from "./pins.ts";
 import { PRIVATE_SKILL, PUBLIC_SKILL, parseAddress, type Skill, type SkillId, SOUL } from "./skill.ts";
 
-export const OLD_SOUL = 31120;
+export const LEGACY_SOUL = 31120;
 
 /** The skills at one moment. It never changes, so a run can keep the one it began with. */
-export interface Shelf {
+export interface SkillSnapshot {
   /** Those in force, in order. */
   adopted: readonly Skill[];
   /** The adopted ones by `d`. Our own comes before anyone else's of that name. */
@@ -26,7 +26,7 @@ export interface Shelf {
 }
 
 /** Returns a function that reads the skills out of the mirror. Each event is decrypted and parsed once. */
-export function shelfReader(host: Host, pins: Pins): () => Promise<Shelf> {
+export function createSnapshotReader(host: Host, pins: Pins): () => Promise<SkillSnapshot> {
   const { pubkey, store, records, warn } = host;
   let cache = new Map<string, Skill | undefined>();
 
@@ -67,7 +67,7 @@ export function shelfReader(host: Host, pins: Pins): () => Promise<Shelf> {
     const pinned: Skill[] = [];
     for (const id of others)
       pinned.push(...(await read(store.peek({ kind: RECORD, d: pinName(id) }), () => pins.get(id))));
-    const soul = own.find(({ d }) => d === SOUL) ?? (await read(store.list(OLD_SOUL).sort(newestFirst)[0]))[0];
+    const soul = own.find(({ d }) => d === SOUL) ?? (await read(store.list(LEGACY_SOUL).sort(newestFirst)[0]))[0];
     cache = kept;
 
     const byAddress = new Map([...own, ...pinned].map((skill) => [skill.address, skill]));

@@ -1,14 +1,14 @@
 import { type Host, identifierOf, RECORD, tagValue } from "@didactyl/nostr";
-import { DidactylError, keyedQueue, messageOf, onAbort, within } from "@didactyl/util";
+import { createListeners, DidactylError, keyedQueue, messageOf, onAbort, timerSlot, within } from "@didactyl/util";
 import { ADOPTION_LIST, editList } from "./adoption.ts";
-import { openPins, PIN_PREFIX, type Pins } from "./pins.ts";
-import { OLD_SOUL, type Shelf, shelfReader } from "./shelf.ts";
+import { createPins, PIN_PREFIX, type Pins } from "./pins.ts";
 import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, SOUL } from "./skill.ts";
-import { type SkillWriter, skillWriter } from "./writer.ts";
+import { createSnapshotReader, LEGACY_SOUL, type SkillSnapshot } from "./snapshot.ts";
+import { createSkillWriter, type SkillWriter } from "./writer.ts";
 
 const FIRST_LOOK_MS = 1500;
 const SIGNER_RETRY_MS = 5000;
-const KINDS = [PUBLIC_SKILL, PRIVATE_SKILL, OLD_SOUL, ADOPTION_LIST];
+const KINDS = [PUBLIC_SKILL, PRIVATE_SKILL, LEGACY_SOUL, ADOPTION_LIST];
 
 export interface SkillsOptions {
   /** Text from a file. It becomes the soul whenever it differs from what the file held before. */
@@ -19,14 +19,16 @@ export interface SkillsOptions {
 
 export interface Skills {
   /** The skills as they stand, with every change that the mirror has seen. */
-  shelf(): Promise<Shelf>;
+  snapshot(): Promise<SkillSnapshot>;
+  /** @deprecated Use `snapshot`. */
+  shelf(): Promise<SkillSnapshot>;
   /** The same, without waiting for a change that is still being read. */
-  peek(): Shelf;
+  peek(): SkillSnapshot;
   /** The text of the soul, or of a seed that has yet to be stored. */
-  soulText(shelf: Shelf): string | undefined;
+  soulText(snapshot: SkillSnapshot): string | undefined;
   /** Stores the seed if it is new. Rejects while that cannot be done. */
   storeSeed(): Promise<void>;
-  onChange(listener: (shelf: Shelf) => void): void;
+  onChange(listener: (snapshot: SkillSnapshot) => void): void;
   /** Takes a skill out of force. `erase` also deletes one of our own. */
   remove(skill: Pick<Skill, "kind" | "author" | "d">, erase?: "named" | "forever"): Promise<void>;
   writer: SkillWriter;
@@ -36,40 +38,36 @@ export interface Skills {
 export async function openSkills(host: Host, { seed, notify }: SkillsOptions): Promise<Skills> {
   const { pubkey, store, clock, stopping, warn } = host;
   const storage = host.storage("skills");
-  const writer = skillWriter(host);
-  const pins = openPins(host, (id) =>
+  const writer = createSkillWriter(host);
+  const pins = createPins(host, (id) =>
     notify(
       "The author of a skill that I adopted has changed it. I keep to the version that you approved. To take the " +
         `new one, ask me to adopt it again: ${JSON.stringify(addressOf(id))}`,
     ),
   );
-  const readShelf = shelfReader(host, pins);
+  const readSnapshot = createSnapshotReader(host, pins);
   const queue = keyedQueue();
-  const listeners: ((shelf: Shelf) => void)[] = [];
-  let current = await readShelf();
+  const changed = createListeners<[SkillSnapshot]>();
+  let current = await readSnapshot();
   let isStale = false;
-  let cancelRetry = (): void => {};
-  onAbort(stopping, () => cancelRetry());
+  const signerRetry = timerSlot(clock);
+  onAbort(stopping, signerRetry.clear);
 
-  function retryIfPartial(): void {
-    cancelRetry();
-    if (!current.isWhole && !stopping.aborted) cancelRetry = clock.after(SIGNER_RETRY_MS, invalidate);
-  }
-
-  const shelf = (): Promise<Shelf> =>
+  const snapshot = (): Promise<SkillSnapshot> =>
     queue.run("", async () => {
       if (!isStale) return current;
       isStale = false;
-      current = await readShelf();
-      retryIfPartial();
+      current = await readSnapshot();
+      signerRetry.clear();
+      if (!current.isWhole && !stopping.aborted) signerRetry.set(SIGNER_RETRY_MS, invalidate);
       void pins.follow(current.others);
-      for (const listener of listeners) listener(current);
+      changed.emit(current);
       return current;
     });
 
   function invalidate(): void {
     isStale = true;
-    shelf().catch((error) => warn("skill", messageOf(error)));
+    snapshot().catch((error) => warn("skill", messageOf(error)));
   }
 
   store.onChange((event) => {
@@ -78,7 +76,7 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
   });
   invalidate();
   await within(clock, FIRST_LOOK_MS, pins.follow(current.others));
-  await shelf();
+  await snapshot();
 
   // The hash is also kept in the soul, so that the same file in a new home does not undo the agent's own edits.
   const hash = seed && nameFor(seed.replace(/\r\n?/g, "\n").trim());
@@ -86,12 +84,13 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
   const needsSeed = (soul: Skill | undefined): boolean => isSeedNew && (!soul || tagValue(soul.body, SEEDED) !== hash);
 
   return {
-    shelf,
+    snapshot,
+    shelf: snapshot,
     writer,
     pins,
     peek: () => current,
     soulText: ({ soul }) => (needsSeed(soul) ? seed : (soul?.template ?? seed)),
-    onChange: (listener) => void listeners.push(listener),
+    onChange: changed.add,
     async storeSeed() {
       if (!isSeedNew || !seed || !hash || !host.signer.nip44) return;
       const soul = await writer.read(SOUL);
@@ -111,7 +110,7 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
       if (id.author !== pubkey) await pins.drop(id);
       else if (erase && own) await writer.erase(own, erase === "forever");
       invalidate();
-      await shelf();
+      await snapshot();
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Clock } from "@didactyl/util";
+import { type Clock, onAbort, timerSlot } from "@didactyl/util";
 
 export interface Wait<Value> {
   result: Promise<Value>;
@@ -18,11 +18,11 @@ export function waitFor<Value>(
   const result = new Promise<Value>((resolve, reject) => {
     settle = { resolve, reject };
   });
-  let cancel = (): void => {};
-  const abort = (): void => wait.reject(signal?.reason);
+  const timer = timerSlot(clock);
+  const stopListening = signal && onAbort(signal, () => wait.reject(signal.reason));
   function end(): void {
-    cancel();
-    signal?.removeEventListener("abort", abort);
+    timer.clear();
+    stopListening?.();
     onEnd?.();
   }
   const wait: Wait<Value> = {
@@ -35,12 +35,9 @@ export function waitFor<Value>(
       end();
       settle.reject(error);
     },
-    extend(delay) {
-      cancel();
-      cancel = clock.after(delay, () => wait.reject(late()));
-    },
+    extend: (delay) => timer.set(delay, () => wait.reject(late())),
   };
-  signal?.addEventListener("abort", abort);
+
   wait.extend(ms);
   return wait;
 }

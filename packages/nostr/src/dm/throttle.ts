@@ -1,15 +1,15 @@
-import type { Clock } from "@didactyl/util";
+import { type Clock, timerSlot } from "@didactyl/util";
 
 /** Wraps from strangers that a remote signer is asked to open: at once, and then each second. */
 const BURST = 100;
 const PER_SECOND = 5;
 const MAX_DEFERRED_CHARACTERS = 8 * 1024 * 1024;
 
-export interface Ration {
+export interface Throttle {
   /** Runs `open` now, or later if strangers have used up the ration. `open` says whether it was a stranger's. */
   submit(open: () => Promise<boolean>, size: number): Promise<void>;
   /** Nothing is deferred. */
-  isClear(): boolean;
+  isIdle(): boolean;
   stop(): void;
 }
 
@@ -18,13 +18,15 @@ export interface Ration {
  * the latest arrival first, so that an admin who writes during a flood is not last in line. When too many wait,
  * the oldest are left on the relay and `rescan` is called once there is room.
  */
-export function signerRation(clock: Clock, rescan: () => void): Ration {
+export function createThrottle(clock: Clock, rescan: () => void): Throttle {
   const deferred: { open(): Promise<boolean>; size: number }[] = [];
   let characters = 0;
   let tokens = BURST;
   let refilledAt = clock.now();
   let dropped = false;
-  let cancel: (() => void) | undefined;
+  const timer = timerSlot(clock);
+  /** True from when a wrap is deferred until all deferred ones have been opened. */
+  let draining = false;
   let stopped = false;
 
   function hasToken(): boolean {
@@ -38,34 +40,36 @@ export function signerRation(clock: Clock, rescan: () => void): Ration {
     if (!(await open())) tokens++;
   }
 
-  async function work(): Promise<void> {
+  async function drain(): Promise<void> {
     while (!stopped && hasToken()) {
       const next = deferred.pop();
       if (!next) break;
       characters -= next.size;
       await spend(next.open).catch(() => (dropped = true));
     }
-    cancel = deferred.length > 0 && !stopped ? clock.after(1000 / PER_SECOND, work) : undefined;
-    if (cancel || !dropped || stopped) return;
+    draining = deferred.length > 0 && !stopped;
+    if (draining) timer.set(1000 / PER_SECOND, drain);
+    if (draining || !dropped || stopped) return;
     dropped = false;
     rescan();
   }
 
   return {
     async submit(open, size) {
-      if (!cancel && hasToken()) return spend(open);
+      if (!draining && hasToken()) return spend(open);
       deferred.push({ open, size });
       characters += size;
       while (characters > MAX_DEFERRED_CHARACTERS) {
         characters -= deferred.shift()?.size ?? 0;
         dropped = true;
       }
-      cancel ??= clock.after(1000 / PER_SECOND, work);
+      if (!draining) timer.set(1000 / PER_SECOND, drain);
+      draining = true;
     },
-    isClear: () => !cancel,
+    isIdle: () => !draining,
     stop() {
       stopped = true;
-      cancel?.();
+      timer.clear();
     },
   };
 }
