@@ -2,11 +2,11 @@ import { parseTemplate, type Role, type Section } from "./template.ts";
 
 const MAX_DEPTH = 8;
 const MAX_VARIABLES = 5000;
-/** For templates and values together. The payload has its own limit where it comes in, and is never cut. */
+/** The limit for templates and variables' values together. The payload's first use is not counted, and is never cut. */
 const MAX_CHARACTERS = 200_000;
 const POINTER = "(see the user message)";
 
-/** One that is passed again is not parsed again. */
+/** An author's text with `{{variables}}`. Parsing is cached by object, so pass the same object each time. */
 export interface Template {
   /** What a variable would call it, so that it cannot include itself. */
   readonly name: string;
@@ -15,13 +15,17 @@ export interface Template {
 
 const parsedBefore = new WeakMap<Template, Section[]>();
 
-/** A template is an author's text and is expanded in turn. A value is inserted as it is. */
+/**
+ * What a variable stands for. A `template` is an author's text, and its own variables are expanded. A `value` is
+ * inserted as it is, and is `foreign` if someone untrusted may have written it.
+ */
 export type Resolution = { template: string } | { value: string; foreign: boolean };
 
 export interface Assembly {
   title: string;
-  /** Layer 1, in order. */
+  /** The instructions, in order. They form the system text, apart from sections that follow a `user:` line. */
   templates: Template[];
+  /** The input of the run, such as a DM's text. `{{message}}` stands for it. */
   payload: string;
   /** Called at most once for a name, and only for names that an author wrote. */
   resolve(name: string): Resolution | undefined | Promise<Resolution | undefined>;
@@ -34,35 +38,49 @@ export interface Assembled {
   warnings: string[];
 }
 
-/** Builds the two texts of a prompt. The payload and foreign values land in `user`, whatever the templates say. */
+/**
+ * Builds the two texts of a prompt. The payload and foreign values land in `user`, whatever the templates say.
+ *
+ * @example
+ * const { system, user } = await assemble({
+ *   title: "Assistant",
+ *   templates: [{ name: "soul", text: "Be brief. Today is {{date}}." }],
+ *   payload: "What day is it?",
+ *   resolve: (name) => (name === "date" ? { value: "Monday", foreign: false } : undefined),
+ * });
+ */
 export async function assemble({ title, templates, payload, resolve }: Assembly): Promise<Assembled> {
   const resolved = new Map<string, Resolution | undefined>();
   const included = new Map<string, Section[]>();
   const moved = new Map<string, string>();
   const warnings = new Set<string>();
-  let room = MAX_CHARACTERS;
+  let charactersLeft = MAX_CHARACTERS;
   let variables = 0;
   let payloadPlaced = false;
 
-  function within(text: string): string {
-    const kept = text.length <= room ? text : text.slice(0, room).replace(/[\ud800-\udbff]$/, "");
-    room = kept === text ? room - text.length : 0;
-    if (room === 0) warnings.add(`The prompt was cut at ${MAX_CHARACTERS} characters.`);
+  /** As much of the text as `MAX_CHARACTERS` still allows. */
+  function fit(text: string): string {
+    const kept = text.length <= charactersLeft ? text : text.slice(0, charactersLeft).replace(/[\ud800-\udbff]$/, "");
+    charactersLeft = kept === text ? charactersLeft - text.length : 0;
+    if (charactersLeft === 0) warnings.add(`The prompt was cut at ${MAX_CHARACTERS} characters.`);
     return kept;
   }
 
-  /** Gives the text for where the variable stands. What belongs to the other role is added to `other`. */
+  /**
+   * The text that replaces a variable. `path` names the templates being expanded, to stop cycles. Sections of an
+   * included template that belong to the other role are added to `other`.
+   */
   async function variable(name: string, role: Role, path: string[], other: Record<Role, string[]>): Promise<string> {
     if (name === "message" && role === "user" && !payloadPlaced) {
       payloadPlaced = true;
       return payload;
     }
-    if (room === 0) return "";
+    if (charactersLeft === 0) return "";
     if (++variables > MAX_VARIABLES || path.length > MAX_DEPTH) {
       warnings.add(`Variables past ${MAX_VARIABLES} in number or ${MAX_DEPTH} in depth were left empty.`);
       return "";
     }
-    if (name === "message") return within(role === "user" ? payload : POINTER);
+    if (name === "message") return fit(role === "user" ? payload : POINTER);
     if (path.includes(name)) return "";
     if (!resolved.has(name)) resolved.set(name, await resolve(name));
     const found = resolved.get(name);
@@ -72,23 +90,23 @@ export async function assemble({ title, templates, payload, resolve }: Assembly)
       included.set(name, sections);
       return expand(sections, role, [...path, name], other);
     }
-    if (!found.foreign || role === "user") return within(found.value);
-    if (!moved.has(name)) moved.set(name, within(found.value));
-    return within(`(see "${name}" in the user message)`);
+    if (!found.foreign || role === "user") return fit(found.value);
+    if (!moved.has(name)) moved.set(name, fit(found.value));
+    return fit(`(see "${name}" in the user message)`);
   }
 
   async function expand(
     sections: Section[],
-    home: Role,
+    outerRole: Role,
     path: string[],
     other: Record<Role, string[]>,
   ): Promise<string> {
     const here: string[] = [];
-    for (const { role = home, parts } of sections) {
+    for (const { role = outerRole, parts } of sections) {
       let filled = "";
       for (const [index, part] of parts.entries())
-        filled += index % 2 ? await variable(part, role, path, other) : within(part);
-      (role === home ? here : other[role]).push(filled);
+        filled += index % 2 ? await variable(part, role, path, other) : fit(part);
+      (role === outerRole ? here : other[role]).push(filled);
     }
     return here.join("\n\n");
   }

@@ -16,7 +16,12 @@ function lines(value: unknown, depth: number): string[] {
   });
 }
 
-/** A JSON value as a nested list. An object with one field is that field's value. */
+/**
+ * A JSON value as a nested list. An object with one field is that field's value.
+ *
+ * @example
+ * toMarkdown({ name: "Ada", age: 36 }); // "- name: Ada\n- age: 36"
+ */
 export function toMarkdown(value: unknown): string {
   const fields = isScalar(value) || Array.isArray(value) ? [] : Object.values(value as object);
   return lines(fields.length === 1 ? fields[0] : value, 0).join("\n");

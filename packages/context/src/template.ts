@@ -12,7 +12,10 @@ const ROLE_LINE = /^\s*(system|user)\s*:\s*$/i;
 const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})(.*)$/;
 const HEADING = /^( {0,3})(#{1,5})(?=\s|$)/;
 
-/** Settles roles and headings. This is the only place where text is scanned, and it sees only what an author wrote. */
+/**
+ * Splits a template at its `system:` and `user:` lines, moves its headings one level down, and finds its variables.
+ * Only an author's text is parsed, never an inserted value, so a value cannot add a role or a variable.
+ */
 export function parseTemplate(text: string): Section[] {
   const sections: { role: Role | undefined; lines: string[] }[] = [{ role: undefined, lines: [] }];
   let fence: string | undefined;
@@ -41,7 +44,12 @@ export function parseTemplate(text: string): Section[] {
     }));
 }
 
-/** The names between `{{` and `}}`, once each. */
+/**
+ * The names between `{{` and `}}`, once each.
+ *
+ * @example
+ * variablesIn("Answer {{message}} in the style of {{ soul }}."); // ["message", "soul"]
+ */
 export function variablesIn(template: string): string[] {
   return [...new Set(parseTemplate(template).flatMap(({ parts }) => parts.filter((_, index) => index % 2)))];
 }

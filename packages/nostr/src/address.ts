@@ -2,7 +2,13 @@ import { DidactylError, isPrivateHost, union } from "@didactyl/util";
 
 import type { Transport } from "./transport.ts";
 
-/** One spelling for a relay's URL, however it was typed. Without a scheme it is wss, or ws on a private network. */
+/**
+ * One spelling for a relay's URL, however it was typed. Without a scheme it is wss, or ws on a private network.
+ *
+ * @example
+ * parseRelayUrl("Relay.Example.com/"); // "wss://relay.example.com"
+ * parseRelayUrl("localhost:7777"); // "ws://localhost:7777"
+ */
 export function parseRelayUrl(text: string): string {
   const typed = text.trim().replace(/^http(s?):\/\//i, "ws$1://");
   const full = typed.includes("://") ? typed : `wss://${typed}`;
@@ -15,7 +21,12 @@ export function parseRelayUrl(text: string): string {
   return `${url.protocol}//${url.host}${url.pathname.replace(/\/+$/, "")}${url.search}`;
 }
 
-/** The distinct, well-formed relays among URLs that came from outside. */
+/**
+ * The distinct, well-formed relays among URLs that came from outside.
+ *
+ * @example
+ * relayUrls(["relay.example.com", "wss://relay.example.com/", "not a relay"]); // ["wss://relay.example.com"]
+ */
 export function relayUrls(texts: string[]): string[] {
   const urls = texts.flatMap((text) => {
     try {

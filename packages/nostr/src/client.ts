@@ -20,7 +20,7 @@ import { tagValues } from "./events.ts";
 import { describeFailures, type Network, openNetwork } from "./network.ts";
 import type { RelayStatus, Transport } from "./transport.ts";
 
-/** What fits in one event. An agent would take each part of a longer text as a message of its own. */
+/** The most text that fits in one event. Longer text is refused: an agent would answer each part separately. */
 const MAX_MESSAGE_BYTES = 26_000;
 
 const OWN_RELAYS = { route: { to: "own" } } as const;
@@ -48,7 +48,7 @@ export interface ChatMessage {
   createdAt: number;
   /** The id of the message that it answers. */
   replyTo?: string;
-  /** All that it answers: the answer to /stop also settles the messages that it stopped. */
+  /** The ids of all messages that it answers. The answer to /stop also names the messages that were stopped. */
   answers: string[];
 }
 
@@ -66,6 +66,16 @@ export interface DmClient {
   listenTo(pubkey: string): void;
 }
 
+/**
+ * Makes a client that exchanges DMs with agents, by NIP-17, or by NIP-04 if the signer lacks NIP-44.
+ *
+ * @example
+ * const client = createDmClient({ signer, transport: relayPool(["wss://relay.example.com"]) });
+ * await client.start();
+ * const answer = await client.ask(agentNpub, "What is new?", AbortSignal.timeout(60_000));
+ * console.log(answer.text);
+ * await client.stop();
+ */
 export function createDmClient({ clock = systemClock, since, direct, ...options }: DmClientOptions): DmClient {
   const correspondents = new Set<string>();
   const received = createListeners<[ChatMessage]>();
@@ -76,7 +86,7 @@ export function createDmClient({ clock = systemClock, since, direct, ...options 
   const sent = new Set<string>();
   let listed: string[] = [];
 
-  /** An agent answers on the relays that our lists name or, if there are none, on its own. */
+  /** Listens where answers will arrive: on the relays that our lists name or, if there are none, on the agent's. */
   async function followLists(): Promise<void> {
     if (!running || direct) return;
     const { network, inbox } = running;
@@ -96,7 +106,8 @@ export function createDmClient({ clock = systemClock, since, direct, ...options 
     seen.set(part.id, true);
     const message = join(part);
     const answers = tagValues(part, "e");
-    // The look-back allows for the other side's clock, and would otherwise replay the end of an earlier chat.
+    // We subscribe from a little before the start, in case the sender's clock is slow. So that an earlier chat is not
+    // replayed, a message dated before the start counts only if it answers one that we sent.
     const isNew = message && (message.createdAt > startedAt || answers.some((id) => sent.has(id)));
     if (!isNew) return;
     const { id, from, text, createdAt } = message;

@@ -36,7 +36,7 @@ export {
   readRows,
   /** @deprecated Import it from `@didactyl/util`. */
   seconds,
-  /** @deprecated Import it from `@didactyl/util`. */
+  /** @deprecated Use `prefixedStorage` from `@didactyl/util`. */
   storageCorner,
   /** @deprecated Import it from `@didactyl/util`. */
   systemClock,

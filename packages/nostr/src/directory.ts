@@ -1,3 +1,9 @@
+// Finds which relays a person uses: their read and write relays (NIP-65, kind 10002) and their DM relays (NIP-17, kind
+// 10050).
+//
+// The admins' lists and follows (NIP-02, kind 3) are subscribed to and saved, so they are known at the next start even
+// if no relay answers. Anyone else's lists are fetched on demand and cached for a few minutes.
+
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError, readRows, seconds, union } from "@didactyl/util";
 import QuickLRU from "quick-lru";
@@ -10,7 +16,7 @@ const FOLLOWS = 3;
 const RELAY_LIST = 10002;
 const INBOX_LIST = 10050;
 const CACHE_MS = 5 * 60_000;
-/** For "no inbox list" while a relay that might hold one was away. */
+/** How long "this person has no DM relays" is cached if a relay that might hold the list did not answer. */
 const UNSURE_CACHE_MS = 10_000;
 /** Relays used from one list. NIP-65 asks for 2 to 4, and a list may be hostile. */
 const MAX_LISTED = 8;
@@ -23,7 +29,7 @@ export interface RelayLists {
   write: string[];
 }
 
-/** Finds where people are. The admins' lists are kept current, and the last known ones are kept on disk. */
+/** Looks up people's relay lists, and keeps the admins' lists and follows current. */
 export interface Directory {
   /** Our relays and the lookup relays. */
   searched(): string[];
@@ -35,11 +41,19 @@ export interface Directory {
   adminRelays(): RelayLists;
   /** Whether the config or an admin's list names this relay. */
   trusts(relay: string): boolean;
-  /** Resolves once their lists are in, or the relays have had `patienceMs`. */
+  /**
+   * Subscribes to these people's lists. Resolves once they have arrived, or the relays were silent for `patienceMs`.
+   */
   setAdmins(pubkeys: string[], patienceMs: number): Promise<void>;
 }
 
-/** The relays named by the newest kind 10002 and 10050 among one person's events. */
+/**
+ * The relays named by the newest kind 10002 and 10050 among one person's events.
+ *
+ * @example
+ * const { events } = await transport.query([{ authors: [pubkey], kinds: [10002, 10050] }]);
+ * const { inbox, read, write } = relayListsIn(events);
+ */
 export function relayListsIn(events: NostrEvent[], max = MAX_LISTED): RelayLists {
   const sorted = events.toSorted(newestFirst);
   const tagsOf = (wanted: number): string[][] => sorted.find(({ kind }) => kind === wanted)?.tags ?? [];
@@ -73,6 +87,7 @@ export async function openDirectory(
     [FOLLOWS, RELAY_LIST, INBOX_LIST].flatMap((kind) => kept.get(`${pubkey}/${kind}`) ?? []);
   const isCurrent = ({ created_at }: NostrEvent): boolean => created_at <= seconds(clock) + MAX_CLOCK_SKEW;
 
+  /** Derives the follows and the admins' relays from the saved events. */
   function recompute(): void {
     const followed = admins.flatMap((admin) => tagValues(kept.get(`${admin}/${FOLLOWS}`) ?? { tags: [] }, "p"));
     follows = new Set(followed.filter((key) => /^[0-9a-f]{64}$/.test(key)));
@@ -116,6 +131,7 @@ export async function openDirectory(
     before?.stop();
   }
 
+  /** Waits for the subscription to catch up, and for any that replaces it meanwhile. */
   async function settled(): Promise<void> {
     for (let current: Watch | undefined; current !== watching; await current?.settled) current = watching;
   }

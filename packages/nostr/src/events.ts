@@ -6,15 +6,32 @@ import type { Filter } from "./transport.ts";
 /** How far ahead of our clock someone else's event may be dated, in seconds. */
 export const MAX_CLOCK_SKEW = 15 * 60;
 
+/**
+ * The first value of each tag of this name.
+ *
+ * @example
+ * tagValues({ tags: [["t", "nostr"], ["t", "ai"]] }, "t"); // ["nostr", "ai"]
+ */
 export function tagValues({ tags }: Pick<EventTemplate, "tags">, name: string): string[] {
   return tags.flatMap(([key, value]) => (key === name && value !== undefined ? [value] : []));
 }
 
+/**
+ * The first value of the first tag of this name.
+ *
+ * @example
+ * const title = tagValue(event, "title") ?? "Untitled";
+ */
 export function tagValue({ tags }: Pick<EventTemplate, "tags">, name: string): string | undefined {
   return tags.find(([key]) => key === name)?.[1];
 }
 
-/** NIP-01's order, in which the first version of a replaceable event is the winner. */
+/**
+ * Sorts by date and then by lowest id. Of two versions of a replaceable event, NIP-01 keeps the one that sorts first.
+ *
+ * @example
+ * const [current] = versions.toSorted(newestFirst);
+ */
 export function newestFirst(a: NostrEvent, b: NostrEvent): number {
   return b.created_at - a.created_at || (a.id < b.id ? -1 : Number(a.id > b.id));
 }

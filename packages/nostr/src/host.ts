@@ -19,13 +19,13 @@ export interface Host extends Omit<Runtime, "storage"> {
   store: Store;
   records: Records;
   directory: Pick<Directory, "searched" | "listsOf" | "follows">;
-  /** Hands signed events to the outbox, and reports the first attempt at the first parcel. */
+  /** Hands signed events to the outbox, which retries them. Resolves with how the first parcel's first attempt went. */
   send(parcels: Parcel[]): Promise<Report>;
   /** Signs a DM for `send`. Without a protocol it takes the one that the recipient is known to read. */
   compose(draft: Omit<Draft, "protocol"> & { protocol?: Protocol }): Promise<Composed>;
-  /** Guarded: for URLs that come from the model or from outside events. */
+  /** For URLs that come from the model or from other people's events. The app can restrict where it may connect. */
   fetch: typeof fetch;
-  /** A corner of local storage. Name it after the pack. */
+  /** Local storage for one pack alone. Pass the pack's name. */
   storage(name: string): LocalStorage;
   /** The settings that packs act on. They hold no secret. */
   settings(): { timezone: string; blossomServers: string[]; mints: string[] };

@@ -8,13 +8,14 @@ import type { RelayStatus, Report } from "./transport.ts";
 const FLUSH_MS = 3000;
 
 export interface NetworkOptions extends Omit<Runtime, "pubkey" | "stopping"> {
+  /** Relays besides our own on which to look for people's relay lists. */
   lookupRelays?: string[];
   onStatus?(status: RelayStatus): void;
   /** An admin's follows or relay lists changed. */
   onPeopleChange?(): void;
 }
 
-/** One key's presence on Nostr: an open transport, where people are, and what is on its way to them. */
+/** All that one key needs to use Nostr: an open transport, a directory of people's relays, and an outbox. */
 export interface Network extends Runtime {
   directory: Directory;
   outbox: Outbox;
@@ -22,6 +23,20 @@ export interface Network extends Runtime {
   close(): Promise<void>;
 }
 
+/**
+ * Opens the transport, and resumes sending whatever the outbox in `storage` still holds.
+ *
+ * @example
+ * const network = await openNetwork({
+ *   signer,
+ *   transport: relayPool(["wss://relay.example.com"]),
+ *   storage: memoryStorage(),
+ *   clock: systemClock,
+ *   warn: (code, message) => console.warn(code, message),
+ * });
+ * await network.outbox.add([{ events: [signedNote], route: { to: "own" } }]);
+ * await network.close();
+ */
 export async function openNetwork(given: NetworkOptions): Promise<Network> {
   const { lookupRelays = [], onStatus, onPeopleChange, ...options } = given;
   const { signer, transport, curve } = options;
@@ -58,6 +73,13 @@ export async function openNetwork(given: NetworkOptions): Promise<Network> {
   };
 }
 
+/**
+ * Each failed relay with its reason, as one line for an error message.
+ *
+ * @example
+ * const report = await transport.publish(event);
+ * if (report.answered.length === 0) console.error(describeFailures(report));
+ */
 export function describeFailures({ failed }: Pick<Report, "failed">): string {
   return (
     failed.map(({ relay, reason }) => (relay ? `${relay}: ${reason}` : reason)).join("; ") || "there are no relays"

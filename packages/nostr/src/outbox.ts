@@ -1,3 +1,12 @@
+// The outbox publishes signed events (NIP-01) and retries them, across restarts, until relays accept them.
+//
+// Its unit is the parcel: events that must arrive in order, such as the parts of a long DM, with a route that says
+// where they go (routes.ts). A parcel is saved before it is sent, so a retry sends the same event ids, and nobody sees
+// a message twice. Each attempt resolves the route anew, and sends each relay the events that it lacks.
+//
+// A parcel is deleted once every relay has it, or one has it and the others have refused or been tried for a day. One
+// that no relay has is kept until it expires or, unless it has `insist`, all of them refuse it permanently.
+
 import { eventSchema } from "@didactyl/signer-interface";
 import {
   backoff,
@@ -18,7 +27,7 @@ import { type Route, routeSchema } from "./routes.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Report } from "./transport.ts";
 
-/** Once one relay has a parcel, the others are tried for this long, and for this many parcels. */
+/** Once one relay has a parcel, the others are given up after this long, or when the outbox holds `MAX_ENTRIES`. */
 const KEEP_TRYING_SECONDS = DAY;
 const MAX_ENTRIES = 1000;
 const RESUME_MS = 5000;
@@ -39,20 +48,21 @@ const parcelSchema = z.object({
 });
 const rowSchema = parcelSchema.extend({ at: z.number() });
 
+/** Signed events to publish in order, with where to send them and how long to keep trying. */
 export type Parcel = z.output<typeof parcelSchema>;
 
 /** Signed events on their way out. Each is on disk before it is published, so a retry sends the very same event. */
 export interface Outbox {
   /**
-   * Records the parcels, and `changes` in the same atomic write, and starts on them. `report` gives the first
-   * attempt at the first parcel: with nothing answered and a temporary failure, it is still being tried.
+   * Saves the parcels, and `changes` in the same atomic write, and starts sending. `report` tells how the first attempt
+   * at the first parcel went. If no relay answered and a failure is temporary, the outbox is still trying.
    */
   add(parcels: Parcel[], changes?: Changes): Promise<{ report(): Promise<Report> }>;
   /** Tries everything now, as when a relay has come back. */
   retry(relay?: string): void;
   /** Parcels that no relay has taken. */
   unsent(): number;
-  /** Whether the parcel under this key is held back, so that no relay has seen it. */
+  /** Whether the parcel under this key is waiting for its first attempt, so that no relay has seen it. */
   isHeld(key: string): boolean;
   /** Sends what is held back or waiting, and gives it up to `ms`. */
   flush(ms: number): Promise<void>;
@@ -65,9 +75,14 @@ interface Entry {
   /** How many of the events each relay has taken. */
   progress: Map<string, number>;
   refused: Set<string>;
+  /** The delivery that is under way to each relay. */
   inFlight: Map<string, Promise<Refusal>>;
+  /** At least one relay has all of its events. */
   taken: boolean;
-  /** Its sender may have been told that it will go out by itself, so final refusals end it only after a day. */
+  /**
+   * It has failed temporarily or outlived a restart, so its sender may have been told that it will go out later.
+   * Permanent refusals then end it only after a day.
+   */
   promised: boolean;
   held: boolean;
   failures: number;
@@ -190,7 +205,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
   for (const [key, row] of rows.sort(([, a], [, b]) => a.at - b.at)) {
     const entry = Object.assign(track(key, row), { promised: true });
     if (seconds(clock) > (row.expires ?? Number.POSITIVE_INFINITY)) drop(entry);
-    // A connecting relay of ours starts it sooner. The recipient's may be up while all of ours are down.
+    // It is sent sooner if one of our relays connects. The timer covers the case that only the recipient's are up.
     else entry.timer.set(RESUME_MS, () => void attempt(entry));
   }
   onAbort(stopping, () => {
@@ -203,7 +218,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
         key: parcel.key ?? parcel.events[0]?.id ?? "",
         row: { ...parcel, at: clock.now() },
       }));
-      // Admitted before the write, so that a parcel which this replaces cannot delete the new row when it ends.
+      // Tracked before the write, so that an older parcel with the same key cannot finish and delete the new row.
       const tracked = keyed.map(({ key, row }) => Object.assign(track(key, row), { held: true }));
       try {
         await storage.write({

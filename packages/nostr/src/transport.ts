@@ -1,5 +1,6 @@
 import type { Curve, NostrEvent, Signer } from "@didactyl/signer-interface";
 
+/** A NIP-01 filter, with NIP-50's `search`. */
 export interface Filter {
   ids?: string[];
   kinds?: number[];
@@ -33,7 +34,7 @@ export interface RequestOptions {
 export interface QueryOptions extends RequestOptions {
   /** Page past the relays' caps until nothing older is left, or each filter's `limit` is reached. */
   page?: boolean;
-  /** Wait the full deadline for every relay. Otherwise the rest get a second once one has answered. */
+  /** Wait for every relay until the deadline. Otherwise, once one has answered, the others get one more second. */
   patient?: boolean;
 }
 
@@ -45,7 +46,7 @@ export interface Subscription {
   alsoOn?: string[];
   /** False drops an event before its signature is checked. The id is known to be its hash. */
   wants?(event: NostrEvent, relay: string): boolean | Promise<boolean>;
-  /** Gets verified events that match. The next one from that relay waits for the promise. */
+  /** Gets verified events that match. That relay's next event is held back until the returned promise resolves. */
   onEvent(event: NostrEvent, source: { relay: string; live: boolean }): void | Promise<void>;
   /** All stored events were handled. `whole` is false if the relay holds more than can be paged out of it. */
   onCaughtUp?(relay: string, whole: boolean): void;
@@ -60,6 +61,7 @@ export interface RelayStatus {
   reason?: string;
 }
 
+/** What a transport is given when it is opened. */
 export interface Session {
   /** Answers NIP-42 challenges. */
   signer: Signer;
@@ -69,11 +71,11 @@ export interface Session {
   onStatus?(status: RelayStatus): void;
 }
 
-/** Moves events. Its methods report failure per relay and do not reject. */
+/** Publishes and fetches events. Its methods report failure for each relay and do not reject. */
 export interface Transport {
   open(session: Session): void;
   close(): void;
-  /** Its own relays. */
+  /** The state of each of its own relays: those that it keeps connected and uses unless a request names others. */
   status(): RelayStatus[];
   setRelays(urls: string[]): void;
   publish(event: NostrEvent, options?: RequestOptions): Promise<Report>;

@@ -14,7 +14,7 @@ export interface Watch {
 export function watch(transport: Transport, subscription: Subscription, clock: Clock, patienceMs: number): Watch {
   const pending = new Set([...ownRelayUrls(transport), ...relayUrls(subscription.alsoOn ?? [])]);
   const started = clock.now();
-  /** Relays that have yet to catch up, and sent something in this stretch. */
+  /** Relays that are still catching up and sent an event in the current `patienceMs`. They earn another wait. */
   const active = new Set<string>();
   const timer = timerSlot(clock);
   let settle = (): void => {};
@@ -34,7 +34,7 @@ export function watch(transport: Transport, subscription: Subscription, clock: C
     if (pending.size === 0) settle();
   };
   wait();
-  finished("");
+  if (pending.size === 0) settle();
   const unsubscribe = transport.subscribe({
     ...subscription,
     onEvent(event, source) {

@@ -26,11 +26,23 @@ export const unsignedEventSchema = z.object({
 /** The shape of a signed event. Passing it says nothing about the signature: see `isAuthentic`. */
 export const eventSchema = unsignedEventSchema.extend({ id: hex32, sig: z.string().regex(/^[0-9a-f]{128}$/) });
 
+/**
+ * The NIP-01 id of an event, in hex.
+ *
+ * @example
+ * const id = eventId({ pubkey, kind: 1, created_at: 1_700_000_000, tags: [], content: "Hello" });
+ */
 export function eventId(event: EventTemplate & { pubkey: string }): string {
   return bytesToHex(eventHash(event));
 }
 
-/** Whether the id is the event's hash and the author signed it. Nothing is cached on the object. */
+/**
+ * Whether the id is the event's hash and the author signed it. Nothing is cached on the object.
+ *
+ * @example
+ * const event = eventSchema.parse(JSON.parse(text));
+ * if (!isAuthentic(event)) throw new Error("The event is forged.");
+ */
 export function isAuthentic(event: NostrEvent, curve?: Curve): boolean {
   return eventId(event) === event.id && signsId(event, curve);
 }

@@ -14,7 +14,13 @@ export interface KeySignerOptions {
   curve?: Curve;
 }
 
-/** A signer for a secret key held in this process: an nsec, hex or 32 bytes. */
+/**
+ * A signer for a secret key held in this process: an nsec, hex or 32 bytes.
+ *
+ * @example
+ * const signer = keySigner("nsec1…");
+ * const note = await signer.signEvent({ kind: 1, created_at: 1_700_000_000, tags: [], content: "Hello" });
+ */
 export function keySigner(
   secretKey: string | Uint8Array,
   { curve = pureCurve }: KeySignerOptions = {},

@@ -5,7 +5,12 @@ import { type DecodedResult, decode } from "nostr-tools/nip19";
 
 const HEX_KEY = /^[0-9a-f]{64}$/;
 
-/** Drops what typing and pasting add to a key or an id: spaces, quotes, `@`, a `nostr:` prefix, capitals. */
+/**
+ * Drops what typing and pasting add to a key or an id: spaces, quotes, `@`, a `nostr:` prefix, capitals.
+ *
+ * @example
+ * bareIdentifier(' "nostr:NPUB1ABC" '); // "npub1abc"
+ */
 export function bareIdentifier(text: string): string {
   return text
     .replace(/[\s\p{Cf}"'`“”‘’<>]/gu, "")
@@ -13,7 +18,13 @@ export function bareIdentifier(text: string): string {
     .replace(/^@?((web\+)?nostr:(\/\/)?)?/, "");
 }
 
-/** Decodes a NIP-19 string as people paste it, or gives undefined. */
+/**
+ * Decodes a NIP-19 string as people paste it, or gives undefined.
+ *
+ * @example
+ * const decoded = decodeNip19("nostr:naddr1…");
+ * if (decoded?.type === "naddr") console.log(decoded.data.identifier);
+ */
 export function decodeNip19(text: string): DecodedResult | undefined {
   try {
     return decode(bareIdentifier(text));
@@ -22,7 +33,12 @@ export function decodeNip19(text: string): DecodedResult | undefined {
   }
 }
 
-/** Reads hex, npub or nprofile into hex. The error never repeats the input, which may be a secret. */
+/**
+ * Reads hex, npub or nprofile into hex. The error never repeats the input, which may be a secret.
+ *
+ * @example
+ * const hex = parsePublicKey("npub1…");
+ */
 export function parsePublicKey(text: string): string {
   const bare = bareIdentifier(text);
   if (/^(nsec|ncryptsec)1/.test(bare)) {
@@ -39,7 +55,12 @@ export function parsePublicKey(text: string): string {
   );
 }
 
-/** Reads an nsec, hex or raw bytes. The error never repeats the input. */
+/**
+ * Reads an nsec, hex or raw bytes. The error never repeats the input.
+ *
+ * @example
+ * const bytes = parseSecretKey("nsec1…");
+ */
 export function parseSecretKey(secret: string | Uint8Array): Uint8Array {
   const bytes = typeof secret === "string" ? secretFromText(bareIdentifier(secret)) : secret;
   if (bytes && secp256k1.utils.isValidSecretKey(bytes)) return bytes;

@@ -23,7 +23,14 @@ export interface Nip07Options {
 const wordsSchema = z.union([z.string(), z.object({ message: z.string() }).transform(({ message }) => message)]);
 const failureSchema = z.object({ error: wordsSchema });
 
-/** A signer for `window.nostr`, bound to the account that the extension names first. */
+/**
+ * A signer for a browser extension's `window.nostr` (NIP-07). It keeps to the first account that the extension names,
+ * and rejects with `signer_unavailable` while the extension is locked or on another account.
+ *
+ * @example
+ * const signer = nip07Signer(window.nostr);
+ * const pubkey = await signer.getPublicKey();
+ */
 export function nip07Signer(
   given: Signer | undefined,
   { timeoutMs = 60_000, clock = systemClock }: Nip07Options = {},
@@ -34,7 +41,7 @@ export function nip07Signer(
   const extension = given;
   let account: string | undefined;
 
-  // The signal stays here: extensions copy their arguments to another process, which a signal does not survive.
+  // The signal is not passed on: extensions copy their arguments to another process, and a signal cannot be copied.
   function call(work: () => Promise<unknown>, signal?: AbortSignal): Promise<unknown> {
     const late = (): Error => unavailable("The extension did not answer. Unlock it, and approve the request.");
     const wait = waitFor<unknown>(clock, { ms: timeoutMs, late, signal });

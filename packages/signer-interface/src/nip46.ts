@@ -1,3 +1,14 @@
+// NIP-46: signing with a key that stays in another program, the "bunker".
+//
+// The app has a key of its own, the client key. It sends the bunker JSON requests, such as `sign_event`, as encrypted
+// kind 24133 events through relays, and gets answers the same way. The bunker's key need not be the user's, so we ask
+// for that with `get_public_key`.
+//
+// Either side can start the pairing: the bunker shows a `bunker://` link (`connectBunker`), or the app shows a
+// `nostrconnect://` link (`inviteBunker`). Both give a session to store and pass to `resumeBunker` later.
+//
+// nip46/channel.ts matches answers to requests and resends lost ones. nip46/relay.ts keeps one relay connected.
+
 import { DidactylError, oneLine, parseJson } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
@@ -13,6 +24,7 @@ export type { BunkerOptions } from "./nip46/channel.ts";
 export { type BunkerLink, parseBunkerLink } from "./nip46/link.ts";
 
 const PERMISSIONS = "get_public_key,sign_event,nip04_encrypt,nip04_decrypt,nip44_encrypt,nip44_decrypt";
+/** After `connect` fails, how long we wait for `get_public_key` to show that we were paired already. */
 const SECOND_CHANCE_MS = 3000;
 const hexKey = unsignedEventSchema.shape.pubkey;
 
@@ -66,7 +78,7 @@ function signerOn(channel: Channel, session: BunkerSession, { curve }: BunkerOpt
   };
 }
 
-/** Opens a channel for `handshake`, which gives the two keys, and closes it if that fails. */
+/** Opens a channel and runs `handshake`, which gives the bunker's key and the user's. Closes it if that fails. */
 function pair(
   relays: string[],
   options: PairingOptions,
@@ -92,7 +104,13 @@ function pair(
   return { clientPubkey: channel.clientPubkey, signer };
 }
 
-/** Pairs with the bunker of a `bunker://` link. */
+/**
+ * Pairs with the bunker of a `bunker://` link.
+ *
+ * @example
+ * const signer = await connectBunker("bunker://…", { WebSocket, clientKey, onAuthUrl: (url) => console.log(url) });
+ * await storage.write({ session: JSON.stringify(signer.session) });
+ */
 export async function connectBunker(link: string, options: PairingOptions): Promise<BunkerSigner> {
   const { bunker, relays, secret } = parseBunkerLink(link);
   const { signal, name } = options;
@@ -112,7 +130,14 @@ export async function connectBunker(link: string, options: PairingOptions): Prom
   }).signer;
 }
 
-/** Gives a `nostrconnect://` link to show. `signer` resolves once a bunker answers, and rejects after five minutes. */
+/**
+ * Gives a `nostrconnect://` link to show. `signer` resolves once a bunker answers, and rejects after five minutes.
+ *
+ * @example
+ * const invitation = inviteBunker(["wss://relay.example.com"], { WebSocket, clientKey, name: "My app" });
+ * console.log(`Paste this into your signer: ${invitation.link}`);
+ * const signer = await invitation.signer;
+ */
 export function inviteBunker(
   relayUrls: string[],
   options: PairingOptions,
@@ -133,6 +158,9 @@ export function inviteBunker(
 /**
  * The signer of a stored session, at once, even while the bunker is away. `secret`, from the link, is offered only
  * to a bunker that seems to have forgotten the session.
+ *
+ * @example
+ * const signer = resumeBunker(JSON.parse(storedSession), { WebSocket });
  */
 export function resumeBunker(stored: BunkerSession, options: BunkerOptions & { secret?: string }): BunkerSigner {
   const session = bunkerSessionSchema.safeParse(stored).data;

@@ -2,7 +2,12 @@ import { DidactylError } from "@didactyl/util";
 import { parsePublicKey } from "./keys.ts";
 import type { Signer } from "./signer.ts";
 
-/** A signer for looking at what an npub, nprofile or hex key has made public. All else rejects with `read_only`. */
+/**
+ * A signer for looking at what an npub, nprofile or hex key has made public. All else rejects with `read_only`.
+ *
+ * @example
+ * transport.open({ signer: readOnlySigner("npub1…") });
+ */
 export function readOnlySigner(publicKey: string): Signer {
   const pubkey = parsePublicKey(publicKey);
   const refuse = (action: string) => async (): Promise<never> => {

@@ -13,14 +13,16 @@ const SAMPLE = "Didactyl is checking that the signer works.";
 
 export type CipherName = "nip04" | "nip44";
 
-/** The signer answered, with an error. Unless the input proves to be at fault, the work should wait. */
+/**
+ * The signer answered with an error. It is treated as temporary, as from a locked signer, unless the input is at fault.
+ */
 export class Refusal extends Error {}
 
 export function unavailable(message: string): DidactylError {
   return new DidactylError("signer_unavailable", message);
 }
 
-/** For `catch`: makes a refusal a reason to wait. */
+/** For `catch`: rethrows a `Refusal` as `signer_unavailable`, so that the caller tries again later. */
 export function waitIfRefused(error: unknown): never {
   if (!(error instanceof Refusal)) throw error;
   throw unavailable(`The signer refused ("${oneLine(error.message)}"). Unlock it, and allow this app's requests.`);
@@ -47,8 +49,9 @@ export async function checkedSignature(
 type CipherCall = (action: keyof Cipher, peer: string, text: string, signal?: AbortSignal) => Promise<unknown>;
 
 /**
- * Signers have no error codes, and taking "locked" for "unreadable" would lose a message. So the input is blamed
- * only if the error does not read as a refusal, the signer then handles a sample, and the input fails again.
+ * A cipher over a remote signer that tells a locked signer from bad input. Signers have no error codes, and taking
+ * "locked" for "unreadable" would lose a message. So the input is blamed only if the error does not read as a refusal,
+ * the signer then handles a sample of ours, and the input fails again.
  */
 export function checkedCipher(name: CipherName, user: () => Promise<string>, call: CipherCall, curve?: Curve): Cipher {
   async function attempt(...request: Parameters<CipherCall>): Promise<string> {
@@ -71,7 +74,7 @@ export function checkedCipher(name: CipherName, user: () => Promise<string>, cal
         return await attempt(...request);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        // An error may quote the ciphertext, whose sender must not be able to make it wait for ever.
+        // An error may quote the ciphertext. A sender who puts "locked" in it must not make us retry for ever.
         const word = REFUSAL.exec(error.message)?.[0];
         if (word && !(action === "decrypt" && text.includes(word))) waitIfRefused(error);
         if (sampled) throw new DidactylError(`${action}_failed`, `Cannot ${action} that: ${oneLine(error.message)}`);

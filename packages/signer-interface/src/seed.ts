@@ -7,12 +7,22 @@ import type { Signer } from "./signer.ts";
 
 const WORD_COUNTS = [12, 15, 18, 21, 24];
 
-/** Twelve new BIP-39 words. */
+/**
+ * Twelve new BIP-39 words.
+ *
+ * @example
+ * const phrase = generateSeedPhrase(); // Show it to the user, who must write it down.
+ */
 export function generateSeedPhrase(): string {
   return generateSeedWords();
 }
 
-/** The NIP-06 key of a seed phrase as people write it down: numbered, in capitals, with commas or on several lines. */
+/**
+ * The NIP-06 key of a seed phrase as people write it down: numbered, in capitals, with commas or on several lines.
+ *
+ * @example
+ * const signer = keySigner(secretKeyFromSeed(phrase));
+ */
 export function secretKeyFromSeed(phrase: string): Uint8Array {
   const words =
     phrase
@@ -36,7 +46,12 @@ export function secretKeyFromSeed(phrase: string): Uint8Array {
   return privateKeyFromSeedWords(words.join(" "));
 }
 
-/** A signer for the first NIP-06 account of a seed phrase. */
+/**
+ * A signer for the first NIP-06 account of a seed phrase.
+ *
+ * @example
+ * const pubkey = await seedSigner(phrase).getPublicKey();
+ */
 export function seedSigner(phrase: string, options?: KeySignerOptions): Required<Signer> {
   return keySigner(secretKeyFromSeed(phrase), options);
 }

@@ -27,6 +27,6 @@ export interface Signer {
   signEvent(template: EventTemplate, signal?: AbortSignal): Promise<NostrEvent>;
   nip04?: Cipher;
   nip44?: Cipher;
-  /** True if the key is in this process. Calls to any other signer on behalf of strangers are rationed. */
+  /** True if the key is in this process. Otherwise strangers' gift wraps are opened at a limited rate. */
   local?: boolean;
 }

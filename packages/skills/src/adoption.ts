@@ -1,3 +1,7 @@
+// A skill is in force only while it is adopted: named by an `a` tag in the agent's adoption list, a replaceable event
+// of kind 10123 in the manner of NIP-51's lists. The order of the tags is the order in which skills apply. Adopting
+// someone else's skill also pins it: see pins.ts.
+
 import { type Store, tagValues } from "@didactyl/nostr";
 import { union } from "@didactyl/util";
 
@@ -8,7 +12,7 @@ export function listed(store: Store): string[] {
   return union(tagValues(store.peek({ kind: ADOPTION_LIST }) ?? { tags: [] }, "a"));
 }
 
-/** Adds, removes, or with both puts one in the other's place. All other tags stay where they are. */
+/** Adds an address, removes one, or with both replaces one by the other. All other tags stay where they are. */
 export async function editList(store: Store, { add, remove }: { add?: string; remove?: string }): Promise<void> {
   await store.edit({ kind: ADOPTION_LIST }, (current) => {
     const before = current?.tags ?? [];

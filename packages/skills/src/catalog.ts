@@ -41,6 +41,7 @@ export async function readCatalog(
     return events;
   }
 
+  /** The newest version of each skill or list, leaving out any that is dated in the future. */
   function current(events: NostrEvent[]): NostrEvent[] {
     const dated = events.filter(({ created_at }) => created_at <= seconds(clock) + MAX_CLOCK_SKEW).sort(newestFirst);
     const keyOf = (event: NostrEvent): string =>

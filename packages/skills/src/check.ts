@@ -8,6 +8,7 @@ import { timeIn } from "./time.ts";
 
 export type ToolFinder = Pick<Registry, "find" | "all">;
 
+/** What a skill is checked against. `now` is in milliseconds. */
 export interface CheckContext {
   tools: ToolFinder;
   adopted: readonly Skill[];
@@ -38,7 +39,12 @@ function variableFaults(skill: Skill, { tools, adopted }: CheckContext, isUnatte
   });
 }
 
-/** Checks a skill's triggers, tools and variables. */
+/**
+ * Checks a skill's triggers, tools and variables.
+ *
+ * @example
+ * const { errors, next } = await checkSkill(skill, { tools, adopted: [], timezone: "UTC", now: Date.now() });
+ */
 export async function checkSkill(skill: Skill, context: CheckContext): Promise<CheckResult> {
   const { tools, adopted, timezone, now } = context;
   const errors = [...skill.problems];

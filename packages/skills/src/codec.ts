@@ -4,7 +4,7 @@ import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { PRIVATE_SKILL, PUBLIC_SKILL, parseSkill, type Skill, type SkillBody } from "./skill.ts";
 
-/** NIP-44's version byte in base64, or NIP-04's form. Anything else is a plain body. */
+/** Matches NIP-44 ciphertext, by its version byte in base64, and NIP-04's. Anything else is a plain body. */
 const CIPHERTEXT = /^(A[g-v][A-Za-z0-9+/]{128,}={0,2}|[A-Za-z0-9+/=]+\?iv=[A-Za-z0-9+/=]+)$/;
 
 const envelopeSchema = z.looseObject({

@@ -4,7 +4,13 @@ export type { Cron };
 
 let loading: Promise<typeof import("./schedule.ts")> | undefined;
 
-/** Rejects with what is wrong with the expression or the zone. The parser is large, so it is loaded on first use. */
+/**
+ * Rejects with what is wrong with the expression or the zone. The parser is large, so it is loaded on first use.
+ *
+ * @example
+ * const cron = await loadCron("0 8 * * *", "Europe/Berlin");
+ * const nextMorning = new Date(cron.next(Date.now()));
+ */
 export async function loadCron(expression: string, zone: string): Promise<Cron> {
   loading ??= import("./schedule.ts").catch((error) => {
     loading = undefined;

@@ -42,7 +42,10 @@ export interface KeyAliases {
   admin: string | undefined;
 }
 
-/** A stored filter is plain NIP-01, so names and npubs become hex here. What cannot is left for the check to name. */
+/**
+ * A trigger's filter as it is stored. That is plain NIP-01, so "me", "admin" and npubs become hex. A key that cannot be
+ * read is left as it is, for `checkSkill` to report.
+ */
 function filterText(type: string, filter: z.output<typeof filterSchema> | undefined, keys: KeyAliases): string {
   if (type === "dm" && typeof filter === "string" && /^(admin|wot|peer)$/.test(filter))
     return JSON.stringify({ from: filter });
@@ -103,7 +106,13 @@ export function applyDraft(before: SkillBody | undefined, draft: SkillDraft, key
   return { content, tags };
 }
 
-/** The skill that a draft would make of `before`, without storing it. */
+/**
+ * The skill that a draft would make of `before`, without storing it.
+ *
+ * @example
+ * const draft = { d: "digest", content: "Sum up the news.", trigger: "cron", filter: "0 8 * * *" };
+ * const skill = draftSkill(draft, { me: agentPubkey, admin: adminPubkey });
+ */
 export function draftSkill(draft: SkillDraft, keys: KeyAliases, before?: Skill): Skill {
   const kind = (draft.private ?? before?.private ?? true) ? PRIVATE_SKILL : PUBLIC_SKILL;
   return parseSkill({ kind, author: keys.me, d: draft.d }, "", applyDraft(before?.body, draft, keys));

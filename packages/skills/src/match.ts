@@ -2,7 +2,7 @@ import type { ModelParameters } from "@didactyl/core";
 import { union } from "@didactyl/util";
 import type { Skill } from "./skill.ts";
 
-/** Where in a list the skills are, by the length of a prefix and then by sender and prefix. */
+/** The positions of skills in their list, by the length of a trigger's prefix and then by "SENDER PREFIX". */
 type PrefixIndex = Map<number, Map<string, number[]>>;
 
 const indexes = new WeakMap<readonly Skill[], PrefixIndex>();
@@ -24,6 +24,9 @@ function indexOf(skills: readonly Skill[]): PrefixIndex {
 /**
  * The skills whose `dm` trigger matches, in order. A prefix is matched in any case, as phones capitalise it.
  * A list is indexed when it is first seen, so it must not change afterwards.
+ *
+ * @example
+ * const matching = matchDm(skills.peek().adopted, "admin", "Spell: neccessary");
  */
 export function matchDm(skills: readonly Skill[], from: "admin" | "wot" | "peer", text: string): Skill[] {
   const start = text.trimStart().slice(0, 500).toLowerCase();
@@ -38,14 +41,19 @@ export function matchDm(skills: readonly Skill[], from: "admin" | "wot" | "peer"
 export interface RunTerms {
   /** All that any of them grants. */
   granted: string[];
-  /** Every one of them has a grant, so an attended run is narrowed to it too. */
+  /** Every one of them lists its tools, so even a run that the admin started is limited to `granted`. */
   narrows: boolean;
   llm?: string[];
   notify?: Skill["notify"];
   parameters: ModelParameters;
 }
 
-/** The first skill that sets a parameter wins. */
+/**
+ * Combines what several skills ask of one run. For each setting, the first skill that has it wins.
+ *
+ * @example
+ * const { granted, llm, parameters } = termsOf(matchDm(skills.peek().adopted, "admin", text));
+ */
 export function termsOf(skills: readonly Skill[]): RunTerms {
   const first = <Value>(pick: (skill: Skill) => Value | undefined): Value | undefined =>
     skills.map(pick).find((value) => value !== undefined);

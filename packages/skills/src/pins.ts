@@ -1,3 +1,12 @@
+// Pinning keeps an adopted skill at the version that the admin approved.
+//
+// A skill is an addressable event (NIP-01), so its author can replace it at any time, and would then be writing the
+// agent's instructions. So a signed copy, the pin, is saved in a private record (NIP-78), and only the pin is run. An
+// address that is in the adoption list with no pin is pinned at the version that is found first.
+//
+// We go on watching the author's event. An admin's edit moves the pin. Anyone else's is reported to the admin once, and
+// takes effect only if the skill is adopted again.
+
 import {
   describeFailures,
   type Host,
@@ -63,6 +72,7 @@ export function createPins(host: Host, onEdit: (id: SkillId) => Promise<void>): 
     throw new DidactylError("no_skill", `${event?.content ? unusable : unseen}.`);
   }
 
+  /** Handles a version from the author: pins it if it is the first or an admin's, and otherwise reports the edit. */
   async function consider(event: NostrEvent): Promise<void> {
     const id = idOf(event);
     if (!followed.has(addressOf(id)) || !isUsable(event)) return;
@@ -80,6 +90,7 @@ export function createPins(host: Host, onEdit: (id: SkillId) => Promise<void>): 
   }
 
   const reported = new Set<string>();
+  /** Looks a skill up and handles its current version. False if it still has no pin, and should be tried again soon. */
   async function check(id: SkillId): Promise<boolean> {
     try {
       const event = await lookUp(id);

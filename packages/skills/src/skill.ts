@@ -8,10 +8,11 @@ import { parseTrigger, type Trigger, triggerPairs } from "./trigger.ts";
 
 export const PUBLIC_SKILL = 31123;
 export const PRIVATE_SKILL = 31124;
+/** The name of the skill that holds the agent's personality. It is always in force. */
 export const SOUL = "soul";
-/** The soul's tag for the hash of the last seed that it took. */
+/** The tag in which the soul keeps the hash of the seed file that it was last taken from. */
 export const SEEDED = "seeded";
-/** With its tags. It leaves room for the signed copy, or an earlier version, to fit in one record. */
+/** The limit for a skill with its tags. It leaves room for a pin, or an earlier version, to fit in one record. */
 export const MAX_SKILL_BYTES = 30_000;
 const MAX_TRIGGERS = 10;
 
@@ -36,7 +37,7 @@ export interface Skill extends SkillId {
   description: string;
   template: string;
   triggers: Trigger[];
-  /** Undefined without a `tools` tag. */
+  /** The tools that its runs may call. Undefined without a `tools` tag, which differs from an empty list. */
   grant?: string[];
   llm?: string[];
   notify?: "admin" | "none";
@@ -70,7 +71,12 @@ export function parseAddress(address: string): SkillId | undefined {
   return author && d ? { kind: Number(kind), author, d } : undefined;
 }
 
-/** A short ASCII name for any text, for the keys of records and rows. */
+/**
+ * A short ASCII name for any text, for the keys of records and rows.
+ *
+ * @example
+ * await storage.write({ [`fired/${nameFor(skill.address)}`]: "true" });
+ */
 export function nameFor(text: string): string {
   return bytesToHex(sha256(utf8ToBytes(text))).slice(0, 32);
 }

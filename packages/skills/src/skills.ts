@@ -11,14 +11,14 @@ const SIGNER_RETRY_MS = 5000;
 const KINDS = [PUBLIC_SKILL, PRIVATE_SKILL, LEGACY_SOUL, ADOPTION_LIST];
 
 export interface SkillsOptions {
-  /** Text from a file. It becomes the soul whenever it differs from what the file held before. */
+  /** The soul's text from a file. It replaces the stored soul whenever the file has changed since it was last taken. */
   seed?: string;
   /** Tells the admin something. */
   notify(text: string): Promise<void>;
 }
 
 export interface Skills {
-  /** The skills as they stand, with every change that the mirror has seen. */
+  /** The skills with every change that the store has received so far. */
   snapshot(): Promise<SkillSnapshot>;
   /** @deprecated Use `snapshot`. */
   shelf(): Promise<SkillSnapshot>;
@@ -29,12 +29,22 @@ export interface Skills {
   /** Stores the seed if it is new. Rejects while that cannot be done. */
   storeSeed(): Promise<void>;
   onChange(listener: (snapshot: SkillSnapshot) => void): void;
-  /** Takes a skill out of force. `erase` also deletes one of our own. */
+  /**
+   * Takes a skill out of force. With `erase`, one of our own is also deleted: "named" if a skill of that name may be
+   * written again, and "forever" if not.
+   */
   remove(skill: Pick<Skill, "kind" | "author" | "d">, erase?: "named" | "forever"): Promise<void>;
   writer: SkillWriter;
   pins: Pins;
 }
 
+/**
+ * Loads an agent's skills from its store, and keeps them current until the host stops.
+ *
+ * @example
+ * const skills = await openSkills(host, { notify: async (text) => console.log(text) });
+ * const { adopted } = await skills.snapshot();
+ */
 export async function openSkills(host: Host, { seed, notify }: SkillsOptions): Promise<Skills> {
   const { pubkey, store, clock, stopping, warn } = host;
   const storage = host.storage("skills");
@@ -78,7 +88,8 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
   await within(clock, FIRST_LOOK_MS, pins.follow(current.others));
   await snapshot();
 
-  // The hash is also kept in the soul, so that the same file in a new home does not undo the agent's own edits.
+  // The seed's hash is saved locally and also as a tag of the soul. So starting with the same file and empty storage
+  // does not undo the edits made to the soul since.
   const hash = seed && nameFor(seed.replace(/\r\n?/g, "\n").trim());
   let isSeedNew = Boolean(hash) && (await storage.get("seed")) !== hash;
   const needsSeed = (soul: Skill | undefined): boolean => isSeedNew && (!soul || tagValue(soul.body, SEEDED) !== hash);

@@ -6,6 +6,7 @@ import { readSkill } from "./codec.ts";
 import { type Pins, pinName } from "./pins.ts";
 import { PRIVATE_SKILL, PUBLIC_SKILL, parseAddress, type Skill, type SkillId, SOUL } from "./skill.ts";
 
+/** The kind that the soul had before it became a skill. It is read if there is no skill called "soul". */
 export const LEGACY_SOUL = 31120;
 
 /** The skills at one moment. It never changes, so a run can keep the one it began with. */
@@ -25,7 +26,7 @@ export interface SkillSnapshot {
   isWhole: boolean;
 }
 
-/** Returns a function that reads the skills out of the mirror. Each event is decrypted and parsed once. */
+/** Returns a function that builds a snapshot from the store's local copies. Each event is decrypted and parsed once. */
 export function createSnapshotReader(host: Host, pins: Pins): () => Promise<SkillSnapshot> {
   const { pubkey, store, records, warn } = host;
   let cache = new Map<string, Skill | undefined>();
@@ -34,6 +35,10 @@ export function createSnapshotReader(host: Host, pins: Pins): () => Promise<Skil
     const kept = new Map<string, Skill | undefined>();
     let isWhole = true;
 
+    /**
+     * The skill in an event, as a list of one or none. For a pin, `holder` is the record and `open` gives the copy in
+     * it.
+     */
     async function read(
       holder: NostrEvent | undefined,
       open = async (): Promise<NostrEvent | undefined> => holder,

@@ -24,13 +24,23 @@ function partsIn(ms: number, timeZone: string): Record<string, string> {
   return parts;
 }
 
-/** As in 2026-03-08. */
+/**
+ * The date in a time zone.
+ *
+ * @example
+ * dateIn(Date.UTC(2026, 2, 8, 8, 30), "Europe/Berlin"); // "2026-03-08"
+ */
 export function dateIn(ms: number, timeZone: string): string {
   const { year, month, day } = partsIn(ms, timeZone);
   return `${year}-${month}-${day}`;
 }
 
-/** As in "Sunday 2026-03-08 09:30 (Europe/Berlin)". */
+/**
+ * The weekday, date and time in a time zone.
+ *
+ * @example
+ * timeIn(Date.UTC(2026, 2, 8, 8, 30), "Europe/Berlin"); // "Sunday 2026-03-08 09:30 (Europe/Berlin)"
+ */
 export function timeIn(ms: number, timeZone: string): string {
   const { weekday, year, month, day, hour, minute } = partsIn(ms, timeZone);
   return `${weekday} ${year}-${month}-${day} ${hour}:${minute} (${timeZone})`;

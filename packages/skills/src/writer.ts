@@ -7,7 +7,7 @@ import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, ty
 const MAX_VERSIONS = 10;
 const DELETION = 5;
 
-/** With no content, it stands for the time before the soul was first written. */
+/** An earlier version of a skill, kept for undo. Empty content stands for the time before there was a soul. */
 const earlierSchema = z.object({
   content: z.string(),
   tags: z.array(z.array(z.string())),
@@ -58,7 +58,7 @@ export function createSkillWriter(host: Host): SkillWriter {
       async (event) => {
         const current = event && (await readSkill(event, records));
         const { content, tags } = await change(current);
-        // Without the mark of its seed, the same file in a new home would overwrite the soul.
+        // Keep the seed's hash. Without it, starting with the same file and empty storage would overwrite the soul.
         const mark = tags.some(isSeedTag) ? [] : (current?.body.tags.filter(isSeedTag) ?? []);
         const body = { content, tags: [...tags, ...mark] };
         return same(body, current?.body) ? undefined : encodeSkill(kind, body, event, records);
@@ -107,7 +107,8 @@ export function createSkillWriter(host: Host): SkillWriter {
       );
     },
     async erase({ kind, d }, forever = false) {
-      // An empty version works on every relay. The request lets those that honour NIP-09 drop it too.
+      // Replacing it with an empty version works on every relay. The deletion request (NIP-09) is for those that honour
+      // one.
       const { event } = await store.edit({ kind, d }, (current) =>
         current?.content ? { content: "", tags: [] } : undefined,
       );

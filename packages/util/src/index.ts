@@ -9,6 +9,6 @@ export { union } from "./lists.ts";
 export { type KeyedQueue, keyedQueue } from "./queue.ts";
 export { type RowSchema, readKey, readRows } from "./rows.ts";
 export { openSocket, type Socket, type SocketHandlers, type WebSocketClass, type WebSocketLike } from "./socket.ts";
-export { type Changes, type ListOptions, type LocalStorage, memoryStorage, storageCorner } from "./storage.ts";
+export * from "./storage.ts";
 export { byteLength, oneLine, startOf } from "./text.ts";
 export { type TimerSlot, timerSlot } from "./timer.ts";

@@ -42,8 +42,8 @@ export function memoryStorage(): LocalStorage {
   };
 }
 
-/** A corner of `storage` in which every key is under `prefix`. */
-export function storageCorner(storage: LocalStorage, prefix: string): LocalStorage {
+/** A view of `storage` that puts `prefix` before every key, so that its user can reach no other keys. */
+export function prefixedStorage(storage: LocalStorage, prefix: string): LocalStorage {
   return {
     get: (key) => storage.get(prefix + key),
     async list(start, { after, limit } = {}) {
@@ -54,3 +54,6 @@ export function storageCorner(storage: LocalStorage, prefix: string): LocalStora
       storage.write(Object.fromEntries(Object.entries(changes).map(([key, value]) => [prefix + key, value]))),
   };
 }
+
+/** @deprecated Use `prefixedStorage`. */
+export const storageCorner = prefixedStorage;

@@ -3,7 +3,7 @@ import { backoff, type Clock, pause, systemClock } from "@didactyl/util";
 import type { Transport } from "../transport.ts";
 
 const IN_FLIGHT = 10;
-/** Rounds in a row in which a relay takes nothing and asks for patience, before it is given up. */
+/** A relay is given up after this many batches in a row in which every event failed temporarily. */
 const MAX_STALLS = 5;
 
 export interface Delivery {
@@ -14,7 +14,12 @@ export interface Delivery {
   reason?: string;
 }
 
-/** Publishes to one relay the events that it does not hold, slowing down when it asks for that. */
+/**
+ * Publishes to one relay the events that it does not hold, slowing down when it asks for that.
+ *
+ * @example
+ * const { taken, reason } = await deliverEvents(transport, relay, events, { held: survey.held.get(relay) });
+ */
 export async function deliverEvents(
   transport: Transport,
   relay: string,

@@ -12,7 +12,12 @@ export interface BadLine {
   problem: string;
 }
 
-/** JSON Lines: one NIP-01 event a line, oldest first. */
+/**
+ * JSON Lines: one NIP-01 event a line, oldest first.
+ *
+ * @example
+ * await writeFile("backup.jsonl", formatBackup(events));
+ */
 export function formatBackup(events: NostrEvent[]): string {
   return events
     .toSorted((a, b) => newestFirst(b, a))
@@ -22,7 +27,13 @@ export function formatBackup(events: NostrEvent[]): string {
     .join("");
 }
 
-/** The events that `pubkey` signed, and what is wrong with each other line. One JSON array of events is read too. */
+/**
+ * The events that `pubkey` signed, and what is wrong with each other line. One JSON array of events is read too.
+ *
+ * @example
+ * const { events, bad } = parseBackup(await readFile("backup.jsonl", "utf8"), pubkey);
+ * for (const { line, problem } of bad) console.warn(`Line ${line} ${problem}.`);
+ */
 export function parseBackup(text: string, pubkey: string, curve?: Curve): { events: NostrEvent[]; bad: BadLine[] } {
   const events: NostrEvent[] = [];
   const bad: BadLine[] = [];

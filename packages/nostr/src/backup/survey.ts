@@ -15,9 +15,14 @@ export interface Survey extends Report {
 }
 
 /**
- * Pages through the relays of an open transport, and through those that the key's lists name, whether found there or
- * among the `known` events. It adds them to the transport. Given no relay at all, it leaves out private addresses:
- * such a list names the relay inside a daemon that is not running.
+ * Fetches all of a key's events: from the relays of an open transport, and from those that the key's relay lists name,
+ * which are added to the transport. The lists may be found on the way or be among the `known` events.
+ *
+ * If the transport has no relays, listed private addresses are skipped: they name the built-in relay of a daemon that
+ * is not running.
+ *
+ * @example
+ * const { events, failed } = await surveyRelays(transport, pubkey, await mirroredEvents(storage));
  */
 export async function surveyRelays(transport: Transport, pubkey: string, known: NostrEvent[] = []): Promise<Survey> {
   const given = ownRelayUrls(transport);

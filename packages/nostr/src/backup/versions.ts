@@ -4,7 +4,12 @@ import { newestFirst, slotOf, tagValue, tagValues } from "../events.ts";
 
 const DELETION = 5;
 
-/** What a relay would keep of one key's events at `now`, in seconds (NIP-01, 09 and 40). Oldest first. */
+/**
+ * What a relay would keep of one key's events at `now`, in seconds (NIP-01, 09 and 40). Oldest first.
+ *
+ * @example
+ * const backup = formatBackup(eventsInForce(survey.events, Math.floor(Date.now() / 1000)));
+ */
 export function eventsInForce(events: NostrEvent[], now: number): NostrEvent[] {
   const sorted = events.toSorted((a, b) => newestFirst(b, a));
   const deletedIds = new Set<string>();
@@ -30,9 +35,15 @@ export interface ImportPlan {
   outdated: number;
 }
 
-/** What to publish for a backup, given the events that are `known` from elsewhere, so that nothing is rolled back. */
+/**
+ * What to publish for a backup, given the events that are `known` from elsewhere, so that nothing is rolled back.
+ *
+ * @example
+ * const { events, outdated } = planImport(parseBackup(text, pubkey).events, survey.events, now);
+ */
 export function planImport(file: NostrEvent[], known: NostrEvent[], now: number): ImportPlan {
-  // Merged edits share a date, so a backup taken amid them must lose a tie whatever its id.
+  // Quick edits can give several versions one date, and a backup may hold an early one. So on equal dates the known
+  // version wins, whatever the ids.
   const dated = (event: NostrEvent): string => `${event.created_at} ${slotOf(event)}`;
   const taken = new Set(known.map(dated));
   const slots = new Set(file.map(slotOf));

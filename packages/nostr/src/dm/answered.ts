@@ -13,7 +13,12 @@ export interface AnswerSearch {
   isKnown(id: string): Promise<boolean>;
 }
 
-/** The ids of the messages that this key has answered, by the `e` tags of its DMs. Rejects if no relay answers. */
+/**
+ * The ids of the messages that this key has answered, by the `e` tags of its DMs. Rejects if no relay answers.
+ *
+ * @example
+ * const ids = await answeredOnRelays(network, { protocol: "nip17", since, isKnown: async () => false });
+ */
 export async function answeredOnRelays(runtime: Omit<Runtime, "storage">, search: AnswerSearch): Promise<string[]> {
   const { pubkey, transport, stopping } = runtime;
   const { protocol, since, isKnown } = search;
@@ -22,7 +27,7 @@ export async function answeredOnRelays(runtime: Omit<Runtime, "storage">, search
       ? { kinds: [LEGACY_DM], authors: [pubkey], since }
       : { kinds: [GIFT_WRAP], "#p": [pubkey], since: Math.max(0, since - WRAP_LOOK_BACK) };
   const { events, answered, failed } = await transport.query([filter], { page: true, signal: stopping });
-  // A relay that will never serve this must not hold up every message.
+  // Only a temporary failure is worth waiting for. If every relay refuses for good, we go on with no ids.
   if (answered.length === 0 && failed.some(({ temporary }) => temporary)) {
     throw new DidactylError("no_relay", "No relay could say which messages were already answered.");
   }

@@ -6,7 +6,7 @@ import type { Runtime } from "../runtime.ts";
 import { CHAT_MESSAGE, cipherOf, FILE_MESSAGE, LEGACY_DM, type Protocol, rumorOf, wrap } from "./envelope.ts";
 import { splitText } from "./split.ts";
 
-/** Text in one event. Padding and base64, applied twice for NIP-17, bring either to just under 64 KiB. */
+/** The most text in one event. With padding and base64, applied twice for NIP-17, the event is just under 64 KiB. */
 const PART_BYTES: Record<Protocol, number> = { nip04: 45_000, nip17: 26_000 };
 
 export interface Draft {
@@ -28,7 +28,13 @@ export interface Composed {
   parcels: Parcel[];
 }
 
-/** Encrypts and signs a DM of any length. Nothing is published. */
+/**
+ * Encrypts and signs a DM of any length. Nothing is published.
+ *
+ * @example
+ * const { parcels } = await composeMessage(network, { to: pubkey, text: "Hello", protocol: "nip17" });
+ * await network.outbox.add(parcels);
+ */
 export async function composeMessage(
   runtime: Omit<Runtime, "storage" | "transport" | "warn">,
   draft: Draft,
@@ -37,9 +43,9 @@ export async function composeMessage(
   const { to, protocol, replyTo } = draft;
   const parts = splitText(draft.text, PART_BYTES[protocol]);
   const now = seconds(clock);
-  // Clients sort by time, so an answer is not dated before a question from a clock that runs a little ahead.
+  // Clients sort by date. If the sender's clock runs a little ahead, date the answer no earlier than the question.
   const start = Math.max(now, Math.min(replyTo?.createdAt ?? 0, now + 50));
-  // An answer is owed, so it outlasts even a refusal that claims to be final.
+  // Someone is waiting for an answer, so the outbox keeps trying it even after a permanent refusal.
   const insist = replyTo !== undefined;
   const templates = parts.map((content, index) => ({
     created_at: start + index,

@@ -1,3 +1,12 @@
+// Gift wraps (NIP-59), which carry NIP-17 messages. A message has three layers:
+//
+// 1. The rumor (kind 14, or 15 for a file) is the message. It is unsigned, so a leaked one proves nothing.
+// 2. The seal (kind 13) holds the rumor, encrypted to the reader with NIP-44, and is signed by the sender.
+// 3. The wrap (kind 1059) holds the seal, encrypted again, and is signed by a key that is used only once.
+//
+// Seals and wraps get random dates in the past. A relay therefore sees the reader, but neither the sender nor the true
+// time. The older NIP-04 DM (kind 4) has one layer, and hides only the text.
+
 import {
   type Cipher,
   type EventTemplate,
@@ -28,6 +37,12 @@ export type Rumor = Omit<NostrEvent, "sig">;
 
 type Signing = Pick<Runtime, "signer" | "clock" | "curve" | "stopping">;
 
+/**
+ * The signer's cipher of this name. Throws `no_cipher` if it has none.
+ *
+ * @example
+ * const ciphertext = await cipherOf(signer, "nip44").encrypt(pubkey, "Hello");
+ */
 export function cipherOf(signer: Signer, name: "nip04" | "nip44"): Cipher {
   const cipher = signer[name];
   if (cipher) return cipher;
@@ -46,7 +61,7 @@ export async function wrap(
   reader: string,
   wrappedAt?: number,
 ): Promise<NostrEvent> {
-  // Short of the full two days, so that it stays inside the look-back of a reader whose clock is ahead.
+  // Less than the full two days, so that a reader whose clock is ahead still searches far enough back to find it.
   const backdated = (): number => seconds(clock) - Math.floor(Math.random() * MAX_BACKDATING * 0.9);
   const sealed = await cipherOf(signer, "nip44").encrypt(reader, JSON.stringify(rumor), stopping);
   const seal = await signer.signEvent({ kind: SEAL, created_at: backdated(), tags: [], content: sealed }, stopping);
@@ -55,7 +70,7 @@ export async function wrap(
   return throwaway.signEvent({ kind: GIFT_WRAP, created_at: wrappedAt ?? backdated(), tags: [["p", reader]], content });
 }
 
-/** The seal in a wrap, if it is one and is genuine. It names the sender, so a stranger's need not be opened. */
+/** The seal inside a wrap, if its signature is valid. Its `pubkey` is the sender, who can be judged before `unseal`. */
 export async function unwrap(
   { signer, curve, stopping }: Signing,
   giftWrap: NostrEvent,

@@ -1,3 +1,12 @@
+// The inbox receives DMs by NIP-17 (gift wraps, see envelope.ts) and by NIP-04 (kind 4).
+//
+// Each event is decrypted only as far as needed. A kind 4 names its sender, so a stranger's is not decrypted at all. A
+// wrap hides its sender, so its outer layer is always opened, and the seal only if the sender is admitted.
+//
+// Relays send stored events newest first, and wraps carry false dates. So stored messages collect in a backlog, which
+// is sorted by true date and handed to `onMessages` when paging ends or pauses. A live message is handed over at once,
+// together with any backlog. The inbox saves nothing: its caller says what is already known.
+
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { backoff, DAY, HOUR, messageOf, pause, timerSlot } from "@didactyl/util";
 import QuickLRU from "quick-lru";
@@ -21,9 +30,9 @@ import { createThrottle } from "./throttle.ts";
 
 /** How much further back than the messages wanted we look for their wraps, in seconds. */
 export const WRAP_LOOK_BACK = MAX_BACKDATING + HOUR;
-/** Named senders' kind 4 messages are heard from this much earlier, so that a slow clock can be reported. */
+/** How much further back we ask for named senders' kind 4, so that one from a slow clock is seen and reported. */
 const SLOW_CLOCK = DAY;
-/** A backlog is held so that it can be put in order, but only this long after its latest arrival. */
+/** The backlog is handed over once no message has joined it for this long, even if paging has not ended. */
 const BACKLOG_MS = 2000;
 const MAX_BACKLOG = 2000;
 
@@ -51,11 +60,11 @@ export interface InboxOptions {
   admits(sender: string): boolean;
   /** Whose kind 4 messages to ask for by name, and whether to ask for everyone else’s too. */
   senders(): { first: string[]; anyone: boolean };
-  /** Whether the carrier with this id was handled in an earlier life. */
+  /** Whether the kind 4 or wrap with this id was already handled, as before a restart. If so it is not decrypted. */
   isKnown(id: string): Promise<boolean>;
   /** Gets messages oldest first, one batch at a time. If it rejects, they come again. */
   onMessages(messages: DirectMessage[]): Promise<void>;
-  /** Hears of a message that was not opened. `createdAt` is undefined for NIP-17, which hides it. */
+  /** Called for a sender who is not admitted. `createdAt` is undefined for NIP-17, where it is inside the seal. */
   onStranger?(stranger: { from: string; protocol: Protocol; createdAt?: number; live: boolean }): void;
 }
 
@@ -67,7 +76,19 @@ export interface Inbox {
   stop(): void;
 }
 
-/** Receives DMs in both protocols. */
+/**
+ * Makes an inbox for both DM protocols. It receives nothing until `listen` is called.
+ *
+ * @example
+ * const inbox = createInbox(network, {
+ *   since: () => startedAt,
+ *   admits: (sender) => sender === friend,
+ *   senders: () => ({ first: [friend], anyone: false }),
+ *   isKnown: async () => false,
+ *   onMessages: async (messages) => console.log(messages.map(({ text }) => text)),
+ * });
+ * await inbox.listen(3000);
+ */
 export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOptions): Inbox {
   const { pubkey, signer, transport, clock, warn, stopping } = runtime;
   const opened = new QuickLRU<string, true>({ maxSize: 10_000 });
@@ -98,7 +119,7 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
     return flushing;
   }
 
-  /** Undefined if it cannot be read. While the signer is away, it waits. */
+  /** The result of `decrypt`, or undefined if it fails. While the signer is unavailable, it keeps trying. */
   async function decrypted<Value>(decrypt: () => Promise<Value>): Promise<Value | undefined> {
     for (let failures = 0; ; failures++) {
       stopping.throwIfAborted();
@@ -136,7 +157,7 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
     return { id, kind, tags, text, createdAt, from, protocol, live, carrier };
   }
 
-  /** True if the event held nothing for us. */
+  /** Decrypts an event and adds its message to the backlog. True if it held no message for us. */
   async function receive(event: NostrEvent, live: boolean): Promise<boolean> {
     if (opened.has(event.id) || stopped) return false;
     opened.set(event.id, true);
@@ -187,7 +208,8 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
     return { ...watching, paging, caughtUp };
   }
 
-  // Each has a queue of its own, so neither a flood of wraps nor one of kind 4 events holds up the admin's kind 4.
+  // Each filter is a subscription of its own, so that a flood of wraps or of strangers' kind 4 cannot delay a named
+  // sender's kind 4.
   async function subscribe(patienceMs: number): Promise<void> {
     for (const each of watches) each.stop();
     if (stopped) return;

@@ -4,7 +4,14 @@ import type { DirectMessage } from "./inbox.ts";
 
 const MAX_PARTS = 200;
 
-/** Returns a function that takes messages and gives each back whole, which for a long answer is at its last part. */
+/**
+ * Joins a long message that was sent as several events with `part` tags. The returned function gives the whole message
+ * once all its parts are in, and undefined until then. Any other message is given back as it is.
+ *
+ * @example
+ * const join = createPartJoiner();
+ * const wholeMessages = messages.flatMap((message) => join(message) ?? []);
+ */
 export function createPartJoiner(): (message: DirectMessage) => DirectMessage | undefined {
   const unfinished = new QuickLRU<string, Map<number, string>>({ maxSize: 20 });
   return (message) => {

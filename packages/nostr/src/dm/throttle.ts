@@ -1,12 +1,15 @@
 import { type Clock, timerSlot } from "@didactyl/util";
 
-/** Wraps from strangers that a remote signer is asked to open: at once, and then each second. */
+/** A token bucket for strangers' wraps: `BURST` are opened at once, and `PER_SECOND` after that. */
 const BURST = 100;
 const PER_SECOND = 5;
 const MAX_DEFERRED_CHARACTERS = 8 * 1024 * 1024;
 
 export interface Throttle {
-  /** Runs `open` now, or later if strangers have used up the ration. `open` says whether it was a stranger's. */
+  /**
+   * Runs `open` now, or later if no token is left. `open` resolves true if the wrap held no message for us, and only
+   * then is a token used up.
+   */
   submit(open: () => Promise<boolean>, size: number): Promise<void>;
   /** Nothing is deferred. */
   isIdle(): boolean;
@@ -14,9 +17,10 @@ export interface Throttle {
 }
 
 /**
- * Only opening a gift wrap shows who sent it, so a flood would cost one signer call each. This spreads them out,
- * the latest arrival first, so that an admin who writes during a flood is not last in line. When too many wait,
- * the oldest are left on the relay and `rescan` is called once there is room.
+ * Limits how fast a remote signer is asked to open strangers' gift wraps. Only opening a wrap shows who sent it, so a
+ * flood would cost one signer call each. Deferred wraps are opened latest first, so that an admin who writes during a
+ * flood does not wait behind it. If too many wait, the oldest are dropped, and `rescan` is called later to fetch them
+ * from the relays again.
  */
 export function createThrottle(clock: Clock, rescan: () => void): Throttle {
   const deferred: { open(): Promise<boolean>; size: number }[] = [];

@@ -2,16 +2,16 @@ import { backoff, createListeners, timerSlot } from "@didactyl/util";
 import type { RelayStatus } from "../transport.ts";
 import { type Link, type LinkOptions, openLink } from "./link.ts";
 
-/** A connection that lasted this long was healthy, so the back-off starts over. */
+/** A connection that ends sooner than this after opening counts as a quick drop. */
 const HEALTHY_MS = 10_000;
-/** Quick drops are forgiven this many times in a row before they count toward the back-off. */
+/** This many quick drops in a row are retried promptly. Each further one lengthens the wait. */
 const FORGIVEN_DROPS = 3;
 
 export interface ConnectionOptions extends Pick<LinkOptions, "url" | "WebSocket" | "clock" | "signer" | "eagerAuth"> {
   onStatus(status: RelayStatus): void;
 }
 
-/** Keeps one relay connected, for as long as it takes. */
+/** Keeps one relay connected: whenever its link ends, opens a new one after a back-off, until it is closed. */
 export interface Connection {
   readonly url: string;
   status(): RelayStatus;
@@ -21,7 +21,10 @@ export interface Connection {
   onReady(listener: (link: Link) => void): () => void;
   /** Records why a request failed, for `status`. */
   report(reason: string): void;
-  /** The relay left its last request unanswered, so nobody waits for it until it answers one. */
+  /**
+   * Set when the relay was too slow for a request. Until it answers one promptly, callers do not wait for it once
+   * another relay has answered.
+   */
   lagging: boolean;
   close(): void;
 }

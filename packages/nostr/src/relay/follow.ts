@@ -7,15 +7,21 @@ import type { Link, Refusal } from "./link.ts";
 import { sizeOf, walkPages } from "./pages.ts";
 import type { Verifier } from "./verifier.ts";
 
-/** Live events that may wait to be handled. Past this the rest stay on the relay, and are paged in afterwards. */
+/**
+ * The total size of the live events that may wait to be handled. Later ones are dropped, and fetched again by a new
+ * round once the waiting ones are done.
+ */
 const MAX_WAITING_CHARACTERS = 8 * 1024 * 1024;
-/** A relay that refused for good is asked this rarely, in case its owner changes their mind. */
+/** The wait before asking again after a permanent refusal, in case the relay's policy has changed. */
 const REFUSED_RETRY_MS = 10 * 60_000;
+/** How often within `REFUSED_RETRY_MS` we sign in to a relay that goes on refusing the subscription. */
 const MAX_FRUITLESS_SIGN_INS = 2;
 
 /**
- * Keeps one subscription going on one relay. Each round opens a live request first and then pages through what
- * is stored, so nothing falls between the two. Returns a function that ends it.
+ * Keeps one subscription going on one relay, and returns a function that ends it.
+ *
+ * It works in rounds, and starts a new one after each reconnect, sign-in or failure. A round first opens a request for
+ * live events and then pages through the stored ones, so that no event falls between the two.
  */
 export function follow(
   connection: Connection,
@@ -26,7 +32,7 @@ export function follow(
   const relay = connection.url;
   let endRound = (): void => {};
   let failures = 0;
-  /** When the relay began to demand a sign-in. One that refuses us anyway must not keep the signer busy. */
+  /** When this link first demanded a sign-in, and its count of sign-ins then, to limit calls to the signer. */
   let demands: { link: Link; signIns: number; at: number } | undefined;
 
   function demandSignIn(link: Link): void {
@@ -49,6 +55,7 @@ export function follow(
     let over = false;
     const timer = timerSlot(clock);
 
+    /** Verifies an event and hands it to the subscription, once. False if it is forged or was not asked for. */
     async function take(event: NostrEvent, asked: Filter, live: boolean): Promise<boolean> {
       if (over || !(await verifier.fits(event, asked))) return false;
       if (handled.has(event.id)) return true;
@@ -85,7 +92,8 @@ export function follow(
       if (overflowed && !over) startRound(link);
     }
 
-    // Some relays read `limit: 0` as "no limit" or send no EOSE for it, hence 1.
+    // Only live events are wanted here, and what comes before EOSE is ignored. The limit is 1 because some relays read
+    // `limit: 0` as "no limit" or send no EOSE for it.
     const closeLive = link.request(
       { ...filter, limit: 1 },
       {

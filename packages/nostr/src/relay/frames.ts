@@ -2,7 +2,7 @@ import { eventSchema } from "@didactyl/signer-interface";
 import { oneLine, parseJson } from "@didactyl/util";
 import * as z from "zod";
 
-/** The reason that a relay gives in OK or CLOSED. It ends up in logs and results, so it is cut to one short line. */
+/** A relay's reason in OK or CLOSED. It ends up in logs and results, so it is cut to one short line. */
 const reason = z.string().catch("").default("").transform(oneLine);
 const rest = z.unknown();
 

@@ -2,9 +2,10 @@ import type { Clock } from "@didactyl/util";
 import type { Report } from "../transport.ts";
 import type { Refusal } from "./link.ts";
 
-/** What the other relays get once one has answered. */
+/** How much longer we wait for the other relays once one has answered. */
 const GRACE_MS = 1000;
 
+/** One request that is under way on one relay. */
 export interface RelayRequest {
   relay: string;
   outcome: Promise<Refusal>;

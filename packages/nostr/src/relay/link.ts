@@ -1,3 +1,14 @@
+// One connection to one relay: NIP-01 requests and publishes, and NIP-42 authentication ("signing in").
+//
+// NIP-01: we send REQ, and get stored EVENTs, EOSE and then live EVENTs, until either side closes the request. We send
+// EVENT, and get OK with a yes or a no.
+//
+// NIP-42: the relay may send an AUTH challenge at any time, which we answer with a signed kind 22242 event. That
+// reveals our key, so only our own relays are answered at once, and others when they refuse a request without it. A
+// relay may show more after a sign-in, so `withAuth` repeats a request that a sign-in overtook.
+//
+// A link never reconnects. When it ends, connection.ts opens the next one.
+
 import type { NostrEvent, Signer } from "@didactyl/signer-interface";
 import { backoff, type Clock, messageOf, openSocket, seconds, timerSlot, type WebSocketClass } from "@didactyl/util";
 import { isSignerAway } from "../signer-errors.ts";
@@ -6,11 +17,11 @@ import { type Frame, parseFrame } from "./frames.ts";
 
 const CONNECT_MS = 10_000;
 const ANSWER_MS = 10_000;
-/** After this much silence we ask the relay something, and give it `ANSWER_MS` to show a sign of lifetime. */
+/** After this much silence we send a probe, and end the link unless something arrives within `ANSWER_MS`. */
 const QUIET_MS = 25_000;
 const MAX_CHALLENGES_A_MINUTE = 10;
 
-/** Undefined means that the relay said yes. */
+/** Why a request failed, and whether trying again soon may help. Undefined means that it succeeded. */
 export type Refusal = { reason: string; temporary: boolean } | undefined;
 
 const CLOSED = { reason: "the connection closed", temporary: true };
@@ -31,6 +42,7 @@ export interface LinkOptions {
   eagerAuth: boolean;
   onOpen(): void;
   onAuthenticated(): void;
+  /** A sign-in failed. The link stays open. */
   onTrouble(reason: string): void;
   onEnd(reason: string): void;
 }
@@ -40,7 +52,7 @@ export interface Link {
   publish(event: NostrEvent): Promise<Refusal>;
   /** Returns a function that closes the request. */
   request(filter: Filter, handlers: RequestHandlers): () => void;
-  /** Goes up each time the relay accepts our sign-in. What it said before that may have been the public view. */
+  /** How many sign-ins the relay has accepted. An answer from before the latest may lack events that need one. */
   signIns(): number;
   /** Resolves once no sign-in is under way. With `demanded`, starts one if the relay has sent a challenge. */
   settleAuth(demanded: boolean): Promise<void>;
@@ -48,7 +60,7 @@ export interface Link {
   readonly ended: AbortSignal;
 }
 
-/** NIP-01's prefixes. An unknown or missing one counts as temporary, which errs toward delivery. */
+/** Classifies a reason by its NIP-01 prefix. An unknown or missing prefix counts as temporary, so we try again. */
 function refusalOf(reason: string): NonNullable<Refusal> {
   const permanent = /^(blocked|invalid|restricted|pow|mute|unsupported|payment-required)\b/.test(reason);
   return { reason: reason || "refused with no reason", temporary: !permanent };
@@ -65,6 +77,7 @@ export function openLink(options: LinkOptions): Link {
   watchdog.set(CONNECT_MS, () => socket.end("timed out while connecting"));
 
   let challenge: string | undefined;
+  /** The challenge whose answer was accepted, or refused for good. It is not answered again. */
   let answeredChallenge: string | undefined;
   let signingIn: Promise<void> | undefined;
   let signIns = 0;
@@ -202,7 +215,10 @@ export function openLink(options: LinkOptions): Link {
   };
 }
 
-/** Runs a request, and again if a sign-in since then may change its answer. */
+/**
+ * Runs `attempt`, signs in if the relay demands it, and runs it once more if a sign-in succeeded meanwhile. With
+ * `successIsFinal`, as for a publish, a success is never repeated. A query is, since it may now return more.
+ */
 export async function withAuth<Outcome extends { refusal: Refusal }>(
   link: Link,
   attempt: () => Promise<Outcome>,

@@ -1,3 +1,13 @@
+// Paging: getting all that a relay holds for a filter, although it caps each answer without saying so.
+//
+// NIP-01 has no cursor. A relay returns the newest events first, so we ask again with `until` set to the date of the
+// oldest one received. A page can end in the middle of a second, so that second is asked for again, and some events
+// arrive twice.
+//
+// If a page holds nothing but the `until` second, that second is "crowded": it may have more events than the relay will
+// return. We then raise the limit, and after that split the filter by kind and by author. If events may still be
+// missing, the result says `whole: false`.
+
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { backoff, type Clock, pause, timerSlot } from "@didactyl/util";
 import { matches, newestFirst } from "../events.ts";
@@ -20,6 +30,7 @@ export interface Page {
   refusal: Refusal;
 }
 
+/** Roughly the length of the event's JSON, without the cost of serialising it. */
 export function sizeOf({ content, tags }: NostrEvent): number {
   return tags.reduce(
     (sum, tag) => tag.reduce((total, value) => total + value.length + 8, sum + 8),
@@ -27,7 +38,7 @@ export function sizeOf({ content, tags }: NostrEvent): number {
   );
 }
 
-/** One REQ, up to its EOSE. A relay that is busy gets a few more tries. */
+/** Sends one REQ and collects its events up to EOSE. Tries up to three more times if the relay says it is busy. */
 export async function fetchPage(link: Link, filter: Filter, clock: Clock): Promise<Page> {
   const attempt = (): Promise<Page> =>
     new Promise((resolve) => {
@@ -71,6 +82,7 @@ export interface WalkResult {
   whole: boolean;
 }
 
+/** What `walkPages` needs from its caller. */
 export interface Walk {
   link: Link;
   clock: Clock;
@@ -80,15 +92,12 @@ export interface Walk {
   enough(): boolean;
 }
 
-/**
- * Pages back through all that a relay holds for a filter. Relays cap results without saying so, and a page can
- * end in the middle of a second, so each page starts at the second in which the last one ended.
- */
+/** Hands `walk.take` every event that the relay holds for the filter, newest first. */
 export async function walkPages(walk: Walk, filter: Filter): Promise<WalkResult> {
   let { until } = filter;
   let limit = Math.min(filter.limit ?? PAGE_SIZE, PAGE_SIZE);
   let whole = true;
-  /** The size of a page that held one second only. If older events follow, the relay had capped it. */
+  /** The last page, if it held one second only. If older events follow, the relay had capped that page. */
   let stuck: { second: number; size: number } | undefined;
   while (!walk.enough()) {
     const asked = { ...filter, until, limit };
@@ -98,7 +107,8 @@ export async function walkPages(walk: Walk, filter: Filter): Promise<WalkResult>
       if (await walk.take(event, asked)) oldest = event.created_at;
     }
     if (refusal) return { refusal, whole: false };
-    // A forgery's date never moves us past a genuine event, but a page of nothing else is not the end.
+    // The next page starts at the oldest genuine event, so that a forged date cannot make us skip any. If the whole
+    // page is forged, we go by its dates, since genuine events may follow.
     oldest ??= events.findLast((event) => matches(asked, event))?.created_at;
     if (oldest === undefined) break;
     if (stuck) {
@@ -115,7 +125,8 @@ export async function walkPages(walk: Walk, filter: Filter): Promise<WalkResult>
       until = oldest - 1;
     }
   }
-  // With nothing older there is no telling a full second from a capped one, so narrower filters get a try anyway.
+  // If the crowded second is the oldest, we cannot tell whether its page was capped. Try narrower filters in case it
+  // was, but do not report events as missing.
   const last =
     stuck && stuck.size >= SMALLEST_CAP && !walk.enough() ? await walkSecond(walk, filter, stuck) : undefined;
   return { refusal: last?.refusal, whole };

@@ -24,14 +24,17 @@ import { createVerifier, type Verifier } from "./verifier.ts";
 const QUERY_MS = 6000;
 const PAGED_QUERY_MS = 120_000;
 const PUBLISH_MS = 15_000;
-/** Connections to other people's relays: how many at once, and how long one is kept after its last use. */
+/**
+ * Temporary connections are those to relays that are not our own and carry no subscription. These limit how many are
+ * open at once, and how long one stays open after its last use.
+ */
 const MAX_TEMPORARY_RELAYS = 40;
 const IDLE_MS = 130_000;
 
 export interface RelayPoolOptions {
   /** The global one unless given. Node 20 has none: pass the `ws` package's. */
   WebSocket?: WebSocketClass;
-  /** For relays that the owner did not name. Lets a host check what their names resolve to. */
+  /** Used for relays that the owner did not name. Pass a class that refuses names that resolve to private addresses. */
   GuardedWebSocket?: WebSocketClass;
   clock?: Clock;
 }
@@ -42,7 +45,16 @@ interface PooledRelay {
   idleTimer: TimerSlot;
 }
 
-/** A transport that supervises each relay on its own and trusts none of them. */
+/**
+ * A transport over WebSockets. `urls` are its own relays, which it keeps connected; it connects to others when a
+ * request names them. Each relay reconnects by itself, and every event is checked against its signature and filter.
+ *
+ * @example
+ * const transport = relayPool(["wss://relay.example.com"]);
+ * transport.open({ signer }); // An agent or a DM client does this for you.
+ * const { events } = await transport.query([{ kinds: [1], limit: 10 }]);
+ * transport.close();
+ */
 export function relayPool(urls: string[], options: RelayPoolOptions = {}): Transport {
   const { WebSocket = globalThis.WebSocket, GuardedWebSocket = WebSocket, clock = systemClock } = options;
   if (!WebSocket) {
@@ -53,6 +65,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
   let own = union(urls.map(parseRelayUrl));
   let opened: { session: Session; verifier: Verifier } | undefined;
 
+  /** The pool's entry for a relay, which is made if there is none, or the reason why we will not connect. */
   function connectTo(url: string): PooledRelay | NonNullable<Refusal> {
     const existing = pool.get(url);
     if (existing) return existing;
@@ -179,7 +192,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
     setRelays(next) {
       const before = own;
       own = union(next.map(parseRelayUrl));
-      // A guest that becomes one of ours is connected anew, since ours sign in eagerly.
+      // A relay that joins or leaves our own is connected anew, because only our own get a sign-in unasked.
       for (const url of [...pool.keys()]) if (before.includes(url) !== own.includes(url)) disconnect(url);
       reconcile();
     },

@@ -8,16 +8,16 @@ import type { Filter } from "../transport.ts";
 const SLICE_MS = 20;
 
 export interface Verifier {
-  /** Whether the event was asked for and its id is its hash. Cheap, and waits its turn during a backlog. */
+  /** Whether the event matches the filter and its id is its hash. In a long run of checks, it lets timers run. */
   fits(event: NostrEvent, filter: Filter): Promise<boolean>;
   /** Whether its author signed it. Call `fits` first. */
   isSigned(event: NostrEvent): boolean;
 }
 
 export function createVerifier(clock: Clock, curve?: Curve): Verifier {
-  // Keyed by id and compared by signature, so that a forged copy can neither use nor spoil the entry.
+  // The verified signature of each id. A copy with another signature is checked anew, and is not cached if it fails.
   const signatures = new QuickLRU<string, string>({ maxSize: 500 });
-  /** Begins with a check, and ends when timers next get their turn. */
+  /** The present stretch of checking: when it began, and a promise that resolves once timers have had a turn. */
   let slice: { start: number; end: Promise<void> } | undefined;
 
   function beginSlice(): NonNullable<typeof slice> {

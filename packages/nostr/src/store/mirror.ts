@@ -3,7 +3,7 @@ import { type Changes, type LocalStorage, readRows } from "@didactyl/util";
 import * as z from "zod";
 import { identifierOf, newestFirst } from "../events.ts";
 
-/** One of our own replaceable events. */
+/** Names one of our own replaceable events: its kind, and for an addressable kind its `d` tag. */
 export interface Address {
   kind: number;
   d?: string;
@@ -23,7 +23,7 @@ export interface Mirror {
   all(): NostrEvent[];
   /** Whether it beats the version held, by NIP-01, and is not one that was deleted. */
   isNewer(event: NostrEvent): boolean;
-  /** The write that keeps it, for the caller to make. */
+  /** The storage change that saves it. The caller writes it, so that it can be part of a larger atomic write. */
   row(event: NostrEvent): Changes;
   set(event: NostrEvent): void;
   /** Drops the versions dated up to `until`, by default the one held, and keeps them out for good. */

@@ -20,18 +20,29 @@ export function listedRelays(events: NostrEvent[]): string[] {
 }
 
 const urls = z.array(z.string());
-/** `add` and `drop` are the owner's changes that have yet to reach the lists. `dropped` overrules the config. */
+/**
+ * `configured` is the config at the last start. `add` and `drop` are the owner's changes that our published lists do
+ * not show yet. `dropped` are configured relays that the owner has dropped, and that stay unused.
+ */
 const stateSchema = z.object({ configured: urls, add: urls, drop: urls, dropped: urls });
 
-/** The relays that we live on: the configured ones and those in our own lists. */
+/** Our own relays: the configured ones, and those in our published lists (NIP-65 and NIP-17). */
 export interface OwnRelays {
   add(url: string): Promise<void>;
   drop(url: string): Promise<void>;
-  /** Publishes the lists if they are absent, and applies the owner's changes. Rejects while a relay may hold one. */
+  /** Publishes missing lists and the owner's changes. Rejects while a silent relay may hold a list that we lack. */
   publish(): Promise<void>;
 }
 
-/** `announce` lets us create the lists, and carry a change of the configured relays into them. */
+/**
+ * Keeps the transport on our own relays as the lists change. With `announce`, missing lists are created, and a change
+ * of the configured relays is carried into them.
+ *
+ * @example
+ * const relays = await openOwnRelays(network, store, true);
+ * await relays.add("wss://relay.example.com");
+ * await relays.publish();
+ */
 export async function openOwnRelays(network: Network, store: Store, announce: boolean): Promise<OwnRelays> {
   const { transport, storage, outbox } = network;
   const configured = ownRelayUrls(transport);
@@ -76,7 +87,7 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
         await store.edit({ kind }, (current) => {
           if (!current) return { tags: listable(wanted()).map((url) => [tag, url]), content: "" };
           const named = (each: string[]): string => (each[0] === tag && relayUrls([each[1] ?? ""])[0]) || "";
-          // A configured private address stood in for a public relay, and gives way to the first one.
+          // A configured private address was listed only for lack of a public relay. The first public one replaces it.
           const listed = current.tags.map(named).filter(Boolean);
           const standIns = listed.every(isPrivate) && !add.every(isPrivate) ? configured.filter(isPrivate) : [];
           const kept = current.tags.filter((each) => ![...drop, ...standIns].includes(named(each)));

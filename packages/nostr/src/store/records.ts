@@ -12,13 +12,17 @@ export const RECORD = 30078;
 /** NIP-44 pads the next size up to an event of over 64 KiB, which many relays refuse. */
 export const MAX_RECORD_BYTES = 40_000;
 
+/** Gives a record's new value from its current one, or undefined to leave it as it is. */
 export type RecordChange<Value> = (current: Value | undefined) => Value | undefined | Promise<Value | undefined>;
 
-/** Kind 30078 events, encrypted to ourselves. A record that cannot be decrypted or parsed rejects, and is left alone. */
+/**
+ * Named private texts: NIP-78 events (kind 30078), encrypted to ourselves with NIP-44. Reading or editing a record that
+ * cannot be decrypted or parsed rejects, so that it is never overwritten.
+ */
 export interface Records {
   /** The names of the records in the mirror that are not empty. */
   names(prefix?: string): string[];
-  /** From the mirror alone, so undefined does not mean absent. */
+  /** The local copy, without asking a relay. If it is undefined, a relay may still hold one. */
   peek(d: string): Promise<string | undefined>;
   read(d: string, options?: EditOptions): Promise<string | undefined>;
   /** `change` gives undefined to leave the record as it is, and "" to empty it. */
@@ -40,6 +44,14 @@ function unreadable(d: string, why: string): DidactylError {
   return new DidactylError("unreadable_record", `The record "${d}" ${why}, so it is left as it is.`);
 }
 
+/**
+ * Keeps records in `store`.
+ *
+ * @example
+ * const records = createRecords(network, store);
+ * const todo = records.json("my-app/todo", z.looseObject({ items: z.array(z.string()) }));
+ * await todo.edit((current) => ({ ...current, items: [...(current?.items ?? []), "Buy milk"] }));
+ */
 export function createRecords({ pubkey, signer, stopping }: Runtime, store: Store): Records {
   // Keyed by ciphertext, so that what we just wrote costs a remote signer no call.
   const plaintexts = new QuickLRU<string, string>({ maxSize: 8 });

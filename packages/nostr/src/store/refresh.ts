@@ -9,16 +9,16 @@ import type { Sync } from "./sync.ts";
 
 const RELAY_LIST = 10002;
 export const LIST_KINDS = [RELAY_LIST, 10050];
-/** What people look up before they know our relays. */
+/** The profile and the relay lists. People need them before they know our relays, so they go to lookup relays too. */
 export const DIRECTORY_KINDS = [0, ...LIST_KINDS];
 
 /** Asks the relays about one address, and judges whether enough of them have answered. */
 export interface Refresher {
   /** Brings the mirror up to date. Rejects if there is no copy anywhere and a silent relay may hold one. */
   refresh(address: Address, options: { anyRelay?: boolean; writing?: boolean }): Promise<void>;
-  /** Asks the lookup relays for our relay lists, once, if this home has none. */
+  /** Asks the lookup relays for our relay lists, once, if the mirror has none. */
   findLists(): Promise<void>;
-  /** Notes an address that no relay can have held before. */
+  /** Notes that an address was just made up at random, so that no relay can hold a version of it. */
   markFresh(address: Address): void;
 }
 
@@ -66,6 +66,7 @@ export async function openRefresher(network: Network, { mirror, sync, accept, ne
     const hasAnswered = (relay: string): boolean => sync.hasHeard(relay, kind) || asked.has(`${relay} ${key}`);
     const allHaveAnswered = (): boolean => own().length > 0 && own().every(hasAnswered);
     const isUnheard = (relay: string): boolean => !keyMadeHere && !hasAnswered(relay);
+    /** Whether we have a copy, or can be sure enough that there is none. */
     function isSettled(): boolean {
       if (keyMadeHere || fresh.has(key) || mirror.get(address)) return true;
       return anyRelay ? own().some(hasAnswered) : allHaveAnswered();
@@ -76,7 +77,8 @@ export async function openRefresher(network: Network, { mirror, sync, accept, ne
     // An answer can hold our relay lists, and the relays that those add must be asked too.
     for (let known: string[] = []; own().some((relay) => !known.includes(relay)); ) {
       known = own();
-      // Our copy may be a stale relay's, so one that this home has yet to hear gets its full time before a write.
+      // Our copy may have come from a stale relay. So we wait the full deadline for a relay that is still loading and,
+      // before a write, for one that has never answered.
       const mayHaveNewer = (relay: string): boolean =>
         !timedOut.has(relay) && (sync.state(relay, kind) === "loading" || Boolean(writing && isUnheard(relay)));
       const patient = !anyRelay && (known.some(mayHaveNewer) || !isSettled());

@@ -1,15 +1,21 @@
+// Repairs a relay that refused or lost our events while it stayed connected, which sync.ts would notice only at its
+// next full comparison.
+//
+// We track which version of each event a relay has shown or accepted. A check asks it for the smallest of those by id
+// (NIP-01). If that one is gone, all are taken to be gone. Then the relay is sent whatever it lacks.
+
 import type { NostrEvent } from "@didactyl/signer-interface";
 import type { Network } from "../network.ts";
 import { addressKey, addressOf, type Mirror } from "./mirror.ts";
 
-/** A relay that still refuses costs this many events a round. */
+/** A check stops sending after this many refusals. */
 const MAX_REFUSALS = 3;
 
-/** Refills a relay that refused events, or lost them, while it stayed connected. */
+/** Tracks what each relay holds, and sends it what it lacks. */
 export interface Repair {
   /** Notes that the relay sent us this event. */
   saw(relay: string, event: NostrEvent): void;
-  /** Costs a relay that lacks nothing one query for one small event. */
+  /** Checks and repairs one relay. If it lacks nothing, that takes one query for one small event. */
   check(relay: string): Promise<void>;
 }
 

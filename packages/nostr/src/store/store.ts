@@ -1,3 +1,15 @@
+// The store keeps our own replaceable and addressable events (NIP-01): profile, lists, skills and records. Relays keep
+// only the newest version of each, so an edit that starts from a stale or missing copy destroys data. The store
+// prevents that, with four parts:
+//
+// - mirror.ts holds the newest known version of each event, in memory and on disk.
+// - sync.ts subscribes to our relays, takes newer versions in, and sends back those that a relay lacks.
+// - repair.ts checks now and then that a connected relay still has them.
+// - refresh.ts asks the relays before an edit, and refuses if a silent one may hold the only copy.
+//
+// An edit locks its address, refreshes it, applies the change, and signs a version dated after the last one. The mirror
+// and the outbox get that version in one atomic write.
+
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { createListeners, DidactylError, type KeyedQueue, keyedQueue, messageOf, pause, seconds } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
@@ -8,7 +20,10 @@ import { type Address, addressKey, openMirror } from "./mirror.ts";
 import { DIRECTORY_KINDS, openRefresher } from "./refresh.ts";
 import { openSync } from "./sync.ts";
 
-/** A version dated further ahead than this is held back, and later edits merge into it. */
+/**
+ * Each version is dated at least a second after the last, so quick edits run ahead of the clock, which relays limit. A
+ * version dated further ahead than this is held in the outbox, and later edits replace it there.
+ */
 const MAX_LEAD_SECONDS = 50;
 /** How long a write waits for our clock to pass a version that another runtime dated ahead. */
 const MAX_WAIT_SECONDS = 20;
@@ -21,7 +36,7 @@ export interface Body {
 export interface EditOptions {
   /** The address was made up at random just now, so no relay can hold it. */
   fresh?: boolean;
-  /** Losing a version does no harm, so one relay's word that it is absent is enough. */
+  /** Accept one relay's word that there is no version. For data whose loss does no harm. */
   anyRelay?: boolean;
   /** Resolve once it is on disk, without waiting for the relays. The report is then empty. */
   background?: boolean;
@@ -33,9 +48,9 @@ export interface Written extends Report {
   changed: boolean;
 }
 
-/** The one writer of our replaceable events. */
+/** Reads and edits our replaceable events. Nothing else may publish them. */
 export interface Store {
-  /** What the mirror holds. Undefined does not mean absent. */
+  /** The local copy, without asking a relay. If it is undefined, a relay may still hold one. */
   peek(address: Address): NostrEvent | undefined;
   list(kind: number): NostrEvent[];
   /** The version in force, or undefined if there is none. Rejects if a silent relay may hold one. */
@@ -59,13 +74,27 @@ export interface Store {
 }
 
 export interface OpenStore extends Store {
-  /** Follows the relays. Resolves once they, and any that our lists turn out to name, have answered or had `patienceMs`. */
+  /**
+   * Subscribes to our relays. Resolves once they, and any that our relay lists turn out to name, have sent what they
+   * hold or been silent for `patienceMs`.
+   */
   sync(patienceMs: number): Promise<void>;
   /** Resolves once no edit is under way. */
   idle: KeyedQueue["idle"];
 }
 
-/** `newKey` says that the key was just made, and is remembered. */
+/**
+ * Loads the store from the network's storage. Pass `newKey` for a key that was just generated: no relay can hold older
+ * events of it, so a silent relay never blocks an edit. That is remembered across restarts.
+ *
+ * @example
+ * const store = await openStore(network);
+ * await store.sync(3000);
+ * await store.edit({ kind: 3 }, (current) => ({
+ *   tags: [...(current?.tags ?? []), ["p", friend]],
+ *   content: current?.content ?? "",
+ * }));
+ */
 export async function openStore(network: Network, newKey = false): Promise<OpenStore> {
   const { signer, transport, storage, outbox, clock, warn, stopping } = network;
   const mirror = await openMirror(storage);
@@ -79,7 +108,8 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
   async function accept(event: NostrEvent): Promise<void> {
     if (!mirror.isNewer(event)) return;
     mirror.set(event);
-    // Announced at once, so that whoever finds a relay list in the mirror also finds its relays in use.
+    // Listeners run before the write ends, so that the relays of a new relay list are in use as soon as the mirror
+    // shows it.
     const saved = storage.write(mirror.row(event));
     changed.emit(event);
     await saved;
@@ -100,6 +130,7 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
     return Math.max(seconds(clock), earliest);
   }
 
+  /** Makes one edit. Gives a function that waits for the relays, so that the caller can release the lock first. */
   async function write(
     address: Address,
     change: Parameters<Store["edit"]>[1],
@@ -107,7 +138,8 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
   ): Promise<() => Promise<Written>> {
     const { kind, d = "" } = address;
     const key = addressKey(address);
-    // Another runtime's version may have replaced the one that is held back, and relays have seen that one.
+    // Whether the mirror's version is our own, still held in the outbox. If another runtime's version has replaced it,
+    // relays have seen that one.
     const isUnseen = (): boolean => outbox.isHeld(key) && mirror.get(address)?.id === written.get(key);
     if (options.fresh) refresher.markFresh(address);
     else if (!isUnseen()) await refresher.refresh(address, { ...options, writing: true });

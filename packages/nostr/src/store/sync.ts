@@ -1,3 +1,10 @@
+// Keeps the mirror and our relays in step, by one NIP-01 subscription to our own events.
+//
+// Whenever a relay connects, it sends all that it holds. A version newer than the mirror's is taken in, and passed on
+// to our other relays. Once the relay has sent everything, whatever the mirror holds and it did not show is sent to it.
+// The kinds that each relay has shown in full are saved, so that refresh.ts can tell "there is no such event" from "the
+// relay that has it has not answered yet".
+
 import type { NostrEvent } from "@didactyl/signer-interface";
 import {
   createListeners,
@@ -27,17 +34,20 @@ const MAX_ADDED_RELAY_WAIT_MS = 20_000;
 
 export interface Sync {
   /**
-   * Starts following, or starts over. Resolves once the relays have answered or had `patienceMs`, and likewise those
-   * that were added meanwhile, as by `discovery`.
+   * Subscribes, or starts over. Resolves once the relays have answered or been silent for `patienceMs`. It also waits
+   * for `discovery`, a search for our relay lists, and for the relays that those lists add.
    */
   start(patienceMs: number, discovery?: Promise<void>): Promise<void>;
-  /** The relay has shown us all it holds of this kind, now or in an earlier life. */
+  /** Whether the relay has ever, even before a restart, sent us all that it holds of this kind. */
   hasHeard(relay: string, kind: number): boolean;
-  /** `live`: the mirror has all that it holds of this kind, and gets its changes. */
+  /**
+   * `live`: the mirror has all that the relay holds of this kind, and gets its changes. `loading`: not yet. `away`: the
+   * relay is down, refuses, or holds more than can be paged out of it.
+   */
   state(relay: string, kind: number): "live" | "loading" | "away";
 }
 
-/** Keeps the mirror and the relays level: takes in what is newer there, and sends back what they lack. */
+/** `accept` is called with each version that is newer than the mirror's. */
 export async function openSync(
   network: Network,
   mirror: Mirror,
@@ -80,6 +90,7 @@ export async function openSync(
     await refill(relay, (id) => Boolean(round?.held.has(id) && !round.shown.has(id)));
   }
 
+  /** Sends the relay, through the outbox, those of the mirror's events that it lacks. */
   async function refill(relay: string, lacks: (id: string) => boolean): Promise<void> {
     const parcels = mirror
       .all()
@@ -135,7 +146,7 @@ export async function openSync(
           if (!live) activity.emit(relay);
           await accept(event);
           repair.saw(relay, event);
-          // Whoever wrote it sends a live one to all relays. A stored one may be missing from the others.
+          // The writer of a live event sends it to all our relays. A stored one may be missing from the others.
           if (live) return;
           for (const { url } of transport.status()) {
             if (url === relay) continue;

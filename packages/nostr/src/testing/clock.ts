@@ -7,7 +7,14 @@ export interface FakeClock extends Clock {
   pending(): number;
 }
 
-/** A clock that moves only when told to. It starts at noon UTC on 1 January 2026 unless given a time. */
+/**
+ * A clock that moves only when told to. It starts at noon UTC on 1 January 2026 unless given a time.
+ *
+ * @example
+ * const clock = fakeClock();
+ * clock.after(60_000, () => console.log("A minute has passed."));
+ * await clock.advance(60_000);
+ */
 export function fakeClock(startMs = Date.UTC(2026, 0, 1, 12)): FakeClock {
   const timers = new Set<{ at: number; run(): void }>();
   let now = startMs;
@@ -21,7 +28,7 @@ export function fakeClock(startMs = Date.UTC(2026, 0, 1, 12)): FakeClock {
     },
     async advance(ms) {
       const end = now + ms;
-      // A message is a task of its own, so it comes after all promises, and without setTimeout's millisecond.
+      // Waiting for a port's message lets all pending promises settle, without the millisecond that setTimeout adds.
       const { port1, port2 } = new MessageChannel();
       try {
         for (;;) {

@@ -34,7 +34,14 @@ export interface TestPerson {
   ): Promise<{ id: string; event: NostrEvent }>;
 }
 
-/** A person with a new key, on one relay or several. */
+/**
+ * A person with a new key, on one relay or several.
+ *
+ * @example
+ * const admin = testPerson(relay);
+ * await admin.send(agentPubkey, "Hello");
+ * await vi.waitFor(() => expect(admin.inbox).toHaveLength(1));
+ */
 export function testPerson(
   relay: MemoryRelay | MemoryRelay[],
   { clock = systemClock, curve }: { clock?: Clock; curve?: Curve } = {},

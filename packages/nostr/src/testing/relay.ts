@@ -25,6 +25,7 @@ export interface ClientEnd {
   deliver(text: string): void;
 }
 
+/** The relay's end of a connection, as the client's socket sees it. */
 export interface RelayEnd {
   send(text: string): void;
   close(): void;

@@ -13,7 +13,15 @@ export interface MemoryRelays {
   add(url?: string, faults?: RelayFaults): MemoryRelay;
 }
 
-/** A network of relays in memory. Frames travel by microtask, so only a fault needs the clock. */
+/**
+ * A network of relays in memory. Frames travel by microtask, so only a fault needs the clock.
+ *
+ * @example
+ * const { WebSocket, add } = memoryRelays();
+ * const relay = add();
+ * const transport = relayPool([relay.url], { WebSocket });
+ * relay.faults.down = true;
+ */
 export function memoryRelays({ clock = systemClock }: { clock?: Clock } = {}): MemoryRelays {
   const listening = new Map<string, ListeningRelay>();
 

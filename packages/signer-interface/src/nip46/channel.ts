@@ -13,6 +13,7 @@ import { NOSTR_CONNECT, openBunkerRelay } from "./relay.ts";
 const APPROVAL_MS = 5 * 60_000;
 const FIRST_PROBE_MS = 2000;
 const MAX_PROBE_MS = 30_000;
+/** How bunkers say that they do not know this client. NIP-46 has no error codes. */
 const FORGOTTEN = /unauthori[sz]ed|not (connected|paired)|unknown client|no (session|permission)|connect first/i;
 
 export interface BunkerOptions {
@@ -64,8 +65,9 @@ export function openChannel(clientKey: Uint8Array, relays: string[], options: Bu
   let peer: Peer | undefined;
   let invitation: { secret: string; wait: Wait<string> } | undefined;
   let closed = false;
-  /** The probes sent since the bunker was last heard, and whether any went a whole round unanswered. */
+  /** The ids of the latest `ping` and `connect` probes that the bunker has not answered. */
   const probes = new Set<string>();
+  /** How many rounds of probes in a row went unanswered. Above zero, the bunker is taken to be away. */
   let silentRounds = 0;
   const probeTimer = timerSlot(clock);
   let connectSentAt = Number.NEGATIVE_INFINITY;
@@ -106,8 +108,10 @@ export function openChannel(clientKey: Uint8Array, relays: string[], options: Bu
   }
 
   /**
-   * Relays do not keep requests, so one sent while the bunker was away is lost. But repeating one that awaits a
-   * person would prompt them twice. Pings tell the two apart, and `connect` reaches a bunker that has forgotten us.
+   * Finds out why a request has no answer. Relays do not store requests, so one sent while the bunker was away is lost
+   * and must be sent again. But one that waits for a person's approval must not be, or they are asked twice. So we
+   * ping, and resend only when the bunker answers after a silence. `connect` goes with later pings, in case the bunker
+   * has restarted and forgotten us.
    */
   function probe(): void {
     const unattended = [...pending.values()].filter(({ authUrl }) => !authUrl);

@@ -24,7 +24,12 @@ export function parseRelays(texts: string[]): string[] {
   return union(urls);
 }
 
-/** Reads a `bunker://` link as people paste it: quoted, wrapped or from HTML. Errors never repeat it. */
+/**
+ * Reads a `bunker://` link as people paste it: quoted, wrapped or from HTML. Errors never repeat it.
+ *
+ * @example
+ * const { bunker, relays, secret } = parseBunkerLink(`bunker://${pubkey}?relay=wss://relay.example.com`);
+ */
 export function parseBunkerLink(text: string): BunkerLink {
   const bare = text
     .replace(/[\s\p{Cf}]/gu, "")

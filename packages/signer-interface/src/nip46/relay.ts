@@ -49,7 +49,7 @@ export function openBunkerRelay(url: string, options: BunkerRelayOptions): Bunke
   let problem: string | undefined;
   let failures = 0;
   let authId: string | undefined;
-  /** One timer at a time: the next attempt, or the deadline for a sign of life. */
+  /** For the next connection attempt, or for the deadline by which the relay must answer. */
   const timer = timerSlot(clock);
 
   const write = (...frame: unknown[]): void => socket.sendJson(frame);
@@ -88,7 +88,7 @@ export function openBunkerRelay(url: string, options: BunkerRelayOptions): Bunke
       else if (subscribed) problem = undefined;
     } else if (type === "CLOSED") {
       subscribed = false;
-      // Not at once, since a sign-in may be under way.
+      // The connection is not ended at once: a NIP-42 sign-in may be under way, after which we subscribe again.
       timer.set(ANSWER_MS, () => socket.end(oneLine(second)));
     }
   }

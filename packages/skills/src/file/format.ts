@@ -1,7 +1,12 @@
 import { Document, visit } from "yaml";
 import { SETTING_TAGS, type SkillDraft } from "../draft.ts";
 
-/** A skill as Markdown with YAML front matter, which `parseSkillFile` reads back. */
+/**
+ * A skill as Markdown with YAML front matter, which `parseSkillFile` reads back.
+ *
+ * @example
+ * await writeFile("digest.md", formatSkillFile({ d: "digest", content: "Sum up the news.", trigger: "dm" }));
+ */
 export function formatSkillFile(skill: SkillDraft): string {
   const { d, description, trigger, filter } = skill;
   const pairs = (skill.triggers ?? (trigger ? [{ trigger, filter }] : [])).map((pair) => ({

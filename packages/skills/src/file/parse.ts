@@ -25,6 +25,9 @@ const SYNONYMS = new Map([
 /**
  * Reads Markdown with optional YAML front matter, SKILL.md included. `name` is for a file that names no skill.
  * Whether the triggers and tools would work is left to skill_create.
+ *
+ * @example
+ * const { draft, notes } = parseSkillFile(await readFile("digest.md", "utf8"), "digest");
  */
 export function parseSkillFile(text: string, name: string): SkillFile {
   if (text.length > 2 * MAX_SKILL_BYTES) throw badFile(`A skill holds ${MAX_SKILL_BYTES} bytes at most.`);

@@ -33,7 +33,7 @@ function describe({ author, triggers, grant, llm, template, version }: Skill): s
 /** skill_adopt and skill_remove. */
 export function adoptionTools(options: SkillToolOptions): Tool[] {
   const { host, skills } = options;
-  /** The version that the gate last judged for each call's arguments, which is the one to pin. */
+  /** By a call's arguments: the version that was shown for approval. That one is pinned, even if a newer one exists. */
   const judged = new WeakMap<object, NostrEvent>();
 
   function identify(text: string): SkillId {

@@ -7,7 +7,7 @@ import { PUBLIC_SKILL, type Skill, SOUL } from "../skill.ts";
 import { checkContextOf, type SkillToolOptions } from "./options.ts";
 
 const text = { type: "string" };
-/** Shorter than the schema that checks it, which takes more forms. It is sent with every request. */
+/** What the model is shown. It goes with every request, so it is shorter than the schema that checks the input. */
 const BRIEF_PARAMETERS = {
   properties: {
     d: { ...text, description: "Short name" },

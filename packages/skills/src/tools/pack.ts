@@ -6,7 +6,12 @@ import type { SkillToolOptions } from "./options.ts";
 import { reminderTool } from "./reminder.ts";
 import { searchTool } from "./search.ts";
 
-/** The tools with which an agent learns, changes and drops skills. */
+/**
+ * The tools with which an agent learns, changes and drops skills.
+ *
+ * @example
+ * const { tools, groups } = skillTools({ host, skills: await openSkills(host, { notify }), tools: registry });
+ */
 export function skillTools(options: SkillToolOptions): ToolSet {
   return {
     tools: [

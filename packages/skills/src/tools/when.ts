@@ -5,15 +5,15 @@ const FORMS = 'Use a form such as "in 20 minutes", "tomorrow 9am" or 2030-01-31T
 const ZONE_AT_END = /\s\(?([a-z]+(?:\/[\w+-]+)+)\)?$/i;
 const BARE_DURATION = /^(?=(\d+(\.\d+)? ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?) ?)+$)/i;
 
-/** A future time as people write it, in milliseconds. A time of day with no zone of its own is read in `home`. */
-export function parseWhen(text: string, now: number, home: string): number {
+/** A future time as people write it, in milliseconds. A time of day with no zone is read in `defaultZone`. */
+export function parseWhen(text: string, now: number, defaultZone: string): number {
   const plain = text
     .normalize("NFKC")
     .replace(/["“”`]/g, "")
     .replace(/\s+/g, " ")
     .trim();
   const [ending = "", named = ""] = ZONE_AT_END.exec(plain) ?? [];
-  const zone = IANAZone.isValidZone(named) ? named : home;
+  const zone = IANAZone.isValidZone(named) ? named : defaultZone;
   const phrase = (zone === named ? plain.slice(0, -ending.length) : plain)
     .replace(/\ban hour and a half\b/i, "90 minutes")
     .replace(BARE_DURATION, "in ");

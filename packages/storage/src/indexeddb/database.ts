@@ -26,7 +26,13 @@ function explained(cause: unknown): DidactylError {
   return new DidactylError("storage", message ?? `The browser's storage failed: ${cause}`, { cause });
 }
 
-/** Local storage in the IndexedDB database `name`, which is made if need be. */
+/**
+ * Local storage in the IndexedDB database `name`, which is made if need be.
+ *
+ * @example
+ * const storage = indexedDbStorage("my-agent");
+ * await storage.write({ "notes/first": "Hello" });
+ */
 export function indexedDbStorage(name: string): IndexedDbStorage {
   const opening = indexedDB.open(name, VERSION);
   opening.onupgradeneeded = () => opening.result.createObjectStore(STORE);
@@ -34,7 +40,7 @@ export function indexedDbStorage(name: string): IndexedDbStorage {
     database.onversionchange = () => database.close();
     return database;
   });
-  // Each call reports the failure.
+  // A failure to open is reported by each later call, and must not also be an unhandled rejection.
   opened.catch(() => {});
 
   /** IndexedDB runs transactions in the order they were begun, which here is the order of the calls. */

@@ -1,3 +1,11 @@
+// Encrypted local storage for browsers. It follows no NIP: the data never leaves the device, and WebCrypto's AES-GCM
+// (NIST SP 800-38D) works with a key that scripts cannot read out.
+//
+// An entry's key and value are encrypted together, under a random nonce. Keys name people, relays and skills, so the
+// entry is stored under a name made of HMACs: one of its folder (the key's first path segment) and one of the whole
+// key. That name is authenticated with the ciphertext, so entries cannot be swapped. What still shows is how many
+// entries share a folder, and their sizes.
+
 import { DidactylError, keyedQueue, type LocalStorage } from "@didactyl/util";
 import { base64urlnopad as base64 } from "@scure/base";
 
@@ -9,16 +17,18 @@ const utf8 = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode
 const folderOf = (key: string): string => key.slice(0, key.indexOf("/") + 1);
 
 /**
- * Encrypts what is kept in `inner` under `key`, an AES-GCM key that need not be extractable.
+ * Encrypts what is kept in `inner` with `key`, an AES-GCM key that need not be extractable. With another key the
+ * storage looks empty. Listing a prefix decrypts every entry that shares its first path segment.
  *
- * Keys name people, relays and skills, so they are hidden too: an entry is stored under keyed hashes of its first
- * path segment and of its whole key. What still shows is how many entries share a segment, and their sizes.
- * Under another `key` the storage looks empty. Listing decrypts the whole of a first segment.
+ * @example
+ * const key = await crypto.subtle.generateKey({ name: "AES-GCM", length: 256 }, false, ["encrypt", "decrypt"]);
+ * const storage = encryptedStorage(indexedDbStorage("my-agent"), key);
  */
 export function encryptedStorage(inner: LocalStorage, key: CryptoKey): LocalStorage {
   const { subtle } = crypto;
   if (key.algorithm.name !== "AES-GCM") throw new DidactylError("bad_key", "Give encryptedStorage an AES-GCM key.");
-  // The zero nonce encrypts this one block and nothing else, so the result is a secret that every tab can work out.
+  // An AES-GCM key cannot be used to derive others. So the HMAC key is the ciphertext of zeros under a zero nonce: it
+  // is secret, and the same in every tab. That nonce is used for nothing else.
   const namingKey = subtle
     .encrypt({ name: "AES-GCM", iv: new Uint8Array(NONCE_BYTES) }, key, new Uint8Array(32))
     .then((secret) => subtle.importKey("raw", secret, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]));

@@ -17,7 +17,10 @@ export type AddOutcome = "stored" | "ephemeral" | "duplicate" | "outdated" | "de
 
 /** Events as a relay keeps them. It checks no signature. */
 export interface EventTable {
-  /** Events added with `guestBytes` share about that much disk, and the first to arrive are dropped to make room. */
+  /**
+   * Stores an event, by NIP-01, NIP-09 and NIP-40. Pass `guestBytes` for a stranger's event: all such events share
+   * about that much disk, and the earliest to arrive are dropped to make room.
+   */
   add(event: NostrEvent, options?: { guestBytes?: number }): AddOutcome;
   /** Newest first, and the lowest id first within one second. */
   query(filter: EventFilter): NostrEvent[];
@@ -54,7 +57,7 @@ const now = (): number => Math.floor(Date.now() / 1000);
 const quoted = (text: string): string => JSON.stringify(text);
 
 export function createEventTable(database: Connection): EventTable {
-  /** NIP-09. The stored requests are the record of what may not come back. */
+  /** Whether a stored deletion request (NIP-09) by its author names this event, so that it may not come back. */
   function wasDeleted(event: NostrEvent, address: string | null): boolean {
     const requested = (name: string, value: string, since: number): boolean =>
       database.rows(

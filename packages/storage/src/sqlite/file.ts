@@ -9,7 +9,7 @@ export function createPrivate(path: string): void {
   if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
 }
 
-/** Takes back the access that a copy or a restore gave to others. */
+/** Makes the database and its side files the owner's alone again, as a copy or a restore may have opened them up. */
 export function keepPrivate(path: string): void {
   for (const file of [path, `${path}-wal`, `${path}-shm`]) if (existsSync(file)) chmodSync(file, 0o600);
 }
@@ -26,7 +26,7 @@ export function damaged(path: string, reason: string): DidactylError {
   );
 }
 
-/** A failure of SQLite or of the file system, with the path and the way out. */
+/** Turns a failure of SQLite or of the file system into an error that names the path and says what to do. */
 export function explain(path: string, error: unknown): DidactylError {
   if (error instanceof DidactylError) return error;
   const reason = messageOf(error);

@@ -2,12 +2,16 @@ import { resolve } from "node:path";
 import Database from "libsql";
 import { createPrivate, explain, hasCode } from "./file.ts";
 
-// A connection that is garbage-collected lets go of its lock, whether or not the caller meant to.
+// Keeps the connections referenced: one that was garbage-collected would release its lock.
 const held = new Set<Database.Database>();
 
 /**
  * Takes an operating system lock, which ends with the process however it dies.
  * Gives the function that releases it, or `undefined` if it is held. `path` must serve no other purpose.
+ *
+ * @example
+ * const release = lockFile("data/agent.lock");
+ * if (!release) throw new Error("Another process is using this folder.");
  */
 export function lockFile(path: string): (() => void) | undefined {
   const file = resolve(path);

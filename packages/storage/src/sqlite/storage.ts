@@ -6,7 +6,15 @@ import { createEventTable, EVENT_SCHEMA, type EventTable } from "./events.ts";
 const ENTRY_SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value TEXT NOT NULL)";
 const PAST_EVERY_CHARACTER = Buffer.of(0xff);
 
-/** Local storage and a relay's events in one SQLite file. A file that cannot be read is refused and left as it is. */
+/**
+ * Local storage and a relay's events in one SQLite file. A file that cannot be read is refused and left as it is.
+ *
+ * @example
+ * const storage = sqliteStorage("data/agent.db");
+ * await storage.write({ "notes/first": "Hello" });
+ * const notes = await storage.list("notes/"); // [["notes/first", "Hello"]]
+ * storage.close();
+ */
 export function sqliteStorage(path: string): LocalStorage & { events: EventTable; close(): void } {
   const database = openDatabase(path, `${ENTRY_SCHEMA}; ${EVENT_SCHEMA}`);
   return {
