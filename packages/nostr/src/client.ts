@@ -1,15 +1,26 @@
 import { type Curve, parsePublicKey, type Signer } from "@didactyl/signer-interface";
-import { byteLength, type Clock, DidactylError, MINUTE, memoryStorage, seconds, systemClock } from "@didactyl/util";
+import {
+  byteLength,
+  type Clock,
+  createListeners,
+  DidactylError,
+  MINUTE,
+  memoryStorage,
+  onAbort,
+  seconds,
+  systemClock,
+} from "@didactyl/util";
 import QuickLRU from "quick-lru";
+import { ownRelayUrls } from "./address.ts";
 import type { RelayLists } from "./directory.ts";
-import { type Composed, composeMessage } from "./dm/compose.ts";
-import { type DirectMessage, type Inbox, openInbox } from "./dm/inbox.ts";
-import { partJoiner } from "./dm/parts.ts";
+import { composeMessage } from "./dm/compose.ts";
+import { createInbox, type DirectMessage, type Inbox } from "./dm/inbox.ts";
+import { createPartJoiner } from "./dm/parts.ts";
 import { tagValues } from "./events.ts";
 import { describeFailures, type Network, openNetwork } from "./network.ts";
 import type { RelayStatus, Transport } from "./transport.ts";
 
-/** What fits in one event. An agent would take each part of a longer text as a message of its own. */
+/** The most text that fits in one event. Longer text is refused: an agent would answer each part separately. */
 const MAX_MESSAGE_BYTES = 26_000;
 
 const OWN_RELAYS = { route: { to: "own" } } as const;
@@ -37,7 +48,7 @@ export interface ChatMessage {
   createdAt: number;
   /** The id of the message that it answers. */
   replyTo?: string;
-  /** All that it answers: the answer to /stop also settles the messages that it stopped. */
+  /** The ids of all messages that it answers. The answer to /stop also names the messages that were stopped. */
   answers: string[];
 }
 
@@ -55,17 +66,27 @@ export interface DmClient {
   listenTo(pubkey: string): void;
 }
 
-export function dmClient({ clock = systemClock, since, direct, ...options }: DmClientOptions): DmClient {
+/**
+ * Makes a client that exchanges DMs with agents, by NIP-17, or by NIP-04 if the signer lacks NIP-44.
+ *
+ * @example
+ * const client = createDmClient({ signer, transport: relayPool(["wss://relay.example.com"]) });
+ * await client.start();
+ * const answer = await client.ask(agentNpub, "What is new?", AbortSignal.timeout(60_000));
+ * console.log(answer.text);
+ * await client.stop();
+ */
+export function createDmClient({ clock = systemClock, since, direct, ...options }: DmClientOptions): DmClient {
   const correspondents = new Set<string>();
-  const listeners = new Set<(message: ChatMessage) => void>();
+  const received = createListeners<[ChatMessage]>();
   const seen = new QuickLRU<string, true>({ maxSize: 2000 });
-  const join = partJoiner();
+  const join = createPartJoiner();
   let running: { network: Network; inbox: Inbox } | undefined;
   let startedAt = 0;
   const sent = new Set<string>();
   let listed: string[] = [];
 
-  /** An agent answers on the relays that our lists name or, if there are none, on its own. */
+  /** Listens where answers will arrive: on the relays that our lists name or, if there are none, on the agent's. */
   async function followLists(): Promise<void> {
     if (!running || direct) return;
     const { network, inbox } = running;
@@ -73,7 +94,7 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
     const ours = (): string[] => relevant(network.directory.adminRelays());
     const theirs = await Promise.allSettled(ours().length ? [] : [...correspondents].map(network.directory.listsOf));
     const found = theirs.flatMap((each) => (each.status === "fulfilled" ? relevant(each.value) : []));
-    const known = new Set([...listed, ...options.transport.status().map(({ url }) => url)]);
+    const known = new Set([...listed, ...ownRelayUrls(options.transport)]);
     const more = [...ours(), ...found].filter((url) => !known.has(url));
     if (more.length === 0) return;
     listed = [...listed, ...more];
@@ -85,16 +106,12 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
     seen.set(part.id, true);
     const message = join(part);
     const answers = tagValues(part, "e");
-    // The look-back allows for the other side's clock, and would otherwise replay the end of an earlier chat.
+    // We subscribe from a little before the start, in case the sender's clock is slow. So that an earlier chat is not
+    // replayed, a message dated before the start counts only if it answers one that we sent.
     const isNew = message && (message.createdAt > startedAt || answers.some((id) => sent.has(id)));
     if (!isNew) return;
     const { id, from, text, createdAt } = message;
-    for (const listener of [...listeners]) listener({ id, from, text, createdAt, replyTo: answers[0], answers });
-  }
-
-  function onMessage(listener: (message: ChatMessage) => void): () => void {
-    listeners.add(listener);
-    return () => listeners.delete(listener);
+    received.emit({ id, from, text, createdAt, replyTo: answers[0], answers });
   }
 
   function listenTo(pubkey: string): string {
@@ -110,21 +127,18 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
   async function prepare(
     to: string,
     text: string,
-  ): Promise<Composed & { deliver(): Promise<void>; stopping: AbortSignal }> {
+  ): Promise<{ id: string; stopping: AbortSignal; deliver(): Promise<void> }> {
     if (!running) throw new DidactylError("not_started", "Call start() before sending.");
     if (byteLength(JSON.stringify(text)) > MAX_MESSAGE_BYTES) {
       throw new DidactylError("too_long", `A message can hold ${MAX_MESSAGE_BYTES} bytes. Send it in pieces.`);
     }
     const { network } = running;
-    const composed = await composeMessage(network, {
-      to: listenTo(to),
-      text,
-      protocol: options.signer.nip44 ? "nip17" : "nip04",
-    });
+    const protocol = options.signer.nip44 ? "nip17" : "nip04";
+    const composed = await composeMessage(network, { to: listenTo(to), text, protocol });
     sent.add(composed.id);
     void followLists();
     return {
-      ...composed,
+      id: composed.id,
       stopping: network.stopping,
       async deliver() {
         // One attempt: a message that was reported as not sent must not arrive later.
@@ -137,7 +151,7 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
   }
 
   return {
-    onMessage,
+    onMessage: received.add,
     listenTo,
     async start() {
       startedAt = since === undefined ? seconds(clock) : since - 1;
@@ -148,7 +162,7 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
         warn() {},
         onPeopleChange: followLists,
       });
-      const inbox = openInbox(network, {
+      const inbox = createInbox(network, {
         alsoOn: () => listed,
         since: () => startedAt - 15 * MINUTE,
         admits: (sender) => correspondents.has(sender),
@@ -174,17 +188,18 @@ export function dmClient({ clock = systemClock, since, direct, ...options }: DmC
     async ask(to, text, signal) {
       const { id, deliver, stopping } = await prepare(to, text);
       for (const each of [signal, stopping]) each?.throwIfAborted();
-      const over = new AbortController();
+      const cleanUp: (() => void)[] = [];
       return new Promise<ChatMessage>((resolve, reject) => {
-        const stopListening = onMessage(
-          (message) => message.answers.includes(id) && message.from === parsePublicKey(to) && resolve(message),
-        );
+        const isAnswer = ({ answers, from }: ChatMessage): boolean =>
+          answers.includes(id) && from === parsePublicKey(to);
         const stopped = (): void => reject(new DidactylError("not_started", "The client stopped before the answer."));
-        over.signal.addEventListener("abort", stopListening);
-        signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
-        stopping.addEventListener("abort", stopped, { signal: over.signal });
+        cleanUp.push(received.add((message) => isAnswer(message) && resolve(message)));
+        cleanUp.push(onAbort(stopping, stopped));
+        if (signal) cleanUp.push(onAbort(signal, () => reject(signal.reason)));
         deliver().catch(reject);
-      }).finally(() => over.abort());
+      }).finally(() => {
+        for (const stopListening of cleanUp) stopListening();
+      });
     },
   };
 }

@@ -1,17 +1,30 @@
-import { DidactylError, parseJson } from "@didactyl/util";
+// NIP-46: signing with a key that stays in another program, the "bunker".
+//
+// The app has a key of its own, the client key. It sends the bunker JSON requests, such as `sign_event`, as encrypted
+// kind 24133 events through relays, and gets answers the same way. The bunker's key need not be the user's, so we ask
+// for that with `get_public_key`.
+//
+// Either side can start the pairing: the bunker shows a `bunker://` link (`connectBunker`), or the app shows a
+// `nostrconnect://` link (`inviteBunker`). Both give a session to store and pass to `resumeBunker` later.
+//
+// nip46/channel.ts matches answers to requests and resends lost ones. nip46/relay.ts keeps one relay connected.
+
+import { DidactylError, oneLine, parseJson } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { unsignedEventSchema } from "./event.ts";
 import { parseSecretKey } from "./keys.ts";
 import { type BunkerOptions, type Channel, openChannel, randomId } from "./nip46/channel.ts";
 import { parseBunkerLink, parseRelays } from "./nip46/link.ts";
-import { type CipherName, checkedCipher, checkedSignature, oneLine, Refusal } from "./remote.ts";
+import { type CipherName, checkedCipher, checkedSignature, Refusal } from "./remote.ts";
 import type { Cipher, Signer } from "./signer.ts";
 
+export type { WebSocketClass, WebSocketLike } from "@didactyl/util";
 export type { BunkerOptions } from "./nip46/channel.ts";
 export { type BunkerLink, parseBunkerLink } from "./nip46/link.ts";
 
 const PERMISSIONS = "get_public_key,sign_event,nip04_encrypt,nip04_decrypt,nip44_encrypt,nip44_decrypt";
+/** After `connect` fails, how long we wait for `get_public_key` to show that we were paired already. */
 const SECOND_CHANCE_MS = 3000;
 const hexKey = unsignedEventSchema.shape.pubkey;
 
@@ -39,7 +52,7 @@ export interface PairingOptions extends BunkerOptions {
   signal?: AbortSignal;
 }
 
-function greeting(bunker: string, secret = "", name?: string): string[] {
+function connectParams(bunker: string, secret = "", name?: string): string[] {
   return [bunker, secret, PERMISSIONS, ...(name ? [JSON.stringify({ name })] : [])];
 }
 
@@ -65,15 +78,15 @@ function signerOn(channel: Channel, session: BunkerSession, { curve }: BunkerOpt
   };
 }
 
-/** Opens a channel for `meet`, which gives the two keys, and closes it if that fails. */
+/** Opens a channel and runs `handshake`, which gives the bunker's key and the user's. Closes it if that fails. */
 function pair(
   relays: string[],
   options: PairingOptions,
-  meet: (channel: Channel) => Promise<{ bunker: string; user: unknown }>,
+  handshake: (channel: Channel) => Promise<{ bunker: string; user: unknown }>,
 ): { clientPubkey: string; signer: Promise<BunkerSigner> } {
   const clientKey = parseSecretKey(options.clientKey);
   const channel = openChannel(clientKey, relays, options);
-  const signer = meet(channel)
+  const signer = handshake(channel)
     .then((keys) => {
       const session = bunkerSessionSchema.safeParse({ version: 1, clientKey: bytesToHex(clientKey), relays, ...keys });
       if (!session.success) throw new DidactylError("bad_signer", "The bunker did not give a valid public key.");
@@ -91,15 +104,21 @@ function pair(
   return { clientPubkey: channel.clientPubkey, signer };
 }
 
-/** Pairs with the bunker of a `bunker://` link. */
+/**
+ * Pairs with the bunker of a `bunker://` link.
+ *
+ * @example
+ * const signer = await connectBunker("bunker://…", { WebSocket, clientKey, onAuthUrl: (url) => console.log(url) });
+ * await storage.write({ session: JSON.stringify(signer.session) });
+ */
 export async function connectBunker(link: string, options: PairingOptions): Promise<BunkerSigner> {
   const { bunker, relays, secret } = parseBunkerLink(link);
   const { signal, name } = options;
   return pair(relays, options, async (channel) => {
-    const peer = { bunker, greeting: greeting(bunker, secret, name) };
+    const peer = { bunker, connectParams: connectParams(bunker, secret, name) };
     channel.talkTo(peer);
     try {
-      await channel.request("connect", peer.greeting, signal);
+      await channel.request("connect", peer.connectParams, signal);
     } catch (error) {
       // A bunker that accepted this client key before ignores the used secret, or says so.
       if (error instanceof Refusal && !/already/i.test(error.message)) throw error;
@@ -111,7 +130,14 @@ export async function connectBunker(link: string, options: PairingOptions): Prom
   }).signer;
 }
 
-/** Gives a `nostrconnect://` link to show. `signer` resolves once a bunker answers, and rejects after five minutes. */
+/**
+ * Gives a `nostrconnect://` link to show. `signer` resolves once a bunker answers, and rejects after five minutes.
+ *
+ * @example
+ * const invitation = inviteBunker(["wss://relay.example.com"], { WebSocket, clientKey, name: "My app" });
+ * console.log(`Paste this into your signer: ${invitation.link}`);
+ * const signer = await invitation.signer;
+ */
 export function inviteBunker(
   relayUrls: string[],
   options: PairingOptions,
@@ -121,7 +147,7 @@ export function inviteBunker(
   const secret = randomId();
   const { clientPubkey, signer } = pair(relays, options, async (channel) => {
     const bunker = await channel.awaitSecret(secret, signal);
-    channel.talkTo({ bunker, greeting: greeting(bunker, secret, name) });
+    channel.talkTo({ bunker, connectParams: connectParams(bunker, secret, name) });
     return { bunker, user: await channel.request("get_public_key", [], signal) };
   });
   const query = new URLSearchParams({ secret, perms: PERMISSIONS, ...(name && { name }) });
@@ -132,12 +158,15 @@ export function inviteBunker(
 /**
  * The signer of a stored session, at once, even while the bunker is away. `secret`, from the link, is offered only
  * to a bunker that seems to have forgotten the session.
+ *
+ * @example
+ * const signer = resumeBunker(JSON.parse(storedSession), { WebSocket });
  */
 export function resumeBunker(stored: BunkerSession, options: BunkerOptions & { secret?: string }): BunkerSigner {
   const session = bunkerSessionSchema.safeParse(stored).data;
   if (!session) throw new DidactylError("bad_session", "The bunker session is damaged or too new. Connect again.");
   const { bunker, clientKey, relays } = session;
   const channel = openChannel(parseSecretKey(clientKey), parseRelays(relays), options);
-  channel.talkTo({ bunker, greeting: greeting(bunker, options.secret, options.name) });
+  channel.talkTo({ bunker, connectParams: connectParams(bunker, options.secret, options.name) });
   return signerOn(channel, session, options);
 }

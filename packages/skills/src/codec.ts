@@ -4,7 +4,7 @@ import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { PRIVATE_SKILL, PUBLIC_SKILL, parseSkill, type Skill, type SkillBody } from "./skill.ts";
 
-/** NIP-44's version byte in base64, or NIP-04's form. Anything else is a plain body. */
+/** Matches NIP-44 ciphertext, by its version byte in base64, and NIP-04's. Anything else is a plain body. */
 const CIPHERTEXT = /^(A[g-v][A-Za-z0-9+/]{128,}={0,2}|[A-Za-z0-9+/=]+\?iv=[A-Za-z0-9+/=]+)$/;
 
 const envelopeSchema = z.looseObject({
@@ -14,13 +14,13 @@ const envelopeSchema = z.looseObject({
 
 const withoutD = (tags: string[][]): string[][] => tags.filter(([name]) => name !== "d");
 
-export function isSealed({ kind, content }: NostrEvent): boolean {
+export function isEncrypted({ kind, content }: NostrEvent): boolean {
   return kind !== PUBLIC_SKILL && CIPHERTEXT.test(content);
 }
 
 async function opened(event: NostrEvent, records: Records): Promise<{ body: SkillBody; envelope?: object }> {
   if (event.kind === PUBLIC_SKILL) return { body: { content: event.content, tags: withoutD(event.tags) } };
-  const text = isSealed(event) ? await records.decrypt(event) : event.content;
+  const text = isEncrypted(event) ? await records.decrypt(event) : event.content;
   const envelope = envelopeSchema.safeParse(parseJson(text)).data;
   const tags = withoutD([...(envelope?.private_tags ?? []), ...event.tags]);
   return { body: { content: envelope?.content ?? text, tags }, envelope };
@@ -34,7 +34,7 @@ export async function readSkill(event: NostrEvent, records: Records): Promise<Sk
 }
 
 /** What to publish in place of `current`. Of a private skill, only `d` is in the clear. */
-export async function sealSkill(
+export async function encodeSkill(
   kind: number,
   body: SkillBody,
   current: NostrEvent | undefined,

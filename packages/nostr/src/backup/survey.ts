@@ -1,6 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { isPrivateHost } from "@didactyl/util";
-import { relayUrls } from "../address.ts";
+import { ownRelayUrls, relayUrls } from "../address.ts";
 import { listedRelays } from "../store/own-relays.ts";
 import { STATE_KINDS } from "../store/sync.ts";
 import type { Report, Transport } from "../transport.ts";
@@ -15,12 +15,17 @@ export interface Survey extends Report {
 }
 
 /**
- * Pages through the relays of an open transport, and through those that the key's lists name, whether found there or
- * among the `known` events. It adds them to the transport. Given no relay at all, it leaves out private addresses:
- * such a list names the relay inside a daemon that is not running.
+ * Fetches all of a key's events: from the relays of an open transport, and from those that the key's relay lists name,
+ * which are added to the transport. The lists may be found on the way or be among the `known` events.
+ *
+ * If the transport has no relays, listed private addresses are skipped: they name the built-in relay of a daemon that
+ * is not running.
+ *
+ * @example
+ * const { events, failed } = await surveyRelays(transport, pubkey, await mirroredEvents(storage));
  */
 export async function surveyRelays(transport: Transport, pubkey: string, known: NostrEvent[] = []): Promise<Survey> {
-  const given = transport.status().map(({ url }) => url);
+  const given = ownRelayUrls(transport);
   const found = new Map<string, NostrEvent>();
   const held = new Map<string, Set<string>>();
   const report: Report = { answered: [], failed: [] };

@@ -1,10 +1,19 @@
+// The inbox receives DMs by NIP-17 (gift wraps, see envelope.ts) and by NIP-04 (kind 4).
+//
+// Each event is decrypted only as far as needed. A kind 4 names its sender, so a stranger's is not decrypted at all. A
+// wrap hides its sender, so its outer layer is always opened, and the seal only if the sender is admitted.
+//
+// Relays send stored events newest first, and wraps carry false dates. So stored messages collect in a backlog, which
+// is sorted by true date and handed to `onMessages` when paging ends or pauses. A live message is handed over at once,
+// together with any backlog. The inbox saves nothing: its caller says what is already known.
+
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { backoff, DAY, HOUR, messageOf, pause } from "@didactyl/util";
+import { backoff, DAY, HOUR, messageOf, pause, timerSlot } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { sizeOf } from "../relay/pages.ts";
 import type { Runtime } from "../runtime.ts";
+import { isSignerAway } from "../signer-errors.ts";
 import type { Filter } from "../transport.ts";
-import { isSignerAway } from "../warning.ts";
 import { type Watch, watch } from "../watch.ts";
 import {
   CHAT_MESSAGE,
@@ -17,13 +26,13 @@ import {
   unseal,
   unwrap,
 } from "./envelope.ts";
-import { signerRation } from "./ration.ts";
+import { createThrottle } from "./throttle.ts";
 
 /** How much further back than the messages wanted we look for their wraps, in seconds. */
 export const WRAP_LOOK_BACK = MAX_BACKDATING + HOUR;
-/** Named senders' kind 4 messages are heard from this much earlier, so that a slow clock can be reported. */
+/** How much further back we ask for named senders' kind 4, so that one from a slow clock is seen and reported. */
 const SLOW_CLOCK = DAY;
-/** A backlog is held so that it can be put in order, but only this long after its latest arrival. */
+/** The backlog is handed over once no message has joined it for this long, even if paging has not ended. */
 const BACKLOG_MS = 2000;
 const MAX_BACKLOG = 2000;
 
@@ -51,11 +60,11 @@ export interface InboxOptions {
   admits(sender: string): boolean;
   /** Whose kind 4 messages to ask for by name, and whether to ask for everyone else’s too. */
   senders(): { first: string[]; anyone: boolean };
-  /** Whether the carrier with this id was handled in an earlier life. */
+  /** Whether the kind 4 or wrap with this id was already handled, as before a restart. If so it is not decrypted. */
   isKnown(id: string): Promise<boolean>;
   /** Gets messages oldest first, one batch at a time. If it rejects, they come again. */
   onMessages(messages: DirectMessage[]): Promise<void>;
-  /** Hears of a message that was not opened. `createdAt` is undefined for NIP-17, which hides it. */
+  /** Called for a sender who is not admitted. `createdAt` is undefined for NIP-17, where it is inside the seal. */
   onStranger?(stranger: { from: string; protocol: Protocol; createdAt?: number; live: boolean }): void;
 }
 
@@ -67,38 +76,50 @@ export interface Inbox {
   stop(): void;
 }
 
-/** Receives DMs in both protocols. */
-export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptions): Inbox {
+/**
+ * Makes an inbox for both DM protocols. It receives nothing until `listen` is called.
+ *
+ * @example
+ * const inbox = createInbox(network, {
+ *   since: () => startedAt,
+ *   admits: (sender) => sender === friend,
+ *   senders: () => ({ first: [friend], anyone: false }),
+ *   isKnown: async () => false,
+ *   onMessages: async (messages) => console.log(messages.map(({ text }) => text)),
+ * });
+ * await inbox.listen(3000);
+ */
+export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOptions): Inbox {
   const { pubkey, signer, transport, clock, warn, stopping } = runtime;
   const opened = new QuickLRU<string, true>({ maxSize: 10_000 });
-  const ration = signer.local ? undefined : signerRation(clock, () => void subscribe(0));
+  const throttle = signer.local ? undefined : createThrottle(clock, () => void subscribe(0));
   let watches: (Watch & { paging: Set<string>; caughtUp: Set<string> })[] = [];
   let backlog: DirectMessage[] = [];
-  let cancelBacklog = (): void => {};
-  let handing = Promise.resolve();
+  const backlogTimer = timerSlot(clock);
+  let flushing = Promise.resolve();
   /** Messages being decrypted and batches being recorded. */
-  let inHand = 0;
+  let inProgress = 0;
   let stopped = false;
 
-  function handOver(): Promise<void> {
-    cancelBacklog();
+  function flushBacklog(): Promise<void> {
+    backlogTimer.clear();
     const batch = backlog.sort((a, b) => a.createdAt - b.createdAt);
     backlog = [];
-    if (batch.length === 0 || stopped) return handing;
-    inHand++;
-    handing = handing
+    if (batch.length === 0 || stopped) return flushing;
+    inProgress++;
+    flushing = flushing
       .then(() => options.onMessages(batch))
       .catch(async (error) => {
         if (stopped) return;
         warn("inbox", `Messages could not be recorded, and will be tried again: ${messageOf(error)}`);
         backlog.push(...batch);
-        cancelBacklog = clock.after(5000, handOver);
+        if (!backlogTimer.isSet()) backlogTimer.set(5000, flushBacklog);
       })
-      .finally(() => inHand--);
-    return handing;
+      .finally(() => inProgress--);
+    return flushing;
   }
 
-  /** Undefined if it cannot be read. While the signer is away, it waits. */
+  /** The result of `decrypt`, or undefined if it fails. While the signer is unavailable, it keeps trying. */
   async function decrypted<Value>(decrypt: () => Promise<Value>): Promise<Value | undefined> {
     for (let failures = 0; ; failures++) {
       stopping.throwIfAborted();
@@ -132,30 +153,20 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     if (!inner || (protocol === "nip17" && inner.kind !== CHAT_MESSAGE && inner.kind !== FILE_MESSAGE))
       return undefined;
     const { id, kind, tags, content: text, created_at: createdAt } = inner;
-    return {
-      id,
-      kind,
-      tags,
-      text,
-      createdAt,
-      from,
-      protocol,
-      live,
-      carrier: { id: event.id, createdAt: event.created_at },
-    };
+    const carrier = { id: event.id, createdAt: event.created_at };
+    return { id, kind, tags, text, createdAt, from, protocol, live, carrier };
   }
 
-  /** True if the event held nothing for us. */
+  /** Decrypts an event and adds its message to the backlog. True if it held no message for us. */
   async function receive(event: NostrEvent, live: boolean): Promise<boolean> {
     if (opened.has(event.id) || stopped) return false;
     opened.set(event.id, true);
-    inHand++;
-    const message = await read(event, live).finally(() => inHand--);
+    inProgress++;
+    const message = await read(event, live).finally(() => inProgress--);
     if (!message) return true;
     backlog.push(message);
-    cancelBacklog();
-    if (live || backlog.length >= MAX_BACKLOG) await handOver();
-    else cancelBacklog = clock.after(BACKLOG_MS, handOver);
+    if (live || backlog.length >= MAX_BACKLOG) await flushBacklog();
+    else backlogTimer.set(BACKLOG_MS, flushBacklog);
     return false;
   }
 
@@ -164,7 +175,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     const caughtUp = new Set<string>();
     const donePaging = (relay: string): void => {
       paging.delete(relay);
-      if (watches.every((each) => each.paging.size === 0)) void handOver();
+      if (watches.every((each) => each.paging.size === 0)) void flushBacklog();
     };
     const watching = watch(
       transport,
@@ -177,7 +188,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
         },
         wants: async ({ id }) => !opened.has(id) && !(await options.isKnown(id)),
         async onEvent(event, { live }) {
-          if (ration && event.kind === GIFT_WRAP) await ration.submit(() => receive(event, live), sizeOf(event));
+          if (throttle && event.kind === GIFT_WRAP) await throttle.submit(() => receive(event, live), sizeOf(event));
           else await receive(event, live);
         },
         onCaughtUp(relay, whole) {
@@ -197,7 +208,8 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     return { ...watching, paging, caughtUp };
   }
 
-  // Each has a queue of its own, so neither a flood of wraps nor one of kind 4 events holds up the admin's kind 4.
+  // Each filter is a subscription of its own, so that a flood of wraps or of strangers' kind 4 cannot delay a named
+  // sender's kind 4.
   async function subscribe(patienceMs: number): Promise<void> {
     for (const each of watches) each.stop();
     if (stopped) return;
@@ -214,7 +226,7 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     ];
     watches = filters.flatMap((filter) => (filter ? [open(filter, patienceMs)] : []));
     await Promise.all(watches.map(({ settled }) => settled));
-    await handOver();
+    await flushBacklog();
   }
 
   return {
@@ -224,13 +236,13 @@ export function openInbox(runtime: Omit<Runtime, "storage">, options: InboxOptio
     },
     isCaughtUp: () =>
       watches.length > 0 &&
-      backlog.length + inHand === 0 &&
-      (ration?.isClear() ?? true) &&
+      backlog.length + inProgress === 0 &&
+      (throttle?.isIdle() ?? true) &&
       transport.status().every(({ url }) => watches.every(({ caughtUp }) => caughtUp.has(url))),
     stop() {
       stopped = true;
-      cancelBacklog();
-      ration?.stop();
+      backlogTimer.clear();
+      throttle?.stop();
       for (const each of watches) each.stop();
     },
   };

@@ -1,17 +1,17 @@
-import { backoff } from "@didactyl/util";
+import { backoff, createListeners, timerSlot } from "@didactyl/util";
 import type { RelayStatus } from "../transport.ts";
 import { type Link, type LinkOptions, openLink } from "./link.ts";
 
-/** A connection that lasted this long was healthy, so the back-off starts over. */
+/** A connection that ends sooner than this after opening counts as a quick drop. */
 const HEALTHY_MS = 10_000;
-/** Quick drops are forgiven this many times in a row before they count toward the back-off. */
+/** This many quick drops in a row are retried promptly. Each further one lengthens the wait. */
 const FORGIVEN_DROPS = 3;
 
 export interface ConnectionOptions extends Pick<LinkOptions, "url" | "WebSocket" | "clock" | "signer" | "eagerAuth"> {
   onStatus(status: RelayStatus): void;
 }
 
-/** Keeps one relay connected, for as long as it takes. */
+/** Keeps one relay connected: whenever its link ends, opens a new one after a back-off, until it is closed. */
 export interface Connection {
   readonly url: string;
   status(): RelayStatus;
@@ -21,21 +21,24 @@ export interface Connection {
   onReady(listener: (link: Link) => void): () => void;
   /** Records why a request failed, for `status`. */
   report(reason: string): void;
-  /** The relay left its last request unanswered, so nobody waits for it until it answers one. */
+  /**
+   * Set when the relay was too slow for a request. Until it answers one promptly, callers do not wait for it once
+   * another relay has answered.
+   */
   lagging: boolean;
   close(): void;
 }
 
-export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Connection {
+export function openConnection({ onStatus, ...options }: ConnectionOptions): Connection {
   const { url, clock } = options;
-  const listeners = new Set<(link: Link) => void>();
+  const ready = createListeners<[Link]>();
   let status: RelayStatus = { url, state: "connecting" };
   let current: Link | undefined;
   let attempt: Promise<Link | undefined>;
   let failures = 0;
   let drops = 0;
   let closed = false;
-  let cancelRetry = (): void => {};
+  const retry = timerSlot(clock);
 
   function update(change: Partial<RelayStatus>): void {
     const next = { ...status, ...change };
@@ -47,9 +50,7 @@ export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Con
   function connect(): void {
     attempt = new Promise((resolve) => {
       let openedAt: number | undefined;
-      const announce = (): void => {
-        for (const listener of [...listeners]) listener(link);
-      };
+
       const link: Link = openLink({
         ...options,
         onOpen() {
@@ -58,9 +59,9 @@ export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Con
           connection.lagging = false;
           resolve(link);
           update({ state: "connected" });
-          announce();
+          ready.emit(link);
         },
-        onAuthenticated: announce,
+        onAuthenticated: () => ready.emit(link),
         onTrouble: (reason) => update({ reason }),
         onEnd(reason) {
           resolve(undefined);
@@ -68,7 +69,7 @@ export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Con
           update({ state: "down", reason });
           if (closed) return;
           if (openedAt !== undefined) drops = clock.now() - openedAt < HEALTHY_MS ? drops + 1 : 0;
-          cancelRetry = clock.after(backoff(Math.max(failures++, drops - FORGIVEN_DROPS)), connect);
+          retry.set(backoff(Math.max(failures++, drops - FORGIVEN_DROPS)), connect);
         },
       });
       current = link;
@@ -81,14 +82,14 @@ export function superviseRelay({ onStatus, ...options }: ConnectionOptions): Con
     status: () => status,
     link: () => (status.state === "down" ? Promise.resolve(undefined) : attempt),
     onReady(listener) {
-      listeners.add(listener);
+      const stopListening = ready.add(listener);
       if (current && status.state === "connected") listener(current);
-      return () => listeners.delete(listener);
+      return stopListening;
     },
     report: (reason) => update({ reason }),
     close() {
       closed = true;
-      cancelRetry();
+      retry.clear();
       current?.end("closed by us");
     },
   };

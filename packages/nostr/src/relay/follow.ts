@@ -1,5 +1,5 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { backoff, type Clock, messageOf } from "@didactyl/util";
+import { backoff, type Clock, messageOf, timerSlot } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import type { Filter, Subscription } from "../transport.ts";
 import type { Connection } from "./connection.ts";
@@ -7,15 +7,21 @@ import type { Link, Refusal } from "./link.ts";
 import { sizeOf, walkPages } from "./pages.ts";
 import type { Verifier } from "./verifier.ts";
 
-/** Live events that may wait to be handled. Past this the rest stay on the relay, and are paged in afterwards. */
+/**
+ * The total size of the live events that may wait to be handled. Later ones are dropped, and fetched again by a new
+ * round once the waiting ones are done.
+ */
 const MAX_WAITING_CHARACTERS = 8 * 1024 * 1024;
-/** A relay that refused for good is asked this rarely, in case its owner changes their mind. */
+/** The wait before asking again after a permanent refusal, in case the relay's policy has changed. */
 const REFUSED_RETRY_MS = 10 * 60_000;
+/** How often within `REFUSED_RETRY_MS` we sign in to a relay that goes on refusing the subscription. */
 const MAX_FRUITLESS_SIGN_INS = 2;
 
 /**
- * Keeps one subscription going on one relay. Each round opens a live request first and then pages through what
- * is stored, so nothing falls between the two. Returns a function that ends it.
+ * Keeps one subscription going on one relay, and returns a function that ends it.
+ *
+ * It works in rounds, and starts a new one after each reconnect, sign-in or failure. A round first opens a request for
+ * live events and then pages through the stored ones, so that no event falls between the two.
  */
 export function follow(
   connection: Connection,
@@ -26,7 +32,7 @@ export function follow(
   const relay = connection.url;
   let endRound = (): void => {};
   let failures = 0;
-  /** When the relay began to demand a sign-in. One that refuses us anyway must not keep the signer busy. */
+  /** When this link first demanded a sign-in, and its count of sign-ins then, to limit calls to the signer. */
   let demands: { link: Link; signIns: number; at: number } | undefined;
 
   function demandSignIn(link: Link): void {
@@ -43,12 +49,13 @@ export function follow(
     const waiting: NostrEvent[] = [];
     const startedAt = clock.now();
     let waitingCharacters = 0;
-    let stored = true;
+    let awaitingEose = true;
     let draining = false;
     let overflowed = false;
     let over = false;
-    let cancelRetry = (): void => {};
+    const timer = timerSlot(clock);
 
+    /** Verifies an event and hands it to the subscription, once. False if it is forged or was not asked for. */
     async function take(event: NostrEvent, asked: Filter, live: boolean): Promise<boolean> {
       if (over || !(await verifier.fits(event, asked))) return false;
       if (handled.has(event.id)) return true;
@@ -70,7 +77,7 @@ export function follow(
       if (clock.now() - startedAt > 60_000) failures = 0;
       const wait = refusal.temporary ? backoff(failures) : REFUSED_RETRY_MS;
       failures++;
-      cancelRetry = clock.after(wait, () => connection.status().state === "connected" && startRound(link));
+      timer.set(wait, () => connection.status().state === "connected" && startRound(link));
     }
     const crash = (error: unknown): void =>
       fail({ reason: `could not handle an event: ${messageOf(error)}`, temporary: true });
@@ -85,12 +92,13 @@ export function follow(
       if (overflowed && !over) startRound(link);
     }
 
-    // Some relays read `limit: 0` as "no limit" or send no EOSE for it, hence 1.
+    // Only live events are wanted here, and what comes before EOSE is ignored. The limit is 1 because some relays read
+    // `limit: 0` as "no limit" or send no EOSE for it.
     const closeLive = link.request(
       { ...filter, limit: 1 },
       {
         onEvent(event) {
-          if (stored || overflowed) return;
+          if (awaitingEose || overflowed) return;
           waiting.push(event);
           waitingCharacters += sizeOf(event);
           overflowed = waitingCharacters > MAX_WAITING_CHARACTERS;
@@ -98,34 +106,29 @@ export function follow(
           if (!draining) drain().catch(crash);
         },
         onEose() {
-          if (!stored) return;
-          stored = false;
-          cancelRetry();
+          if (!awaitingEose) return;
+          awaitingEose = false;
+          timer.clear();
           catchUp().catch(crash);
         },
         onClosed: fail,
       },
     );
-    cancelRetry = clock.after(10_000, () => {
+    timer.set(10_000, () => {
       connection.lagging = true;
       fail({ reason: "did not answer a subscription", temporary: true });
     });
 
     async function catchUp(): Promise<void> {
-      const walk = {
-        link,
-        clock,
-        take: (event: NostrEvent, asked: Filter) => take(event, asked, false),
-        enough: () => over,
-      };
-      const { refusal, whole } = await walkPages(walk, filter);
+      const takeStored = (event: NostrEvent, asked: Filter): Promise<boolean> => take(event, asked, false);
+      const { refusal, whole } = await walkPages({ link, clock, take: takeStored, enough: () => over }, filter);
       if (refusal) fail(refusal);
       else if (!over && !overflowed) subscription.onCaughtUp?.(relay, whole);
     }
 
     endRound = () => {
       over = true;
-      cancelRetry();
+      timer.clear();
       closeLive();
     };
   }

@@ -1,6 +1,25 @@
+// Keeps the mirror and our relays in step, by one NIP-01 subscription to our own events.
+//
+// Whenever a relay connects, it sends all that it holds. A version newer than the mirror's is taken in, and passed on
+// to our other relays. Once the relay has sent everything, whatever the mirror holds and it did not show is sent to it.
+// The kinds that each relay has shown in full are saved, so that refresh.ts can tell "there is no such event" from "the
+// relay that has it has not answered yet".
+
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { DAY, HOUR, messageOf, onAbort, readRows, seconds, within } from "@didactyl/util";
+import {
+  createListeners,
+  DAY,
+  HOUR,
+  messageOf,
+  onAbort,
+  readRows,
+  seconds,
+  timerSlot,
+  union,
+  within,
+} from "@didactyl/util";
 import * as z from "zod";
+import { ownRelayUrls } from "../address.ts";
 import type { Network } from "../network.ts";
 import { type Watch, watch } from "../watch.ts";
 import { addressKey, addressOf, type Mirror } from "./mirror.ts";
@@ -11,21 +30,24 @@ export const STATE_KINDS = [0, 3, 10002, 10050, 10063, 10123, 30078, 31120, 3112
 /** A relay can lose events without dropping the connection, so each is compared in full this often. */
 const RECHECK_MS = 6 * HOUR * 1000;
 const REPAIR_MS = 5 * 60_000;
-const LONGEST_NEWCOMER_WAIT_MS = 20_000;
+const MAX_ADDED_RELAY_WAIT_MS = 20_000;
 
 export interface Sync {
   /**
-   * Starts following, or starts over. Resolves once the relays have answered or had `patienceMs`, and likewise those
-   * that were added meanwhile, as by `discovery`.
+   * Subscribes, or starts over. Resolves once the relays have answered or been silent for `patienceMs`. It also waits
+   * for `discovery`, a search for our relay lists, and for the relays that those lists add.
    */
   start(patienceMs: number, discovery?: Promise<void>): Promise<void>;
-  /** The relay has shown us all it holds of this kind, now or in an earlier life. */
+  /** Whether the relay has ever, even before a restart, sent us all that it holds of this kind. */
   hasHeard(relay: string, kind: number): boolean;
-  /** `live`: the mirror has all that it holds of this kind, and gets its changes. */
+  /**
+   * `live`: the mirror has all that the relay holds of this kind, and gets its changes. `loading`: not yet. `away`: the
+   * relay is down, refuses, or holds more than can be paged out of it.
+   */
   state(relay: string, kind: number): "live" | "loading" | "away";
 }
 
-/** Keeps the mirror and the relays level: takes in what is newer there, and sends back what they lack. */
+/** `accept` is called with each version that is newer than the mirror's. */
 export async function openSync(
   network: Network,
   mirror: Mirror,
@@ -37,33 +59,30 @@ export async function openSync(
   /** The ids that each relay has shown in the catch-up that is under way, and what we held when it began. */
   const rounds = new Map<string, { shown: Set<string>; held: Set<string> }>();
   /** Called when a relay sends a stored event, has caught up or fails. */
-  const waiters = new Set<(relay: string) => void>();
-  const stir = (relay: string): void => {
-    for (const waiter of [...waiters]) waiter(relay);
-  };
-  const own = (): string[] => transport.status().map(({ url }) => url);
+  const activity = createListeners<[relay: string]>();
+  const own = (): string[] => ownRelayUrls(transport);
   let kinds = STATE_KINDS;
   let watching: Watch | undefined;
-  let cancelRecheck = (): void => {};
-  let cancelRepair: (() => void) | undefined;
+  const recheckTimer = timerSlot(clock);
+  const repairTimer = timerSlot(clock);
   const repair = createRepair(network, mirror);
   const failed = (error: unknown): void => warn("store", `Could not bring a relay up to date: ${messageOf(error)}`);
   onAbort(stopping, () => {
-    cancelRecheck();
-    cancelRepair?.();
+    recheckTimer.clear();
+    repairTimer.clear();
   });
 
   async function repairRelays(): Promise<void> {
     const live = own().filter((relay) => states.get(relay) === "live");
     await Promise.all(live.map((relay) => repair.check(relay).catch(failed)));
-    if (!stopping.aborted) cancelRepair = clock.after(REPAIR_MS, repairRelays);
+    if (!stopping.aborted) repairTimer.set(REPAIR_MS, repairRelays);
   }
 
   async function caughtUp(relay: string, whole: boolean): Promise<void> {
     const round = rounds.get(relay);
     rounds.delete(relay);
     states.set(relay, whole ? "live" : "away");
-    stir(relay);
+    activity.emit(relay);
     if (whole && heard.get(encodeURIComponent(relay))?.join() !== kinds.join()) {
       heard.set(encodeURIComponent(relay), kinds);
       await storage.write({ [`heard/${encodeURIComponent(relay)}`]: JSON.stringify(kinds) });
@@ -71,6 +90,7 @@ export async function openSync(
     await refill(relay, (id) => Boolean(round?.held.has(id) && !round.shown.has(id)));
   }
 
+  /** Sends the relay, through the outbox, those of the mirror's events that it lacks. */
   async function refill(relay: string, lacks: (id: string) => boolean): Promise<void> {
     const parcels = mirror
       .all()
@@ -85,29 +105,28 @@ export async function openSync(
   }
 
   /** A relay that our own lists led us to may hold the only current state, so it is waited for like the first ones. */
-  async function awaitNewcomers(first: string[], patienceMs: number): Promise<void> {
-    const deadline = clock.now() + LONGEST_NEWCOMER_WAIT_MS;
+  async function awaitAddedRelays(first: string[], patienceMs: number): Promise<void> {
+    const deadline = clock.now() + MAX_ADDED_RELAY_WAIT_MS;
     const isAwaited = (relay: string): boolean => !first.includes(relay) && !states.has(relay);
     while (own().some(isAwaited) && clock.now() < deadline && !stopping.aborted) {
-      let waiter = (_: string): void => {};
-      const stirred = new Promise<true>((resolve) => {
-        waiter = (relay) => first.includes(relay) || resolve(true);
+      let stopListening = (): void => {};
+      const nextActivity = new Promise<true>((resolve) => {
+        stopListening = activity.add((relay) => first.includes(relay) || resolve(true));
       });
-      waiters.add(waiter);
-      const active = await within(clock, patienceMs, stirred);
-      waiters.delete(waiter);
+      const active = await within(clock, patienceMs, nextActivity);
+      stopListening();
       if (!active) return;
     }
   }
 
   async function start(patienceMs: number, discovery?: Promise<void>): Promise<void> {
     watching?.stop();
-    cancelRecheck();
+    recheckTimer.clear();
     if (stopping.aborted) return;
     const first = own();
-    cancelRecheck = clock.after(RECHECK_MS, () => void start(0));
-    kinds = [...new Set([...STATE_KINDS, ...mirror.all().map(({ kind }) => kind)])];
-    cancelRepair ??= clock.after(REPAIR_MS, repairRelays);
+    recheckTimer.set(RECHECK_MS, () => void start(0));
+    kinds = union([...STATE_KINDS, ...mirror.all().map(({ kind }) => kind)]);
+    if (!watching) repairTimer.set(REPAIR_MS, repairRelays);
     watching = watch(
       transport,
       {
@@ -124,10 +143,10 @@ export async function openSync(
         },
         async onEvent(event, { relay, live }) {
           rounds.get(relay)?.shown.add(event.id);
-          if (!live) stir(relay);
+          if (!live) activity.emit(relay);
           await accept(event);
           repair.saw(relay, event);
-          // Whoever wrote it sends a live one to all relays. A stored one may be missing from the others.
+          // The writer of a live event sends it to all our relays. A stored one may be missing from the others.
           if (live) return;
           for (const { url } of transport.status()) {
             if (url === relay) continue;
@@ -139,14 +158,14 @@ export async function openSync(
         onInterrupted(relay) {
           rounds.delete(relay);
           states.set(relay, "away");
-          stir(relay);
+          activity.emit(relay);
         },
       },
       clock,
       patienceMs,
     );
     await Promise.all([watching.settled, discovery && within(clock, patienceMs, discovery)]);
-    await awaitNewcomers(first, patienceMs);
+    await awaitAddedRelays(first, patienceMs);
   }
 
   return {

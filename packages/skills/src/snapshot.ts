@@ -6,10 +6,11 @@ import { readSkill } from "./codec.ts";
 import { type Pins, pinName } from "./pins.ts";
 import { PRIVATE_SKILL, PUBLIC_SKILL, parseAddress, type Skill, type SkillId, SOUL } from "./skill.ts";
 
-export const OLD_SOUL = 31120;
+/** The kind that the soul had before it became a skill. It is read if there is no skill called "soul". */
+export const LEGACY_SOUL = 31120;
 
 /** The skills at one moment. It never changes, so a run can keep the one it began with. */
-export interface Shelf {
+export interface SkillSnapshot {
   /** Those in force, in order. */
   adopted: readonly Skill[];
   /** The adopted ones by `d`. Our own comes before anyone else's of that name. */
@@ -25,8 +26,8 @@ export interface Shelf {
   isWhole: boolean;
 }
 
-/** Returns a function that reads the skills out of the mirror. Each event is decrypted and parsed once. */
-export function shelfReader(host: Host, pins: Pins): () => Promise<Shelf> {
+/** Returns a function that builds a snapshot from the store's local copies. Each event is decrypted and parsed once. */
+export function createSnapshotReader(host: Host, pins: Pins): () => Promise<SkillSnapshot> {
   const { pubkey, store, records, warn } = host;
   let cache = new Map<string, Skill | undefined>();
 
@@ -34,6 +35,10 @@ export function shelfReader(host: Host, pins: Pins): () => Promise<Shelf> {
     const kept = new Map<string, Skill | undefined>();
     let isWhole = true;
 
+    /**
+     * The skill in an event, as a list of one or none. For a pin, `holder` is the record and `open` gives the copy in
+     * it.
+     */
     async function read(
       holder: NostrEvent | undefined,
       open = async (): Promise<NostrEvent | undefined> => holder,
@@ -67,7 +72,7 @@ export function shelfReader(host: Host, pins: Pins): () => Promise<Shelf> {
     const pinned: Skill[] = [];
     for (const id of others)
       pinned.push(...(await read(store.peek({ kind: RECORD, d: pinName(id) }), () => pins.get(id))));
-    const soul = own.find(({ d }) => d === SOUL) ?? (await read(store.list(OLD_SOUL).sort(newestFirst)[0]))[0];
+    const soul = own.find(({ d }) => d === SOUL) ?? (await read(store.list(LEGACY_SOUL).sort(newestFirst)[0]))[0];
     cache = kept;
 
     const byAddress = new Map([...own, ...pinned].map((skill) => [skill.address, skill]));
