@@ -1,4 +1,4 @@
-# The didactyl command, with its home in the volume /data. See docs/install.md.
+# The didactyl command, with its home in the volume /data. See docs/server.md.
 FROM node:24-bookworm-slim AS build
 WORKDIR /source
 COPY . .
