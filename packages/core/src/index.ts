@@ -16,5 +16,6 @@ export {
   type Label,
   specOf,
   type Tool,
+  type ToolNeed,
   type ToolSet,
 } from "./tool.ts";

@@ -8,6 +8,14 @@ export type Effect = (typeof EFFECTS)[number];
 /** `foreign`: text by anyone but the admin or the agent. `private`: memory, DMs, files and the like. */
 export type Label = "foreign" | "private";
 
+/**
+ * Something that a tool cannot work without. An app that lacks it should not offer the tool.
+ *
+ * - `nip44`: a signer that has NIP-44 encryption.
+ * - `running`: the agent that is running and holds the journal, not a second viewer of the same home.
+ */
+export type ToolNeed = "nip44" | "running";
+
 /** What one call would do, for the gate to judge. */
 export interface Action {
   effect: Effect;
@@ -49,6 +57,8 @@ export interface Tool<Input = unknown> {
   oftenReadOnly?: boolean;
   /** What the result may hold. A tool that leaves this out gets both labels. */
   reads?: Label[];
+  /** What the tool cannot work without. Left out, it works anywhere. */
+  needs?: ToolNeed[];
   /** An object is merged into `{"success": true}`; any other value becomes its `result`. Throw to fail. */
   run(input: Input, call: CallContext): unknown;
   /** Tools in a group are offered once `tool_list` has loaded it. Without a group, a tool is always offered. */

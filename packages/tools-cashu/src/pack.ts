@@ -24,6 +24,8 @@ export function cashuTools(): (host: Host) => ToolSet {
         name: `cashu_wallet_${name}`,
         group: "wallet",
         reads: ["private"],
+        // The wallet's state is encrypted, and only the running agent's journal of payments outlives the process.
+        needs: ["nip44", "running"],
         resumable: true,
         timeoutMs: 180_000,
         ...rest,

@@ -1,4 +1,4 @@
-import type { ToolSet } from "@didactyl/core";
+import type { Tool, ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { cipherTools } from "./codec/cipher.ts";
 import { nip19Tools } from "./codec/nip19.ts";
@@ -19,6 +19,8 @@ import { keyTools } from "./self/keys.ts";
 import { taskTools } from "./tasks/tools.ts";
 import { nip05Tool } from "./web/nip05.ts";
 import { relayTools } from "./web/relays.ts";
+
+const needingNip44 = (tool: Tool): Tool => ({ ...tool, needs: ["nip44"] });
 
 /** The tools with which an agent reads and writes Nostr. Pass the result to `createAgent` among its `tools`. */
 export function nostrTools(): (host: Host) => ToolSet {
@@ -44,9 +46,8 @@ export function nostrTools(): (host: Host) => ToolSet {
         adminContextTool(host, finder),
         ...dmTools(host),
         ...keyTools(host),
-        ...memory.tools,
-        ...taskTools(host),
-        ...noteTools(host),
+        // Memory, tasks and notes are stored encrypted.
+        ...[...memory.tools, ...taskTools(host), ...noteTools(host)].map(needingNip44),
       ],
       groups: {
         memory: "forgetting, tasks, notes",

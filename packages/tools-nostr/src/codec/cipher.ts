@@ -34,6 +34,7 @@ export function cipherTools(host: Host): Tool[] {
       description: "Encrypt text for someone (NIP-44). Sends nothing.",
       group: "nostr",
       reads: ["private"],
+      needs: ["nip44"],
       resumable: true,
       input: z.object({ pubkey, plaintext: z.string().min(1) }),
       effect: (input) => checked(input),

@@ -10,7 +10,7 @@ const input = z.object({
   message: z.string().refine((text) => text.trim() !== "", "is empty"),
 });
 
-type Naming = Pick<Tool, "name" | "description" | "aliases" | "core">;
+type Naming = Pick<Tool, "name" | "description" | "aliases" | "core" | "needs">;
 
 /** An nprofile's relay hints are not used: a DM goes where its recipient's own lists say. */
 function dmTool(host: Host, protocol: Protocol, naming: Naming): Tool {
@@ -40,6 +40,7 @@ export function dmTools(host: Host): Tool[] {
       aliases: ["nostr_dm", "nostr_dm_nip17"],
       description: "Send someone a private message. Not for your answer in this chat, which is sent anyway.",
       core: true,
+      needs: ["nip44"],
     }),
     dmTool(host, "nip04", {
       name: "nostr_dm_send",
