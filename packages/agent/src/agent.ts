@@ -1,4 +1,4 @@
-import type { Effect, Label, Model, Tool, ToolSet, ToolSpec } from "@didactyl/core";
+import type { Effect, Label, Model, Tool, ToolNeed, ToolSet, ToolSpec } from "@didactyl/core";
 import type { Host, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
 import type { SkillDraft } from "@didactyl/skills";
@@ -191,6 +191,8 @@ export interface ToolInfo extends ToolSpec {
   readOnly: boolean;
   /** The most that a result may hold. */
   reads: Label[];
+  /** What the tool cannot work without. */
+  needs: ToolNeed[];
   group?: string;
   aliases: string[];
 }

@@ -67,6 +67,7 @@ export function inspection(base: Base, parts: InspectionParts): Inspection {
         effect: typeof tool.effect === "string" ? tool.effect : "varies",
         readOnly: tool.effect === "none" || tool.oftenReadOnly === true,
         reads: tool.reads ?? ["foreign", "private"],
+        needs: tool.needs ?? [],
         group: tool.group,
         aliases: tool.aliases ?? [],
       })),

@@ -29,6 +29,7 @@ export function agentAskTool({ pubkey, clock, people }: Base, { journal, messeng
     description: "Send another agent a DM and wait for its answer. It must list you among its peers.",
     group: "agents",
     reads: ["foreign"],
+    needs: ["running"],
     resumable: true,
     timeoutMs: (MAX_WAIT_SECONDS + 30) * 1000,
     input: z.object({
