@@ -1,14 +1,12 @@
 import type { ToolPack } from "@didactyl/agent";
 import type { Login } from "../session.ts";
 
-const NEEDS_NIP44 = /^(cashu_|memory_|task_|nostr_note_|config_|nostr_encrypt$|nostr_dm_send_nip17$)/;
-
 /** `pack` without the tools that could only fail with this signer. */
 export function withinSigner(pack: ToolPack): ToolPack {
   return async (host) => {
     const set = await pack(host);
     if (host.signer.nip44) return set;
-    const tools = set.tools.filter(({ name }) => !NEEDS_NIP44.test(name));
+    const tools = set.tools.filter(({ needs }) => !needs?.includes("nip44"));
     const groups = Object.entries(set.groups ?? {}).filter(([name]) => tools.some(({ group }) => group === name));
     return { ...set, tools, groups: Object.fromEntries(groups), prompt: undefined };
   };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, ToolInfo } from "@didactyl/agent";
 import { actionOf, parseArguments, type Tool } from "@didactyl/core";
-import { DidactylError } from "@didactyl/util";
+import { codeOf, DidactylError, keyedQueue } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import type { Home } from "../home/home.ts";
 import { withViewer } from "../skills/viewer.ts";
@@ -17,8 +17,8 @@ export interface Offer {
   idle(): Promise<unknown>;
 }
 
-/** Beside a daemon a viewer's journal is in memory, and an answer to a question would reach the daemon. */
-const needsDaemon = ({ name }: ToolInfo): boolean => name.startsWith("cashu_wallet_") || name === "agent_ask";
+/** Offered tools run in a viewer, a short-lived copy of the agent, so those that need the running one are left out. */
+const needsDaemon = ({ needs }: ToolInfo): boolean => needs.includes("running");
 
 function resolveListed(all: ToolInfo[], typed: string): ToolInfo {
   const tool = all.find(({ name, aliases }) => [name, ...aliases].includes(typed));
@@ -38,7 +38,7 @@ function resolveListed(all: ToolInfo[], typed: string): ToolInfo {
  */
 export async function openOffer(home: Home, listedNames: string[]): Promise<Offer> {
   const packed = new Map<string, Tool>();
-  let queue: Promise<unknown> = Promise.resolve();
+  const queue = keyedQueue();
 
   async function visit<Value>(work: (agent: Agent) => Promise<Value>): Promise<Value> {
     for (const deadline = Date.now() + BUSY_PATIENCE_MS; ; await sleep(200)) {
@@ -53,7 +53,7 @@ export async function openOffer(home: Home, listedNames: string[]): Promise<Offe
           (tool) => packed.set(tool.name, tool),
         );
       } catch (error) {
-        if (begun || !(error instanceof DidactylError) || error.code !== "busy" || Date.now() > deadline) throw error;
+        if (begun || codeOf(error) !== "busy" || Date.now() > deadline) throw error;
       }
     }
   }
@@ -77,13 +77,13 @@ export async function openOffer(home: Home, listedNames: string[]): Promise<Offe
 
   return {
     tools,
-    idle: () => queue,
+    idle: queue.idle,
     async call(name, input, signal) {
       const refusal = (what: string): DidactylError =>
         new DidactylError("refused", `${what} The owner can list it in mcp.offer or after --offer.`);
       const tool = tools.find((each) => [each.name, ...each.aliases].includes(name));
       if (!tool) throw refusal(`${name.slice(0, 64)} is not offered.`);
-      const result = queue.then(() =>
+      return queue.run("call", () =>
         visit(async (agent) => {
           if (tool.readOnly && !(await onlyReads(tool, input)))
             throw refusal(`This call of ${name} does more than read.`);
@@ -91,8 +91,6 @@ export async function openOffer(home: Home, listedNames: string[]): Promise<Offe
           return agent.call(tool.name, input);
         }),
       );
-      queue = result.catch(() => {});
-      return result;
     },
   };
 }
