@@ -1,4 +1,4 @@
-import { DidactylError, messageOf } from "@didactyl/util";
+import { DidactylError, messageOf, parseJson } from "@didactyl/util";
 import type * as z from "zod";
 import type { Tool } from "./tool.ts";
 
@@ -42,19 +42,13 @@ function repair(root: unknown, { path, code }: z.core.$ZodIssue): boolean {
   const value = parent[key];
   if (value === null && !Array.isArray(parent)) return delete parent[key];
   if (code !== "invalid_type") return false;
+  const unwrapped = typeof value === "string" ? parseJson(value) : undefined;
   if (typeof value === "number") parent[key] = String(value);
-  else if (typeof value === "string") parent[key] = unwrapped(value);
+  else if (unwrapped !== undefined) parent[key] = unwrapped;
   return parent[key] !== value;
 }
 
-function unwrapped(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
-export function isObject(value: unknown): value is Record<PropertyKey, unknown> {
+/** Lists count too, because a path can lead through one. */
+function isObject(value: unknown): value is Record<PropertyKey, unknown> {
   return typeof value === "object" && value !== null;
 }

@@ -1,5 +1,13 @@
-import { abortable, type Clock, DidactylError, messageOf } from "@didactyl/util";
-import { isObject } from "./arguments.ts";
+import {
+  abortable,
+  byteLength,
+  type Clock,
+  DidactylError,
+  isFields,
+  messageOf,
+  onAbort,
+  startOf,
+} from "@didactyl/util";
 import { escapeContext } from "./context-block.ts";
 import { type Action, type CallContext, type Label, readsOf, type Tool } from "./tool.ts";
 
@@ -33,8 +41,7 @@ export async function execute<Input>(tool: Tool<Input>, input: Input, execution:
   const { clock, redact, signal, ...context } = execution;
   signal.throwIfAborted();
   const controller = new AbortController();
-  const abort = (): void => controller.abort(signal.reason);
-  signal.addEventListener("abort", abort);
+  const stopListening = onAbort(signal, () => controller.abort(signal.reason));
   const timeoutMs = tool.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   const cancelTimer = clock.after(timeoutMs, () => {
     const message = `${tool.name} ran out of time after ${timeoutMs / 1000} s. It may or may not have had its effect.`;
@@ -52,24 +59,24 @@ export async function execute<Input>(tool: Tool<Input>, input: Input, execution:
   try {
     const work = (async () => tool.run(input, { ...context, reads, signal: controller.signal }))();
     const value = await abortable(work, controller.signal);
-    const plain = isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
+    const plain = isFields(value) && Object.getPrototypeOf(value) === Object.prototype;
     return plain ? finish(value.success !== false, value) : finish(true, { result: value });
   } catch (error) {
     signal.throwIfAborted();
     return finish(false, { error: messageOf(error) });
   } finally {
     cancelTimer();
-    signal.removeEventListener("abort", abort);
+    stopListening();
   }
 }
 
 function capped(json: string, head: object, maxBytes: number): string {
-  const bytes = (text: string): number => new TextEncoder().encode(text).length;
-  if (json.length * 3 <= maxBytes || bytes(json) <= maxBytes) return json;
+  // A UTF-16 code unit takes at most 3 bytes, so a short result need not be measured.
+  if (json.length * 3 <= maxBytes || byteLength(json) <= maxBytes) return json;
   for (let keep = maxBytes; ; ) {
-    const start = json.slice(0, keep).replace(/[\ud800-\udbff]$/, "");
+    const start = startOf(json, keep);
     const cut = JSON.stringify({ ...head, truncated: `Over ${maxBytes} bytes. Ask for less.`, start });
-    if (bytes(cut) <= maxBytes || keep === 0) return cut;
-    keep = Math.floor(keep * (maxBytes / bytes(cut)) * 0.98);
+    if (byteLength(cut) <= maxBytes || keep === 0) return cut;
+    keep = Math.floor(keep * (maxBytes / byteLength(cut)) * 0.98);
   }
 }

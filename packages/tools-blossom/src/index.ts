@@ -1,2 +1,2 @@
-export type { BlossomOptions, Workspace } from "./options.ts";
+export type { BlossomOptions, OpenFile, Workspace } from "./options.ts";
 export { blossomTools } from "./pack.ts";

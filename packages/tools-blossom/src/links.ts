@@ -1,3 +1,4 @@
+import { union } from "@didactyl/util";
 import { webUrl } from "./inputs.ts";
 
 const IMAGE_OR_TEXT = /\.(png|jpe?g|gif|webp|txt|md|csv|tsv|log)$/i;
@@ -12,5 +13,5 @@ export function attachedLinks(text: string): string[] {
     const url = webUrl(typed.replace(/[.,;:!?'*_)}]{1,8}$/, ""));
     return url && IMAGE_OR_TEXT.test(url.pathname) && !PAGE_ABOUT_A_FILE.test(url.pathname) ? [url.href] : [];
   });
-  return [...new Set(links)];
+  return union(links);
 }

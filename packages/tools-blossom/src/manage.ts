@@ -1,13 +1,13 @@
 // These results hold only numbers, hashes, registered types and addresses of ours, so they are not foreign.
 
 import type { CallContext } from "@didactyl/core";
-import { DidactylError } from "@didactyl/util";
+import { codeOf, DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { extensionOf, knownType, OPAQUE } from "./content.ts";
 import { type blobInput, type listInput, parsePerson, parseReference } from "./inputs.ts";
 import type { Setup } from "./options.ts";
 import { onEach } from "./outcomes.ts";
-import { hasCode, request, requestJson } from "./request.ts";
+import { request, requestJson } from "./request.ts";
 import { placesFor, readGrant } from "./retrieve.ts";
 import { serversFor } from "./servers.ts";
 
@@ -22,7 +22,7 @@ const descriptorSchema = z.object({
 });
 
 function undefinedIfAbsent(error: unknown): undefined {
-  if (!hasCode(error, "http_404")) throw error;
+  if (codeOf(error) !== "http_404") throw error;
 }
 
 export async function head({ host }: Setup, { blob, server }: BlobInput, { signal }: CallContext): Promise<object> {

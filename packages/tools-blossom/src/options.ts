@@ -1,6 +1,7 @@
 import type { Host } from "@didactyl/nostr";
 
-interface OpenFile {
+/** A file that `Workspace.open` gave. Whoever opened it closes it. */
+export interface OpenFile {
   kind: "file";
   size: number;
   read(offset: number, length: number): Promise<Uint8Array>;

@@ -21,16 +21,11 @@ export async function onEach<Value>(
   summary: string,
   work: (url: string) => Promise<Value>,
 ): Promise<{ done: Value[]; failed?: Failure[] }> {
-  const outcomes = await Promise.all(
-    urls.map((url) =>
-      work(url).then(
-        (value) => ({ done: [value], failed: [] }),
-        (error) => ({ done: [], failed: [failureAt(url, error)] }),
-      ),
-    ),
+  const outcomes = await Promise.allSettled(urls.map((url) => work(url)));
+  const done = outcomes.flatMap((each): Value[] => (each.status === "fulfilled" ? [each.value] : []));
+  const failed = urls.flatMap((url, at) =>
+    outcomes[at]?.status === "rejected" ? failureAt(url, outcomes[at].reason) : [],
   );
-  const done = outcomes.flatMap((each): Value[] => each.done);
-  const failed = outcomes.flatMap((each): Failure[] => each.failed);
   if (done.length === 0) throw allFailed(summary, failed);
   return failed.length > 0 ? { done, failed } : { done };
 }

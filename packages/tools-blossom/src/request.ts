@@ -1,5 +1,5 @@
 import type { Host } from "@didactyl/nostr";
-import { DidactylError, parseJson } from "@didactyl/util";
+import { codeOf, DidactylError, parseJson, timerSlot } from "@didactyl/util";
 import { authorize, type Grant } from "./auth.ts";
 import { type Bytes, tooLarge } from "./content.ts";
 
@@ -61,15 +61,14 @@ async function bodyOf(response: Response, maxBytes: number, onProgress: () => vo
 async function attempt(host: Host, ask: Ask, authorization: string | undefined, signal: AbortSignal): Promise<Answer> {
   const { url, method, body, maxBytes } = ask;
   const ending = new AbortController();
-  let cancel = (): void => {};
-  function allow(ms: number): void {
-    cancel();
-    cancel = host.clock.after(ms, () => ending.abort());
-  }
+  const timeout = timerSlot(host.clock);
+  const allow = (ms: number): void => timeout.set(ms, () => ending.abort());
   allow(Math.min(PATIENCE_MS + (body?.length ?? 0) / SLOWEST_BYTES_PER_MS, MAX_UPLOAD_MS));
   try {
     const response = await host.fetch(url, {
-      ...{ method, body, signal: AbortSignal.any([signal, ending.signal]) },
+      method,
+      body,
+      signal: AbortSignal.any([signal, ending.signal]),
       headers: { ...ask.headers, ...(authorization && { authorization }) },
       // A file or a deletion goes only to the server that was named.
       redirect: isWrite(ask) ? "manual" : "follow",
@@ -86,15 +85,13 @@ async function attempt(host: Host, ask: Ask, authorization: string | undefined, 
     if (error.code !== "private_address" || error.message.startsWith(`${new URL(url).host} `)) throw error;
     throw new DidactylError(error.code, "It leads to a private address.");
   } finally {
-    cancel();
+    timeout.clear();
     // Drops whatever was left unread.
     ending.abort();
   }
 }
 
 const isWrite = ({ method }: Ask): boolean => method === "PUT" || method === "DELETE";
-
-export const hasCode = (error: unknown, code: string): boolean => error instanceof DidactylError && error.code === code;
 
 /** One request through `host.fetch`. What it throws holds no text from the server. */
 export async function request(host: Host, ask: Ask, signal: AbortSignal): Promise<Answer> {
@@ -104,7 +101,7 @@ export async function request(host: Host, ask: Ask, signal: AbortSignal): Promis
     try {
       return await attempt(host, ask, undefined, signal);
     } catch (error) {
-      if (!hasCode(error, "http_401")) throw error;
+      if (codeOf(error) !== "http_401") throw error;
     }
   }
   return attempt(host, ask, await authorize(host, new URL(ask.url), grant, signal), signal);

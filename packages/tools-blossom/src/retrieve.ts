@@ -1,5 +1,5 @@
 import type { Host } from "@didactyl/nostr";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, union } from "@didactyl/util";
 import { type Bytes, knownType, sha256Of } from "./content.ts";
 import { parseServer, type Reference } from "./inputs.ts";
 import { allFailed, type Failure, failureAt } from "./outcomes.ts";
@@ -16,7 +16,8 @@ export interface Retrieved {
 /** The given URLs, then the blob's place on each server that they do not already cover. */
 export function placesOf(urls: string[], sha256: string | undefined, servers: string[]): string[] {
   const places = sha256 ? servers.map((server) => `${server}/${sha256}`) : [];
-  return [...new Set([...urls, ...places.filter((place) => !urls.some((url) => url.startsWith(place)))])];
+  const uncovered = places.filter((place) => !urls.some((url) => url.startsWith(place)));
+  return union(urls, uncovered);
 }
 
 /** Where a call looks for a blob: at its URL, on the server that it names, then on ours. */

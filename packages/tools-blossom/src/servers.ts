@@ -1,5 +1,5 @@
 import { type Host, tagValues } from "@didactyl/nostr";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, union } from "@didactyl/util";
 import { parseServer, webUrl } from "./inputs.ts";
 
 const SERVER_LIST = { kind: 10063 };
@@ -9,7 +9,7 @@ const MAX_SERVERS = 8;
 export function ownServers(host: Host, list = host.store.peek(SERVER_LIST)): string[] {
   const configured = host.settings().blossomServers;
   const urls = configured.length > 0 || !list ? configured : tagValues(list, "server");
-  return [...new Set(urls.flatMap((url) => webUrl(url.trim())?.origin ?? []))].slice(0, MAX_SERVERS);
+  return union(urls.flatMap((url) => webUrl(url.trim())?.origin ?? [])).slice(0, MAX_SERVERS);
 }
 
 /** The server that the call names, or else ours. Never empty. */

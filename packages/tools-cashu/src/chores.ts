@@ -1,5 +1,5 @@
 import type { Host } from "@didactyl/nostr";
-import { DAY, DidactylError, seconds } from "@didactyl/util";
+import { DAY, DidactylError, seconds, timerSlot } from "@didactyl/util";
 import { CORNER, KIND, OPEN } from "./names.ts";
 import type { Wallet } from "./wallet.ts";
 
@@ -12,6 +12,7 @@ const NUTZAP_LOOK_BACK = 30 * DAY;
 export function startChores(host: Host, wallet: () => Promise<Wallet>): () => void {
   const { clock } = host;
   const storage = host.storage(CORNER);
+  const timer = timerSlot(clock);
   let nutzapsDue = 0;
   let lastTrouble = "";
   let stopped = false;
@@ -35,12 +36,12 @@ export function startChores(host: Host, wallet: () => Promise<Wallet>): () => vo
       if (trouble !== lastTrouble && !stopped) host.warn("wallet", trouble);
       lastTrouble = trouble;
     }
-    if (!stopped) cancel = clock.after(ROUND_MS, round);
+    if (!stopped) timer.set(ROUND_MS, round);
   }
 
-  let cancel = clock.after(FIRST_ROUND_MS, round);
+  timer.set(FIRST_ROUND_MS, round);
   return () => {
     stopped = true;
-    cancel();
+    timer.clear();
   };
 }

@@ -6,6 +6,9 @@ export function troubleOf(error: unknown): string {
   return error instanceof DidactylError ? error.message : "The wallet met data that it could not read or store.";
 }
 
+/** A time in seconds, as ISO 8601. */
+export const dateOf = (time: number): string => new Date(time * 1000).toISOString();
+
 export function silenceIn({ answered, failed }: Report): string | undefined {
   if (answered.length > 0 && failed.length === 0) return undefined;
   const relays = failed.map(({ relay }) => relay).join(", ");

@@ -1,4 +1,4 @@
-import { byteLength } from "@didactyl/util";
+import { byteLength, startOf } from "@didactyl/util";
 
 /** Left for a result's other fields. */
 const RESERVED_BYTES = 400;
@@ -8,7 +8,7 @@ const MIN_BYTES = 64;
 export function fitResult(text: string, maxOutputBytes: number): string {
   const room = Math.max(MIN_BYTES, maxOutputBytes - RESERVED_BYTES);
   for (let keep = room; ; ) {
-    const start = text.slice(0, keep).replace(/[\ud800-\udbff]$/, "");
+    const start = startOf(text, keep);
     const size = byteLength(JSON.stringify(start));
     if (size <= room) return start;
     keep = Math.floor((start.length * room) / size);

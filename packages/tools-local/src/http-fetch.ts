@@ -26,7 +26,7 @@ export function httpFetchTool(fetcher: typeof fetch, name = "local_http_fetch"):
     timeoutMs: TIMEOUT_MS,
     async run({ url }, { signal, maxOutputBytes }) {
       const response = await fetcher(webAddress(url), { headers: HEADERS, signal });
-      const { bytes, more } = await startOf(response);
+      const { bytes, more } = await readBody(response);
       const type = response.headers.get("content-type")?.slice(0, 100) ?? "";
       const { pageText } = await import("./page-text.ts");
       const page = pageText(bytes, type, response.url);
@@ -50,7 +50,7 @@ export function webAddress(typed: string): URL {
   throw new DidactylError("bad_url", "Use an address of the form https://host/path, with no user name or password.");
 }
 
-async function startOf({ body }: Response): Promise<{ bytes: Uint8Array; more: boolean }> {
+async function readBody({ body }: Response): Promise<{ bytes: Uint8Array; more: boolean }> {
   const reader = body?.getReader();
   const bytes = new Uint8Array(MAX_BODY_BYTES);
   for (let size = 0; ; ) {

@@ -20,6 +20,8 @@ import { taskTools } from "./tasks/tools.ts";
 import { nip05Tool } from "./web/nip05.ts";
 import { relayTools } from "./web/relays.ts";
 
+/** Every tool here is run again after a crash, so each must be idempotent or put its effects in `call.once`. */
+const withDefaults = (tool: Tool): Tool => ({ group: "nostr", resumable: true, ...tool });
 const needingNip44 = (tool: Tool): Tool => ({ ...tool, needs: ["nip44"] });
 
 /** The tools with which an agent reads and writes Nostr. Pass the result to `createAgent` among its `tools`. */
@@ -48,7 +50,7 @@ export function nostrTools(): (host: Host) => ToolSet {
         ...keyTools(host),
         // Memory, tasks and notes are stored encrypted.
         ...[...memory.tools, ...taskTools(host), ...noteTools(host)].map(needingNip44),
-      ],
+      ].map(withDefaults),
       groups: {
         memory: "forgetting, tasks, notes",
         settings: "config records",

@@ -1,12 +1,12 @@
 import { tagValue, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { DidactylError, isPrivateHost, parseJson, readRows } from "@didactyl/util";
+import { codeOf, DidactylError, isPrivateHost, parseJson, readRows } from "@didactyl/util";
 import * as z from "zod";
 import { type Books, newId } from "../books/books.ts";
 import type { Result } from "../books/operation.ts";
 import { ensureWallet, walletKey } from "../books/wallet-event.ts";
 import { distinct, MAX_INPUTS, proofSchema } from "../mint/proofs.ts";
-import { KIND } from "../names.ts";
+import { KIND, NUTZAP_NUTS } from "../names.ts";
 import { silenceIn, troubleOf } from "../trouble.ts";
 import { BAD_ECASH, publicKeyOf, take } from "./receive.ts";
 
@@ -17,7 +17,7 @@ const MAX_PER_ROUND = 25;
 export async function enable({ host, mints }: Books): Promise<object> {
   for (const url of mints.urls()) {
     const { supports } = await mints.at(url).terms();
-    if (!supports("11") || !supports("12")) {
+    if (!NUTZAP_NUTS.every(supports)) {
       throw new DidactylError("mint_unfit", `The mint ${url} lacks NUT-11 or 12, so anyone could take a nutzap.`);
     }
   }
@@ -74,7 +74,7 @@ export async function redeem(books: Books, since?: number): Promise<object> {
     if (isOld) continue;
     if (nutzaps.length === MAX_PER_ROUND) return { nutzaps, incomplete: "There are more. Redeem again." };
     const result = await redeemOne(books, event, subject).catch((error): Result => {
-      const isFinal = error instanceof DidactylError && [BAD_ECASH, "untrusted_mint"].includes(error.code);
+      const isFinal = codeOf(error) === BAD_ECASH || codeOf(error) === "untrusted_mint";
       return { state: isFinal ? "failed" : "pending", error: troubleOf(error), final: isFinal };
     });
     const { final, ...shown } = result;

@@ -1,6 +1,6 @@
 import { type Host, relayUrls, tagValue, tagValues } from "@didactyl/nostr";
 import { bareIdentifier, decodeNip19, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
-import { DidactylError, MINUTE, seconds } from "@didactyl/util";
+import { DidactylError, MINUTE, seconds, union } from "@didactyl/util";
 import { secp256k1 } from "@noble/curves/secp256k1.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { npubEncode } from "nostr-tools/nip19";
@@ -11,7 +11,7 @@ import type { Purpose } from "../books/operation.ts";
 import type { Input } from "../inputs.ts";
 import { parseInvoice } from "../mint/invoice.ts";
 import { mintUrl } from "../mint/trusted.ts";
-import { KIND } from "../names.ts";
+import { KIND, NUTZAP_NUTS } from "../names.ts";
 import { INVOICE, type Order } from "./pay.ts";
 
 const MAX_NUTZAP_RELAYS = 5;
@@ -45,7 +45,7 @@ function eventIdOf(text: string): string {
 }
 
 async function nutzapInfo(host: Host, pubkey: string): Promise<NostrEvent & { lock: string }> {
-  const relays = [...new Set([...host.directory.searched(), ...(await host.directory.listsOf(pubkey)).write])];
+  const relays = union(host.directory.searched(), (await host.directory.listsOf(pubkey)).write);
   const { events, failed } = await host.transport.query([{ kinds: [KIND.nutzapInfo], authors: [pubkey] }], { relays });
   const [info] = events;
   const x = /^(?:0[23])?([0-9a-f]{64})$/.exec((info && tagValue(info, "pubkey"))?.toLowerCase() ?? "")?.[1];
@@ -65,12 +65,13 @@ export function openOrders({ host, mints }: Books): Orders {
   return {
     async melt(input) {
       const { text, sats, hash, payee, expires } = parseInvoice(input.invoice);
-      const subject = INVOICE + hash;
       const refuse = (why: string): DidactylError => new DidactylError("bad_invoice", why);
       if (!(sats > 0)) throw refuse("That invoice has no amount. Ask for one that does.");
       if (expires <= seconds(host.clock)) throw refuse("That invoice has expired. Ask for a new one.");
       return {
-        ...{ subject, amount: sats, from: from(input.mint) },
+        subject: INVOICE + hash,
+        amount: sats,
+        from: from(input.mint),
         what: `${sats} sats to the Lightning node ${payee}`,
         async purposeAt(mint) {
           const kept = quotes.get(mint.url + text);
@@ -87,7 +88,9 @@ export function openOrders({ host, mints }: Books): Orders {
     async token({ recipient, amount, memo, mint }) {
       const { to, name } = payeeOf(host, recipient);
       return {
-        ...{ subject: `token:${to}:${amount}`, amount, from: from(mint) },
+        subject: `token:${to}:${amount}`,
+        amount,
+        from: from(mint),
         what: `${amount} sats to ${name} as a token by DM`,
         purposeAt: () => ({ type: "token", to, memo }),
       };
@@ -110,10 +113,12 @@ export function openOrders({ host, mints }: Books): Orders {
       }
       const relays = relayUrls(tagValues(info, "relay")).slice(0, MAX_NUTZAP_RELAYS);
       return {
-        ...{ subject: `zap:${to}:${amount}`, amount, from: shared },
+        subject: `zap:${to}:${amount}`,
+        amount,
+        from: shared,
         what: `${amount} sats to ${name} as a public nutzap`,
         purposeAt({ url }, { supports }) {
-          if (!supports("11") || !supports("12")) {
+          if (!NUTZAP_NUTS.every(supports)) {
             throw new DidactylError("mint_unfit", `The mint ${url} lacks NUT-11 or 12, which nutzaps need.`);
           }
           const tags = [["u", theirs.get(url) ?? url], ["p", to], ...about];

@@ -40,7 +40,7 @@ export async function take(books: Books, { id, subject, mint, terms, proofs, nut
   if (amount <= 0) throw bad("It is worth no more than the mint's fee for taking it.");
   const key = proofs.some(lockOf) ? await walletKey(books.host) : undefined;
   const ours = key && publicKeyOf(key);
-  const inputs: Proof[] = [];
+  const unlocked: Proof[] = [];
   for (const proof of proofs) {
     const lock = lockOf(proof);
     if (lock ? lock !== ours : nutzap) throw bad("It is not locked to this wallet's key.");
@@ -50,14 +50,12 @@ export async function take(books: Books, { id, subject, mint, terms, proofs, nut
       throw bad("Its DLEQ proof does not show that the mint signed it.");
     }
     const unsigned = toLibrary({ ...proof, witness: undefined });
-    inputs.push(...(lock && key ? signP2PKProofs([unsigned], key) : [unsigned]).map(fromLibrary));
+    unlocked.push(...(lock && key ? signP2PKProofs([unsigned], key) : [unsigned]).map(fromLibrary));
   }
-  return books.journal.begin({
-    ...{ id, subject, mint: mint.url, amount, fee, stale: [] },
-    inputs: inputs.map(({ witness, ...proof }) => ({ ...proof, witness: witness && JSON.stringify(witness) })),
-    purpose: { type: "receive", nutzap },
-    outputs: ownOutputs(amount, terms.active),
-  });
+  const inputs = unlocked.map(({ witness, ...proof }) => ({ ...proof, witness: witness && JSON.stringify(witness) }));
+  const purpose = { type: "receive", nutzap } as const;
+  const outputs = ownOutputs(amount, terms.active);
+  return books.journal.begin({ id, subject, mint: mint.url, purpose, amount, inputs, outputs, fee, stale: [] });
 }
 
 function decoded<Value>(decode: () => Value): Value {

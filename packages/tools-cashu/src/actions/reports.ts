@@ -6,9 +6,7 @@ import { tagsSchema } from "../books/wallet-event.ts";
 import type { Input } from "../inputs.ts";
 import { distinct, total } from "../mint/proofs.ts";
 import { KIND } from "../names.ts";
-import { silenceIn, troubleOf } from "../trouble.ts";
-
-const dateOf = (time: number): string => new Date(time * 1000).toISOString();
+import { dateOf, silenceIn, troubleOf } from "../trouble.ts";
 
 export async function balance(books: Books): Promise<object> {
   const { host, mints, ledger, journal } = books;

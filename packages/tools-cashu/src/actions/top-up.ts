@@ -7,7 +7,7 @@ import type { Input } from "../inputs.ts";
 import { parseInvoice } from "../mint/invoice.ts";
 import { ownOutputs } from "../mint/outputs.ts";
 import { OPEN } from "../names.ts";
-import { troubleOf } from "../trouble.ts";
+import { dateOf, troubleOf } from "../trouble.ts";
 
 const MAX_OPEN_INVOICES = 50;
 
@@ -38,13 +38,7 @@ export async function invoice(books: Books, { amount, mint: named }: Input<"mint
     row = { mint: mint.url, quote, invoice: text, amount, expires };
     await storage.write({ [OPEN.invoice + id]: JSON.stringify(row) });
   }
-  return {
-    quote: id,
-    invoice: row.invoice,
-    amount,
-    mint: row.mint,
-    expires: new Date(row.expires * 1000).toISOString(),
-  };
+  return { quote: id, invoice: row.invoice, amount, mint: row.mint, expires: dateOf(row.expires) };
 }
 
 async function collectOne(books: Books, id: string, row: Row): Promise<object> {
@@ -64,11 +58,10 @@ async function collectOne(books: Books, id: string, row: Row): Promise<object> {
     // A payment made at the last moment can take long to arrive.
     return state === "UNPAID" && seconds(host.clock) > row.expires + DAY ? forget("expired") : { state: "unpaid" };
   }
-  const result = await journal.begin({
-    ...{ id: newId(), subject, mint: mint.url, amount, inputs: [], fee: 0, stale: [] },
-    purpose: { type: "top_up", quote },
-    outputs: ownOutputs(amount, (await mint.terms()).active),
-  });
+  const purpose = { type: "top_up", quote } as const;
+  const outputs = ownOutputs(amount, (await mint.terms()).active);
+  const operation = { id: newId(), subject, mint: mint.url, purpose, amount, inputs: [], outputs, fee: 0, stale: [] };
+  const result = await journal.begin(operation);
   if (result.state === "done") await forget("done");
   return result;
 }

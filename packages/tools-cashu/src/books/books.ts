@@ -7,7 +7,6 @@ import { type Mints, trustedMints } from "../mint/trusted.ts";
 import { CORNER } from "../names.ts";
 import { type Journal, openJournal } from "./journal.ts";
 import { type Ledger, openLedger, type Token } from "./ledger.ts";
-import { openPost } from "./post.ts";
 
 /** What every action of the wallet works with. */
 export interface Books {
@@ -22,7 +21,7 @@ export function openBooks(host: Host): Books {
   const storage = host.storage(CORNER);
   const mints = trustedMints(host);
   const ledger = openLedger(host, storage);
-  return { host, storage, mints, ledger, journal: openJournal(host, storage, mints, ledger, openPost(host, storage)) };
+  return { host, storage, mints, ledger, journal: openJournal(host, storage, mints, ledger) };
 }
 
 export const newId = (): string => bytesToHex(randomBytes(8));

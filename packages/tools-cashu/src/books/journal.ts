@@ -11,7 +11,7 @@ import { melt, sign } from "./exchange.ts";
 import type { Ledger } from "./ledger.ts";
 import { paymentLetters, recordLetters } from "./letters.ts";
 import { isOutgoing, type Operation, operationSchema, type Result, resultSchema } from "./operation.ts";
-import type { Post } from "./post.ts";
+import { openPost } from "./post.ts";
 
 const UNSENT = {
   payment: "No relay has taken the payment yet. It is sent again until one does; do not pay again.",
@@ -37,7 +37,8 @@ export interface Journal {
   resumeAll(): Promise<void>;
 }
 
-export function openJournal(host: Host, storage: LocalStorage, mints: Mints, ledger: Ledger, post: Post): Journal {
+export function openJournal(host: Host, storage: LocalStorage, mints: Mints, ledger: Ledger): Journal {
+  const post = openPost(host, storage);
   const open = async (): Promise<Operation[]> =>
     (await readRows(storage, OPEN.operation, operationSchema)).map(([, row]) => row);
   const save = (operation: Operation): Promise<void> =>

@@ -40,12 +40,8 @@ function read(text: string): Invoice {
 
 export function parseInvoice(typed: string): Invoice {
   try {
-    return read(
-      typed
-        .replace(/\s/g, "")
-        .toLowerCase()
-        .replace(/^lightning:(\/\/)?/, ""),
-    );
+    const text = typed.replace(/\s/g, "").toLowerCase();
+    return read(text.replace(/^lightning:(\/\/)?/, ""));
   } catch {
     throw new DidactylError("bad_invoice", "That is not a whole Lightning invoice (lnbc…). Copy it again.");
   }

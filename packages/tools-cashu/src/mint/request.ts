@@ -1,5 +1,5 @@
 import type { Host } from "@didactyl/nostr";
-import { abortable, DidactylError, onAbort, parseJson } from "@didactyl/util";
+import { abortable, codeOf, DidactylError, onAbort, parseJson } from "@didactyl/util";
 import * as z from "zod";
 
 const DEADLINE_MS = 30_000;
@@ -26,14 +26,14 @@ const BUSY = [11002, 11004, 20005];
 
 /** The mint read the request and said no. After any other error, the request may have had its effect. */
 export const isRefusal = (error: unknown): error is DidactylError =>
-  error instanceof DidactylError && ["mint_refused", "mint_declined"].includes(error.code);
+  codeOf(error) === "mint_refused" || codeOf(error) === "mint_declined";
 
 /** A refusal that may hold only for the moment, so that another copy of the request can still succeed. */
 export const isPassing = (refusal: DidactylError): boolean => refusal.code === "mint_declined";
 
 /** The request may yet reach the mint. A proxy that gives up on it answers with something garbled. */
 export const isSilence = (error: unknown): boolean =>
-  error instanceof DidactylError && ["mint_silent", "mint_garbled"].includes(error.code);
+  codeOf(error) === "mint_silent" || codeOf(error) === "mint_garbled";
 
 export type Request = <Answer>(path: string, schema: z.ZodType<Answer>, body?: object) => Promise<Answer>;
 

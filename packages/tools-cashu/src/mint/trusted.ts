@@ -1,6 +1,6 @@
 import { normalizeMintUrl } from "@cashu/cashu-ts";
 import type { Host } from "@didactyl/nostr";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, union } from "@didactyl/util";
 import { type Mint, mintClient } from "./client.ts";
 
 /** One spelling for a mint's URL, or "" if it is none. */
@@ -21,7 +21,7 @@ export interface Mints {
 
 export function trustedMints(host: Host): Mints {
   const clients = new Map<string, Mint>();
-  const urls = (): string[] => [...new Set(host.settings().mints.map((url) => mintUrl(url)))].filter(Boolean);
+  const urls = (): string[] => union(host.settings().mints.map((url) => mintUrl(url))).filter(Boolean);
   return {
     urls,
     at(named = urls()[0]) {

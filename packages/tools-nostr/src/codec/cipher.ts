@@ -32,10 +32,8 @@ export function cipherTools(host: Host): Tool[] {
     defineTool({
       name: "nostr_encrypt",
       description: "Encrypt text for someone (NIP-44). Sends nothing.",
-      group: "nostr",
       reads: ["private"],
       needs: ["nip44"],
-      resumable: true,
       input: z.object({ pubkey, plaintext: z.string().min(1) }),
       effect: (input) => checked(input),
       async run({ pubkey, plaintext }, call) {
@@ -51,9 +49,7 @@ export function cipherTools(host: Host): Tool[] {
     defineTool({
       name: "nostr_decrypt",
       description: "Decrypt text between you and someone else (NIP-44 or NIP-04).",
-      group: "nostr",
       reads: ["foreign", "private"],
-      resumable: true,
       input: z.object({ pubkey, ciphertext: z.string().min(1).max(MAX_CIPHERTEXT_LENGTH) }),
       effect: (input) => checked(input),
       async run(input, call) {

@@ -102,9 +102,7 @@ export function nip19Tools(host: Host): Tool[] {
       name: "nostr_encode",
       oftenReadOnly: true,
       description: "Make a NIP-19 identifier from hex.",
-      group: "nostr",
       reads: [],
-      resumable: true,
       input: encodeInput,
       // The gate lets other tools follow an identifier that came in a result. So the relays packed into this one, and
       // a `d` that would be sent to other people's relays, are shown to it here.
@@ -121,10 +119,8 @@ export function nip19Tools(host: Host): Tool[] {
     defineTool({
       name: "nostr_decode",
       description: "Read an npub, nprofile, note, nevent or naddr into hex and its other parts.",
-      group: "nostr",
       effect: "none",
       reads: ["foreign"],
-      resumable: true,
       input: z.object({ identifier: z.string().max(5000) }),
       run({ identifier }, call) {
         call.reads([]);

@@ -16,9 +16,7 @@ type Naming = Pick<Tool, "name" | "description" | "aliases" | "core" | "needs">;
 function dmTool(host: Host, protocol: Protocol, naming: Naming): Tool {
   return defineTool({
     ...naming,
-    group: "nostr",
     reads: [],
-    resumable: true,
     input,
     effect({ recipient, message }) {
       refuseSecrets(message);

@@ -3,6 +3,7 @@ import type { Host } from "@didactyl/nostr";
 import { byteLength, DidactylError } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import * as z from "zod";
+import { countFitting, jsonSize } from "../shared/fit.ts";
 import { LIST_KINDS } from "../shared/kinds.ts";
 import { HEX_ID } from "../shared/references.ts";
 import { editOutcome } from "../shared/reports.ts";
@@ -46,12 +47,7 @@ function requestOf(host: Host, given: z.output<typeof input>): { address: Addres
 
 /** The newest items that fit. */
 function newest(items: Items, maxBytes: number): Items {
-  let room = maxBytes;
-  const over = items.findLastIndex((item) => {
-    room -= byteLength(JSON.stringify(item)) + 1;
-    return room < 0;
-  });
-  return items.slice(over + 1);
+  return items.slice(items.length - countFitting(items.toReversed(), maxBytes, jsonSize));
 }
 
 /** NIP-51. */
@@ -76,9 +72,7 @@ export function listTool(host: Host): Tool {
   return defineTool({
     name: "nostr_list_manage",
     description: "Add to or remove from one of your lists (NIP-51). With neither, show it.",
-    group: "nostr",
     reads: ["foreign", "private"],
-    resumable: true,
     input,
     effect(given) {
       if (!requestOf(host, given).edit) return { effect: "none" };

@@ -1,6 +1,6 @@
 import { type Filter, type Host, newestFirst, type Report } from "@didactyl/nostr";
 import { decodeNip19, type NostrEvent } from "@didactyl/signer-interface";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, union } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import QuickLRU from "quick-lru";
 import { FOLLOWS, PROFILE, RELAY_LIST } from "../shared/kinds.ts";
@@ -56,8 +56,8 @@ export function eventFinder(host: Host): Finder {
       ? host.directory.searched()
       : ownRelays(host);
     const atHome = ask(filter.search ? widened(filter) : filter, home);
-    const remembered = filter.ids?.flatMap((id) => authorOf.get(id) ?? []) ?? [];
-    const { relays, missed } = await plan([...new Set([...(writers ?? filter.authors ?? []), ...remembered])], signal);
+    const remembered = filter.ids?.flatMap((id) => authorOf.get(id) ?? []);
+    const { relays, missed } = await plan(union(writers ?? filter.authors, remembered), signal);
     for (const url of hints) relays.set(url, filter.authors ?? []);
     const outside = verbatim ? filter : withoutFreeText(filter);
     const abroad = [...relays]

@@ -1,7 +1,7 @@
-import { type Host, MAX_CLOCK_SKEW, tagValue } from "@didactyl/nostr";
+import { type Host, MAX_CLOCK_SKEW, RECORD, tagValue } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { seconds } from "@didactyl/util";
-import { DM_KINDS, RECORD, SKILL_KINDS, WALLET_KINDS } from "../shared/kinds.ts";
+import { DM_KINDS, SKILL_KINDS, WALLET_KINDS } from "../shared/kinds.ts";
 
 /** Hidden whoever wrote them. */
 export const PRIVATE_KINDS = [...DM_KINDS, ...WALLET_KINDS];

@@ -2,6 +2,7 @@ import type { CallContext } from "@didactyl/core";
 import { byteLength } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, randomBytes, utf8ToBytes } from "@noble/hashes/utils.js";
+import { countFitting, jsonSize } from "../shared/fit.ts";
 
 const ID_BYTES = 6;
 /** Room in a result for `success`, the notice on foreign text and the counts. */
@@ -21,12 +22,8 @@ export function declareRead(call: CallContext, shown: { foreign?: boolean }[]): 
 
 /** The first items that fit in a result beside `others`, labelling the run by them. One at least, so paging moves on. */
 export function page<Item extends { foreign?: boolean }>(call: CallContext, items: Item[], others: object): Item[] {
-  let room = call.maxOutputBytes - ENVELOPE_BYTES - byteLength(JSON.stringify(others));
-  const end = items.findIndex((item, index) => {
-    room -= byteLength(JSON.stringify(item)) + 1;
-    return room < 0 && index > 0;
-  });
-  const shown = end < 0 ? items : items.slice(0, end);
+  const room = call.maxOutputBytes - ENVELOPE_BYTES - byteLength(JSON.stringify(others));
+  const shown = items.slice(0, Math.max(1, countFitting(items, room, jsonSize)));
   declareRead(call, shown);
   return shown;
 }

@@ -14,11 +14,8 @@ const TITLE = "Your newest memories (memory_recall searches all of them):";
 export function memoryPrompt(host: Host, shelf: Shelf): Required<Pick<ToolSet, "prompt" | "promptHolds">> {
   let cached = { versions: "", text: "" };
   let checked = { versions: "", text: "" };
-  const versionsNow = (): string =>
-    shelf
-      .held()
-      .map(({ id }) => id)
-      .join();
+  /** The ids of the records' events, which change with every edit. */
+  const versionsNow = (): string => String(shelf.held().map(({ id }) => id));
 
   function skip(error: unknown): [] {
     if (isSignerAway(error)) throw error;

@@ -1,3 +1,4 @@
+import { union } from "@didactyl/util";
 import type MiniSearch from "minisearch";
 import type { Entry } from "./format.ts";
 
@@ -60,7 +61,7 @@ async function emptyIndex(): Promise<MiniSearch<Entry>> {
     fields: ["text"],
     tokenize,
     searchOptions: {
-      tokenize: (query) => [...new Set(tokenize(query))].slice(0, MAX_QUERY_WORDS),
+      tokenize: (query) => union(tokenize(query)).slice(0, MAX_QUERY_WORDS),
       prefix: (word) => !/^[a-z\d]{1,2}$/.test(word),
       fuzzy: (word) => /^\p{L}{4,20}$/u.test(word) && 1,
     },

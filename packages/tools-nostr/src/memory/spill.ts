@@ -1,5 +1,6 @@
 import { type Host, RECORD } from "@didactyl/nostr";
 import { byteLength } from "@didactyl/util";
+import { countFitting } from "../shared/fit.ts";
 import { type Block, HEAD, joinBlocks, olderBlock, parseBlocks, SPILL_PREFIX } from "./format.ts";
 import { randomId } from "./marks.ts";
 import type { Shelf } from "./shelf.ts";
@@ -40,12 +41,9 @@ export async function spill(host: Host, shelf: Shelf): Promise<void> {
 
 /** Takes one record's worth off the front, and one block at least. */
 function takeOldest(blocks: Block[]): Block[] {
-  let room = Math.min(MAX_HEAD_BYTES, byteLength(joinBlocks(blocks)) - KEPT_BYTES);
-  const end = blocks.findIndex(({ raw }) => {
-    room -= byteLength(raw);
-    return room < 0;
-  });
-  return blocks.splice(0, Math.max(1, end));
+  const room = Math.min(MAX_HEAD_BYTES, byteLength(joinBlocks(blocks)) - KEPT_BYTES);
+  const count = countFitting(blocks, room, ({ raw }) => byteLength(raw));
+  return blocks.splice(0, Math.max(1, count));
 }
 
 /** Removes each of `gone` once, so a line that a person wrote twice is not lost with its twin. */

@@ -2,7 +2,7 @@ import { type CallContext, defineTool, type ToolSet } from "@didactyl/core";
 import { type Host, MAX_RECORD_BYTES, type Written } from "@didactyl/nostr";
 import { byteLength, DidactylError, keyedQueue } from "@didactyl/util";
 import * as z from "zod";
-import { shorten } from "../shared/text.ts";
+import { isoDate, shorten } from "../shared/text.ts";
 import { append, type Block, type Entry, entryBlock, HEAD, joinBlocks, parseBlocks } from "./format.ts";
 import { declareRead, isForeign, page, randomId } from "./marks.ts";
 import { memoryPrompt } from "./prompt.ts";
@@ -55,13 +55,12 @@ export function memoryTools(host: Host): ToolSet {
     core: true,
     effect: "store",
     reads: [],
-    resumable: true,
     input: z.object({ content: z.string().trim().min(1).max(MAX_ENTRY_CHARACTERS) }),
     async run({ content }, call) {
       let resumed = true;
       const { id, date } = await call.once("entry", () => {
         resumed = false;
-        return { id: randomId(), date: new Date(host.clock.now()).toISOString().replace(/\.\d+/, "") };
+        return { id: randomId(), date: isoDate(host.clock.now()) };
       });
       return queue.run("write", async () => {
         if (resumed && holds([...(await shelf.load()).records.values()].flat(), id)) return { id, date };
@@ -78,7 +77,6 @@ export function memoryTools(host: Host): ToolSet {
     core: true,
     effect: "none",
     reads: ["private", "foreign"],
-    resumable: true,
     input: z.object({ query: z.string().trim().max(1000).optional(), offset: z.int().min(0).optional() }),
     async run({ query, offset = 0 }, call) {
       declareRead(call, []);
@@ -97,7 +95,6 @@ export function memoryTools(host: Host): ToolSet {
     description: "Delete one memory, by the id that memory_recall gives.",
     group: "memory",
     reads: [],
-    resumable: true,
     input: z.object({ id: z.string().trim().min(1).max(200) }),
     async effect({ id }) {
       const entry = entriesIn((await shelf.load()).records.values()).find((each) => each.id === id);

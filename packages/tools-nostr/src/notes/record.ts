@@ -1,7 +1,7 @@
 import { type Host, identifierOf, RECORD, type Written } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
-import { refuseSecrets } from "../shared/text.ts";
+import { isoDate, refuseSecrets } from "../shared/text.ts";
 
 /** `["didactyl", VERSION, "own" | "foreign"]`. In a tag, so that the content stays as other runtimes expect it. */
 const MARK = "didactyl";
@@ -24,8 +24,7 @@ function isUnencrypted(event: NostrEvent): boolean {
 export function noteOf(event: NostrEvent): Note {
   const mark = markOf(event);
   const foreign = isUnencrypted(event) || (mark !== undefined && (mark[1] !== "1" || mark[2] !== "own"));
-  const date = new Date(event.created_at * 1000).toJSON()?.replace(/\.\d+/, "") ?? null;
-  return { d: identifierOf(event), date, ...(foreign && { foreign }) };
+  return { d: identifierOf(event), date: isoDate(event.created_at * 1000), ...(foreign && { foreign }) };
 }
 
 export async function contentOf(host: Host, event: NostrEvent): Promise<string> {

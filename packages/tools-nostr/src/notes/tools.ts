@@ -51,8 +51,8 @@ export function noteTools(host: Host): Tool[] {
     return { ...gaps, total: open.length, notes: page(call, open, gaps) };
   }
 
-  const writer = { reads: [], resumable: true, run: save } satisfies Partial<Tool<Parameters<typeof save>[0]>>;
-  const reader = { effect: "none", reads: ["private", "foreign"], resumable: true } satisfies Partial<Tool>;
+  const writer = { reads: [], run: save } satisfies Partial<Tool<Parameters<typeof save>[0]>>;
+  const reader = { effect: "none", reads: ["private", "foreign"] } satisfies Partial<Tool>;
   return [
     defineTool<{ d: string; content: string }>({
       ...writer,

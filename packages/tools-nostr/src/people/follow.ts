@@ -9,9 +9,7 @@ export function followTool(host: Host): Tool {
   return defineTool({
     name: "nostr_follow",
     description: "Follow or unfollow someone, on your own public follow list.",
-    group: "nostr",
     reads: [],
-    resumable: true,
     input: z.object({
       pubkey: z.string().describe('npub, hex or "admin"'),
       remove: z.boolean().optional().describe("Unfollow"),

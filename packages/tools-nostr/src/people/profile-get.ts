@@ -13,10 +13,8 @@ export function profileGetTool(host: Host, finder: Finder): Tool {
     name: "nostr_profile_get",
     oftenReadOnly: true,
     description: "Read someone's profile.",
-    group: "nostr",
     core: true,
     reads: ["foreign"],
-    resumable: true,
     input: z.object({ pubkey: z.string().describe('npub, hex, "admin" or "me"') }),
     effect: ({ pubkey }) => withHints(host, "none", [parsePerson(host, pubkey)]),
     async run(input, call) {

@@ -50,9 +50,7 @@ export function profileTool(host: Host): Tool {
   return defineTool({
     name: "nostr_profile",
     description: "Change the given fields of your public profile, and keep the rest. With none, show it.",
-    group: "nostr",
     reads: [],
-    resumable: true,
     input,
     effect(given) {
       refuseSecrets(given);

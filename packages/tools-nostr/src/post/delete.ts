@@ -53,9 +53,7 @@ export function deleteTool(host: Host, finder: Finder): Tool {
   return defineTool({
     name: "nostr_delete",
     description: "Ask relays to delete a post, article, reaction or list of yours. Copies may remain elsewhere.",
-    group: "nostr",
     reads: [],
-    resumable: true,
     input: z.object({
       event_id: z.string().describe("hex, nevent or naddr"),
       reason: z.string().max(500).optional().describe("Public"),

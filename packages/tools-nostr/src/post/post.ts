@@ -33,10 +33,8 @@ export function postTool(host: Host, finder: Finder): Tool {
   return defineTool({
     name: "nostr_post",
     description: "Publish in public, as yourself. Replies, #hashtags and npub or nevent mentions are tagged for you.",
-    group: "nostr",
     core: true,
     reads: [],
-    resumable: true,
     input: postSchema,
     effect(input) {
       const { effect, target } = draftOf(host, input);

@@ -18,9 +18,7 @@ export function reactTool(host: Host, finder: Finder): Tool {
   return defineTool({
     name: "nostr_react",
     description: "React to an event in public.",
-    group: "nostr",
     reads: [],
-    resumable: true,
     input: z.object({
       event_id: z.string().describe("hex, nevent or naddr"),
       content: z

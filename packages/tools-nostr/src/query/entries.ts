@@ -1,9 +1,10 @@
 import { type Host, tagValue } from "@didactyl/nostr";
 import { eventSchema, isAuthentic, type NostrEvent } from "@didactyl/signer-interface";
-import { byteLength, parseJson } from "@didactyl/util";
+import { parseJson } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import { npubEncode } from "nostr-tools/nip19";
 import { isOurs, isVisible } from "../lookup/visibility.ts";
+import { jsonSize } from "../shared/fit.ts";
 import { ARTICLE, COMMENT, NOTE, REPOST_KINDS } from "../shared/kinds.ts";
 import { HEX_ID } from "../shared/references.ts";
 import { shorten } from "../shared/text.ts";
@@ -81,7 +82,7 @@ export function fitEntries(items: Item[], names: Map<string, string>, maxBytes: 
     let room = maxBytes;
     for (const item of items) {
       const entry = entryOf(item, names, length);
-      room -= byteLength(JSON.stringify(entry)) + 1;
+      room -= jsonSize(entry);
       if (room < 0) break;
       entries.push(entry);
     }

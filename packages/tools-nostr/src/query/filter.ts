@@ -1,6 +1,6 @@
 import { type Filter, type Host, tagValues } from "@didactyl/nostr";
 import { bareIdentifier } from "@didactyl/signer-interface";
-import { DidactylError, seconds } from "@didactyl/util";
+import { DidactylError, seconds, union } from "@didactyl/util";
 import * as z from "zod";
 import { type Search, searchFor } from "../lookup/finder.ts";
 import { PRIVATE_KINDS } from "../lookup/visibility.ts";
@@ -95,10 +95,10 @@ function addTag(host: Host, filter: Filter, name: string, values: string[]): voi
 
 export async function searchesFor(host: Host, { filter, lists, events, hinted }: Request): Promise<Search[]> {
   const follows = (await Promise.all(lists.map((list) => followsIn(host, list)))).flat();
-  const authors = [...new Set([...(filter.authors ?? []), ...follows])];
+  const authors = union(filter.authors, follows);
   const whole = authors.length > 0 ? { ...filter, authors } : filter;
   if (events.length === 0) {
-    return [{ filter: whole, hints: [...new Set(hinted.flatMap(({ hints }) => hints))].slice(0, MAX_SEARCHES) }];
+    return [{ filter: whole, hints: union(hinted.flatMap(({ hints }) => hints)).slice(0, MAX_SEARCHES) }];
   }
   const isPlain = ({ hints, author }: EventReference): boolean => hints.length === 0 && !author;
   const ids = events.filter(isPlain).flatMap((each) => ("id" in each ? [each.id] : []));

@@ -20,14 +20,13 @@ export function queryTool(host: Host, finder: Finder): Tool {
     const names = new Map<string, string>();
     const authors = new Set(items.flatMap(({ event, original = event }) => [event.pubkey, original.pubkey]));
     const others = [...authors].filter((pubkey) => !isOurs(host, pubkey));
-    if (others.length > 0) {
-      const filters = chunked({ kinds: [PROFILE], authors: others });
-      const { events } = await host.transport.query(filters, { relays: host.directory.searched(), signal });
-      for (const event of events.toReversed()) {
-        const profile = isVisible(host, event) ? profileIn(event) : undefined;
-        const name = profile?.display_name ?? profile?.name;
-        if (name) names.set(event.pubkey, name);
-      }
+    if (others.length === 0) return names;
+    const filters = chunked({ kinds: [PROFILE], authors: others });
+    const { events } = await host.transport.query(filters, { relays: host.directory.searched(), signal });
+    for (const event of events.toReversed()) {
+      const profile = isVisible(host, event) ? profileIn(event) : undefined;
+      const name = profile?.display_name ?? profile?.name;
+      if (name) names.set(event.pubkey, name);
     }
     return names;
   }
@@ -38,10 +37,8 @@ export function queryTool(host: Host, finder: Finder): Tool {
     description:
       'Read public events, newest first. Filter by tag too: "#e":[id] for replies, "#p":["me"] for mentions, ' +
       '"#t":[hashtag].',
-    group: "nostr",
     core: true,
     reads: ["foreign"],
-    resumable: true,
     input: z.object({ filter: filterSchema }),
     effect: ({ filter }) => withHints(host, "none", parseFilter(host, filter).hinted),
     async run({ filter }, call) {

@@ -1,10 +1,9 @@
-import { DidactylError } from "@didactyl/util";
+import { DAY, DidactylError, HOUR, MINUTE } from "@didactyl/util";
 
-const DAY = 86_400;
 const UNITS: [RegExp, number][] = [
   [/^s(ec(ond)?s?)?$/, 1],
-  [/^m(in(ute)?s?)?$/, 60],
-  [/^h((ou)?rs?)?$/, 3600],
+  [/^m(in(ute)?s?)?$/, MINUTE],
+  [/^h((ou)?rs?)?$/, HOUR],
   [/^d(ays?)?$/, DAY],
   [/^w((ee)?ks?)?$/, 7 * DAY],
   [/^mo(nths?)?$/, 30 * DAY],
@@ -52,5 +51,5 @@ function fromWallTime(wall: number, timeZone: string): number {
 function offsetAt(time: number, timeZone: string): number {
   const text = new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }).format(time * 1000);
   const [, sign = "+", hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(text) ?? [];
-  return (sign === "-" ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60);
+  return (sign === "-" ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
 }

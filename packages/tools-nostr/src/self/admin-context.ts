@@ -21,7 +21,6 @@ export function adminContextTool(host: Host, finder: Finder): Tool {
     group: "self",
     effect: "none",
     reads: [],
-    resumable: true,
     input: z.object({}),
     async run(_, call) {
       const { pubkey } = parsePerson(host, "admin");

@@ -12,7 +12,6 @@ export function keyTools({ pubkey }: Host): Tool[] {
       group: "self",
       effect: "none",
       reads: [],
-      resumable: true,
       input: z.object({}),
       run: () => ({ [form]: key }),
     });

@@ -8,7 +8,6 @@ export const GENERIC_REPOST = 16;
 export const COMMENT = 1111;
 export const RELAY_LIST = 10002;
 export const ARTICLE = 30023;
-export const RECORD = 30078;
 
 export const REPOST_KINDS = [REPOST, GENERIC_REPOST];
 /** NIP-04, and NIP-17 with its seals and wraps. */

@@ -43,9 +43,6 @@ export function deliveryOf(host: Host, report: Report, afterRefusal = "It was no
 export function editOutcome(host: Host, written: Written): { changed: boolean; event_id?: string } & Partial<Delivery> {
   const { changed, event } = written;
   if (!changed) return { changed };
-  return {
-    changed,
-    event_id: event?.id,
-    ...deliveryOf(host, written, "The change is kept and offered to them again."),
-  };
+  const delivery = deliveryOf(host, written, "The change is kept and offered to them again.");
+  return { changed, event_id: event?.id, ...delivery };
 }

@@ -1,4 +1,5 @@
-import { FOLLOWS, PROFILE, RECORD, RELAY_LIST, SKILL_KINDS, WALLET_KINDS } from "./kinds.ts";
+import { RECORD } from "@didactyl/nostr";
+import { FOLLOWS, PROFILE, RELAY_LIST, SKILL_KINDS, WALLET_KINDS } from "./kinds.ts";
 
 const KEEPERS: [kinds: number[], instead: string][] = [
   [[PROFILE], "is your profile. Use nostr_profile."],

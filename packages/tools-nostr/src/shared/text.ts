@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, startOf } from "@didactyl/util";
 import * as z from "zod";
 
 /** Also matches a key that is cut short, but not prose about "nsec1…". */
@@ -12,8 +12,11 @@ export function refuseSecrets(value: unknown): void {
 }
 
 export function shorten(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…`;
+  return text.length <= length ? text : `${startOf(text, length)}…`;
 }
+
+/** ISO 8601 in whole seconds, or null if `time` (milliseconds or text) is not a date. */
+export const isoDate = (time: number | string): string | null => new Date(time).toJSON()?.replace(/\.\d+/, "") ?? null;
 
 /** A text field in someone else's JSON: cut to length, and left out if it is blank or no text. */
 export const looseText = (length: number) =>

@@ -1,5 +1,7 @@
+import type { Fields } from "@didactyl/util";
 import * as z from "zod";
 import { idOfText } from "../memory/marks.ts";
+import { isoDate } from "../shared/text.ts";
 
 export const TASKS = "tasks";
 
@@ -15,7 +17,6 @@ export const tasksSchema = z.union([
 
 export type Tasks = z.output<typeof tasksSchema>;
 export type Item = z.output<typeof itemSchema>;
-type Fields = Record<string, unknown>;
 
 export interface Task {
   id: string;
@@ -58,7 +59,7 @@ export function taskOf(item: Item): Task {
 function dateOf(value: unknown): string | null {
   // Seconds, unless it is too large to be.
   const time = typeof value === "number" ? value * (value < 1e11 ? 1000 : 1) : typeof value === "string" && value;
-  return new Date(time || Number.NaN).toJSON()?.replace(/\.\d+/, "") ?? null;
+  return isoDate(time || Number.NaN);
 }
 
 export const withText = (fields: Fields, text: string): Fields => ({ ...fields, [textFieldOf(fields)]: text });

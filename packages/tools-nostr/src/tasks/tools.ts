@@ -1,6 +1,6 @@
 import { defineTool, type Tool } from "@didactyl/core";
 import type { Host, JsonRecord } from "@didactyl/nostr";
-import { DidactylError, seconds } from "@didactyl/util";
+import { codeOf, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { declareRead, isForeign, page, randomId } from "../memory/marks.ts";
 import { overwriteGuard } from "../memory/overwrite.ts";
@@ -64,7 +64,6 @@ export function taskTools(host: Host): Tool[] {
     description: "Add, update, complete or remove a task on your to-do list.",
     group: "memory",
     reads: [],
-    resumable: true,
     input: changeSchema,
     async effect(change) {
       const item = change.action === "add" ? undefined : find(itemsOf(await record().read()), change.id);
@@ -92,8 +91,7 @@ export function taskTools(host: Host): Tool[] {
           const after = action === "remove" ? undefined : edited(item, change, isForeign(call), now);
           if (after === item) return undefined;
           if (action === "remove") await call.once("found", () => true);
-          const at = items.indexOf(item);
-          return withItems(tasks, [...items.slice(0, at), ...(after ? [after] : []), ...items.slice(at + 1)]);
+          return withItems(tasks, items.toSpliced(items.indexOf(item), 1, ...(after ? [after] : [])));
         })
         .catch(explainFull);
       return { id, ...keptOf(host, written) };
@@ -106,7 +104,6 @@ export function taskTools(host: Host): Tool[] {
     group: "memory",
     effect: "none",
     reads: ["private", "foreign"],
-    resumable: true,
     input: z.object({ offset: z.int().min(0).optional() }),
     async run({ offset = 0 }, call) {
       declareRead(call, []);
@@ -122,6 +119,6 @@ export function taskTools(host: Host): Tool[] {
 }
 
 function explainFull(error: unknown): never {
-  if (!(error instanceof DidactylError && error.code === "too_long")) throw error;
+  if (codeOf(error) !== "too_long") throw error;
   throw new DidactylError("too_long", "The task list is full, so nothing was changed. Remove finished tasks first.");
 }

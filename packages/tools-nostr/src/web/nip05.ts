@@ -30,9 +30,7 @@ export function nip05Tool(host: Host): Tool {
     name: "nostr_nip05_lookup",
     aliases: ["nostr_verify_nip05"],
     description: "Find the key behind a name@domain address (NIP-05).",
-    group: "nostr",
     reads: ["foreign"],
-    resumable: true,
     timeoutMs: FETCH_TIMEOUT_MS,
     input: z.object({
       identifier: z.string().max(320).describe("name@domain"),

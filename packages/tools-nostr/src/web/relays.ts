@@ -39,19 +39,18 @@ export function relayTools(host: Host): Tool[] {
     refuseSecrets(text);
     const relay = parseRelayUrl(text);
     const url = new URL(relay.replace(/^ws/, "http"));
-    if (isPrivateHost(url.hostname) && !host.directory.searched().includes(relay)) {
+    const known = host.directory.searched().includes(relay);
+    if (isPrivateHost(url.hostname) && !known) {
       throw new DidactylError("bad_relay", "That is a private address, and not one of your relays.");
     }
-    return { url, known: host.directory.searched().includes(relay) };
+    return { url, known };
   }
 
   return [
     defineTool({
       name: "nostr_relay_info",
       description: "Read what a relay says of itself: its NIPs, limits and operator (NIP-11).",
-      group: "nostr",
       reads: ["foreign"],
-      resumable: true,
       timeoutMs: FETCH_TIMEOUT_MS,
       input: z.object({ url: z.string().describe("wss://…") }),
       effect: ({ url }) => ({ effect: "fetch", reaches: locate(url).known ? [] : [url] }),
@@ -66,11 +65,9 @@ export function relayTools(host: Host): Tool[] {
     defineTool({
       name: "nostr_relay_status",
       description: "Your relays, and whether each is connected.",
-      group: "nostr",
       effect: "none",
       // A relay's address may be on a private network or hold a token, and a reason may be in its own words.
       reads: ["foreign", "private"],
-      resumable: true,
       input: z.object({}),
       run(_, call) {
         const relays = host.transport.status().map(({ url, state, reason }) => ({
