@@ -14,10 +14,10 @@ export function parseArguments<Input>(tool: Tool<Input>, json: string): Input {
     result = tool.input.safeParse(value);
   }
   if (result.success) return result.data;
-  const faults = result.error.issues
+  const problems = result.error.issues
     .slice(0, 5)
     .map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
-  throw new DidactylError("bad_arguments", `Bad arguments for ${tool.name}. ${faults.join("; ")}`);
+  throw new DidactylError("bad_arguments", `Bad arguments for ${tool.name}. ${problems.join("; ")}`);
 }
 
 function readJson(json: string): unknown {

@@ -1,7 +1,7 @@
 import { type Action, type Label, readsOf, type Tool } from "./tool.ts";
 
 /** Who a run acts for, and what it has read. */
-export interface Standing {
+export interface GateContext {
   /** `unattended` is a schedule, a subscription, a webhook, a chain or a peer agent. */
   origin: "admin" | "unattended" | "contact";
   labels: readonly Label[];
@@ -19,25 +19,29 @@ export interface Standing {
   isExpected(recipient: string): boolean;
 }
 
+/** @deprecated Use `GateContext`. */
+export type Standing = GateContext;
+
 export type Decision = { verdict: "run" } | { verdict: "ask" | "refuse"; reason: string };
 
-type Gated = Pick<Tool, "name" | "reads" | "effect" | "oftenReadOnly">;
+/** The part of a tool that the gate looks at. */
+export type GatedTool = Pick<Tool, "name" | "reads" | "effect" | "oftenReadOnly">;
 
 const RUN: Decision = { verdict: "run" };
 const READ_FOREIGN = "this run has read text written by others";
 const ask = (reason: string): Decision => ({ verdict: "ask", reason });
 
 /** The one place that says whether a call runs. Pure: it sees neither the model's text nor the world. */
-export function decide(tool: Gated, action: Action, standing: Standing): Decision {
-  if (standing.typed && standing.origin === "admin") return RUN;
-  const closed = whyClosed(tool, standing, action);
+export function decide(tool: GatedTool, action: Action, context: GateContext): Decision {
+  if (context.typed && context.origin === "admin") return RUN;
+  const closed = whyClosed(tool, context, action);
   if (closed) return { verdict: "refuse", reason: closed };
   if (action.confirm) return ask(action.confirm);
 
-  const foreign = standing.labels.includes("foreign");
-  const unattended = standing.origin === "unattended";
+  const foreign = context.labels.includes("foreign");
+  const unattended = context.origin === "unattended";
   // A URL can carry data out, so the rule holds for any call that reaches one, whatever else it does.
-  if ((foreign || unattended) && reachesUnknownHost(action, standing)) {
+  if ((foreign || unattended) && reachesUnknownHost(action, context)) {
     return ask(`${foreign ? READ_FOREIGN : "this run is unattended"}, and the address was not in what it was given`);
   }
   switch (action.effect) {
@@ -47,14 +51,14 @@ export function decide(tool: Gated, action: Action, standing: Standing): Decisio
       return RUN;
     case "send":
       if (!foreign) return RUN;
-      if (unattended) return standing.labels.includes("private") ? ask(`${READ_FOREIGN} as well as private data`) : RUN;
-      if (standing.allowed?.includes(tool.name)) return RUN;
-      return action.recipients?.length && action.recipients.every(standing.isExpected) ? RUN : ask(READ_FOREIGN);
+      if (unattended) return context.labels.includes("private") ? ask(`${READ_FOREIGN} as well as private data`) : RUN;
+      if (context.allowed?.includes(tool.name)) return RUN;
+      return action.recipients?.length && action.recipients.every(context.isExpected) ? RUN : ask(READ_FOREIGN);
     case "control":
       return foreign ? ask(READ_FOREIGN) : RUN;
     case "spend":
       if (foreign) return ask(READ_FOREIGN);
-      return action.sats !== undefined && action.sats > 0 && action.sats <= standing.satsLeft
+      return action.sats !== undefined && action.sats > 0 && action.sats <= context.satsLeft
         ? RUN
         : ask("it is over what I may spend today");
   }
@@ -62,8 +66,8 @@ export function decide(tool: Gated, action: Action, standing: Standing): Decisio
 
 /** Why a run may not use a tool at all. Without an action it judges the tool as a whole, to choose what to offer. */
 export function whyClosed(
-  tool: Gated,
-  { origin, grant }: Pick<Standing, "origin" | "grant">,
+  tool: GatedTool,
+  { origin, grant }: Pick<GateContext, "origin" | "grant">,
   action?: Action,
 ): string | undefined {
   if (grant ? !grant.includes(tool.name) : origin === "unattended") {
@@ -75,7 +79,7 @@ export function whyClosed(
   return harmless && !readsOf(tool).includes("private") ? undefined : `Only the admin may use ${tool.name} this way.`;
 }
 
-function reachesUnknownHost({ effect, reaches }: Action, standing: Standing): boolean {
+function reachesUnknownHost({ effect, reaches }: Action, context: GateContext): boolean {
   // A fetch that does not say where it goes could go anywhere.
-  return reaches ? !reaches.every(standing.wasGiven) : effect === "fetch";
+  return reaches ? !reaches.every(context.wasGiven) : effect === "fetch";
 }

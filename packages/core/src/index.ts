@@ -2,10 +2,10 @@ export { parseArguments } from "./arguments.ts";
 export { escapeContext, withContext } from "./context-block.ts";
 export * from "./deprecated.ts";
 export { actionOf, type Execution, execute, refusal, type ToolResult } from "./execute.ts";
-export { type Decision, decide, type Standing, whyClosed } from "./gate.ts";
+export { type Decision, decide, type GateContext, type GatedTool, type Standing, whyClosed } from "./gate.ts";
 export { type LoopEnd, type LoopOptions, runLoop, type Step, unansweredCalls } from "./loop.ts";
 export type * from "./model.ts";
-export { type Registry, toolRegistry } from "./registry.ts";
+export { createToolRegistry, type Registry, toolRegistry } from "./registry.ts";
 export { cutToTokens, estimateTokens, tokensOfRequest } from "./tokens.ts";
 export {
   type Action,

@@ -9,7 +9,7 @@ export interface Registry {
   add(tools: Tool[]): void;
 }
 
-export function toolRegistry(): Registry {
+export function createToolRegistry(): Registry {
   const tools: Tool[] = [];
   const byName = new Map<string, Tool>();
   return {
@@ -31,3 +31,6 @@ export function toolRegistry(): Registry {
     },
   };
 }
+
+/** @deprecated Use `createToolRegistry`. */
+export const toolRegistry = createToolRegistry;

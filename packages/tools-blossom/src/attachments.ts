@@ -1,12 +1,12 @@
 import type { Attached } from "@didactyl/core";
 import { DidactylError, messageOf } from "@didactyl/util";
 import { base64 } from "@scure/base";
-import { fileCipher, TAG_BYTES } from "./cipher.ts";
-import { type Bytes, kindOf, knownType, sha256Of, textOf, tooLarge, workspaceOf } from "./content.ts";
+import { createFileCipher, TAG_BYTES } from "./cipher.ts";
+import { type Bytes, detectType, knownType, sha256Of, textOf, tooLarge, workspaceOf } from "./content.ts";
 import { hashIn, webUrl } from "./inputs.ts";
-import type { Setup } from "./options.ts";
+import type { PackContext } from "./options.ts";
 import { request } from "./request.ts";
-import { placesOf, readGrant, retrieve } from "./retrieve.ts";
+import { candidateUrls, readScope, retrieve } from "./retrieve.ts";
 import { ownServers } from "./servers.ts";
 
 const MAX_IMAGE_BYTES = 5_000_000;
@@ -16,7 +16,7 @@ const MAX_FALLBACKS = 4;
 /** The admin's conversation waits meanwhile. */
 const MAX_WAIT_MS = 3 * 60_000;
 /** The formats that vision models take. */
-const SHOWN = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 interface Received {
   bytes: Bytes;
@@ -26,20 +26,24 @@ interface Received {
 }
 
 /** Saves under a name made from the hash, so that the sender chooses no path and no other file is replaced. */
-async function save(setup: Setup, bytes: Bytes, extension: string, signal: AbortSignal): Promise<string> {
+async function save(context: PackContext, bytes: Bytes, extension: string, signal: AbortSignal): Promise<string> {
   const path = `attachments/${(await sha256Of(bytes)).slice(0, 16)}.${extension}`;
   try {
-    await workspaceOf(setup).write(path, bytes, { foreign: true, signal });
+    await workspaceOf(context).write(path, bytes, { foreign: true, signal });
     return `It is saved in the working directory as ${path}`;
   } catch (error) {
     return `It was not saved: ${messageOf(error)}`;
   }
 }
 
-async function present(setup: Setup, { bytes, claimed, url }: Received, signal: AbortSignal): Promise<Attached> {
-  const { type, extension, isText } = await kindOf(bytes, claimed);
+async function toAttached(
+  context: PackContext,
+  { bytes, claimed, url }: Received,
+  signal: AbortSignal,
+): Promise<Attached> {
+  const { type, extension, isText } = await detectType(bytes, claimed);
   const text = isText ? textOf(bytes, MAX_TEXT_BYTES) : undefined;
-  const isImage = SHOWN.includes(type);
+  const isImage = IMAGE_TYPES.includes(type);
   const isWhole = bytes.length <= (isImage ? MAX_IMAGE_BYTES : MAX_TEXT_BYTES) && (isImage || text !== undefined);
   const notes = [`${url ?? "A file"}: ${type}, ${bytes.length} bytes.`];
   if (!isWhole) {
@@ -47,7 +51,7 @@ async function present(setup: Setup, { bytes, claimed, url }: Received, signal: 
     else notes.push(text === undefined ? "It cannot be shown." : `Only the first ${MAX_TEXT_BYTES} bytes follow.`);
   }
   // The tools can get at a link again, but not at a file whose key was in the message.
-  if (!isWhole || !url) notes.push(await save(setup, bytes, extension, signal));
+  if (!isWhole || !url) notes.push(await save(context, bytes, extension, signal));
   return {
     text: [notes.join(" "), ...(text === undefined ? [] : [text])].join("\n"),
     images: isImage && isWhole ? [`data:${type};base64,${base64.encode(bytes)}`] : [],
@@ -56,7 +60,7 @@ async function present(setup: Setup, { bytes, claimed, url }: Received, signal: 
 
 /** Turns a failure into a note, so that the model can say what went wrong. */
 async function orNote<Result>(
-  { host }: Setup,
+  { host }: PackContext,
   subject: string,
   signal: AbortSignal,
   read: (signal: AbortSignal) => Promise<Result>,
@@ -74,61 +78,72 @@ async function orNote<Result>(
 }
 
 /** A kind 15 message (NIP-17). */
-export function readFileMessage(setup: Setup, url: string, tags: string[][], signal: AbortSignal): Promise<Attached> {
-  const { host, maxBytes } = setup;
+export function readFileMessage(
+  context: PackContext,
+  url: string,
+  tags: string[][],
+  signal: AbortSignal,
+): Promise<Attached> {
+  const { host, maxBytes } = context;
   const values = (name: string): string[] => tags.flatMap(([key, value]) => (key === name && value) || []);
   const tag = (name: string): string => values(name)[0]?.trim() ?? "";
-  return orNote(setup, "The file", signal, async (signal) => {
+  return orNote(context, "The file", signal, async (signal) => {
     if (tag("encryption-algorithm").toLowerCase() !== "aes-gcm") {
       throw new DidactylError("bad_cipher", "The message does not name aes-gcm, the only encryption that is read.");
     }
     if (Number(tag("size")) > maxBytes + TAG_BYTES) throw tooLarge(maxBytes);
-    const cipher = await fileCipher({ key: tag("decryption-key"), nonce: tag("decryption-nonce") });
+    const cipher = await createFileCipher({ key: tag("decryption-key"), nonce: tag("decryption-nonce") });
     const sha256 = tag("x").toLowerCase();
     if (!/^[\da-f]{64}$/.test(sha256)) throw new DidactylError("no_hash", "The message lacks the file's hash (x).");
     const urls = [url, ...values("fallback").slice(0, MAX_FALLBACKS)].flatMap(
       (each) => webUrl(each.trim())?.href ?? [],
     );
-    const places = placesOf(urls, sha256, ownServers(host));
-    const sealed = await retrieve(host, { places, sha256, maxBytes: maxBytes + TAG_BYTES }, signal);
-    const bytes = await cipher.decrypt(sealed.bytes);
+    const candidates = candidateUrls(urls, sha256, ownServers(host));
+    const encrypted = await retrieve(host, { candidates, sha256, maxBytes: maxBytes + TAG_BYTES }, signal);
+    const bytes = await cipher.decrypt(encrypted.bytes);
     if (tag("ox") && tag("ox").toLowerCase() !== (await sha256Of(bytes))) {
       throw new DidactylError("wrong_hash", "Once decrypted, it does not match the hash in the message (ox).");
     }
-    return present(setup, { bytes, claimed: knownType(tag("file-type")) }, signal);
+    return toAttached(context, { bytes, claimed: knownType(tag("file-type")) }, signal);
   });
 }
 
 const isFile = (headers: Headers): boolean => knownType(headers.get("content-type")) !== "text/html";
 
 /** Undefined if the link turns out to be a web page. */
-async function readLink(setup: Setup, url: string, signal: AbortSignal): Promise<Attached | undefined> {
-  const { host, maxBytes } = setup;
+async function readLink(context: PackContext, url: string, signal: AbortSignal): Promise<Attached | undefined> {
+  const { host, maxBytes } = context;
   const sha256 = hashIn(new URL(url));
-  const places = placesOf([url], sha256, ownServers(host)).slice(1);
+  const candidates = candidateUrls([url], sha256, ownServers(host)).slice(1);
   const copy = (): Promise<Received | undefined> =>
-    retrieve(host, { places, sha256, maxBytes }, signal).catch(() => undefined);
-  const ask = { url, method: "GET", maxBytes, wants: isFile, grant: readGrant(host, url, sha256) } as const;
+    retrieve(host, { candidates, sha256, maxBytes }, signal).catch(() => undefined);
+  const options = { url, method: "GET", maxBytes, wants: isFile, scope: readScope(host, url, sha256) } as const;
   let received: Received;
   try {
-    const { bytes, headers } = await request(host, ask, signal);
+    const { bytes, headers } = await request(host, options, signal);
     if (!isFile(headers)) return undefined;
     received = { bytes, url, claimed: knownType(headers.get("content-type")) };
   } catch (error) {
     const found = await copy();
     if (!found) throw error;
-    return present(setup, found, signal);
+    return toAttached(context, found, signal);
   }
-  if (!sha256 || sha256 === (await sha256Of(received.bytes))) return present(setup, received, signal);
+  if (!sha256 || sha256 === (await sha256Of(received.bytes))) return toAttached(context, received, signal);
   const found = await copy();
-  if (found) return present(setup, found, signal);
+  if (found) return toAttached(context, found, signal);
   // NIP-96 hosts recompress a picture and keep the original's hash in its address.
-  const { text, images } = await present(setup, received, signal);
+  const { text, images } = await toAttached(context, received, signal);
   return { text: `This does not match the hash in its address, so its host has changed it.\n${text}`, images };
 }
 
-export async function readLinks(setup: Setup, links: string[], signal: AbortSignal): Promise<Attached | undefined> {
-  const read = links.slice(0, MAX_LINKS).map((url) => orNote(setup, url, signal, (each) => readLink(setup, url, each)));
+export async function readLinks(
+  context: PackContext,
+  links: string[],
+  signal: AbortSignal,
+): Promise<Attached | undefined> {
+  const read = links
+    .slice(0, MAX_LINKS)
+    .map((url) => orNote(context, url, signal, (each) => readLink(context, url, each)));
   const found = (await Promise.all(read)).flatMap((each) => each ?? []);
   if (found.length === 0) return undefined;
   const rest = links.length > MAX_LINKS ? [`Only the first ${MAX_LINKS} links were read.`] : [];

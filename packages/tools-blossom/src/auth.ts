@@ -7,13 +7,18 @@ const LIFE_SECONDS = 300;
 /** A token must be dated in the past, by the server's clock. */
 const BACKDATE_SECONDS = 30;
 
-export interface Grant {
+export interface AuthScope {
   verb: "get" | "upload" | "list" | "delete";
   sha256?: string;
 }
 
 /** An `Authorization` header for one action on one server (BUD-11). Signing it twice does no more than once. */
-export async function authorize(host: Host, url: URL, { verb, sha256 }: Grant, signal: AbortSignal): Promise<string> {
+export async function authorize(
+  host: Host,
+  url: URL,
+  { verb, sha256 }: AuthScope,
+  signal: AbortSignal,
+): Promise<string> {
   const now = seconds(host.clock);
   const tags = [
     ["t", verb],

@@ -30,18 +30,18 @@ function decode(name: string, text: string, lengths: number[]): Bytes {
 
 export interface FileCipher {
   encrypt(plain: Bytes): Promise<Bytes>;
-  decrypt(sealed: Bytes): Promise<Bytes>;
+  decrypt(encrypted: Bytes): Promise<Bytes>;
 }
 
-export async function fileCipher(secret: Secret): Promise<FileCipher> {
+export async function createFileCipher(secret: Secret): Promise<FileCipher> {
   const algorithm = { name: "AES-GCM", iv: decode("nonce", secret.nonce, [12, 16]) };
   const raw = decode("key", secret.key, [16, 32]);
   const key = await crypto.subtle.importKey("raw", raw, algorithm.name, false, ["encrypt", "decrypt"]);
   return {
     encrypt: async (plain) => new Uint8Array(await crypto.subtle.encrypt(algorithm, key, plain)),
-    async decrypt(sealed) {
+    async decrypt(encrypted) {
       try {
-        return new Uint8Array(await crypto.subtle.decrypt(algorithm, key, sealed));
+        return new Uint8Array(await crypto.subtle.decrypt(algorithm, key, encrypted));
       } catch {
         throw new DidactylError("bad_secret", "The key in the message does not decrypt it.");
       }

@@ -2,11 +2,11 @@ import { DidactylError } from "@didactyl/util";
 import { hex } from "@scure/base";
 import { fileTypeFromBuffer } from "file-type/core";
 import mime from "mime/lite";
-import type { Setup, Workspace } from "./options.ts";
+import type { PackContext, Workspace } from "./options.ts";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-export const OPAQUE = "application/octet-stream";
+export const OCTET_STREAM = "application/octet-stream";
 
 export async function sha256Of(bytes: Bytes): Promise<string> {
   return hex.encode(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)));
@@ -25,7 +25,7 @@ export function textOf(bytes: Bytes, limit: number): string | undefined {
   }
 }
 
-export interface Kind {
+export interface FileType {
   type: string;
   extension: string;
   isText: boolean;
@@ -42,11 +42,11 @@ export function knownType(claimed: string | null | undefined): string | undefine
 export const typeOfName = (name: string): string | undefined => mime.getType(name) ?? undefined;
 
 /** Goes by the bytes. `claimed` only says what sort of text a text is. */
-export async function kindOf(bytes: Bytes, claimed?: string): Promise<Kind> {
+export async function detectType(bytes: Bytes, claimed?: string): Promise<FileType> {
   const sniffed = await fileTypeFromBuffer(bytes).catch(() => undefined);
   // Some signatures are two letters that a text may begin with, and a PDF may be all ASCII.
   if (sniffed?.ext === "pdf" || textOf(bytes, 8192) === undefined) {
-    return { type: sniffed?.mime ?? OPAQUE, extension: sniffed?.ext ?? "bin", isText: false };
+    return { type: sniffed?.mime ?? OCTET_STREAM, extension: sniffed?.ext ?? "bin", isText: false };
   }
   const type = claimed && /^text\/|(json|xml|yaml|toml)$/.test(claimed) ? claimed : "text/plain";
   return { type, extension: extensionOf(type) ?? "txt", isText: true };
@@ -56,7 +56,7 @@ export function tooLarge(maxBytes: number): DidactylError {
   return new DidactylError("too_large", `It is over the limit of ${maxBytes.toLocaleString("en")} bytes.`);
 }
 
-export function workspaceOf({ workspace }: Setup): Workspace {
+export function workspaceOf({ workspace }: PackContext): Workspace {
   if (workspace) return workspace;
   throw new DidactylError("no_workspace", "There is no working directory here, so files cannot be read or saved.");
 }

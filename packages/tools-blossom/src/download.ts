@@ -1,20 +1,24 @@
 import type { CallContext } from "@didactyl/core";
 import type * as z from "zod";
-import { kindOf, textOf, workspaceOf } from "./content.ts";
+import { detectType, textOf, workspaceOf } from "./content.ts";
 import { type downloadInput, parseReference } from "./inputs.ts";
-import type { Setup } from "./options.ts";
-import { placesFor, retrieve } from "./retrieve.ts";
+import type { PackContext } from "./options.ts";
+import { retrieve, urlsForCall } from "./retrieve.ts";
 
-export async function download(setup: Setup, input: z.infer<typeof downloadInput>, call: CallContext): Promise<object> {
-  const { host, maxBytes } = setup;
+export async function download(
+  context: PackContext,
+  input: z.infer<typeof downloadInput>,
+  call: CallContext,
+): Promise<object> {
+  const { host, maxBytes } = context;
   const { file, server } = input;
   const { signal } = call;
-  const workspace = file ? workspaceOf(setup) : undefined;
+  const workspace = file ? workspaceOf(context) : undefined;
   const reference = parseReference(input.blob);
   const { sha256 } = reference;
-  const places = await placesFor(host, reference, server);
-  const { bytes, url, claimed } = await retrieve(host, { places, sha256, maxBytes, server }, signal);
-  const { type, isText } = await kindOf(bytes, claimed);
+  const candidates = await urlsForCall(host, reference, server);
+  const { bytes, url, claimed } = await retrieve(host, { candidates, sha256, maxBytes, server }, signal);
+  const { type, isText } = await detectType(bytes, claimed);
   const facts = { url, sha256, size: bytes.length, type };
   if (file) {
     await workspace?.write(file, bytes, { foreign: true, signal });

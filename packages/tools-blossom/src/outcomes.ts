@@ -16,7 +16,7 @@ export function allFailed(summary: string, failed: Failure[]): DidactylError {
 }
 
 /** Works on every address at once, and keeps their order. Throws `summary` with the reasons if none succeeds. */
-export async function onEach<Value>(
+export async function tryEach<Value>(
   urls: string[],
   summary: string,
   work: (url: string) => Promise<Value>,

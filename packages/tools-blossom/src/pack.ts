@@ -12,13 +12,13 @@ import {
   uploadInput,
 } from "./inputs.ts";
 import { attachedLinks } from "./links.ts";
-import type { BlossomOptions, Setup } from "./options.ts";
+import type { BlossomOptions, PackContext } from "./options.ts";
 import { ownServers } from "./servers.ts";
 
 const COMMON = { group: "blossom", resumable: true, timeoutMs: 15 * 60_000 };
 
 /** Most runs move no file, so the code that does is loaded on first use. */
-const load = () => import("./work.ts");
+const load = () => import("./lazy.ts");
 
 /** The addresses in a call, as the model wrote them. A hash or a server of ours sends nothing to anyone new. */
 function reachedBy(host: Host, { blob, server }: { blob?: string; server?: string }): string[] {
@@ -38,8 +38,8 @@ function uploadAction(host: Host, input: z.infer<typeof uploadInput>): Action {
   };
 }
 
-function toolsOf(setup: Setup): Tool[] {
-  const { host } = setup;
+function toolsOf(context: PackContext): Tool[] {
+  const { host } = context;
   return [
     defineTool({
       ...COMMON,
@@ -48,7 +48,7 @@ function toolsOf(setup: Setup): Tool[] {
       input: uploadInput,
       effect: (input) => uploadAction(host, input),
       reads: ["private"],
-      run: async (input, call) => (await load()).upload(setup, input, call),
+      run: async (input, call) => (await load()).upload(context, input, call),
     }),
     defineTool({
       ...COMMON,
@@ -57,7 +57,7 @@ function toolsOf(setup: Setup): Tool[] {
       input: downloadInput,
       effect: (input) => ({ effect: input.file ? "control" : "fetch", reaches: reachedBy(host, input) }),
       reads: ["foreign"],
-      run: async (input, call) => (await load()).download(setup, input, call),
+      run: async (input, call) => (await load()).download(context, input, call),
     }),
     defineTool({
       ...COMMON,
@@ -66,7 +66,7 @@ function toolsOf(setup: Setup): Tool[] {
       input: blobInput,
       effect: (input) => ({ effect: "fetch", reaches: reachedBy(host, input) }),
       reads: [],
-      run: async (input, call) => (await load()).head(setup, input, call),
+      run: async (input, call) => (await load()).head(context, input, call),
     }),
     defineTool({
       ...COMMON,
@@ -75,7 +75,7 @@ function toolsOf(setup: Setup): Tool[] {
       input: listInput,
       effect: (input) => ({ effect: "fetch", reaches: reachedBy(host, input) }),
       reads: [],
-      run: async (input, call) => (await load()).list(setup, input, call),
+      run: async (input, call) => (await load()).list(context, input, call),
     }),
     defineTool({
       ...COMMON,
@@ -88,7 +88,7 @@ function toolsOf(setup: Setup): Tool[] {
         detail: `The blob is ${parseReference(blob).sha256}.`,
       }),
       reads: [],
-      run: async (input, call) => (await load()).remove(setup, input, call),
+      run: async (input, call) => (await load()).remove(context, input, call),
     }),
   ];
 }
@@ -99,14 +99,14 @@ export function blossomTools({ workspace, maxBytes = 100_000_000 }: BlossomOptio
     throw new DidactylError("bad_option", "Give maxBytes as a whole number of bytes, 1 or more.");
   }
   return (host) => {
-    const setup = { host, maxBytes, workspace: typeof workspace === "function" ? workspace(host) : workspace };
+    const context = { host, maxBytes, workspace: typeof workspace === "function" ? workspace(host) : workspace };
     return {
-      tools: toolsOf(setup),
+      tools: toolsOf(context),
       groups: { blossom: "upload, download and send files" },
       async attachments({ text, file }, signal) {
-        if (file) return (await load()).readFileMessage(setup, text, file, signal);
+        if (file) return (await load()).readFileMessage(context, text, file, signal);
         const links = attachedLinks(text);
-        return links.length > 0 ? (await load()).readLinks(setup, links, signal) : undefined;
+        return links.length > 0 ? (await load()).readLinks(context, links, signal) : undefined;
       },
     };
   };

@@ -1,16 +1,16 @@
 import type { Host } from "@didactyl/nostr";
 import { codeOf, DidactylError, parseJson, timerSlot } from "@didactyl/util";
-import { authorize, type Grant } from "./auth.ts";
+import { type AuthScope, authorize } from "./auth.ts";
 import { type Bytes, tooLarge } from "./content.ts";
 
-const PATIENCE_MS = 20_000;
+const IDLE_TIMEOUT_MS = 20_000;
 /** An upload shows no progress, so it gets the time that it would take at 100 kB/s, up to this. */
 const MAX_UPLOAD_MS = 14 * 60_000;
 const SLOWEST_BYTES_PER_MS = 100;
 const MAX_JSON_BYTES = 4_000_000;
 
 /** Our own words for a refusal. A server's words are withheld, so that a failed call reads nothing foreign. */
-const MEANINGS: Record<number, string> = {
+const STATUS_MESSAGES: Record<number, string> = {
   401: "It does not accept our authorization",
   402: "It wants payment",
   403: "It does not allow this",
@@ -20,20 +20,20 @@ const MEANINGS: Record<number, string> = {
   429: "It is limiting our requests",
 };
 
-export interface Ask {
+export interface HttpRequest {
   url: string;
   method: "GET" | "HEAD" | "PUT" | "DELETE";
   headers?: Record<string, string>;
   body?: Bytes;
   /** Signed at once for a write, and for a read only if the server asks. */
-  grant?: Grant;
+  scope?: AuthScope;
   /** How much of the answer to take. Without it the body is not read. */
   maxBytes?: number;
   /** A further reason to read the body or leave it. */
   wants?(headers: Headers): boolean;
 }
 
-export interface Answer {
+export interface HttpResponse {
   headers: Headers;
   bytes: Bytes;
 }
@@ -58,28 +58,36 @@ async function bodyOf(response: Response, maxBytes: number, onProgress: () => vo
   return bytes;
 }
 
-async function attempt(host: Host, ask: Ask, authorization: string | undefined, signal: AbortSignal): Promise<Answer> {
-  const { url, method, body, maxBytes } = ask;
-  const ending = new AbortController();
+async function attempt(
+  host: Host,
+  options: HttpRequest,
+  authorization: string | undefined,
+  signal: AbortSignal,
+): Promise<HttpResponse> {
+  const { url, method, body, maxBytes } = options;
+  const controller = new AbortController();
   const timeout = timerSlot(host.clock);
-  const allow = (ms: number): void => timeout.set(ms, () => ending.abort());
-  allow(Math.min(PATIENCE_MS + (body?.length ?? 0) / SLOWEST_BYTES_PER_MS, MAX_UPLOAD_MS));
+  const allow = (ms: number): void => timeout.set(ms, () => controller.abort());
+  allow(Math.min(IDLE_TIMEOUT_MS + (body?.length ?? 0) / SLOWEST_BYTES_PER_MS, MAX_UPLOAD_MS));
   try {
     const response = await host.fetch(url, {
       method,
       body,
-      signal: AbortSignal.any([signal, ending.signal]),
-      headers: { ...ask.headers, ...(authorization && { authorization }) },
+      signal: AbortSignal.any([signal, controller.signal]),
+      headers: { ...options.headers, ...(authorization && { authorization }) },
       // A file or a deletion goes only to the server that was named.
-      redirect: isWrite(ask) ? "manual" : "follow",
+      redirect: isWrite(options) ? "manual" : "follow",
     });
     const { ok, status, headers } = response;
-    if (!ok) throw new DidactylError(`http_${status}`, `${MEANINGS[status] ?? "It refused"} (HTTP ${status}).`);
-    const isWanted = maxBytes !== undefined && (ask.wants?.(headers) ?? true);
-    return { headers, bytes: isWanted ? await bodyOf(response, maxBytes, () => allow(PATIENCE_MS)) : new Uint8Array() };
+    if (!ok) throw new DidactylError(`http_${status}`, `${STATUS_MESSAGES[status] ?? "It refused"} (HTTP ${status}).`);
+    const isWanted = maxBytes !== undefined && (options.wants?.(headers) ?? true);
+    return {
+      headers,
+      bytes: isWanted ? await bodyOf(response, maxBytes, () => allow(IDLE_TIMEOUT_MS)) : new Uint8Array(),
+    };
   } catch (error) {
     signal.throwIfAborted();
-    if (ending.signal.aborted) throw new DidactylError("silent", "It stopped answering.");
+    if (controller.signal.aborted) throw new DidactylError("silent", "It stopped answering.");
     // The network's own errors can quote a certificate, and the guard's the target of a redirect.
     if (!(error instanceof DidactylError)) throw new DidactylError("unreachable", "It could not be reached.");
     if (error.code !== "private_address" || error.message.startsWith(`${new URL(url).host} `)) throw error;
@@ -87,27 +95,27 @@ async function attempt(host: Host, ask: Ask, authorization: string | undefined, 
   } finally {
     timeout.clear();
     // Drops whatever was left unread.
-    ending.abort();
+    controller.abort();
   }
 }
 
-const isWrite = ({ method }: Ask): boolean => method === "PUT" || method === "DELETE";
+const isWrite = ({ method }: HttpRequest): boolean => method === "PUT" || method === "DELETE";
 
 /** One request through `host.fetch`. What it throws holds no text from the server. */
-export async function request(host: Host, ask: Ask, signal: AbortSignal): Promise<Answer> {
-  const { grant } = ask;
-  if (!grant) return attempt(host, ask, undefined, signal);
-  if (!isWrite(ask)) {
+export async function request(host: Host, options: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
+  const { scope } = options;
+  if (!scope) return attempt(host, options, undefined, signal);
+  if (!isWrite(options)) {
     try {
-      return await attempt(host, ask, undefined, signal);
+      return await attempt(host, options, undefined, signal);
     } catch (error) {
       if (codeOf(error) !== "http_401") throw error;
     }
   }
-  return attempt(host, ask, await authorize(host, new URL(ask.url), grant, signal), signal);
+  return attempt(host, options, await authorize(host, new URL(options.url), scope, signal), signal);
 }
 
-export async function requestJson(host: Host, ask: Ask, signal: AbortSignal): Promise<unknown> {
-  const { bytes } = await request(host, { ...ask, maxBytes: MAX_JSON_BYTES }, signal);
+export async function requestJson(host: Host, options: HttpRequest, signal: AbortSignal): Promise<unknown> {
+  const { bytes } = await request(host, { ...options, maxBytes: MAX_JSON_BYTES }, signal);
   return parseJson(new TextDecoder().decode(bytes));
 }

@@ -3,7 +3,7 @@ import { DidactylError, union } from "@didactyl/util";
 import { type Bytes, knownType, sha256Of } from "./content.ts";
 import { parseServer, type Reference } from "./inputs.ts";
 import { allFailed, type Failure, failureAt } from "./outcomes.ts";
-import { type Ask, request } from "./request.ts";
+import { type HttpRequest, request } from "./request.ts";
 import { ownServers, serversFor } from "./servers.ts";
 
 export interface Retrieved {
@@ -14,26 +14,26 @@ export interface Retrieved {
 }
 
 /** The given URLs, then the blob's place on each server that they do not already cover. */
-export function placesOf(urls: string[], sha256: string | undefined, servers: string[]): string[] {
-  const places = sha256 ? servers.map((server) => `${server}/${sha256}`) : [];
-  const uncovered = places.filter((place) => !urls.some((url) => url.startsWith(place)));
+export function candidateUrls(urls: string[], sha256: string | undefined, servers: string[]): string[] {
+  const candidates = sha256 ? servers.map((server) => `${server}/${sha256}`) : [];
+  const uncovered = candidates.filter((candidate) => !urls.some((url) => url.startsWith(candidate)));
   return union(urls, uncovered);
 }
 
 /** Where a call looks for a blob: at its URL, on the server that it names, then on ours. */
-export async function placesFor(host: Host, { url, sha256 }: Reference, named?: string): Promise<string[]> {
+export async function urlsForCall(host: Host, { url, sha256 }: Reference, named?: string): Promise<string[]> {
   const first = url && !named ? [] : await serversFor(host, named);
-  return placesOf(url ? [url] : [], sha256, [...first, ...ownServers(host)]);
+  return candidateUrls(url ? [url] : [], sha256, [...first, ...ownServers(host)]);
 }
 
 /** Only our own servers and one that the call names are told who is asking. */
-export function readGrant(host: Host, url: string, sha256: string | undefined, named?: string): Ask["grant"] {
+export function readScope(host: Host, url: string, sha256: string | undefined, named?: string): HttpRequest["grant"] {
   const mayKnow = [...ownServers(host), named && parseServer(named)].includes(new URL(url).origin);
   return mayKnow && sha256 ? { verb: "get", sha256 } : undefined;
 }
 
 interface Wanted {
-  places: string[];
+  candidates: string[];
   sha256?: string;
   maxBytes: number;
   server?: string;
@@ -41,12 +41,12 @@ interface Wanted {
 
 /** The first copy that has the right hash. */
 export async function retrieve(host: Host, wanted: Wanted, signal: AbortSignal): Promise<Retrieved> {
-  const { places, sha256, maxBytes, server } = wanted;
+  const { candidates, sha256, maxBytes, server } = wanted;
   const failed: Failure[] = [];
-  for (const url of places) {
+  for (const url of candidates) {
     try {
-      const grant = readGrant(host, url, sha256, server);
-      const { bytes, headers } = await request(host, { url, method: "GET", grant, maxBytes }, signal);
+      const scope = readScope(host, url, sha256, server);
+      const { bytes, headers } = await request(host, { url, method: "GET", scope, maxBytes }, signal);
       if (sha256 && (await sha256Of(bytes)) !== sha256) {
         throw new DidactylError("wrong_hash", "What it sent does not match the hash.");
       }

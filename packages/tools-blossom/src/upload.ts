@@ -2,12 +2,12 @@ import type { CallContext } from "@didactyl/core";
 import type { Composed, Host } from "@didactyl/nostr";
 import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
-import { fileCipher, newSecret } from "./cipher.ts";
+import { createFileCipher, newSecret } from "./cipher.ts";
 import {
   type Bytes,
+  detectType,
   extensionOf,
-  kindOf,
-  OPAQUE,
+  OCTET_STREAM,
   sha256Of,
   textOf,
   tooLarge,
@@ -15,10 +15,10 @@ import {
   workspaceOf,
 } from "./content.ts";
 import { parsePerson, parseReference, type uploadInput } from "./inputs.ts";
-import type { Setup } from "./options.ts";
-import { type Failure, onEach } from "./outcomes.ts";
+import type { PackContext } from "./options.ts";
+import { type Failure, tryEach } from "./outcomes.ts";
 import { requestJson } from "./request.ts";
-import { placesFor, retrieve } from "./retrieve.ts";
+import { retrieve, urlsForCall } from "./retrieve.ts";
 import { serversFor } from "./servers.ts";
 
 type Input = z.infer<typeof uploadInput>;
@@ -40,29 +40,33 @@ interface Stored {
 
 const SECRET_KEY = /nsec1[02-9ac-hj-np-z]{58}/i;
 
-async function readFile(setup: Setup, path: string): Promise<Bytes> {
-  const file = await workspaceOf(setup).open(path);
+async function readFile(context: PackContext, path: string): Promise<Bytes> {
+  const file = await workspaceOf(context).open(path);
   if (file.kind === "folder") throw new DidactylError("not_a_file", "That is a folder. Name a file in it.");
   try {
-    if (file.size > setup.maxBytes) throw tooLarge(setup.maxBytes);
+    if (file.size > context.maxBytes) throw tooLarge(context.maxBytes);
     return new Uint8Array(await file.read(0, file.size));
   } finally {
     await file.close();
   }
 }
 
-async function sourceOf(setup: Setup, input: Input, signal: AbortSignal): Promise<{ bytes: Bytes; claimed?: string }> {
-  const { host, maxBytes } = setup;
-  if (input.file) return { bytes: await readFile(setup, input.file), claimed: typeOfName(input.file) };
+async function sourceOf(
+  context: PackContext,
+  input: Input,
+  signal: AbortSignal,
+): Promise<{ bytes: Bytes; claimed?: string }> {
+  const { host, maxBytes } = context;
+  if (input.file) return { bytes: await readFile(context, input.file), claimed: typeOfName(input.file) };
   if (!input.blob) return { bytes: new TextEncoder().encode(input.text) };
   const reference = parseReference(input.blob);
-  return retrieve(host, { places: await placesFor(host, reference), sha256: reference.sha256, maxBytes }, signal);
+  return retrieve(host, { candidates: await urlsForCall(host, reference), sha256: reference.sha256, maxBytes }, signal);
 }
 
-async function contentOf(setup: Setup, input: Input, signal: AbortSignal): Promise<Content> {
-  const { bytes, claimed } = await sourceOf(setup, input, signal);
-  if (bytes.length > setup.maxBytes) throw tooLarge(setup.maxBytes);
-  const { type, extension, isText } = await kindOf(bytes, claimed);
+async function contentOf(context: PackContext, input: Input, signal: AbortSignal): Promise<Content> {
+  const { bytes, claimed } = await sourceOf(context, input, signal);
+  if (bytes.length > context.maxBytes) throw tooLarge(context.maxBytes);
+  const { type, extension, isText } = await detectType(bytes, claimed);
   if (isText && SECRET_KEY.test(textOf(bytes, bytes.length) ?? "")) {
     throw new DidactylError("secret_key", "That holds a secret key (nsec1…), so nothing was sent. Leave the key out.");
   }
@@ -75,9 +79,9 @@ async function store(host: Host, servers: string[], content: Content, signal: Ab
   const sha256 = await sha256Of(bytes);
   const descriptor = z.object({ sha256: z.literal(sha256) });
   const headers = { "content-type": type, "x-sha-256": sha256 };
-  const { done, failed } = await onEach(servers, "No server took it.", async (server) => {
-    const ask = { url: `${server}/upload`, method: "PUT", headers, body: bytes } as const;
-    const answer = await requestJson(host, { ...ask, grant: { verb: "upload", sha256 } }, signal);
+  const { done, failed } = await tryEach(servers, "No server took it.", async (server) => {
+    const options = { url: `${server}/upload`, method: "PUT", headers, body: bytes } as const;
+    const answer = await requestJson(host, { ...options, scope: { verb: "upload", sha256 } }, signal);
     if (!descriptor.safeParse(answer).success) {
       throw new DidactylError("wrong_hash", "It did not confirm that it stored these bytes unchanged.");
     }
@@ -88,7 +92,7 @@ async function store(host: Host, servers: string[], content: Content, signal: Ab
 }
 
 /** Stores the file encrypted, and signs the kind 15 message that holds its key (NIP-17). */
-async function seal(
+async function storeEncrypted(
   host: Host,
   servers: string[],
   { bytes, type }: Content,
@@ -98,8 +102,8 @@ async function seal(
   const original = await sha256Of(bytes);
   // A resumed call stores the same blob again. A file that changed meanwhile gets a new key: GCM must not reuse one.
   const secret = await call.once(`secret ${original}`, newSecret);
-  const sealed = await (await fileCipher(secret)).encrypt(bytes);
-  const stored = await store(host, servers, { bytes: sealed, type: OPAQUE, extension: "bin" }, call.signal);
+  const encrypted = await (await createFileCipher(secret)).encrypt(bytes);
+  const stored = await store(host, servers, { bytes: encrypted, type: OCTET_STREAM, extension: "bin" }, call.signal);
   const tags = [
     ["file-type", type],
     ["encryption-algorithm", "aes-gcm"],
@@ -114,17 +118,17 @@ async function seal(
   return { ...message, stored: { ...stored, type } };
 }
 
-export async function upload(setup: Setup, input: Input, call: CallContext): Promise<object> {
-  const { host } = setup;
+export async function upload(context: PackContext, input: Input, call: CallContext): Promise<object> {
+  const { host } = context;
   const { signal } = call;
   if (!input.file) call.reads([]);
   const servers = await serversFor(host, input.server);
-  if (!input.to) return store(host, servers, await contentOf(setup, input, signal), signal);
+  if (!input.to) return store(host, servers, await contentOf(context, input, signal), signal);
 
   if (!host.signer.nip44) throw new DidactylError("no_cipher", "This signer lacks NIP-44, which a file message needs.");
   const to = parsePerson(host, input.to);
   const { id, parcels, stored } = await call.once("message", async () =>
-    seal(host, servers, await contentOf(setup, input, signal), to, call),
+    storeEncrypted(host, servers, await contentOf(context, input, signal), to, call),
   );
   const { answered, failed } = await host.send(parcels);
   if (answered.length === 0 && failed.length > 0 && failed.every(({ temporary }) => !temporary)) {

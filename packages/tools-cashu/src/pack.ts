@@ -1,7 +1,7 @@
 import { defineTool, type Tool, type ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { DidactylError } from "@didactyl/util";
-import { startChores } from "./chores.ts";
+import { startBackgroundWork } from "./background.ts";
 import { INPUT } from "./inputs.ts";
 import type { Wallet } from "./wallet.ts";
 
@@ -15,8 +15,8 @@ export function cashuTools(): (host: Host) => ToolSet {
     let loaded: Wallet | undefined;
     async function wallet(): Promise<Wallet> {
       if (host.settings().mints.length === 0) throw new DidactylError("no_mint", NO_MINT);
-      const { openWallet } = await import("./wallet.ts");
-      loaded ??= openWallet(host);
+      const { createWallet } = await import("./wallet.ts");
+      loaded ??= createWallet(host);
       return loaded;
     }
     const tool = <Input>({ name, ...rest }: Tool<Input>): Tool<Input> =>
@@ -33,7 +33,7 @@ export function cashuTools(): (host: Host) => ToolSet {
 
     return {
       groups: { wallet: "Cashu balance, Lightning, tokens, nutzaps" },
-      stop: startChores(host, wallet),
+      stop: startBackgroundWork(host, wallet),
       tools: [
         tool({
           name: "balance",

@@ -3,14 +3,14 @@ import type { Host } from "@didactyl/nostr";
 import { DidactylError, keyedQueue } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { enable, redeem } from "./actions/nutzaps.ts";
-import { type Described, openOrders } from "./actions/orders.ts";
+import { createOrders, type DescribedOrder } from "./actions/orders.ts";
 import { fund, type Offer, pay } from "./actions/pay.ts";
 import { receive } from "./actions/receive.ts";
 import { balance, history } from "./actions/reports.ts";
 import { collect, invoice } from "./actions/top-up.ts";
-import { newId, openBooks } from "./books/books.ts";
 import type { Input } from "./inputs.ts";
-import { troubleOf } from "./trouble.ts";
+import { safeMessageOf } from "./messages.ts";
+import { createWalletContext, newId } from "./state/context.ts";
 
 const PAID_LATE = "the same payment has just gone through, after its call had ended, and this would be a second one";
 
@@ -31,61 +31,61 @@ export interface Wallet {
   catchUp(): Promise<object>;
 }
 
-export function openWallet(host: Host): Wallet {
-  const books = openBooks(host);
-  const orders = openOrders(books);
+export function createWallet(host: Host): Wallet {
+  const context = createWalletContext(host);
+  const orders = createOrders(context);
   const queue = keyedQueue();
   const offers = new WeakMap<object, Offer>();
   /** A price that was asked about stands while it is enough, so that a cheaper fee does not void the approval. */
   const quoted = new QuickLRU<string, number>({ maxSize: 100 });
 
-  function inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
+  function withLock<Value>(work: () => Promise<Value>): Promise<Value> {
     return queue.run("wallet", work).catch((error) => {
-      throw error instanceof DidactylError ? error : new DidactylError("wallet", troubleOf(error));
+      throw error instanceof DidactylError ? error : new DidactylError("wallet", safeMessageOf(error));
     });
   }
 
   /** A resumed call gets the id that it had before, and so finds its operation. */
   async function withId(call: CallContext, work: (id: string) => Promise<object>): Promise<object> {
     const id = await call.once("operation", newId);
-    return inTurn(() => work(id));
+    return withLock(() => work(id));
   }
 
-  function pricer<Given extends object>(
-    order: (input: Given) => Promise<Described>,
+  function createPricer<Given extends object>(
+    order: (input: Given) => Promise<DescribedOrder>,
   ): (input: Given) => Promise<Action> {
     return (input) =>
-      inTurn(async () => {
+      withLock(async () => {
         const described = await order(input);
-        const { offer } = await fund(books, described);
+        const { offer } = await fund(context, described);
         const sats = Math.max(offer.sats, quoted.get(offer.subject) ?? 0);
         quoted.set(offer.subject, sats);
         offers.set(input, { ...offer, sats });
-        const isRetry = await books.journal.wasPaidUnheard(offer.subject);
+        const isRetry = await context.journal.wasPaidUnreported(offer.subject);
         const detail = `It pays ${described.what}, from ${offer.mint}.`;
         return { effect: "spend", sats, detail, ...(isRetry && { confirm: PAID_LATE }) };
       });
   }
 
   return {
-    balance: () => inTurn(() => balance(books)),
-    history: (input) => inTurn(() => history(books, input)),
-    invoice: (input, call) => withId(call, (id) => invoice(books, input, id)),
-    collect: (input) => inTurn(() => collect(books, input)),
-    receive: (input, call) => withId(call, (id) => receive(books, input, id)),
-    redeem: (since) => inTurn(() => redeem(books, since)),
-    enable: () => inTurn(() => enable(books)),
-    catchUp: () => inTurn(() => collect(books, {})),
-    priceMelt: pricer(orders.melt),
-    priceToken: pricer(orders.token),
-    priceNutzap: pricer(orders.nutzap),
+    balance: () => withLock(() => balance(context)),
+    history: (input) => withLock(() => history(context, input)),
+    invoice: (input, call) => withId(call, (id) => invoice(context, input, id)),
+    collect: (input) => withLock(() => collect(context, input)),
+    receive: (input, call) => withId(call, (id) => receive(context, input, id)),
+    redeem: (since) => withLock(() => redeem(context, since)),
+    enable: () => withLock(() => enable(context)),
+    catchUp: () => withLock(() => collect(context, {})),
+    priceMelt: createPricer(orders.melt),
+    priceToken: createPricer(orders.token),
+    priceNutzap: createPricer(orders.nutzap),
     async pay(input, call) {
       const { id, offer } = await call.once("payment", () => ({ id: newId(), offer: offers.get(input) }));
       if (!offer) throw new DidactylError("not_begun", "Nothing was paid: I was restarted before it began. Try again.");
       quoted.delete(offer.subject);
-      return inTurn(async () => {
-        const result = await pay(books, id, offer, call.signal);
-        if (result.state === "done" && !call.signal.aborted) await books.journal.markHeard(offer.subject);
+      return withLock(async () => {
+        const result = await pay(context, id, offer, call.signal);
+        if (result.state === "done" && !call.signal.aborted) await context.journal.markReported(offer.subject);
         return result;
       });
     },

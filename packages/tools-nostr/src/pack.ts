@@ -4,7 +4,7 @@ import { cipherTools } from "./codec/cipher.ts";
 import { nip19Tools } from "./codec/nip19.ts";
 import { dmTools } from "./dm/send.ts";
 import { listTool } from "./lists/manage.ts";
-import { eventFinder } from "./lookup/finder.ts";
+import { createFinder } from "./lookup/finder.ts";
 import { memoryTools } from "./memory/tools.ts";
 import { noteTools } from "./notes/tools.ts";
 import { followTool } from "./people/follow.ts";
@@ -27,7 +27,7 @@ const needingNip44 = (tool: Tool): Tool => ({ ...tool, needs: ["nip44"] });
 /** The tools with which an agent reads and writes Nostr. Pass the result to `createAgent` among its `tools`. */
 export function nostrTools(): (host: Host) => ToolSet {
   return (host) => {
-    const finder = eventFinder(host);
+    const finder = createFinder(host);
     const memory = memoryTools(host);
     return {
       prompt: memory.prompt,

@@ -2,19 +2,19 @@ import { tagValue, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { codeOf, DidactylError, isPrivateHost, parseJson, readRows } from "@didactyl/util";
 import * as z from "zod";
-import { type Books, newId } from "../books/books.ts";
-import type { Result } from "../books/operation.ts";
-import { ensureWallet, walletKey } from "../books/wallet-event.ts";
+import { KIND, NUTZAP_NUTS } from "../constants.ts";
+import { relayCaveat, safeMessageOf } from "../messages.ts";
 import { distinct, MAX_INPUTS, proofSchema } from "../mint/proofs.ts";
-import { KIND, NUTZAP_NUTS } from "../names.ts";
-import { silenceIn, troubleOf } from "../trouble.ts";
-import { BAD_ECASH, publicKeyOf, take } from "./receive.ts";
+import { newId, type WalletContext } from "../state/context.ts";
+import type { Result } from "../state/operation.ts";
+import { ensureWallet, walletKey } from "../state/wallet-event.ts";
+import { BAD_ECASH, publicKeyOf, swapIncoming } from "./receive.ts";
 
 /** Anyone can send nutzaps, and other operations wait meanwhile. */
 const MAX_PER_ROUND = 25;
 
 /** Publishes our kind 10019, once a relay holds the key that it names. */
-export async function enable({ host, mints }: Books): Promise<object> {
+export async function enable({ host, mints }: WalletContext): Promise<object> {
   for (const url of mints.urls()) {
     const { supports } = await mints.at(url).terms();
     if (!NUTZAP_NUTS.every(supports)) {
@@ -41,21 +41,28 @@ export async function enable({ host, mints }: Books): Promise<object> {
   return { mints: mints.urls() };
 }
 
-async function redeemOne(books: Books, event: NostrEvent, subject: string): Promise<Result> {
-  const mint = books.mints.at(tagValue(event, "u") ?? "");
+async function redeemOne(context: WalletContext, event: NostrEvent, subject: string): Promise<Result> {
+  const mint = context.mints.at(tagValue(event, "u") ?? "");
   const proofs = z.array(proofSchema).safeParse(tagValues(event, "proof").map(parseJson)).data;
   if (!proofs || (tagValue(event, "unit") ?? "sat") !== "sat") throw new DidactylError(BAD_ECASH, "It is malformed.");
-  await books.journal.refuseRepeat(subject);
+  await context.journal.refuseRepeat(subject);
   if ((await mint.states(proofs.slice(0, MAX_INPUTS))).includes("SPENT")) {
     throw new DidactylError(BAD_ECASH, "It was already redeemed.");
   }
   const nutzap = { id: event.id, from: event.pubkey };
-  return take(books, { id: newId(), subject, mint, terms: await mint.terms(), proofs: distinct(proofs), nutzap });
+  return swapIncoming(context, {
+    id: newId(),
+    subject,
+    mint,
+    terms: await mint.terms(),
+    proofs: distinct(proofs),
+    nutzap,
+  });
 }
 
 /** Collects nutzaps at our mints. Their comments are withheld. */
-export async function redeem(books: Books, since?: number): Promise<object> {
-  const { host, storage, mints, journal } = books;
+export async function redeem(context: WalletContext, since?: number): Promise<object> {
+  const { host, storage, mints, journal } = context;
   if (!(await walletKey(host))) {
     throw new DidactylError("no_wallet", 'Nobody can nutzap this wallet yet. Use the action "enable" first.');
   }
@@ -70,17 +77,17 @@ export async function redeem(books: Books, since?: number): Promise<object> {
   for (const event of [...found.events].sort((a, b) => triesOf(a) - triesOf(b))) {
     const subject = `nutzap:${event.id}`;
     const refused = `refused/${event.id}`;
-    const isOld = (await journal.hasHad(subject)) || (await storage.get(refused));
+    const isOld = (await journal.hasSucceeded(subject)) || (await storage.get(refused));
     if (isOld) continue;
     if (nutzaps.length === MAX_PER_ROUND) return { nutzaps, incomplete: "There are more. Redeem again." };
-    const result = await redeemOne(books, event, subject).catch((error): Result => {
+    const result = await redeemOne(context, event, subject).catch((error): Result => {
       const isFinal = codeOf(error) === BAD_ECASH || codeOf(error) === "untrusted_mint";
-      return { state: isFinal ? "failed" : "pending", error: troubleOf(error), final: isFinal };
+      return { state: isFinal ? "failed" : "pending", error: safeMessageOf(error), final: isFinal };
     });
     const { final, ...shown } = result;
     if (final) await storage.write({ [refused]: "true" });
     else if (shown.state !== "done") await storage.write({ [`tries/${event.id}`]: `${triesOf(event) + 1}` });
     nutzaps.push({ from: event.pubkey, ...shown });
   }
-  return { nutzaps, incomplete: silenceIn(found) };
+  return { nutzaps, incomplete: relayCaveat(found) };
 }

@@ -5,24 +5,24 @@ import { secp256k1 } from "@noble/curves/secp256k1.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { npubEncode } from "nostr-tools/nip19";
 import QuickLRU from "quick-lru";
-import type { Books } from "../books/books.ts";
-import { meltQuoteSchema } from "../books/exchange.ts";
-import type { Purpose } from "../books/operation.ts";
+import { KIND, NUTZAP_NUTS } from "../constants.ts";
 import type { Input } from "../inputs.ts";
 import { parseInvoice } from "../mint/invoice.ts";
 import { mintUrl } from "../mint/trusted.ts";
-import { KIND, NUTZAP_NUTS } from "../names.ts";
-import { INVOICE, type Order } from "./pay.ts";
+import type { WalletContext } from "../state/context.ts";
+import type { Purpose } from "../state/operation.ts";
+import { meltQuoteSchema } from "../state/settle.ts";
+import { MELT_PREFIX, type Order } from "./pay.ts";
 
 const MAX_NUTZAP_RELAYS = 5;
 
 /** `what` names the payee and the amount for the approval question. */
-export type Described = Order & { what: string };
+export type DescribedOrder = Order & { what: string };
 
 export interface Orders {
-  melt(input: Input<"melt">): Promise<Described>;
-  token(input: Input<"sendToken">): Promise<Described>;
-  nutzap(input: Input<"nutzap">): Promise<Described>;
+  melt(input: Input<"melt">): Promise<DescribedOrder>;
+  token(input: Input<"sendToken">): Promise<DescribedOrder>;
+  nutzap(input: Input<"nutzap">): Promise<DescribedOrder>;
 }
 
 const isOnCurve = (x: string): boolean => secp256k1.utils.isValidPublicKey(hexToBytes(`02${x}`));
@@ -50,14 +50,14 @@ async function nutzapInfo(host: Host, pubkey: string): Promise<NostrEvent & { lo
   const [info] = events;
   const x = /^(?:0[23])?([0-9a-f]{64})$/.exec((info && tagValue(info, "pubkey"))?.toLowerCase() ?? "")?.[1];
   if (info && x && isOnCurve(x)) return { ...info, lock: `02${x}` };
-  const doubt = failed.length > 0 ? ", though not every relay answered" : "";
+  const caveat = failed.length > 0 ? ", though not every relay answered" : "";
   throw new DidactylError(
     "no_nutzaps",
-    `I found no key for nutzaps to them (kind 10019)${doubt}. Send a token instead.`,
+    `I found no key for nutzaps to them (kind 10019)${caveat}. Send a token instead.`,
   );
 }
 
-export function openOrders({ host, mints }: Books): Orders {
+export function createOrders({ host, mints }: WalletContext): Orders {
   /** Kept until they expire, so that the fee reserve is the same at the question and at the approval. */
   const quotes = new QuickLRU<string, { purpose: Purpose; expires: number }>({ maxSize: 100 });
   const from = (named?: string): string[] => (named ? [named] : mints.urls());
@@ -69,7 +69,7 @@ export function openOrders({ host, mints }: Books): Orders {
       if (!(sats > 0)) throw refuse("That invoice has no amount. Ask for one that does.");
       if (expires <= seconds(host.clock)) throw refuse("That invoice has expired. Ask for a new one.");
       return {
-        subject: INVOICE + hash,
+        subject: MELT_PREFIX + hash,
         amount: sats,
         from: from(input.mint),
         what: `${sats} sats to the Lightning node ${payee}`,

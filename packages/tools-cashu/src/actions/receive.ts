@@ -3,13 +3,13 @@ import { DidactylError } from "@didactyl/util";
 import { schnorr } from "@noble/curves/secp256k1.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
-import type { Books } from "../books/books.ts";
-import type { Operation, Result } from "../books/operation.ts";
-import { ensureWallet, walletKey } from "../books/wallet-event.ts";
 import type { Input } from "../inputs.ts";
-import type { Mint, Terms } from "../mint/client.ts";
+import type { Mint, MintTerms } from "../mint/client.ts";
 import { ownOutputs } from "../mint/outputs.ts";
 import { distinct, fromLibrary, MAX_INPUTS, type Proof, toLibrary, total } from "../mint/proofs.ts";
+import type { WalletContext } from "../state/context.ts";
+import type { Operation, Result } from "../state/operation.ts";
+import { ensureWallet, walletKey } from "../state/wallet-event.ts";
 
 export const BAD_ECASH = "bad_ecash";
 const bad = (why: string): DidactylError => new DidactylError(BAD_ECASH, why);
@@ -27,18 +27,21 @@ function lockOf({ secret }: Proof): string | undefined {
 
 export interface Incoming extends Pick<Operation, "id" | "subject"> {
   mint: Mint;
-  terms: Terms;
+  terms: MintTerms;
   proofs: Proof[];
   nutzap?: { id: string; from: string };
 }
 
 /** Swaps someone's proofs for our own. A nutzap's must be locked to us and carry DLEQ proofs (NIP-61). */
-export async function take(books: Books, { id, subject, mint, terms, proofs, nutzap }: Incoming): Promise<Result> {
+export async function swapIncoming(
+  context: WalletContext,
+  { id, subject, mint, terms, proofs, nutzap }: Incoming,
+): Promise<Result> {
   if (proofs.length > MAX_INPUTS) throw bad(`It has over ${MAX_INPUTS} pieces. Ask for it in smaller parts.`);
   const fee = terms.feeOf(proofs);
   const amount = total(proofs) - fee;
   if (amount <= 0) throw bad("It is worth no more than the mint's fee for taking it.");
-  const key = proofs.some(lockOf) ? await walletKey(books.host) : undefined;
+  const key = proofs.some(lockOf) ? await walletKey(context.host) : undefined;
   const ours = key && publicKeyOf(key);
   const unlocked: Proof[] = [];
   for (const proof of proofs) {
@@ -55,7 +58,7 @@ export async function take(books: Books, { id, subject, mint, terms, proofs, nut
   const inputs = unlocked.map(({ witness, ...proof }) => ({ ...proof, witness: witness && JSON.stringify(witness) }));
   const purpose = { type: "receive", nutzap } as const;
   const outputs = ownOutputs(amount, terms.active);
-  return books.journal.begin({ id, subject, mint: mint.url, purpose, amount, inputs, outputs, fee, stale: [] });
+  return context.journal.begin({ id, subject, mint: mint.url, purpose, amount, inputs, outputs, fee, stale: [] });
 }
 
 function decoded<Value>(decode: () => Value): Value {
@@ -66,8 +69,8 @@ function decoded<Value>(decode: () => Value): Value {
   }
 }
 
-export async function receive(books: Books, { token }: Input<"receiveToken">, id: string): Promise<Result> {
-  const { host, mints, journal } = books;
+export async function receive(context: WalletContext, { token }: Input<"receiveToken">, id: string): Promise<Result> {
+  const { host, mints, journal } = context;
   const resumed = await journal.resume(id);
   if (resumed) return resumed;
   const text = /cashu[AB][\w+/=-]+/.exec(token.replace(/\s/g, ""))?.[0] ?? "";
@@ -76,9 +79,9 @@ export async function receive(books: Books, { token }: Input<"receiveToken">, id
   if (unit !== "sat") throw bad("That token is not in sats.");
   const subject = `receive:${bytesToHex(sha256(utf8ToBytes(text)))}`;
   await journal.refuseRepeat(subject);
-  if (await journal.hasHad(subject)) throw bad("I have already taken that token.");
+  if (await journal.hasSucceeded(subject)) throw bad("I have already taken that token.");
   const terms = await mint.terms();
   const proofs = distinct(decoded(() => getDecodedToken(text, terms.ids).proofs.map(fromLibrary)));
   await ensureWallet(host, mints.urls());
-  return take(books, { id, subject, mint, terms, proofs });
+  return swapIncoming(context, { id, subject, mint, terms, proofs });
 }

@@ -1,13 +1,13 @@
 import { DAY, DidactylError, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
-import { type Books, newId } from "../books/books.ts";
-import { topUpState } from "../books/exchange.ts";
-import { ensureWallet } from "../books/wallet-event.ts";
+import { UNFINISHED } from "../constants.ts";
 import type { Input } from "../inputs.ts";
+import { dateOf, safeMessageOf } from "../messages.ts";
 import { parseInvoice } from "../mint/invoice.ts";
 import { ownOutputs } from "../mint/outputs.ts";
-import { OPEN } from "../names.ts";
-import { dateOf, troubleOf } from "../trouble.ts";
+import { newId, type WalletContext } from "../state/context.ts";
+import { topUpState } from "../state/settle.ts";
+import { ensureWallet } from "../state/wallet-event.ts";
 
 const MAX_OPEN_INVOICES = 50;
 
@@ -22,12 +22,16 @@ const rowSchema = z.object({
 });
 type Row = z.output<typeof rowSchema>;
 
-export async function invoice(books: Books, { amount, mint: named }: Input<"mintQuote">, id: string): Promise<object> {
-  const { host, storage, mints } = books;
-  let row = await readKey(storage, OPEN.invoice + id, rowSchema);
+export async function invoice(
+  context: WalletContext,
+  { amount, mint: named }: Input<"mintQuote">,
+  id: string,
+): Promise<object> {
+  const { host, storage, mints } = context;
+  let row = await readKey(storage, UNFINISHED.invoice + id, rowSchema);
   if (!row) {
     const mint = mints.at(named);
-    if ((await storage.list(OPEN.invoice)).length >= MAX_OPEN_INVOICES) {
+    if ((await storage.list(UNFINISHED.invoice)).length >= MAX_OPEN_INVOICES) {
       throw new DidactylError("too_many_invoices", `${MAX_OPEN_INVOICES} invoices are open. Wait for some to expire.`);
     }
     await mint.terms();
@@ -36,20 +40,20 @@ export async function invoice(books: Books, { amount, mint: named }: Input<"mint
     const { text, sats, expires } = parseInvoice(request);
     if (sats !== amount) throw new DidactylError("mint_garbled", `The mint's invoice is for ${sats} sats.`);
     row = { mint: mint.url, quote, invoice: text, amount, expires };
-    await storage.write({ [OPEN.invoice + id]: JSON.stringify(row) });
+    await storage.write({ [UNFINISHED.invoice + id]: JSON.stringify(row) });
   }
   return { quote: id, invoice: row.invoice, amount, mint: row.mint, expires: dateOf(row.expires) };
 }
 
-async function collectOne(books: Books, id: string, row: Row): Promise<object> {
-  const { host, storage, mints, journal } = books;
+async function collectOne(context: WalletContext, id: string, row: Row): Promise<object> {
+  const { host, storage, mints, journal } = context;
   const { quote, amount } = row;
   const subject = `top-up:${id}`;
   async function forget(state: string): Promise<object> {
-    await storage.write({ [OPEN.invoice + id]: undefined });
+    await storage.write({ [UNFINISHED.invoice + id]: undefined });
     return { state };
   }
-  if (await journal.hasHad(subject)) return forget("done");
+  if (await journal.hasSucceeded(subject)) return forget("done");
   await journal.refuseRepeat(subject);
   const mint = mints.at(row.mint);
   const state = await topUpState(mint, quote);
@@ -67,17 +71,22 @@ async function collectOne(books: Books, id: string, row: Row): Promise<object> {
 }
 
 /** Finishes what was begun, and collects the open invoices that have been paid. */
-export async function collect(books: Books, input: Input<"mintCheck">): Promise<object> {
+export async function collect(context: WalletContext, input: Input<"mintCheck">): Promise<object> {
   const wanted = input.quote?.trim().toLowerCase();
-  await books.journal.resumeAll();
-  const rows = (await readRows(books.storage, OPEN.invoice, rowSchema)).filter(([id]) => !wanted || id === wanted);
+  await context.journal.resumeAll();
+  const rows = (await readRows(context.storage, UNFINISHED.invoice, rowSchema)).filter(
+    ([id]) => !wanted || id === wanted,
+  );
   if (wanted && rows.length === 0) {
-    if (await books.journal.hasHad(`top-up:${wanted}`)) return { invoices: [{ quote: wanted, state: "done" }] };
+    if (await context.journal.hasSucceeded(`top-up:${wanted}`)) return { invoices: [{ quote: wanted, state: "done" }] };
     throw new DidactylError("unknown_quote", "No open invoice has that id. Leave `quote` out to check them all.");
   }
   const invoices: object[] = [];
   for (const [id, row] of rows) {
-    const found = await collectOne(books, id, row).catch((error) => ({ state: "unknown", note: troubleOf(error) }));
+    const found = await collectOne(context, id, row).catch((error) => ({
+      state: "unknown",
+      note: safeMessageOf(error),
+    }));
     invoices.push({ quote: id, amount: row.amount, ...found });
   }
   return { invoices };

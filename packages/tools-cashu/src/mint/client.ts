@@ -4,7 +4,7 @@ import { DidactylError, seconds } from "@didactyl/util";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { type Proof, satsSchema } from "./proofs.ts";
-import { type Request, requester } from "./request.ts";
+import { createRequester, type Request } from "./request.ts";
 
 const STATES_PER_REQUEST = 200;
 /** State check, fee return and restore: without them, a lost answer or a Lightning payment could lose money. */
@@ -33,7 +33,7 @@ export interface Keys {
 }
 
 /** A mint's sat keysets, as they are now. */
-export interface Terms {
+export interface MintTerms {
   ids: string[];
   /** Those whose ecash the mint still takes. */
   unexpired: string[];
@@ -47,14 +47,14 @@ export interface Terms {
 export interface Mint {
   url: string;
   request: Request;
-  terms(): Promise<Terms>;
+  terms(): Promise<MintTerms>;
   keys(id: string): Promise<Keys>;
   /** NUT-07, in the order of `proofs`. */
   states(proofs: Proof[]): Promise<z.output<typeof stateSchema>[]>;
 }
 
-export function mintClient(host: Host, url: string): Mint {
-  const request = requester(host, url);
+export function createMintClient(host: Host, url: string): Mint {
+  const request = createRequester(host, url);
   const known = new Map<string, Keys>();
   let nuts: Record<string, unknown> = {};
   const supports = (nut: string): boolean => supported.safeParse(nuts[nut]).success;

@@ -17,7 +17,7 @@ export const toLibrary = (proof: Proof): LibraryProof => ({ ...proof, amount: Am
 export const fromLibrary = (proof: LibraryProof): Proof => ({ ...proof, amount: proof.amount.toNumber() });
 
 /** Without its DLEQ data, whose blinding factor would let the mint link the proof to its issue (NUT-12). */
-export function bare({ id, amount, secret, C, witness }: Proof): Proof {
+export function withoutDleq({ id, amount, secret, C, witness }: Proof): Proof {
   return { id, amount, secret, C, ...(witness ? { witness } : {}) };
 }
 

@@ -29,30 +29,30 @@ export const isRefusal = (error: unknown): error is DidactylError =>
   codeOf(error) === "mint_refused" || codeOf(error) === "mint_declined";
 
 /** A refusal that may hold only for the moment, so that another copy of the request can still succeed. */
-export const isPassing = (refusal: DidactylError): boolean => refusal.code === "mint_declined";
+export const isTemporary = (refusal: DidactylError): boolean => refusal.code === "mint_declined";
 
 /** The request may yet reach the mint. A proxy that gives up on it answers with something garbled. */
-export const isSilence = (error: unknown): boolean =>
+export const isUnanswered = (error: unknown): boolean =>
   codeOf(error) === "mint_silent" || codeOf(error) === "mint_garbled";
 
 export type Request = <Answer>(path: string, schema: z.ZodType<Answer>, body?: object) => Promise<Answer>;
 
-export function requester(host: Host, mint: string): Request {
-  async function exchange(path: string, body?: object): Promise<{ status: number; json: unknown }> {
+export function createRequester(host: Host, mint: string): Request {
+  async function send(path: string, body?: object): Promise<{ status: number; json: unknown }> {
     host.stopping.throwIfAborted();
     const controller = new AbortController();
     const abort = (): void => controller.abort();
     const deadline = path === "melt/bolt11" ? MELT_DEADLINE_MS : DEADLINE_MS;
     const cleanups = [host.clock.after(deadline, abort), onAbort(host.stopping, abort)];
     const { signal } = controller;
-    const post = body && {
+    const init = body && {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify(body),
     };
     try {
       const response = await abortable(
-        host.fetch(`${mint}/v1/${path}`, { ...post, signal, redirect: "error" }),
+        host.fetch(`${mint}/v1/${path}`, { ...init, signal, redirect: "error" }),
         signal,
       );
       const text = await abortable(response.text(), signal);
@@ -66,7 +66,7 @@ export function requester(host: Host, mint: string): Request {
   }
 
   return async (path, schema, body) => {
-    const { status, json } = await exchange(path, body);
+    const { status, json } = await send(path, body);
     const code = z.object({ code: z.int() }).safeParse(json).data?.code;
     if (status === 400 && code !== undefined) {
       if (BUSY.includes(code)) throw new DidactylError("mint_busy", `The mint ${mint} is still working on it.`);

@@ -1,7 +1,7 @@
 import { normalizeMintUrl } from "@cashu/cashu-ts";
 import type { Host } from "@didactyl/nostr";
 import { DidactylError, union } from "@didactyl/util";
-import { type Mint, mintClient } from "./client.ts";
+import { createMintClient, type Mint } from "./client.ts";
 
 /** One spelling for a mint's URL, or "" if it is none. */
 export function mintUrl(text = ""): string {
@@ -19,7 +19,7 @@ export interface Mints {
   at(url?: string): Mint;
 }
 
-export function trustedMints(host: Host): Mints {
+export function createTrustedMints(host: Host): Mints {
   const clients = new Map<string, Mint>();
   const urls = (): string[] => union(host.settings().mints.map((url) => mintUrl(url))).filter(Boolean);
   return {
@@ -30,7 +30,7 @@ export function trustedMints(host: Host): Mints {
         const trusted = urls().join(", ") || "no usable URL";
         throw new DidactylError("untrusted_mint", `That mint was not contacted: wallet.mints has only ${trusted}.`);
       }
-      const client = clients.get(url) ?? mintClient(host, url);
+      const client = clients.get(url) ?? createMintClient(host, url);
       clients.set(url, client);
       return client;
     },

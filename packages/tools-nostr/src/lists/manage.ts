@@ -5,9 +5,9 @@ import { isAddressableKind } from "nostr-tools/kinds";
 import * as z from "zod";
 import { countFitting, jsonSize } from "../shared/fit.ts";
 import { LIST_KINDS } from "../shared/kinds.ts";
+import { whyProtected } from "../shared/protected-kinds.ts";
 import { HEX_ID } from "../shared/references.ts";
 import { editOutcome } from "../shared/reports.ts";
-import { keeperOf } from "../shared/state.ts";
 import { refuseSecrets } from "../shared/text.ts";
 import { editList, hiddenItemsOf, type Items, itemsSchema, type ListEdit, normalItem } from "./items.ts";
 
@@ -34,7 +34,7 @@ const bad = (why: string): DidactylError => new DidactylError("bad_list", `Nothi
 function requestOf(host: Host, given: z.output<typeof input>): { address: Address; edit?: ListEdit } {
   const { kind, d = "", add = [], remove = [] } = given;
   if (!LIST_KINDS.includes(kind)) {
-    throw bad(`kind ${kind} ${keeperOf(kind) ?? `is not one of the lists ${LIST_KINDS.join(", ")}.`}`);
+    throw bad(`kind ${kind} ${whyProtected(kind) ?? `is not one of the lists ${LIST_KINDS.join(", ")}.`}`);
   }
   if (isAddressableKind(kind) && !d) throw bad(`kind ${kind} is a set. Give its name as d.`);
   if (!isAddressableKind(kind) && d) throw bad(`there is one list of kind ${kind}. Leave d out, or use a set's kind.`);

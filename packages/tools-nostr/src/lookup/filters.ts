@@ -6,7 +6,7 @@ import { HEX_ID } from "../shared/references.ts";
 /** Keys in one request: 13 kB, which is under the message limit of common relays. */
 const AUTHORS_PER_FILTER = 200;
 /** Events to ask for when some of the matching is left to us. */
-const SIFTED_LIMIT = 200;
+const LOCAL_MATCH_LIMIT = 200;
 
 export function chunked(filter: Filter): Filter[] {
   const { authors } = filter;
@@ -18,7 +18,7 @@ export function chunked(filter: Filter): Filter[] {
 }
 
 export function widened(filter: Filter): Filter {
-  return { ...filter, limit: Math.max(filter.limit ?? 0, SIFTED_LIMIT) };
+  return { ...filter, limit: Math.max(filter.limit ?? 0, LOCAL_MATCH_LIMIT) };
 }
 
 /** Anyone can name a relay of their own, and the model's words could carry private data to it. */

@@ -8,7 +8,7 @@ import { addressOf, type EventReference } from "../shared/references.ts";
 import { failuresIn, ownRelays } from "../shared/reports.ts";
 import { chunked, matches, widened, withoutFreeText } from "./filters.ts";
 import { isVisible } from "./visibility.ts";
-import { relayPlanner } from "./write-relays.ts";
+import { createRelayPlanner } from "./write-relays.ts";
 
 /** What lookup relays hold. Their "nothing here" about any other kind would mean nothing. */
 const LOOKUP_KINDS = [PROFILE, FOLLOWS, RELAY_LIST, 10050];
@@ -43,8 +43,8 @@ export function searchFor(reference: EventReference): Search {
   return { filter, hints, verbatim: decodeNip19(text) !== undefined };
 }
 
-export function eventFinder(host: Host): Finder {
-  const plan = relayPlanner(host);
+export function createFinder(host: Host): Finder {
+  const plan = createRelayPlanner(host);
   /** The model names an event that it was shown by its id alone, which does not say whose relays hold it. */
   const authorOf = new QuickLRU<string, string>({ maxSize: 5000 });
 
@@ -52,18 +52,18 @@ export function eventFinder(host: Host): Finder {
     // Patient, as a relay with much to send is slower than one with nothing.
     const ask = (asked: Filter, relays: string[]) =>
       host.transport.query(chunked(asked), { relays, signal, patient: (asked.authors?.length ?? 0) > 1 });
-    const home = filter.kinds?.every((kind) => LOOKUP_KINDS.includes(kind))
+    const usual = filter.kinds?.every((kind) => LOOKUP_KINDS.includes(kind))
       ? host.directory.searched()
       : ownRelays(host);
-    const atHome = ask(filter.search ? widened(filter) : filter, home);
+    const fromUsual = ask(filter.search ? widened(filter) : filter, usual);
     const remembered = filter.ids?.flatMap((id) => authorOf.get(id) ?? []);
     const { relays, missed } = await plan(union(writers ?? filter.authors, remembered), signal);
     for (const url of hints) relays.set(url, filter.authors ?? []);
-    const outside = verbatim ? filter : withoutFreeText(filter);
-    const abroad = [...relays]
-      .filter(([url]) => !home.includes(url))
-      .map(([url, authors]) => ask(filter.authors && !writers ? { ...outside, authors } : outside, [url]));
-    const answers = await Promise.all([atHome, ...abroad]);
+    const forOthers = verbatim ? filter : withoutFreeText(filter);
+    const fromOthers = [...relays]
+      .filter(([url]) => !usual.includes(url))
+      .map(([url, authors]) => ask(filter.authors && !writers ? { ...forOthers, authors } : forOthers, [url]));
+    const answers = await Promise.all([fromUsual, ...fromOthers]);
     const events = answers.flatMap((answer) => answer.events).filter((event) => matches(filter, event));
     return { answers, events, missed };
   }

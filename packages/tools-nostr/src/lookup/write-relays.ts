@@ -20,7 +20,7 @@ export interface Plan {
 }
 
 /** Chooses which of the authors' own relays (NIP-65) to ask. */
-export function relayPlanner(host: Host): (authors: string[], signal: AbortSignal) => Promise<Plan> {
+export function createRelayPlanner(host: Host): (authors: string[], signal: AbortSignal) => Promise<Plan> {
   const cache = new QuickLRU<string, { at: number; urls: string[] }>({ maxSize: 5000 });
 
   async function listsOfFew(authors: string[]): Promise<(string[] | undefined)[]> {

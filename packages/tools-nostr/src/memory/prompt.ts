@@ -2,20 +2,20 @@ import type { ToolSet } from "@didactyl/core";
 import { type Host, isSignerAway } from "@didactyl/nostr";
 import { messageOf, within } from "@didactyl/util";
 import { shorten } from "../shared/text.ts";
-import { entriesIn, type Shelf } from "./shelf.ts";
+import { entriesIn, type MemoryStore } from "./store.ts";
 
 const BUDGET_CHARACTERS = 1500;
 const ENTRY_CHARACTERS = 300;
 /** A remote signer decrypts by way of a relay. The message goes ahead without it, and the next one has the text. */
-const PATIENCE_MS = 300;
+const MAX_WAIT_MS = 300;
 const TITLE = "Your newest memories (memory_recall searches all of them):";
 
 /** The newest entries that are not foreign, from the mirror alone. */
-export function memoryPrompt(host: Host, shelf: Shelf): Required<Pick<ToolSet, "prompt" | "promptHolds">> {
+export function memoryPrompt(host: Host, memory: MemoryStore): Required<Pick<ToolSet, "prompt" | "promptHolds">> {
   let cached = { versions: "", text: "" };
   let checked = { versions: "", text: "" };
   /** The ids of the records' events, which change with every edit. */
-  const versionsNow = (): string => String(shelf.held().map(({ id }) => id));
+  const versionsNow = (): string => String(memory.local().map(({ id }) => id));
 
   function skip(error: unknown): [] {
     if (isSignerAway(error)) throw error;
@@ -26,8 +26,8 @@ export function memoryPrompt(host: Host, shelf: Shelf): Required<Pick<ToolSet, "
   /** One line for each entry, newest first. */
   async function* lines(): AsyncGenerator<string> {
     const seen = new Set<string>();
-    for (const event of shelf.held()) {
-      for (const entry of entriesIn([await shelf.open(event).catch(skip)])) {
+    for (const event of memory.local()) {
+      for (const entry of entriesIn([await memory.blocksOf(event).catch(skip)])) {
         if (entry.foreign || seen.has(entry.id)) continue;
         seen.add(entry.id);
         const day = entry.date ? `${entry.date.slice(0, 10)}: ` : "";
@@ -66,14 +66,14 @@ export function memoryPrompt(host: Host, shelf: Shelf): Required<Pick<ToolSet, "
         },
         (error) => host.warn("store", messageOf(error)),
       );
-      await within(host.clock, PATIENCE_MS, building);
+      await within(host.clock, MAX_WAIT_MS, building);
       return versions === cached.versions ? cached.text : "";
     },
     // An entry that newer ones pushed out of the prompt still holds. Only a forgotten or changed one does not.
     async promptHolds(text) {
       const versions = versionsNow();
       if (versions === checked.versions && text === checked.text) return true;
-      const holds = (await within(host.clock, PATIENCE_MS, isRemembered(text))) ?? false;
+      const holds = (await within(host.clock, MAX_WAIT_MS, isRemembered(text))) ?? false;
       if (holds) checked = { versions, text };
       return holds;
     },

@@ -14,7 +14,7 @@ const PLAIN = /^[\w \t\r\n!"#%&'()*,./:;?@[\\\]{}-]*$/;
  */
 export type Search = (entries: Entry[], query: string) => Promise<Entry[]>;
 
-export function memorySearch(): Search {
+export function createMemorySearch(): Search {
   const indexed = new Map<string, Entry>();
   let index: MiniSearch<Entry> | undefined;
   let latest: Entry[] | undefined;

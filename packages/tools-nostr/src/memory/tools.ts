@@ -2,21 +2,21 @@ import { type CallContext, defineTool, type ToolSet } from "@didactyl/core";
 import { type Host, MAX_RECORD_BYTES, type Written } from "@didactyl/nostr";
 import { byteLength, DidactylError, keyedQueue } from "@didactyl/util";
 import * as z from "zod";
+import { saveOutcome } from "../shared/save-outcome.ts";
+import { declareRead, isForeign, page, randomId } from "../shared/stored-items.ts";
 import { isoDate, shorten } from "../shared/text.ts";
+import { archive, MAX_HEAD_BYTES } from "./archive.ts";
 import { append, type Block, type Entry, entryBlock, HEAD, joinBlocks, parseBlocks } from "./format.ts";
-import { declareRead, isForeign, page, randomId } from "./marks.ts";
 import { memoryPrompt } from "./prompt.ts";
-import { memorySearch } from "./search.ts";
-import { entriesIn, openShelf } from "./shelf.ts";
-import { MAX_HEAD_BYTES, spill } from "./spill.ts";
-import { keptOf } from "./written.ts";
+import { createMemorySearch } from "./search.ts";
+import { createMemoryStore, entriesIn } from "./store.ts";
 
 const MAX_ENTRY_CHARACTERS = 4000;
 const MATCHES_PER_PAGE = 20;
 
 export function memoryTools(host: Host): ToolSet {
-  const shelf = openShelf(host);
-  const search = memorySearch();
+  const memory = createMemoryStore(host);
+  const search = createMemorySearch();
   const queue = keyedQueue();
   const holds = (blocks: Block[], id: string): boolean => blocks.some(({ entry }) => entry?.id === id);
 
@@ -41,7 +41,7 @@ export function memoryTools(host: Host): ToolSet {
       });
     let written = await write(MAX_HEAD_BYTES);
     if (full) {
-      await spill(host, shelf);
+      await archive(host, memory);
       written = await write(MAX_RECORD_BYTES);
     }
     if (!full) return written;
@@ -63,9 +63,9 @@ export function memoryTools(host: Host): ToolSet {
         return { id: randomId(), date: isoDate(host.clock.now()) };
       });
       return queue.run("write", async () => {
-        if (resumed && holds([...(await shelf.load()).records.values()].flat(), id)) return { id, date };
+        if (resumed && holds([...(await memory.load()).records.values()].flat(), id)) return { id, date };
         const written = await add({ id, date, text: content, ...(isForeign(call) && { foreign: true }) }, call);
-        return { id, date, ...keptOf(host, written) };
+        return { id, date, ...saveOutcome(host, written) };
       });
     },
   });
@@ -80,7 +80,7 @@ export function memoryTools(host: Host): ToolSet {
     input: z.object({ query: z.string().trim().max(1000).optional(), offset: z.int().min(0).optional() }),
     async run({ query, offset = 0 }, call) {
       declareRead(call, []);
-      const { records, problems } = await shelf.load();
+      const { records, problems } = await memory.load();
       const all = entriesOf([...records.values()]);
       const found = query && query !== "*" ? await queue.run("search", () => search(all, query)) : all;
       const gaps = problems.length > 0 ? { incomplete: problems.slice(0, 3) } : {};
@@ -97,7 +97,7 @@ export function memoryTools(host: Host): ToolSet {
     reads: [],
     input: z.object({ id: z.string().trim().min(1).max(200) }),
     async effect({ id }) {
-      const entry = entriesIn((await shelf.load()).records.values()).find((each) => each.id === id);
+      const entry = entriesIn((await memory.load()).records.values()).find((each) => each.id === id);
       const what = entry?.foreign
         ? "one saved after reading text by others"
         : JSON.stringify(shorten(entry?.text ?? "", 200));
@@ -105,7 +105,7 @@ export function memoryTools(host: Host): ToolSet {
     },
     run: ({ id }, call) =>
       queue.run("write", async () => {
-        const { records, problems } = await shelf.load();
+        const { records, problems } = await memory.load();
         const holders = [...records].flatMap(([name, blocks]) => (holds(blocks, id) ? [name] : []));
         await call.once("found", () => {
           if (holders.length > 0) return true;
@@ -118,9 +118,9 @@ export function memoryTools(host: Host): ToolSet {
             joinBlocks(parseBlocks(text).filter(({ entry }) => entry?.id !== id)),
           );
         }
-        return { id, ...keptOf(host, written) };
+        return { id, ...saveOutcome(host, written) };
       }),
   });
 
-  return { tools: [save, recall, forget], ...memoryPrompt(host, shelf) };
+  return { tools: [save, recall, forget], ...memoryPrompt(host, memory) };
 }

@@ -2,9 +2,9 @@ import { type CallContext, defineTool, type Tool } from "@didactyl/core";
 import { type Host, RECORD } from "@didactyl/nostr";
 import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
-import { declareRead, isForeign, page } from "../memory/marks.ts";
-import { overwriteGuard } from "../memory/overwrite.ts";
-import { keptOf } from "../memory/written.ts";
+import { createOverwriteGuard } from "../shared/overwrite.ts";
+import { saveOutcome } from "../shared/save-outcome.ts";
+import { declareRead, isForeign, page } from "../shared/stored-items.ts";
 import { isReserved, nameSchema } from "./names.ts";
 import { contentOf, noteOf, wouldDestroy, writeNote } from "./record.ts";
 
@@ -15,7 +15,7 @@ const nameInput = nameSchema.min(1).describe("Its name, which relays can see");
 
 /** Notes and config records are the same kind of thing, and share one set of names. */
 export function noteTools(host: Host): Tool[] {
-  const guard = overwriteGuard("It replaces what is stored under that name.");
+  const guard = createOverwriteGuard("It replaces what is stored under that name.");
 
   async function save(input: { d: string; content: unknown }, call: CallContext): Promise<object> {
     const { d } = input;
@@ -24,7 +24,7 @@ export function noteTools(host: Host): Tool[] {
       call.signal.throwIfAborted();
       guard.recheck(input, call, destroys);
     });
-    return { d, ...keptOf(host, written) };
+    return { d, ...saveOutcome(host, written) };
   }
 
   async function load(d: string, call: CallContext): Promise<object> {

@@ -5,9 +5,9 @@ import { DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { type Finder, searchFor } from "../lookup/finder.ts";
 import { DELETION } from "../shared/kinds.ts";
+import { PROTECTED_KINDS, whyProtected } from "../shared/protected-kinds.ts";
 import { mentionedIn, publish } from "../shared/publish.ts";
 import { addressOf, type EventReference, parseEventReference } from "../shared/references.ts";
-import { KEPT_KINDS, keeperOf } from "../shared/state.ts";
 import { refuseSecrets, shorten } from "../shared/text.ts";
 
 const refused = (why: string): DidactylError => new DidactylError("not_deleted", `Nothing was deleted: ${why}`);
@@ -17,7 +17,7 @@ export function deleteTool(host: Host, finder: Finder): Tool {
   function check(kind: number | undefined, author = host.pubkey): void {
     if (author !== host.pubkey) throw refused("that event is someone else's.");
     if (kind === DELETION) throw refused("a deletion cannot be taken back.");
-    const instead = kind !== undefined && keeperOf(kind);
+    const instead = kind !== undefined && whyProtected(kind);
     if (instead) throw refused(`kind ${kind} ${instead}`);
   }
 
@@ -26,7 +26,7 @@ export function deleteTool(host: Host, finder: Finder): Tool {
     const reference = parseEventReference(text);
     const kind =
       "id" in reference
-        ? KEPT_KINDS.find((kept) => host.store.list(kept).some(({ id }) => id === reference.id))
+        ? PROTECTED_KINDS.find((kept) => host.store.list(kept).some(({ id }) => id === reference.id))
         : reference.kind;
     check(kind, reference.author);
     return { ...reference, hints: [] };

@@ -1,6 +1,6 @@
 import { DidactylError } from "@didactyl/util";
 import { ARTICLE, COMMENT, DELETION, DM_KINDS, LIST_KINDS, NOTE, REACTION, REPOST_KINDS } from "../shared/kinds.ts";
-import { keeperOf } from "../shared/state.ts";
+import { whyProtected } from "../shared/protected-kinds.ts";
 
 /** Kinds whose content is prose, with mentions and hashtags: also chat, threads, pictures and videos. */
 export const PROSE_KINDS = [NOTE, COMMENT, ARTICLE, 9, 11, 20, 21, 22, 42];
@@ -18,7 +18,7 @@ const REFUSED: [kinds: number[], instead: string][] = [
 
 /** Throws for a kind that has a tool of its own, or that no model should sign. */
 export function effectOfKind(kind: number): "send" | "control" {
-  const instead = keeperOf(kind) ?? REFUSED.find(([kinds]) => kinds.includes(kind))?.[1];
+  const instead = whyProtected(kind) ?? REFUSED.find(([kinds]) => kinds.includes(kind))?.[1];
   if (instead) throw new DidactylError("refused_kind", `Nothing was posted: kind ${kind} ${instead}`);
   return CONTENT_KINDS.includes(kind) ? "send" : "control";
 }

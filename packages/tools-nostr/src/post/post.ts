@@ -9,7 +9,7 @@ import { publish } from "../shared/publish.ts";
 import { withHints } from "../shared/references.ts";
 import { distinctTags } from "../shared/tags.ts";
 import { type Draft, draftOf, postSchema } from "./draft.ts";
-import { markPost } from "./marks.ts";
+import { markPost } from "./foreign-posts.ts";
 import { postVersion } from "./replaceable.ts";
 import { type Post, replyTo, repostOf } from "./responses.ts";
 

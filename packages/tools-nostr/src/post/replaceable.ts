@@ -9,8 +9,8 @@ import { mentionedIn } from "../shared/publish.ts";
 import { deliveryOf } from "../shared/reports.ts";
 import { distinctTags, keyOf } from "../shared/tags.ts";
 import type { Draft } from "./draft.ts";
+import { markPost } from "./foreign-posts.ts";
 import { PROSE_KINDS } from "./kinds.ts";
-import { markPost } from "./marks.ts";
 import { tagsImpliedBy } from "./prose.ts";
 
 /** Publishes an article, or any other event that has versions, through the store. */

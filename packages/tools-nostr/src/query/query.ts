@@ -6,7 +6,7 @@ import { chunked } from "../lookup/filters.ts";
 import type { Finder } from "../lookup/finder.ts";
 import { isOurs, isVisible, STATE_KINDS } from "../lookup/visibility.ts";
 import { profileIn } from "../people/profile.ts";
-import { holdsMarkedPost } from "../post/marks.ts";
+import { holdsMarkedPost } from "../post/foreign-posts.ts";
 import { PROFILE } from "../shared/kinds.ts";
 import { withHints } from "../shared/references.ts";
 import { fitEntries, type Item, isForeign, itemOf } from "./entries.ts";

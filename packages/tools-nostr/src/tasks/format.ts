@@ -1,6 +1,6 @@
 import type { Fields } from "@didactyl/util";
 import * as z from "zod";
-import { idOfText } from "../memory/marks.ts";
+import { idOfText } from "../shared/stored-items.ts";
 import { isoDate } from "../shared/text.ts";
 
 export const TASKS = "tasks";

@@ -2,9 +2,9 @@ import { defineTool, type Tool } from "@didactyl/core";
 import type { Host, JsonRecord } from "@didactyl/nostr";
 import { codeOf, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
-import { declareRead, isForeign, page, randomId } from "../memory/marks.ts";
-import { overwriteGuard } from "../memory/overwrite.ts";
-import { keptOf } from "../memory/written.ts";
+import { createOverwriteGuard } from "../shared/overwrite.ts";
+import { saveOutcome } from "../shared/save-outcome.ts";
+import { declareRead, isForeign, page, randomId } from "../shared/stored-items.ts";
 import {
   fieldsOf,
   type Item,
@@ -57,7 +57,7 @@ function edited(item: Item, { action, text, done }: Change, foreign: boolean, no
 
 export function taskTools(host: Host): Tool[] {
   const record = (): JsonRecord<Tasks> => host.records.json(TASKS, tasksSchema);
-  const guard = overwriteGuard("The task's present text would be lost.");
+  const guard = createOverwriteGuard("The task's present text would be lost.");
 
   const manage = defineTool({
     name: "task_manage",
@@ -94,7 +94,7 @@ export function taskTools(host: Host): Tool[] {
           return withItems(tasks, items.toSpliced(items.indexOf(item), 1, ...(after ? [after] : [])));
         })
         .catch(explainFull);
-      return { id, ...keptOf(host, written) };
+      return { id, ...saveOutcome(host, written) };
     },
   });
 

@@ -5,7 +5,7 @@ export const KIND = { deletion: 5, token: 7375, history: 7376, nutzap: 9321, nut
 export const NUTZAP_NUTS = ["11", "12"];
 
 /** The wallet's corner of local storage. The number is the version of every row in it. */
-export const CORNER = "cashu1";
+export const STORAGE_NAME = "cashu1";
 
 /** Folders in that corner whose rows are work still to do. */
-export const OPEN = { operation: "operation/", invoice: "invoice/", unsent: "unsent/" };
+export const UNFINISHED = { operation: "operation/", invoice: "invoice/", unsent: "unsent/" };

@@ -1,14 +1,14 @@
 import { getEncodedToken } from "@cashu/cashu-ts";
 import type { Host } from "@didactyl/nostr";
+import { KIND } from "../constants.ts";
 import { type Proof, toLibrary } from "../mint/proofs.ts";
-import { KIND } from "../names.ts";
-import type { Rollover } from "./ledger.ts";
 import { isOutgoing, type Operation } from "./operation.ts";
-import type { Letter } from "./post.ts";
-import { seal, signNow } from "./sealed.ts";
+import { encryptJson, signNow } from "./signer.ts";
+import type { Rollover } from "./token-store.ts";
+import type { Outgoing } from "./unsent.ts";
 
 /** What carries the money to the payee, if the mint does not. */
-export async function paymentLetters(host: Host, { purpose, mint }: Operation, proofs: Proof[]): Promise<Letter[]> {
+export async function paymentEvents(host: Host, { purpose, mint }: Operation, proofs: Proof[]): Promise<Outgoing[]> {
   if (purpose.type === "token") {
     const text = getEncodedToken({ mint, unit: "sat", memo: purpose.memo, proofs: proofs.map(toLibrary) });
     const { parcels } = await host.compose({ to: purpose.to, text });
@@ -25,19 +25,19 @@ export async function paymentLetters(host: Host, { purpose, mint }: Operation, p
 }
 
 /** NIP-60's record of a change of `sats` in the balance: new token events, a deletion and a history entry. */
-export async function recordLetters(
+export async function stateEvents(
   host: Host,
   operation: Operation,
   { created, destroyed }: Rollover,
   sats: number,
-): Promise<Letter[]> {
+): Promise<Outgoing[]> {
   const route = { to: "own" } as const;
-  const letters: Letter[] = created.length > 0 ? [{ role: "tokens", parcel: { events: created, route } }] : [];
+  const messages: Outgoing[] = created.length > 0 ? [{ role: "tokens", parcel: { events: created, route } }] : [];
   if (destroyed.length > 0) {
     const tags = [...destroyed.map((id) => ["e", id]), ["k", String(KIND.token)]];
-    letters.push({ role: "deletion", parcel: { events: [await signNow(host, KIND.deletion, "", tags)], route } });
+    messages.push({ role: "deletion", parcel: { events: [await signNow(host, KIND.deletion, "", tags)], route } });
   }
-  const entry = await seal(host, [
+  const entry = await encryptJson(host, [
     ["direction", isOutgoing(operation) ? "out" : "in"],
     ["amount", String(sats)],
     ["unit", "sat"],
@@ -50,5 +50,5 @@ export async function recordLetters(
     ["p", nutzap.from],
   ];
   const events = [await signNow(host, KIND.history, entry, tags)];
-  return [...letters, { role: "note", parcel: { events, route: { ...route, mentions: nutzap && [nutzap.from] } } }];
+  return [...messages, { role: "note", parcel: { events, route: { ...route, mentions: nutzap && [nutzap.from] } } }];
 }

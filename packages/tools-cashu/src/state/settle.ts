@@ -3,13 +3,13 @@ import * as z from "zod";
 import type { Mint } from "../mint/client.ts";
 import { blinded, type Issued, restore, signaturesSchema, unblind } from "../mint/outputs.ts";
 import { satsSchema, total } from "../mint/proofs.ts";
-import { isPassing, isRefusal } from "../mint/request.ts";
+import { isRefusal, isTemporary } from "../mint/request.ts";
 import type { Operation } from "./operation.ts";
 
 /** Some mints call a payment paid a moment before they sign its change. */
-const CHANGE_PATIENCE = 60 * MINUTE;
+const CHANGE_WAIT = 60 * MINUTE;
 /** How long a request that got no answer may still reach the mint. */
-const STRAGGLER_PATIENCE = 10 * MINUTE;
+const LATE_REQUEST_WINDOW = 10 * MINUTE;
 
 export const meltQuoteSchema = z.object({
   quote: z.string(),
@@ -23,7 +23,7 @@ type MeltQuote = z.output<typeof meltQuoteSchema>;
 const signedSchema = z.object({ signatures: signaturesSchema });
 
 /** `failed` is certain: the mint signed nothing. Where the end is unknown, these functions throw or say `waiting`. */
-export type Ending =
+export type Outcome =
   { issued: Issued } | { failed: string } | { waiting: string; learned?: Pick<Operation, "heard" | "paidAt"> };
 
 export interface Attempt {
@@ -34,9 +34,9 @@ export interface Attempt {
 const BUSY = { waiting: "The mint is still working on it." };
 
 /** A failure drops the blinding data, so it must wait while an earlier copy of the request could still be signed. */
-function refused(refusal: DidactylError, { at, silentAt = at }: Operation, { isNew, now }: Attempt): Ending {
-  const mayLand = !isNew && isPassing(refusal) && now < silentAt + STRAGGLER_PATIENCE;
-  return mayLand ? { waiting: refusal.message } : { failed: refusal.message };
+function refused(refusal: DidactylError, { at, silentAt = at }: Operation, { isNew, now }: Attempt): Outcome {
+  const mayStillArrive = !isNew && isTemporary(refusal) && now < silentAt + LATE_REQUEST_WINDOW;
+  return mayStillArrive ? { waiting: refusal.message } : { failed: refusal.message };
 }
 
 export async function topUpState(mint: Mint, quote: string): Promise<string> {
@@ -44,7 +44,7 @@ export async function topUpState(mint: Mint, quote: string): Promise<string> {
 }
 
 /** A swap or an issue. Sending it again is safe: the same inputs, or the same quote, can be used only once. */
-export async function sign(mint: Mint, operation: Operation, attempt: Attempt): Promise<Ending> {
+export async function swapOrMint(mint: Mint, operation: Operation, attempt: Attempt): Promise<Outcome> {
   const { purpose, inputs, outputs } = operation;
   const earlier = attempt.isNew ? undefined : await restore(mint, outputs);
   if (earlier) return { issued: earlier };
@@ -68,34 +68,34 @@ export async function melt(
   operation: Operation,
   { quote, reserve }: { quote: string; reserve: number },
   attempt: Attempt,
-): Promise<Ending> {
+): Promise<Outcome> {
   const { isNew, now } = attempt;
   const { inputs, outputs, amount, fee, paidAt = now } = operation;
-  const look = (): Promise<MeltQuote> =>
+  const fetchQuote = (): Promise<MeltQuote> =>
     mint.request(`melt/quote/bolt11/${encodeURIComponent(quote)}`, meltQuoteSchema);
   const inFlight = { waiting: "The Lightning payment is on its way.", learned: { heard: true } };
 
-  async function paid({ change }: MeltQuote): Promise<Ending> {
+  async function paid({ change }: MeltQuote): Promise<Outcome> {
     const issued = change?.length ? await unblind(mint, outputs, change) : await restore(mint, outputs);
-    const isOwed = total(inputs) > amount + reserve + fee && now < paidAt + CHANGE_PATIENCE;
+    const isOwed = total(inputs) > amount + reserve + fee && now < paidAt + CHANGE_WAIT;
     if (issued || !isOwed) return { issued: issued ?? { kept: [], away: [] } };
     return { waiting: "The invoice is paid, and the change is still to come.", learned: { heard: true, paidAt } };
   }
 
   /** Undefined if the invoice is unpaid and nothing is under way. */
-  async function inquire(): Promise<Ending | undefined> {
-    const found = await look();
+  async function checkStatus(): Promise<Outcome | undefined> {
+    const found = await fetchQuote();
     if (found.state === "PENDING") return inFlight;
     const states = await mint.states(inputs);
     if (states.includes("PENDING")) return BUSY;
     const areSpent = states.every((state) => state === "SPENT");
     if (found.state === "PAID") return areSpent ? paid(found) : { failed: "The invoice was already paid." };
-    return areSpent && (await look()).state !== "UNPAID" ? BUSY : undefined;
+    return areSpent && (await fetchQuote()).state !== "UNPAID" ? BUSY : undefined;
   }
 
-  const known = isNew ? undefined : await inquire();
+  const known = isNew ? undefined : await checkStatus();
   if (known) return known;
-  let unpaid: Ending = { failed: "The Lightning payment failed." };
+  let unpaid: Outcome = { failed: "The Lightning payment failed." };
   if (operation.heard) return unpaid;
   let answer: MeltQuote | undefined;
   try {
@@ -104,5 +104,5 @@ export async function melt(
     if (!isRefusal(error)) throw error;
     unpaid = refused(error, operation, attempt);
   }
-  return answer?.state === "PAID" ? paid(answer) : ((await inquire()) ?? unpaid);
+  return answer?.state === "PAID" ? paid(answer) : ((await checkStatus()) ?? unpaid);
 }

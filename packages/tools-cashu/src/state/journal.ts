@@ -1,19 +1,19 @@
 import type { Host } from "@didactyl/nostr";
 import { type Changes, DidactylError, type LocalStorage, MINUTE, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
+import { UNFINISHED } from "../constants.ts";
+import { safeMessageOf } from "../messages.ts";
 import type { Issued } from "../mint/outputs.ts";
-import { bare, total } from "../mint/proofs.ts";
-import { isSilence } from "../mint/request.ts";
+import { total, withoutDleq } from "../mint/proofs.ts";
+import { isUnanswered } from "../mint/request.ts";
 import type { Mints } from "../mint/trusted.ts";
-import { OPEN } from "../names.ts";
-import { troubleOf } from "../trouble.ts";
-import { melt, sign } from "./exchange.ts";
-import type { Ledger } from "./ledger.ts";
-import { paymentLetters, recordLetters } from "./letters.ts";
+import { paymentEvents, stateEvents } from "./events.ts";
 import { isOutgoing, type Operation, operationSchema, type Result, resultSchema } from "./operation.ts";
-import { openPost } from "./post.ts";
+import { melt, swapOrMint } from "./settle.ts";
+import type { TokenStore } from "./token-store.ts";
+import { createUnsentQueue } from "./unsent.ts";
 
-const UNSENT = {
+const UNSENT_NOTES = {
   payment: "No relay has taken the payment yet. It is sent again until one does; do not pay again.",
   tokens: "No relay has taken the wallet's new state yet. It is safe in local storage meanwhile.",
 };
@@ -23,29 +23,33 @@ const RETRY_WINDOW = 60 * MINUTE;
 
 /** The write-ahead journal. Its callers take turns. */
 export interface Journal {
-  open(): Promise<Operation[]>;
+  unfinished(): Promise<Operation[]>;
   /** Throws if an operation on this subject is unfinished. */
   refuseRepeat(subject: string): Promise<void>;
   /** Whether an operation on this subject has succeeded. */
-  hasHad(subject: string): Promise<boolean>;
+  hasSucceeded(subject: string): Promise<boolean>;
   /** Whether this was paid lately, with no caller there to hear of it. */
-  wasPaidUnheard(subject: string): Promise<boolean>;
-  markHeard(subject: string): Promise<void>;
+  wasPaidUnreported(subject: string): Promise<boolean>;
+  markReported(subject: string): Promise<void>;
   begin(operation: Omit<Operation, "at">): Promise<Result>;
   /** Takes an operation as far as it will go, or gives its result again. Undefined if it was never begun. */
   resume(id: string): Promise<Result | undefined>;
   resumeAll(): Promise<void>;
 }
 
-export function openJournal(host: Host, storage: LocalStorage, mints: Mints, ledger: Ledger): Journal {
-  const post = openPost(host, storage);
-  const open = async (): Promise<Operation[]> =>
-    (await readRows(storage, OPEN.operation, operationSchema)).map(([, row]) => row);
+export function createJournal(host: Host, storage: LocalStorage, mints: Mints, tokenStore: TokenStore): Journal {
+  const unsent = createUnsentQueue(host, storage);
+  const unfinished = async (): Promise<Operation[]> =>
+    (await readRows(storage, UNFINISHED.operation, operationSchema)).map(([, row]) => row);
   const save = (operation: Operation): Promise<void> =>
-    storage.write({ [OPEN.operation + operation.id]: JSON.stringify(operation) });
+    storage.write({ [UNFINISHED.operation + operation.id]: JSON.stringify(operation) });
 
   async function close({ id }: Operation, result: Result, changes?: Changes): Promise<Result> {
-    await storage.write({ ...changes, [OPEN.operation + id]: undefined, [`result/${id}`]: JSON.stringify(result) });
+    await storage.write({
+      ...changes,
+      [UNFINISHED.operation + id]: undefined,
+      [`result/${id}`]: JSON.stringify(result),
+    });
     return result;
   }
 
@@ -54,15 +58,15 @@ export function openJournal(host: Host, storage: LocalStorage, mints: Mints, led
     const { mint, inputs, amount, stale, subject, purpose } = operation;
     const outgoing = isOutgoing(operation);
     const spent = new Set([...stale, ...inputs.map(({ secret }) => secret)]);
-    const rollover = await ledger.rollOver(mint, spent, kept.map(bare));
+    const rollover = await tokenStore.rollOver(mint, spent, kept.map(withoutDleq));
     const sats = outgoing ? total(inputs) - total(kept) : amount;
-    const letters = [
-      ...(await paymentLetters(host, operation, away)),
-      ...(await recordLetters(host, operation, rollover, sats)),
+    const messages = [
+      ...(await paymentEvents(host, operation, away)),
+      ...(await stateEvents(host, operation, rollover, sats)),
     ];
     const result = { state: "done", amount, fee: outgoing ? sats - amount : operation.fee, mint } as const;
-    const marks = { [`had/${subject}`]: "true", ...(outgoing && { [`unheard/${subject}`]: `${seconds(host.clock)}` }) };
-    await close(operation, result, { ...rollover.changes, ...post.rows(letters), ...marks });
+    const flags = { [`had/${subject}`]: "true", ...(outgoing && { [`unheard/${subject}`]: `${seconds(host.clock)}` }) };
+    await close(operation, result, { ...rollover.changes, ...unsent.rows(messages), ...flags });
     const excess = purpose.type === "melt" ? result.fee - operation.fee - purpose.reserve : 0;
     if (excess > 0)
       host.warn("wallet", `The mint ${mint} kept ${excess} sats of change that it owed. Do not trust it.`);
@@ -79,60 +83,60 @@ export function openJournal(host: Host, storage: LocalStorage, mints: Mints, led
     try {
       const mint = mints.at(operation.mint);
       const attempt = { isNew, now: seconds(host.clock) };
-      const ending = await (purpose.type === "melt"
+      const outcome = await (purpose.type === "melt"
         ? melt(mint, operation, purpose, attempt)
-        : sign(mint, operation, attempt));
-      if ("issued" in ending) return await commit(operation, ending.issued);
-      if ("failed" in ending) {
-        return await close(operation, { success: false, state: "failed", error: `${ending.failed} No money moved.` });
+        : swapOrMint(mint, operation, attempt));
+      if ("issued" in outcome) return await commit(operation, outcome.issued);
+      if ("failed" in outcome) {
+        return await close(operation, { success: false, state: "failed", error: `${outcome.failed} No money moved.` });
       }
-      if (ending.learned) await save({ ...operation, ...ending.learned });
-      return pending(ending.waiting);
+      if (outcome.learned) await save({ ...operation, ...outcome.learned });
+      return pending(outcome.waiting);
     } catch (error) {
-      if (isSilence(error)) await save({ ...operation, silentAt: seconds(host.clock) }).catch(() => {});
-      return pending(troubleOf(error));
+      if (isUnanswered(error)) await save({ ...operation, silentAt: seconds(host.clock) }).catch(() => {});
+      return pending(safeMessageOf(error));
     }
   }
 
-  async function posted(result: Result): Promise<Result> {
+  async function publish(result: Result): Promise<Result> {
     if (result.state !== "done") return result;
     // The money has moved, so trouble from here on must not read as a failed payment.
-    const left: string[] = await post.flush().catch(() => ["tokens"]);
-    const notes = Object.entries(UNSENT).flatMap(([role, note]) => (left.includes(role) ? [note] : []));
+    const left: string[] = await unsent.flush().catch(() => ["tokens"]);
+    const notes = Object.entries(UNSENT_NOTES).flatMap(([role, note]) => (left.includes(role) ? [note] : []));
     return notes.length > 0 ? { ...result, note: notes.join(" ") } : result;
   }
 
   return {
-    open,
-    hasHad: async (subject) => (await storage.get(`had/${subject}`)) !== undefined,
-    async wasPaidUnheard(subject) {
+    unfinished,
+    hasSucceeded: async (subject) => (await storage.get(`had/${subject}`)) !== undefined,
+    async wasPaidUnreported(subject) {
       const at = await readKey(storage, `unheard/${subject}`, z.number());
       return at !== undefined && seconds(host.clock) < at + RETRY_WINDOW;
     },
     // If this write fails, the price is one needless question.
-    markHeard: (subject) => storage.write({ [`unheard/${subject}`]: undefined }).catch(() => {}),
+    markReported: (subject) => storage.write({ [`unheard/${subject}`]: undefined }).catch(() => {}),
     async refuseRepeat(subject) {
-      if ((await open()).some((each) => each.subject === subject)) {
+      if ((await unfinished()).some((each) => each.subject === subject)) {
         throw new DidactylError("unfinished", "The same thing is already under way, and will finish by itself.");
       }
     },
     async begin(draft) {
-      const operation = { ...draft, inputs: draft.inputs.map(bare), at: seconds(host.clock) };
+      const operation = { ...draft, inputs: draft.inputs.map(withoutDleq), at: seconds(host.clock) };
       await save(operation);
-      return posted(await advance(operation, true));
+      return publish(await advance(operation, true));
     },
     async resume(id) {
-      const operation = await readKey(storage, OPEN.operation + id, operationSchema);
+      const operation = await readKey(storage, UNFINISHED.operation + id, operationSchema);
       const result = operation ? await advance(operation, false) : await readKey(storage, `result/${id}`, resultSchema);
-      return result && posted(result);
+      return result && publish(result);
     },
     async resumeAll() {
-      for (const operation of await open()) {
+      for (const operation of await unfinished()) {
         const { state, error } = await advance(operation, false);
         if (state === "failed")
           host.warn("wallet", `An unfinished transfer of ${operation.amount} sats failed. ${error}`);
       }
-      await post.flush();
+      await unsent.flush();
     },
   };
 }

@@ -4,14 +4,14 @@ import type { NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
+import { KIND } from "../constants.ts";
 import { mintUrl } from "../mint/trusted.ts";
-import { KIND } from "../names.ts";
-import { seal, unseal } from "./sealed.ts";
+import { decryptJson, encryptJson } from "./signer.ts";
 
 export const tagsSchema = z.array(z.array(z.string()));
 
 async function tagsIn(host: Host, event: NostrEvent | undefined): Promise<string[][]> {
-  const tags = event ? await unseal(host, event, tagsSchema) : [];
+  const tags = event ? await decryptJson(host, event, tagsSchema) : [];
   if (tags) return tags;
   throw new DidactylError("unreadable_wallet", "My wallet event (kind 17375) cannot be read, so I left it as it is.");
 }
@@ -28,6 +28,8 @@ export async function ensureWallet(host: Host, mints: string[]): Promise<void> {
     const listed = tagValues({ tags }, "mint").map((url) => mintUrl(url));
     const added = mints.filter((url) => !listed.includes(url)).map((url) => ["mint", url]);
     if (!tagValue({ tags }, "privkey")) added.unshift(["privkey", bytesToHex(createRandomSecretKey())]);
-    return added.length > 0 ? { tags: current?.tags ?? [], content: await seal(host, [...tags, ...added]) } : undefined;
+    return added.length > 0
+      ? { tags: current?.tags ?? [], content: await encryptJson(host, [...tags, ...added]) }
+      : undefined;
   });
 }

@@ -8,12 +8,12 @@ export function signNow(host: Host, kind: number, content: string, tags: string[
 }
 
 /** JSON, encrypted to ourselves. */
-export function seal(host: Host, value: unknown): Promise<string> {
+export function encryptJson(host: Host, value: unknown): Promise<string> {
   return cipherOf(host.signer, "nip44").encrypt(host.pubkey, JSON.stringify(value), host.stopping);
 }
 
 /** Undefined if the content is unreadable. Rejects if the signer is away. */
-export async function unseal<Value>(
+export async function decryptJson<Value>(
   host: Host,
   event: NostrEvent,
   schema: z.ZodType<Value>,

@@ -1,9 +1,9 @@
 import { type Host, RECORD } from "@didactyl/nostr";
 import { byteLength } from "@didactyl/util";
 import { countFitting } from "../shared/fit.ts";
-import { type Block, HEAD, joinBlocks, olderBlock, parseBlocks, SPILL_PREFIX } from "./format.ts";
-import { randomId } from "./marks.ts";
-import type { Shelf } from "./shelf.ts";
+import { randomId } from "../shared/stored-items.ts";
+import { ARCHIVE_PREFIX, type Block, HEAD, joinBlocks, olderBlock, parseBlocks } from "./format.ts";
+import type { MemoryStore } from "./store.ts";
 
 /** Under 32 KiB with room to spare, as another runtime may add to the head without spilling. */
 export const MAX_HEAD_BYTES = 28_000;
@@ -13,17 +13,19 @@ const KEPT_BYTES = 4000;
  * Moves the head's older blocks into new records. They are copied first, and leave the head only once a relay
  * serves the copy. A copy that nothing points at is from a spill that was cut short, and is used as it is.
  */
-export async function spill(host: Host, shelf: Shelf): Promise<void> {
-  const { records } = await shelf.load();
+export async function archive(host: Host, memory: MemoryStore): Promise<void> {
+  const { records } = await memory.load();
   const pointedAt = new Set([...records.values()].flatMap((blocks) => blocks.flatMap(({ older }) => older ?? [])));
   const copies = new Map([...records].filter(([name]) => name !== HEAD && !pointedAt.has(name)));
   const uncopied = without(records.get(HEAD) ?? [], [...copies.values()].flat());
 
-  const numbers = [...records.keys(), ...pointedAt].map((name) => Number.parseInt(name.slice(SPILL_PREFIX.length), 10));
+  const numbers = [...records.keys(), ...pointedAt].map((name) =>
+    Number.parseInt(name.slice(ARCHIVE_PREFIX.length), 10),
+  );
   let number = Math.max(0, ...numbers.filter(Number.isSafeInteger));
   while (byteLength(joinBlocks(uncopied)) > MAX_HEAD_BYTES / 2) {
     const blocks = takeOldest(uncopied);
-    const name = `${SPILL_PREFIX}${String(++number).padStart(6, "0")}-${randomId()}`;
+    const name = `${ARCHIVE_PREFIX}${String(++number).padStart(6, "0")}-${randomId()}`;
     await host.records.edit(name, () => joinBlocks(blocks), { fresh: true });
     copies.set(name, blocks);
   }

@@ -1,6 +1,6 @@
 import type { Host } from "@didactyl/nostr";
 import { DAY, DidactylError, seconds, timerSlot } from "@didactyl/util";
-import { CORNER, KIND, OPEN } from "./names.ts";
+import { KIND, STORAGE_NAME, UNFINISHED } from "./constants.ts";
 import type { Wallet } from "./wallet.ts";
 
 const FIRST_ROUND_MS = 1000;
@@ -9,16 +9,16 @@ const NUTZAP_ROUND_MS = 10 * 60_000;
 const NUTZAP_LOOK_BACK = 30 * DAY;
 
 /** Finishes what no call is waiting for. It loads the wallet only if there is work. Returns a function that stops it. */
-export function startChores(host: Host, wallet: () => Promise<Wallet>): () => void {
+export function startBackgroundWork(host: Host, wallet: () => Promise<Wallet>): () => void {
   const { clock } = host;
-  const storage = host.storage(CORNER);
+  const storage = host.storage(STORAGE_NAME);
   const timer = timerSlot(clock);
   let nutzapsDue = 0;
-  let lastTrouble = "";
+  let lastWarning = "";
   let stopped = false;
 
   async function work(): Promise<void> {
-    const open = await Promise.all(Object.values(OPEN).map((folder) => storage.list(folder, { limit: 1 })));
+    const open = await Promise.all(Object.values(UNFINISHED).map((folder) => storage.list(folder, { limit: 1 })));
     if (open.flat().length > 0) await (await wallet()).catchUp();
     if (clock.now() < nutzapsDue) return;
     nutzapsDue = clock.now() + NUTZAP_ROUND_MS;
@@ -30,11 +30,11 @@ export function startChores(host: Host, wallet: () => Promise<Wallet>): () => vo
   async function round(): Promise<void> {
     try {
       if (host.isActive() && host.settings().mints.length > 0) await work();
-      lastTrouble = "";
+      lastWarning = "";
     } catch (error) {
-      const trouble = error instanceof DidactylError ? error.message : "The wallet could not catch up. It will retry.";
-      if (trouble !== lastTrouble && !stopped) host.warn("wallet", trouble);
-      lastTrouble = trouble;
+      const message = error instanceof DidactylError ? error.message : "The wallet could not catch up. It will retry.";
+      if (message !== lastWarning && !stopped) host.warn("wallet", message);
+      lastWarning = message;
     }
     if (!stopped) timer.set(ROUND_MS, round);
   }

@@ -1,13 +1,13 @@
 import type { Host, Written } from "@didactyl/nostr";
-import { failuresIn } from "../shared/reports.ts";
+import { failuresIn } from "./reports.ts";
 
-export interface Kept {
+export interface SaveOutcome {
   relays_published?: number;
   queued?: string;
 }
 
 /** What became of a write. It is on disk in any case, and the outbox keeps offering it to the relays. */
-export function keptOf(host: Host, written: Written | undefined): Kept {
+export function saveOutcome(host: Host, written: Written | undefined): SaveOutcome {
   if (!written?.changed) return {};
   if (written.answered.length > 0) return { relays_published: written.answered.length };
   const why = written.failed.length > 0 ? ` (${failuresIn(host, written)})` : "";

@@ -2,7 +2,7 @@ import type { CallContext } from "@didactyl/core";
 import { byteLength } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, randomBytes, utf8ToBytes } from "@noble/hashes/utils.js";
-import { countFitting, jsonSize } from "../shared/fit.ts";
+import { countFitting, jsonSize } from "./fit.ts";
 
 const ID_BYTES = 6;
 /** Room in a result for `success`, the notice on foreign text and the counts. */

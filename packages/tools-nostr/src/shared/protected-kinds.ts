@@ -1,7 +1,7 @@
 import { RECORD } from "@didactyl/nostr";
 import { FOLLOWS, PROFILE, RELAY_LIST, SKILL_KINDS, WALLET_KINDS } from "./kinds.ts";
 
-const KEEPERS: [kinds: number[], instead: string][] = [
+const PROTECTED: [kinds: number[], instead: string][] = [
   [[PROFILE], "is your profile. Use nostr_profile."],
   [[FOLLOWS], "is your follow list. Use nostr_follow."],
   [[RELAY_LIST, 10050], "lists your relays. The admin changes them with /relays."],
@@ -12,9 +12,9 @@ const KEEPERS: [kinds: number[], instead: string][] = [
 ];
 
 /** The kinds that hold the agent's state, which the tools for any kind leave alone. */
-export const KEPT_KINDS = KEEPERS.flatMap(([kinds]) => kinds);
+export const PROTECTED_KINDS = PROTECTED.flatMap(([kinds]) => kinds);
 
 /** For one of those kinds, what it holds and what changes it, to follow the words "kind N". */
-export function keeperOf(kind: number): string | undefined {
-  return KEEPERS.find(([kinds]) => kinds.includes(kind))?.[1];
+export function whyProtected(kind: number): string | undefined {
+  return PROTECTED.find(([kinds]) => kinds.includes(kind))?.[1];
 }

@@ -1,7 +1,7 @@
 import { type Host, identifierOf, RECORD } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { messageOf } from "@didactyl/util";
-import { type Block, type Entry, HEAD, parseBlocks, SPILL_PREFIX } from "./format.ts";
+import { ARCHIVE_PREFIX, type Block, type Entry, HEAD, parseBlocks } from "./format.ts";
 
 export interface Contents {
   /** The blocks of each record that could be read, the newest record first. */
@@ -11,25 +11,25 @@ export interface Contents {
 }
 
 /** The records that make up the memory. Each version is decrypted and parsed once. */
-export interface Shelf {
+export interface MemoryStore {
   /** The head and the spill records in the mirror, newest first. */
-  held(): NostrEvent[];
-  open(event: NostrEvent): Promise<Block[]>;
+  local(): NostrEvent[];
+  blocksOf(event: NostrEvent): Promise<Block[]>;
   /** Everything, from the relays where the mirror may be behind. Rejects if nothing can be read. */
   load(): Promise<Contents>;
 }
 
-export function openShelf(host: Host): Shelf {
+export function createMemoryStore(host: Host): MemoryStore {
   const parsed = new Map<string, { id: string; blocks: Promise<Block[]> }>();
 
-  function held(): NostrEvent[] {
+  function local(): NostrEvent[] {
     const head = host.store.peek({ kind: RECORD, d: HEAD });
-    const spills = host.store.list(RECORD).filter((event) => identifierOf(event).startsWith(SPILL_PREFIX));
-    spills.sort((a, b) => (identifierOf(a) < identifierOf(b) ? 1 : -1));
-    return head ? [head, ...spills] : spills;
+    const archives = host.store.list(RECORD).filter((event) => identifierOf(event).startsWith(ARCHIVE_PREFIX));
+    archives.sort((a, b) => (identifierOf(a) < identifierOf(b) ? 1 : -1));
+    return head ? [head, ...archives] : archives;
   }
 
-  function open(event: NostrEvent): Promise<Block[]> {
+  function blocksOf(event: NostrEvent): Promise<Block[]> {
     const name = identifierOf(event);
     const known = parsed.get(name);
     if (known?.id === event.id) return known.blocks;
@@ -45,12 +45,12 @@ export function openShelf(host: Host): Shelf {
     const problems: string[] = [];
     await host.store.read({ kind: RECORD, d: HEAD });
     // Grows as it is walked, by the records that are pointed at and not in the mirror.
-    const names = new Set(held().map(identifierOf));
+    const names = new Set(local().map(identifierOf));
     for (const d of names) {
       try {
         const event = host.store.peek({ kind: RECORD, d }) ?? (await host.store.read({ kind: RECORD, d }));
         if (!event) problems.push(`No relay has the record "${d}", which held older entries.`);
-        else records.set(d, await open(event));
+        else records.set(d, await blocksOf(event));
         for (const { older } of records.get(d) ?? []) if (older) names.add(older);
       } catch (error) {
         if (names.size === 1) throw error;
@@ -60,7 +60,7 @@ export function openShelf(host: Host): Shelf {
     return { records, problems };
   }
 
-  return { held, open, load };
+  return { local, blocksOf, load };
 }
 
 /** Newest first. An entry that a spill has copied, and the head still holds, counts once. */

@@ -1,6 +1,6 @@
 import type { Action, CallContext } from "@didactyl/core";
 import { DidactylError } from "@didactyl/util";
-import { isForeign } from "./marks.ts";
+import { isForeign } from "./stored-items.ts";
 
 export interface OverwriteGuard {
   /** Destroying what the admin stored is a `control`, which asks once the run has read foreign text. */
@@ -9,7 +9,7 @@ export interface OverwriteGuard {
   recheck(input: object, call: CallContext, destroys: boolean): void;
 }
 
-export function overwriteGuard(detail: string): OverwriteGuard {
+export function createOverwriteGuard(detail: string): OverwriteGuard {
   const judgedHarmless = new WeakSet<object>();
   return {
     judge(input, destroys) {
