@@ -4,7 +4,13 @@ import type { Tool } from "./tool.ts";
 
 const MAX_ARGUMENT_CHARACTERS = 1_000_000;
 
-/** Checks a call's JSON arguments. Throws a message that tells the model what to change. */
+/**
+ * Parses and checks a call's JSON arguments, and repairs common slips. Throws `bad_arguments` with a message that tells
+ * the model what to change.
+ *
+ * @example
+ * parseArguments(add, '{"a": 1, "b": "2"}'); // { a: 1, b: 2 }
+ */
 export function parseArguments<Input>(tool: Tool<Input>, json: string): Input {
   const value = readJson(json);
   let result = tool.input.safeParse(value);
@@ -34,7 +40,10 @@ function readJson(json: string): unknown {
   }
 }
 
-/** Mends what models often do: null for "left out", and a number, list or object wrapped in a string. */
+/**
+ * Repairs in place a value that zod complained of, and says whether it changed anything. Models often write null
+ * for a field that they mean to leave out, a number where text belongs, or JSON inside a string.
+ */
 function repair(root: unknown, { path, code }: z.core.$ZodIssue): boolean {
   const key = path.at(-1);
   const parent = path.slice(0, -1).reduce((at, step) => (isObject(at) ? at[step] : undefined), root);

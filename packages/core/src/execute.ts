@@ -21,22 +21,48 @@ export interface ToolResult {
   labels: Label[];
 }
 
+/** What `execute` needs from the run that makes the call. */
 export interface Execution extends Omit<CallContext, "reads"> {
   clock: Clock;
   /** Takes secrets out of a result. Runs before the cap, which could otherwise cut one in half. */
   redact(text: string): string;
 }
 
-/** The result of a call that did not run. It reads nothing, so it adds no label. */
+/**
+ * The result of a call that did not run. It read nothing, so it has no labels.
+ *
+ * @example
+ * if (decision.verdict === "refuse") return refusal(decision.reason);
+ */
 export function refusal(error: string): ToolResult {
   return { content: JSON.stringify({ success: false, error }), success: false, labels: [] };
 }
 
+/**
+ * What a call would do, for the gate to judge. Rejects if the tool's `effect` function refuses the arguments.
+ *
+ * @example
+ * const decision = decide(tool, await actionOf(tool, input), context);
+ */
 export async function actionOf<Input>(tool: Tool<Input>, input: Input): Promise<Action> {
   return typeof tool.effect === "function" ? tool.effect(input) : { effect: tool.effect };
 }
 
-/** Runs a call that the gate allowed. A throw or a timeout becomes a result; it rejects only when `signal` fires. */
+/**
+ * Runs a call that the gate allowed. An error or a timeout becomes a failed result; the promise rejects only when
+ * `signal` fires.
+ *
+ * @example
+ * const { success, content } = await execute(tool, input, {
+ *   run: "run-1",
+ *   signal,
+ *   labels: [],
+ *   maxOutputBytes: 16_000,
+ *   once: async (_name, produce) => produce(),
+ *   clock: systemClock,
+ *   redact: (text) => text.replaceAll(apiKey, "[redacted]"),
+ * });
+ */
 export async function execute<Input>(tool: Tool<Input>, input: Input, execution: Execution): Promise<ToolResult> {
   const { clock, redact, signal, ...context } = execution;
   signal.throwIfAborted();
@@ -53,6 +79,7 @@ export async function execute<Input>(tool: Tool<Input>, input: Input, execution:
   };
   const finish = (success: boolean, fields: object): ToolResult => {
     const head = { success, ...(labels.includes("foreign") && { untrusted: FOREIGN_NOTICE }) };
+    // `head` is spread twice so that its fields come first, and so that the tool's fields cannot replace them.
     const json = escapeContext(redact(JSON.stringify({ ...head, ...fields, ...head })), "\\u003c");
     return { content: capped(json, head, context.maxOutputBytes), success, labels };
   };
@@ -70,6 +97,7 @@ export async function execute<Input>(tool: Tool<Input>, input: Input, execution:
   }
 }
 
+/** The JSON as it is if it fits, or else valid JSON that holds as much of its start as fits. */
 function capped(json: string, head: object, maxBytes: number): string {
   // A UTF-16 code unit takes at most 3 bytes, so a short result need not be measured.
   if (json.length * 3 <= maxBytes || byteLength(json) <= maxBytes) return json;

@@ -1,3 +1,14 @@
+// The gate decides whether a tool call runs, waits for the admin's approval, or is refused. It is the defence against
+// prompt injection, so it never reads what the model says. It looks at three things:
+//
+// - who the run acts for: the admin, a contact, or nobody who is present (`unattended`);
+// - what the run has read: `foreign` text, which may hold an attacker's instructions, and `private` data;
+// - what the call would do: its effect, the addresses that it reaches, its recipients and its cost.
+//
+// Contacts may only read what is public, and an unattended run may use only the tools that its skills grant. Once a run
+// has read foreign text, it must ask before it changes the agent, spends, or reaches an address that it made up. It
+// must also ask before it sends, with the exceptions in `decide`.
+
 import { type Action, type Label, readsOf, type Tool } from "./tool.ts";
 
 /** Who a run acts for, and what it has read. */
@@ -5,13 +16,16 @@ export interface GateContext {
   /** `unattended` is a schedule, a subscription, a webhook, a chain or a peer agent. */
   origin: "admin" | "unattended" | "contact";
   labels: readonly Label[];
-  /** The tools that the run's skills allow. Left out, an unattended run has none and others are not narrowed. */
+  /**
+   * The tools that the run's skills allow. If it is left out, an unattended run may use no tool, and other runs are not
+   * restricted by it.
+   */
   grant?: readonly string[];
   /** The admin typed this very call as a slash command. */
   typed?: boolean;
   /** `send` tools that the admin allowed for the rest of the thread. */
   allowed?: readonly string[];
-  /** What is left of today's spending cap. */
+  /** The sats that are left of today's spending cap. */
   satsLeft: number;
   /** Whether this exact URL was in the run's input or in a result. */
   wasGiven(url: string): boolean;
@@ -22,6 +36,7 @@ export interface GateContext {
 /** @deprecated Use `GateContext`. */
 export type Standing = GateContext;
 
+/** `reason` goes into the question to the admin (`ask`) or into the error for the model (`refuse`). */
 export type Decision = { verdict: "run" } | { verdict: "ask" | "refuse"; reason: string };
 
 /** The part of a tool that the gate looks at. */
@@ -31,7 +46,19 @@ const RUN: Decision = { verdict: "run" };
 const READ_FOREIGN = "this run has read text written by others";
 const ask = (reason: string): Decision => ({ verdict: "ask", reason });
 
-/** The one place that says whether a call runs. Pure: it sees neither the model's text nor the world. */
+/**
+ * The one place that says whether a call runs. It is a pure function of its arguments.
+ *
+ * @example
+ * const decision = decide(tool, await actionOf(tool, input), {
+ *   origin: "admin",
+ *   labels: ["foreign"],
+ *   satsLeft: 0,
+ *   wasGiven: (url) => message.includes(url),
+ *   isExpected: (key) => key === admin,
+ * });
+ * if (decision.verdict === "ask") console.log(`Approval needed: ${decision.reason}.`);
+ */
 export function decide(tool: GatedTool, action: Action, context: GateContext): Decision {
   if (context.typed && context.origin === "admin") return RUN;
   const closed = whyClosed(tool, context, action);
@@ -64,7 +91,13 @@ export function decide(tool: GatedTool, action: Action, context: GateContext): D
   }
 }
 
-/** Why a run may not use a tool at all. Without an action it judges the tool as a whole, to choose what to offer. */
+/**
+ * Why a run may not use a tool even with approval, or undefined if it may. Without an `action` it judges the tool as a
+ * whole, which is how the tools to offer to the model are chosen.
+ *
+ * @example
+ * const offered = tools.filter((tool) => !whyClosed(tool, { origin: "contact" }));
+ */
 export function whyClosed(
   tool: GatedTool,
   { origin, grant }: Pick<GateContext, "origin" | "grant">,

@@ -9,6 +9,14 @@ export interface Registry {
   add(tools: Tool[]): void;
 }
 
+/**
+ * An empty set of tools, in which every name and alias is unique.
+ *
+ * @example
+ * const registry = createToolRegistry();
+ * registry.add([httpFetchTool(fetch)]);
+ * const tool = registry.find("local_http_fetch");
+ */
 export function createToolRegistry(): Registry {
   const tools: Tool[] = [];
   const byName = new Map<string, Tool>();

@@ -3,6 +3,16 @@ import * as z from "zod";
 import type { ToolSpec } from "./model.ts";
 
 export const EFFECTS = ["none", "fetch", "store", "send", "control", "spend"] as const;
+/**
+ * What a call does, as far as the gate is concerned.
+ *
+ * - `none`: only reads.
+ * - `fetch`: reads from an address that the model may have chosen.
+ * - `store`: writes to the agent's own private state, such as its memory.
+ * - `send`: publishes something, or sends someone a message.
+ * - `control`: changes how the agent behaves, or destroys something.
+ * - `spend`: pays money.
+ */
 export type Effect = (typeof EFFECTS)[number];
 
 /** `foreign`: text by anyone but the admin or the agent. `private`: memory, DMs, files and the like. */
@@ -25,12 +35,13 @@ export interface Action {
   recipients?: string[];
   /** For `spend`: the most that it can cost, fees included. */
   sats?: number;
-  /** A reason to ask the admin whatever the run has read. */
+  /** If set, the admin is always asked first, and is given this as the reason. */
   confirm?: string;
   /** A fact for the approval question that the arguments do not show. */
   detail?: string;
 }
 
+/** What a tool's `run` is handed besides its arguments. */
 export interface CallContext {
   /** The id of the run that makes the call. */
   run: string;
@@ -40,9 +51,12 @@ export interface CallContext {
   labels: readonly Label[];
   /** Results longer than this many bytes are cut, so a tool that can choose what to drop should. */
   maxOutputBytes: number;
-  /** States what this result holds, in place of the tool's declared `reads`. */
+  /** Sets the labels of this call's result, in place of the tool's declared `reads`. The last call counts. */
   reads(labels: Label[]): void;
-  /** Runs `produce` and records its JSON value. If the call is resumed after a crash, gives the record instead. */
+  /**
+   * Runs `produce` and records its JSON value under `name`. If the call is resumed after a crash, it returns the
+   * recorded value instead, so that for example a second event is not signed.
+   */
   once<Value>(name: string, produce: () => Value | Promise<Value>): Promise<Value>;
 }
 
@@ -51,9 +65,9 @@ export interface Tool<Input = unknown> {
   description: string;
   /** An object schema. It gives the arguments their type, their check and their JSON Schema. */
   input: z.ZodType<Input>;
-  /** A function may throw, which refuses the call with its message. */
+  /** What a call does. Give a function if that depends on the arguments; if it throws, the call is refused. */
   effect: Effect | { of(input: Input): Action | Promise<Action> }["of"];
-  /** With a function as `effect`: some calls only read, so it is offered to contacts. */
+  /** For a tool whose `effect` is a function: some of its calls only read, so contacts may be offered it. */
   oftenReadOnly?: boolean;
   /** What the result may hold. A tool that leaves this out gets both labels. */
   reads?: Label[];
@@ -76,7 +90,19 @@ export interface Tool<Input = unknown> {
 
 const NAME = /^[a-zA-Z0-9_-]{1,64}$/;
 
-/** Checks a tool and infers the type of its arguments. */
+/**
+ * Checks a tool's definition, and infers the type of its arguments from `input`. Throws `bad_tool` if it is malformed.
+ *
+ * @example
+ * const add = defineTool({
+ *   name: "add",
+ *   description: "Add two numbers.",
+ *   input: z.object({ a: z.number(), b: z.number() }),
+ *   effect: "none",
+ *   reads: [],
+ *   run: ({ a, b }) => ({ sum: a + b }),
+ * });
+ */
 export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
   if (!NAME.test(tool.name)) {
     throw new DidactylError("bad_tool", `"${tool.name}" is no tool name. Use up to 64 letters, digits, _ and -.`);
@@ -92,7 +118,12 @@ export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
 
 const specs = new WeakMap<Tool, ToolSpec>();
 
-/** How the model sees a tool. */
+/**
+ * A tool as the model sees it: its name, its description and the JSON Schema of its arguments.
+ *
+ * @example
+ * const specs = registry.all().map(specOf);
+ */
 export function specOf(tool: Tool): ToolSpec {
   const spec = specs.get(tool) ?? {
     name: tool.name,
@@ -119,6 +150,7 @@ function jsonSchemaOf(tool: Tool): Record<string, unknown> {
   }
 }
 
+/** The labels that a tool's result may carry. A tool that does not say is assumed to return both. */
 export function readsOf(tool: Pick<Tool, "reads">): Label[] {
   return tool.reads ?? ["foreign", "private"];
 }
@@ -139,9 +171,9 @@ export interface ToolSet {
   /** Private text for the admin's prompt, such as the newest memories. It is never foreign. */
   prompt?(): Promise<string>;
   /**
-   * Whether nothing in a text that `prompt` gave earlier has been withdrawn. While that is so, a thread keeps the
-   * text that it began with, which providers cache, and new lines come with the next message. Without this
-   * function, every change rewrites the system text.
+   * Whether a text that `prompt` returned earlier is still true, even if it is no longer complete. While it is, a
+   * thread keeps that text in its system prompt, which providers cache, and new lines are added to the next message.
+   * Without this function, every change rewrites the system prompt.
    */
   promptHolds?(text: string): Promise<boolean>;
   /**
@@ -149,7 +181,7 @@ export interface ToolSet {
    * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.
    */
   attachments?(message: { text: string; file?: string[][] }, signal: AbortSignal): Promise<Attached | undefined>;
-  /** Is handed a function that adds tools found after the start. That function throws if a name is taken. */
+  /** For tools that are discovered after the start: the pack calls `add` with them, which throws if a name is taken. */
   later?(add: (tools: Tool[]) => void): void;
   /** The rest of the pack, whose code loads only when a run, a command or a skill's grant first needs a tool. */
   onDemand?(): Promise<ToolSet>;

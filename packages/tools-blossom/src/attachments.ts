@@ -1,3 +1,6 @@
+// Reads the files that come with a message from the admin: an encrypted kind 15 file (see cipher.ts), or plain links to
+// images and text. What the model can take is added to the message, and the rest is saved in the workspace.
+
 import type { Attached } from "@didactyl/core";
 import { DidactylError, messageOf } from "@didactyl/util";
 import { base64 } from "@scure/base";
@@ -13,13 +16,14 @@ const MAX_IMAGE_BYTES = 5_000_000;
 const MAX_TEXT_BYTES = 32_000;
 const MAX_LINKS = 4;
 const MAX_FALLBACKS = 4;
-/** The admin's conversation waits meanwhile. */
+/** The time limit for reading an attachment. The admin's conversation is held up until it is read. */
 const MAX_WAIT_MS = 3 * 60_000;
 /** The formats that vision models take. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 interface Received {
   bytes: Bytes;
+  /** The MIME type that the sender or the server gave. */
   claimed?: string;
   /** Absent if it came encrypted. */
   url?: string;
@@ -50,7 +54,7 @@ async function toAttached(
     if (isImage) notes.push(`It is not shown, being over ${MAX_IMAGE_BYTES} bytes.`);
     else notes.push(text === undefined ? "It cannot be shown." : `Only the first ${MAX_TEXT_BYTES} bytes follow.`);
   }
-  // The tools can get at a link again, but not at a file whose key was in the message.
+  // An encrypted file is always saved. The tools can fetch a link again, but they never see a file's key.
   if (!isWhole || !url) notes.push(await save(context, bytes, extension, signal));
   return {
     text: [notes.join(" "), ...(text === undefined ? [] : [text])].join("\n"),
@@ -77,7 +81,7 @@ async function orNote<Result>(
   }
 }
 
-/** A kind 15 message (NIP-17). */
+/** Fetches, checks and decrypts the file of a kind 15 message (NIP-17). */
 export function readFileMessage(
   context: PackContext,
   url: string,
@@ -115,6 +119,7 @@ async function readLink(context: PackContext, url: string, signal: AbortSignal):
   const { host, maxBytes } = context;
   const sha256 = hashIn(new URL(url));
   const candidates = candidateUrls([url], sha256, ownServers(host)).slice(1);
+  /** Looks for the same blob on our own servers. */
   const copy = (): Promise<Received | undefined> =>
     retrieve(host, { candidates, sha256, maxBytes }, signal).catch(() => undefined);
   const options = { url, method: "GET", maxBytes, wants: isFile, scope: readScope(host, url, sha256) } as const;

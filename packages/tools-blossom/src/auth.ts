@@ -1,18 +1,23 @@
+// Blossom authorization (BUD-11). A request carries a signed kind 24242 event, in base64, in its `Authorization`
+// header. The event is never published. Ours names one verb, one server and, where there is one, one blob, and expires
+// in five minutes, so a server can do little else with it.
+
 import type { Host } from "@didactyl/nostr";
 import { seconds } from "@didactyl/util";
 import { base64, utf8 } from "@scure/base";
 
 const AUTHORIZATION = 24242;
 const LIFE_SECONDS = 300;
-/** A token must be dated in the past, by the server's clock. */
+/** A token must be dated in the past, and the server's clock may be behind ours. */
 const BACKDATE_SECONDS = 30;
 
+/** What a token allows. */
 export interface AuthScope {
   verb: "get" | "upload" | "list" | "delete";
   sha256?: string;
 }
 
-/** An `Authorization` header for one action on one server (BUD-11). Signing it twice does no more than once. */
+/** An `Authorization` header for one action on one server. Signing another after a crash is harmless. */
 export async function authorize(
   host: Host,
   url: URL,

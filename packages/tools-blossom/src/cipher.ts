@@ -1,11 +1,15 @@
+// Encrypted attachments (NIP-17, kind 15). The file is encrypted with AES-GCM under a new key, and the ciphertext is
+// stored on Blossom servers. The DM's text is its URL. The DM's tags hold the key, the nonce, and the SHA-256 of the
+// file after encryption (`x`) and before it (`ox`).
+
 import { DidactylError } from "@didactyl/util";
 import { base64, hex } from "@scure/base";
 import type { Bytes } from "./content.ts";
 
-/** What AES-GCM adds to a file. */
+/** The length of the authentication tag that AES-GCM appends to a file. */
 export const TAG_BYTES = 16;
 
-/** As in the tags of a kind 15 message. */
+/** A file's key and nonce, as text for the tags of a kind 15 message. */
 export interface Secret {
   key: string;
   nonce: string;
@@ -16,7 +20,7 @@ export function newSecret(): Secret {
   return { key: random(32), nonce: random(12) };
 }
 
-/** NIP-17 names no encoding. At these lengths, hex and base64 cannot be taken for each other. */
+/** Reads hex or base64, since NIP-17 names no encoding. At these lengths one cannot be mistaken for the other. */
 function decode(name: string, text: string, lengths: number[]): Bytes {
   const isHex = /^[\da-f]+$/i.test(text) && lengths.includes(text.length / 2);
   const isBase64 = /^([a-z\d+/]{4})*([a-z\d+/]{2}==|[a-z\d+/]{3}=)?$/i.test(text);

@@ -12,7 +12,7 @@ export async function sha256Of(bytes: Bytes): Promise<string> {
   return hex.encode(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)));
 }
 
-/** The text in the first `limit` bytes, or undefined if they are not UTF-8 or, with its mark, UTF-16. */
+/** The text in the first `limit` bytes. Undefined unless they are UTF-8, or UTF-16 with a byte order mark. */
 export function textOf(bytes: Bytes, limit: number): string | undefined {
   const mark = hex.encode(bytes.subarray(0, 2));
   const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
@@ -33,7 +33,9 @@ export interface FileType {
 
 export const extensionOf = (type: string): string | undefined => mime.getExtension(type) || undefined;
 
-/** A sender's word for a type, if it is a registered one. Anything else could carry words of theirs. */
+/**
+ * The claimed MIME type, if it is a registered one. Any other is dropped, because it could be arbitrary foreign text.
+ */
 export function knownType(claimed: string | null | undefined): string | undefined {
   const type = claimed?.split(";")[0]?.trim().toLowerCase();
   return type && extensionOf(type) ? type : undefined;
@@ -41,10 +43,11 @@ export function knownType(claimed: string | null | undefined): string | undefine
 
 export const typeOfName = (name: string): string | undefined => mime.getType(name) ?? undefined;
 
-/** Goes by the bytes. `claimed` only says what sort of text a text is. */
+/** Tells a file's type from its bytes. `claimed` is used only to choose between kinds of text, such as CSV and JSON. */
 export async function detectType(bytes: Bytes, claimed?: string): Promise<FileType> {
   const sniffed = await fileTypeFromBuffer(bytes).catch(() => undefined);
-  // Some signatures are two letters that a text may begin with, and a PDF may be all ASCII.
+  // Being valid text counts for more than a file signature, since some signatures are just two letters. PDF is the
+  // exception, since one may be all ASCII.
   if (sniffed?.ext === "pdf" || textOf(bytes, 8192) === undefined) {
     return { type: sniffed?.mime ?? OCTET_STREAM, extension: sniffed?.ext ?? "bin", isText: false };
   }

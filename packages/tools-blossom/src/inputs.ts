@@ -38,7 +38,7 @@ export interface Reference {
   url?: string;
 }
 
-/** BUD-03: the last 64 hex digits in the path. */
+/** The blob's hash in a URL: the last run of 64 hex digits in its path (BUD-03). */
 export function hashIn(url: URL): string | undefined {
   return url.pathname
     .toLowerCase()
@@ -46,6 +46,7 @@ export function hashIn(url: URL): string | undefined {
     ?.at(-1);
 }
 
+/** An http or https URL without a user name or password, or else undefined. */
 export function webUrl(text: string): URL | undefined {
   const url = /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
   return url?.username || url?.password ? undefined : url;

@@ -57,7 +57,7 @@ export async function remove(
   return { sha256, deleted_from: where(true), not_on: where(false), failed };
 }
 
-/** One page from each server. A cursor belongs to the list that gave it. */
+/** Lists one page of blobs from each server. A cursor means something only to the server that it came from. */
 export async function list(
   { host }: PackContext,
   input: z.infer<typeof listInput>,

@@ -15,7 +15,9 @@ export function allFailed(summary: string, failed: Failure[]): DidactylError {
   return new DidactylError("blossom_failed", [summary, ...reasons].join(" "));
 }
 
-/** Works on every address at once, and keeps their order. Throws `summary` with the reasons if none succeeds. */
+/**
+ * Runs `work` on all URLs at once, and keeps their order. If none succeeds, throws `summary` with each one's reason.
+ */
 export async function tryEach<Value>(
   urls: string[],
   summary: string,

@@ -1,3 +1,7 @@
+// Blossom stores files ("blobs") on HTTP servers, each under its SHA-256, so any copy can be checked and any server can
+// stand in for another. BUD-01 covers fetching, BUD-02 uploading, BUD-03 a user's list of servers (kind 10063), and
+// BUD-11 authorization (auth.ts). Files that are sent privately are encrypted first (cipher.ts).
+
 import { type Action, defineTool, type Tool, type ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { DidactylError } from "@didactyl/util";
@@ -20,7 +24,10 @@ const COMMON = { group: "blossom", resumable: true, timeoutMs: 15 * 60_000 };
 /** Most runs move no file, so the code that does is loaded on first use. */
 const load = () => import("./lazy.ts");
 
-/** The addresses in a call, as the model wrote them. A hash or a server of ours sends nothing to anyone new. */
+/**
+ * The addresses in a call that the gate must check, as the model wrote them. A bare hash, or one of our own servers, is
+ * not among them, because using it tells nothing to anyone new.
+ */
 function reachedBy(host: Host, { blob, server }: { blob?: string; server?: string }): string[] {
   const reaches = blob && parseReference(blob).url ? [blob] : [];
   return server && !ownServers(host).includes(parseServer(server)) ? [...reaches, server] : reaches;
@@ -28,8 +35,9 @@ function reachedBy(host: Host, { blob, server }: { blob?: string; server?: strin
 
 function uploadAction(host: Host, input: z.infer<typeof uploadInput>): Action {
   const recipient = input.to && parsePerson(host, input.to);
-  // The gate knows only what a run has read so far, and this call reads a private file as it sends it. As `control`
-  // it asks once anything foreign was read, which is what `send` does for a run that has read the file.
+  // This call reads a private file and sends it in one step, so the gate never sees the run as having read private
+  // data. Calling it `control` makes the gate ask whenever the run has read foreign text, as it would for a `send`
+  // after the file had been read.
   const disclosesFile = input.file && !(recipient && host.isAdmin(recipient));
   return {
     effect: disclosesFile ? "control" : "send",
@@ -93,7 +101,18 @@ function toolsOf(context: PackContext): Tool[] {
   ];
 }
 
-/** The Blossom tools, and the reader of the admin's attachments. Pass the result to `createAgent` among its `tools`. */
+/**
+ * The tools that upload, download, list and delete files on Blossom servers, and the reader of the files that the admin
+ * attaches to a DM.
+ *
+ * @example
+ * const agent = createAgent({
+ *   signer,
+ *   transport,
+ *   tools: [blossomTools({ maxBytes: 20_000_000 })],
+ *   settings: { blossom: { servers: ["https://blossom.example"] } },
+ * });
+ */
 export function blossomTools({ workspace, maxBytes = 100_000_000 }: BlossomOptions = {}): (host: Host) => ToolSet {
   if (!Number.isSafeInteger(maxBytes) || maxBytes < 1) {
     throw new DidactylError("bad_option", "Give maxBytes as a whole number of bytes, 1 or more.");

@@ -4,12 +4,17 @@ import { type AuthScope, authorize } from "./auth.ts";
 import { type Bytes, tooLarge } from "./content.ts";
 
 const IDLE_TIMEOUT_MS = 20_000;
-/** An upload shows no progress, so it gets the time that it would take at 100 kB/s, up to this. */
+/**
+ * `fetch` reports no progress on an upload, so one is given the time that it would take at 100 kB/s, up to this limit.
+ */
 const MAX_UPLOAD_MS = 14 * 60_000;
 const SLOWEST_BYTES_PER_MS = 100;
 const MAX_JSON_BYTES = 4_000_000;
 
-/** Our own words for a refusal. A server's words are withheld, so that a failed call reads nothing foreign. */
+/**
+ * Our own words for each refusal. The server's are dropped, so that a failed call does not count as reading foreign
+ * text.
+ */
 const STATUS_MESSAGES: Record<number, string> = {
   401: "It does not accept our authorization",
   402: "It wants payment",
@@ -25,11 +30,11 @@ export interface HttpRequest {
   method: "GET" | "HEAD" | "PUT" | "DELETE";
   headers?: Record<string, string>;
   body?: Bytes;
-  /** Signed at once for a write, and for a read only if the server asks. */
+  /** What to authorize. A write always carries a token. A read carries one only after the server has answered 401. */
   scope?: AuthScope;
-  /** How much of the answer to take. Without it the body is not read. */
+  /** The largest body to accept. If it is left out, the body is not read. */
   maxBytes?: number;
-  /** A further reason to read the body or leave it. */
+  /** Decides from the headers whether to read the body. */
   wants?(headers: Headers): boolean;
 }
 
@@ -88,7 +93,8 @@ async function attempt(
   } catch (error) {
     signal.throwIfAborted();
     if (controller.signal.aborted) throw new DidactylError("silent", "It stopped answering.");
-    // The network's own errors can quote a certificate, and the guard's the target of a redirect.
+    // Errors can hold foreign text: a network error may quote a certificate, and the error for a private address may
+    // quote the target of a redirect. Both are replaced.
     if (!(error instanceof DidactylError)) throw new DidactylError("unreachable", "It could not be reached.");
     if (error.code !== "private_address" || error.message.startsWith(`${new URL(url).host} `)) throw error;
     throw new DidactylError(error.code, "It leads to a private address.");

@@ -13,7 +13,7 @@ export interface Retrieved {
   claimed?: string;
 }
 
-/** The given URLs, then the blob's place on each server that they do not already cover. */
+/** Where to look for a blob: the given URLs, then its URL on each server that is not already among them. */
 export function candidateUrls(urls: string[], sha256: string | undefined, servers: string[]): string[] {
   const candidates = sha256 ? servers.map((server) => `${server}/${sha256}`) : [];
   const uncovered = candidates.filter((candidate) => !urls.some((url) => url.startsWith(candidate)));
@@ -26,7 +26,7 @@ export async function urlsForCall(host: Host, { url, sha256 }: Reference, named?
   return candidateUrls(url ? [url] : [], sha256, [...first, ...ownServers(host)]);
 }
 
-/** Only our own servers and one that the call names are told who is asking. */
+/** The authorization for a read. A token reveals our key, so only our servers and one that the call names get one. */
 export function readScope(host: Host, url: string, sha256: string | undefined, named?: string): HttpRequest["grant"] {
   const mayKnow = [...ownServers(host), named && parseServer(named)].includes(new URL(url).origin);
   return mayKnow && sha256 ? { verb: "get", sha256 } : undefined;
@@ -39,7 +39,7 @@ interface Wanted {
   server?: string;
 }
 
-/** The first copy that has the right hash. */
+/** Tries the candidates in order, and returns the first copy that has the right hash. */
 export async function retrieve(host: Host, wanted: Wanted, signal: AbortSignal): Promise<Retrieved> {
   const { candidates, sha256, maxBytes, server } = wanted;
   const failed: Failure[] = [];

@@ -100,7 +100,8 @@ async function storeEncrypted(
   call: CallContext,
 ): Promise<Composed & { stored: Stored }> {
   const original = await sha256Of(bytes);
-  // A resumed call stores the same blob again. A file that changed meanwhile gets a new key: GCM must not reuse one.
+  // A resumed call reuses the key, and so stores the same blob. The key is recorded under the file's hash, so a file
+  // that changed meanwhile gets a new one: AES-GCM is broken by using one key and nonce for two contents.
   const secret = await call.once(`secret ${original}`, newSecret);
   const encrypted = await (await createFileCipher(secret)).encrypt(bytes);
   const stored = await store(host, servers, { bytes: encrypted, type: OCTET_STREAM, extension: "bin" }, call.signal);

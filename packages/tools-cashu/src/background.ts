@@ -8,7 +8,10 @@ const ROUND_MS = 30_000;
 const NUTZAP_ROUND_MS = 10 * 60_000;
 const NUTZAP_LOOK_BACK = 30 * DAY;
 
-/** Finishes what no call is waiting for. It loads the wallet only if there is work. Returns a function that stops it. */
+/**
+ * Starts a timer that finishes interrupted operations, collects paid invoices and redeems nutzaps. The wallet's code is
+ * loaded only if there is such work. Returns a function that stops the timer.
+ */
 export function startBackgroundWork(host: Host, wallet: () => Promise<Wallet>): () => void {
   const { clock } = host;
   const storage = host.storage(STORAGE_NAME);

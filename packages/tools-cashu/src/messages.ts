@@ -1,7 +1,7 @@
 import type { Report } from "@didactyl/nostr";
 import { DidactylError } from "@didactyl/util";
 
-/** Only our own messages are shown. A library's may quote a proof, or text by a mint. */
+/** An error message that is safe to show. Only our own are: a library's may quote a proof, or text by a mint. */
 export function safeMessageOf(error: unknown): string {
   return error instanceof DidactylError ? error.message : "The wallet met data that it could not read or store.";
 }
@@ -9,6 +9,7 @@ export function safeMessageOf(error: unknown): string {
 /** A time in seconds, as ISO 8601. */
 export const dateOf = (time: number): string => new Date(time * 1000).toISOString();
 
+/** A warning for the model if any relay failed to answer a query, or else undefined. */
 export function relayCaveat({ answered, failed }: Report): string | undefined {
   if (answered.length > 0 && failed.length === 0) return undefined;
   const relays = failed.map(({ relay }) => relay).join(", ");

@@ -9,7 +9,19 @@ const NO_MINT =
   "The wallet is off, because no mint is set. The owner can add the URL of a Cashu mint that they trust to " +
   'wallet.mints in the settings: "wallet": { "mints": ["https://…"] }.';
 
-/** A NIP-60 Cashu wallet. Pass the result to `createAgent` among its `tools`. Its code loads on first use. */
+/**
+ * A Cashu wallet (NIP-60) that pays and receives by Lightning, by token and by nutzap (NIP-61). It is off until
+ * `wallet.mints` names a mint, and most of its code loads on first use.
+ *
+ * @example
+ * const agent = createAgent({
+ *   signer,
+ *   transport,
+ *   storage,
+ *   tools: [cashuTools()],
+ *   settings: { wallet: { mints: ["https://mint.example"] }, budget: { daily_sats: 100 } },
+ * });
+ */
 export function cashuTools(): (host: Host) => ToolSet {
   return (host) => {
     let loaded: Wallet | undefined;

@@ -1,3 +1,13 @@
+// The wallet holds Cashu ecash. A piece of ecash is a proof: a secret that a mint has blindly signed (NUT-00). Whoever
+// knows a proof can spend it.
+//
+// - `mint/` talks to mints.
+// - `state/` keeps the proofs (NIP-60), and the journal that lets an operation survive a crash.
+// - `actions/` is what the tools do.
+//
+// A payment takes two steps. It is first priced, which moves no money and tells the gate the most that it can cost. If
+// the gate or the admin allows that, `pay` makes it at no more than that price.
+
 import type { Action, CallContext } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { DidactylError, keyedQueue } from "@didactyl/util";
@@ -14,7 +24,7 @@ import { createWalletContext, newId } from "./state/context.ts";
 
 const PAID_LATE = "the same payment has just gone through, after its call had ended, and this would be a second one";
 
-/** One thing at a time. No result or error holds a proof, a key, or text by a mint or a payer. */
+/** Calls run one at a time. No result or error holds a proof, a key, or text written by a mint or a payer. */
 export interface Wallet {
   balance(): Promise<object>;
   history(input: Input<"history">): Promise<object>;
@@ -26,8 +36,9 @@ export interface Wallet {
   priceMelt(input: Input<"melt">): Promise<Action>;
   priceToken(input: Input<"sendToken">): Promise<Action>;
   priceNutzap(input: Input<"nutzap">): Promise<Action>;
-  /** Pays what this very `input` object was priced at, and no more. */
+  /** Makes the payment that was priced for this same `input` object, at no more than that price. */
   pay(input: object, call: CallContext): Promise<object>;
+  /** Finishes interrupted operations, and collects top-ups that have been paid. */
   catchUp(): Promise<object>;
 }
 
@@ -35,8 +46,12 @@ export function createWallet(host: Host): Wallet {
   const context = createWalletContext(host);
   const orders = createOrders(context);
   const queue = keyedQueue();
+  /** The priced payment for each input object, from the gate's check until `pay`. */
   const offers = new WeakMap<object, Offer>();
-  /** A price that was asked about stands while it is enough, so that a cheaper fee does not void the approval. */
+  /**
+   * The highest price quoted for each payment that has not been made yet. A payment is priced again when the admin
+   * approves it, and a different price would void the approval, so a price never goes down.
+   */
   const quoted = new QuickLRU<string, number>({ maxSize: 100 });
 
   function withLock<Value>(work: () => Promise<Value>): Promise<Value> {
@@ -45,7 +60,9 @@ export function createWallet(host: Host): Wallet {
     });
   }
 
-  /** A resumed call gets the id that it had before, and so finds its operation. */
+  /**
+   * Runs `work` with an operation id. A call that is resumed after a crash gets the same id, and so the same operation.
+   */
   async function withId(call: CallContext, work: (id: string) => Promise<object>): Promise<object> {
     const id = await call.once("operation", newId);
     return withLock(() => work(id));

@@ -10,7 +10,12 @@ const path = z
   .max(1024)
   .refine((text) => !text.includes("\0"), "must not hold a NUL");
 
-/** `local_file_read` and `local_file_write`, for any runtime that has a workspace. */
+/**
+ * The tools `local_file_read` and `local_file_write`, which can reach only what is in `workspace`.
+ *
+ * @example
+ * const agent = createAgent({ signer, transport, tools: [...fileTools(workspace)] });
+ */
 export function fileTools(workspace: Workspace): Tool[] {
   const read = defineTool({
     name: "local_file_read",
@@ -45,7 +50,8 @@ export function fileTools(workspace: Workspace): Tool[] {
 
 function listing({ names }: WorkspaceFolder, offset: number, maxOutputBytes: number): object {
   const rest = names.slice(offset);
-  // Measured as one text, with a separator that no name holds and that is longer in JSON than a list's.
+  // Counts the names that fit by measuring them as one text. NUL separates them, because no name holds one and because
+  // in JSON it takes more room than the `","` between the items of a list.
   const fitting = fitResult(`${rest.join("\0")}\0`, maxOutputBytes).split("\0").length - 1;
   const entries = rest.slice(0, Math.max(1, fitting));
   return { ...(entries.length < rest.length && { next_offset: offset + entries.length }), entries };
@@ -55,7 +61,7 @@ async function excerpt(file: WorkspaceFile, offset: number, maxOutputBytes: numb
   const { size } = file;
   if (offset > size) throw new DidactylError("bad_offset", `The file has only ${size} bytes. Use a smaller offset.`);
   const bytes = await file.read(offset, Math.min(size - offset, maxOutputBytes));
-  // An offset that the model chose itself may fall inside a character.
+  // An offset that the model chose itself may fall inside a character, so UTF-8 continuation bytes are skipped.
   let skipped = 0;
   while (offset > 0 && skipped < 3 && (bytes[skipped] ?? 0) >> 6 === 0b10) skipped++;
   const text = textOf(bytes.subarray(skipped), offset + bytes.length < size);
@@ -65,6 +71,7 @@ async function excerpt(file: WorkspaceFile, offset: number, maxOutputBytes: numb
   return { size, ...(end < size && { next_offset: end }), content: offset ? content : content.replace(/^\ufeff/, "") };
 }
 
+/** Undefined if the bytes are not UTF-8 text. If the file `continues`, a character cut off at the end is dropped. */
 function textOf(bytes: Uint8Array, continues: boolean): string | undefined {
   if (bytes.includes(0)) return undefined;
   try {

@@ -4,7 +4,7 @@ import { byteLength, startOf } from "@didactyl/util";
 const RESERVED_BYTES = 400;
 const MIN_BYTES = 64;
 
-/** The longest start of `text`, near enough, that a result can carry as JSON without being cut. */
+/** Cuts `text` so that, written as JSON, it fits in a tool result of `maxOutputBytes`. */
 export function fitResult(text: string, maxOutputBytes: number): string {
   const room = Math.max(MIN_BYTES, maxOutputBytes - RESERVED_BYTES);
   for (let keep = room; ; ) {

@@ -8,7 +8,13 @@ const MAX_BODY_BYTES = 2 * 1024 * 1024;
 const TIMEOUT_MS = 30_000;
 const HEADERS = { accept: "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1", "user-agent": "Didactyl" };
 
-/** Makes a tool for reading the web, which reaches whatever the given `fetch` does. */
+/**
+ * A tool that reads web pages as text. It reaches whatever `fetcher` does, so on a server give it one that refuses
+ * private addresses.
+ *
+ * @example
+ * const agent = createAgent({ signer, transport, tools: [httpFetchTool(fetch)] });
+ */
 export function httpFetchTool(fetcher: typeof fetch, name = "local_http_fetch"): Tool {
   return defineTool({
     name,
@@ -17,7 +23,7 @@ export function httpFetchTool(fetcher: typeof fetch, name = "local_http_fetch"):
     group: "local",
     core: true,
     effect({ url }) {
-      // The admin is not asked about an address that could not be fetched.
+      // Throws for a malformed address now, so that the admin is not asked to approve it.
       webAddress(url);
       return { effect: "fetch", reaches: [url] };
     },
@@ -42,7 +48,13 @@ export function httpFetchTool(fetcher: typeof fetch, name = "local_http_fetch"):
   });
 }
 
-/** An http or https address as a model may write it. Throws for anything else. */
+/**
+ * Reads an http or https address, with or without its scheme. Throws `bad_url` for anything else, and for one that
+ * holds a user name or password.
+ *
+ * @example
+ * webAddress("example.com/news").href; // "https://example.com/news"
+ */
 export function webAddress(typed: string): URL {
   const full = /^[a-z][\w+-]*:(?!\d)/i.test(typed) ? typed : `https://${typed}`;
   const url = /^https?:\/\/[^/]/i.test(full) && URL.canParse(full) ? new URL(full) : undefined;
@@ -50,6 +62,7 @@ export function webAddress(typed: string): URL {
   throw new DidactylError("bad_url", "Use an address of the form https://host/path, with no user name or password.");
 }
 
+/** Reads up to `MAX_BODY_BYTES` of the body. `more` says that the rest was dropped. */
 async function readBody({ body }: Response): Promise<{ bytes: Uint8Array; more: boolean }> {
   const reader = body?.getReader();
   const bytes = new Uint8Array(MAX_BODY_BYTES);

@@ -2,7 +2,7 @@ import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import sniffEncoding from "html-encoding-sniffer";
 import { convert, type FormatCallback, type SelectorDefinition } from "html-to-text";
 
-/** The parser's time grows with the square of the nesting, which the number of tags bounds. */
+/** Parsing time grows with the square of the nesting depth. Limiting the number of tags limits that depth. */
 const MAX_TAGS = 40_000;
 const MAX_DEPTH = 100;
 const MAX_LINK_LENGTH = 2000;
@@ -38,7 +38,8 @@ export function pageText(bytes: Uint8Array, contentType: string, url: string): P
   return html || (!contentType && /^\s*<(!doctype )?html/i.test(text)) ? readable(text, url) : { text, cut: false };
 }
 
-// The library's own lists and links rework their contents at each level, which deep nesting makes very slow.
+// Lists and links get formatters of our own. The library's format their contents again at each level of nesting, which
+// is very slow on a deeply nested page.
 const item: FormatCallback = (element, walk, builder) => {
   builder.openBlock(LINE);
   builder.addInline("- ");

@@ -13,7 +13,7 @@ export interface WorkspaceFolder {
   kind: "folder";
   /** In order. A folder's name ends in a slash. */
   names: string[];
-  /** One of the names may have been chosen by someone else. */
+  /** One of the names may have been chosen by someone other than the admin or the agent. */
   foreign: boolean;
 }
 

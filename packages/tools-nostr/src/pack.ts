@@ -24,7 +24,15 @@ import { relayTools } from "./web/relays.ts";
 const withDefaults = (tool: Tool): Tool => ({ group: "nostr", resumable: true, ...tool });
 const needingNip44 = (tool: Tool): Tool => ({ ...tool, needs: ["nip44"] });
 
-/** The tools with which an agent reads and writes Nostr. Pass the result to `createAgent` among its `tools`. */
+/**
+ * The tools with which an agent reads and writes Nostr: posts, queries, DMs, profiles, follows and lists, and its
+ * encrypted memory, tasks and notes.
+ *
+ * @example
+ * const agent = createAgent({ signer, transport, tools: [nostrTools()] });
+ * await agent.start();
+ * await agent.call("nostr_post", { content: "gm" });
+ */
 export function nostrTools(): (host: Host) => ToolSet {
   return (host) => {
     const finder = createFinder(host);

@@ -1,3 +1,7 @@
+// Receiving nutzaps (NIP-61). A wallet publishes a kind 10019 event with its mints, its relays and a public key. A
+// sender locks ecash to that key (NUT-11) and publishes it in a kind 9321 event. The wallet redeems it by swapping it
+// at the mint, and records that in a kind 7376 event. Sending nutzaps is in orders.ts.
+
 import { tagValue, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { codeOf, DidactylError, isPrivateHost, parseJson, readRows } from "@didactyl/util";
@@ -10,10 +14,13 @@ import type { Result } from "../state/operation.ts";
 import { ensureWallet, walletKey } from "../state/wallet-event.ts";
 import { BAD_ECASH, publicKeyOf, swapIncoming } from "./receive.ts";
 
-/** Anyone can send nutzaps, and other operations wait meanwhile. */
+/** Anyone can send nutzaps, and other operations wait while they are redeemed, so a round takes only so many. */
 const MAX_PER_ROUND = 25;
 
-/** Publishes our kind 10019, once a relay holds the key that it names. */
+/**
+ * Publishes our kind 10019 event. A relay must first hold the wallet event with the private key, or ecash locked to
+ * that key could be lost with this machine.
+ */
 export async function enable({ host, mints }: WalletContext): Promise<object> {
   for (const url of mints.urls()) {
     const { supports } = await mints.at(url).terms();
@@ -60,7 +67,7 @@ async function redeemOne(context: WalletContext, event: NostrEvent, subject: str
   });
 }
 
-/** Collects nutzaps at our mints. Their comments are withheld. */
+/** Redeems the nutzaps sent to us at our mints. Their comments are foreign text, and are not returned. */
 export async function redeem(context: WalletContext, since?: number): Promise<object> {
   const { host, storage, mints, journal } = context;
   if (!(await walletKey(host))) {
@@ -71,7 +78,7 @@ export async function redeem(context: WalletContext, since?: number): Promise<ob
   const filter = { kinds: [KIND.nutzap], "#p": [host.pubkey], "#u": urls, ...(since && { since }) };
   const found = await host.transport.query([filter], { page: true, signal: host.stopping });
   const nutzaps: object[] = [];
-  // Those that failed before go last, or a round's worth that always fail would keep the rest out.
+  // Those that failed before go last. Otherwise `MAX_PER_ROUND` nutzaps that always fail would block all others.
   const tries = new Map(await readRows(storage, "tries/", z.number()));
   const triesOf = ({ id }: NostrEvent): number => tries.get(id) ?? 0;
   for (const event of [...found.events].sort((a, b) => triesOf(a) - triesOf(b))) {

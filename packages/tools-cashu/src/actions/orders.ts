@@ -19,6 +19,7 @@ const MAX_NUTZAP_RELAYS = 5;
 /** `what` names the payee and the amount for the approval question. */
 export type DescribedOrder = Order & { what: string };
 
+/** Turns each paying tool's arguments into an `Order`. These check the arguments, and move no money. */
 export interface Orders {
   melt(input: Input<"melt">): Promise<DescribedOrder>;
   token(input: Input<"sendToken">): Promise<DescribedOrder>;
@@ -31,7 +32,8 @@ function payeeOf(host: Host, text: string): { to: string; name: string } {
   const to = bareIdentifier(text) === "admin" ? host.admin() : parsePublicKey(text);
   if (!to) throw new DidactylError("no_admin", "No admin is set. Give an npub instead.");
   if (to === host.pubkey) throw new DidactylError("bad_payee", "That is my own key.");
-  // Nothing can be encrypted to such a key, which would come out only after the mint had swapped the ecash.
+  // Nothing can be encrypted to a key that is not on the curve. Without this check we would find that out only after
+  // the mint had swapped the ecash.
   if (!isOnCurve(to)) throw new DidactylError("bad_payee", "Nobody can have that key. Copy it again.");
   return { to, name: npubEncode(to) + (host.isAdmin(to) ? " (the admin)" : "") };
 }
@@ -44,6 +46,7 @@ function eventIdOf(text: string): string {
   throw new DidactylError("bad_id", "That is not an event id. Copy it whole: 64 hex digits, note1… or nevent1….");
 }
 
+/** The payee's kind 10019 event (NIP-61). `lock` is the key to lock their ecash to. */
 async function nutzapInfo(host: Host, pubkey: string): Promise<NostrEvent & { lock: string }> {
   const relays = union(host.directory.searched(), (await host.directory.listsOf(pubkey)).write);
   const { events, failed } = await host.transport.query([{ kinds: [KIND.nutzapInfo], authors: [pubkey] }], { relays });
@@ -58,7 +61,9 @@ async function nutzapInfo(host: Host, pubkey: string): Promise<NostrEvent & { lo
 }
 
 export function createOrders({ host, mints }: WalletContext): Orders {
-  /** Kept until they expire, so that the fee reserve is the same at the question and at the approval. */
+  /**
+   * Melt quotes (NUT-05) are reused until they expire, so that the fee that the admin approves is the one asked about.
+   */
   const quotes = new QuickLRU<string, { purpose: Purpose; expires: number }>({ maxSize: 100 });
   const from = (named?: string): string[] => (named ? [named] : mints.urls());
 
@@ -101,7 +106,7 @@ export function createOrders({ host, mints }: WalletContext): Orders {
       const { to, name } = payeeOf(host, recipient);
       const about = event_id ? [["e", eventIdOf(event_id)]] : [];
       const { lock, ...info } = await nutzapInfo(host, to);
-      // NIP-61 wants the URL exactly as they wrote it.
+      // Maps the normal form of each of their mints' URLs to their own spelling, which NIP-61 wants in the nutzap.
       const theirs = new Map(
         info.tags
           .filter(([tag, , ...units]) => tag === "mint" && (units.length === 0 || units.includes("sat")))

@@ -6,11 +6,12 @@ import { type Proof, select, total } from "../mint/proofs.ts";
 import { holdings, type WalletContext } from "../state/context.ts";
 import type { Purpose, Result } from "../state/operation.ts";
 
+/** The most proofs, already spent by another wallet, that one payment also removes from our token events. */
 const MAX_STALE = 50;
-/** Begins the subject of a Lightning payment, which is made only once. */
+/** The prefix of a Lightning payment's `subject`. Unlike a token or a nutzap, an invoice is never paid twice. */
 export const MELT_PREFIX = "melt:";
 
-/** A payment as the gate judged it. */
+/** A payment with its mint and its price settled. This is what the gate judges. */
 export interface Offer {
   subject: string;
   mint: string;
@@ -20,9 +21,11 @@ export interface Offer {
   sats: number;
 }
 
+/** A payment that was asked for, before a mint is chosen and the price is known. */
 export type Order = Omit<Offer, "mint" | "sats" | "purpose"> & {
   /** The mints to try, in order. */
   from: string[];
+  /** How the payment would be made at this mint. For an invoice, this asks the mint for a quote. */
   purposeAt(mint: Mint, terms: MintTerms): Purpose | Promise<Purpose>;
 };
 
@@ -33,7 +36,7 @@ interface Funding {
   spent: Proof[];
 }
 
-/** Finds the first mint at which we can pay. Nothing is set aside. */
+/** Finds the first mint at which we can pay, the proofs to pay with and the price. It reserves nothing. */
 export async function fund(context: WalletContext, { subject, amount, from, purposeAt }: Order): Promise<Funding> {
   await context.journal.refuseRepeat(subject);
   if (subject.startsWith(MELT_PREFIX) && (await context.journal.hasSucceeded(subject))) {
@@ -62,6 +65,7 @@ export async function fund(context: WalletContext, { subject, amount, from, purp
   throw new DidactylError("cannot_pay", ["Nothing was paid.", ...reasons, ...caveats].join(" "));
 }
 
+/** Makes a priced payment, or resumes it if operation `id` has already begun. Throws if the price has risen. */
 export async function pay(context: WalletContext, id: string, offer: Offer, signal: AbortSignal): Promise<Result> {
   const resumed = await context.journal.resume(id);
   if (resumed) return resumed;
@@ -78,7 +82,7 @@ export async function pay(context: WalletContext, id: string, offer: Offer, sign
       ? blankOutputs(change, terms.active)
       : paymentOutputs(amount, change, terms.active, purpose.type === "nutzap" ? purpose.lock : undefined);
   const stale = spent.slice(0, MAX_STALE).map(({ secret }) => secret);
-  // The last moment at which /stop or the time limit holds a payment back.
+  // This is the last moment at which /stop or the time limit can prevent the payment.
   signal.throwIfAborted();
   return context.journal.begin({ id, subject, mint, purpose, amount, inputs, outputs, fee, stale });
 }

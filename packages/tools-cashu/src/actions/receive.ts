@@ -16,7 +16,7 @@ const bad = (why: string): DidactylError => new DidactylError(BAD_ECASH, why);
 
 export const publicKeyOf = (key: string): string => bytesToHex(schnorr.getPublicKey(hexToBytes(key)));
 
-/** The x coordinate of the key that a proof is locked to. */
+/** The x coordinate of the key that a proof is locked to (NUT-11), or undefined if it is not locked. */
 function lockOf({ secret }: Proof): string | undefined {
   try {
     return parseP2PKSecret(secret)[1].data.slice(-64).toLowerCase();
@@ -32,7 +32,10 @@ export interface Incoming extends Pick<Operation, "id" | "subject"> {
   nutzap?: { id: string; from: string };
 }
 
-/** Swaps someone's proofs for our own. A nutzap's must be locked to us and carry DLEQ proofs (NIP-61). */
+/**
+ * Swaps someone else's proofs for new ones that only we know (NUT-03), so that the sender can no longer spend them. A
+ * nutzap's proofs must be locked to us and carry DLEQ proofs (NIP-61, NUT-12).
+ */
 export async function swapIncoming(
   context: WalletContext,
   { id, subject, mint, terms, proofs, nutzap }: Incoming,
@@ -69,6 +72,7 @@ function decoded<Value>(decode: () => Value): Value {
   }
 }
 
+/** Takes a serialized token (NUT-00) into the wallet, or resumes that if operation `id` has already begun. */
 export async function receive(context: WalletContext, { token }: Input<"receiveToken">, id: string): Promise<Result> {
   const { host, mints, journal } = context;
   const resumed = await journal.resume(id);

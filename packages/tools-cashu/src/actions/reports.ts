@@ -8,6 +8,7 @@ import { holdings, proofsAt, type WalletContext } from "../state/context.ts";
 import { decryptJson } from "../state/signer.ts";
 import { tagsSchema } from "../state/wallet-event.ts";
 
+/** Counts only proofs that their mint says are unspent. Also publishes again any token event that relays have lost. */
 export async function balance(context: WalletContext): Promise<object> {
   const { host, mints, tokenStore, journal } = context;
   if (host.isActive()) await journal.resumeAll();
@@ -47,6 +48,7 @@ export async function balance(context: WalletContext): Promise<object> {
   };
 }
 
+/** Our kind 7376 history events (NIP-60), newest first. */
 export async function history({ host }: WalletContext, { limit }: Input<"history">): Promise<object> {
   const filter = { kinds: [KIND.history], authors: [host.pubkey], limit };
   const found = await host.transport.query([filter], { page: true, signal: host.stopping });

@@ -1,3 +1,6 @@
+// Topping up by Lightning, which Cashu calls minting (NUT-04). The mint gives a quote with an invoice, which is kept in
+// local storage. Once someone has paid the invoice, the wallet presents the quote and the mint issues ecash.
+
 import { DAY, DidactylError, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { UNFINISHED } from "../constants.ts";
@@ -14,7 +17,7 @@ const MAX_OPEN_INVOICES = 50;
 const quoteSchema = z.object({ quote: z.string(), request: z.string() });
 const rowSchema = z.object({
   mint: z.string(),
-  /** The mint's id. Whoever knows it can take the money (NUT-04), so the model gets an id of ours. */
+  /** The mint's id for the quote. Whoever knows it can take the money, so the model is given an id of ours instead. */
   quote: z.string(),
   invoice: z.string(),
   amount: z.number(),

@@ -7,7 +7,10 @@ import { type Proof, satsSchema } from "./proofs.ts";
 import { createRequester, type Request } from "./request.ts";
 
 const STATES_PER_REQUEST = 200;
-/** State check, fee return and restore: without them, a lost answer or a Lightning payment could lose money. */
+/**
+ * Proof states (NUT-07), return of unused fees (NUT-08) and restore (NUT-09). Without them, a lost answer or a
+ * Lightning payment could lose money.
+ */
 const NEEDED_NUTS = ["7", "8", "9"];
 
 const infoSchema = z.object({ nuts: z.record(z.string(), z.unknown()) });
@@ -32,14 +35,15 @@ export interface Keys {
   keys: Record<string, string>;
 }
 
-/** A mint's sat keysets, as they are now. */
+/** What a mint offers at this moment: its keysets in sats (NUT-02), its fees and the NUTs that it supports. */
 export interface MintTerms {
+  /** The ids of all of its keysets. */
   ids: string[];
-  /** Those whose ecash the mint still takes. */
+  /** The ids of the keysets whose ecash the mint still takes. */
   unexpired: string[];
   /** The keyset for new ecash. */
   active: Keys;
-  /** NUT-02. */
+  /** The fee in sats for spending these proofs (NUT-02). */
   feeOf(inputs: Proof[]): number;
   supports(nut: string): boolean;
 }
@@ -48,8 +52,9 @@ export interface Mint {
   url: string;
   request: Request;
   terms(): Promise<MintTerms>;
+  /** A keyset's public keys (NUT-01), checked against its id. */
   keys(id: string): Promise<Keys>;
-  /** NUT-07, in the order of `proofs`. */
+  /** Whether each proof is spent (NUT-07), in the order of `proofs`. */
   states(proofs: Proof[]): Promise<z.output<typeof stateSchema>[]>;
 }
 

@@ -7,7 +7,7 @@ import { decode } from "light-bolt11-decoder";
 const SIGNATURE_WORDS = 104;
 const DEFAULT_EXPIRY = 3600;
 
-/** A BOLT 11 invoice. Its description is left out: the payee wrote it. */
+/** A BOLT 11 invoice. Its description is left out, because that is text by the payee. */
 export interface Invoice {
   text: string;
   /** Rounded up. */
@@ -18,6 +18,7 @@ export interface Invoice {
   expires: number;
 }
 
+/** Recovers the payee's node key from the invoice's signature. */
 function payeeOf(text: string): string {
   const { prefix, words } = bech32.decode(text as `${string}1${string}`, false);
   const signature = bech32.fromWords(words.slice(-SIGNATURE_WORDS));

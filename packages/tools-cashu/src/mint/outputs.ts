@@ -1,3 +1,7 @@
+// Outputs are how new ecash is asked for (NUT-00). The wallet makes up a secret and sends it to the mint blinded. The
+// mint signs it, and the wallet unblinds the signature to get a proof. Without the secret and the blinding factor a
+// signature is worthless, which is why the journal stores them before the request is sent.
+
 import { Amount, OutputData } from "@cashu/cashu-ts";
 import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
@@ -24,6 +28,7 @@ export const signaturesSchema = z.array(
 );
 const restoredSchema = z.object({ outputs: z.array(z.object({ B_: z.string() })), signatures: signaturesSchema });
 
+/** New proofs from the mint: those that we keep, and those that go to the payee. */
 export interface Issued {
   kept: Proof[];
   away: Proof[];
@@ -43,18 +48,18 @@ export function paymentOutputs(amount: number, change: number, keys: Keys, lock?
   );
 }
 
-/** Enough blank outputs for any change up to `most` (NUT-08). */
+/** Outputs without an amount, which the mint fills with a Lightning payment's change of up to `most` sats (NUT-08). */
 export function blankOutputs(most: number, { id }: Keys): Output[] {
   const length = most > 0 ? most.toString(2).length : 0;
   return Array.from({ length }, () => OutputData.serialize(OutputData.createSingleRandomData(0, id)));
 }
 
-/** As a request carries them. The mint ignores a blank's amount, but some refuse a zero. */
+/** Outputs in the form that is sent to the mint. It ignores a blank output's amount, but some mints refuse a zero. */
 export function blinded(outputs: Output[]): object[] {
   return outputs.map(({ blindedMessage }) => ({ ...blindedMessage, amount: Number(blindedMessage.amount) || 1 }));
 }
 
-/** Each signature is for the output at its index. The library checks any DLEQ proof. */
+/** Turns signatures into proofs. Each belongs to the output at the same index. The library checks any DLEQ proof. */
 export async function unblind(
   mint: Mint,
   outputs: (Output | undefined)[],
@@ -73,12 +78,14 @@ export async function unblind(
   return issued;
 }
 
-/** What the mint has signed of these outputs (NUT-09), or undefined if nothing. */
+/**
+ * Asks the mint for the signatures that it has already given for these outputs (NUT-09). Undefined if there are none.
+ */
 export async function restore(mint: Mint, outputs: Output[]): Promise<Issued | undefined> {
   if (outputs.length === 0) return undefined;
   const found = await mint.request("restore", restoredSchema, { outputs: blinded(outputs) });
   if (found.signatures.length === 0) return undefined;
   const signed = found.outputs.map(({ B_ }) => outputs.find(({ blindedMessage }) => blindedMessage.B_ === B_));
-  // A missing output that was not a blank makes `unblind` refuse the answer.
+  // Unsigned outputs go at the end, so that `unblind` throws unless they are all blank ones.
   return unblind(mint, [...signed, ...outputs.filter((each) => !signed.includes(each))], found.signatures);
 }

@@ -7,7 +7,9 @@ const DEADLINE_MS = 30_000;
 const MELT_DEADLINE_MS = 90_000;
 const MAX_ANSWER_CHARACTERS = 2_000_000;
 
-/** The NUTs' codes for a fault in the request itself, in our words. A mint's own text is never passed on. */
+/**
+ * The NUT error codes that mean a final refusal, in our words. A mint's own text is foreign, and is never passed on.
+ */
 const REASONS: Record<number, string> = {
   10001: "the ecash is not valid, or is locked to someone else",
   11001: "the ecash was already spent",
@@ -21,20 +23,24 @@ const REASONS: Record<number, string> = {
   20006: "the invoice was already paid",
   20007: "the quote has expired",
 };
-/** An earlier copy of the request is still being worked on. */
+/** The error codes that mean that the mint is still working on an earlier copy of the request. */
 const BUSY = [11002, 11004, 20005];
 
 /** The mint read the request and said no. After any other error, the request may have had its effect. */
 export const isRefusal = (error: unknown): error is DidactylError =>
   codeOf(error) === "mint_refused" || codeOf(error) === "mint_declined";
 
-/** A refusal that may hold only for the moment, so that another copy of the request can still succeed. */
+/** A refusal with a code that we do not know. It may not last, so another copy of the request could still succeed. */
 export const isTemporary = (refusal: DidactylError): boolean => refusal.code === "mint_declined";
 
-/** The request may yet reach the mint. A proxy that gives up on it answers with something garbled. */
+/**
+ * No usable answer came, so the request may still reach the mint. A garbled answer counts, because that is what a proxy
+ * sends when it stops waiting.
+ */
 export const isUnanswered = (error: unknown): boolean =>
   codeOf(error) === "mint_silent" || codeOf(error) === "mint_garbled";
 
+/** Calls `/v1/<path>` at a mint, as a POST if there is a `body`, and checks the answer against `schema`. */
 export type Request = <Answer>(path: string, schema: z.ZodType<Answer>, body?: object) => Promise<Answer>;
 
 export function createRequester(host: Host, mint: string): Request {

@@ -3,7 +3,7 @@ import type { Host } from "@didactyl/nostr";
 import { DidactylError, union } from "@didactyl/util";
 import { createMintClient, type Mint } from "./client.ts";
 
-/** One spelling for a mint's URL, or "" if it is none. */
+/** The normal form of a mint's URL, or "" if the text is not a URL. */
 export function mintUrl(text = ""): string {
   try {
     return normalizeMintUrl(text.includes("://") ? text.trim() : `https://${text.trim()}`);
@@ -12,10 +12,13 @@ export function mintUrl(text = ""): string {
   }
 }
 
-/** The only way to a mint, so none is contacted unless it is configured at that moment. */
+/** All access to mints goes through this, so a mint is contacted only while it is in the settings. */
 export interface Mints {
   urls(): string[];
-  /** The first configured mint, unless one is named. The error does not repeat the name, which may be foreign. */
+  /**
+   * The client for a configured mint, by default the first. Throws for any other URL, without repeating it, because it
+   * may be foreign text.
+   */
   at(url?: string): Mint;
 }
 

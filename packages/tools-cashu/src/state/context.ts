@@ -30,7 +30,9 @@ export function proofsAt(tokens: Token[], url: string): Proof[] {
   return distinct(tokens.flatMap(({ mint, proofs }) => (mint === url ? proofs : [])));
 }
 
-/** Our proofs at a mint, as it sees them. Those that an unfinished operation has set aside are `pending`. */
+/**
+ * Sorts our proofs at a mint by what the mint says of them. The inputs of an unfinished operation count as `pending`.
+ */
 export async function holdings(
   { journal }: WalletContext,
   tokens: Token[],

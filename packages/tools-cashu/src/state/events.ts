@@ -7,7 +7,7 @@ import { encryptJson, signNow } from "./signer.ts";
 import type { Rollover } from "./token-store.ts";
 import type { Outgoing } from "./unsent.ts";
 
-/** What carries the money to the payee, if the mint does not. */
+/** The events that carry ecash to the payee: a DM with a token, or a nutzap. A Lightning payment needs none. */
 export async function paymentEvents(host: Host, { purpose, mint }: Operation, proofs: Proof[]): Promise<Outgoing[]> {
   if (purpose.type === "token") {
     const text = getEncodedToken({ mint, unit: "sat", memo: purpose.memo, proofs: proofs.map(toLibrary) });

@@ -1,3 +1,14 @@
+// The write-ahead journal, which lets the process die at any moment without losing money or paying twice.
+//
+// 1. `begin` stores the operation, with its inputs and its outputs' secrets, before the mint hears of it.
+// 2. The request goes to the mint (settle.ts). If the outcome is unknown, the operation stays to be resumed.
+// 3. One atomic write removes the operation, stores its result, replaces the spent proofs with the new ones
+//    (token-store.ts), and queues the signed events that must go out (events.ts).
+// 4. The queued events are sent to relays (unsent.ts).
+//
+// Rows: `operation/<id>` while it is unfinished and `result/<id>` afterwards; `had/<subject>` once it has succeeded;
+// `unheard/<subject>` from when a payment succeeds until its caller has been told.
+
 import type { Host } from "@didactyl/nostr";
 import { type Changes, DidactylError, type LocalStorage, MINUTE, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
@@ -18,19 +29,23 @@ const UNSENT_NOTES = {
   tokens: "No relay has taken the wallet's new state yet. It is safe in local storage meanwhile.",
 };
 
-/** For this long, the same payment again may be a retry by someone who never heard how the first one ended. */
+/**
+ * For this many seconds, the same payment again may be a retry by a caller who never learned that the first succeeded.
+ */
 const RETRY_WINDOW = 60 * MINUTE;
 
-/** The write-ahead journal. Its callers take turns. */
+/** Calls must not overlap. The wallet's lock sees to that. */
 export interface Journal {
   unfinished(): Promise<Operation[]>;
   /** Throws if an operation on this subject is unfinished. */
   refuseRepeat(subject: string): Promise<void>;
   /** Whether an operation on this subject has succeeded. */
   hasSucceeded(subject: string): Promise<boolean>;
-  /** Whether this was paid lately, with no caller there to hear of it. */
+  /** Whether this was paid within `RETRY_WINDOW`, and no caller was told of it. */
   wasPaidUnreported(subject: string): Promise<boolean>;
+  /** Notes that the caller was told that this payment succeeded. */
   markReported(subject: string): Promise<void>;
+  /** Stores a new operation, and takes it as far as it will go. */
   begin(operation: Omit<Operation, "at">): Promise<Result>;
   /** Takes an operation as far as it will go, or gives its result again. Undefined if it was never begun. */
   resume(id: string): Promise<Result | undefined>;
@@ -53,7 +68,7 @@ export function createJournal(host: Host, storage: LocalStorage, mints: Mints, t
     return result;
   }
 
-  /** One write ends the operation, updates the ledger and records every event that it owes. */
+  /** Ends a successful operation. One write removes it, updates our proofs and queues every event that must be sent. */
   async function commit(operation: Operation, { kept, away }: Issued): Promise<Result> {
     const { mint, inputs, amount, stale, subject, purpose } = operation;
     const outgoing = isOutgoing(operation);
@@ -73,6 +88,7 @@ export function createJournal(host: Host, storage: LocalStorage, mints: Mints, t
     return result;
   }
 
+  /** Makes one attempt at the mint. An error leaves the operation pending, because the money may have moved. */
   async function advance(operation: Operation, isNew: boolean): Promise<Result> {
     const { purpose, amount } = operation;
     const pending = (why: string): Result => ({
@@ -98,9 +114,10 @@ export function createJournal(host: Host, storage: LocalStorage, mints: Mints, t
     }
   }
 
+  /** Sends the queued events after a success, and adds a note to the result about any that no relay took. */
   async function publish(result: Result): Promise<Result> {
     if (result.state !== "done") return result;
-    // The money has moved, so trouble from here on must not read as a failed payment.
+    // The money has moved, so an error from here on must not look like a failed payment.
     const left: string[] = await unsent.flush().catch(() => ["tokens"]);
     const notes = Object.entries(UNSENT_NOTES).flatMap(([role, note]) => (left.includes(role) ? [note] : []));
     return notes.length > 0 ? { ...result, note: notes.join(" ") } : result;
@@ -113,7 +130,7 @@ export function createJournal(host: Host, storage: LocalStorage, mints: Mints, t
       const at = await readKey(storage, `unheard/${subject}`, z.number());
       return at !== undefined && seconds(host.clock) < at + RETRY_WINDOW;
     },
-    // If this write fails, the price is one needless question.
+    // If this write fails, the worst result is that the admin is asked once without need.
     markReported: (subject) => storage.write({ [`unheard/${subject}`]: undefined }).catch(() => {}),
     async refuseRepeat(subject) {
       if ((await unfinished()).some((each) => each.subject === subject)) {

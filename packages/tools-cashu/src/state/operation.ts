@@ -22,24 +22,24 @@ export type Purpose = z.output<typeof purposeSchema>;
 /** One exchange with a mint. It is on disk before the mint hears of it, and stays there until its end is known. */
 export const operationSchema = z.object({
   id: z.string(),
-  /** Names the thing done, such as one invoice, so that it is not begun twice. */
+  /** Identifies what is being done, such as paying one particular invoice, so that it is not begun twice. */
   subject: z.string(),
   mint: z.string(),
   purpose: purposeSchema,
-  /** What we or the payee get. */
+  /** The sats that we or the payee receive. */
   amount: z.number(),
   inputs: z.array(proofSchema),
   outputs: z.array(outputSchema),
   /** The fee for the inputs. */
   fee: z.number(),
-  /** Secrets of other proofs that the mint says are spent, to be cleared out on the way. */
+  /** The secrets of other proofs of ours that the mint says are spent. They are removed along with the inputs. */
   stale: z.array(z.string()),
   at: z.number(),
-  /** The mint has taken up this Lightning payment, so if it is unpaid later, it failed. */
+  /** The mint was seen working on this Lightning payment. If it is unpaid later, it failed, and is not sent again. */
   heard: z.boolean().optional(),
   /** When the mint first called this Lightning payment paid. */
   paidAt: z.number().optional(),
-  /** When the mint last left us without an answer. */
+  /** When a request for this operation last got no usable answer. */
   silentAt: z.number().optional(),
 });
 export type Operation = z.output<typeof operationSchema>;

@@ -1,3 +1,12 @@
+// Takes one operation to its end at the mint. There are three kinds of request:
+//
+// - a mint (NUT-04) turns a paid invoice into ecash;
+// - a swap (NUT-03) turns ecash into other ecash;
+// - a melt (NUT-05) spends ecash to pay an invoice, and returns unused fees as change (NUT-08).
+//
+// An answer can be lost after the mint has acted. So an operation that is resumed first finds out what became of its
+// earlier request, from the state of its inputs (NUT-07) and any signatures on its outputs (NUT-09).
+
 import { type DidactylError, MINUTE } from "@didactyl/util";
 import * as z from "zod";
 import type { Mint } from "../mint/client.ts";
@@ -6,9 +15,9 @@ import { satsSchema, total } from "../mint/proofs.ts";
 import { isRefusal, isTemporary } from "../mint/request.ts";
 import type { Operation } from "./operation.ts";
 
-/** Some mints call a payment paid a moment before they sign its change. */
+/** How long to wait for change, in seconds. Some mints call a payment paid before they have signed its change. */
 const CHANGE_WAIT = 60 * MINUTE;
-/** How long a request that got no answer may still reach the mint. */
+/** For how many seconds a request that got no answer may still reach the mint. */
 const LATE_REQUEST_WINDOW = 10 * MINUTE;
 
 export const meltQuoteSchema = z.object({
@@ -22,18 +31,25 @@ export const meltQuoteSchema = z.object({
 type MeltQuote = z.output<typeof meltQuoteSchema>;
 const signedSchema = z.object({ signatures: signaturesSchema });
 
-/** `failed` is certain: the mint signed nothing. Where the end is unknown, these functions throw or say `waiting`. */
+/**
+ * `failed` means that the mint certainly signed nothing. If the outcome is not known yet, the functions here throw or
+ * return `waiting`, where `learned` holds facts to store with the operation for the next attempt.
+ */
 export type Outcome =
   { issued: Issued } | { failed: string } | { waiting: string; learned?: Pick<Operation, "heard" | "paidAt"> };
 
 export interface Attempt {
+  /** This is the first attempt, so no earlier copy of the request exists. */
   isNew: boolean;
   now: number;
 }
 
 const BUSY = { waiting: "The mint is still working on it." };
 
-/** A failure drops the blinding data, so it must wait while an earlier copy of the request could still be signed. */
+/**
+ * What a refusal means. Failing an operation deletes its outputs' secrets, so it keeps waiting for as long as an
+ * earlier copy of the request could still be signed.
+ */
 function refused(refusal: DidactylError, { at, silentAt = at }: Operation, { isNew, now }: Attempt): Outcome {
   const mayStillArrive = !isNew && isTemporary(refusal) && now < silentAt + LATE_REQUEST_WINDOW;
   return mayStillArrive ? { waiting: refusal.message } : { failed: refusal.message };
@@ -43,7 +59,7 @@ export async function topUpState(mint: Mint, quote: string): Promise<string> {
   return (await mint.request(`mint/quote/bolt11/${encodeURIComponent(quote)}`, z.object({ state: z.string() }))).state;
 }
 
-/** A swap or an issue. Sending it again is safe: the same inputs, or the same quote, can be used only once. */
+/** Has the outputs signed, by a swap or a mint. Repeating it is safe: inputs and quotes can each be used only once. */
 export async function swapOrMint(mint: Mint, operation: Operation, attempt: Attempt): Promise<Outcome> {
   const { purpose, inputs, outputs } = operation;
   const earlier = attempt.isNew ? undefined : await restore(mint, outputs);
@@ -54,7 +70,8 @@ export async function swapOrMint(mint: Mint, operation: Operation, attempt: Atte
     return { issued: await unblind(mint, outputs, signatures) };
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    // The cause may be an earlier copy of this request. In this order, one that ends meanwhile is still seen.
+    // The mint may have refused because an earlier copy of this request got there first. Checking for a pending one
+    // before restoring means that one which finishes between the two checks is still seen.
     const states = purpose.type === "top_up" ? [await topUpState(mint, purpose.quote)] : await mint.states(inputs);
     if (states.includes("PENDING")) return BUSY;
     const issued = await restore(mint, outputs);
@@ -62,7 +79,7 @@ export async function swapOrMint(mint: Mint, operation: Operation, attempt: Atte
   }
 }
 
-/** A Lightning payment. It is sent again, with the same quote and inputs, only if the mint shows no sign of it. */
+/** Pays an invoice. The request is repeated, with the same quote and inputs, only if the mint shows no sign of it. */
 export async function melt(
   mint: Mint,
   operation: Operation,
@@ -82,7 +99,7 @@ export async function melt(
     return { waiting: "The invoice is paid, and the change is still to come.", learned: { heard: true, paidAt } };
   }
 
-  /** Undefined if the invoice is unpaid and nothing is under way. */
+  /** Asks the mint what became of the payment. Undefined if the invoice is unpaid and nothing is under way. */
   async function checkStatus(): Promise<Outcome | undefined> {
     const found = await fetchQuote();
     if (found.state === "PENDING") return inFlight;

@@ -7,12 +7,12 @@ export function signNow(host: Host, kind: number, content: string, tags: string[
   return host.signer.signEvent({ kind, content, tags, created_at: seconds(host.clock) }, host.stopping);
 }
 
-/** JSON, encrypted to ourselves. */
+/** A value as JSON, encrypted to ourselves (NIP-44). */
 export function encryptJson(host: Host, value: unknown): Promise<string> {
   return cipherOf(host.signer, "nip44").encrypt(host.pubkey, JSON.stringify(value), host.stopping);
 }
 
-/** Undefined if the content is unreadable. Rejects if the signer is away. */
+/** Reads what `encryptJson` wrote. Undefined if the content is unreadable; rejects if the signer cannot be reached. */
 export async function decryptJson<Value>(
   host: Host,
   event: NostrEvent,

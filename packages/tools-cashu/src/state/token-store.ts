@@ -1,3 +1,10 @@
+// The wallet's proofs, as NIP-60 keeps them: in kind 7375 token events, encrypted to ourselves. An event is never
+// edited. Spending one of its proofs "rolls it over": a new event takes the remaining proofs and lists the old one in
+// `del`, and the old one is deleted (NIP-09).
+//
+// Every event is also kept locally, so that a relay which loses one loses no money. Rows: `token/<event id>` for a
+// current event, and `gone/<event id>` for a replaced one, which a relay may still serve.
+
 import type { Host } from "@didactyl/nostr";
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
 import { type Changes, type LocalStorage, readRows } from "@didactyl/util";
@@ -8,7 +15,7 @@ import { distinct, type Proof, proofSchema } from "../mint/proofs.ts";
 import { mintUrl } from "../mint/trusted.ts";
 import { decryptJson, encryptJson, signNow } from "./signer.ts";
 
-/** With the `del` list, this keeps a token event under 64 KiB. */
+/** Few enough that a token event, with its `del` list, stays under 64 KiB. */
 const PROOFS_PER_EVENT = 50;
 
 const contentSchema = z.object({
@@ -22,23 +29,24 @@ export type Token = z.output<typeof tokenSchema>;
 
 export interface SyncResult {
   tokens: Token[];
-  /** Those that no relay showed, although one answered. */
+  /** The tokens that we hold locally but that no relay returned, although at least one answered. */
   missing: Token[];
-  /** Why there may be more. */
+  /** Reasons why the wallet may hold more than `tokens`. */
   caveats: string[];
 }
 
 export interface Rollover {
   created: NostrEvent[];
   destroyed: string[];
-  /** For the caller to write, with whatever must happen at the same moment. */
+  /** Storage changes, not yet written, so that the caller can write them atomically with its own. */
   changes: Changes;
 }
 
-/** Our token events in sats, with a local copy so that a relay which loses one loses no money. */
+/** Our token events in sats. */
 export interface TokenStore {
+  /** Merges the token events on the relays into the local copy, and returns all that are current. */
   sync(): Promise<SyncResult>;
-  /** Replaces the events that hold a spent secret by events with what is left of them and `added`. */
+  /** Signs new events to replace those that hold a `spent` secret. They hold the unspent proofs, and `added`. */
   rollOver(mint: string, spent: Set<string>, added: Proof[]): Promise<Rollover>;
 }
 
@@ -88,7 +96,8 @@ export function createTokenStore(host: Host, storage: LocalStorage): TokenStore 
       const created: NostrEvent[] = [];
       while (rest.length > 0) {
         const proofs = rest.splice(0, PROOFS_PER_EVENT);
-        // Only the last one names the old events, so that a reader who has just the first still counts them.
+        // Only the last new event lists the old ones in `del`. A wallet that has received just some of the new events
+        // then still sees the old ones, and misses no proof.
         const del = rest.length === 0 ? destroyed : [];
         const event = await signNow(host, KIND.token, await encryptJson(host, { mint, unit: "sat", proofs, del }));
         created.push(event);

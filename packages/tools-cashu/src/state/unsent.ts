@@ -4,21 +4,27 @@ import * as z from "zod";
 import { UNFINISHED } from "../constants.ts";
 
 const rowSchema = z.object({
+  /** Also the order of sending: ecash for a payee, new token events, the deletion of old ones, and anything else. */
   role: z.enum(["payment", "tokens", "deletion", "note"]),
-  // The outbox checks the rest.
+  // Only the list of events is checked here. The outbox checks the rest.
   parcel: z.custom<Parcel>((value) => z.object({ events: z.array(z.unknown()).min(1) }).safeParse(value).success),
 });
+/** Signed events that go out together, and where they go. */
 export type Outgoing = z.output<typeof rowSchema>;
 
-/** Signed events that are written down in the same step as the operation's end, and handed to the outbox after it. */
+/**
+ * Events that an operation must send. They are stored in the same write that ends the operation, and handed to the
+ * outbox afterwards, so a crash between the two loses none.
+ */
 export interface UnsentQueue {
+  /** The storage changes that queue these events, for the caller to write. */
   rows(messages: Outgoing[]): Changes;
-  /** Gives the roles of what no relay has taken yet. */
+  /** Sends what is queued, and returns the roles of whatever no relay has taken yet. */
   flush(): Promise<Outgoing["role"][]>;
 }
 
 export function createUnsentQueue(host: Host, storage: LocalStorage): UnsentQueue {
-  /** Token events that were replaced before any relay took them are not needed, and may be refused as deleted. */
+  /** Drops token events that were replaced before any relay took them. Relays may refuse those as deleted. */
   async function withoutReplaced({ role, parcel }: Outgoing): Promise<Parcel> {
     if (role !== "tokens") return parcel;
     const gone = await Promise.all(parcel.events.map(({ id }) => storage.get(`gone/${id}`)));
@@ -32,7 +38,7 @@ export function createUnsentQueue(host: Host, storage: LocalStorage): UnsentQueu
       const rows = await readRows(storage, UNFINISHED.unsent, rowSchema);
       const left: Outgoing["role"][] = [];
       for (const role of rowSchema.shape.role.options) {
-        // Until a relay has the new token events, the old ones are all that the relays hold.
+        // The old token events must stay on the relays until one of them has the new ones.
         if (role === "deletion" && left.includes("tokens")) continue;
         const sent = rows
           .filter(([, outgoing]) => outgoing.role === role)
@@ -40,7 +46,7 @@ export function createUnsentQueue(host: Host, storage: LocalStorage): UnsentQueu
             const parcel = await withoutReplaced(outgoing);
             const isTaken = parcel.events.length === 0 || (await host.send([parcel])).answered.length > 0;
             if (!isTaken) left.push(role);
-            // The outbox goes on trying the others by itself.
+            // The outbox retries by itself. Token events also stay here until taken, because deletions wait for them.
             if (isTaken || role !== "tokens") await storage.write({ [UNFINISHED.unsent + id]: undefined });
           });
         await Promise.all(sent);

@@ -1,3 +1,6 @@
+// The wallet event (NIP-60, kind 17375). Its encrypted content lists the wallet's mints and holds a private key,
+// separate from the agent's own, which is used only to unlock nutzaps.
+
 import { createRandomSecretKey } from "@cashu/cashu-ts";
 import { type Host, tagValue, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
@@ -16,12 +19,15 @@ async function tagsIn(host: Host, event: NostrEvent | undefined): Promise<string
   throw new DidactylError("unreadable_wallet", "My wallet event (kind 17375) cannot be read, so I left it as it is.");
 }
 
-/** The key to which nutzaps are locked, if there is a wallet. */
+/** The private key that unlocks nutzaps, or undefined if there is no wallet event yet. */
 export async function walletKey(host: Host): Promise<string | undefined> {
   return tagValue({ tags: await tagsIn(host, await host.store.read({ kind: KIND.wallet })) }, "privkey");
 }
 
-/** Makes the wallet event name these mints and hold a key, and takes nothing out. The store refuses on a failed look-up. */
+/**
+ * Adds these mints and a key to the wallet event where they are missing, and removes nothing. It throws if the current
+ * event cannot be looked up, so an existing key is never overwritten.
+ */
 export async function ensureWallet(host: Host, mints: string[]): Promise<void> {
   await host.store.edit({ kind: KIND.wallet }, async (current) => {
     const tags = await tagsIn(host, current);

@@ -10,9 +10,9 @@ const MAX_CIPHERTEXT_LENGTH = 87_472;
 
 const pubkey = z.string().describe('The other party: npub, hex or "admin"');
 
-/** Both are declared private, which closes them to contacts: each uses the agent's key. */
+/** Both tools use the agent's key, so both declare `private` results, which makes the gate refuse them to contacts. */
 export function cipherTools(host: Host): Tool[] {
-  /** Memory, settings and the wallet are all encrypted with the agent's own key as the peer. */
+  /** The other party's key. Our own is refused, because memory, settings and the wallet are encrypted to it. */
   function peerIn(text: string): string {
     const peer = parsePerson(host, text).pubkey;
     if (peer !== host.pubkey) return peer;
@@ -38,7 +38,7 @@ export function cipherTools(host: Host): Tool[] {
       effect: (input) => checked(input),
       async run({ pubkey, plaintext }, call) {
         call.reads([]);
-        // The ciphertext is under twice as long, and one that was cut would be useless.
+        // Ciphertext is less than twice as long as its text, and must fit in the result whole to be of any use.
         const limit = Math.min(MAX_RECORD_BYTES, Math.floor(call.maxOutputBytes / 2));
         if (byteLength(plaintext) > limit) {
           throw new DidactylError("too_long", `That is over ${limit} bytes. Encrypt it in parts.`);

@@ -10,7 +10,7 @@ import { isOurs } from "../lookup/visibility.ts";
 import { HEX_ID, parseEventReference, parsePerson } from "../shared/references.ts";
 import { refuseSecrets } from "../shared/text.ts";
 
-/** One byte holds a value's length. */
+/** Text inside a NIP-19 identifier, which has a single byte for each value's length. */
 const tlvText = z.string().refine((text) => byteLength(text) <= 240, "is over 240 bytes");
 
 const encodeInput = z.object({
@@ -24,7 +24,7 @@ const encodeInput = z.object({
 
 const bad = (message: string): DidactylError => new DidactylError("bad_identifier", message);
 
-/** In hex a secret key looks like any key or id, so only the agent's and the admin's can be told. */
+/** Throws for a secret key. In hex one looks like any key or id, so only the agent's and the admin's are recognized. */
 function refuseSecretKey(host: Host, text = ""): void {
   const bare = bareIdentifier(text);
   if (/(^|[^a-z0-9])(nsec|ncryptsec)1/.test(bare) || (HEX_ID.test(bare) && isOurSecret(host, bare))) {
@@ -104,8 +104,9 @@ export function nip19Tools(host: Host): Tool[] {
       description: "Make a NIP-19 identifier from hex.",
       reads: [],
       input: encodeInput,
-      // The gate lets other tools follow an identifier that came in a result. So the relays packed into this one, and
-      // a `d` that would be sent to other people's relays, are shown to it here.
+      // The gate trusts an identifier that came in a tool's result, so this tool could be used to hide an address from
+      // it. It is therefore shown the relays that go into the identifier, and any `d` that a later look-up would send
+      // to other people's relays.
       effect(input) {
         encode(host, input);
         const { type, pubkey = "", d, relays = [] } = input;

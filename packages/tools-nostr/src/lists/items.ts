@@ -14,7 +14,7 @@ export interface ListEdit {
 }
 
 export const itemsSchema = z.array(z.array(z.string()));
-/** A set has one of each, so a new one replaces the old (NIP-51). */
+/** The tags of which a set has only one, so that a new value replaces the old (NIP-51). */
 const HEADINGS = ["title", "image", "description"];
 
 /** An item as NIP-51 stores it, however the model wrote it. */
@@ -26,7 +26,7 @@ export function normalItem(host: Host, [name = "", value = "", ...rest]: string[
   return [...(name === "relay" ? [name, parseRelayUrl(value)] : normalTag(host, name, value)), ...rest];
 }
 
-/** Equal for two spellings of one item, as other clients may have stored it. */
+/** A key for comparing items. It ignores the differences in spelling that other clients may have stored. */
 function identityOf([name = "", value = ""]: string[]): string {
   if (name === "relay") return keyOf([name, relayUrls([value])[0] ?? value]);
   return keyOf([name, /^(p|e|t|word)$/.test(name) ? value.toLowerCase() : value]);
@@ -43,7 +43,7 @@ export async function hiddenItemsOf(host: Host, event: NostrEvent | undefined): 
   }
 }
 
-/** Drops `remove`, and appends what of `add` is not there yet. */
+/** Drops the items in `remove` unless they are also in `add`, and appends the items of `add` that are missing. */
 function edited(items: Items, add: Items, remove: Items): Items {
   const [gone, wanted] = [remove, add].map((each) => new Set(each.map(identityOf)));
   const retitled = HEADINGS.filter((heading) => add.some(([name]) => name === heading));

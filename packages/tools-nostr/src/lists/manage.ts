@@ -11,7 +11,7 @@ import { editOutcome } from "../shared/reports.ts";
 import { refuseSecrets } from "../shared/text.ts";
 import { editList, hiddenItemsOf, type Items, itemsSchema, type ListEdit, normalItem } from "./items.ts";
 
-/** Other clients with this key connect to the relays in these, or shun them. */
+/** Lists of relays. Changing one steers where other clients with this key connect, so it counts as `control`. */
 const RELAY_KINDS = [10006, 10007, 10009, 10012, 30002];
 const MAX_EDIT_BYTES = 20_000;
 /** Common relays refuse an event of 64 KiB. */
@@ -50,7 +50,7 @@ function newest(items: Items, maxBytes: number): Items {
   return items.slice(items.length - countFitting(items.toReversed(), maxBytes, jsonSize));
 }
 
-/** NIP-51. */
+/** Shows and edits the agent's NIP-51 lists. Public items are tags, and private ones are encrypted in the content. */
 export function listTool(host: Host): Tool {
   async function show(address: Address, call: CallContext): Promise<object> {
     const event = await host.store.read(address);
@@ -59,7 +59,7 @@ export function listTool(host: Host): Tool {
     const room = (call.maxOutputBytes - FRAME_BYTES) / (open.length > 0 && hidden?.length ? 2 : 1);
     const brief = (items: Items): Items => items.map((item) => item.slice(0, 2));
     const [items, private_items] = [newest(brief(open), room), newest(brief(hidden ?? []), room)];
-    // Words and addresses on a list are mostly taken from what others wrote.
+    // Anything but a hex key or id was probably copied from someone else's text, so it counts as foreign.
     if (private_items.length > 0) call.reads(["foreign", "private"]);
     else if (items.some(([name = "", value = ""]) => !/^[pe]$/.test(name) || !HEX_ID.test(value))) {
       call.reads(["foreign"]);

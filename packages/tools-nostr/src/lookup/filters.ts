@@ -5,9 +5,10 @@ import { HEX_ID } from "../shared/references.ts";
 
 /** Keys in one request: 13 kB, which is under the message limit of common relays. */
 const AUTHORS_PER_FILTER = 200;
-/** Events to ask for when some of the matching is left to us. */
+/** How many events to ask for when the relay cannot apply the whole filter, and we match the rest ourselves. */
 const LOCAL_MATCH_LIMIT = 200;
 
+/** Splits a filter with many authors into several that relays accept. */
 export function chunked(filter: Filter): Filter[] {
   const { authors } = filter;
   if (!authors) return [filter];
@@ -17,11 +18,15 @@ export function chunked(filter: Filter): Filter[] {
   }));
 }
 
+/** Raises the limit of a filter whose results we will narrow down ourselves. */
 export function widened(filter: Filter): Filter {
   return { ...filter, limit: Math.max(filter.limit ?? 0, LOCAL_MATCH_LIMIT) };
 }
 
-/** Anyone can name a relay of their own, and the model's words could carry private data to it. */
+/**
+ * The filter without its search words and text tags, for other people's relays. Anyone can list a relay of their own,
+ * and words that the model chose could leak private data to it.
+ */
 export function withoutFreeText(filter: Filter): Filter {
   const entries = Object.entries(filter);
   const kept = entries.filter(

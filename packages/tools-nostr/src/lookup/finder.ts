@@ -10,7 +10,7 @@ import { chunked, matches, widened, withoutFreeText } from "./filters.ts";
 import { isVisible } from "./visibility.ts";
 import { createRelayPlanner } from "./write-relays.ts";
 
-/** What lookup relays hold. Their "nothing here" about any other kind would mean nothing. */
+/** The kinds that lookup relays index. They are not asked for others, where an empty answer would prove nothing. */
 const LOOKUP_KINDS = [PROFILE, FOLLOWS, RELAY_LIST, 10050];
 
 export interface Search {
@@ -19,14 +19,14 @@ export interface Search {
   hints?: string[];
   /** Whose own relays to ask, if not those of the filter's authors. */
   writers?: string[];
-  /** The filter holds no words of the model's, so any relay may see all of it. */
+  /** The filter holds no text that the model chose, so other people's relays may be sent all of it. */
   verbatim?: boolean;
 }
 
 export interface Found {
   /** Newest first, one version of each, and none that is private. */
   events: NostrEvent[];
-  /** Why there may be more. */
+  /** Why there may be more events than these. */
   incomplete?: string;
 }
 
@@ -45,11 +45,14 @@ export function searchFor(reference: EventReference): Search {
 
 export function createFinder(host: Host): Finder {
   const plan = createRelayPlanner(host);
-  /** The model names an event that it was shown by its id alone, which does not say whose relays hold it. */
+  /**
+   * The authors of the events found lately. The model refers to an event by its id alone, and its author is needed to
+   * know which relays to ask.
+   */
   const authorOf = new QuickLRU<string, string>({ maxSize: 5000 });
 
   async function run({ filter, hints = [], writers, verbatim }: Search, signal: AbortSignal) {
-    // Patient, as a relay with much to send is slower than one with nothing.
+    // With several authors, wait for slow relays too: one with much to send answers later than one with nothing.
     const ask = (asked: Filter, relays: string[]) =>
       host.transport.query(chunked(asked), { relays, signal, patient: (asked.authors?.length ?? 0) > 1 });
     const usual = filter.kinds?.every((kind) => LOOKUP_KINDS.includes(kind))

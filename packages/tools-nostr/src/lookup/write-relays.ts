@@ -7,7 +7,10 @@ import { chunked } from "./filters.ts";
 import { isVisible } from "./visibility.ts";
 
 const CACHE_MS = 10 * MINUTE;
-/** Up to this many authors are looked up one by one, and all of their first relays are asked. */
+/**
+ * With up to this many authors, each one's relay list is looked up by itself and all of their relays are candidates
+ * that get asked. With more, the lists are fetched together and only enough relays to cover everyone are asked.
+ */
 const FEW_AUTHORS = 3;
 const RELAYS_PER_AUTHOR = 4;
 const MAX_RELAYS = 16;
@@ -15,7 +18,7 @@ const MAX_RELAYS = 16;
 export interface Plan {
   /** Relays other than ours, each with the authors to ask it about. */
   relays: Map<string, string[]>;
-  /** Authors who may write only to relays that are not asked. */
+  /** How many authors may publish only on relays that are not asked. */
   missed: number;
 }
 

@@ -5,13 +5,14 @@ import { randomId } from "../shared/stored-items.ts";
 import { ARCHIVE_PREFIX, type Block, HEAD, joinBlocks, olderBlock, parseBlocks } from "./format.ts";
 import type { MemoryStore } from "./store.ts";
 
-/** Under 32 KiB with room to spare, as another runtime may add to the head without spilling. */
+/** The size at which the head is archived. It is well under 32 KiB, as another runtime may append without archiving. */
 export const MAX_HEAD_BYTES = 28_000;
+/** About this much of the newest text stays in the head. */
 const KEPT_BYTES = 4000;
 
 /**
- * Moves the head's older blocks into new records. They are copied first, and leave the head only once a relay
- * serves the copy. A copy that nothing points at is from a spill that was cut short, and is used as it is.
+ * Moves the head's older blocks into new archive records. They are copied first, and removed from the head only once a
+ * relay serves the copy. An archive that nothing points at was left by an interrupted attempt, and is reused.
  */
 export async function archive(host: Host, memory: MemoryStore): Promise<void> {
   const { records } = await memory.load();
@@ -48,7 +49,7 @@ function takeOldest(blocks: Block[]): Block[] {
   return blocks.splice(0, Math.max(1, count));
 }
 
-/** Removes each of `gone` once, so a line that a person wrote twice is not lost with its twin. */
+/** Removes one block for each in `gone`. If a line was written twice and archived once, one copy stays. */
 function without(blocks: Block[], gone: Block[]): Block[] {
   const counts = new Map<string, number>();
   for (const { raw } of gone) counts.set(raw, (counts.get(raw) ?? 0) + 1);

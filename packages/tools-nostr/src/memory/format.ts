@@ -1,3 +1,16 @@
+// The memory is Markdown, kept in encrypted NIP-78 records (kind 30078). New entries are appended to the head, the
+// record named "memory". When that grows too large, its older entries move to archive records (archive.ts), and it
+// keeps a pointer to each:
+//
+//   <!-- didactyl 1 older didactyl/memory/000001-9f2c41d07ab3 -->
+//
+//   <!-- didactyl 1 entry 5e0c7a91b2d4 2025-01-31T09:00:00Z -->
+//   > The fern likes shade.
+//
+// The 1 is the format's version. `foreign` after the date marks an entry saved by a run that had read text by others.
+// People and other runtimes may write plain Markdown into a record. That is kept byte for byte, and each paragraph or
+// list item of it is read as an entry without a date.
+
 import { idOfText } from "../shared/stored-items.ts";
 
 export const HEAD = "memory";
@@ -13,7 +26,7 @@ export interface Entry {
   foreign?: true;
 }
 
-/** A stretch of a record. The `raw` of all its blocks, joined, is the record again. */
+/** One part of a record: an entry, a pointer or blank lines. Joining every block's `raw` gives the record exactly. */
 export interface Block {
   raw: string;
   entry?: Entry;
@@ -24,7 +37,7 @@ export interface Block {
 const ENTRY = /^<!-- didactyl (\d+) entry (\w+) (\S+)((?: \S+)*?) -->\s*$/;
 const OLDER = /^<!-- didactyl 1 older (didactyl\/memory\/[\w-]+) -->\s*$/;
 const STARTS_PASSAGE = /^(?:[-*+]|\d+[.)]|#+)\s/;
-/** Other people's long passages are cut, at a space if there is one, so that every block fits in a record. */
+/** Splits long plain Markdown into pieces, at a space if there is one, so that every block fits in a record. */
 const PIECE = /[\s\S]{1,2000}$|[\s\S]{1,2000}\s|[\s\S]{1,2000}/gu;
 
 /** Every line of the text is quoted, so none can pass for a header or end the entry. */
@@ -72,7 +85,7 @@ export function parseBlocks(text: string): Block[] {
 
 function entryOf([, version, id = "", date = "", marks = ""]: RegExpExecArray, quoted: string[]): Entry {
   const text = quoted.map((line) => line.replace(/^> ?|\r?\n$/g, "")).join("\n");
-  // A later version may mark foreign text in a way that this one cannot see.
+  // An entry in a later format counts as foreign, because that format may mark it in a way that we cannot see.
   const foreign = version !== "1" || marks.split(" ").includes("foreign");
   return { id, date, text, ...(foreign && { foreign }) };
 }

@@ -6,11 +6,14 @@ import { entriesIn, type MemoryStore } from "./store.ts";
 
 const BUDGET_CHARACTERS = 1500;
 const ENTRY_CHARACTERS = 300;
-/** A remote signer decrypts by way of a relay. The message goes ahead without it, and the next one has the text. */
+/**
+ * How long a message waits for the memory to be decrypted, which is slow with a remote signer. After that it goes ahead
+ * without the memory, and the next message has it.
+ */
 const MAX_WAIT_MS = 300;
 const TITLE = "Your newest memories (memory_recall searches all of them):";
 
-/** The newest entries that are not foreign, from the mirror alone. */
+/** Puts the newest entries that are not foreign into the admin's prompt. It reads the local copy and asks no relay. */
 export function memoryPrompt(host: Host, memory: MemoryStore): Required<Pick<ToolSet, "prompt" | "promptHolds">> {
   let cached = { versions: "", text: "" };
   let checked = { versions: "", text: "" };
@@ -69,7 +72,7 @@ export function memoryPrompt(host: Host, memory: MemoryStore): Required<Pick<Too
       await within(host.clock, MAX_WAIT_MS, building);
       return versions === cached.versions ? cached.text : "";
     },
-    // An entry that newer ones pushed out of the prompt still holds. Only a forgotten or changed one does not.
+    // An earlier prompt is out of date only if one of its entries was forgotten or changed, not if newer ones came.
     async promptHolds(text) {
       const versions = versionsNow();
       if (versions === checked.versions && text === checked.text) return true;

@@ -44,10 +44,10 @@ export function createMemorySearch(): Search {
 
 async function emptyIndex(): Promise<MiniSearch<Entry>> {
   const { default: Index } = await import("minisearch");
-  // Finds the words of scripts that are written without spaces, too.
+  // The segmenter also finds the words in scripts that are written without spaces.
   const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
   function tokenize(text: string): string[] {
-    // The segmenter is slow, and finds the same words in plain text.
+    // The segmenter is slow, and for plain ASCII this regular expression finds the same words.
     if (PLAIN.test(text)) return text.toLowerCase().match(/[a-z\d]+/g) ?? [];
     const folded = text
       .normalize("NFKD")

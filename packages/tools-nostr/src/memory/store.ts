@@ -6,16 +6,18 @@ import { ARCHIVE_PREFIX, type Block, type Entry, HEAD, parseBlocks } from "./for
 export interface Contents {
   /** The blocks of each record that could be read, the newest record first. */
   records: Map<string, Block[]>;
-  /** Why the others could not. */
+  /** Why each of the other records could not be read. */
   problems: string[];
 }
 
 /** The records that make up the memory. Each version is decrypted and parsed once. */
 export interface MemoryStore {
-  /** The head and the spill records in the mirror, newest first. */
+  /** The head and the archive records in the local copy, newest first. */
   local(): NostrEvent[];
   blocksOf(event: NostrEvent): Promise<Block[]>;
-  /** Everything, from the relays where the mirror may be behind. Rejects if nothing can be read. */
+  /**
+   * Reads every record, from the relays where the local copy may be behind. Rejects if the only record is unreadable.
+   */
   load(): Promise<Contents>;
 }
 
@@ -35,7 +37,7 @@ export function createMemoryStore(host: Host): MemoryStore {
     if (known?.id === event.id) return known.blocks;
     const blocks = host.records.decrypt(event).then(parseBlocks);
     parsed.set(name, { id: event.id, blocks });
-    // A signer that was away may be back next time.
+    // A failure is not cached, because the signer may be reachable next time.
     blocks.catch(() => parsed.delete(name));
     return blocks;
   }
@@ -44,7 +46,7 @@ export function createMemoryStore(host: Host): MemoryStore {
     const records = new Map<string, Block[]>();
     const problems: string[] = [];
     await host.store.read({ kind: RECORD, d: HEAD });
-    // Grows as it is walked, by the records that are pointed at and not in the mirror.
+    // The loop adds to this set each record that a pointer names, so those missing from the local copy are fetched too.
     const names = new Set(local().map(identifierOf));
     for (const d of names) {
       try {
@@ -63,7 +65,7 @@ export function createMemoryStore(host: Host): MemoryStore {
   return { local, blocksOf, load };
 }
 
-/** Newest first. An entry that a spill has copied, and the head still holds, counts once. */
+/** The entries, newest first. One that is both in an archive and still in the head counts once. */
 export function entriesIn(records: Iterable<Block[]>): Entry[] {
   const entries = new Map<string, Entry>();
   for (const blocks of records) {

@@ -22,7 +22,7 @@ export function memoryTools(host: Host): ToolSet {
 
   let listed: { records: Block[][]; entries: Entry[] } = { records: [], entries: [] };
 
-  /** The same array for as long as no record changes. */
+  /** Returns the same array for as long as no record changes, which tells the search that its index is current. */
   function entriesOf(records: Block[][]): Entry[] {
     const isSame = records.length === listed.records.length && records.every((each, at) => each === listed.records[at]);
     if (!isSame) listed = { records, entries: entriesIn(records) };

@@ -1,9 +1,11 @@
 import * as z from "zod";
 
-/** As `isReserved` folds them. */
+/** The names of the agent's own records, in lower case and without separators, as `isReserved` compares them. */
 const RESERVED = ["memory", "tasks", "llmconfig", "agentconfig", "usersettings"];
 
-/** Look-alikes count too, as a relay or another runtime may fold case or trim. */
+/**
+ * Whether a note may not have this name. Look-alikes count too, as a relay or another runtime may fold case or trim.
+ */
 export function isReserved(d: string): boolean {
   const folded = d
     .normalize("NFKD")

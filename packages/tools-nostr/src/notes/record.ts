@@ -1,9 +1,14 @@
+// A note is an encrypted NIP-78 record (kind 30078) whose `d` tag is its name.
+
 import { type Host, identifierOf, RECORD, type Written } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
 import { isoDate, refuseSecrets } from "../shared/text.ts";
 
-/** `["didactyl", VERSION, "own" | "foreign"]`. In a tag, so that the content stays as other runtimes expect it. */
+/**
+ * The tag `["didactyl", VERSION, "own" | "foreign"]` says whether the run that saved a note had read foreign text. It
+ * is a tag so that the content stays as other runtimes expect it.
+ */
 const MARK = "didactyl";
 /** NIP-44 version 2, or NIP-04. */
 const CIPHERTEXT = /^A[A-Za-z0-9+/]{129,}={0,2}$|^[A-Za-z0-9+/=]+\?iv=[A-Za-z0-9+/=]+$/;
@@ -16,7 +21,7 @@ export interface Note {
 
 const markOf = (event: NostrEvent): string[] | undefined => event.tags.find(([name]) => name === MARK);
 
-/** Another app's data, in the clear in the content or in the tags. */
+/** Whether this is another app's record, with unencrypted data in its content or its tags. */
 function isUnencrypted(event: NostrEvent): boolean {
   return event.content ? !CIPHERTEXT.test(event.content) : !markOf(event) && event.tags.length > 1;
 }
@@ -31,7 +36,7 @@ export async function contentOf(host: Host, event: NostrEvent): Promise<string> 
   return isUnencrypted(event) ? event.content : host.records.decrypt(event);
 }
 
-/** Whether saving `content` would lose text that no foreign run wrote. Throws if the record must be left alone. */
+/** Whether saving `content` would replace text that a trusted run wrote. Throws if the record is another app's. */
 export async function wouldDestroy(host: Host, event: NostrEvent | undefined, content: string): Promise<boolean> {
   if (!event) return false;
   if (isUnencrypted(event)) {
@@ -41,7 +46,7 @@ export async function wouldDestroy(host: Host, event: NostrEvent | undefined, co
   return before !== "" && before !== content && markOf(event)?.[2] !== "foreign";
 }
 
-/** `approve` sees what `wouldDestroy` says of the very version that is replaced, and may throw. */
+/** Saves a note. `approve` is told whether that destroys trusted text in the version being replaced, and may throw. */
 export function writeNote(
   host: Host,
   { d, content, foreign }: { d: string; content: string; foreign: boolean },
@@ -50,7 +55,8 @@ export function writeNote(
   refuseSecrets(d);
   return host.store.edit({ kind: RECORD, d }, async (event) => {
     approve(await wouldDestroy(host, event, content));
-    // Saving the same text again must not mark it, which would open it to being overwritten unasked.
+    // The same text is not saved again. That could mark it foreign, after which it could be overwritten without
+    // approval.
     if (content === (event ? await host.records.decrypt(event) : "")) return undefined;
     const others = event?.tags.filter(([name]) => name !== MARK) ?? [];
     const tags = [...others, [MARK, "1", foreign ? "foreign" : "own"]];

@@ -8,7 +8,9 @@ import { declareRead, isForeign, page } from "../shared/stored-items.ts";
 import { isReserved, nameSchema } from "./names.ts";
 import { contentOf, noteOf, wouldDestroy, writeNote } from "./record.ts";
 
-/** Never written. The store calls it absent only once every relay has been heard. */
+/**
+ * A record that never exists. Reading it succeeds only if every relay has answered, so the list of notes is complete.
+ */
 const PROBE = "didactyl/notes";
 
 const nameInput = nameSchema.min(1).describe("Its name, which relays can see");

@@ -25,7 +25,7 @@ const fieldsSchema = z
   })
   .partial();
 const FIELDS = fieldsSchema.keyof();
-/** They say where the agent is found and where it is paid. */
+/** These fields say who the agent is and where it is paid, so changing one counts as `control`. */
 const GUARDED_FIELDS = ["nip05", "lud16"];
 
 const input = fieldsSchema.extend({ remove: z.array(FIELDS).optional().describe("Fields to clear") }).strict();

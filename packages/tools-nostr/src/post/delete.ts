@@ -12,7 +12,9 @@ import { refuseSecrets, shorten } from "../shared/text.ts";
 
 const refused = (why: string): DidactylError => new DidactylError("not_deleted", `Nothing was deleted: ${why}`);
 
-/** NIP-09. Only an event that we have seen is deleted: a bare id could be that of a wallet token. */
+/**
+ * Asks relays to delete an event (NIP-09). The event must be found first: an unchecked id could be a wallet token's.
+ */
 export function deleteTool(host: Host, finder: Finder): Tool {
   function check(kind: number | undefined, author = host.pubkey): void {
     if (author !== host.pubkey) throw refused("that event is someone else's.");
@@ -41,7 +43,8 @@ export function deleteTool(host: Host, finder: Finder): Tool {
   }
 
   /**
-   * An empty version goes out first. It takes the text's place in the outbox and on relays that ignore deletions.
+   * Replaces a replaceable event with an empty version, and returns that version's time. This removes the text from the
+   * outbox, and from relays that ignore deletion requests.
    */
   async function blank(event: NostrEvent): Promise<number> {
     const written = await host.store.edit({ kind: event.kind, d: identifierOf(event) }, (current) =>
@@ -60,7 +63,7 @@ export function deleteTool(host: Host, finder: Finder): Tool {
     }),
     async effect(input) {
       refuseSecrets(input);
-      // A failure is left to the run: a resumed call has already deleted its event.
+      // Not finding the event is no reason to refuse here, because a resumed call has already deleted it.
       const event = await find(referenceIn(input.event_id), host.stopping).catch(() => undefined);
       const detail = event && `It is my kind ${event.kind} event ${JSON.stringify(shorten(event.content, 100))}.`;
       return { effect: "control", detail };

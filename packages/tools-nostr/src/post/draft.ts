@@ -29,7 +29,9 @@ export interface Draft extends Post {
   implied: string[][];
   /** What it replies to or reposts. */
   target?: EventReference;
-  /** The target came from a hand-made tag, which stands as it is if the event cannot be found. */
+  /**
+   * The target came from a tag that the model wrote, not from `reply_to`. If it is not found, a note keeps that tag.
+   */
   targetInTags: boolean;
 }
 
@@ -68,7 +70,7 @@ export function draftOf(host: Host, input: z.output<typeof postSchema>): Draft {
   return { kind, content, tags, implied, effect, target, targetInTags: !named };
 }
 
-/** Models that half know the NIPs reply with a single `e` or `a` tag. */
+/** The value of the only `e` or `a` tag, if there is just one. Models often write a reply that way. */
 function lonePointer(tags: string[][]): string | undefined {
   const pointers = tags.filter(([name = "", , , marker]) => /^[eaK]$/.test(name) && marker !== "mention");
   return pointers.length === 1 && pointers[0]?.[0] !== "K" ? pointers[0]?.[1] : undefined;

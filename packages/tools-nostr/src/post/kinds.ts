@@ -4,7 +4,9 @@ import { whyProtected } from "../shared/protected-kinds.ts";
 
 /** Kinds whose content is prose, with mentions and hashtags: also chat, threads, pictures and videos. */
 export const PROSE_KINDS = [NOTE, COMMENT, ARTICLE, 9, 11, 20, 21, 22, 42];
-/** With reactions, polls and highlights. */
+/**
+ * Ordinary content, which counts as `send`: prose, reposts, reactions, polls and highlights. Other kinds are `control`.
+ */
 const CONTENT_KINDS = [...PROSE_KINDS, ...REPOST_KINDS, REACTION, 1068, 9802];
 
 const REFUSED: [kinds: number[], instead: string][] = [

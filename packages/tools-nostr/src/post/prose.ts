@@ -4,7 +4,7 @@ import { DidactylError } from "@didactyl/util";
 import { parseEventReference } from "../shared/references.ts";
 import { eventTag } from "../shared/tags.ts";
 
-/** One pass, left to right. Code, URLs and link targets match first, so that nothing inside them does. */
+/** Matches mentions and hashtags. Code, URLs and link targets are matched first, so that nothing inside them counts. */
 const TOKEN = new RegExp(
   [
     /```[\s\S]*?(?:```|$)|`[^`\n]*`|(?:https?|wss?):\/\/\S+|\]\(#[^\s)]*/,
@@ -44,7 +44,10 @@ function mentionTags(code: string): string[][] | undefined {
   return author ? [quote, ["p", author]] : [quote];
 }
 
-/** Throws on a mistyped mention, since a note cannot be corrected. */
+/**
+ * The content to publish, with the tags for its mentions and hashtags. Throws on a mistyped mention, since a published
+ * note cannot be corrected.
+ */
 export function markUp(text: string): Body {
   return scan(text, (code) => {
     throw new DidactylError("bad_mention", `${code.slice(0, 16)}… has a typo or is cut short. Copy it exactly.`);

@@ -13,7 +13,7 @@ const MAX_EMOJI_LENGTH = 32;
 const isOneSymbol = (text: string): boolean =>
   text.length <= MAX_EMOJI_LENGTH && [...new Intl.Segmenter().segment(text)].length <= 1;
 
-/** NIP-25. */
+/** Publishes a reaction (NIP-25). */
 export function reactTool(host: Host, finder: Finder): Tool {
   return defineTool({
     name: "nostr_react",

@@ -23,8 +23,8 @@ export async function postVersion(host: Host, draft: Draft, call: CallContext): 
   const { event, changed, answered, failed } = await call.once("version", () =>
     host.store.edit({ kind, d }, (current) => nextVersion(host, draft, current), { fresh: chosen === undefined }),
   );
-  // Nothing was changed if this very version exists, as after a crash. Sending it again tells who has it.
-  // The store writes to our relays only, so a version that has gone out is also sent to the people that it mentions.
+  // The event is sent again in two cases. If this version already existed, as after a crash, sending it shows which
+  // relays have it. And the store writes only to our relays, so people who are mentioned still need it sent to theirs.
   const mentions = event ? mentionedIn(host, event) : [];
   const again = event && (!changed || (answered.length > 0 && mentions.length > 0));
   const report = again ? await host.send([{ events: [event], route: { to: "own", mentions } }]) : { answered, failed };
@@ -35,7 +35,7 @@ export async function postVersion(host: Host, draft: Draft, call: CallContext): 
   };
 }
 
-/** The random end keeps a second "Weekly notes" from replacing the first. */
+/** A `d` tag made from the title. Its random suffix keeps a second "Weekly notes" from replacing the first. */
 function newIdentifier(title = ""): string {
   const words =
     title
@@ -51,7 +51,10 @@ function headingOf(markdown: string): string | undefined {
   return /^#{1,2} +(\S.{0,199})/.exec(markdown.trimStart())?.[1]?.trim();
 }
 
-/** Keeps the old tags, except those given anew and those that only the old text called for. */
+/**
+ * The edited event, or undefined if nothing changes. It keeps the old tags, except those that the draft replaces and
+ * those for the old text's mentions and hashtags.
+ */
 function nextVersion(host: Host, draft: Draft, current: NostrEvent | undefined): Body | undefined {
   const { kind, content } = draft;
   const given = new Set(draft.tags.map(([name]) => name));

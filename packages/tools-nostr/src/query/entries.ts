@@ -10,11 +10,11 @@ import { HEX_ID } from "../shared/references.ts";
 import { shorten } from "../shared/text.ts";
 import { threadOf } from "../shared/thread.ts";
 
-/** Their tags only repeat or thread the text, and are left out. */
+/** Kinds whose tags are not shown, because they only repeat the text or place it in a thread. */
 const TEXT_KINDS = [NOTE, COMMENT, ARTICLE];
 /** Whoever signs these, the words are someone else's: approvals (NIP-72), zap receipts and highlights. */
 const QUOTING_KINDS = [4550, 9735, 9802];
-/** Texts are cut ever shorter until all events fit, but not below this: old events are dropped instead. */
+/** Texts are shortened until all events fit, but not below this length. After that the oldest events are dropped. */
 const MIN_TEXT_LENGTH = 280;
 const CHARACTERS_PER_TAG = 70;
 
@@ -27,10 +27,11 @@ export interface Item {
 export function itemOf(host: Host, event: NostrEvent): Item {
   if (!REPOST_KINDS.includes(event.kind)) return { event };
   const original = eventSchema.safeParse(parseJson(event.content)).data;
-  // A repost can claim that anyone said anything.
+  // The copy inside a repost could be forged, so its signature is checked.
   return original && isVisible(host, original) && isAuthentic(original, host.curve) ? { event, original } : { event };
 }
 
+/** Whether showing this item shows any text by someone other than the agent or the admin. */
 export function isForeign(host: Host, { event, original }: Item): boolean {
   if (!isOurs(host, event.pubkey) || QUOTING_KINDS.includes(event.kind)) return true;
   if (original) return isForeign(host, { event: original });

@@ -12,7 +12,7 @@ import { parseTime } from "./time.ts";
 
 const DEFAULT_KINDS = [NOTE, ...REPOST_KINDS, COMMENT, ARTICLE];
 const DEFAULT_LIMIT = 20;
-/** For a feed or a span of time. */
+/** The default limit when the filter has `since` or names a follow list. */
 const DEFAULT_SPAN_LIMIT = 100;
 const MAX_LIMIT = 500;
 const MAX_VALUES = 500;
@@ -43,8 +43,9 @@ export const filterSchema = z
 type FilterInput = z.output<typeof filterSchema>;
 
 export interface Request {
-  /** Without `ids`, and without the authors that `lists` stand for. */
+  /** The relay filter so far. `searchesFor` adds the ids from `events` and the authors from `lists`. */
   filter: Filter & { limit: number };
+  /** The follow lists that were named among the authors. */
   lists: string[];
   events: EventReference[];
   /** Every reference whose relay hints will be followed. */
@@ -109,7 +110,7 @@ export async function searchesFor(host: Host, { filter, lists, events, hinted }:
   return [...(ids.length > 0 ? [{ filter: { ...whole, ids } }] : []), ...pointed];
 }
 
-/** An empty list throws: a filter without authors would match everyone. */
+/** The keys on a follow list. Throws if there are none, because a filter without authors would match everyone. */
 async function followsIn(host: Host, list: string): Promise<string[]> {
   const mine = list === "my_follows";
   const keys = mine

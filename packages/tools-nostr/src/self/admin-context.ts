@@ -13,7 +13,10 @@ const NOTES = 5;
 const NOTE_BYTES = 4000;
 const FOLLOWS_SHOWN = 10;
 
-/** Holds only what the admin signed, and so no names of follows: a skill can embed it without turning foreign. */
+/**
+ * The result holds only text that the admin signed, which is why it gives no names for follows. A skill can therefore
+ * embed it without its run counting as having read foreign text.
+ */
 export function adminContextTool(host: Host, finder: Finder): Tool {
   return defineTool({
     name: "admin_context",

@@ -2,10 +2,11 @@ import type { Action, CallContext } from "@didactyl/core";
 import { DidactylError } from "@didactyl/util";
 import { isForeign } from "./stored-items.ts";
 
+/** Keeps a run that has read foreign text from overwriting, without approval, what a trusted run stored. */
 export interface OverwriteGuard {
-  /** Destroying what the admin stored is a `control`, which asks once the run has read foreign text. */
+  /** The action for the gate: `control` if the call `destroys` such text, and otherwise `store`. */
   judge(input: object, destroys: boolean): Action;
-  /** Call inside the edit: what is stored may have changed since the gate saw it. */
+  /** Call it inside the edit. It throws if the call was judged harmless, but what is stored has changed since. */
   recheck(input: object, call: CallContext, destroys: boolean): void;
 }
 

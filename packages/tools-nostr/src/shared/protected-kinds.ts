@@ -11,10 +11,10 @@ const PROTECTED: [kinds: number[], instead: string][] = [
   [[...WALLET_KINDS, 23194, 23195], "holds or moves money. Use the cashu_wallet tools."],
 ];
 
-/** The kinds that hold the agent's state, which the tools for any kind leave alone. */
+/** The kinds that hold the agent's own state. General tools such as `nostr_post` and `nostr_delete` refuse them. */
 export const PROTECTED_KINDS = PROTECTED.flatMap(([kinds]) => kinds);
 
-/** For one of those kinds, what it holds and what changes it, to follow the words "kind N". */
+/** For a protected kind, the rest of a sentence that begins "kind N": what it holds, and which tool to use instead. */
 export function whyProtected(kind: number): string | undefined {
   return PROTECTED.find(([kinds]) => kinds.includes(kind))?.[1];
 }

@@ -62,7 +62,10 @@ export function addressOf(event: NostrEvent): string | undefined {
   return isAddressableKind(kind) || isReplaceableKind(kind) ? `${kind}:${pubkey}:${identifierOf(event)}` : undefined;
 }
 
-/** A hint at a relay that we do not use anyway is a host of the model's choosing, which the gate must see. */
+/**
+ * The action for a call that follows these references' relay hints. A hint at a relay that we do not already use is an
+ * address that the model chose, so the gate is shown it.
+ */
 export function withHints(host: Host, effect: Action["effect"], references: Hinted[]): Action {
   const known = host.directory.searched();
   const reaches = references.filter(({ hints }) => hints.some((url) => !known.includes(url))).map(({ text }) => text);

@@ -8,7 +8,9 @@ export function ownRelays(host: Host): string[] {
   return host.transport.status().map(({ url }) => url);
 }
 
-/** Other people choose their relays' names and refusals, so those are only counted. */
+/**
+ * Describes which relays failed. Other people's relays are only counted, as their names and reasons are foreign text.
+ */
 export function failuresIn(host: Host, { failed }: Pick<Report, "failed">): string {
   const own = ownRelays(host);
   const ours = new Map(failed.filter(({ relay }) => own.includes(relay)).map(({ relay, reason }) => [relay, reason]));

@@ -1,3 +1,6 @@
+// What memories, tasks and notes have in common: ids, paging, and a flag on those that were saved by a run that had
+// read foreign text. Such an item may repeat that text, so a run that reads it counts as having read foreign text too.
+
 import type { CallContext } from "@didactyl/core";
 import { byteLength } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
@@ -15,12 +18,15 @@ export const idOfText = (text: string): string => bytesToHex(sha256(utf8ToBytes(
 
 export const isForeign = (call: CallContext): boolean => call.labels.includes("foreign");
 
-/** Narrows a reader's labels to those of what it shows. */
+/** Labels the call's result as private, and also as foreign if any item that it shows is. */
 export function declareRead(call: CallContext, shown: { foreign?: boolean }[]): void {
   call.reads(shown.some(({ foreign }) => foreign) ? ["private", "foreign"] : ["private"]);
 }
 
-/** The first items that fit in a result beside `others`, labelling the run by them. One at least, so paging moves on. */
+/**
+ * The first items that fit in a result beside the fields in `others`. It returns at least one, so that paging always
+ * advances, and labels the result by those that it returns.
+ */
 export function page<Item extends { foreign?: boolean }>(call: CallContext, items: Item[], others: object): Item[] {
   const room = call.maxOutputBytes - ENVELOPE_BYTES - byteLength(JSON.stringify(others));
   const shown = items.slice(0, Math.max(1, countFitting(items, room, jsonSize)));

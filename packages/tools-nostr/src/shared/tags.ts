@@ -8,7 +8,7 @@ export function normalTag(host: Host, name: string, value: string): [string, str
   return /^[eEaAq]$/.test(name) ? eventTag(name, value) : [name, value];
 }
 
-/** An `e` or `a` tag, whichever suits the reference, in the case of `name`. A `q` takes both. */
+/** An `e` tag for an id or an `a` tag for an address, in upper case if `name` is. A `q` tag keeps its name for both. */
 export function eventTag(name: string, text: string): [string, string] {
   const reference = parseEventReference(text);
   const [letter, value] =

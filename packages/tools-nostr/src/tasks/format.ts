@@ -1,3 +1,7 @@
+// The task list is JSON in the encrypted NIP-78 record (kind 30078) named "tasks". Other runtimes write it too, in
+// several shapes, so an edit keeps the shape and the fields that it finds. A task's `foreign` field says what a run
+// that had read foreign text did to it: wrote its "text", or only changed its "status".
+
 import type { Fields } from "@didactyl/util";
 import * as z from "zod";
 import { idOfText } from "../shared/stored-items.ts";
@@ -8,7 +12,7 @@ export const TASKS = "tasks";
 const itemSchema = z.union([z.string(), z.record(z.string(), z.unknown())]);
 const itemsSchema = z.array(itemSchema);
 
-/** Ours is the object. Other runtimes may store a bare list, and a task as bare text. */
+/** We write `{ v: 1, tasks }`. Other runtimes may store a bare list, and a task as bare text. */
 export const tasksSchema = z.union([
   itemsSchema,
   z.looseObject({ v: z.literal(1).optional(), tasks: itemsSchema }),
@@ -57,7 +61,7 @@ export function taskOf(item: Item): Task {
 }
 
 function dateOf(value: unknown): string | null {
-  // Seconds, unless it is too large to be.
+  // A number is in seconds, unless it is so large that it must be in milliseconds.
   const time = typeof value === "number" ? value * (value < 1e11 ? 1000 : 1) : typeof value === "string" && value;
   return isoDate(time || Number.NaN);
 }

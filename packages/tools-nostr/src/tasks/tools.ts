@@ -34,7 +34,7 @@ type Change = z.output<typeof changeSchema>;
 
 const find = (items: Item[], id: string | undefined): Item | undefined => items.find((item) => taskOf(item).id === id);
 
-/** Whether the change would lose words that no foreign run wrote. */
+/** Whether the change would remove or replace text that a trusted run wrote. */
 function destroys({ action, text }: Change, item: Item | undefined): boolean {
   if (item === undefined || fieldsOf(item).foreign === "text") return false;
   return action === "remove" || (action === "update" && Boolean(text) && text !== taskOf(item).text);
@@ -45,7 +45,7 @@ function edited(item: Item, { action, text, done }: Change, foreign: boolean, no
   let fields = fieldsOf(item);
   const finished = action === "complete" || (done ?? task.done);
   if (finished !== task.done) {
-    // Ticking a task off marks it, but does not make its text the foreign run's to remove.
+    // This is marked "status", not "text", so that removing the task still needs approval after foreign text.
     fields = { ...withDone(fields, finished), foreign: fields.foreign || (foreign ? "status" : undefined) };
   }
   if (action === "update" && text && text !== task.text) {
@@ -83,7 +83,7 @@ export function taskTools(host: Host): Tool[] {
             return item === undefined ? withItems(tasks, [...items, task]) : undefined;
           }
           if (item === undefined) {
-            // A removal that is resumed has done its work.
+            // If this call found the task before a crash, then it has already removed it.
             if (action === "remove" && (await call.once("found", () => false))) return undefined;
             throw new DidactylError("not_found", `No task has the id "${id}". task_list gives the ids.`);
           }
