@@ -7,7 +7,7 @@ import { base64 } from "@scure/base";
 import { createFileCipher, TAG_BYTES } from "./cipher.ts";
 import { type Bytes, detectType, knownType, sha256Of, textOf, tooLarge, workspaceOf } from "./content.ts";
 import { hashIn, webUrl } from "./inputs.ts";
-import type { PackContext } from "./options.ts";
+import type { Setup } from "./options.ts";
 import { request } from "./request.ts";
 import { candidateUrls, readScope, retrieve } from "./retrieve.ts";
 import { ownServers } from "./servers.ts";
@@ -30,21 +30,17 @@ interface Received {
 }
 
 /** Saves under a name made from the hash, so that the sender chooses no path and no other file is replaced. */
-async function save(context: PackContext, bytes: Bytes, extension: string, signal: AbortSignal): Promise<string> {
+async function save(setup: Setup, bytes: Bytes, extension: string, signal: AbortSignal): Promise<string> {
   const path = `attachments/${(await sha256Of(bytes)).slice(0, 16)}.${extension}`;
   try {
-    await workspaceOf(context).write(path, bytes, { foreign: true, signal });
+    await workspaceOf(setup).write(path, bytes, { foreign: true, signal });
     return `It is saved in the working directory as ${path}`;
   } catch (error) {
     return `It was not saved: ${messageOf(error)}`;
   }
 }
 
-async function toAttached(
-  context: PackContext,
-  { bytes, claimed, url }: Received,
-  signal: AbortSignal,
-): Promise<Attached> {
+async function toAttached(setup: Setup, { bytes, claimed, url }: Received, signal: AbortSignal): Promise<Attached> {
   const { type, extension, isText } = await detectType(bytes, claimed);
   const text = isText ? textOf(bytes, MAX_TEXT_BYTES) : undefined;
   const isImage = IMAGE_TYPES.includes(type);
@@ -55,7 +51,7 @@ async function toAttached(
     else notes.push(text === undefined ? "It cannot be shown." : `Only the first ${MAX_TEXT_BYTES} bytes follow.`);
   }
   // An encrypted file is always saved. The tools can fetch a link again, but they never see a file's key.
-  if (!isWhole || !url) notes.push(await save(context, bytes, extension, signal));
+  if (!isWhole || !url) notes.push(await save(setup, bytes, extension, signal));
   return {
     text: [notes.join(" "), ...(text === undefined ? [] : [text])].join("\n"),
     images: isImage && isWhole ? [`data:${type};base64,${base64.encode(bytes)}`] : [],
@@ -64,7 +60,7 @@ async function toAttached(
 
 /** Turns a failure into a note, so that the model can say what went wrong. */
 async function orNote<Result>(
-  { host }: PackContext,
+  { host }: Setup,
   subject: string,
   signal: AbortSignal,
   read: (signal: AbortSignal) => Promise<Result>,
@@ -82,16 +78,11 @@ async function orNote<Result>(
 }
 
 /** Fetches, checks and decrypts the file of a kind 15 message (NIP-17). */
-export function readFileMessage(
-  context: PackContext,
-  url: string,
-  tags: string[][],
-  signal: AbortSignal,
-): Promise<Attached> {
-  const { host, maxBytes } = context;
+export function readFileMessage(setup: Setup, url: string, tags: string[][], signal: AbortSignal): Promise<Attached> {
+  const { host, maxBytes } = setup;
   const values = (name: string): string[] => tags.flatMap(([key, value]) => (key === name && value) || []);
   const tag = (name: string): string => values(name)[0]?.trim() ?? "";
-  return orNote(context, "The file", signal, async (signal) => {
+  return orNote(setup, "The file", signal, async (signal) => {
     if (tag("encryption-algorithm").toLowerCase() !== "aes-gcm") {
       throw new DidactylError("bad_cipher", "The message does not name aes-gcm, the only encryption that is read.");
     }
@@ -108,15 +99,15 @@ export function readFileMessage(
     if (tag("ox") && tag("ox").toLowerCase() !== (await sha256Of(bytes))) {
       throw new DidactylError("wrong_hash", "Once decrypted, it does not match the hash in the message (ox).");
     }
-    return toAttached(context, { bytes, claimed: knownType(tag("file-type")) }, signal);
+    return toAttached(setup, { bytes, claimed: knownType(tag("file-type")) }, signal);
   });
 }
 
 const isFile = (headers: Headers): boolean => knownType(headers.get("content-type")) !== "text/html";
 
 /** Undefined if the link turns out to be a web page. */
-async function readLink(context: PackContext, url: string, signal: AbortSignal): Promise<Attached | undefined> {
-  const { host, maxBytes } = context;
+async function readLink(setup: Setup, url: string, signal: AbortSignal): Promise<Attached | undefined> {
+  const { host, maxBytes } = setup;
   const sha256 = hashIn(new URL(url));
   const candidates = candidateUrls([url], sha256, ownServers(host)).slice(1);
   /** Looks for the same blob on our own servers. */
@@ -131,24 +122,18 @@ async function readLink(context: PackContext, url: string, signal: AbortSignal):
   } catch (error) {
     const found = await copy();
     if (!found) throw error;
-    return toAttached(context, found, signal);
+    return toAttached(setup, found, signal);
   }
-  if (!sha256 || sha256 === (await sha256Of(received.bytes))) return toAttached(context, received, signal);
+  if (!sha256 || sha256 === (await sha256Of(received.bytes))) return toAttached(setup, received, signal);
   const found = await copy();
-  if (found) return toAttached(context, found, signal);
+  if (found) return toAttached(setup, found, signal);
   // NIP-96 hosts recompress a picture and keep the original's hash in its address.
-  const { text, images } = await toAttached(context, received, signal);
+  const { text, images } = await toAttached(setup, received, signal);
   return { text: `This does not match the hash in its address, so its host has changed it.\n${text}`, images };
 }
 
-export async function readLinks(
-  context: PackContext,
-  links: string[],
-  signal: AbortSignal,
-): Promise<Attached | undefined> {
-  const read = links
-    .slice(0, MAX_LINKS)
-    .map((url) => orNote(context, url, signal, (each) => readLink(context, url, each)));
+export async function readLinks(setup: Setup, links: string[], signal: AbortSignal): Promise<Attached | undefined> {
+  const read = links.slice(0, MAX_LINKS).map((url) => orNote(setup, url, signal, (each) => readLink(setup, url, each)));
   const found = (await Promise.all(read)).flatMap((each) => each ?? []);
   if (found.length === 0) return undefined;
   const rest = links.length > MAX_LINKS ? [`Only the first ${MAX_LINKS} links were read.`] : [];

@@ -12,18 +12,13 @@ const LIFE_SECONDS = 300;
 const BACKDATE_SECONDS = 30;
 
 /** What a token allows. */
-export interface AuthScope {
+export interface Scope {
   verb: "get" | "upload" | "list" | "delete";
   sha256?: string;
 }
 
 /** An `Authorization` header for one action on one server. Signing another after a crash is harmless. */
-export async function authorize(
-  host: Host,
-  url: URL,
-  { verb, sha256 }: AuthScope,
-  signal: AbortSignal,
-): Promise<string> {
+export async function authorize(host: Host, url: URL, { verb, sha256 }: Scope, signal: AbortSignal): Promise<string> {
   const now = seconds(host.clock);
   const tags = [
     ["t", verb],

@@ -2,7 +2,7 @@ import { DidactylError } from "@didactyl/util";
 import { hex } from "@scure/base";
 import { fileTypeFromBuffer } from "file-type/core";
 import mime from "mime/lite";
-import type { PackContext, Workspace } from "./options.ts";
+import type { Setup, Workspace } from "./options.ts";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
@@ -59,7 +59,7 @@ export function tooLarge(maxBytes: number): DidactylError {
   return new DidactylError("too_large", `It is over the limit of ${maxBytes.toLocaleString("en")} bytes.`);
 }
 
-export function workspaceOf({ workspace }: PackContext): Workspace {
+export function workspaceOf({ workspace }: Setup): Workspace {
   if (workspace) return workspace;
   throw new DidactylError("no_workspace", "There is no working directory here, so files cannot be read or saved.");
 }

@@ -2,18 +2,14 @@ import type { CallContext } from "@didactyl/core";
 import type * as z from "zod";
 import { detectType, textOf, workspaceOf } from "./content.ts";
 import { type downloadInput, parseReference } from "./inputs.ts";
-import type { PackContext } from "./options.ts";
+import type { Setup } from "./options.ts";
 import { retrieve, urlsForCall } from "./retrieve.ts";
 
-export async function download(
-  context: PackContext,
-  input: z.infer<typeof downloadInput>,
-  call: CallContext,
-): Promise<object> {
-  const { host, maxBytes } = context;
+export async function download(setup: Setup, input: z.infer<typeof downloadInput>, call: CallContext): Promise<object> {
+  const { host, maxBytes } = setup;
   const { file, server } = input;
   const { signal } = call;
-  const workspace = file ? workspaceOf(context) : undefined;
+  const workspace = file ? workspaceOf(setup) : undefined;
   const reference = parseReference(input.blob);
   const { sha256 } = reference;
   const candidates = await urlsForCall(host, reference, server);

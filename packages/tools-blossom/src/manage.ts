@@ -5,7 +5,7 @@ import { codeOf, DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { extensionOf, knownType, OCTET_STREAM } from "./content.ts";
 import { type blobInput, type listInput, parsePerson, parseReference } from "./inputs.ts";
-import type { PackContext } from "./options.ts";
+import type { Setup } from "./options.ts";
 import { tryEach } from "./outcomes.ts";
 import { request, requestJson } from "./request.ts";
 import { readScope, urlsForCall } from "./retrieve.ts";
@@ -25,11 +25,7 @@ function undefinedIfAbsent(error: unknown): undefined {
   if (codeOf(error) !== "http_404") throw error;
 }
 
-export async function head(
-  { host }: PackContext,
-  { blob, server }: BlobInput,
-  { signal }: CallContext,
-): Promise<object> {
+export async function head({ host }: Setup, { blob, server }: BlobInput, { signal }: CallContext): Promise<object> {
   const reference = parseReference(blob);
   const { sha256 } = reference;
   const { done, failed } = await tryEach(await urlsForCall(host, reference, server), "No server said.", async (url) => {
@@ -43,11 +39,7 @@ export async function head(
   return { sha256, exists: copies.length > 0, copies, failed };
 }
 
-export async function remove(
-  { host }: PackContext,
-  { blob, server }: BlobInput,
-  { signal }: CallContext,
-): Promise<object> {
+export async function remove({ host }: Setup, { blob, server }: BlobInput, { signal }: CallContext): Promise<object> {
   const { sha256 } = parseReference(blob);
   const { done, failed } = await tryEach(await serversFor(host, server), "No server deleted it.", async (server) => {
     const options = { url: `${server}/${sha256}`, method: "DELETE", scope: { verb: "delete", sha256 } } as const;
@@ -58,11 +50,7 @@ export async function remove(
 }
 
 /** Lists one page of blobs from each server. A cursor means something only to the server that it came from. */
-export async function list(
-  { host }: PackContext,
-  input: z.infer<typeof listInput>,
-  call: CallContext,
-): Promise<object> {
+export async function list({ host }: Setup, input: z.infer<typeof listInput>, call: CallContext): Promise<object> {
   const { limit } = input;
   const pubkey = parsePerson(host, input.pubkey ?? "me");
   const cursor = input.cursor && parseReference(input.cursor).sha256;

@@ -22,7 +22,7 @@ export interface BlossomOptions {
 }
 
 /** What every part of the pack is handed. */
-export interface PackContext {
+export interface Setup {
   host: Host;
   workspace?: Workspace;
   maxBytes: number;

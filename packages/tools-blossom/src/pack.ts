@@ -16,7 +16,7 @@ import {
   uploadInput,
 } from "./inputs.ts";
 import { attachedLinks } from "./links.ts";
-import type { BlossomOptions, PackContext } from "./options.ts";
+import type { BlossomOptions, Setup } from "./options.ts";
 import { ownServers } from "./servers.ts";
 
 const COMMON = { group: "blossom", resumable: true, timeoutMs: 15 * 60_000 };
@@ -46,8 +46,8 @@ function uploadAction(host: Host, input: z.infer<typeof uploadInput>): Action {
   };
 }
 
-function toolsOf(context: PackContext): Tool[] {
-  const { host } = context;
+function toolsOf(setup: Setup): Tool[] {
+  const { host } = setup;
   return [
     defineTool({
       ...COMMON,
@@ -56,7 +56,7 @@ function toolsOf(context: PackContext): Tool[] {
       input: uploadInput,
       effect: (input) => uploadAction(host, input),
       reads: ["private"],
-      run: async (input, call) => (await load()).upload(context, input, call),
+      run: async (input, call) => (await load()).upload(setup, input, call),
     }),
     defineTool({
       ...COMMON,
@@ -65,7 +65,7 @@ function toolsOf(context: PackContext): Tool[] {
       input: downloadInput,
       effect: (input) => ({ effect: input.file ? "control" : "fetch", reaches: reachedBy(host, input) }),
       reads: ["foreign"],
-      run: async (input, call) => (await load()).download(context, input, call),
+      run: async (input, call) => (await load()).download(setup, input, call),
     }),
     defineTool({
       ...COMMON,
@@ -74,7 +74,7 @@ function toolsOf(context: PackContext): Tool[] {
       input: blobInput,
       effect: (input) => ({ effect: "fetch", reaches: reachedBy(host, input) }),
       reads: [],
-      run: async (input, call) => (await load()).head(context, input, call),
+      run: async (input, call) => (await load()).head(setup, input, call),
     }),
     defineTool({
       ...COMMON,
@@ -83,7 +83,7 @@ function toolsOf(context: PackContext): Tool[] {
       input: listInput,
       effect: (input) => ({ effect: "fetch", reaches: reachedBy(host, input) }),
       reads: [],
-      run: async (input, call) => (await load()).list(context, input, call),
+      run: async (input, call) => (await load()).list(setup, input, call),
     }),
     defineTool({
       ...COMMON,
@@ -96,7 +96,7 @@ function toolsOf(context: PackContext): Tool[] {
         detail: `The blob is ${parseReference(blob).sha256}.`,
       }),
       reads: [],
-      run: async (input, call) => (await load()).remove(context, input, call),
+      run: async (input, call) => (await load()).remove(setup, input, call),
     }),
   ];
 }
@@ -118,14 +118,14 @@ export function blossomTools({ workspace, maxBytes = 100_000_000 }: BlossomOptio
     throw new DidactylError("bad_option", "Give maxBytes as a whole number of bytes, 1 or more.");
   }
   return (host) => {
-    const context = { host, maxBytes, workspace: typeof workspace === "function" ? workspace(host) : workspace };
+    const setup = { host, maxBytes, workspace: typeof workspace === "function" ? workspace(host) : workspace };
     return {
-      tools: toolsOf(context),
+      tools: toolsOf(setup),
       groups: { blossom: "upload, download and send files" },
       async attachments({ text, file }, signal) {
-        if (file) return (await load()).readFileMessage(context, text, file, signal);
+        if (file) return (await load()).readFileMessage(setup, text, file, signal);
         const links = attachedLinks(text);
-        return links.length > 0 ? (await load()).readLinks(context, links, signal) : undefined;
+        return links.length > 0 ? (await load()).readLinks(setup, links, signal) : undefined;
       },
     };
   };

@@ -1,6 +1,6 @@
 import type { Host } from "@didactyl/nostr";
 import { codeOf, DidactylError, parseJson, timerSlot } from "@didactyl/util";
-import { type AuthScope, authorize } from "./auth.ts";
+import { authorize, type Scope } from "./auth.ts";
 import { type Bytes, tooLarge } from "./content.ts";
 
 const IDLE_TIMEOUT_MS = 20_000;
@@ -31,14 +31,14 @@ export interface HttpRequest {
   headers?: Record<string, string>;
   body?: Bytes;
   /** What to authorize. A write always carries a token. A read carries one only after the server has answered 401. */
-  scope?: AuthScope;
+  scope?: Scope;
   /** The largest body to accept. If it is left out, the body is not read. */
   maxBytes?: number;
   /** Decides from the headers whether to read the body. */
   wants?(headers: Headers): boolean;
 }
 
-export interface HttpResponse {
+export interface Answer {
   headers: Headers;
   bytes: Bytes;
 }
@@ -63,12 +63,7 @@ async function bodyOf(response: Response, maxBytes: number, onProgress: () => vo
   return bytes;
 }
 
-async function attempt(
-  host: Host,
-  options: HttpRequest,
-  authorization: string | undefined,
-  signal: AbortSignal,
-): Promise<HttpResponse> {
+async function attempt(host: Host, options: HttpRequest, signal: AbortSignal, authorization?: string): Promise<Answer> {
   const { url, method, body, maxBytes } = options;
   const controller = new AbortController();
   const timeout = timerSlot(host.clock);
@@ -86,10 +81,8 @@ async function attempt(
     const { ok, status, headers } = response;
     if (!ok) throw new DidactylError(`http_${status}`, `${STATUS_MESSAGES[status] ?? "It refused"} (HTTP ${status}).`);
     const isWanted = maxBytes !== undefined && (options.wants?.(headers) ?? true);
-    return {
-      headers,
-      bytes: isWanted ? await bodyOf(response, maxBytes, () => allow(IDLE_TIMEOUT_MS)) : new Uint8Array(),
-    };
+    const bytes = isWanted ? await bodyOf(response, maxBytes, () => allow(IDLE_TIMEOUT_MS)) : new Uint8Array();
+    return { headers, bytes };
   } catch (error) {
     signal.throwIfAborted();
     if (controller.signal.aborted) throw new DidactylError("silent", "It stopped answering.");
@@ -108,17 +101,17 @@ async function attempt(
 const isWrite = ({ method }: HttpRequest): boolean => method === "PUT" || method === "DELETE";
 
 /** One request through `host.fetch`. What it throws holds no text from the server. */
-export async function request(host: Host, options: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
+export async function request(host: Host, options: HttpRequest, signal: AbortSignal): Promise<Answer> {
   const { scope } = options;
-  if (!scope) return attempt(host, options, undefined, signal);
+  if (!scope) return attempt(host, options, signal);
   if (!isWrite(options)) {
     try {
-      return await attempt(host, options, undefined, signal);
+      return await attempt(host, options, signal);
     } catch (error) {
       if (codeOf(error) !== "http_401") throw error;
     }
   }
-  return attempt(host, options, await authorize(host, new URL(options.url), scope, signal), signal);
+  return attempt(host, options, signal, await authorize(host, new URL(options.url), scope, signal));
 }
 
 export async function requestJson(host: Host, options: HttpRequest, signal: AbortSignal): Promise<unknown> {

@@ -1,9 +1,10 @@
 import type { Host } from "@didactyl/nostr";
 import { DidactylError, union } from "@didactyl/util";
+import type { Scope } from "./auth.ts";
 import { type Bytes, knownType, sha256Of } from "./content.ts";
 import { parseServer, type Reference } from "./inputs.ts";
 import { allFailed, type Failure, failureAt } from "./outcomes.ts";
-import { type HttpRequest, request } from "./request.ts";
+import { request } from "./request.ts";
 import { ownServers, serversFor } from "./servers.ts";
 
 export interface Retrieved {
@@ -27,7 +28,7 @@ export async function urlsForCall(host: Host, { url, sha256 }: Reference, named?
 }
 
 /** The authorization for a read. A token reveals our key, so only our servers and one that the call names get one. */
-export function readScope(host: Host, url: string, sha256: string | undefined, named?: string): HttpRequest["grant"] {
+export function readScope(host: Host, url: string, sha256: string | undefined, named?: string): Scope | undefined {
   const mayKnow = [...ownServers(host), named && parseServer(named)].includes(new URL(url).origin);
   return mayKnow && sha256 ? { verb: "get", sha256 } : undefined;
 }

@@ -15,7 +15,7 @@ import {
   workspaceOf,
 } from "./content.ts";
 import { parsePerson, parseReference, type uploadInput } from "./inputs.ts";
-import type { PackContext } from "./options.ts";
+import type { Setup } from "./options.ts";
 import { type Failure, tryEach } from "./outcomes.ts";
 import { requestJson } from "./request.ts";
 import { retrieve, urlsForCall } from "./retrieve.ts";
@@ -40,32 +40,28 @@ interface Stored {
 
 const SECRET_KEY = /nsec1[02-9ac-hj-np-z]{58}/i;
 
-async function readFile(context: PackContext, path: string): Promise<Bytes> {
-  const file = await workspaceOf(context).open(path);
+async function readFile(setup: Setup, path: string): Promise<Bytes> {
+  const file = await workspaceOf(setup).open(path);
   if (file.kind === "folder") throw new DidactylError("not_a_file", "That is a folder. Name a file in it.");
   try {
-    if (file.size > context.maxBytes) throw tooLarge(context.maxBytes);
+    if (file.size > setup.maxBytes) throw tooLarge(setup.maxBytes);
     return new Uint8Array(await file.read(0, file.size));
   } finally {
     await file.close();
   }
 }
 
-async function sourceOf(
-  context: PackContext,
-  input: Input,
-  signal: AbortSignal,
-): Promise<{ bytes: Bytes; claimed?: string }> {
-  const { host, maxBytes } = context;
-  if (input.file) return { bytes: await readFile(context, input.file), claimed: typeOfName(input.file) };
+async function sourceOf(setup: Setup, input: Input, signal: AbortSignal): Promise<{ bytes: Bytes; claimed?: string }> {
+  const { host, maxBytes } = setup;
+  if (input.file) return { bytes: await readFile(setup, input.file), claimed: typeOfName(input.file) };
   if (!input.blob) return { bytes: new TextEncoder().encode(input.text) };
   const reference = parseReference(input.blob);
   return retrieve(host, { candidates: await urlsForCall(host, reference), sha256: reference.sha256, maxBytes }, signal);
 }
 
-async function contentOf(context: PackContext, input: Input, signal: AbortSignal): Promise<Content> {
-  const { bytes, claimed } = await sourceOf(context, input, signal);
-  if (bytes.length > context.maxBytes) throw tooLarge(context.maxBytes);
+async function contentOf(setup: Setup, input: Input, signal: AbortSignal): Promise<Content> {
+  const { bytes, claimed } = await sourceOf(setup, input, signal);
+  if (bytes.length > setup.maxBytes) throw tooLarge(setup.maxBytes);
   const { type, extension, isText } = await detectType(bytes, claimed);
   if (isText && SECRET_KEY.test(textOf(bytes, bytes.length) ?? "")) {
     throw new DidactylError("secret_key", "That holds a secret key (nsec1…), so nothing was sent. Leave the key out.");
@@ -119,17 +115,17 @@ async function storeEncrypted(
   return { ...message, stored: { ...stored, type } };
 }
 
-export async function upload(context: PackContext, input: Input, call: CallContext): Promise<object> {
-  const { host } = context;
+export async function upload(setup: Setup, input: Input, call: CallContext): Promise<object> {
+  const { host } = setup;
   const { signal } = call;
   if (!input.file) call.reads([]);
   const servers = await serversFor(host, input.server);
-  if (!input.to) return store(host, servers, await contentOf(context, input, signal), signal);
+  if (!input.to) return store(host, servers, await contentOf(setup, input, signal), signal);
 
   if (!host.signer.nip44) throw new DidactylError("no_cipher", "This signer lacks NIP-44, which a file message needs.");
   const to = parsePerson(host, input.to);
   const { id, parcels, stored } = await call.once("message", async () =>
-    storeEncrypted(host, servers, await contentOf(context, input, signal), to, call),
+    storeEncrypted(host, servers, await contentOf(setup, input, signal), to, call),
   );
   const { answered, failed } = await host.send(parcels);
   if (answered.length === 0 && failed.length > 0 && failed.every(({ temporary }) => !temporary)) {

@@ -1,6 +1,6 @@
 import type { Host } from "@didactyl/nostr";
 import { DAY, DidactylError, seconds, timerSlot } from "@didactyl/util";
-import { KIND, STORAGE_NAME, UNFINISHED } from "./constants.ts";
+import { KIND, PENDING, STORAGE_NAME } from "./constants.ts";
 import type { Wallet } from "./wallet.ts";
 
 const FIRST_ROUND_MS = 1000;
@@ -21,7 +21,7 @@ export function startBackgroundWork(host: Host, wallet: () => Promise<Wallet>): 
   let stopped = false;
 
   async function work(): Promise<void> {
-    const open = await Promise.all(Object.values(UNFINISHED).map((folder) => storage.list(folder, { limit: 1 })));
+    const open = await Promise.all(Object.values(PENDING).map((folder) => storage.list(folder, { limit: 1 })));
     if (open.flat().length > 0) await (await wallet()).catchUp();
     if (clock.now() < nutzapsDue) return;
     nutzapsDue = clock.now() + NUTZAP_ROUND_MS;

@@ -8,4 +8,4 @@ export const NUTZAP_NUTS = ["11", "12"];
 export const STORAGE_NAME = "cashu1";
 
 /** The key prefixes of rows that stand for work still to do. */
-export const UNFINISHED = { operation: "operation/", invoice: "invoice/", unsent: "unsent/" };
+export const PENDING = { operation: "operation/", invoice: "invoice/", unsent: "unsent/" };

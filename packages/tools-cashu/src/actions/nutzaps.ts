@@ -57,14 +57,8 @@ async function redeemOne(context: WalletContext, event: NostrEvent, subject: str
     throw new DidactylError(BAD_ECASH, "It was already redeemed.");
   }
   const nutzap = { id: event.id, from: event.pubkey };
-  return swapIncoming(context, {
-    id: newId(),
-    subject,
-    mint,
-    terms: await mint.terms(),
-    proofs: distinct(proofs),
-    nutzap,
-  });
+  const terms = await mint.terms();
+  return swapIncoming(context, { id: newId(), subject, mint, terms, proofs: distinct(proofs), nutzap });
 }
 
 /** Redeems the nutzaps sent to us at our mints. Their comments are foreign text, and are not returned. */

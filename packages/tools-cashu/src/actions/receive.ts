@@ -36,10 +36,8 @@ export interface Incoming extends Pick<Operation, "id" | "subject"> {
  * Swaps someone else's proofs for new ones that only we know (NUT-03), so that the sender can no longer spend them. A
  * nutzap's proofs must be locked to us and carry DLEQ proofs (NIP-61, NUT-12).
  */
-export async function swapIncoming(
-  context: WalletContext,
-  { id, subject, mint, terms, proofs, nutzap }: Incoming,
-): Promise<Result> {
+export async function swapIncoming(context: WalletContext, incoming: Incoming): Promise<Result> {
+  const { id, subject, mint, terms, proofs, nutzap } = incoming;
   if (proofs.length > MAX_INPUTS) throw bad(`It has over ${MAX_INPUTS} pieces. Ask for it in smaller parts.`);
   const fee = terms.feeOf(proofs);
   const amount = total(proofs) - fee;

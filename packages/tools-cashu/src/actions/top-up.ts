@@ -3,7 +3,7 @@
 
 import { DAY, DidactylError, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
-import { UNFINISHED } from "../constants.ts";
+import { PENDING } from "../constants.ts";
 import type { Input } from "../inputs.ts";
 import { dateOf, safeMessageOf } from "../messages.ts";
 import { parseInvoice } from "../mint/invoice.ts";
@@ -25,16 +25,13 @@ const rowSchema = z.object({
 });
 type Row = z.output<typeof rowSchema>;
 
-export async function invoice(
-  context: WalletContext,
-  { amount, mint: named }: Input<"mintQuote">,
-  id: string,
-): Promise<object> {
+export async function invoice(context: WalletContext, input: Input<"mintQuote">, id: string): Promise<object> {
   const { host, storage, mints } = context;
-  let row = await readKey(storage, UNFINISHED.invoice + id, rowSchema);
+  const { amount } = input;
+  let row = await readKey(storage, PENDING.invoice + id, rowSchema);
   if (!row) {
-    const mint = mints.at(named);
-    if ((await storage.list(UNFINISHED.invoice)).length >= MAX_OPEN_INVOICES) {
+    const mint = mints.at(input.mint);
+    if ((await storage.list(PENDING.invoice)).length >= MAX_OPEN_INVOICES) {
       throw new DidactylError("too_many_invoices", `${MAX_OPEN_INVOICES} invoices are open. Wait for some to expire.`);
     }
     await mint.terms();
@@ -43,7 +40,7 @@ export async function invoice(
     const { text, sats, expires } = parseInvoice(request);
     if (sats !== amount) throw new DidactylError("mint_garbled", `The mint's invoice is for ${sats} sats.`);
     row = { mint: mint.url, quote, invoice: text, amount, expires };
-    await storage.write({ [UNFINISHED.invoice + id]: JSON.stringify(row) });
+    await storage.write({ [PENDING.invoice + id]: JSON.stringify(row) });
   }
   return { quote: id, invoice: row.invoice, amount, mint: row.mint, expires: dateOf(row.expires) };
 }
@@ -53,7 +50,7 @@ async function collectOne(context: WalletContext, id: string, row: Row): Promise
   const { quote, amount } = row;
   const subject = `top-up:${id}`;
   async function forget(state: string): Promise<object> {
-    await storage.write({ [UNFINISHED.invoice + id]: undefined });
+    await storage.write({ [PENDING.invoice + id]: undefined });
     return { state };
   }
   if (await journal.hasSucceeded(subject)) return forget("done");
@@ -76,12 +73,11 @@ async function collectOne(context: WalletContext, id: string, row: Row): Promise
 /** Finishes what was begun, and collects the open invoices that have been paid. */
 export async function collect(context: WalletContext, input: Input<"mintCheck">): Promise<object> {
   const wanted = input.quote?.trim().toLowerCase();
-  await context.journal.resumeAll();
-  const rows = (await readRows(context.storage, UNFINISHED.invoice, rowSchema)).filter(
-    ([id]) => !wanted || id === wanted,
-  );
+  const { storage, journal } = context;
+  await journal.resumeAll();
+  const rows = (await readRows(storage, PENDING.invoice, rowSchema)).filter(([id]) => !wanted || id === wanted);
   if (wanted && rows.length === 0) {
-    if (await context.journal.hasSucceeded(`top-up:${wanted}`)) return { invoices: [{ quote: wanted, state: "done" }] };
+    if (await journal.hasSucceeded(`top-up:${wanted}`)) return { invoices: [{ quote: wanted, state: "done" }] };
     throw new DidactylError("unknown_quote", "No open invoice has that id. Leave `quote` out to check them all.");
   }
   const invoices: object[] = [];

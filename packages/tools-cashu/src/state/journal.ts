@@ -12,7 +12,7 @@
 import type { Host } from "@didactyl/nostr";
 import { type Changes, DidactylError, type LocalStorage, MINUTE, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
-import { UNFINISHED } from "../constants.ts";
+import { PENDING } from "../constants.ts";
 import { safeMessageOf } from "../messages.ts";
 import type { Issued } from "../mint/outputs.ts";
 import { total, withoutDleq } from "../mint/proofs.ts";
@@ -55,16 +55,12 @@ export interface Journal {
 export function createJournal(host: Host, storage: LocalStorage, mints: Mints, tokenStore: TokenStore): Journal {
   const unsent = createUnsentQueue(host, storage);
   const unfinished = async (): Promise<Operation[]> =>
-    (await readRows(storage, UNFINISHED.operation, operationSchema)).map(([, row]) => row);
+    (await readRows(storage, PENDING.operation, operationSchema)).map(([, row]) => row);
   const save = (operation: Operation): Promise<void> =>
-    storage.write({ [UNFINISHED.operation + operation.id]: JSON.stringify(operation) });
+    storage.write({ [PENDING.operation + operation.id]: JSON.stringify(operation) });
 
   async function close({ id }: Operation, result: Result, changes?: Changes): Promise<Result> {
-    await storage.write({
-      ...changes,
-      [UNFINISHED.operation + id]: undefined,
-      [`result/${id}`]: JSON.stringify(result),
-    });
+    await storage.write({ ...changes, [PENDING.operation + id]: undefined, [`result/${id}`]: JSON.stringify(result) });
     return result;
   }
 
@@ -143,7 +139,7 @@ export function createJournal(host: Host, storage: LocalStorage, mints: Mints, t
       return publish(await advance(operation, true));
     },
     async resume(id) {
-      const operation = await readKey(storage, UNFINISHED.operation + id, operationSchema);
+      const operation = await readKey(storage, PENDING.operation + id, operationSchema);
       const result = operation ? await advance(operation, false) : await readKey(storage, `result/${id}`, resultSchema);
       return result && publish(result);
     },

@@ -53,7 +53,7 @@ export interface TokenStore {
 export function createTokenStore(host: Host, storage: LocalStorage): TokenStore {
   const stored = async (): Promise<Token[]> => (await readRows(storage, "token/", tokenSchema)).map(([, row]) => row);
   const keep = (token: Token): Changes => ({ [`token/${token.event.id}`]: JSON.stringify(token) });
-  const markDeleted = (id: string): Changes => ({ [`token/${id}`]: undefined, [`gone/${id}`]: "true" });
+  const markGone = (id: string): Changes => ({ [`token/${id}`]: undefined, [`gone/${id}`]: "true" });
 
   return {
     async sync() {
@@ -69,8 +69,7 @@ export function createTokenStore(host: Host, storage: LocalStorage): TokenStore 
         if (!content || (content.unit ?? "sat") !== "sat") continue;
         // An event that was itself replaced still tells us what it replaced.
         for (const id of content.del ?? []) {
-          if (/^[0-9a-f]{64}$/.test(id) && !(await storage.get(`gone/${id}`)))
-            Object.assign(deletions, markDeleted(id));
+          if (/^[0-9a-f]{64}$/.test(id) && !(await storage.get(`gone/${id}`))) Object.assign(deletions, markGone(id));
         }
         if (await storage.get(`gone/${event.id}`)) continue;
         Object.assign(additions, keep({ event, mint: mintUrl(content.mint), proofs: content.proofs }));
@@ -92,7 +91,7 @@ export function createTokenStore(host: Host, storage: LocalStorage): TokenStore 
       const old = (await stored()).filter((token) => token.mint === mint && token.proofs.some(isSpent));
       const destroyed = old.map(({ event }) => event.id);
       const rest = distinct([...old.flatMap(({ proofs }) => proofs).filter((each) => !isSpent(each)), ...added]);
-      const changes: Changes = Object.assign({}, ...destroyed.map(markDeleted));
+      const changes: Changes = Object.assign({}, ...destroyed.map(markGone));
       const created: NostrEvent[] = [];
       while (rest.length > 0) {
         const proofs = rest.splice(0, PROOFS_PER_EVENT);

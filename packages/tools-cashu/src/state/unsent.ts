@@ -1,7 +1,7 @@
 import type { Host, Parcel } from "@didactyl/nostr";
 import { type Changes, type LocalStorage, readRows } from "@didactyl/util";
 import * as z from "zod";
-import { UNFINISHED } from "../constants.ts";
+import { PENDING } from "../constants.ts";
 
 const rowSchema = z.object({
   /** Also the order of sending: ecash for a payee, new token events, the deletion of old ones, and anything else. */
@@ -33,9 +33,9 @@ export function createUnsentQueue(host: Host, storage: LocalStorage): UnsentQueu
 
   return {
     rows: (messages) =>
-      Object.fromEntries(messages.map((each) => [UNFINISHED.unsent + each.parcel.events[0]?.id, JSON.stringify(each)])),
+      Object.fromEntries(messages.map((each) => [PENDING.unsent + each.parcel.events[0]?.id, JSON.stringify(each)])),
     async flush() {
-      const rows = await readRows(storage, UNFINISHED.unsent, rowSchema);
+      const rows = await readRows(storage, PENDING.unsent, rowSchema);
       const left: Outgoing["role"][] = [];
       for (const role of rowSchema.shape.role.options) {
         // The old token events must stay on the relays until one of them has the new ones.
@@ -47,7 +47,7 @@ export function createUnsentQueue(host: Host, storage: LocalStorage): UnsentQueu
             const isTaken = parcel.events.length === 0 || (await host.send([parcel])).answered.length > 0;
             if (!isTaken) left.push(role);
             // The outbox retries by itself. Token events also stay here until taken, because deletions wait for them.
-            if (isTaken || role !== "tokens") await storage.write({ [UNFINISHED.unsent + id]: undefined });
+            if (isTaken || role !== "tokens") await storage.write({ [PENDING.unsent + id]: undefined });
           });
         await Promise.all(sent);
       }

@@ -34,8 +34,7 @@ export async function ensureWallet(host: Host, mints: string[]): Promise<void> {
     const listed = tagValues({ tags }, "mint").map((url) => mintUrl(url));
     const added = mints.filter((url) => !listed.includes(url)).map((url) => ["mint", url]);
     if (!tagValue({ tags }, "privkey")) added.unshift(["privkey", bytesToHex(createRandomSecretKey())]);
-    return added.length > 0
-      ? { tags: current?.tags ?? [], content: await encryptJson(host, [...tags, ...added]) }
-      : undefined;
+    if (added.length === 0) return undefined;
+    return { tags: current?.tags ?? [], content: await encryptJson(host, [...tags, ...added]) };
   });
 }

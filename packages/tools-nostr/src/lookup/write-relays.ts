@@ -8,8 +8,8 @@ import { isVisible } from "./visibility.ts";
 
 const CACHE_MS = 10 * MINUTE;
 /**
- * With up to this many authors, each one's relay list is looked up by itself and all of their relays are candidates
- * that get asked. With more, the lists are fetched together and only enough relays to cover everyone are asked.
+ * With up to this many authors, each one's relay list is looked up separately, and all of their relays are asked. With
+ * more, the lists are fetched together, and only enough relays to cover everyone are asked.
  */
 const FEW_AUTHORS = 3;
 const RELAYS_PER_AUTHOR = 4;

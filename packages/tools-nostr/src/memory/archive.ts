@@ -20,9 +20,8 @@ export async function archive(host: Host, memory: MemoryStore): Promise<void> {
   const copies = new Map([...records].filter(([name]) => name !== HEAD && !pointedAt.has(name)));
   const uncopied = without(records.get(HEAD) ?? [], [...copies.values()].flat());
 
-  const numbers = [...records.keys(), ...pointedAt].map((name) =>
-    Number.parseInt(name.slice(ARCHIVE_PREFIX.length), 10),
-  );
+  const numberOf = (name: string): number => Number.parseInt(name.slice(ARCHIVE_PREFIX.length), 10);
+  const numbers = [...records.keys(), ...pointedAt].map(numberOf);
   let number = Math.max(0, ...numbers.filter(Number.isSafeInteger));
   while (byteLength(joinBlocks(uncopied)) > MAX_HEAD_BYTES / 2) {
     const blocks = takeOldest(uncopied);

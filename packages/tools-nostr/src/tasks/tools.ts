@@ -1,22 +1,11 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import type { Host, JsonRecord } from "@didactyl/nostr";
+import type { Host } from "@didactyl/nostr";
 import { codeOf, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { createOverwriteGuard } from "../shared/overwrite.ts";
 import { saveOutcome } from "../shared/save-outcome.ts";
 import { declareRead, isForeign, page, randomId } from "../shared/stored-items.ts";
-import {
-  fieldsOf,
-  type Item,
-  itemsOf,
-  TASKS,
-  type Tasks,
-  taskOf,
-  tasksSchema,
-  withDone,
-  withItems,
-  withText,
-} from "./format.ts";
+import { fieldsOf, type Item, itemsOf, taskOf, tasksRecord, withDone, withItems, withText } from "./format.ts";
 
 const changeSchema = z
   .object({
@@ -56,7 +45,6 @@ function edited(item: Item, { action, text, done }: Change, foreign: boolean, no
 }
 
 export function taskTools(host: Host): Tool[] {
-  const record = (): JsonRecord<Tasks> => host.records.json(TASKS, tasksSchema);
   const guard = createOverwriteGuard("The task's present text would be lost.");
 
   const manage = defineTool({
@@ -66,14 +54,14 @@ export function taskTools(host: Host): Tool[] {
     reads: [],
     input: changeSchema,
     async effect(change) {
-      const item = change.action === "add" ? undefined : find(itemsOf(await record().read()), change.id);
+      const item = change.action === "add" ? undefined : find(itemsOf(await tasksRecord(host).read()), change.id);
       return guard.judge(change, destroys(change, item));
     },
     async run(change, call) {
       const { action, text } = change;
       const id = action === "add" ? await call.once("id", randomId) : change.id;
       const now = seconds(host.clock);
-      const written = await record()
+      const written = await tasksRecord(host)
         .edit(async (tasks) => {
           call.signal.throwIfAborted();
           const items = itemsOf(tasks);
@@ -107,7 +95,7 @@ export function taskTools(host: Host): Tool[] {
     input: z.object({ offset: z.int().min(0).optional() }),
     async run({ offset = 0 }, call) {
       declareRead(call, []);
-      const all = itemsOf(await record().read()).map(taskOf);
+      const all = itemsOf(await tasksRecord(host).read()).map(taskOf);
       all.sort((a, b) => Number(a.done) - Number(b.done));
       const tasks = page(call, all.slice(offset), {});
       const next = offset + tasks.length;
