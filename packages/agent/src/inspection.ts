@@ -81,6 +81,7 @@ export function describeTools({ registry }: Toolbox): ToolInfo[] {
     effect: typeof tool.effect === "string" ? tool.effect : "varies",
     readOnly: tool.effect === "none" || tool.oftenReadOnly === true,
     reads: tool.reads ?? ["foreign", "private"],
+    needs: tool.needs ?? [],
     group: tool.group,
     aliases: tool.aliases ?? [],
   }));

@@ -1,10 +1,16 @@
-import { DidactylError, messageOf } from "@didactyl/util";
+import { DidactylError, messageOf, parseJson } from "@didactyl/util";
 import type * as z from "zod";
 import type { Tool } from "./tool.ts";
 
 const MAX_ARGUMENT_CHARACTERS = 1_000_000;
 
-/** Checks a call's JSON arguments. Throws a message that tells the model what to change. */
+/**
+ * Parses and checks a call's JSON arguments, and repairs common slips. Throws `bad_arguments` with a message that tells
+ * the model what to change.
+ *
+ * @example
+ * parseArguments(add, '{"a": 1, "b": "2"}'); // { a: 1, b: 2 }
+ */
 export function parseArguments<Input>(tool: Tool<Input>, json: string): Input {
   const value = readJson(json);
   let result = tool.input.safeParse(value);
@@ -14,10 +20,10 @@ export function parseArguments<Input>(tool: Tool<Input>, json: string): Input {
     result = tool.input.safeParse(value);
   }
   if (result.success) return result.data;
-  const faults = result.error.issues
+  const problems = result.error.issues
     .slice(0, 5)
     .map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
-  throw new DidactylError("bad_arguments", `Bad arguments for ${tool.name}. ${faults.join("; ")}`);
+  throw new DidactylError("bad_arguments", `Bad arguments for ${tool.name}. ${problems.join("; ")}`);
 }
 
 function readJson(json: string): unknown {
@@ -34,7 +40,10 @@ function readJson(json: string): unknown {
   }
 }
 
-/** Mends what models often do: null for "left out", and a number, list or object wrapped in a string. */
+/**
+ * Repairs in place a value that zod complained of, and says whether it changed anything. Models often write null
+ * for a field that they mean to leave out, a number where text belongs, or JSON inside a string.
+ */
 function repair(root: unknown, { path, code }: z.core.$ZodIssue): boolean {
   const key = path.at(-1);
   const parent = path.slice(0, -1).reduce((at, step) => (isObject(at) ? at[step] : undefined), root);
@@ -42,19 +51,13 @@ function repair(root: unknown, { path, code }: z.core.$ZodIssue): boolean {
   const value = parent[key];
   if (value === null && !Array.isArray(parent)) return delete parent[key];
   if (code !== "invalid_type") return false;
+  const unwrapped = typeof value === "string" ? parseJson(value) : undefined;
   if (typeof value === "number") parent[key] = String(value);
-  else if (typeof value === "string") parent[key] = unwrapped(value);
+  else if (unwrapped !== undefined) parent[key] = unwrapped;
   return parent[key] !== value;
 }
 
-function unwrapped(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
-export function isObject(value: unknown): value is Record<PropertyKey, unknown> {
+/** Lists count too, because a path can lead through one. */
+function isObject(value: unknown): value is Record<PropertyKey, unknown> {
   return typeof value === "object" && value !== null;
 }

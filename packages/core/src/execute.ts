@@ -1,5 +1,13 @@
-import { abortable, type Clock, DidactylError, messageOf } from "@didactyl/util";
-import { isObject } from "./arguments.ts";
+import {
+  abortable,
+  byteLength,
+  type Clock,
+  DidactylError,
+  isFields,
+  messageOf,
+  onAbort,
+  startOf,
+} from "@didactyl/util";
 import { escapeContext } from "./context-block.ts";
 import { type Action, type CallContext, type Label, readsOf, type Tool } from "./tool.ts";
 
@@ -13,28 +21,53 @@ export interface ToolResult {
   labels: Label[];
 }
 
+/** What `execute` needs from the run that makes the call. */
 export interface Execution extends Omit<CallContext, "reads"> {
   clock: Clock;
   /** Takes secrets out of a result. Runs before the cap, which could otherwise cut one in half. */
   redact(text: string): string;
 }
 
-/** The result of a call that did not run. It reads nothing, so it adds no label. */
+/**
+ * The result of a call that did not run. It read nothing, so it has no labels.
+ *
+ * @example
+ * if (decision.verdict === "refuse") return refusal(decision.reason);
+ */
 export function refusal(error: string): ToolResult {
   return { content: JSON.stringify({ success: false, error }), success: false, labels: [] };
 }
 
+/**
+ * What a call would do, for the gate to judge. Rejects if the tool's `effect` function refuses the arguments.
+ *
+ * @example
+ * const decision = decide(tool, await actionOf(tool, input), context);
+ */
 export async function actionOf<Input>(tool: Tool<Input>, input: Input): Promise<Action> {
   return typeof tool.effect === "function" ? tool.effect(input) : { effect: tool.effect };
 }
 
-/** Runs a call that the gate allowed. A throw or a timeout becomes a result; it rejects only when `signal` fires. */
+/**
+ * Runs a call that the gate allowed. An error or a timeout becomes a failed result; the promise rejects only when
+ * `signal` fires.
+ *
+ * @example
+ * const { success, content } = await execute(tool, input, {
+ *   run: "run-1",
+ *   signal,
+ *   labels: [],
+ *   maxOutputBytes: 16_000,
+ *   once: async (_name, produce) => produce(),
+ *   clock: systemClock,
+ *   redact: (text) => text.replaceAll(apiKey, "[redacted]"),
+ * });
+ */
 export async function execute<Input>(tool: Tool<Input>, input: Input, execution: Execution): Promise<ToolResult> {
   const { clock, redact, signal, ...context } = execution;
   signal.throwIfAborted();
   const controller = new AbortController();
-  const abort = (): void => controller.abort(signal.reason);
-  signal.addEventListener("abort", abort);
+  const stopListening = onAbort(signal, () => controller.abort(signal.reason));
   const timeoutMs = tool.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   const cancelTimer = clock.after(timeoutMs, () => {
     const message = `${tool.name} ran out of time after ${timeoutMs / 1000} s. It may or may not have had its effect.`;
@@ -46,30 +79,32 @@ export async function execute<Input>(tool: Tool<Input>, input: Input, execution:
   };
   const finish = (success: boolean, fields: object): ToolResult => {
     const head = { success, ...(labels.includes("foreign") && { untrusted: FOREIGN_NOTICE }) };
+    // `head` is spread twice so that its fields come first, and so that the tool's fields cannot replace them.
     const json = escapeContext(redact(JSON.stringify({ ...head, ...fields, ...head })), "\\u003c");
     return { content: capped(json, head, context.maxOutputBytes), success, labels };
   };
   try {
     const work = (async () => tool.run(input, { ...context, reads, signal: controller.signal }))();
     const value = await abortable(work, controller.signal);
-    const plain = isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
+    const plain = isFields(value) && Object.getPrototypeOf(value) === Object.prototype;
     return plain ? finish(value.success !== false, value) : finish(true, { result: value });
   } catch (error) {
     signal.throwIfAborted();
     return finish(false, { error: messageOf(error) });
   } finally {
     cancelTimer();
-    signal.removeEventListener("abort", abort);
+    stopListening();
   }
 }
 
+/** The JSON as it is if it fits, or else valid JSON that holds as much of its start as fits. */
 function capped(json: string, head: object, maxBytes: number): string {
-  const bytes = (text: string): number => new TextEncoder().encode(text).length;
-  if (json.length * 3 <= maxBytes || bytes(json) <= maxBytes) return json;
+  // A UTF-16 code unit takes at most 3 bytes, so a short result need not be measured.
+  if (json.length * 3 <= maxBytes || byteLength(json) <= maxBytes) return json;
   for (let keep = maxBytes; ; ) {
-    const start = json.slice(0, keep).replace(/[\ud800-\udbff]$/, "");
+    const start = startOf(json, keep);
     const cut = JSON.stringify({ ...head, truncated: `Over ${maxBytes} bytes. Ask for less.`, start });
-    if (bytes(cut) <= maxBytes || keep === 0) return cut;
-    keep = Math.floor(keep * (maxBytes / bytes(cut)) * 0.98);
+    if (byteLength(cut) <= maxBytes || keep === 0) return cut;
+    keep = Math.floor(keep * (maxBytes / byteLength(cut)) * 0.98);
   }
 }

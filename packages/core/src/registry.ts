@@ -9,7 +9,15 @@ export interface Registry {
   add(tools: Tool[]): void;
 }
 
-export function toolRegistry(): Registry {
+/**
+ * An empty set of tools, in which every name and alias is unique.
+ *
+ * @example
+ * const registry = createToolRegistry();
+ * registry.add([httpFetchTool(fetch)]);
+ * const tool = registry.find("local_http_fetch");
+ */
+export function createToolRegistry(): Registry {
   const tools: Tool[] = [];
   const byName = new Map<string, Tool>();
   return {
@@ -31,3 +39,6 @@ export function toolRegistry(): Registry {
     },
   };
 }
+
+/** @deprecated Use `createToolRegistry`. */
+export const toolRegistry = createToolRegistry;

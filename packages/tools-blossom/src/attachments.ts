@@ -1,25 +1,29 @@
+// Reads the files that come with a message from the admin: an encrypted kind 15 file (see cipher.ts), or plain links to
+// images and text. What the model can take is added to the message, and the rest is saved in the workspace.
+
 import type { Attached } from "@didactyl/core";
 import { DidactylError, messageOf } from "@didactyl/util";
 import { base64 } from "@scure/base";
-import { fileCipher, TAG_BYTES } from "./cipher.ts";
-import { type Bytes, kindOf, knownType, sha256Of, textOf, tooLarge, workspaceOf } from "./content.ts";
+import { createFileCipher, TAG_BYTES } from "./cipher.ts";
+import { type Bytes, detectType, knownType, sha256Of, textOf, tooLarge, workspaceOf } from "./content.ts";
 import { hashIn, webUrl } from "./inputs.ts";
 import type { Setup } from "./options.ts";
 import { request } from "./request.ts";
-import { placesOf, readGrant, retrieve } from "./retrieve.ts";
+import { candidateUrls, readScope, retrieve } from "./retrieve.ts";
 import { ownServers } from "./servers.ts";
 
 const MAX_IMAGE_BYTES = 5_000_000;
 const MAX_TEXT_BYTES = 32_000;
 const MAX_LINKS = 4;
 const MAX_FALLBACKS = 4;
-/** The admin's conversation waits meanwhile. */
+/** The time limit for reading an attachment. The admin's conversation is held up until it is read. */
 const MAX_WAIT_MS = 3 * 60_000;
 /** The formats that vision models take. */
-const SHOWN = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 interface Received {
   bytes: Bytes;
+  /** The MIME type that the sender or the server gave. */
   claimed?: string;
   /** Absent if it came encrypted. */
   url?: string;
@@ -36,17 +40,17 @@ async function save(setup: Setup, bytes: Bytes, extension: string, signal: Abort
   }
 }
 
-async function present(setup: Setup, { bytes, claimed, url }: Received, signal: AbortSignal): Promise<Attached> {
-  const { type, extension, isText } = await kindOf(bytes, claimed);
+async function toAttached(setup: Setup, { bytes, claimed, url }: Received, signal: AbortSignal): Promise<Attached> {
+  const { type, extension, isText } = await detectType(bytes, claimed);
   const text = isText ? textOf(bytes, MAX_TEXT_BYTES) : undefined;
-  const isImage = SHOWN.includes(type);
+  const isImage = IMAGE_TYPES.includes(type);
   const isWhole = bytes.length <= (isImage ? MAX_IMAGE_BYTES : MAX_TEXT_BYTES) && (isImage || text !== undefined);
   const notes = [`${url ?? "A file"}: ${type}, ${bytes.length} bytes.`];
   if (!isWhole) {
     if (isImage) notes.push(`It is not shown, being over ${MAX_IMAGE_BYTES} bytes.`);
     else notes.push(text === undefined ? "It cannot be shown." : `Only the first ${MAX_TEXT_BYTES} bytes follow.`);
   }
-  // The tools can get at a link again, but not at a file whose key was in the message.
+  // An encrypted file is always saved. The tools can fetch a link again, but they never see a file's key.
   if (!isWhole || !url) notes.push(await save(setup, bytes, extension, signal));
   return {
     text: [notes.join(" "), ...(text === undefined ? [] : [text])].join("\n"),
@@ -73,7 +77,7 @@ async function orNote<Result>(
   }
 }
 
-/** A kind 15 message (NIP-17). */
+/** Fetches, checks and decrypts the file of a kind 15 message (NIP-17). */
 export function readFileMessage(setup: Setup, url: string, tags: string[][], signal: AbortSignal): Promise<Attached> {
   const { host, maxBytes } = setup;
   const values = (name: string): string[] => tags.flatMap(([key, value]) => (key === name && value) || []);
@@ -83,19 +87,19 @@ export function readFileMessage(setup: Setup, url: string, tags: string[][], sig
       throw new DidactylError("bad_cipher", "The message does not name aes-gcm, the only encryption that is read.");
     }
     if (Number(tag("size")) > maxBytes + TAG_BYTES) throw tooLarge(maxBytes);
-    const cipher = await fileCipher({ key: tag("decryption-key"), nonce: tag("decryption-nonce") });
+    const cipher = await createFileCipher({ key: tag("decryption-key"), nonce: tag("decryption-nonce") });
     const sha256 = tag("x").toLowerCase();
     if (!/^[\da-f]{64}$/.test(sha256)) throw new DidactylError("no_hash", "The message lacks the file's hash (x).");
     const urls = [url, ...values("fallback").slice(0, MAX_FALLBACKS)].flatMap(
       (each) => webUrl(each.trim())?.href ?? [],
     );
-    const places = placesOf(urls, sha256, ownServers(host));
-    const sealed = await retrieve(host, { places, sha256, maxBytes: maxBytes + TAG_BYTES }, signal);
-    const bytes = await cipher.decrypt(sealed.bytes);
+    const candidates = candidateUrls(urls, sha256, ownServers(host));
+    const encrypted = await retrieve(host, { candidates, sha256, maxBytes: maxBytes + TAG_BYTES }, signal);
+    const bytes = await cipher.decrypt(encrypted.bytes);
     if (tag("ox") && tag("ox").toLowerCase() !== (await sha256Of(bytes))) {
       throw new DidactylError("wrong_hash", "Once decrypted, it does not match the hash in the message (ox).");
     }
-    return present(setup, { bytes, claimed: knownType(tag("file-type")) }, signal);
+    return toAttached(setup, { bytes, claimed: knownType(tag("file-type")) }, signal);
   });
 }
 
@@ -105,25 +109,26 @@ const isFile = (headers: Headers): boolean => knownType(headers.get("content-typ
 async function readLink(setup: Setup, url: string, signal: AbortSignal): Promise<Attached | undefined> {
   const { host, maxBytes } = setup;
   const sha256 = hashIn(new URL(url));
-  const places = placesOf([url], sha256, ownServers(host)).slice(1);
+  const candidates = candidateUrls([url], sha256, ownServers(host)).slice(1);
+  /** Looks for the same blob on our own servers. */
   const copy = (): Promise<Received | undefined> =>
-    retrieve(host, { places, sha256, maxBytes }, signal).catch(() => undefined);
-  const ask = { url, method: "GET", maxBytes, wants: isFile, grant: readGrant(host, url, sha256) } as const;
+    retrieve(host, { candidates, sha256, maxBytes }, signal).catch(() => undefined);
+  const options = { url, method: "GET", maxBytes, wants: isFile, scope: readScope(host, url, sha256) } as const;
   let received: Received;
   try {
-    const { bytes, headers } = await request(host, ask, signal);
+    const { bytes, headers } = await request(host, options, signal);
     if (!isFile(headers)) return undefined;
     received = { bytes, url, claimed: knownType(headers.get("content-type")) };
   } catch (error) {
     const found = await copy();
     if (!found) throw error;
-    return present(setup, found, signal);
+    return toAttached(setup, found, signal);
   }
-  if (!sha256 || sha256 === (await sha256Of(received.bytes))) return present(setup, received, signal);
+  if (!sha256 || sha256 === (await sha256Of(received.bytes))) return toAttached(setup, received, signal);
   const found = await copy();
-  if (found) return present(setup, found, signal);
+  if (found) return toAttached(setup, found, signal);
   // NIP-96 hosts recompress a picture and keep the original's hash in its address.
-  const { text, images } = await present(setup, received, signal);
+  const { text, images } = await toAttached(setup, received, signal);
   return { text: `This does not match the hash in its address, so its host has changed it.\n${text}`, images };
 }
 

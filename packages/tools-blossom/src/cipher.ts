@@ -1,11 +1,15 @@
+// Encrypted attachments (NIP-17, kind 15). The file is encrypted with AES-GCM under a new key, and the ciphertext is
+// stored on Blossom servers. The DM's text is its URL. The DM's tags hold the key, the nonce, and the SHA-256 of the
+// file after encryption (`x`) and before it (`ox`).
+
 import { DidactylError } from "@didactyl/util";
 import { base64, hex } from "@scure/base";
 import type { Bytes } from "./content.ts";
 
-/** What AES-GCM adds to a file. */
+/** The length of the authentication tag that AES-GCM appends to a file. */
 export const TAG_BYTES = 16;
 
-/** As in the tags of a kind 15 message. */
+/** A file's key and nonce, as text for the tags of a kind 15 message. */
 export interface Secret {
   key: string;
   nonce: string;
@@ -16,7 +20,7 @@ export function newSecret(): Secret {
   return { key: random(32), nonce: random(12) };
 }
 
-/** NIP-17 names no encoding. At these lengths, hex and base64 cannot be taken for each other. */
+/** Reads hex or base64, since NIP-17 names no encoding. At these lengths one cannot be mistaken for the other. */
 function decode(name: string, text: string, lengths: number[]): Bytes {
   const isHex = /^[\da-f]+$/i.test(text) && lengths.includes(text.length / 2);
   const isBase64 = /^([a-z\d+/]{4})*([a-z\d+/]{2}==|[a-z\d+/]{3}=)?$/i.test(text);
@@ -30,18 +34,18 @@ function decode(name: string, text: string, lengths: number[]): Bytes {
 
 export interface FileCipher {
   encrypt(plain: Bytes): Promise<Bytes>;
-  decrypt(sealed: Bytes): Promise<Bytes>;
+  decrypt(encrypted: Bytes): Promise<Bytes>;
 }
 
-export async function fileCipher(secret: Secret): Promise<FileCipher> {
+export async function createFileCipher(secret: Secret): Promise<FileCipher> {
   const algorithm = { name: "AES-GCM", iv: decode("nonce", secret.nonce, [12, 16]) };
   const raw = decode("key", secret.key, [16, 32]);
   const key = await crypto.subtle.importKey("raw", raw, algorithm.name, false, ["encrypt", "decrypt"]);
   return {
     encrypt: async (plain) => new Uint8Array(await crypto.subtle.encrypt(algorithm, key, plain)),
-    async decrypt(sealed) {
+    async decrypt(encrypted) {
       try {
-        return new Uint8Array(await crypto.subtle.decrypt(algorithm, key, sealed));
+        return new Uint8Array(await crypto.subtle.decrypt(algorithm, key, encrypted));
       } catch {
         throw new DidactylError("bad_secret", "The key in the message does not decrypt it.");
       }

@@ -1,7 +1,7 @@
 import { defineTool, type Tool, type ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { DidactylError } from "@didactyl/util";
-import { startChores } from "./chores.ts";
+import { startBackgroundWork } from "./background.ts";
 import { INPUT } from "./inputs.ts";
 import type { Wallet } from "./wallet.ts";
 
@@ -9,14 +9,26 @@ const NO_MINT =
   "The wallet is off, because no mint is set. The owner can add the URL of a Cashu mint that they trust to " +
   'wallet.mints in the settings: "wallet": { "mints": ["https://…"] }.';
 
-/** A NIP-60 Cashu wallet. Pass the result to `createAgent` among its `tools`. Its code loads on first use. */
+/**
+ * A Cashu wallet (NIP-60) that pays and receives by Lightning, by token and by nutzap (NIP-61). It is off until
+ * `wallet.mints` names a mint, and most of its code loads on first use.
+ *
+ * @example
+ * const agent = createAgent({
+ *   signer,
+ *   transport,
+ *   storage,
+ *   tools: [cashuTools()],
+ *   settings: { wallet: { mints: ["https://mint.example"] }, budget: { daily_sats: 100 } },
+ * });
+ */
 export function cashuTools(): (host: Host) => ToolSet {
   return (host) => {
     let loaded: Wallet | undefined;
     async function wallet(): Promise<Wallet> {
       if (host.settings().mints.length === 0) throw new DidactylError("no_mint", NO_MINT);
-      const { openWallet } = await import("./wallet.ts");
-      loaded ??= openWallet(host);
+      const { createWallet } = await import("./wallet.ts");
+      loaded ??= createWallet(host);
       return loaded;
     }
     const tool = <Input>({ name, ...rest }: Tool<Input>): Tool<Input> =>
@@ -24,6 +36,8 @@ export function cashuTools(): (host: Host) => ToolSet {
         name: `cashu_wallet_${name}`,
         group: "wallet",
         reads: ["private"],
+        // The wallet's state is encrypted, and only the running agent's journal of payments outlives the process.
+        needs: ["nip44", "running"],
         resumable: true,
         timeoutMs: 180_000,
         ...rest,
@@ -31,7 +45,7 @@ export function cashuTools(): (host: Host) => ToolSet {
 
     return {
       groups: { wallet: "Cashu balance, Lightning, tokens, nutzaps" },
-      stop: startChores(host, wallet),
+      stop: startBackgroundWork(host, wallet),
       tools: [
         tool({
           name: "balance",

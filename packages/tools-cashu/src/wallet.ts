@@ -1,20 +1,30 @@
+// The wallet holds Cashu ecash. A piece of ecash is a proof: a secret that a mint has blindly signed (NUT-00). Whoever
+// knows a proof can spend it.
+//
+// - `mint/` talks to mints.
+// - `state/` keeps the proofs (NIP-60), and the journal that lets an operation survive a crash.
+// - `actions/` is what the tools do.
+//
+// A payment takes two steps. It is first priced, which moves no money and tells the gate the most that it can cost. If
+// the gate or the admin allows that, `pay` makes it at no more than that price.
+
 import type { Action, CallContext } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { DidactylError, keyedQueue } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { enable, redeem } from "./actions/nutzaps.ts";
-import { type Described, openOrders } from "./actions/orders.ts";
+import { createOrders, type DescribedOrder } from "./actions/orders.ts";
 import { fund, type Offer, pay } from "./actions/pay.ts";
 import { receive } from "./actions/receive.ts";
 import { balance, history } from "./actions/reports.ts";
 import { collect, invoice } from "./actions/top-up.ts";
-import { newId, openBooks } from "./books/books.ts";
 import type { Input } from "./inputs.ts";
-import { troubleOf } from "./trouble.ts";
+import { safeMessageOf } from "./messages.ts";
+import { createWalletContext, newId } from "./state/context.ts";
 
 const PAID_LATE = "the same payment has just gone through, after its call had ended, and this would be a second one";
 
-/** One thing at a time. No result or error holds a proof, a key, or text by a mint or a payer. */
+/** Calls run one at a time. No result or error holds a proof, a key, or text written by a mint or a payer. */
 export interface Wallet {
   balance(): Promise<object>;
   history(input: Input<"history">): Promise<object>;
@@ -26,66 +36,73 @@ export interface Wallet {
   priceMelt(input: Input<"melt">): Promise<Action>;
   priceToken(input: Input<"sendToken">): Promise<Action>;
   priceNutzap(input: Input<"nutzap">): Promise<Action>;
-  /** Pays what this very `input` object was priced at, and no more. */
+  /** Makes the payment that was priced for this same `input` object, at no more than that price. */
   pay(input: object, call: CallContext): Promise<object>;
+  /** Finishes interrupted operations, and collects top-ups that have been paid. */
   catchUp(): Promise<object>;
 }
 
-export function openWallet(host: Host): Wallet {
-  const books = openBooks(host);
-  const orders = openOrders(books);
+export function createWallet(host: Host): Wallet {
+  const context = createWalletContext(host);
+  const orders = createOrders(context);
   const queue = keyedQueue();
+  /** The priced payment for each input object, from the gate's check until `pay`. */
   const offers = new WeakMap<object, Offer>();
-  /** A price that was asked about stands while it is enough, so that a cheaper fee does not void the approval. */
+  /**
+   * The highest price quoted for each payment that has not been made yet. A payment is priced again when the admin
+   * approves it, and a different price would void the approval, so a price never goes down.
+   */
   const quoted = new QuickLRU<string, number>({ maxSize: 100 });
 
-  function inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
+  function withLock<Value>(work: () => Promise<Value>): Promise<Value> {
     return queue.run("wallet", work).catch((error) => {
-      throw error instanceof DidactylError ? error : new DidactylError("wallet", troubleOf(error));
+      throw error instanceof DidactylError ? error : new DidactylError("wallet", safeMessageOf(error));
     });
   }
 
-  /** A resumed call gets the id that it had before, and so finds its operation. */
+  /**
+   * Runs `work` with an operation id. A call that is resumed after a crash gets the same id, and so the same operation.
+   */
   async function withId(call: CallContext, work: (id: string) => Promise<object>): Promise<object> {
     const id = await call.once("operation", newId);
-    return inTurn(() => work(id));
+    return withLock(() => work(id));
   }
 
-  function pricer<Given extends object>(
-    order: (input: Given) => Promise<Described>,
+  function createPricer<Given extends object>(
+    order: (input: Given) => Promise<DescribedOrder>,
   ): (input: Given) => Promise<Action> {
     return (input) =>
-      inTurn(async () => {
+      withLock(async () => {
         const described = await order(input);
-        const { offer } = await fund(books, described);
+        const { offer } = await fund(context, described);
         const sats = Math.max(offer.sats, quoted.get(offer.subject) ?? 0);
         quoted.set(offer.subject, sats);
         offers.set(input, { ...offer, sats });
-        const isRetry = await books.journal.wasPaidUnheard(offer.subject);
+        const isRetry = await context.journal.wasPaidUnreported(offer.subject);
         const detail = `It pays ${described.what}, from ${offer.mint}.`;
         return { effect: "spend", sats, detail, ...(isRetry && { confirm: PAID_LATE }) };
       });
   }
 
   return {
-    balance: () => inTurn(() => balance(books)),
-    history: (input) => inTurn(() => history(books, input)),
-    invoice: (input, call) => withId(call, (id) => invoice(books, input, id)),
-    collect: (input) => inTurn(() => collect(books, input)),
-    receive: (input, call) => withId(call, (id) => receive(books, input, id)),
-    redeem: (since) => inTurn(() => redeem(books, since)),
-    enable: () => inTurn(() => enable(books)),
-    catchUp: () => inTurn(() => collect(books, {})),
-    priceMelt: pricer(orders.melt),
-    priceToken: pricer(orders.token),
-    priceNutzap: pricer(orders.nutzap),
+    balance: () => withLock(() => balance(context)),
+    history: (input) => withLock(() => history(context, input)),
+    invoice: (input, call) => withId(call, (id) => invoice(context, input, id)),
+    collect: (input) => withLock(() => collect(context, input)),
+    receive: (input, call) => withId(call, (id) => receive(context, input, id)),
+    redeem: (since) => withLock(() => redeem(context, since)),
+    enable: () => withLock(() => enable(context)),
+    catchUp: () => withLock(() => collect(context, {})),
+    priceMelt: createPricer(orders.melt),
+    priceToken: createPricer(orders.token),
+    priceNutzap: createPricer(orders.nutzap),
     async pay(input, call) {
       const { id, offer } = await call.once("payment", () => ({ id: newId(), offer: offers.get(input) }));
       if (!offer) throw new DidactylError("not_begun", "Nothing was paid: I was restarted before it began. Try again.");
       quoted.delete(offer.subject);
-      return inTurn(async () => {
-        const result = await pay(books, id, offer, call.signal);
-        if (result.state === "done" && !call.signal.aborted) await books.journal.markHeard(offer.subject);
+      return withLock(async () => {
+        const result = await pay(context, id, offer, call.signal);
+        if (result.state === "done" && !call.signal.aborted) await context.journal.markReported(offer.subject);
         return result;
       });
     },

@@ -1,14 +1,14 @@
-import { byteLength } from "@didactyl/util";
+import { byteLength, startOf } from "@didactyl/util";
 
 /** Left for a result's other fields. */
 const RESERVED_BYTES = 400;
 const MIN_BYTES = 64;
 
-/** The longest start of `text`, near enough, that a result can carry as JSON without being cut. */
+/** Cuts `text` so that, written as JSON, it fits in a tool result of `maxOutputBytes`. */
 export function fitResult(text: string, maxOutputBytes: number): string {
   const room = Math.max(MIN_BYTES, maxOutputBytes - RESERVED_BYTES);
   for (let keep = room; ; ) {
-    const start = text.slice(0, keep).replace(/[\ud800-\udbff]$/, "");
+    const start = startOf(text, keep);
     const size = byteLength(JSON.stringify(start));
     if (size <= room) return start;
     keep = Math.floor((start.length * room) / size);

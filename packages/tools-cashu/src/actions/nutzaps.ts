@@ -1,23 +1,30 @@
+// Receiving nutzaps (NIP-61). A wallet publishes a kind 10019 event with its mints, its relays and a public key. A
+// sender locks ecash to that key (NUT-11) and publishes it in a kind 9321 event. The wallet redeems it by swapping it
+// at the mint, and records that in a kind 7376 event. Sending nutzaps is in orders.ts.
+
 import { tagValue, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { DidactylError, isPrivateHost, parseJson, readRows } from "@didactyl/util";
+import { codeOf, DidactylError, isPrivateHost, parseJson, readRows } from "@didactyl/util";
 import * as z from "zod";
-import { type Books, newId } from "../books/books.ts";
-import type { Result } from "../books/operation.ts";
-import { ensureWallet, walletKey } from "../books/wallet-event.ts";
+import { KIND, NUTZAP_NUTS } from "../constants.ts";
+import { relayCaveat, safeMessageOf } from "../messages.ts";
 import { distinct, MAX_INPUTS, proofSchema } from "../mint/proofs.ts";
-import { KIND } from "../names.ts";
-import { silenceIn, troubleOf } from "../trouble.ts";
-import { BAD_ECASH, publicKeyOf, take } from "./receive.ts";
+import { newId, type WalletContext } from "../state/context.ts";
+import type { Result } from "../state/operation.ts";
+import { ensureWallet, walletKey } from "../state/wallet-event.ts";
+import { BAD_ECASH, publicKeyOf, swapIncoming } from "./receive.ts";
 
-/** Anyone can send nutzaps, and other operations wait meanwhile. */
+/** Anyone can send nutzaps, and other operations wait while they are redeemed, so a round takes only so many. */
 const MAX_PER_ROUND = 25;
 
-/** Publishes our kind 10019, once a relay holds the key that it names. */
-export async function enable({ host, mints }: Books): Promise<object> {
+/**
+ * Publishes our kind 10019 event. A relay must first hold the wallet event with the private key, or ecash locked to
+ * that key could be lost with this machine.
+ */
+export async function enable({ host, mints }: WalletContext): Promise<object> {
   for (const url of mints.urls()) {
     const { supports } = await mints.at(url).terms();
-    if (!supports("11") || !supports("12")) {
+    if (!NUTZAP_NUTS.every(supports)) {
       throw new DidactylError("mint_unfit", `The mint ${url} lacks NUT-11 or 12, so anyone could take a nutzap.`);
     }
   }
@@ -41,21 +48,22 @@ export async function enable({ host, mints }: Books): Promise<object> {
   return { mints: mints.urls() };
 }
 
-async function redeemOne(books: Books, event: NostrEvent, subject: string): Promise<Result> {
-  const mint = books.mints.at(tagValue(event, "u") ?? "");
+async function redeemOne(context: WalletContext, event: NostrEvent, subject: string): Promise<Result> {
+  const mint = context.mints.at(tagValue(event, "u") ?? "");
   const proofs = z.array(proofSchema).safeParse(tagValues(event, "proof").map(parseJson)).data;
   if (!proofs || (tagValue(event, "unit") ?? "sat") !== "sat") throw new DidactylError(BAD_ECASH, "It is malformed.");
-  await books.journal.refuseRepeat(subject);
+  await context.journal.refuseRepeat(subject);
   if ((await mint.states(proofs.slice(0, MAX_INPUTS))).includes("SPENT")) {
     throw new DidactylError(BAD_ECASH, "It was already redeemed.");
   }
   const nutzap = { id: event.id, from: event.pubkey };
-  return take(books, { id: newId(), subject, mint, terms: await mint.terms(), proofs: distinct(proofs), nutzap });
+  const terms = await mint.terms();
+  return swapIncoming(context, { id: newId(), subject, mint, terms, proofs: distinct(proofs), nutzap });
 }
 
-/** Collects nutzaps at our mints. Their comments are withheld. */
-export async function redeem(books: Books, since?: number): Promise<object> {
-  const { host, storage, mints, journal } = books;
+/** Redeems the nutzaps sent to us at our mints. Their comments are foreign text, and are not returned. */
+export async function redeem(context: WalletContext, since?: number): Promise<object> {
+  const { host, storage, mints, journal } = context;
   if (!(await walletKey(host))) {
     throw new DidactylError("no_wallet", 'Nobody can nutzap this wallet yet. Use the action "enable" first.');
   }
@@ -64,23 +72,23 @@ export async function redeem(books: Books, since?: number): Promise<object> {
   const filter = { kinds: [KIND.nutzap], "#p": [host.pubkey], "#u": urls, ...(since && { since }) };
   const found = await host.transport.query([filter], { page: true, signal: host.stopping });
   const nutzaps: object[] = [];
-  // Those that failed before go last, or a round's worth that always fail would keep the rest out.
+  // Those that failed before go last. Otherwise `MAX_PER_ROUND` nutzaps that always fail would block all others.
   const tries = new Map(await readRows(storage, "tries/", z.number()));
   const triesOf = ({ id }: NostrEvent): number => tries.get(id) ?? 0;
   for (const event of [...found.events].sort((a, b) => triesOf(a) - triesOf(b))) {
     const subject = `nutzap:${event.id}`;
     const refused = `refused/${event.id}`;
-    const isOld = (await journal.hasHad(subject)) || (await storage.get(refused));
+    const isOld = (await journal.hasSucceeded(subject)) || (await storage.get(refused));
     if (isOld) continue;
     if (nutzaps.length === MAX_PER_ROUND) return { nutzaps, incomplete: "There are more. Redeem again." };
-    const result = await redeemOne(books, event, subject).catch((error): Result => {
-      const isFinal = error instanceof DidactylError && [BAD_ECASH, "untrusted_mint"].includes(error.code);
-      return { state: isFinal ? "failed" : "pending", error: troubleOf(error), final: isFinal };
+    const result = await redeemOne(context, event, subject).catch((error): Result => {
+      const isFinal = codeOf(error) === BAD_ECASH || codeOf(error) === "untrusted_mint";
+      return { state: isFinal ? "failed" : "pending", error: safeMessageOf(error), final: isFinal };
     });
     const { final, ...shown } = result;
     if (final) await storage.write({ [refused]: "true" });
     else if (shown.state !== "done") await storage.write({ [`tries/${event.id}`]: `${triesOf(event) + 1}` });
     nutzaps.push({ from: event.pubkey, ...shown });
   }
-  return { nutzaps, incomplete: silenceIn(found) };
+  return { nutzaps, incomplete: relayCaveat(found) };
 }

@@ -1,20 +1,23 @@
+// Topping up by Lightning, which Cashu calls minting (NUT-04). The mint gives a quote with an invoice, which is kept in
+// local storage. Once someone has paid the invoice, the wallet presents the quote and the mint issues ecash.
+
 import { DAY, DidactylError, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
-import { type Books, newId } from "../books/books.ts";
-import { topUpState } from "../books/exchange.ts";
-import { ensureWallet } from "../books/wallet-event.ts";
+import { PENDING } from "../constants.ts";
 import type { Input } from "../inputs.ts";
+import { dateOf, safeMessageOf } from "../messages.ts";
 import { parseInvoice } from "../mint/invoice.ts";
 import { ownOutputs } from "../mint/outputs.ts";
-import { OPEN } from "../names.ts";
-import { troubleOf } from "../trouble.ts";
+import { newId, type WalletContext } from "../state/context.ts";
+import { topUpState } from "../state/settle.ts";
+import { ensureWallet } from "../state/wallet-event.ts";
 
 const MAX_OPEN_INVOICES = 50;
 
 const quoteSchema = z.object({ quote: z.string(), request: z.string() });
 const rowSchema = z.object({
   mint: z.string(),
-  /** The mint's id. Whoever knows it can take the money (NUT-04), so the model gets an id of ours. */
+  /** The mint's id for the quote. Whoever knows it can take the money, so the model is given an id of ours instead. */
   quote: z.string(),
   invoice: z.string(),
   amount: z.number(),
@@ -22,12 +25,13 @@ const rowSchema = z.object({
 });
 type Row = z.output<typeof rowSchema>;
 
-export async function invoice(books: Books, { amount, mint: named }: Input<"mintQuote">, id: string): Promise<object> {
-  const { host, storage, mints } = books;
-  let row = await readKey(storage, OPEN.invoice + id, rowSchema);
+export async function invoice(context: WalletContext, input: Input<"mintQuote">, id: string): Promise<object> {
+  const { host, storage, mints } = context;
+  const { amount } = input;
+  let row = await readKey(storage, PENDING.invoice + id, rowSchema);
   if (!row) {
-    const mint = mints.at(named);
-    if ((await storage.list(OPEN.invoice)).length >= MAX_OPEN_INVOICES) {
+    const mint = mints.at(input.mint);
+    if ((await storage.list(PENDING.invoice)).length >= MAX_OPEN_INVOICES) {
       throw new DidactylError("too_many_invoices", `${MAX_OPEN_INVOICES} invoices are open. Wait for some to expire.`);
     }
     await mint.terms();
@@ -36,26 +40,20 @@ export async function invoice(books: Books, { amount, mint: named }: Input<"mint
     const { text, sats, expires } = parseInvoice(request);
     if (sats !== amount) throw new DidactylError("mint_garbled", `The mint's invoice is for ${sats} sats.`);
     row = { mint: mint.url, quote, invoice: text, amount, expires };
-    await storage.write({ [OPEN.invoice + id]: JSON.stringify(row) });
+    await storage.write({ [PENDING.invoice + id]: JSON.stringify(row) });
   }
-  return {
-    quote: id,
-    invoice: row.invoice,
-    amount,
-    mint: row.mint,
-    expires: new Date(row.expires * 1000).toISOString(),
-  };
+  return { quote: id, invoice: row.invoice, amount, mint: row.mint, expires: dateOf(row.expires) };
 }
 
-async function collectOne(books: Books, id: string, row: Row): Promise<object> {
-  const { host, storage, mints, journal } = books;
+async function collectOne(context: WalletContext, id: string, row: Row): Promise<object> {
+  const { host, storage, mints, journal } = context;
   const { quote, amount } = row;
   const subject = `top-up:${id}`;
   async function forget(state: string): Promise<object> {
-    await storage.write({ [OPEN.invoice + id]: undefined });
+    await storage.write({ [PENDING.invoice + id]: undefined });
     return { state };
   }
-  if (await journal.hasHad(subject)) return forget("done");
+  if (await journal.hasSucceeded(subject)) return forget("done");
   await journal.refuseRepeat(subject);
   const mint = mints.at(row.mint);
   const state = await topUpState(mint, quote);
@@ -64,27 +62,30 @@ async function collectOne(books: Books, id: string, row: Row): Promise<object> {
     // A payment made at the last moment can take long to arrive.
     return state === "UNPAID" && seconds(host.clock) > row.expires + DAY ? forget("expired") : { state: "unpaid" };
   }
-  const result = await journal.begin({
-    ...{ id: newId(), subject, mint: mint.url, amount, inputs: [], fee: 0, stale: [] },
-    purpose: { type: "top_up", quote },
-    outputs: ownOutputs(amount, (await mint.terms()).active),
-  });
+  const purpose = { type: "top_up", quote } as const;
+  const outputs = ownOutputs(amount, (await mint.terms()).active);
+  const operation = { id: newId(), subject, mint: mint.url, purpose, amount, inputs: [], outputs, fee: 0, stale: [] };
+  const result = await journal.begin(operation);
   if (result.state === "done") await forget("done");
   return result;
 }
 
 /** Finishes what was begun, and collects the open invoices that have been paid. */
-export async function collect(books: Books, input: Input<"mintCheck">): Promise<object> {
+export async function collect(context: WalletContext, input: Input<"mintCheck">): Promise<object> {
   const wanted = input.quote?.trim().toLowerCase();
-  await books.journal.resumeAll();
-  const rows = (await readRows(books.storage, OPEN.invoice, rowSchema)).filter(([id]) => !wanted || id === wanted);
+  const { storage, journal } = context;
+  await journal.resumeAll();
+  const rows = (await readRows(storage, PENDING.invoice, rowSchema)).filter(([id]) => !wanted || id === wanted);
   if (wanted && rows.length === 0) {
-    if (await books.journal.hasHad(`top-up:${wanted}`)) return { invoices: [{ quote: wanted, state: "done" }] };
+    if (await journal.hasSucceeded(`top-up:${wanted}`)) return { invoices: [{ quote: wanted, state: "done" }] };
     throw new DidactylError("unknown_quote", "No open invoice has that id. Leave `quote` out to check them all.");
   }
   const invoices: object[] = [];
   for (const [id, row] of rows) {
-    const found = await collectOne(books, id, row).catch((error) => ({ state: "unknown", note: troubleOf(error) }));
+    const found = await collectOne(context, id, row).catch((error) => ({
+      state: "unknown",
+      note: safeMessageOf(error),
+    }));
     invoices.push({ quote: id, amount: row.amount, ...found });
   }
   return { invoices };

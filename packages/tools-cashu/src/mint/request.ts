@@ -1,5 +1,5 @@
 import type { Host } from "@didactyl/nostr";
-import { abortable, DidactylError, onAbort, parseJson } from "@didactyl/util";
+import { abortable, codeOf, DidactylError, onAbort, parseJson } from "@didactyl/util";
 import * as z from "zod";
 
 const DEADLINE_MS = 30_000;
@@ -7,7 +7,9 @@ const DEADLINE_MS = 30_000;
 const MELT_DEADLINE_MS = 90_000;
 const MAX_ANSWER_CHARACTERS = 2_000_000;
 
-/** The NUTs' codes for a fault in the request itself, in our words. A mint's own text is never passed on. */
+/**
+ * The NUT error codes that mean a final refusal, in our words. A mint's own text is foreign, and is never passed on.
+ */
 const REASONS: Record<number, string> = {
   10001: "the ecash is not valid, or is locked to someone else",
   11001: "the ecash was already spent",
@@ -21,38 +23,42 @@ const REASONS: Record<number, string> = {
   20006: "the invoice was already paid",
   20007: "the quote has expired",
 };
-/** An earlier copy of the request is still being worked on. */
+/** The error codes that mean that the mint is still working on an earlier copy of the request. */
 const BUSY = [11002, 11004, 20005];
 
 /** The mint read the request and said no. After any other error, the request may have had its effect. */
 export const isRefusal = (error: unknown): error is DidactylError =>
-  error instanceof DidactylError && ["mint_refused", "mint_declined"].includes(error.code);
+  codeOf(error) === "mint_refused" || codeOf(error) === "mint_declined";
 
-/** A refusal that may hold only for the moment, so that another copy of the request can still succeed. */
-export const isPassing = (refusal: DidactylError): boolean => refusal.code === "mint_declined";
+/** A refusal with a code that we do not know. It may not last, so another copy of the request could still succeed. */
+export const isTemporary = (refusal: DidactylError): boolean => refusal.code === "mint_declined";
 
-/** The request may yet reach the mint. A proxy that gives up on it answers with something garbled. */
-export const isSilence = (error: unknown): boolean =>
-  error instanceof DidactylError && ["mint_silent", "mint_garbled"].includes(error.code);
+/**
+ * No usable answer came, so the request may still reach the mint. A garbled answer counts, because that is what a proxy
+ * sends when it stops waiting.
+ */
+export const isUnanswered = (error: unknown): boolean =>
+  codeOf(error) === "mint_silent" || codeOf(error) === "mint_garbled";
 
+/** Calls `/v1/<path>` at a mint, as a POST if there is a `body`, and checks the answer against `schema`. */
 export type Request = <Answer>(path: string, schema: z.ZodType<Answer>, body?: object) => Promise<Answer>;
 
-export function requester(host: Host, mint: string): Request {
-  async function exchange(path: string, body?: object): Promise<{ status: number; json: unknown }> {
+export function createRequester(host: Host, mint: string): Request {
+  async function send(path: string, body?: object): Promise<{ status: number; json: unknown }> {
     host.stopping.throwIfAborted();
     const controller = new AbortController();
     const abort = (): void => controller.abort();
     const deadline = path === "melt/bolt11" ? MELT_DEADLINE_MS : DEADLINE_MS;
     const cleanups = [host.clock.after(deadline, abort), onAbort(host.stopping, abort)];
     const { signal } = controller;
-    const post = body && {
+    const init = body && {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify(body),
     };
     try {
       const response = await abortable(
-        host.fetch(`${mint}/v1/${path}`, { ...post, signal, redirect: "error" }),
+        host.fetch(`${mint}/v1/${path}`, { ...init, signal, redirect: "error" }),
         signal,
       );
       const text = await abortable(response.text(), signal);
@@ -66,7 +72,7 @@ export function requester(host: Host, mint: string): Request {
   }
 
   return async (path, schema, body) => {
-    const { status, json } = await exchange(path, body);
+    const { status, json } = await send(path, body);
     const code = z.object({ code: z.int() }).safeParse(json).data?.code;
     if (status === 400 && code !== undefined) {
       if (BUSY.includes(code)) throw new DidactylError("mint_busy", `The mint ${mint} is still working on it.`);

@@ -3,14 +3,15 @@ import type { Host } from "@didactyl/nostr";
 import { byteLength, DidactylError } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import * as z from "zod";
+import { countFitting, jsonSize } from "../shared/fit.ts";
 import { LIST_KINDS } from "../shared/kinds.ts";
+import { whyProtected } from "../shared/protected-kinds.ts";
 import { HEX_ID } from "../shared/references.ts";
 import { editOutcome } from "../shared/reports.ts";
-import { keeperOf } from "../shared/state.ts";
 import { refuseSecrets } from "../shared/text.ts";
 import { editList, hiddenItemsOf, type Items, itemsSchema, type ListEdit, normalItem } from "./items.ts";
 
-/** Other clients with this key connect to the relays in these, or shun them. */
+/** Lists of relays. Changing one steers where other clients with this key connect, so it counts as `control`. */
 const RELAY_KINDS = [10006, 10007, 10009, 10012, 30002];
 const MAX_EDIT_BYTES = 20_000;
 /** Common relays refuse an event of 64 KiB. */
@@ -33,7 +34,7 @@ const bad = (why: string): DidactylError => new DidactylError("bad_list", `Nothi
 function requestOf(host: Host, given: z.output<typeof input>): { address: Address; edit?: ListEdit } {
   const { kind, d = "", add = [], remove = [] } = given;
   if (!LIST_KINDS.includes(kind)) {
-    throw bad(`kind ${kind} ${keeperOf(kind) ?? `is not one of the lists ${LIST_KINDS.join(", ")}.`}`);
+    throw bad(`kind ${kind} ${whyProtected(kind) ?? `is not one of the lists ${LIST_KINDS.join(", ")}.`}`);
   }
   if (isAddressableKind(kind) && !d) throw bad(`kind ${kind} is a set. Give its name as d.`);
   if (!isAddressableKind(kind) && d) throw bad(`there is one list of kind ${kind}. Leave d out, or use a set's kind.`);
@@ -46,15 +47,10 @@ function requestOf(host: Host, given: z.output<typeof input>): { address: Addres
 
 /** The newest items that fit. */
 function newest(items: Items, maxBytes: number): Items {
-  let room = maxBytes;
-  const over = items.findLastIndex((item) => {
-    room -= byteLength(JSON.stringify(item)) + 1;
-    return room < 0;
-  });
-  return items.slice(over + 1);
+  return items.slice(items.length - countFitting(items.toReversed(), maxBytes, jsonSize));
 }
 
-/** NIP-51. */
+/** Shows and edits the agent's NIP-51 lists. Public items are tags, and private ones are encrypted in the content. */
 export function listTool(host: Host): Tool {
   async function show(address: Address, call: CallContext): Promise<object> {
     const event = await host.store.read(address);
@@ -63,7 +59,7 @@ export function listTool(host: Host): Tool {
     const room = (call.maxOutputBytes - FRAME_BYTES) / (open.length > 0 && hidden?.length ? 2 : 1);
     const brief = (items: Items): Items => items.map((item) => item.slice(0, 2));
     const [items, private_items] = [newest(brief(open), room), newest(brief(hidden ?? []), room)];
-    // Words and addresses on a list are mostly taken from what others wrote.
+    // Anything but a hex key or id was probably copied from someone else's text, so it counts as foreign.
     if (private_items.length > 0) call.reads(["foreign", "private"]);
     else if (items.some(([name = "", value = ""]) => !/^[pe]$/.test(name) || !HEX_ID.test(value))) {
       call.reads(["foreign"]);
@@ -76,9 +72,7 @@ export function listTool(host: Host): Tool {
   return defineTool({
     name: "nostr_list_manage",
     description: "Add to or remove from one of your lists (NIP-51). With neither, show it.",
-    group: "nostr",
     reads: ["foreign", "private"],
-    resumable: true,
     input,
     effect(given) {
       if (!requestOf(host, given).edit) return { effect: "none" };

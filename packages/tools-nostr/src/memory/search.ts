@@ -1,3 +1,4 @@
+import { union } from "@didactyl/util";
 import type MiniSearch from "minisearch";
 import type { Entry } from "./format.ts";
 
@@ -13,7 +14,7 @@ const PLAIN = /^[\w \t\r\n!"#%&'()*,./:;?@[\\\]{}-]*$/;
  */
 export type Search = (entries: Entry[], query: string) => Promise<Entry[]>;
 
-export function memorySearch(): Search {
+export function createMemorySearch(): Search {
   const indexed = new Map<string, Entry>();
   let index: MiniSearch<Entry> | undefined;
   let latest: Entry[] | undefined;
@@ -43,10 +44,10 @@ export function memorySearch(): Search {
 
 async function emptyIndex(): Promise<MiniSearch<Entry>> {
   const { default: Index } = await import("minisearch");
-  // Finds the words of scripts that are written without spaces, too.
+  // The segmenter also finds the words in scripts that are written without spaces.
   const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
   function tokenize(text: string): string[] {
-    // The segmenter is slow, and finds the same words in plain text.
+    // The segmenter is slow, and for plain ASCII this regular expression finds the same words.
     if (PLAIN.test(text)) return text.toLowerCase().match(/[a-z\d]+/g) ?? [];
     const folded = text
       .normalize("NFKD")
@@ -60,7 +61,7 @@ async function emptyIndex(): Promise<MiniSearch<Entry>> {
     fields: ["text"],
     tokenize,
     searchOptions: {
-      tokenize: (query) => [...new Set(tokenize(query))].slice(0, MAX_QUERY_WORDS),
+      tokenize: (query) => union(tokenize(query)).slice(0, MAX_QUERY_WORDS),
       prefix: (word) => !/^[a-z\d]{1,2}$/.test(word),
       fuzzy: (word) => /^\p{L}{4,20}$/u.test(word) && 1,
     },

@@ -9,7 +9,7 @@ import { publish } from "../shared/publish.ts";
 import { withHints } from "../shared/references.ts";
 import { distinctTags } from "../shared/tags.ts";
 import { type Draft, draftOf, postSchema } from "./draft.ts";
-import { markPost } from "./marks.ts";
+import { markPost } from "./foreign-posts.ts";
 import { postVersion } from "./replaceable.ts";
 import { type Post, replyTo, repostOf } from "./responses.ts";
 
@@ -33,10 +33,8 @@ export function postTool(host: Host, finder: Finder): Tool {
   return defineTool({
     name: "nostr_post",
     description: "Publish in public, as yourself. Replies, #hashtags and npub or nevent mentions are tagged for you.",
-    group: "nostr",
     core: true,
     reads: [],
-    resumable: true,
     input: postSchema,
     effect(input) {
       const { effect, target } = draftOf(host, input);

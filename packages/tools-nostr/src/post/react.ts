@@ -13,14 +13,12 @@ const MAX_EMOJI_LENGTH = 32;
 const isOneSymbol = (text: string): boolean =>
   text.length <= MAX_EMOJI_LENGTH && [...new Intl.Segmenter().segment(text)].length <= 1;
 
-/** NIP-25. */
+/** Publishes a reaction (NIP-25). */
 export function reactTool(host: Host, finder: Finder): Tool {
   return defineTool({
     name: "nostr_react",
     description: "React to an event in public.",
-    group: "nostr",
     reads: [],
-    resumable: true,
     input: z.object({
       event_id: z.string().describe("hex, nevent or naddr"),
       content: z

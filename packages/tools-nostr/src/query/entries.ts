@@ -1,19 +1,20 @@
 import { type Host, tagValue } from "@didactyl/nostr";
 import { eventSchema, isAuthentic, type NostrEvent } from "@didactyl/signer-interface";
-import { byteLength, parseJson } from "@didactyl/util";
+import { parseJson } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import { npubEncode } from "nostr-tools/nip19";
 import { isOurs, isVisible } from "../lookup/visibility.ts";
+import { jsonSize } from "../shared/fit.ts";
 import { ARTICLE, COMMENT, NOTE, REPOST_KINDS } from "../shared/kinds.ts";
 import { HEX_ID } from "../shared/references.ts";
 import { shorten } from "../shared/text.ts";
 import { threadOf } from "../shared/thread.ts";
 
-/** Their tags only repeat or thread the text, and are left out. */
+/** Kinds whose tags are not shown, because they only repeat the text or place it in a thread. */
 const TEXT_KINDS = [NOTE, COMMENT, ARTICLE];
 /** Whoever signs these, the words are someone else's: approvals (NIP-72), zap receipts and highlights. */
 const QUOTING_KINDS = [4550, 9735, 9802];
-/** Texts are cut ever shorter until all events fit, but not below this: old events are dropped instead. */
+/** Texts are shortened until all events fit, but not below this length. After that the oldest events are dropped. */
 const MIN_TEXT_LENGTH = 280;
 const CHARACTERS_PER_TAG = 70;
 
@@ -26,10 +27,11 @@ export interface Item {
 export function itemOf(host: Host, event: NostrEvent): Item {
   if (!REPOST_KINDS.includes(event.kind)) return { event };
   const original = eventSchema.safeParse(parseJson(event.content)).data;
-  // A repost can claim that anyone said anything.
+  // The copy inside a repost could be forged, so its signature is checked.
   return original && isVisible(host, original) && isAuthentic(original, host.curve) ? { event, original } : { event };
 }
 
+/** Whether showing this item shows any text by someone other than the agent or the admin. */
 export function isForeign(host: Host, { event, original }: Item): boolean {
   if (!isOurs(host, event.pubkey) || QUOTING_KINDS.includes(event.kind)) return true;
   if (original) return isForeign(host, { event: original });
@@ -81,7 +83,7 @@ export function fitEntries(items: Item[], names: Map<string, string>, maxBytes: 
     let room = maxBytes;
     for (const item of items) {
       const entry = entryOf(item, names, length);
-      room -= byteLength(JSON.stringify(entry)) + 1;
+      room -= jsonSize(entry);
       if (room < 0) break;
       entries.push(entry);
     }

@@ -1,22 +1,11 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import type { Host, JsonRecord } from "@didactyl/nostr";
-import { DidactylError, seconds } from "@didactyl/util";
+import type { Host } from "@didactyl/nostr";
+import { codeOf, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
-import { declareRead, isForeign, page, randomId } from "../memory/marks.ts";
-import { overwriteGuard } from "../memory/overwrite.ts";
-import { keptOf } from "../memory/written.ts";
-import {
-  fieldsOf,
-  type Item,
-  itemsOf,
-  TASKS,
-  type Tasks,
-  taskOf,
-  tasksSchema,
-  withDone,
-  withItems,
-  withText,
-} from "./format.ts";
+import { createOverwriteGuard } from "../shared/overwrite.ts";
+import { saveOutcome } from "../shared/save-outcome.ts";
+import { declareRead, isForeign, page, randomId } from "../shared/stored-items.ts";
+import { fieldsOf, type Item, itemsOf, taskOf, tasksRecord, withDone, withItems, withText } from "./format.ts";
 
 const changeSchema = z
   .object({
@@ -34,7 +23,7 @@ type Change = z.output<typeof changeSchema>;
 
 const find = (items: Item[], id: string | undefined): Item | undefined => items.find((item) => taskOf(item).id === id);
 
-/** Whether the change would lose words that no foreign run wrote. */
+/** Whether the change would remove or replace text that a trusted run wrote. */
 function destroys({ action, text }: Change, item: Item | undefined): boolean {
   if (item === undefined || fieldsOf(item).foreign === "text") return false;
   return action === "remove" || (action === "update" && Boolean(text) && text !== taskOf(item).text);
@@ -45,7 +34,7 @@ function edited(item: Item, { action, text, done }: Change, foreign: boolean, no
   let fields = fieldsOf(item);
   const finished = action === "complete" || (done ?? task.done);
   if (finished !== task.done) {
-    // Ticking a task off marks it, but does not make its text the foreign run's to remove.
+    // This is marked "status", not "text", so that removing the task still needs approval after foreign text.
     fields = { ...withDone(fields, finished), foreign: fields.foreign || (foreign ? "status" : undefined) };
   }
   if (action === "update" && text && text !== task.text) {
@@ -56,25 +45,23 @@ function edited(item: Item, { action, text, done }: Change, foreign: boolean, no
 }
 
 export function taskTools(host: Host): Tool[] {
-  const record = (): JsonRecord<Tasks> => host.records.json(TASKS, tasksSchema);
-  const guard = overwriteGuard("The task's present text would be lost.");
+  const guard = createOverwriteGuard("The task's present text would be lost.");
 
   const manage = defineTool({
     name: "task_manage",
     description: "Add, update, complete or remove a task on your to-do list.",
     group: "memory",
     reads: [],
-    resumable: true,
     input: changeSchema,
     async effect(change) {
-      const item = change.action === "add" ? undefined : find(itemsOf(await record().read()), change.id);
+      const item = change.action === "add" ? undefined : find(itemsOf(await tasksRecord(host).read()), change.id);
       return guard.judge(change, destroys(change, item));
     },
     async run(change, call) {
       const { action, text } = change;
       const id = action === "add" ? await call.once("id", randomId) : change.id;
       const now = seconds(host.clock);
-      const written = await record()
+      const written = await tasksRecord(host)
         .edit(async (tasks) => {
           call.signal.throwIfAborted();
           const items = itemsOf(tasks);
@@ -84,7 +71,7 @@ export function taskTools(host: Host): Tool[] {
             return item === undefined ? withItems(tasks, [...items, task]) : undefined;
           }
           if (item === undefined) {
-            // A removal that is resumed has done its work.
+            // If this call found the task before a crash, then it has already removed it.
             if (action === "remove" && (await call.once("found", () => false))) return undefined;
             throw new DidactylError("not_found", `No task has the id "${id}". task_list gives the ids.`);
           }
@@ -92,11 +79,10 @@ export function taskTools(host: Host): Tool[] {
           const after = action === "remove" ? undefined : edited(item, change, isForeign(call), now);
           if (after === item) return undefined;
           if (action === "remove") await call.once("found", () => true);
-          const at = items.indexOf(item);
-          return withItems(tasks, [...items.slice(0, at), ...(after ? [after] : []), ...items.slice(at + 1)]);
+          return withItems(tasks, items.toSpliced(items.indexOf(item), 1, ...(after ? [after] : [])));
         })
         .catch(explainFull);
-      return { id, ...keptOf(host, written) };
+      return { id, ...saveOutcome(host, written) };
     },
   });
 
@@ -106,11 +92,10 @@ export function taskTools(host: Host): Tool[] {
     group: "memory",
     effect: "none",
     reads: ["private", "foreign"],
-    resumable: true,
     input: z.object({ offset: z.int().min(0).optional() }),
     async run({ offset = 0 }, call) {
       declareRead(call, []);
-      const all = itemsOf(await record().read()).map(taskOf);
+      const all = itemsOf(await tasksRecord(host).read()).map(taskOf);
       all.sort((a, b) => Number(a.done) - Number(b.done));
       const tasks = page(call, all.slice(offset), {});
       const next = offset + tasks.length;
@@ -122,6 +107,6 @@ export function taskTools(host: Host): Tool[] {
 }
 
 function explainFull(error: unknown): never {
-  if (!(error instanceof DidactylError && error.code === "too_long")) throw error;
+  if (codeOf(error) !== "too_long") throw error;
   throw new DidactylError("too_long", "The task list is full, so nothing was changed. Remove finished tasks first.");
 }

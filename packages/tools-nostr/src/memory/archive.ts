@@ -1,28 +1,31 @@
 import { type Host, RECORD } from "@didactyl/nostr";
 import { byteLength } from "@didactyl/util";
-import { type Block, HEAD, joinBlocks, olderBlock, parseBlocks, SPILL_PREFIX } from "./format.ts";
-import { randomId } from "./marks.ts";
-import type { Shelf } from "./shelf.ts";
+import { countFitting } from "../shared/fit.ts";
+import { randomId } from "../shared/stored-items.ts";
+import { ARCHIVE_PREFIX, type Block, HEAD, joinBlocks, olderBlock, parseBlocks } from "./format.ts";
+import type { MemoryStore } from "./store.ts";
 
-/** Under 32 KiB with room to spare, as another runtime may add to the head without spilling. */
+/** The size at which the head is archived. It is well under 32 KiB, as another runtime may append without archiving. */
 export const MAX_HEAD_BYTES = 28_000;
+/** About this much of the newest text stays in the head. */
 const KEPT_BYTES = 4000;
 
 /**
- * Moves the head's older blocks into new records. They are copied first, and leave the head only once a relay
- * serves the copy. A copy that nothing points at is from a spill that was cut short, and is used as it is.
+ * Moves the head's older blocks into new archive records. They are copied first, and removed from the head only once a
+ * relay serves the copy. An archive that nothing points at was left by an interrupted attempt, and is reused.
  */
-export async function spill(host: Host, shelf: Shelf): Promise<void> {
-  const { records } = await shelf.load();
+export async function archive(host: Host, memory: MemoryStore): Promise<void> {
+  const { records } = await memory.load();
   const pointedAt = new Set([...records.values()].flatMap((blocks) => blocks.flatMap(({ older }) => older ?? [])));
   const copies = new Map([...records].filter(([name]) => name !== HEAD && !pointedAt.has(name)));
   const uncopied = without(records.get(HEAD) ?? [], [...copies.values()].flat());
 
-  const numbers = [...records.keys(), ...pointedAt].map((name) => Number.parseInt(name.slice(SPILL_PREFIX.length), 10));
+  const numberOf = (name: string): number => Number.parseInt(name.slice(ARCHIVE_PREFIX.length), 10);
+  const numbers = [...records.keys(), ...pointedAt].map(numberOf);
   let number = Math.max(0, ...numbers.filter(Number.isSafeInteger));
   while (byteLength(joinBlocks(uncopied)) > MAX_HEAD_BYTES / 2) {
     const blocks = takeOldest(uncopied);
-    const name = `${SPILL_PREFIX}${String(++number).padStart(6, "0")}-${randomId()}`;
+    const name = `${ARCHIVE_PREFIX}${String(++number).padStart(6, "0")}-${randomId()}`;
     await host.records.edit(name, () => joinBlocks(blocks), { fresh: true });
     copies.set(name, blocks);
   }
@@ -40,15 +43,12 @@ export async function spill(host: Host, shelf: Shelf): Promise<void> {
 
 /** Takes one record's worth off the front, and one block at least. */
 function takeOldest(blocks: Block[]): Block[] {
-  let room = Math.min(MAX_HEAD_BYTES, byteLength(joinBlocks(blocks)) - KEPT_BYTES);
-  const end = blocks.findIndex(({ raw }) => {
-    room -= byteLength(raw);
-    return room < 0;
-  });
-  return blocks.splice(0, Math.max(1, end));
+  const room = Math.min(MAX_HEAD_BYTES, byteLength(joinBlocks(blocks)) - KEPT_BYTES);
+  const count = countFitting(blocks, room, ({ raw }) => byteLength(raw));
+  return blocks.splice(0, Math.max(1, count));
 }
 
-/** Removes each of `gone` once, so a line that a person wrote twice is not lost with its twin. */
+/** Removes one block for each in `gone`. If a line was written twice and archived once, one copy stays. */
 function without(blocks: Block[], gone: Block[]): Block[] {
   const counts = new Map<string, number>();
   for (const { raw } of gone) counts.set(raw, (counts.get(raw) ?? 0) + 1);
