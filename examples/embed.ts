@@ -1,6 +1,6 @@
 // An agent inside your own program, with a tool of your own. After `npm run setup && npm run build`:
 //   NSEC=… ADMIN=npub1… RELAYS=wss://…,wss://… BASE_URL=… MODEL=… API_KEY=… npm run -s embed --prefix examples
-import { createAgent, defineTool, keySigner, openaiCompatible, relayPool } from "@didactyl/agent";
+import { connectModel, createAgent, defineTool, keySigner, relayPool } from "@didactyl/agent";
 import { nostrTools } from "@didactyl/tools-nostr";
 import { WebSocket } from "ws";
 import * as z from "zod";
@@ -25,7 +25,7 @@ const agent = createAgent({
   signer: keySigner(required("NSEC")),
   admin: required("ADMIN"),
   transport: relayPool(required("RELAYS").split(","), { WebSocket }),
-  model: openaiCompatible({ baseUrl: required("BASE_URL"), apiKey: process.env.API_KEY, model: required("MODEL") }),
+  model: connectModel({ baseUrl: required("BASE_URL"), apiKey: process.env.API_KEY, model: required("MODEL") }),
   tools: [nostrTools(), roll],
 });
 

@@ -1,7 +1,7 @@
 // Made-up state for an agent to find on its relay.
 import { encrypt, getConversationKey } from "nostr-tools/nip44";
 import { finalizeEvent, getPublicKey, type NostrEvent } from "nostr-tools/pure";
-import { entryBlock, HEAD, olderBlock, SPILL_PREFIX } from "../../packages/tools-nostr/src/memory/format.ts";
+import { ARCHIVE_PREFIX, entryBlock, HEAD, olderBlock } from "../../packages/tools-nostr/src/memory/format.ts";
 
 const ENTRIES_PER_RECORD = 125;
 
@@ -24,7 +24,7 @@ const aWhileAgo = (): number => Math.floor(Date.now() / 1000) - 1000;
 export function memoryEvents(secret: Uint8Array, count: number): NostrEvent[] {
   const key = getConversationKey(secret, getPublicKey(secret));
   const records = count / ENTRIES_PER_RECORD;
-  const spillName = (number: number): string => `${SPILL_PREFIX}${String(number).padStart(6, "0")}-0`;
+  const spillName = (number: number): string => `${ARCHIVE_PREFIX}${String(number).padStart(6, "0")}-0`;
   return Array.from({ length: records }, (_, before) => {
     const number = before + 1;
     const entries = Array.from({ length: ENTRIES_PER_RECORD }, (_, at) =>

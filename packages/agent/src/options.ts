@@ -1,4 +1,4 @@
-import { toolRegistry } from "@didactyl/core";
+import { createToolRegistry } from "@didactyl/core";
 import { parseRelayUrl } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import { DidactylError, messageOf } from "@didactyl/util";
@@ -26,7 +26,7 @@ export function checkOptions(options: AgentOptions): AgentOptions {
   if (typeof transport?.subscribe !== "function") {
     throw new DidactylError("bad_option", "createAgent needs a transport, such as relayPool(urls, { WebSocket }).");
   }
-  checked("tools", () => toolRegistry().add(tools.flatMap((each) => (typeof each === "function" ? [] : [each]))));
+  checked("tools", () => createToolRegistry().add(tools.flatMap((each) => (typeof each === "function" ? [] : [each]))));
   const channels = ["dm", "api", ...(options.channels ?? []).map(({ name }) => name)];
   if (channels.some((name, index) => !name || channels.indexOf(name) < index))
     throw new DidactylError(

@@ -1,10 +1,10 @@
 import {
+  createRecords,
   type Network,
   type OpenStore,
   type OwnRelays,
   openNetwork,
   openOwnRelays,
-  openRecords,
   openStore,
   type Records,
 } from "@didactyl/nostr";
@@ -70,7 +70,7 @@ export async function openState(
   onStop(network.close);
 
   const store = await openStore(network, options.newKey);
-  const records = openRecords(network, store);
+  const records = createRecords(network, store);
   const ownRelays = await openOwnRelays(network, store, options.announce ?? false);
   const settingsStore = await openSettingsStore(network, store, records, {
     file: options.settings ?? {},

@@ -95,6 +95,21 @@ describe("a model of 8,000 tokens", () => {
     expect(refused).toBeLessThanOrEqual(mostRefused);
   });
 
+  test("is still summarised when a filter refuses one of its exchanges", async () => {
+    const { options } = served(
+      ({ request }) => `Knows: ${JSON.stringify(request.messages).includes(FACT) ? FACT : "nothing"}`,
+      (body) => (JSON.stringify(body).includes("NASTY") ? refuse("Flagged by moderation.") : undefined),
+      { context_tokens: 8000 },
+    );
+    const w = world();
+    await w.start(options);
+    for (const text of [FACT, "NASTY", ...Array(20).fill("word ".repeat(600))]) await w.say(text);
+    expect([w.agent.history()[0], told(w).at(-1)]).toMatchObject([
+      { kind: "summary", answer: `Knows: ${FACT}` },
+      `Knows: ${FACT}`,
+    ]);
+  });
+
   test("gets a long result cut to fit, beside the question", async () => {
     const page = spy("page", { run: (_, { maxOutputBytes }) => `${maxOutputBytes} ${"word ".repeat(20_000)}` });
     const { options, bodies } = served([call("page"), call("page"), call("page")], undefined, { context_tokens: 8000 });

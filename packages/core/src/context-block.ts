@@ -1,7 +1,7 @@
 // What the runtime knows about one message (the time, new memories) goes in a block at that message's start. In the
 // system text it would change with each message, and providers could cache nothing after it.
 
-const TAG_START = /<(?=\s*\/?\s*context\b)/gi;
+const TAG_START = /<(?=\s{0,9}\/?\s{0,9}context\b)/gi;
 const BLOCK = /^(<context>\n.*?\n<\/context>)\n\n/s;
 
 /** Disarms `<context>` tags in a text, so that it can neither pose as the runtime's block nor close it early. */

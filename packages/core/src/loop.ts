@@ -42,7 +42,7 @@ export interface LoopOptions {
 export type LoopEnd = { status: "answered"; text: string } | { status: "limit" | "paused" };
 
 const CUT_OFF = "Your reply hit the token limit, so this call did not run. Try again with less text.";
-const NO_ROOM = "The model's window has no room for it.";
+const NO_ROOM = "The model's window has no room for that beside a message so long.";
 
 /**
  * Asks the model and runs its calls, in order, until it asks for none. Keeps no state of its own.
@@ -77,7 +77,7 @@ export async function runLoop(options: LoopOptions): Promise<LoopEnd> {
         const completing = model.complete({ ...parameters, ...request, signal, cacheKey, onText, onOmit });
         const completion = await abortable(completing, signal);
         for (const { name } of whole.tools.slice(request.tools.length))
-          onOmit?.({ kind: "tool", name, reason: NO_ROOM });
+          onOmit?.({ kind: "tool", name, reason: NO_ROOM, isTemporary: true });
         return completion;
       } catch (error) {
         if (codeOf(error) !== "context_overflow") throw error;

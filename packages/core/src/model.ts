@@ -70,6 +70,8 @@ export interface Omission {
   name: string;
   /** A sentence for people. */
   reason: string;
+  /** It was left out of this request only, for want of room. */
+  isTemporary?: boolean;
 }
 
 export interface ModelRequest extends ModelParameters {

@@ -1,4 +1,4 @@
-import { type DirectMessage, partJoiner, tagValues } from "@didactyl/nostr";
+import { createPartJoiner, type DirectMessage, tagValues } from "@didactyl/nostr";
 import { abortable, type Changes, createListeners, readRows } from "@didactyl/util";
 import * as z from "zod";
 import type { Uses } from "../services.ts";
@@ -32,7 +32,7 @@ export async function openAwaitedAnswers({ storage, clock }: Uses<"storage" | "c
   const rows = new Map(await readRows(storage, "awaited/", rowSchema));
   const waiters = new Map<string, (answer: string) => void>();
   const newSender = createListeners();
-  const join = partJoiner();
+  const join = createPartJoiner();
   const save = (id: string, row: Row | undefined, changes?: Changes): Promise<void> =>
     storage.write({ ...changes, [`awaited/${id}`]: JSON.stringify(row) });
 

@@ -1,4 +1,4 @@
-import { answeredOnRelays, type DirectMessage, type Inbox, type Network, openInbox, tagValue } from "@didactyl/nostr";
+import { answeredOnRelays, createInbox, type DirectMessage, type Inbox, type Network, tagValue } from "@didactyl/nostr";
 import { DAY, HOUR, keyedQueue, messageOf, seconds, timerSlot, union } from "@didactyl/util";
 import type { Seen } from "../intake/seen.ts";
 import type { Uses } from "../services.ts";
@@ -84,7 +84,7 @@ export async function openDmChannel({ network, people, settings, seen, sender, a
     name: "dm",
     start(receive) {
       pruning.set(FIRST_PRUNE_MS, prune);
-      const inbox = openInbox(network, {
+      const inbox = createInbox(network, {
         senders,
         since: seen.floor,
         isKnown: seen.has,

@@ -27,7 +27,7 @@ const noSuchQuestion = (): never => {
 
 /** These act on other runs, so admission and the worker carry them out. A verdict that gets here matched no question. */
 const CONTROLS: Commands = {
-  stop: { help: "/stop: end what I am doing, and drop your messages that are waiting" },
+  stop: { help: "/stop: end every run that is under way, and drop your messages that are waiting" },
   approve: { help: "/approve CODE, /deny CODE: answer a question of mine", run: noSuchQuestion },
   deny: { help: "", run: noSuchQuestion },
   allow: { help: "/allow CODE: approve, and allow that tool for the rest of the thread", run: noSuchQuestion },

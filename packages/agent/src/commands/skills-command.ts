@@ -64,7 +64,7 @@ export function skillsCommand({ storage, timezone, skills, triggerState, skillSt
     skills: {
       help: "/skills [log | undo [NAME] | resume NAME]: my skills and their firings; undo an edit (of the soul by default)",
       async run(rest) {
-        await skills.shelf();
+        await skills.snapshot();
         const [, verb = "", name = ""] = /^(\S*)\s*(.*)$/s.exec(rest) ?? [];
         const d = skillNamed(name);
         switch (verb.toLowerCase()) {

@@ -16,6 +16,7 @@ import { createRateLimit } from "./rate-limit.ts";
 import type { Seen } from "./seen.ts";
 
 const MAX_MESSAGE_BYTES = 65_536;
+const MAX_CALL_CHARACTERS = 1_000_000;
 /** Runs in hand for everyone but the admin together. */
 const MAX_WAITING = 500;
 const MAX_NAMED = 20;
@@ -52,7 +53,9 @@ function conversationOf(channel: string, origin: Run["origin"], message: LocalMe
   return conversation === undefined ? own : `${own}:${nameFor(`${channel} ${conversation}`)}`;
 }
 
-function whyUnread(text: string): string | undefined {
+function whyUnread({ text, toolCall }: LocalMessage): string | undefined {
+  if (toolCall)
+    return text.length > MAX_CALL_CHARACTERS ? `The call is over ${MAX_CALL_CHARACTERS} characters long.` : undefined;
   if (text.length > MAX_MESSAGE_BYTES / 4 && byteLength(text) > MAX_MESSAGE_BYTES)
     return `That message is over my limit of ${MAX_MESSAGE_BYTES} bytes, so I did not read it.`;
   return text.trim() ? undefined : "That message was empty.";
@@ -82,8 +85,7 @@ export function createAdmission(parts: Parts): Admit {
       await advanceOnceWritten(found.run, { type: "verdict", verdict: found.verdict, by: asker }, write);
       return report(found.run, text);
     }
-    const refusal =
-      (toolCall ? undefined : whyUnread(text)) ?? (isTyped ? ambiguityOf(text, journal.runs()) : undefined);
+    const refusal = whyUnread(message) ?? (isTyped ? ambiguityOf(text, journal.runs()) : undefined);
     const isImmediate = isTyped && (refusal || IMMEDIATE.includes(parseCommand(text)?.name ?? ""));
     const lane = isImmediate ? COMMANDS : conversation;
     const work = refusal

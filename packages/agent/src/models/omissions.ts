@@ -19,12 +19,13 @@ export async function openOmissions({ storage, warn }: Uses<"storage" | "warn">)
   /** Tools that the admin has yet to hear of, under the sentence that says why. */
   const untold = new Map<string, string[]>();
   return {
-    note(model, { kind, name, reason }) {
+    note(model, { kind, name, reason, isTemporary }) {
+      const key = `${model} ${name}${isTemporary ? " (no room)" : ""}`;
       const why = `the model ${model}. ${reason}`;
       if (kind === "exchange") warn("model_omission", `An earlier exchange is no longer sent to ${why}`);
       else if (kind === "parameter") warn("model_omission", `"${name}" is no longer sent to ${why}`);
-      else if (!told.has(`${model} ${name}`)) {
-        told.add(`${model} ${name}`);
+      else if (!told.has(key)) {
+        told.add(key);
         untold.set(why, [...(untold.get(why) ?? []), name]);
       }
     },

@@ -64,7 +64,7 @@ export function createPlanner({
 
   async function match(run: Run): Promise<Skill[]> {
     await toolbox.load();
-    const { adopted, soul } = await skills.shelf();
+    const { adopted, soul } = await skills.snapshot();
     const { skillsFrom } = policyOf(run);
     if (skillsFrom) return matchDm(adopted, skillsFrom, run.text).filter((skill) => skill !== soul);
     return adopted.filter(({ address }) => address === run.firing?.address);

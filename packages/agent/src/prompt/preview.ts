@@ -20,7 +20,7 @@ const ORIGINS = { admin: "admin", wot: "contact", peer: "peer" } as const;
 export async function preview(parts: Parts, text: string, given?: SkillDraft): Promise<Preview> {
   const { pubkey, people, clock, timezone, redact, stopping, skills, toolbox, planner } = parts;
   await toolbox.load();
-  const { named, own, adopted } = await skills.shelf();
+  const { named, own, adopted } = await skills.snapshot();
   const draft = given && skillDraftSchema.parse(given);
   const before = draft && (named.get(draft.d) ?? own.find(({ d }) => d === draft.d));
   const skill = draft && draftSkill(draft, { me: pubkey, admin: people.admin() }, before);

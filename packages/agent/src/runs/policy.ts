@@ -1,4 +1,4 @@
-import type { Label, Standing } from "@didactyl/core";
+import type { GateContext, Label } from "@didactyl/core";
 import type { Run } from "./schema.ts";
 
 /** The final text by which an unattended run says that it has nothing to tell. */
@@ -7,7 +7,7 @@ export const SILENCE = "NOTHING";
 /** All that differs between runs by where they came from. */
 export interface Policy {
   /** The gate's column. */
-  gate: Standing["origin"];
+  gate: GateContext["origin"];
   /** The labels that its message carries. */
   labels: Label[];
   /** The `from` of the `dm` triggers that match it. Undefined for a firing, which has its skill and no thread. */

@@ -82,9 +82,9 @@ async function trySchemas(model: Model, tools: ToolSpec[], onOmit: (omission: Om
     if (tokensOfRequest({ tools: [...batch, tool] }) > room * 0.75 && batch.length > 0) batches.push([tool]);
     else batch.push(tool);
   }
-  const signal = AbortSignal.timeout(SCHEMA_PATIENCE_MS);
   const messages: Message[] = [{ role: "user", content: "Say OK." }];
   for (const batch of batches) {
+    const signal = AbortSignal.timeout(SCHEMA_PATIENCE_MS);
     // The model has answered already. A failure now, such as an overflow that teaches the window, does not undo that.
     await model.complete({ messages, tools: batch, signal, onOmit }).catch(() => {});
   }

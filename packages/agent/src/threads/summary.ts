@@ -1,4 +1,4 @@
-import { cutToTokens, type Message, type Model } from "@didactyl/core";
+import { type Completion, cutToTokens, type Message, type Model } from "@didactyl/core";
 import { abortable, codeOf, messageOf, union } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Budget } from "../models/budget.ts";
@@ -11,7 +11,9 @@ import type { Thread } from "./threads.ts";
 
 const COOL_DOWN_MS = 60_000;
 /** Rounds in one go. A thread that is still too long after them goes on at its next change. */
-const MAX_ROUNDS = 6;
+const MAX_ROUNDS = 10;
+const REFUSED = ["request_refused", "model_forbidden"];
+const LEFT_OUT = "[One exchange is left out here, since the provider refused it.]";
 const INSTRUCTION_TOKENS = 100;
 const instruction = (words: number): string =>
   "Summarise the conversation below for the assistant who will carry it on. Keep facts, names, keys, ids, " +
@@ -74,12 +76,24 @@ export function createSummaries({ storage, clock, stopping, warn, models, budget
   ): Promise<void> {
     if (group.every(isSummary)) return;
     const share = Math.max(200, most - sizeOf(group.slice(0, -1)));
-    const text = group.map((exchange) => transcript(exchange === group.at(-1) ? fitted(exchange, share) : exchange));
-    const messages: Message[] = [
-      { role: "system", content: instruction(Math.min(400, Math.floor(length * 0.6))) },
-      { role: "user", content: text.join("\n\n") },
-    ];
-    const { message } = await abortable(model.complete({ messages, tools: [], signal: stopping }), stopping);
+    const texts = group.map((exchange) => transcript(exchange === group.at(-1) ? fitted(exchange, share) : exchange));
+    const system: Message = { role: "system", content: instruction(Math.min(400, Math.floor(length * 0.6))) };
+    const ask = (parts: string[]): Promise<Completion> =>
+      abortable(
+        model.complete({
+          messages: [system, { role: "user", content: parts.join("\n\n") }],
+          tools: [],
+          signal: stopping,
+        }),
+        stopping,
+      );
+    // One exchange that a content filter refuses must not block every summary. It is found by halving, and left out.
+    const fresh = group.filter((exchange) => !isSummary(exchange)).length;
+    const { message } = await ask(texts).catch(async (error) => {
+      if (!REFUSED.includes(codeOf(error) ?? "")) throw error;
+      return fresh > 1 ? { message: undefined } : ask([...texts.slice(0, -1), LEFT_OUT]);
+    });
+    if (!message) return summarise(thread, group.slice(0, -Math.floor(fresh / 2)), model, length, most);
     if (!message.content.trim()) throw new Error("The model gave no summary.");
     // The thread may have been cleared meanwhile.
     if (!group.every((exchange) => thread.all().includes(exchange))) return;

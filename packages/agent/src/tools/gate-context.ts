@@ -1,4 +1,4 @@
-import type { Standing } from "@didactyl/core";
+import type { GateContext } from "@didactyl/core";
 import { union } from "@didactyl/util";
 import type { People } from "../intake/people.ts";
 import { policyOf } from "../runs/policy.ts";
@@ -7,7 +7,7 @@ import type { Exchange } from "../threads/exchange.ts";
 import { keysIn, type Transcript, wasGiven } from "./given.ts";
 
 /** The dispatcher adds what is left of the day's sats, at the moment of each decision. */
-export type RunContext = Omit<Standing, "satsLeft">;
+export type RunContext = Omit<GateContext, "satsLeft">;
 
 /** What a run's model sees besides the run itself: earlier exchanges, and the packs' texts that came with messages. */
 export interface Shown {

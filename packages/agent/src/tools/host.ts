@@ -1,5 +1,5 @@
 import type { Host, Network } from "@didactyl/nostr";
-import { storageCorner } from "@didactyl/util";
+import { prefixedStorage } from "@didactyl/util";
 import type { Uses } from "../services.ts";
 
 interface Parts
@@ -19,7 +19,7 @@ export function createHost({ network, people, settings, timezone, fetch: guarded
     isAdmin: (key) => people.tierOf(key) === "admin",
     send: async (parcels) => (await outbox.add(parcels)).report(),
     fetch: guarded ?? ((...request) => fetch(...request)),
-    storage: (name) => storageCorner(storage, `pack/${name}/`),
+    storage: (name) => prefixedStorage(storage, `pack/${name}/`),
     settings: () => ({
       timezone: timezone(),
       blossomServers: settings().blossom?.servers ?? [],

@@ -1,4 +1,4 @@
-import { type Standing, type Step, specOf, type Tool, tokensOfRequest, whyClosed } from "@didactyl/core";
+import { type GateContext, type Step, specOf, type Tool, tokensOfRequest, whyClosed } from "@didactyl/core";
 import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { toolTokens } from "../prompt/sizes.ts";
@@ -6,7 +6,7 @@ import type { Toolbox } from "./toolbox.ts";
 
 const listedSchema = z.object({ group: z.string().trim().toLowerCase() });
 
-type Access = Pick<Standing, "origin" | "grant">;
+type Access = Pick<GateContext, "origin" | "grant">;
 
 const isCore = ({ group, core }: Tool): boolean => !group || core === true;
 const usable = ({ registry }: Toolbox, access: Access): Tool[] =>

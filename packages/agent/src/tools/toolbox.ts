@@ -1,4 +1,4 @@
-import { type Registry, type ToolSet, toolRegistry } from "@didactyl/core";
+import { createToolRegistry, type Registry, type ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { keyedQueue } from "@didactyl/util";
 import type { AgentOptions } from "../agent.ts";
@@ -26,7 +26,7 @@ export async function openToolbox(
   { tools = [], offer = "core" }: Pick<AgentOptions, "tools" | "offer">,
   builtIn: (registry: Registry) => ToolSet,
 ): Promise<Toolbox> {
-  const registry = toolRegistry();
+  const registry = createToolRegistry();
   const packs: ToolSet[] = [];
   const groups = new Map<string, string>();
   const onDemand: NonNullable<ToolSet["onDemand"]>[] = [];

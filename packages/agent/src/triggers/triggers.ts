@@ -144,7 +144,7 @@ export function createTriggers({
       if (byteLength(body) > MAX_WEBHOOK_BYTES)
         throw new DidactylError("too_long", `A webhook takes ${MAX_WEBHOOK_BYTES} bytes at most.`);
       if (stopped) throw new DidactylError("not_active", "Another runtime of this agent is the active one.");
-      const skill = (await skills.shelf()).named.get(d);
+      const skill = (await skills.snapshot()).named.get(d);
       if (!skill?.triggers.some(({ type }) => type === "webhook")) {
         throw new DidactylError("no_skill", "No adopted skill of that name has a webhook trigger.");
       }

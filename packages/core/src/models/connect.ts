@@ -36,10 +36,10 @@ export function connectModel(options: ModelOptions): Model {
   return lazyClient(options, () => endpoint);
 }
 
-/** As `connectModel`, but it begins with OpenAI's chat completions whatever the provider. */
+/** As `connectModel`, but it begins with chat completions, and asks only a known provider about the model's window. */
 export function openaiCompatible(options: OpenAIOptions): Model {
-  const endpoint = { ...endpointOf(options), api: options.api ?? "chat" };
-  return lazyClient(options, () => endpoint);
+  const endpoint = endpointOf(options);
+  return lazyClient(options, () => ({ ...endpoint, api: options.api ?? "chat", isUnlisted: !endpoint.provider }));
 }
 
 /** The names of the chat models that a server lists. Rejects with a message that a person can act on. */

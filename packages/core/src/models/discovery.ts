@@ -78,6 +78,7 @@ export async function chatModelsAt(endpoint: Endpoint, timeoutMs = TIMEOUT_MS): 
 
 /** Gives undefined if the server is away or busy, and so should be asked again. */
 export async function discover(endpoint: Endpoint, model: string): Promise<Facts | undefined> {
+  if (endpoint.isUnlisted) return {};
   let isAway = false;
   async function get<Value>(url: URL, schema: z.ZodType<Value>, body?: Fields): Promise<Value | undefined> {
     if (isAway) return undefined;

@@ -13,6 +13,8 @@ export interface Endpoint {
   provider?: ProviderName;
   /** The wire format to begin with. */
   api: ApiName;
+  /** The server is sent completions only, and is not asked about its models. */
+  isUnlisted?: boolean;
   apiKey: string;
   headers: Record<string, string>;
   /** What must never be quoted from this server's errors. */

@@ -11,7 +11,7 @@ import { attempt, optionalParameters, ownerOf, type Target, toolsSent } from "./
 import { LONG_IDS } from "./call-ids.ts";
 import { quotable } from "./diagnosis.ts";
 import { isOverflow } from "./overflow.ts";
-import { type Quirks, refusing } from "./quirks.ts";
+import { exchangeKey, type Quirks, refusing } from "./quirks.ts";
 import type { Refusal } from "./refusal.ts";
 import { isReplayed } from "./transcript.ts";
 
@@ -162,11 +162,11 @@ export async function isolate(refusal: Refusal, request: ModelRequest, target: T
     // With the tools, since some servers refuse any earlier call when none is offered.
     const refusesExchanges = (some: Message[][]): Promise<boolean> =>
       refuses({ messages: [...hello.slice(0, -1), ...some.flat(), HELLO], tools });
-    const kept = earlier.filter(([first]) => !quirks.badExchanges.has(first?.content ?? ""));
-    const [bad] = ((await refusesExchanges(kept)) && (await culpritIn(kept, refusesExchanges))) || [];
+    const kept = earlier.filter((each) => !quirks.badExchanges.has(exchangeKey(each)));
+    const bad = (await refusesExchanges(kept)) && (await culpritIn(kept, refusesExchanges));
     // With no part refused by itself, it is the sum that is too much.
     if (!bad) return size >= SHORTEST_OVERFLOW && (await refuses(whole)) ? "length" : undefined;
-    return { badExchanges: new Set([...quirks.badExchanges, bad.content]) };
+    return { badExchanges: new Set([...quirks.badExchanges, exchangeKey(bad)]) };
   }
 
   try {

@@ -1,4 +1,5 @@
 import type { ApiName } from "../apis/api.ts";
+import type { Message } from "../model.ts";
 import type { SchemaLevel } from "./schema.ts";
 
 /** OpenAI's limit, which most servers share. */
@@ -20,11 +21,14 @@ export interface Quirks {
   maxTools: number;
   /** The tools that it refuses, each with the reason. */
   badTools: ReadonlyMap<string, string>;
-  /** The earlier exchanges that it refuses, by their user message. */
+  /** The earlier exchanges that it refuses, by `exchangeKey`. */
   badExchanges: ReadonlySet<string>;
   /** The `native` parts of messages that it no longer accepts, as after the tools have changed. */
   staleReasoning: WeakSet<object>;
 }
+
+/** Tells an exchange from the others of its thread. */
+export const exchangeKey = (exchange: Message[]): string => `${exchange[0]?.content}\n${exchange.at(-1)?.content}`;
 
 export function noQuirks(api: ApiName): Quirks {
   return {

@@ -5,7 +5,7 @@ import type { ApiMessage } from "../apis/api.ts";
 import { splitExchanges } from "../fit.ts";
 import type { AssistantMessage, Message, UserMessage } from "../model.ts";
 import { isPortableId, LONG_IDS, uniqueIds } from "./call-ids.ts";
-import type { Quirks } from "./quirks.ts";
+import { exchangeKey, type Quirks } from "./quirks.ts";
 
 const IMAGE_NOTE = "[An image was attached here, but this model could not read it.]";
 
@@ -21,7 +21,7 @@ export function isReplayed({ native }: AssistantMessage, owner: string, quirks: 
 function withoutBadExchanges(messages: Message[], { badExchanges }: Quirks): Message[] {
   if (badExchanges.size === 0) return messages;
   const { system, earlier, current } = splitExchanges(messages);
-  return [...system, ...earlier.filter(([first]) => !badExchanges.has(first?.content ?? "")).flat(), ...current];
+  return [...system, ...earlier.filter((each) => !badExchanges.has(exchangeKey(each))).flat(), ...current];
 }
 
 function withSystemAsUser(messages: ApiMessage[]): ApiMessage[] {

@@ -6,7 +6,7 @@ import { ownRelays } from "../shared/reports.ts";
 import { chunked } from "./filters.ts";
 import { isVisible } from "./visibility.ts";
 
-const CACHE_MS = 10 * MINUTE;
+const CACHE_MS = 10 * MINUTE * 1000;
 /**
  * With up to this many authors, each one's relay list is looked up separately, and all of their relays are asked. With
  * more, the lists are fetched together, and only enough relays to cover everyone are asked.

@@ -15,8 +15,6 @@ import { idOfText } from "../shared/stored-items.ts";
 
 export const HEAD = "memory";
 export const ARCHIVE_PREFIX = "didactyl/memory/";
-/** @deprecated Use `ARCHIVE_PREFIX`. */
-export const SPILL_PREFIX = ARCHIVE_PREFIX;
 
 export interface Entry {
   id: string;
