@@ -146,6 +146,9 @@ importers:
       '@didactyl/signer-interface':
         specifier: workspace:^
         version: link:../../packages/signer-interface
+      '@didactyl/skills':
+        specifier: workspace:^
+        version: link:../../packages/skills
       '@didactyl/storage':
         specifier: workspace:^
         version: link:../../packages/storage

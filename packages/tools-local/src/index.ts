@@ -1,3 +1,4 @@
 export { fileTools } from "./files.ts";
+export { folderListing } from "./folder-listing.ts";
 export { httpFetchTool, webAddress } from "./http-fetch.ts";
 export type { Workspace, WorkspaceFile, WorkspaceFolder } from "./workspace.ts";

@@ -6,6 +6,7 @@ export { codeOf, DidactylError, messageOf } from "./error.ts";
 export { type Fields, isFields, parseJson, pickFields } from "./json.ts";
 export { createListeners, type Listeners } from "./listeners.ts";
 export { union } from "./lists.ts";
+export { plural } from "./plural.ts";
 export { type KeyedQueue, keyedQueue } from "./queue.ts";
 export { type RowSchema, readKey, readRows } from "./rows.ts";
 export { type Changes, type ListOptions, type LocalStorage, memoryStorage, storageCorner } from "./storage.ts";

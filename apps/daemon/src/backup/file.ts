@@ -1,10 +1,10 @@
 import { createReadStream } from "node:fs";
 import { parseBackup } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { DidactylError, messageOf } from "@didactyl/util";
+import { DidactylError, messageOf, plural } from "@didactyl/util";
 import { curve } from "../curve.ts";
 import { resolvePath } from "../home/files.ts";
-import { count, tell } from "../terminal/text.ts";
+import { tell } from "../terminal/text.ts";
 
 const MAX_BACKUP_MIB = 256;
 const MAX_LINES_NAMED = 20;
@@ -39,7 +39,7 @@ export async function readBackup(path: string, pubkey: string): Promise<NostrEve
     throw new DidactylError("bad_file", "The backup holds no event signed by this agent. Nothing was changed.");
   }
   if (bad.length > 0) {
-    tell(`Left out ${count(bad.length, "bad line")}.`);
+    tell(`Left out ${plural(bad.length, "bad line")}.`);
     process.exitCode = 1;
   }
   return events;

@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline";
 import { text } from "@clack/prompts";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, plural } from "@didactyl/util";
 import { answer, problemWith } from "../setup/questions.ts";
-import { count, printable } from "../terminal/text.ts";
+import { printable } from "../terminal/text.ts";
 import { looksLikeKey } from "./secret.ts";
 
 const LONGEST_PHRASE = 24;
@@ -21,7 +21,7 @@ export async function askSecret<Value>(parse: (typed: string) => Value): Promise
       const words = typed.match(/\p{L}+/gu)?.length ?? 0;
       // The first half of a longer phrase can pass the checksum, so twelve words are not yet the end.
       if (line.trim() && !looksLikeKey(typed) && words < LONGEST_PHRASE) {
-        console.log(`${count(words, "word")}. Go on, or press Enter if that is all.`);
+        console.log(`${plural(words, "word")}. Go on, or press Enter if that is all.`);
         continue;
       }
       const problem = problemWith(parse)(typed);

@@ -1,14 +1,15 @@
 import type { StateSummary } from "@didactyl/agent/settings";
 import type { Report } from "@didactyl/nostr";
+import { plural } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
-import { count, tell } from "../terminal/text.ts";
+import { tell } from "../terminal/text.ts";
 
 export function tellSilent({ failed }: Report): void {
   for (const { relay, reason } of failed) tell(`${relay} did not answer (${reason.slice(0, 200)}).`);
 }
 
 export function describeState({ admin, model, records, skills, unreadable }: StateSummary): string {
-  const held = (number: number): string => (number > 0 ? count(number, "record") : "none");
+  const held = (number: number): string => (number > 0 ? plural(number, "record") : "none");
   return [
     `Admin:         ${admin ? npubEncode(admin) : "none"}`,
     `Model:         ${model ?? "none"}`,

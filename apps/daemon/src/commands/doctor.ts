@@ -1,10 +1,10 @@
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, plural } from "@didactyl/util";
 import { examine } from "../doctor/examine.ts";
 import type { Finding } from "../doctor/finding.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { SHORTEST_SECRET } from "../log.ts";
 import { printJson } from "../terminal/json.ts";
-import { count, paint, printable } from "../terminal/text.ts";
+import { paint, printable } from "../terminal/text.ts";
 
 const COLOURS = { ok: "cyan", skip: "dim", warn: "yellow", fail: "red" } as const;
 const INDENT = " ".repeat(14);
@@ -37,6 +37,6 @@ export async function doctor(flags: HomeFlags & { json?: boolean; timeout: strin
 
   const tally = (wanted: Finding["status"]): number => checks.filter(({ status }) => status === wanted).length;
   if (flags.json) printJson({ version: 1, ok: tally("fail") === 0, checks });
-  else console.log(`\n${tally("ok")} passed, ${count(tally("warn"), "warning")}, ${tally("fail")} failed.`);
+  else console.log(`\n${tally("ok")} passed, ${plural(tally("warn"), "warning")}, ${tally("fail")} failed.`);
   if (tally("fail") > 0) process.exitCode = 1;
 }

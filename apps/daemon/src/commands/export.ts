@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { eventsInForce, formatBackup, surveyRelays } from "@didactyl/nostr/backup";
-import { DidactylError, seconds, systemClock } from "@didactyl/util";
+import { DidactylError, plural, seconds, systemClock } from "@didactyl/util";
 import { withHoldings } from "../backup/holdings.ts";
 import { tellSilent } from "../backup/report.ts";
 import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
-import { count, tell } from "../terminal/text.ts";
+import { tell } from "../terminal/text.ts";
 
 export function exportBackup(typed: string, flags: HomeFlags & { force?: boolean }): Promise<void> {
   const path = typed === "-" ? undefined : resolvePath(typed);
@@ -21,7 +21,7 @@ export function exportBackup(typed: string, flags: HomeFlags & { force?: boolean
     if (path) writePrivate(path, formatBackup(events));
     else process.stdout.write(formatBackup(events));
     const sources = ["this home", ...survey.answered].join(", ");
-    tell(`Saved ${count(events.length, "event")}${path ? ` in ${path}` : ""}, from ${sources}.`);
+    tell(`Saved ${plural(events.length, "event")}${path ? ` in ${path}` : ""}, from ${sources}.`);
     if (survey.failed.length === 0) return;
     tell("What only a silent relay holds is missing.");
     process.exitCode = 1;

@@ -1,7 +1,7 @@
 import { keySigner } from "@didactyl/agent";
 import { summariseState } from "@didactyl/agent/settings";
 import { eventsInForce, keepInMirror, mirroredEvents, surveyRelays } from "@didactyl/nostr/backup";
-import { DidactylError, seconds, systemClock } from "@didactyl/util";
+import { DidactylError, plural, seconds, systemClock } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { readBackup, readInput } from "../backup/file.ts";
 import { importEvents } from "../backup/import.ts";
@@ -16,7 +16,7 @@ import { createKey, markKeyUsed, readKey } from "../home/keys.ts";
 import { claimHome } from "../home/running.ts";
 import { openHomeStorage } from "../home/storage.ts";
 import { NEW_CONFIG } from "../setup/setup.ts";
-import { commandLine, count, inTerminal, say, tell } from "../terminal/text.ts";
+import { commandLine, inTerminal, say, tell } from "../terminal/text.ts";
 import { connect } from "../transport.ts";
 
 export interface RestoreFlags extends HomeFlags {
@@ -87,7 +87,7 @@ export async function restore(flags: RestoreFlags): Promise<void> {
     }
     const sources = [...(flags.backup ? ["the backup"] : []), ...survey.answered].join(", ");
     say(
-      `Found ${count(events.length, "event")} in ${sources}:\n${describeState(await summariseState(signer, events))}`,
+      `Found ${plural(events.length, "event")} in ${sources}:\n${describeState(await summariseState(signer, events))}`,
     );
 
     const relays = flags.backup && given.length > 0 ? given : [...new Set([...given, ...survey.answered])];

@@ -1,4 +1,5 @@
 import type { Settings } from "@didactyl/agent";
+import { apiKeysIn } from "@didactyl/agent/settings";
 import { DidactylError } from "@didactyl/util";
 import type * as z from "zod";
 import { readText } from "../home/files.ts";
@@ -85,8 +86,7 @@ function portable({ version, relays, lookup_relays, signer, tools, mcp, http, ..
 }
 
 function secretsIn({ llm, signer, mcp }: Config): string[] {
-  const keys = [llm, ...Object.values(llm?.providers ?? {})].map((provider) => provider?.api_key);
-  return [...keys, ...mcpSecrets(mcp), signer.bunker].filter((secret) => secret !== undefined);
+  return [...apiKeysIn({ llm }), ...mcpSecrets(mcp), signer.bunker].filter((secret) => secret !== undefined);
 }
 
 export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): LoadedConfig {

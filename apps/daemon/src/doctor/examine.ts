@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Agent } from "@didactyl/agent";
+import { apiKeysIn } from "@didactyl/agent/settings";
 import { relayUrls } from "@didactyl/nostr";
 import { type LoadedConfig, loadConfig } from "../config/load.ts";
 import { curve } from "../curve.ts";
@@ -82,8 +83,7 @@ async function examineAgent(patient: Patient, { signer, pubkey, npub }: Identity
     "The agent's settings could not be read in time.",
     observe({ loaded, signer, storage, transport: nodeTransport(configured) }, look),
   );
-  const { llm } = settings;
-  hide([llm, ...Object.values(llm?.providers ?? {})].flatMap((provider) => provider?.api_key ?? []));
+  hide(apiKeysIn(settings));
 
   const relays = state.relays.map(({ url }) => url);
   const searched = relayUrls([...relays, ...(embeddedOnly ? [] : config.lookup_relays)]);

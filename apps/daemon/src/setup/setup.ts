@@ -1,5 +1,5 @@
 import type { Settings } from "@didactyl/agent";
-import { PROVIDERS, PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS } from "@didactyl/agent/settings";
+import { clearingOldEndpoint, PROVIDERS, PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS } from "@didactyl/agent/settings";
 import { DidactylError, messageOf } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { type Edit, editJsonc, parseJsonc } from "../config/jsonc.ts";
@@ -29,8 +29,6 @@ export const NEW_CONFIG = `// Didactyl's settings. Comments and trailing commas 
   "version": 1
 }
 `;
-/** Cleared when the address changes. */
-const OF_THE_OLD_SERVER = { api: undefined, context_tokens: undefined, extra_body: undefined, prices: undefined };
 const FLAGS = { admin: "--admin", relays: "--relays", base_url: "--base-url", api_key: "--api-key", model: "--model" };
 
 function modelFromFlags(
@@ -108,7 +106,7 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   questions?.begin();
   if (questions && !llm && !flags.provider && !overrides.llm?.model)
     llm = await (await import("./model-questions.ts")).askModel(current.llm, overrides.llm?.api_key);
-  if (llm && "base_url" in llm && llm.base_url !== current.llm?.base_url) llm = { ...llm, ...OF_THE_OLD_SERVER };
+  llm &&= clearingOldEndpoint(current.llm, llm);
   const chosen = { ...current.llm, ...llm, ...overrides.llm };
   if (llm && chosen.model && flags.check) await checkModel(chosen, current, home, say);
   if (!overrides.admin) admin ??= await questions?.askAdmin(current.admin?.pubkey);

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent, SkillState } from "@didactyl/agent";
 import { formatSkillFile } from "@didactyl/skills/file";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, plural } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
-import { commandLine, count, say, tell } from "../terminal/text.ts";
+import { commandLine, say, tell } from "../terminal/text.ts";
 import { fitted } from "./import.ts";
 import { readSkillFile } from "./read.ts";
 import { withViewer } from "./viewer.ts";
@@ -87,7 +87,7 @@ export function exportSkills(names: string[], flags: HomeFlags & { out?: string;
     const taken = flags.force ? undefined : skills.map(pathOf).find((path) => existsSync(path));
     if (taken) throw new DidactylError("bad_file", `${taken} exists. Give another folder, or add --force.`);
     for (const skill of skills) writePrivate(pathOf(skill), portableFile(skill, pubkey));
-    say(`Wrote ${count(skills.length, "skill")} to ${folder}.`);
+    say(`Wrote ${plural(skills.length, "skill")} to ${folder}.`);
   });
 }
 

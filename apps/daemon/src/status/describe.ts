@@ -1,6 +1,6 @@
 import { formatUsd } from "@didactyl/agent";
+import { plural } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
-import { count } from "../terminal/text.ts";
 import type { Snapshot } from "./live.ts";
 
 const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, 200);
@@ -23,7 +23,7 @@ export function describeSnapshot(snapshot: Snapshot): string[] {
       ? relays.map(({ url, state, reason }) => [url, state, reason && `(${reason})`].filter(Boolean).join(" "))
       : ["the embedded relay only"],
     Runs: [`${runs} in hand`],
-    Unsent: [count(unsent, "event")],
+    Unsent: [plural(unsent, "event")],
     Approvals: approvals.length
       ? approvals.map(
           ({ tool, code, expiresAt }) => `${tool}: /approve ${code} or /deny ${code}, by ${time(expiresAt)}`,
@@ -33,7 +33,7 @@ export function describeSnapshot(snapshot: Snapshot): string[] {
     Next: next ? [`${next.name} at ${time(next.nextFiring)}`] : [],
     Today: today
       ? [
-          `${count(today.requests, "request")}, ${number(today.input + today.output)} tokens (${number(today.cached)} cached), ${today.usd === undefined ? "" : `${formatUsd(today.usd)}, `}${number(today.sats)} sats`,
+          `${plural(today.requests, "request")}, ${number(today.input + today.output)} tokens (${number(today.cached)} cached), ${today.usd === undefined ? "" : `${formatUsd(today.usd)}, `}${number(today.sats)} sats`,
         ]
       : [],
   };

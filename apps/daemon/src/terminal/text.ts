@@ -13,8 +13,6 @@ export const say = (text: string): void => console.log(printable(text));
 /** To stderr, which leaves stdout to what a command produces. */
 export const tell = (text: string): void => console.error(printable(text));
 
-export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
-
 /** Colours text for stdout, unless that is no terminal or NO_COLOR is set. */
 export function paint(style: "bold" | "dim" | "cyan" | "yellow" | "red", text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { access, constants, mkdir, open, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Label, Tool } from "@didactyl/core";
-import type { Workspace, WorkspaceFile, WorkspaceFolder } from "@didactyl/tools-local";
+import { folderListing, type Workspace, type WorkspaceFile, type WorkspaceFolder } from "@didactyl/tools-local";
 import { DidactylError, keyedQueue, type LocalStorage } from "@didactyl/util";
 import { type Bounds, type BoundsOptions, boundsOf, isWithin, statOf } from "./workspace-bounds.ts";
 import { loadMarks, type Marks } from "./workspace-marks.ts";
@@ -71,8 +71,7 @@ async function openFolder(path: string, marks: Marks): Promise<WorkspaceFolder> 
   const entries = await readdir(path, { withFileTypes: true });
   const paths = entries.map(({ name }) => join(path, name));
   const marked = await Promise.all(paths.map(async (each) => marks.has(each, await statOf(each))));
-  const names = entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).sort();
-  return { kind: "folder", names, foreign: marked.includes(true) };
+  return folderListing(entries, (entry) => entry.isDirectory(), marked.includes(true));
 }
 
 async function openFile(path: string, size: number, foreign: boolean): Promise<WorkspaceFile> {

@@ -60,9 +60,8 @@ export function checkedPatch(change: Tree): Flat {
 }
 
 /** The settings that are true of one server only. */
-const ENDPOINT = ["provider", "base_url", "api_key", "api", "context_tokens", "extra_body", "prices"].map(
-  (key) => `llm.${key}`,
-);
+const ENDPOINT_KEYS = ["provider", "base_url", "api_key", "api", "context_tokens", "extra_body", "prices"];
+const ENDPOINT = ENDPOINT_KEYS.map((key) => `llm.${key}`);
 
 /**
  * Widens a patch that moves the model's endpoint, so that the new address never gets the key of the old one.
@@ -78,4 +77,28 @@ export function withWholeEndpoint(patch: Flat, current: Flat, source: Flat): Fla
 export function changedSettings(settings: Settings, change: SettingsChange): Settings {
   const [current, patch] = [flatten(settings), checkedPatch(change)];
   return toSettings(new Map([...current, ...withWholeEndpoint(patch, current, patch)]));
+}
+
+/**
+ * The rule of `changedSettings` for a program that edits a config file key by key. If `change` sets or clears
+ * `base_url`, the result also holds `undefined` for each setting of the old server that `change` does not replace.
+ *
+ * @example
+ * clearingOldEndpoint({ base_url: "https://a.test", api_key: "sk-1" }, { base_url: "https://b.test" });
+ * // { base_url: "https://b.test", api_key: undefined, prices: undefined, … }
+ */
+export function clearingOldEndpoint(current: Settings["llm"], change: NonNullable<Settings["llm"]>): typeof change {
+  if (!("base_url" in change) || change.base_url === current?.base_url) return change;
+  const cleared = ENDPOINT_KEYS.filter((key) => !(key in change)).map((key) => [key, undefined]);
+  return { ...change, ...Object.fromEntries(cleared) };
+}
+
+/**
+ * Every API key in the settings: the main endpoint's, then those of `llm.providers`.
+ *
+ * @example
+ * const safe = apiKeysIn(agent.settings()).reduce((text, key) => text.replaceAll(key, "[secret]"), line);
+ */
+export function apiKeysIn({ llm }: Settings): string[] {
+  return [llm, ...Object.values(llm?.providers ?? {})].flatMap((endpoint) => endpoint?.api_key ?? []);
 }

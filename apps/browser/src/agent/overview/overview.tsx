@@ -1,4 +1,5 @@
 import type { Firing } from "@didactyl/agent";
+import { plural } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import type { ComponentChildren, VNode } from "preact";
 import { Time } from "../../ui/time.tsx";
@@ -8,8 +9,6 @@ import { Identity } from "./identity.tsx";
 import { RelayRow } from "./relay-row.tsx";
 
 const FIRINGS_SHOWN = 5;
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function Part({ title, children }: { title: string; children: ComponentChildren }): VNode {
   return (
@@ -65,7 +64,7 @@ export function Overview(view: View): VNode {
       </Part>
       <Part title="Skills">
         <p class="muted small">
-          {counted(adopted.length, "skill")} in force, {counted(triggers.length, "trigger")}.
+          {plural(adopted.length, "skill")} in force, {plural(triggers.length, "trigger")}.
           {next && (
             <>
               <br />

@@ -1,4 +1,5 @@
 import type { SkillState } from "@didactyl/agent";
+import { declaredIn } from "@didactyl/skills";
 import * as z from "zod";
 import { callTool } from "../requests.ts";
 import type { View } from "../view.ts";
@@ -39,15 +40,7 @@ export async function readSkill(agent: View["agent"], { address, author, d }: Hi
   if (!event) throw new Error("No relay has that skill now.");
   if (event.cut || event.tags.some((tag) => tag.length >= TAG_VALUES_SHOWN))
     throw new Error(`It is too long to show here. Ask the agent in the chat to adopt ${address}.`);
-  const { id, content, tags } = event;
-  const valuesOf = (name: string): string[] => tags.flatMap(([tag, ...values]) => (tag === name ? values : []));
-  const triggers: Reading["triggers"] = [];
-  for (const [name, value = ""] of tags) {
-    if (name === "trigger") triggers.push({ trigger: value, filter: "" });
-    const last = triggers.at(-1);
-    if (name === "filter" && last) last.filter ||= value;
-  }
-  return { id, content, triggers, tools: valuesOf("tools"), llm: valuesOf("llm") };
+  return { id: event.id, content: event.content, ...declaredIn(event.tags) };
 }
 
 export async function adoptAsRead(agent: View["agent"], { address }: Hit, shown: Reading): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Workspace } from "@didactyl/tools-local";
+import { folderListing, type Workspace } from "@didactyl/tools-local";
 import { DidactylError, type LocalStorage } from "@didactyl/util";
 
 type Directory = FileSystemDirectoryHandle & { values(): AsyncIterable<FileSystemHandle> };
@@ -52,11 +52,8 @@ export function folderWorkspace(root: () => Promise<FileSystemDirectoryHandle>, 
     }
     const entries: FileSystemHandle[] = [];
     for await (const each of (await descend(parent, names.slice(-1))).values()) entries.push(each);
-    return {
-      kind: "folder",
-      names: entries.map((each) => (each.kind === "directory" ? `${each.name}/` : each.name)).sort(),
-      foreign: await anyForeign(entries.map((each) => each.name)),
-    };
+    const foreign = await anyForeign(entries.map((each) => each.name));
+    return folderListing(entries, ({ kind }) => kind === "directory", foreign);
   };
 
   const write: Workspace["write"] = async (path, bytes, { foreign, signal }) => {
