@@ -2,8 +2,18 @@ import { basename } from "node:path";
 import { defineConfig, type Options } from "tsup";
 
 const PROGRAMS = [
-  ...["compare", "scale", "endurance", "swarm", "memory", "prompt", "soak"],
-  ...["baselines/plain", "baselines/ai-sdk", "lib/relay-process", "lib/swarm-process", "lib/heap-probe"],
+  "compare",
+  "scale",
+  "endurance",
+  "swarm",
+  "memory",
+  "prompt",
+  "soak",
+  "baselines/plain",
+  "baselines/ai-sdk",
+  "lib/relay-process",
+  "lib/swarm-process",
+  "lib/heap-probe",
 ];
 
 // Node 20 runs no TypeScript. Sibling packages are bundled from source, so nothing else has to be built first.

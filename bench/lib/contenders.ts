@@ -35,7 +35,10 @@ export async function daemon(name: string, env?: Record<string, string>): Promis
   const home = mkdtempSync(join(tmpdir(), "didactyl-bench-"));
   process.on("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
   const launch = daemonLauncher({
-    ...{ home, env, secret: parts.secret, admin: parts.asker.pubkey },
+    home,
+    env,
+    secret: parts.secret,
+    admin: parts.asker.pubkey,
     relays: [parts.relay.url],
     modelUrl: parts.model.baseUrl,
     config: { http: { port: 0 } },

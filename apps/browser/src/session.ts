@@ -3,8 +3,6 @@ import type { Signer } from "@didactyl/signer-interface";
 
 /** A signed-in key. */
 export interface Login {
-  /** Whether the key is the agent's own, or that of the person who talks to agents. */
-  mode: "agent" | "admin";
   method: "key" | "extension" | "bunker" | "read-only";
   pubkey: string;
   signer: Signer;

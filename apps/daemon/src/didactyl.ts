@@ -15,20 +15,25 @@ const program = new Command("didactyl")
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text, write) => write(printable(text.replace(/(--[\w-]+)=[^']*/, "$1"))) });
 
+// Gives every action the global flags (--home, --config) among its own.
+program.hook("preAction", (_, command) => {
+  for (const [name, value] of Object.entries(program.opts())) command.setOptionValue(name, value);
+});
+
 // Each command is loaded when it runs, so that none pays for another's libraries.
 program
   .command("start", { isDefault: true })
   .description("run the agent (the default)")
   .addOption(new Option("--log <format>", "how to log").choices(["pretty", "json"]).default("pretty"))
   .allowExcessArguments()
-  .action(async (_, command: Command) => {
+  .action(async (flags, command: Command) => {
     // As the default, it is also where a mistyped command lands.
     const [typed] = command.args;
     if (typed !== undefined) {
       const names = program.commands.map((known) => known.name());
       program.error(`error: unknown command. Did you mean "${closest(typed, names)}"? --help lists them all.`);
     }
-    await (await import("./commands/start.ts")).start(command.optsWithGlobals());
+    await (await import("./commands/start.ts")).start(flags);
   });
 
 program
@@ -43,25 +48,23 @@ program
   .option("--public-relays", "join the usual public relays")
   .option("--no-public-relays", "use only the relay inside the daemon")
   .addOption(new Option("--relays <urls>", "join these relays, separated by commas").conflicts("publicRelays"))
-  .action(async (_, command: Command) => (await import("./commands/init.ts")).init(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/init.ts")).init(flags));
 
 program
   .command("chat")
   .description("talk to the agent, starting it if none is running")
-  .action(async (_, command: Command) => (await import("./commands/chat.ts")).chat(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/chat.ts")).chat(flags));
 
 program
   .command("ask <text...>")
   .description("send one message and print the answer, starting the agent for it if none is running")
   .option("--timeout <seconds>", "how long to wait for the answer", "600")
-  .action(async (words: string[], _, command: Command) =>
-    (await import("./commands/ask.ts")).ask(words.join(" "), command.optsWithGlobals()),
-  );
+  .action(async (words: string[], flags) => (await import("./commands/ask.ts")).ask(words.join(" "), flags));
 
 program
   .command("link")
   .description("print a one-time link that opens the page, ready to chat with the running agent")
-  .action(async (_, command: Command) => (await import("./commands/link.ts")).link(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/link.ts")).link(flags));
 
 program
   .command("restore")
@@ -69,41 +72,37 @@ program
   .option("--key <secret>", "the seed phrase or nsec (safer on stdin, or when asked)")
   .option("--relay, --relays <urls>", "one or more of its relays, separated by commas")
   .option("--backup <file>", "also import this file, made by export")
-  .action(async (_, command: Command) => (await import("./commands/restore.ts")).restore(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/restore.ts")).restore(flags));
 
 program
   .command("export <file>")
   .description("save all of the agent's signed events as JSON Lines (- for stdout)")
   .option("--force", "replace the file if it exists")
-  .action(async (file: string, _, command: Command) =>
-    (await import("./commands/export.ts")).exportBackup(file, command.optsWithGlobals()),
-  );
+  .action(async (file: string, flags) => (await import("./commands/export.ts")).exportBackup(file, flags));
 
 program
   .command("import <file>")
   .description("publish the events of an export to the agent's relays (- for stdin)")
-  .action(async (file: string, _, command: Command) =>
-    (await import("./commands/import.ts")).importBackup(file, command.optsWithGlobals()),
-  );
+  .action(async (file: string, flags) => (await import("./commands/import.ts")).importBackup(file, flags));
 
 program
   .command("mcp")
   .description("offer the agent's tools to an MCP client over stdio: those that read public data, unless told more")
   .option("--offer <tools...>", "also offer these tools, which then run without approval")
-  .action(async (_, command: Command) => (await import("./commands/mcp.ts")).mcp(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/mcp.ts")).mcp(flags));
 
 program
   .command("doctor")
   .description("prove that the config, signer, relays, model, clock and sandbox work, and say how to mend them")
   .option("--json", "print the findings as JSON")
   .option("--timeout <seconds>", "how long a relay gets for each step; the model gets six times that", "10")
-  .action(async (_, command: Command) => (await import("./commands/doctor.ts")).doctor(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/doctor.ts")).doctor(flags));
 
 program
   .command("status")
   .description("show whether the agent is running, its relays, its work in hand and today's usage")
   .option("--json", "print it as JSON")
-  .action(async (_, command: Command) => (await import("./commands/status.ts")).status(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/status.ts")).status(flags));
 
 program
   .command("service")
@@ -112,7 +111,7 @@ program
   .option("--force", "with --install, replace a unit that differs")
   .option("--name <name>", "the service's name", "didactyl")
   .addOption(new Option("--format <manager>", "default: this system's").choices(["systemd", "launchd"]))
-  .action(async (_, command: Command) => (await import("./commands/service.ts")).service(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/service.ts")).service(flags));
 
 addSkillCommands(program);
 addExamples(program);

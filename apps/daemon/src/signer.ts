@@ -15,10 +15,16 @@ import { readStored, writePrivate } from "./home/files.ts";
 import type { Home } from "./home/home.ts";
 import { type AgentKey, agentKey } from "./home/keys.ts";
 import type { Log } from "./log.ts";
+import { STOP_SIGNALS } from "./signals.ts";
+import { tell } from "./terminal/text.ts";
 import { BoundedWebSocket } from "./transport.ts";
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const QUIET_WAIT_MS = 2000;
+
+type SignerLog = Pick<Log, "info" | "warn">;
+
+/** For a command that has no log, but must still show what a bunker asks of the user. */
+export const stderrLog: SignerLog = { info: (_, text) => tell(text), warn: (_, text) => tell(text) };
 
 /** Who the agent is, wherever its key is kept. */
 export interface Identity extends Omit<AgentKey, "secret"> {
@@ -38,11 +44,7 @@ async function interruptible<Value>(work: (signal: AbortSignal) => Promise<Value
   });
 }
 
-async function untilDecrypting(
-  { session, nip44 }: BunkerSigner,
-  log: Pick<Log, "info" | "warn">,
-  signal: AbortSignal,
-): Promise<void> {
+async function untilDecrypting({ session, nip44 }: BunkerSigner, log: SignerLog, signal: AbortSignal): Promise<void> {
   const sender = keySigner(generateSecretKey(), { curve });
   const sample = await sender.nip44.encrypt(session.user, "Didactyl is starting.");
   const warn = (why: string): void => log.warn("signer_unavailable", `Messages are waiting for the bunker. ${why}`);
@@ -60,7 +62,7 @@ async function untilDecrypting(
   }
 }
 
-async function bunkerIdentity(link: string, home: Home, log: Pick<Log, "info" | "warn">): Promise<Identity> {
+async function bunkerIdentity(link: string, home: Home, log: SignerLog): Promise<Identity> {
   const { bunkerSessionSchema, connectBunker, parseBunkerLink, resumeBunker } = await import(
     "@didactyl/signer-interface/nip46"
   );
@@ -102,11 +104,7 @@ async function bunkerIdentity(link: string, home: Home, log: Pick<Log, "info" | 
 }
 
 /** The agent's signer: DIDACTYL_NSEC, else the bunker, else the key in the home. */
-export async function openIdentity(
-  bunkerLink: string | undefined,
-  home: Home,
-  log: Pick<Log, "info" | "warn">,
-): Promise<Identity> {
+export async function openIdentity(bunkerLink: string | undefined, home: Home, log: SignerLog): Promise<Identity> {
   if (bunkerLink && !process.env.DIDACTYL_NSEC?.trim()) {
     return bunkerIdentity(bunkerLink, home, log).catch((error) => {
       if (!(error instanceof DidactylError) || error.code === "bad_file") throw error;

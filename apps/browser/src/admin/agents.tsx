@@ -1,7 +1,7 @@
 import { npubEncode } from "nostr-tools/nip19";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Form, Submit } from "../login/gate.tsx";
+import { Form } from "../login/gate.tsx";
 import { readLogin } from "../login/stored.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -17,7 +17,7 @@ const DOTS = { connected: "good", connecting: "warn", down: "error" };
 export function Agents({ chats, self, onAdded }: { chats: Chats; self: string; onAdded(): void }): VNode {
   const [key, setKey] = useState("");
   const [name, setName] = useState("");
-  const { busy, report, run } = useAction();
+  const action = useAction();
   const [stored] = useState(readLogin);
   return (
     <div class="page narrow">
@@ -28,19 +28,15 @@ export function Agents({ chats, self, onAdded }: { chats: Chats; self: string; o
             <b>{name}</b>
             <p class="mono muted">{npubEncode(pubkey)}</p>
           </div>
-          <Button kind="quiet" aria-label={`Remove ${name}`} onClick={() => run(() => chats.remove(pubkey))}>
+          <Button kind="quiet" aria-label={`Remove ${name}`} onClick={() => action.run(() => chats.remove(pubkey))}>
             Remove
           </Button>
         </div>
       ))}
       <Card title="Add an agent">
-        <Form onSubmit={() => run(() => chats.add(key, name).then(onAdded))}>
+        <Form action={action} submit="Add" act={() => chats.add(key, name).then(onAdded)}>
           <Field label="The agent's npub" placeholder="npub1…" value={key} onValue={setKey} />
           <Field label="Name" hint="Optional, and only for you." value={name} onValue={setName} />
-          {report}
-          <div class="row">
-            <Submit busy={busy}>Add</Submit>
-          </div>
         </Form>
       </Card>
       <Card title="You">

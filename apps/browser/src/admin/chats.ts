@@ -1,10 +1,10 @@
 import { dmClient, type RelayStatus, relayPool } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
-import { DAY, DidactylError, messageOf, readKey, readRows } from "@didactyl/util";
+import { createListeners, DAY, DidactylError, messageOf, readKey, readRows, union } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import type { Login } from "../session.ts";
-import { type Entry, entrySchema, received, type Sent } from "./history.ts";
+import { type Entry, entrySchema, type Sent } from "./history.ts";
 
 const AGENTS = "admin/agents";
 const ENTRIES = "chat/";
@@ -45,7 +45,7 @@ export function shortNpub(pubkey: string): string {
 }
 
 export async function openChats({ signer, storage, pubkey: self }: Login, where: Where): Promise<Chats> {
-  const listeners = new Set<() => void>();
+  const changed = createListeners();
   const openedAt = Date.now();
   const otherTabs = new BroadcastChannel("didactyl/chats");
   const entries = new Map(await readRows(storage, ENTRIES, entrySchema));
@@ -54,10 +54,6 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
   let agents = await readAgents();
   let problem: string | undefined;
 
-  function changed(): void {
-    for (const listener of listeners) listener();
-  }
-
   // Nothing older than the oldest entry of a full history is fetched, or what was dropped would come back.
   const oldest = entries.size < KEPT_ENTRIES ? 0 : (inOrder()[0]?.[1].at ?? 0);
   const firstAdded = Math.min(Date.now(), ...agents.map(({ addedAt }) => addedAt));
@@ -65,7 +61,7 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
   const client = dmClient({
     signer,
     transport: pool,
-    onStatus: changed,
+    onStatus: changed.emit,
     lookupRelays: where.lookupRelays,
     since: Math.floor(Math.max(oldest, firstAdded, Date.now() - CATCH_UP * 1000) / 1000),
     direct: where.daemon !== undefined,
@@ -75,7 +71,7 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
     entries.set(key, entry);
     const dropped = inOrder().slice(0, -KEPT_ENTRIES);
     for (const [old] of dropped) entries.delete(old);
-    changed();
+    changed.emit();
     try {
       const removals = Object.fromEntries(dropped.map(([old]) => [ENTRIES + old, undefined]));
       await storage.write({ [ENTRIES + key]: JSON.stringify(entry), ...removals });
@@ -83,14 +79,14 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
       otherTabs.postMessage(key);
     } catch (error) {
       problem = messageOf(error);
-      changed();
+      changed.emit();
     }
   }
 
   function adopt(next: Contact[]): void {
     agents = next;
     for (const { pubkey } of agents) client.listenTo(pubkey);
-    changed();
+    changed.emit();
   }
 
   async function editAgents(edit: (agents: Contact[]) => Contact[]): Promise<void> {
@@ -118,13 +114,14 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
     if (data === AGENTS) return adopt(await readAgents());
     const entry = await readKey(storage, ENTRIES + data, entrySchema);
     if (entry) entries.set(data, entry);
-    changed();
+    changed.emit();
   };
-  client.onMessage((message) => {
-    if (entries.has(message.id) || !agents.some(({ pubkey }) => pubkey === message.from)) return;
-    // One that was fetched late keeps its own time. For the rest, the agent's clock is too coarse to order them by.
-    const sentAt = message.createdAt * 1000;
-    void keep(message.id, received(message, sentAt < openedAt - LATE_MS ? sentAt + 999 : Date.now()));
+  client.onMessage(({ id, from, text, answers, createdAt }) => {
+    if (entries.has(id) || !agents.some(({ pubkey }) => pubkey === from)) return;
+    // Messages are ordered by when they arrive, since `createdAt` has only whole seconds and comes from another clock.
+    // One that was sent before the page opened keeps its own time, put at the end of that second.
+    const at = createdAt * 1000 < openedAt - LATE_MS ? createdAt * 1000 + 999 : Date.now();
+    void keep(id, { version: 1, type: "received", id, from, text, answers, at });
   });
   adopt(agents);
   if (where.daemon && !agents.some(({ pubkey }) => pubkey === where.daemon)) await add(where.daemon, "Daemon");
@@ -141,7 +138,7 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
       const key = crypto.randomUUID();
       const sent: Sent = { version: 1, type: "sent", at: Date.now(), text, to: recipients.map((agent) => ({ agent })) };
       entries.set(key, sent);
-      changed();
+      changed.emit();
       await Promise.all(
         sent.to.map(async (each) => {
           try {
@@ -154,12 +151,9 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
       );
       if (sent.to.some(({ id }) => id)) return keep(key, sent);
       entries.delete(key);
-      changed();
-      throw new DidactylError("not_sent", [...new Set(sent.to.map(({ failure }) => failure))].join(" "));
+      changed.emit();
+      throw new DidactylError("not_sent", union(sent.to.map(({ failure }) => failure)).join(" "));
     },
-    onChange(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
-    },
+    onChange: changed.add,
   };
 }

@@ -1,4 +1,3 @@
-import type { ChatMessage } from "@didactyl/nostr";
 import * as z from "zod";
 
 const common = { version: z.literal(1), at: z.number(), text: z.string() };
@@ -16,10 +15,6 @@ export const entrySchema = z.discriminatedUnion("type", [
 export type Entry = z.output<typeof entrySchema>;
 export type Sent = Extract<Entry, { type: "sent" }>;
 export type Received = Extract<Entry, { type: "received" }>;
-
-export function received({ id, from, text, answers }: ChatMessage, at: number): Received {
-  return { version: 1, type: "received", id, from, text, answers, at };
-}
 
 /** An agent's request for approval ends in these lines, which its code writes. */
 const QUESTION = /^Reply yes or no, or \/approve (\w+) or \/deny \1(\n\/allow \1 .*)?(?![\s\S])/m;

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Form, Submit } from "../login/gate.tsx";
+import { Form } from "../login/gate.tsx";
 import { parseRelays, RelayFields } from "../login/relay-fields.tsx";
 import { type StoredLogin, saveLogin } from "../login/stored.ts";
 import { Card } from "../ui/card.tsx";
@@ -12,19 +12,15 @@ export function RelaySettings({ stored }: { stored: StoredLogin }): VNode {
     relays: stored.relays.join("\n"),
     lookupRelays: stored.lookupRelays.join("\n"),
   });
-  const { busy, report, run } = useAction();
+  const action = useAction();
   async function save(): Promise<void> {
     saveLogin({ ...stored, ...parseRelays(typed) });
     location.reload();
   }
   return (
     <Card title="Your relays">
-      <Form onSubmit={() => run(save)}>
+      <Form action={action} submit="Save and reload" act={save}>
         <RelayFields typed={typed} onChange={setTyped} newKey={false} />
-        {report}
-        <div class="row">
-          <Submit busy={busy}>Save and reload</Submit>
-        </div>
       </Form>
     </Card>
   );

@@ -34,7 +34,7 @@ function OnDemand({ load, view }: { load: Loader; view: View }): VNode | null {
 
 export function AgentPage({ session }: { session: Session }): VNode {
   const view = useView(session);
-  const { status } = view;
+  const { status, readOnly } = view;
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {
     const follow = (): void => setHash(location.hash);
@@ -43,7 +43,6 @@ export function AgentPage({ session }: { session: Session }): VNode {
     return () => removeEventListener("hashchange", follow);
   }, []);
 
-  const readOnly = session.login.method === "read-only";
   const titles = TITLES.filter((title) => !(readOnly && NEED_THE_KEY.includes(title)));
   const chosen = titles.find((title) => hashOf(title) === hash);
   // A daemon needs no admin, since it has its local owner.

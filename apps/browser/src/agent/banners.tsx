@@ -6,14 +6,14 @@ import { useAction } from "../ui/use-action.tsx";
 import type { View } from "./view.ts";
 
 /** What holds for every view: standing by, what is switched off, and the agent's latest warning. */
-export function Banners({ session, agent, status }: View): VNode {
+export function Banners({ session, agent, status, readOnly }: View): VNode {
   const takeOver = useAction();
   const [warning, setWarning] = useState<string>();
   useEffect(() => agent.on("warning", ({ message }) => setWarning(message)), [agent]);
   const elsewhere = status.activeElsewhere && `This agent is running elsewhere (${status.activeElsewhere}).`;
   return (
     <div class="banners">
-      {status.role !== "active" && session.login.method !== "read-only" && (
+      {status.role !== "active" && !readOnly && (
         <Notice kind="warn">
           <span class="grow">
             <b>{elsewhere ?? "This page is standing by."}</b> You can chat here, but this page takes no DMs and fires no

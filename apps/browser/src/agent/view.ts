@@ -7,6 +7,8 @@ export interface View {
   session: Session;
   agent: Session["agent"];
   status: AgentStatus;
+  /** Signed in with a public key only, so nothing can be decrypted or changed. */
+  readOnly: boolean;
 }
 
 const EVENTS = ["message", "outcome", "firing", "notice", "change", "relay"] as const;
@@ -26,5 +28,5 @@ export function useView(session: Session): View {
       for (const end of ends) end();
     };
   }, [session]);
-  return { session, agent, status: agent.status() };
+  return { session, agent, status: agent.status(), readOnly: session.login.method === "read-only" };
 }

@@ -2,7 +2,7 @@ import type { Signer } from "@didactyl/signer-interface";
 import { encryptedStorage, indexedDbStorage } from "@didactyl/storage/indexeddb";
 import { memoryStorage } from "@didactyl/util";
 import type { Login } from "../session.ts";
-import { type Lock, type StoredLogin, signOut } from "./stored.ts";
+import { type Lock, signOut } from "./stored.ts";
 
 /** What every way of signing in comes to. */
 export interface Access {
@@ -37,7 +37,7 @@ async function storageKey(secret: Uint8Array): Promise<CryptoKey> {
   );
 }
 
-export async function openLogin({ mode }: StoredLogin, { pubkey, signer, lock, secret }: Access): Promise<Login> {
+export async function openLogin({ pubkey, signer, lock, secret }: Access): Promise<Login> {
   const storage = secret ? encryptedStorage(indexedDbStorage("didactyl"), await storageKey(secret)) : memoryStorage();
-  return { mode, method: METHODS[lock.by], pubkey, signer, storage, signOut };
+  return { method: METHODS[lock.by], pubkey, signer, storage, signOut };
 }

@@ -12,7 +12,7 @@ import { finishWipe, followOtherTabs, readLogin, type StoredLogin, saveLogin } f
 import { Unlock } from "./unlock.tsx";
 
 async function pageFor(stored: StoredLogin, access: Access): Promise<VNode> {
-  const login = await (await import("./access.ts")).openLogin(stored, access);
+  const login = await (await import("./access.ts")).openLogin(access);
   const { relays, lookupRelays, lock } = stored;
   if (stored.mode === "admin") {
     const [{ openChats }, { AdminPage }] = await Promise.all([

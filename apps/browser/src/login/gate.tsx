@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
 import { Frame } from "../ui/frame.tsx";
+import type { Action } from "../ui/use-action.tsx";
 import "./login.css";
 
 /** A screen on the way in. Its first field, or else its title, takes the focus, since what had it is gone. */
@@ -9,7 +10,7 @@ export function Gate({ title, children }: { title: string; children?: ComponentC
   const heading = useRef<HTMLHeadingElement>(null);
   // Not a frame later, when someone may already be typing into another field.
   useLayoutEffect(() => {
-    const field = heading.current?.parentElement?.querySelector<HTMLElement>("[data-first] input");
+    const field = heading.current?.parentElement?.querySelector<HTMLElement>("[data-first]");
     (field ?? heading.current)?.focus();
   }, [title]);
   return (
@@ -24,22 +25,33 @@ export function Gate({ title, children }: { title: string; children?: ComponentC
   );
 }
 
-export function Form({ onSubmit, children }: { onSubmit(): unknown; children: ComponentChildren }): VNode {
-  function submit(event: Event): void {
-    event.preventDefault();
-    onSubmit();
-  }
-  return (
-    <form class="stack" onSubmit={submit}>
-      {children}
-    </form>
-  );
+interface FormProps {
+  /** The caller owns it, so that its state outlasts the form and other buttons can report through it. */
+  action: Action;
+  act(): Promise<unknown>;
+  /** The label of the submit button. */
+  submit: string;
+  /** Further buttons, after the submit button. */
+  buttons?: ComponentChildren;
+  children: ComponentChildren;
 }
 
-export function Submit({ busy, children }: { busy: boolean; children: string }): VNode {
+/** A form that runs `act` when it is submitted, and shows the outcome above its buttons. */
+export function Form({ action: { busy, report, run }, act, submit, buttons, children }: FormProps): VNode {
+  function onSubmit(event: Event): void {
+    event.preventDefault();
+    run(act);
+  }
   return (
-    <Button kind="primary" type="submit" aria-disabled={busy}>
-      {busy ? "One moment…" : children}
-    </Button>
+    <form class="stack" onSubmit={onSubmit}>
+      {children}
+      {report}
+      <div class="row">
+        <Button kind="primary" type="submit" aria-disabled={busy}>
+          {busy ? "One moment…" : submit}
+        </Button>
+        {buttons}
+      </div>
+    </form>
   );
 }

@@ -3,13 +3,9 @@ import * as nip49 from "nostr-tools/nip49";
 
 const SHORTEST = 8;
 
-function checkPassword(password: string): void {
+export function lockKey(secret: Uint8Array, password: string): string {
   if ([...password].length < SHORTEST)
     throw new DidactylError("bad_password", `Choose a password of at least ${SHORTEST} characters.`);
-}
-
-export function lockKey(secret: Uint8Array, password: string): string {
-  checkPassword(password);
   return nip49.encrypt(secret, password);
 }
 

@@ -1,6 +1,6 @@
 import { PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS } from "@didactyl/agent/settings";
 import { parseRelayUrl } from "@didactyl/nostr";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, union } from "@didactyl/util";
 import type { VNode } from "preact";
 import { Button } from "../ui/button.tsx";
 import { Field } from "../ui/field.tsx";
@@ -12,8 +12,8 @@ export interface TypedRelays {
 }
 
 const entriesOf = (text: string): string[] => text.split(/[\s,;"']+/).filter(Boolean);
-const adding = (text: string, urls: string[]): string => [...new Set([...entriesOf(text), ...urls])].join("\n");
-const parseList = (text: string): string[] => [...new Set(entriesOf(text).map(parseRelayUrl))];
+const adding = (text: string, urls: string[]): string => union(entriesOf(text), urls).join("\n");
+const parseList = (text: string): string[] => union(entriesOf(text).map(parseRelayUrl));
 
 export function parseRelays(typed: TypedRelays): Record<keyof TypedRelays, string[]> {
   const relays = parseList(typed.relays);

@@ -1,4 +1,5 @@
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, parseJson } from "@didactyl/util";
+import { promisifyRequest } from "idb-keyval";
 import * as z from "zod";
 
 const LOGIN = "didactyl/login";
@@ -34,11 +35,9 @@ export type Lock = z.output<typeof lockSchema>;
 
 export function readLogin(): StoredLogin | undefined {
   const text = localStorage.getItem(LOGIN);
-  try {
-    return text === null ? undefined : storedSchema.parse(JSON.parse(text));
-  } catch {
-    throw new DidactylError("bad_login", "The saved login is damaged, or is from a newer Didactyl.");
-  }
+  const login = text === null ? undefined : storedSchema.safeParse(parseJson(text));
+  if (login?.error) throw new DidactylError("bad_login", "The saved login is damaged, or is from a newer Didactyl.");
+  return login?.data;
 }
 
 export const saveLogin = (login: StoredLogin): void => localStorage.setItem(LOGIN, JSON.stringify(login));
@@ -60,19 +59,11 @@ export function followOtherTabs(): void {
 /** Other pages may share the origin, so only names that are ours go. */
 const isOurs = (name: string): boolean => name.startsWith("didactyl");
 
-function deleteDatabase(name: string): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    const request = indexedDB.deleteDatabase(name);
-    request.onsuccess = resolve;
-    request.onerror = () => reject(request.error);
-  });
-}
-
 export async function finishWipe(): Promise<void> {
   await navigator.locks.request(WIPING, async () => {
     if (!localStorage.getItem(WIPING)) return;
     const databases = (await indexedDB.databases()).map(({ name = "" }) => name);
-    await Promise.all(databases.filter(isOurs).map(deleteDatabase));
+    await Promise.all(databases.filter(isOurs).map((name) => promisifyRequest(indexedDB.deleteDatabase(name))));
     // The app's own files stay, so that the page still opens offline.
     for (const name of await caches.keys())
       if (isOurs(name) && !name.startsWith("didactyl-app")) await caches.delete(name);

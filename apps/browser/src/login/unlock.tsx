@@ -4,36 +4,30 @@ import { useState } from "preact/hooks";
 import { Field } from "../ui/field.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Access } from "./access.ts";
-import { Form, Gate, Submit } from "./gate.tsx";
+import { Form, Gate } from "./gate.tsx";
 import { resume } from "./resume.ts";
 import { SignOut } from "./sign-out.tsx";
 import type { StoredLogin } from "./stored.ts";
 
 export function Unlock({ stored, onUnlocked }: { stored: StoredLogin; onUnlocked(access: Access): void }): VNode {
   const [password, setPassword] = useState("");
-  const { busy, report, run } = useAction();
+  const action = useAction();
   return (
     <Gate title="Welcome back">
       <p class="muted">
         {stored.mode === "agent" ? "Unlock to run the agent" : "Unlock to talk to your agents as"}{" "}
         <span class="mono">{npubEncode(stored.pubkey)}</span>
       </p>
-      <Form onSubmit={() => run(async () => onUnlocked(await resume(stored, password)))}>
-        <div data-first>
-          <Field
-            label="Password"
-            type="password"
-            autocomplete="current-password"
-            hint="It cannot be reset. If you have lost it, sign out, and sign in again with the key or the bunker."
-            value={password}
-            onValue={setPassword}
-          />
-        </div>
-        {report}
-        <div class="row">
-          <Submit busy={busy}>Unlock</Submit>
-          <SignOut />
-        </div>
+      <Form action={action} submit="Unlock" act={() => resume(stored, password).then(onUnlocked)} buttons={<SignOut />}>
+        <Field
+          data-first
+          label="Password"
+          type="password"
+          autocomplete="current-password"
+          hint="It cannot be reset. If you have lost it, sign out, and sign in again with the key or the bunker."
+          value={password}
+          onValue={setPassword}
+        />
       </Form>
     </Gate>
   );

@@ -7,7 +7,7 @@ import { Notice } from "../ui/notice.tsx";
 import { Qr } from "../ui/qr.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Access } from "./access.ts";
-import { Form, Gate, Submit } from "./gate.tsx";
+import { Form, Gate } from "./gate.tsx";
 import { parseRelays, RelayFields } from "./relay-fields.tsx";
 import { SeedWords } from "./seed-words.tsx";
 import type { OnSignedIn } from "./sign-in.tsx";
@@ -43,7 +43,7 @@ export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode 
   const [invitation, setInvitation] = useState<string>();
   const [doubt, setDoubt] = useState<{ reason: string; stored: StoredLogin; access: Access }>();
   const [left] = useState(() => new AbortController());
-  const { busy, report, run } = useAction();
+  const action = useAction();
   useEffect(() => () => left.abort(), []);
 
   async function gainAccess(relays: string[]): Promise<Access> {
@@ -128,13 +128,9 @@ export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode 
   const asked = ASKED[way];
   return (
     <Gate title={WAYS[way].title}>
-      <Form onSubmit={() => run(signIn)}>
+      <Form action={action} submit={way === "create" ? "Create the agent" : "Sign in"} act={signIn} buttons={back}>
         {way === "create" ? <SeedWords words={text} onWords={setText} /> : <p class="muted">{WAYS[way].about}</p>}
-        {asked && (
-          <div data-first>
-            <Field {...asked} value={text} onValue={setText} />
-          </div>
-        )}
+        {asked && <Field data-first {...asked} value={text} onValue={setText} />}
         {WITH_PASSWORD.includes(way) && (
           <Field
             label="Password"
@@ -146,11 +142,6 @@ export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode 
           />
         )}
         <RelayFields typed={typed} onChange={setTyped} newKey={way === "create"} />
-        {report}
-        <div class="row">
-          <Submit busy={busy}>{way === "create" ? "Create the agent" : "Sign in"}</Submit>
-          {back}
-        </div>
       </Form>
     </Gate>
   );

@@ -3,7 +3,7 @@ import { createStore, del, get, set } from "idb-keyval";
 type Access = { mode: "readwrite" };
 
 // Chromium's part of the File System Access API, which TypeScript's DOM types leave out.
-export interface FolderHandle extends FileSystemDirectoryHandle {
+interface FolderHandle extends FileSystemDirectoryHandle {
   queryPermission(access: Access): Promise<PermissionState>;
   requestPermission(access: Access): Promise<PermissionState>;
 }

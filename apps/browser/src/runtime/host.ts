@@ -7,7 +7,7 @@ import {
   type ToolPack,
 } from "@didactyl/agent";
 import { cashuTools } from "@didactyl/tools-cashu";
-import { DidactylError, keyedQueue } from "@didactyl/util";
+import { codeOf, keyedQueue } from "@didactyl/util";
 import type { Login } from "../session.ts";
 import { createClicks } from "./clicks.ts";
 import { workerClock } from "./clock.ts";
@@ -24,8 +24,16 @@ export interface Start {
 }
 
 const EVENTS = Object.keys({
-  ...{ message: 0, text: 0, call: 0, result: 0, outcome: 0 },
-  ...{ firing: 0, notice: 0, change: 0, relay: 0, warning: 0 },
+  message: 0,
+  text: 0,
+  call: 0,
+  result: 0,
+  outcome: 0,
+  firing: 0,
+  notice: 0,
+  change: 0,
+  relay: 0,
+  warning: 0,
 } satisfies Record<keyof AgentEvents, 0>) as (keyof AgentEvents)[];
 
 const clock = workerClock();
@@ -45,6 +53,10 @@ export async function hostAgent(
   const isReadOnly = login.method === "read-only";
   const clicks = createClicks(report);
   const changes = keyedQueue();
+
+  /** Without NIP-44 the settings can never be stored, which `limitations` has said once. */
+  const isExpected = (name: string, event: unknown): boolean =>
+    name === "warning" && !signer.nip44 && /Storing the settings/.test(JSON.stringify(event));
 
   async function launch(): Promise<Agent> {
     const made: Agent = createAgent({
@@ -77,10 +89,6 @@ export async function hostAgent(
     return made;
   }
 
-  /** Without NIP-44 the settings can never be stored, which `limitations` has said once. */
-  const isExpected = (name: string, event: unknown): boolean =>
-    name === "warning" && !signer.nip44 && /Storing the settings/.test(JSON.stringify(event));
-
   let agent = await launch();
   /** Calls wait out a restart. Until it is over, the getters read the stopped agent. */
   let current = Promise.resolve(agent);
@@ -89,7 +97,7 @@ export async function hostAgent(
     try {
       return await (await current).configure(change);
     } catch (error) {
-      const canBeLocal = error instanceof DidactylError && ["no_cipher", "relay_silent"].includes(error.code);
+      const canBeLocal = ["no_cipher", "relay_silent"].includes(codeOf(error) ?? "");
       if (!canBeLocal || isReadOnly) throw error;
     }
     await keepLocally(storage, change);

@@ -1,4 +1,4 @@
-import { systemClock, within } from "@didactyl/util";
+import { createListeners, systemClock, within } from "@didactyl/util";
 import { enableNotifications, forgetDue, noteDue } from "../offline/reminders.ts";
 import type { ClickRequest, Login, Session } from "../session.ts";
 import type { ClickResult, WantedClick } from "./clicks.ts";
@@ -9,40 +9,31 @@ import { limitationsOf } from "./limitations.ts";
 import type { Report } from "./tabs/protocol.ts";
 import { shareAcrossTabs } from "./tabs/share.ts";
 
-export type { Start };
-
 /** How long signing out waits for the agent to tell the relays that it has stopped. */
 const STOP_PATIENCE_MS = 5000;
-const SESSION_CHANGE = "session";
 
 /** Gives the agent of a login: started in this tab, or shown from the tab that already runs it. */
 export async function openSession(login: Login, start: Start): Promise<Session> {
-  const events = new EventTarget();
-  const emit = (name: string, detail?: unknown): void => void events.dispatchEvent(new CustomEvent(name, { detail }));
-  function listen(name: string, listener: (detail: never) => void): () => void {
-    const hear = (event: Event): void => listener((event as CustomEvent<never>).detail);
-    events.addEventListener(name, hear);
-    return () => events.removeEventListener(name, hear);
-  }
+  const sessionChanged = createListeners();
+  const agentEvents = createListeners<Parameters<Report>>();
+  const listen = (name: string, listener: (detail: never) => void): (() => void) =>
+    agentEvents.add((event) => event?.[0] === name && listener(event[1] as never));
 
-  let report: Report = () => {};
-  const folder = await openFolder(() => emit(SESSION_CHANGE));
+  const folder = await openFolder(sessionChanged.emit);
   const { runsHere, snapshot, call } = await shareAcrossTabs(
     `didactyl/v1/${login.pubkey}`,
     // A tab that only shows the agent never loads it.
     async (toTabs) => (await import("./host.ts")).hostAgent(login, start, folder, toTabs),
-    (event) => report(event),
+    agentEvents.emit,
   );
 
   const standing = (): string => String([runsHere(), snapshot().clicks.map(({ id }) => id)]);
   let before = standing();
-  report = (event) => {
-    if (standing() !== before) {
-      before = standing();
-      emit(SESSION_CHANGE);
-    }
-    if (event) emit(...(event as [string, unknown]));
-  };
+  agentEvents.add(() => {
+    if (standing() === before) return;
+    before = standing();
+    sessionChanged.emit();
+  });
 
   function remind(): void {
     if (runsHere()) noteDue(snapshot());
@@ -74,7 +65,7 @@ export async function openSession(login: Login, start: Start): Promise<Session> 
     login: { method: login.method, pubkey: login.pubkey, signOut },
     limitations: limitationsOf(login),
     clickRequests: () => snapshot().clicks.map(clickRequest),
-    onChange: (listener) => listen(SESSION_CHANGE, listener),
+    onChange: sessionChanged.add,
     agent: {
       on: listen,
       ask: call("ask"),

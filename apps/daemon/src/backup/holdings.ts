@@ -6,8 +6,8 @@ import { loadConfig } from "../config/load.ts";
 import type { Home } from "../home/home.ts";
 import { claimHome, readRunInfo } from "../home/running.ts";
 import { type HomeStorage, openHomeStorage } from "../home/storage.ts";
-import { openIdentity, requireAgent } from "../signer.ts";
-import { commandLine, tell } from "../terminal/text.ts";
+import { openIdentity, requireAgent, stderrLog } from "../signer.ts";
+import { commandLine } from "../terminal/text.ts";
 import { connect } from "../transport.ts";
 
 /** Everywhere that the events of a home's agent are kept. */
@@ -37,8 +37,7 @@ export async function withHoldings(
     if (!writing) cleanups.pop()?.();
     const daemon = claim ? undefined : readRunInfo(home);
     if (!claim && !daemon) throw new DidactylError("busy", "This home is busy starting or importing. Try again soon.");
-    const note = (_: string, message: string): void => tell(message);
-    const { pubkey, npub, signer, close } = await openIdentity(config.signer.bunker, home, { info: note, warn: note });
+    const { pubkey, npub, signer, close } = await openIdentity(config.signer.bunker, home, stderrLog);
     cleanups.push(close);
     if (daemon && daemon.npub !== npub) {
       throw new DidactylError("busy", `Another agent, ${daemon.npub}, is running in this home. Stop it first.`);

@@ -1,11 +1,14 @@
 import type { StateSummary } from "@didactyl/agent/settings";
-import type { Report } from "@didactyl/nostr";
+import { type Survey, surveyRelays } from "@didactyl/nostr/backup";
 import { plural } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { tell } from "../terminal/text.ts";
 
-export function tellSilent({ failed }: Report): void {
-  for (const { relay, reason } of failed) tell(`${relay} did not answer (${reason.slice(0, 200)}).`);
+/** Asks the relays for the agent's events, and names on stderr those that did not answer. */
+export async function surveyAndReport(...query: Parameters<typeof surveyRelays>): Promise<Survey> {
+  const survey = await surveyRelays(...query);
+  for (const { relay, reason } of survey.failed) tell(`${relay} did not answer (${reason.slice(0, 200)}).`);
+  return survey;
 }
 
 export function describeState({ admin, model, records, skills, unreadable }: StateSummary): string {

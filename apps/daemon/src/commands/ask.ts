@@ -1,5 +1,5 @@
 import { DidactylError } from "@didactyl/util";
-import { type Conversation, reachAgent } from "../conversation.ts";
+import { reachAgent } from "../conversation.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { createLog } from "../log.ts";
 import { stopSignal } from "../signals.ts";
@@ -13,34 +13,25 @@ export async function askEach(
 ): Promise<void> {
   const stop = stopSignal();
   const log = createLog("pretty", (line) => process.stderr.write(`${printable(line)}\n`));
-  const conversation = await reachAgent({ home: locateHome(flags), log, besideChat: true });
-  try {
-    for await (const text of texts(stop)) {
-      if (text.trim()) process.stdout.write(`${printable(await answerTo(text, conversation, seconds, stop))}\n`);
-    }
-  } finally {
-    await conversation.close();
-  }
-}
+  const { client, agent, gone, close } = await reachAgent({ home: locateHome(flags), log, besideChat: true });
 
-async function answerTo(
-  text: string,
-  { client, agent, gone }: Conversation,
-  seconds: number,
-  stop: AbortSignal,
-): Promise<string> {
-  const late = AbortSignal.timeout(Math.ceil(seconds * 1000));
-  const signal = AbortSignal.any([stop, gone, late]);
+  async function answerTo(text: string): Promise<string> {
+    const late = AbortSignal.timeout(Math.ceil(seconds * 1000));
+    const signal = AbortSignal.any([stop, gone, late]);
+    try {
+      return (await client.ask(agent, text, signal)).text;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      const gaveUp = late.aborted ? `No answer came in ${seconds} seconds.` : "Stopped waiting.";
+      const cause = gone.aborted ? "The agent stopped before it answered." : gaveUp;
+      throw new DidactylError("no_answer", `${cause} It may still act on the message, now or at its next start.`);
+    }
+  }
+
   try {
-    return (await client.ask(agent, text, signal)).text;
-  } catch (error) {
-    if (!signal.aborted) throw error;
-    const cause = gone.aborted
-      ? "The agent stopped before it answered."
-      : late.aborted
-        ? `No answer came in ${seconds} seconds.`
-        : "Stopped waiting.";
-    throw new DidactylError("no_answer", `${cause} It may still act on the message, now or at its next start.`);
+    for await (const text of texts(stop)) if (text.trim()) process.stdout.write(`${printable(await answerTo(text))}\n`);
+  } finally {
+    await close();
   }
 }
 

@@ -3,8 +3,7 @@ import { examine } from "../doctor/examine.ts";
 import type { Finding } from "../doctor/finding.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { SHORTEST_SECRET } from "../log.ts";
-import { printJson } from "../terminal/json.ts";
-import { paint, printable } from "../terminal/text.ts";
+import { paint, printable, printJson } from "../terminal/text.ts";
 
 const COLOURS = { ok: "cyan", skip: "dim", warn: "yellow", fail: "red" } as const;
 const INDENT = " ".repeat(14);

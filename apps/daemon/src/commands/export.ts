@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
-import { eventsInForce, formatBackup, surveyRelays } from "@didactyl/nostr/backup";
+import { eventsInForce, formatBackup } from "@didactyl/nostr/backup";
 import { DidactylError, plural, seconds, systemClock } from "@didactyl/util";
 import { withHoldings } from "../backup/holdings.ts";
-import { tellSilent } from "../backup/report.ts";
+import { surveyAndReport } from "../backup/report.ts";
 import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { tell } from "../terminal/text.ts";
@@ -14,9 +14,8 @@ export function exportBackup(typed: string, flags: HomeFlags & { force?: boolean
     if (!flags.force) throw new DidactylError("bad_file", `${path} exists. Give another name, or add --force.`);
   }
   return withHoldings(locateHome(flags), { writing: false }, async ({ transport, pubkey, local }) => {
-    const survey = await surveyRelays(transport, pubkey, local);
+    const survey = await surveyAndReport(transport, pubkey, local);
     const events = eventsInForce([...local, ...survey.events], seconds(systemClock));
-    tellSilent(survey);
     if (events.length === 0) throw new DidactylError("nothing_found", "Found no events, so nothing was written.");
     if (path) writePrivate(path, formatBackup(events));
     else process.stdout.write(formatBackup(events));

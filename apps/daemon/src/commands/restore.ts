@@ -1,21 +1,21 @@
 import { keySigner } from "@didactyl/agent";
 import { summariseState } from "@didactyl/agent/settings";
-import { eventsInForce, keepInMirror, mirroredEvents, surveyRelays } from "@didactyl/nostr/backup";
-import { DidactylError, plural, seconds, systemClock } from "@didactyl/util";
+import { eventsInForce, keepInMirror, mirroredEvents } from "@didactyl/nostr/backup";
+import { DidactylError, plural, seconds, systemClock, union } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { readBackup, readInput } from "../backup/file.ts";
 import { importEvents } from "../backup/import.ts";
-import { describeState, tellSilent } from "../backup/report.ts";
+import { describeState, surveyAndReport } from "../backup/report.ts";
 import { parseSecret, type TypedSecret } from "../backup/secret.ts";
 import { editJsonc } from "../config/jsonc.ts";
 import { checkConfig, loadConfig, parseConfig } from "../config/load.ts";
 import { curve } from "../curve.ts";
-import { readText, writePrivate } from "../home/files.ts";
+import { writePrivate } from "../home/files.ts";
 import { type Home, type HomeFlags, locateHome } from "../home/home.ts";
 import { createKey, markKeyUsed, readKey } from "../home/keys.ts";
 import { claimHome } from "../home/running.ts";
 import { openHomeStorage } from "../home/storage.ts";
-import { NEW_CONFIG } from "../setup/setup.ts";
+import { configText } from "../setup/setup.ts";
 import { commandLine, inTerminal, say, tell } from "../terminal/text.ts";
 import { connect } from "../transport.ts";
 
@@ -40,18 +40,17 @@ function parseRelays(typed: string): string[] {
 }
 
 async function relaysFrom({ relays, backup }: RestoreFlags, configured: string[]): Promise<string[]> {
-  if (relays !== undefined) return [...new Set([...configured, ...parseRelays(relays)])];
+  if (relays !== undefined) return union(configured, parseRelays(relays));
   if (configured.length > 0 || backup) return configured;
   return inTerminal() ? (await import("../backup/questions.ts")).askRelays(parseRelays) : parseRelays("");
 }
 
 /** Adds relays to the config. Nothing else goes there: a value in the file would overrule the agent's records. */
-function addRelays({ configFile }: Home, relays: string[]): void {
-  const saved = readText(configFile);
-  const text = saved?.trim() ? saved : NEW_CONFIG;
-  const before = parseConfig(text, configFile).config.relays;
-  const after = [...new Set([...before, ...relays])];
-  writePrivate(configFile, after.length > before.length ? editJsonc(text, [[["relays"], after]]) : text);
+function addRelays(home: Home, relays: string[]): void {
+  const text = configText(home);
+  const before = parseConfig(text, home.configFile).config.relays;
+  const after = union(before, relays);
+  writePrivate(home.configFile, after.length > before.length ? editJsonc(text, [[["relays"], after]]) : text);
 }
 
 export async function restore(flags: RestoreFlags): Promise<void> {
@@ -75,8 +74,7 @@ export async function restore(flags: RestoreFlags): Promise<void> {
   const transport = connect(given, signer);
   try {
     say(`Looking for ${npub}…`);
-    const survey = await surveyRelays(transport, pubkey, file);
-    tellSilent(survey);
+    const survey = await surveyAndReport(transport, pubkey, file);
     const events = eventsInForce([...survey.events, ...file], seconds(systemClock));
     if (events.length === 0) {
       const finding =
@@ -86,11 +84,10 @@ export async function restore(flags: RestoreFlags): Promise<void> {
       throw new DidactylError("nothing_found", `${finding} Nothing was changed.`);
     }
     const sources = [...(flags.backup ? ["the backup"] : []), ...survey.answered].join(", ");
-    say(
-      `Found ${plural(events.length, "event")} in ${sources}:\n${describeState(await summariseState(signer, events))}`,
-    );
+    const state = describeState(await summariseState(signer, events));
+    say(`Found ${plural(events.length, "event")} in ${sources}:\n${state}`);
 
-    const relays = flags.backup && given.length > 0 ? given : [...new Set([...given, ...survey.answered])];
+    const relays = flags.backup && given.length > 0 ? given : union(given, survey.answered);
     const storage = openHomeStorage(home, npub);
     try {
       const local = await mirroredEvents(storage);

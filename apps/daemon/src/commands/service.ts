@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, union } from "@didactyl/util";
 import { quote } from "shell-quote";
 import { makePrivateFolder, readText, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
@@ -41,7 +41,7 @@ const MANAGERS = {
 function lastingPath(): string {
   const folders = [dirname(process.execPath), ...(process.env.PATH ?? "").split(delimiter)];
   const lasting = folders.filter((folder) => isAbsolute(folder) && !folder.includes("node_modules"));
-  return [...new Set(lasting)].join(delimiter);
+  return union(lasting).join(delimiter);
 }
 
 export function service(flags: ServiceFlags): void {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { DidactylError, messageOf } from "@didactyl/util";
+import { codeOf, DidactylError, messageOf } from "@didactyl/util";
 import { type Daemon, startDaemon } from "../daemon.ts";
 import { type Home, type HomeFlags, locateHome } from "../home/home.ts";
 import { claimHome, readRunInfo } from "../home/running.ts";
@@ -64,8 +64,7 @@ export async function start(flags: HomeFlags & { log: LogFormat }): Promise<void
     log.info("ready", `${info.npub} is listening on ${info.relays.join(", ")}`, { ...info });
     await untilAborted(signal);
   } catch (error) {
-    if (flags.log === "json")
-      log.info("error", messageOf(error), { code: error instanceof DidactylError ? error.code : "internal" });
+    if (flags.log === "json") log.info("error", messageOf(error), { code: codeOf(error) ?? "internal" });
     throw error;
   } finally {
     await daemon?.stop();

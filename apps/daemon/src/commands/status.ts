@@ -9,8 +9,7 @@ import { openIdentity, requireAgent } from "../signer.ts";
 import { describeSnapshot } from "../status/describe.ts";
 import { requestStatus, type Snapshot, snapshotOf } from "../status/live.ts";
 import { inTime, observe } from "../status/observer.ts";
-import { printJson } from "../terminal/json.ts";
-import { commandLine, say } from "../terminal/text.ts";
+import { commandLine, printJson, say } from "../terminal/text.ts";
 import { BoundedWebSocket } from "../transport.ts";
 
 const PATIENCE_MS = 8000;
@@ -49,11 +48,8 @@ async function storedSnapshot(home: Home): Promise<Snapshot> {
 async function reportOn(home: Home): Promise<Report> {
   if (!existsSync(home.folder) || !isRunning(home)) {
     try {
-      const snapshot = await inTime(
-        PATIENCE_MS,
-        "Its state could not be read in time. Try doctor.",
-        storedSnapshot(home),
-      );
+      const tooSlow = "Its state could not be read in time. Try doctor.";
+      const snapshot = await inTime(PATIENCE_MS, tooSlow, storedSnapshot(home));
       return { state: "stopped", message: `Not running. Start it with: ${commandLine("start", home)}`, snapshot };
     } catch (error) {
       return { state: "stopped", message: `Not running. ${messageOf(error)}` };

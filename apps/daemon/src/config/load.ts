@@ -1,13 +1,13 @@
 import type { Settings } from "@didactyl/agent";
 import { apiKeysIn } from "@didactyl/agent/settings";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, isFields } from "@didactyl/util";
 import type * as z from "zod";
 import { readText } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { mcpSecrets } from "../mcp/config.ts";
 import { parseJsonc, showKey } from "./jsonc.ts";
 import { type Config, configSchema } from "./schema.ts";
-import { isObject, unknownKeys } from "./unknown-keys.ts";
+import { unknownKeys } from "./unknown-keys.ts";
 
 export interface LoadedConfig {
   /** The file, with defaults, and with the environment's relays. */
@@ -49,7 +49,7 @@ function fixFor(issue: z.core.$ZodRawIssue): string | undefined {
 
 /** A blank or null value is one not yet filled in. Only for `stranger_reply` does null say something. */
 function withoutBlanks(value: unknown): unknown {
-  if (!isObject(value)) return value;
+  if (!isFields(value)) return value;
   const isBlank = (inner: unknown): boolean => inner == null || (typeof inner === "string" && !inner.trim());
   const filled = Object.entries(value).filter(([key, inner]) => key === "stranger_reply" || !isBlank(inner));
   return Object.fromEntries(filled.map(([key, inner]) => [key, withoutBlanks(inner)]));
@@ -73,12 +73,8 @@ export function parseConfig(text: string, file: string): { config: Config; warni
   const data = parseJsonc(text, file);
   const step = (key: PropertyKey): string => (typeof key === "number" ? `[${key}]` : `.${showKey(key)}`);
   const config = checkConfig(data, (path) => (path.length ? `${file}: ${path.map(step).join("").slice(1)}` : file));
-  return {
-    config,
-    warnings: unknownKeys(configSchema, data)
-      .slice(0, MAX_LISTED)
-      .map((warning) => `${file}: ${warning}`),
-  };
+  const unknown = unknownKeys(configSchema, data).slice(0, MAX_LISTED);
+  return { config, warnings: unknown.map((warning) => `${file}: ${warning}`) };
 }
 
 function portable({ version, relays, lookup_relays, signer, tools, mcp, http, ...settings }: Config): Settings {

@@ -1,14 +1,13 @@
 import { listOf, numeric, parsedBy, parseHttpUrl, settingsSchema } from "@didactyl/agent/settings";
 import { parseRelayUrl } from "@didactyl/nostr";
+import { union } from "@didactyl/util";
 import * as z from "zod";
 import { mcpSchema } from "../mcp/config.ts";
 import { parseAllowedPrivate } from "../net/allow-private.ts";
+import { seconds, toggle, word } from "./fields.ts";
 
-const word = z.string().trim();
 const count = numeric(z.int().positive());
-const seconds = numeric(z.number().positive().max(86_400));
-const toggle = z.union([z.boolean(), word.pipe(z.stringbool())], "Use true or false.");
-const relays = listOf(parsedBy(parseRelayUrl)).transform((urls) => [...new Set(urls)]);
+const relays = listOf(parsedBy(parseRelayUrl)).transform((urls) => union(urls));
 // An entry may hold spaces, as in "git status", so only commas separate.
 const allowlist = z.preprocess(
   (value) => (typeof value === "string" ? value.split(",") : value),

@@ -1,10 +1,7 @@
+import { isFields } from "@didactyl/util";
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
 import { showKey } from "./jsonc.ts";
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** The schema that says what may be typed, without the defaults and transforms around it. */
 function typedForm(schema: z.core.$ZodType): z.core.$ZodType {
@@ -35,7 +32,7 @@ export function unknownKeys(root: z.core.$ZodType, data: unknown): string[] {
   }
 
   function walk(schema: z.core.$ZodType, value: unknown, parents: string[]): string[] {
-    if (!isObject(value)) return [];
+    if (!isFields(value)) return [];
     const form = typedForm(schema);
     return Object.entries(value).flatMap(([key, inner]) => {
       const path = [...parents, showKey(key)];

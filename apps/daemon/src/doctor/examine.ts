@@ -10,9 +10,9 @@ import { isRunning, type RunInfo, readRunInfo } from "../home/running.ts";
 import { type HomeStorage, openHomeStorage } from "../home/storage.ts";
 import { serveHttp } from "../http/server.ts";
 import { embeddedRelay } from "../relay/embedded-relay.ts";
-import { type Identity, openIdentity, requireAgent } from "../signer.ts";
+import { type Identity, openIdentity, requireAgent, stderrLog } from "../signer.ts";
 import { inTime, observe } from "../status/observer.ts";
-import { commandLine, tell } from "../terminal/text.ts";
+import { commandLine } from "../terminal/text.ts";
 import { nodeTransport } from "../transport.ts";
 import { checkInbox } from "./admin.ts";
 import { clockWitness } from "./clock.ts";
@@ -36,20 +36,20 @@ export interface Examination {
   onEnd(cleanup: () => void): void;
 }
 
-interface Patient extends Examination {
+/** What the checks share once the config has loaded. */
+export interface CheckContext extends Examination {
+  /** The time limit of a step that may be slow. */
+  slowMs: number;
   loaded: LoadedConfig;
   daemon: RunInfo | undefined;
   say(check: string, verdict: Verdict): void;
 }
 
-async function openSigner({ home, ms, loaded, daemon, hide, onEnd, say }: Patient): Promise<[Identity, Probes]> {
+async function openSigner(context: CheckContext): Promise<[Identity, Probes]> {
+  const { home, ms, slowMs, loaded, daemon, hide, onEnd, say } = context;
   const { bunker } = loaded.config.signer;
   requireAgent(home, loaded.config, "the user that you run as.");
-  const key = await inTime(
-    ms * SLOW_STEP_FACTOR,
-    "The bunker did not answer.",
-    openIdentity(bunker, home, { info: (_, text) => tell(text), warn: (_, text) => tell(text) }),
-  );
+  const key = await inTime(slowMs, "The bunker did not answer.", openIdentity(bunker, home, stderrLog));
   onEnd(key.close);
   hide(key.spellings);
   const where = key.signer.local ? "The key" : "The bunker";
@@ -61,7 +61,7 @@ async function openSigner({ home, ms, loaded, daemon, hide, onEnd, say }: Patien
 }
 
 /** The embedded relay of a stopped agent, on a port of its own so that a start is not in the way. */
-async function standInRelay({ events }: HomeStorage, pubkey: string, { onEnd }: Patient): Promise<string> {
+async function standInRelay({ events }: HomeStorage, pubkey: string, { onEnd }: CheckContext): Promise<string> {
   const { upgrade, close } = embeddedRelay({ events, owners: () => [pubkey], curve });
   const server = await serveHttp({ host: "127.0.0.1", port: 0, token: "", routes: [], upgrade, onError() {} });
   onEnd(server.close);
@@ -69,14 +69,14 @@ async function standInRelay({ events }: HomeStorage, pubkey: string, { onEnd }: 
   return `ws://${server.authority}`;
 }
 
-async function examineAgent(patient: Patient, { signer, pubkey, npub }: Identity, probes: Probes): Promise<void> {
-  const { home, ms, loaded, daemon, say, report, hide, onEnd } = patient;
+async function examineAgent(context: CheckContext, { signer, pubkey, npub }: Identity, probes: Probes): Promise<void> {
+  const { home, ms, loaded, daemon, say, report, hide, onEnd } = context;
   const { config } = loaded;
   const init = commandLine("init", home);
   const storage = openHomeStorage(home, npub);
   onEnd(storage.close);
   const embeddedOnly = config.relays.length === 0;
-  const configured = embeddedOnly ? (daemon?.relays ?? [await standInRelay(storage, pubkey, patient)]) : config.relays;
+  const configured = embeddedOnly ? (daemon?.relays ?? [await standInRelay(storage, pubkey, context)]) : config.relays;
   const look = (agent: Agent) => ({ ...agent.status(), settings: agent.settings() });
   const { settings, admin, ...state } = await inTime(
     Math.max(ms * 3, 15_000),
@@ -88,15 +88,15 @@ async function examineAgent(patient: Patient, { signer, pubkey, npub }: Identity
   const relays = state.relays.map(({ url }) => url);
   const searched = relayUrls([...relays, ...(embeddedOnly ? [] : config.lookup_relays)]);
   const clock = clockWitness();
-  const modelCheck = { settings, config, home, init, fetch: clock.fetch, ms: ms * SLOW_STEP_FACTOR };
-  const model = checkModel(modelCheck).catch(failing(`Mend "llm" in the config, or set the model anew with: ${init}`));
+  const mendModel = `Mend "llm" in the config, or set the model anew with: ${init}`;
+  const model = checkModel(context, settings, clock.fetch).catch(failing(mendModel));
   const dates = Promise.all(embeddedOnly ? [] : relays.map((url) => clock.askRelay(url, ms)));
   const inbox = admin
     ? checkInbox(admin, searched, signer, ms)
     : warn("No admin is set, so only this machine can talk to the agent.", `Run: ${init} --admin NPUB`);
   if (embeddedOnly)
     say("relays", warn("Only the embedded relay is used, which no phone can reach.", `Run: ${init} --public-relays`));
-  const relayChecks = relays.map((url) => checkRelay(url, howToDrop(url, config, home), signer, probes, ms));
+  const relayChecks = relays.map((url) => checkRelay(url, howToDrop(url, config, home), probes, ms));
   for (const findings of relayChecks) (await findings).forEach(report);
   say("admin", await inbox);
   say("model", await model);
@@ -104,7 +104,7 @@ async function examineAgent(patient: Patient, { signer, pubkey, npub }: Identity
   say("clock", clock.verdict());
 }
 
-function checkConfig({ home, hide }: Examination, say: Patient["say"]): LoadedConfig | undefined {
+function checkConfig({ home, hide }: Examination, say: CheckContext["say"]): LoadedConfig | undefined {
   const remedy = `Edit ${home.configFile}, or the variable that is named.`;
   try {
     const loaded = loadConfig(home);
@@ -122,7 +122,7 @@ function checkConfig({ home, hide }: Examination, say: Patient["say"]): LoadedCo
 /** Runs every check that the earlier ones leave possible. */
 export async function examine(examination: Examination): Promise<void> {
   const { home, ms, report } = examination;
-  const say: Patient["say"] = (check, verdict) => report({ check, ...verdict });
+  const say: CheckContext["say"] = (check, verdict) => report({ check, ...verdict });
   const loaded = checkConfig(examination, say);
   if (!loaded) return say("others", skip("The other checks need a valid config."));
   const { config } = loaded;
@@ -137,11 +137,11 @@ export async function examine(examination: Examination): Promise<void> {
     else say("port", await checkPort(config, daemon, ms).catch(port));
     say("sandbox", await checkSandbox(config, home, ms).catch(failing("Mend tools.shell in the config.")));
 
-    const patient = { ...examination, loaded, daemon, say };
-    const opened = await openSigner(patient).catch((error) =>
+    const context = { ...examination, slowMs: ms * SLOW_STEP_FACTOR, loaded, daemon, say };
+    const opened = await openSigner(context).catch((error) =>
       say("signer", failing(signerRemedy(error, config, home))(error)),
     );
-    if (opened) await examineAgent(patient, ...opened);
+    if (opened) await examineAgent(context, ...opened);
     else say("others", skip("The relays, the admin, the model and the clock need a working signer."));
   } catch (error) {
     say("state", unusable(error));

@@ -58,7 +58,9 @@ export async function checkSandbox({ tools }: Config, home: Home, timeoutMs: num
   const hidden = [home.folder, home.configFile];
   const bounds = { timeoutMs, maxOutputBytes: 500 };
   const { warning } = await shellTool({
-    ...{ ...shell, ...bounds, hidden },
+    ...shell,
+    ...bounds,
+    hidden,
     timeoutSeconds: shell.timeout_seconds,
     workingDirectory: folder,
     home: home.folder,
@@ -73,11 +75,9 @@ export async function checkSandbox({ tools }: Config, home: Home, timeoutMs: num
   const cwd = realpathSync(folder);
   const script = 'test -w . && for file; do test ! -s "$file" || exit 1; done';
   const secrets = [home.keyFile, home.ownerKeyFile, home.configFile, tokenFile(home)];
-  const sandbox = { workingDirectory: cwd, hidden, network: shell.network };
-  const { status } = await runBounded(sandboxed(["/bin/sh", "-c", script, "sh", ...secrets], sandbox), {
-    ...bounds,
-    cwd,
-  });
+  const { network } = shell;
+  const argv = sandboxed(["/bin/sh", "-c", script, "sh", ...secrets], { workingDirectory: cwd, hidden, network });
+  const { status } = await runBounded(argv, { ...bounds, cwd });
   if (status === 0) return ok("A command ran in bubblewrap, and saw neither the keys nor the config.");
   return fail(
     "A command in the sandbox could see a secret, or could not write to its folder.",

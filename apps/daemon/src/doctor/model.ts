@@ -1,24 +1,21 @@
 import type { Settings } from "@didactyl/agent";
 import { codeOf } from "@didactyl/util";
-import type { Config } from "../config/schema.ts";
-import type { Home } from "../home/home.ts";
 import { tryWithTools } from "../setup/trial.ts";
+import { commandLine } from "../terminal/text.ts";
+import type { CheckContext } from "./examine.ts";
 import { fail, ok, type Verdict, warn } from "./finding.ts";
 
-export interface ModelCheck {
-  settings: Settings;
-  config: Config;
-  home: Home;
-  fetch: typeof fetch;
-  /** The deadline of one request. */
-  ms: number;
-  /** The command line that sets a model. */
-  init: string;
-}
-
-export async function checkModel({ settings, config, home, fetch, ms, init }: ModelCheck): Promise<Verdict> {
+/** Asks the model for a real tool call, with the tools that this home would offer it. */
+export async function checkModel(
+  context: CheckContext,
+  settings: Settings,
+  fetch: typeof globalThis.fetch,
+): Promise<Verdict> {
+  const { home, loaded, slowMs: ms } = context;
+  const init = commandLine("init", home);
   try {
-    const { call, report, remedy, isPriced } = await tryWithTools(settings.llm, config, home, { fetch, timeoutMs: ms });
+    const trial = await tryWithTools(settings.llm, loaded.config, home, { fetch, timeoutMs: ms });
+    const { call, report, remedy, isPriced } = trial;
     if (call === "cut_off") return fail(report, remedy ?? "");
     if (call === "none" || call === "ignored") return fail(report, `${remedy} Run: ${init}`);
     if (remedy) return warn(report, remedy);

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { keySigner } from "@didactyl/agent";
 import { cipherOf } from "@didactyl/nostr";
 import { type EventTemplate, eventId, isAuthentic, type NostrEvent, type Signer } from "@didactyl/signer-interface";
-import { DidactylError, MINUTE, seconds, systemClock } from "@didactyl/util";
+import { DAY, DidactylError, MINUTE, seconds, systemClock } from "@didactyl/util";
 import { generateSecretKey } from "nostr-tools/pure";
 import { curve } from "../curve.ts";
 
@@ -12,6 +12,8 @@ const LIFETIME = 10 * MINUTE;
 
 /** What is tried on each relay. Every event expires (NIP-40), and `deletions` ask for their removal (NIP-09). */
 export interface Probes {
+  /** The agent's signer, which also answers a relay's request to authenticate. */
+  signer: Signer;
   note: NostrEvent;
   nip04: NostrEvent;
   nip17: NostrEvent;
@@ -28,10 +30,10 @@ export async function makeProbes(signer: Signer, pubkey: string): Promise<Probes
   const toSelf = ["p", pubkey];
   const once = keySigner(generateSecretKey(), { curve });
   const [nip04, nip44] = [cipherOf(signer, "nip04"), cipherOf(signer, "nip44")];
-  const expiring = (kind: number, content: string, ...tags: string[][]): EventTemplate => ({
-    ...{ kind, content, created_at: now },
-    tags: [...tags, ["expiration", String(now + LIFETIME)]],
-  });
+  const expiry = ["expiration", String(now + LIFETIME)];
+  function expiring(kind: number, content: string, ...tags: string[][]): EventTemplate {
+    return { kind, content, created_at: now, tags: [...tags, expiry] };
+  }
   const naming = (...events: NostrEvent[]): string[][] =>
     events.flatMap(({ id, kind }) => [
       ["e", id],
@@ -45,7 +47,7 @@ export async function makeProbes(signer: Signer, pubkey: string): Promise<Probes
   const seal = JSON.stringify(await signer.signEvent({ kind: 13, created_at: now, tags: [], content: sealed }));
   // Backdated as real wraps are, since some relays refuse those.
   const wrapped = expiring(1059, await once.nip44.encrypt(pubkey, seal), toSelf);
-  const wrap = await once.signEvent({ ...wrapped, created_at: now - 24 * 60 * MINUTE });
+  const wrap = await once.signEvent({ ...wrapped, created_at: now - DAY });
 
   const sound =
     note.pubkey === pubkey &&
@@ -58,5 +60,5 @@ export async function makeProbes(signer: Signer, pubkey: string): Promise<Probes
     await signer.signEvent(expiring(5, "", ...naming(note, legacy))),
     await once.signEvent(expiring(5, "", ...naming(wrap), toSelf)),
   ];
-  return { note, nip04: legacy, nip17: wrap, deletions };
+  return { signer, note, nip04: legacy, nip17: wrap, deletions };
 }

@@ -1,5 +1,5 @@
 import { type Report, type Transport, tagValues } from "@didactyl/nostr";
-import type { NostrEvent, Signer } from "@didactyl/signer-interface";
+import type { NostrEvent } from "@didactyl/signer-interface";
 import { systemClock, within } from "@didactyl/util";
 import { connect } from "../transport.ts";
 import { type Finding, fail, ok, type Verdict, warn } from "./finding.ts";
@@ -37,14 +37,8 @@ async function roundTrip(transport: Transport, event: NostrEvent, ms: number): P
 }
 
 /** `drop` says how to be rid of this relay. */
-export async function checkRelay(
-  url: string,
-  drop: string,
-  signer: Signer,
-  probes: Probes,
-  ms: number,
-): Promise<Finding[]> {
-  const { note, nip04, nip17, deletions } = probes;
+export async function checkRelay(url: string, drop: string, probes: Probes, ms: number): Promise<Finding[]> {
+  const { signer, note, nip04, nip17, deletions } = probes;
   const transport = connect([url], signer);
   const timed = (): { signal: AbortSignal } => ({ signal: AbortSignal.timeout(ms) });
   const findings: Finding[] = [];

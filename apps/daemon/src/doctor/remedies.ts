@@ -1,12 +1,10 @@
 // Ways out that depend on the cause, or on where a setting came from.
 
 import { relayUrls } from "@didactyl/nostr";
-import { DidactylError } from "@didactyl/util";
+import { codeOf } from "@didactyl/util";
 import type { Config } from "../config/schema.ts";
 import type { Home } from "../home/home.ts";
 import { commandLine } from "../terminal/text.ts";
-
-const codeOf = (error: unknown): string | undefined => (error instanceof DidactylError ? error.code : undefined);
 
 /** A DM may not get through, so it is advised only for a relay that the owner cannot remove on this machine. */
 export function howToDrop(url: string, config: Config, home: Home): string {

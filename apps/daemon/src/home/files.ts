@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { DidactylError, messageOf } from "@didactyl/util";
+import { DidactylError, messageOf, parseJson } from "@didactyl/util";
 import type * as z from "zod";
 
 const MAX_TEXT_BYTES = 1024 * 1024;
@@ -46,14 +46,9 @@ export function writePrivate(path: string, text: string): void {
 export function readStored<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {
   const text = readText(path);
   if (text === undefined) return undefined;
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    // The parser's own message would quote the file, which may hold a key.
-    throw new DidactylError(
-      "bad_file",
-      `${path} is damaged, or from a newer Didactyl. It was left as it is. ` +
-        "Upgrade, put a copy in its place, or move it elsewhere to go on without what it held.",
-    );
-  }
+  const stored = schema.safeParse(parseJson(text));
+  if (stored.success) return stored.data;
+  // The parser's own message would quote the file, which may hold a key.
+  const fix = "Upgrade, put a copy in its place, or move it elsewhere to go on without what it held.";
+  throw new DidactylError("bad_file", `${path} is damaged, or from a newer Didactyl. It was left as it is. ${fix}`);
 }

@@ -49,10 +49,10 @@ export function createKey(path: string, secret: Uint8Array, words?: string): Key
 }
 
 /** The agent's key: from DIDACTYL_NSEC, else from the key file, else a new one. */
-export async function agentKey(home: Home, env: NodeJS.ProcessEnv = process.env): Promise<AgentKey> {
-  if (env.DIDACTYL_NSEC?.trim()) {
+export async function agentKey(home: Home): Promise<AgentKey> {
+  if (process.env.DIDACTYL_NSEC?.trim()) {
     try {
-      return { ...describe(parseSecretKey(env.DIDACTYL_NSEC)), unused: false };
+      return { ...describe(parseSecretKey(process.env.DIDACTYL_NSEC)), unused: false };
     } catch (error) {
       throw new DidactylError("bad_key", `DIDACTYL_NSEC: ${messageOf(error)}`);
     }

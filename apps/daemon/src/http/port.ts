@@ -29,8 +29,8 @@ export async function servePort(
     port,
     publicUrl,
     token,
-    routes: [...daemonRoutes({ ...context, relayInfo: () => relay.info() }), ...links.routes, page],
-    upgrade: (request, socket, head) => relay.upgrade(request, socket, head),
+    routes: [...daemonRoutes({ ...context, relayInfo: relay.info }), ...links.routes, page],
+    upgrade: relay.upgrade,
     onError: (error) => log.warn("http", messageOf(error)),
   }).catch((error) => {
     relay.close();

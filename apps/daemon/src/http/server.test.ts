@@ -11,7 +11,10 @@ const authorization = `Bearer ${token}`;
 async function serve() {
   const echo = async (request, response) => void response.end(await readBody(request, 10));
   const { port, close } = await serveHttp({
-    ...{ host: "127.0.0.1", port: 0, token, publicUrl: "https://agent.test/base" },
+    host: "127.0.0.1",
+    port: 0,
+    token,
+    publicUrl: "https://agent.test/base",
     routes: [
       { method: "POST", path: /^\/open$/, handle: echo },
       { method: "POST", path: /^\/guarded$/, needsToken: true, handle: echo },

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
-import { DidactylError, messageOf } from "@didactyl/util";
+import { codeOf, DidactylError, messageOf, union } from "@didactyl/util";
 import { BODY_TOO_LARGE } from "./body.ts";
 import { ownNamesOnly } from "./own-names.ts";
 import { bearsToken } from "./token.ts";
@@ -68,7 +68,7 @@ async function dispatch(
   }
   if (route) return route.handle(request, response, route.path.exec(path)?.slice(1) ?? []);
   if (!here.length) return sendJson(response, 404, { error: "Nothing is here." });
-  const allow = [...new Set(here.map(({ method }) => method))].join(", ");
+  const allow = union(here.map(({ method }) => method)).join(", ");
   sendJson(response, 405, { error: `Use ${allow}.` }, { allow });
 }
 
@@ -84,10 +84,10 @@ function listenError(error: unknown, { host, port }: HttpOptions): DidactylError
 }
 
 function answerFailure(error: unknown, response: ServerResponse, { onError }: HttpOptions): void {
-  const tooLarge = error instanceof DidactylError && error.code === BODY_TOO_LARGE;
+  const tooLarge = codeOf(error) === BODY_TOO_LARGE;
   if (!tooLarge) onError(error);
   if (response.headersSent) response.destroy();
-  else if (tooLarge) sendJson(response, 413, { error: error.message }, { connection: "close" });
+  else if (tooLarge) sendJson(response, 413, { error: messageOf(error) }, { connection: "close" });
   else sendJson(response, 500, { error: "That failed. The daemon's log says why." });
 }
 

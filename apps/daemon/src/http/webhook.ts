@@ -1,5 +1,5 @@
 import type { Agent } from "@didactyl/agent";
-import { DidactylError, messageOf } from "@didactyl/util";
+import { codeOf, DidactylError, messageOf } from "@didactyl/util";
 import { readBody } from "./body.ts";
 import { type Route, sendJson } from "./server.ts";
 
@@ -27,7 +27,7 @@ export function webhookRoute(agent: () => Pick<Agent, "fire"> | undefined): Rout
       try {
         sendJson(response, 202, await running.fire(decodeName(name), body));
       } catch (error) {
-        const status = error instanceof DidactylError && STATUS_BY_CODE[error.code];
+        const status = STATUS_BY_CODE[codeOf(error) ?? ""];
         if (!status) throw error;
         sendJson(response, status, { error: messageOf(error) });
       }

@@ -1,9 +1,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { systemClock, within } from "@didactyl/util";
 import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { signalGroup } from "../signals.ts";
 
 const GRACE_MS = 1000;
 const KEPT_STDERR = 8192;
@@ -22,19 +23,12 @@ export interface Program {
 export function childTransport({ command, args, env, cwd }: Program, onExit: (said: string) => void): Transport {
   const incoming = new ReadBuffer();
   let child: ChildProcessWithoutNullStreams | undefined;
-  let exited: Promise<unknown> | undefined;
+  let exited: Promise<unknown> = Promise.resolve();
   let stderr = "";
 
-  function signalGroup(signal: NodeJS.Signals): void {
-    try {
-      if (child?.pid) process.kill(-child.pid, signal);
-    } catch {
-      // The group is already gone.
-    }
-  }
-  const kill = (): void => signalGroup("SIGKILL");
+  const kill = (): void => signalGroup(child?.pid, "SIGKILL");
 
-  function receive(chunk: Buffer): void {
+  function receive(chunk: Buffer, transport: Transport): void {
     try {
       incoming.append(chunk);
     } catch {
@@ -61,7 +55,7 @@ export function childTransport({ command, args, env, cwd }: Program, onExit: (sa
       child = started;
       process.on("exit", kill);
       child.stdin.on("error", kill);
-      child.stdout.on("data", receive);
+      child.stdout.on("data", (chunk: Buffer) => receive(chunk, transport));
       child.stderr.on("data", (chunk: Buffer) => {
         stderr = (stderr + chunk).slice(-KEPT_STDERR);
       });
@@ -70,7 +64,7 @@ export function childTransport({ command, args, env, cwd }: Program, onExit: (sa
         kill();
         process.off("exit", kill);
         child = undefined;
-        await Promise.race([drained, sleep(GRACE_MS)]);
+        await within(systemClock, GRACE_MS, drained);
         onExit(`It ended (${signal ?? `status ${code}`}). ${stderr.trim().split("\n").slice(-12).join(" ")}`.trim());
         transport.onclose?.();
       });
@@ -81,8 +75,8 @@ export function childTransport({ command, args, env, cwd }: Program, onExit: (sa
     async close() {
       child?.stdin.end();
       for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-        await Promise.race([exited, sleep(GRACE_MS)]);
-        signalGroup(signal);
+        await within(systemClock, GRACE_MS, exited);
+        signalGroup(child?.pid, signal);
       }
       await exited;
     },

@@ -1,9 +1,8 @@
-import { listOf, numeric, parsedBy, parseHttpUrl } from "@didactyl/agent/settings";
+import { listOf, parsedBy, parseHttpUrl } from "@didactyl/agent/settings";
 import * as z from "zod";
+import { seconds, toggle, word } from "../config/fields.ts";
 
-const word = z.string().trim();
 const folded = word.toLowerCase();
-const toggle = z.union([z.boolean(), word.pipe(z.stringbool())], "Use true or false.");
 const text = z.union([z.string(), z.number(), z.boolean()], "Use text in double quotes.").transform(String);
 const textMap = z.record(z.string(), text).default({});
 
@@ -17,7 +16,7 @@ const trust = {
   disabled: toggle.optional(),
   effect: folded.pipe(z.enum(["none", "fetch", "store", "send", "control", "spend"])).optional(),
   reads: listOf(folded.pipe(z.enum(["foreign", "private"]))).optional(),
-  timeout_seconds: numeric(z.number().positive().max(86_400)).optional(),
+  timeout_seconds: seconds.optional(),
 };
 
 const server = z

@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { abortable, DidactylError, messageOf } from "@didactyl/util";
+import { abortable, DidactylError, messageOf, pause, systemClock } from "@didactyl/util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -22,9 +21,12 @@ const MAX_PAGES = 50;
 // The SDK's own schema rejects a whole list for one bad tool.
 const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
+/** Calls one of the server's tools. The call is sent at most once, even if the connection is lost. */
+export type CallTool = (name: string, input: Record<string, unknown>, signal: AbortSignal) => Promise<unknown>;
+
 export interface LinkEvents {
   /** The server's tools, unchecked: at each connection, and whenever it says that they changed. */
-  listed(tools: unknown[]): void;
+  listed(tools: unknown[], call: CallTool): void;
   /** Once for each outage. */
   down(reason: string): void;
 }
@@ -32,8 +34,6 @@ export interface LinkEvents {
 export interface Link {
   /** Resolves when the first attempt has worked or failed. */
   tried: Promise<void>;
-  /** Sends the call at most once. */
-  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<unknown>;
   stop(): Promise<void>;
 }
 
@@ -67,6 +67,18 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
     markTried = resolve;
   });
 
+  const call: CallTool = async (tool, input, signal) => {
+    if (!live) throw new DidactylError("mcp_down", `The MCP server ${name} is down. Nothing was done. Try later.`);
+    const request = { method: "tools/call", params: { name: tool, arguments: input } };
+    return live.request(request, z.unknown(), { signal, timeout: NO_TIMEOUT_MS }).catch((error) => {
+      if (error instanceof McpError && error.code !== ErrorCode.ConnectionClosed) throw error;
+      throw new DidactylError(
+        "mcp_lost",
+        `The MCP server ${name} gave no answer (${messageOf(error)}). The call may or may not have had its effect, and was not repeated.`,
+      );
+    });
+  };
+
   /** Connects, and gives the reason once that has failed or ended. */
   async function session(onUp: () => void): Promise<string> {
     const client = new Client({ name: "didactyl", version: manifest.version });
@@ -84,7 +96,7 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
       });
       probing = false;
     };
-    const list = async (): Promise<void> => events.listed(await listTools(client));
+    const list = async (): Promise<void> => events.listed(await listTools(client), call);
     client.setNotificationHandler(ToolListChangedNotificationSchema, async () => {
       if (live === client) await list();
     });
@@ -121,7 +133,7 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
       if (!reported && !stopping.signal.aborted) events.down(reason);
       reported = true;
       if (Date.now() - upSince > LAST_RETRY_MS) delay = FIRST_RETRY_MS;
-      await sleep(delay, undefined, { signal: stopping.signal }).catch(() => {});
+      await pause(systemClock, delay, stopping.signal);
       delay = Math.min(delay * 2, LAST_RETRY_MS);
     }
   }
@@ -129,17 +141,6 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
 
   return {
     tried,
-    async call(tool, input, signal) {
-      if (!live) throw new DidactylError("mcp_down", `The MCP server ${name} is down. Nothing was done. Try later.`);
-      const request = { method: "tools/call", params: { name: tool, arguments: input } };
-      return live.request(request, z.unknown(), { signal, timeout: NO_TIMEOUT_MS }).catch((error) => {
-        if (error instanceof McpError && error.code !== ErrorCode.ConnectionClosed) throw error;
-        throw new DidactylError(
-          "mcp_lost",
-          `The MCP server ${name} gave no answer (${messageOf(error)}). The call may or may not have had its effect, and was not repeated.`,
-        );
-      });
-    },
     async stop() {
       stopping.abort();
       await supervised;

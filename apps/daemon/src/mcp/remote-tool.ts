@@ -1,8 +1,9 @@
 import type { Tool } from "@didactyl/core";
+import { startOf } from "@didactyl/util";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import * as z from "zod";
 import type { ServerConfig } from "./config.ts";
-import type { Link } from "./link.ts";
+import type { CallTool } from "./link.ts";
 import { groupName, toolName } from "./names.ts";
 import { readResult } from "./result.ts";
 
@@ -30,17 +31,16 @@ const TYPES = new Map<unknown, z.ZodType>([
 
 let validator: AjvJsonSchemaValidator | undefined;
 
-const cut = (text: string): string =>
-  text.length > MAX_DESCRIPTION ? `${text.slice(0, MAX_DESCRIPTION).replace(/[\ud800-\udbff]$/, "")}…` : text;
+const cut = (text: string): string => (text.length > MAX_DESCRIPTION ? `${startOf(text, MAX_DESCRIPTION)}…` : text);
 
 export interface Source {
   name: string;
   config: ServerConfig;
-  link: Link;
+  call: CallTool;
 }
 
 /** One entry of a server's list as a tool. Throws if its schema is malformed or too long. */
-export function remoteTool({ name: server, config, link }: Source, name: string, entry: unknown): Tool {
+export function remoteTool({ name: server, config, call }: Source, name: string, entry: unknown): Tool {
   const listed = listedSchema.safeParse(entry);
   if (!listed.success) throw new Error(z.prettifyError(listed.error));
   const { $schema: _, $id: __, ...schema } = listed.data.inputSchema;
@@ -70,7 +70,7 @@ export function remoteTool({ name: server, config, link }: Source, name: string,
     effect,
     reads,
     timeoutMs: timeout_seconds && timeout_seconds * 1000,
-    run: async (input, { signal }) => readResult(await link.call(name, input, signal)),
+    run: async (input, { signal }) => readResult(await call(name, input, signal)),
   };
   return tool;
 }

@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Tool, ToolSet } from "@didactyl/core";
-import { messageOf } from "@didactyl/util";
+import { messageOf, systemClock, within } from "@didactyl/util";
 import * as z from "zod";
 import type { Log } from "../log.ts";
 import type { ServerConfig } from "./config.ts";
@@ -71,13 +70,12 @@ export async function serverTools(servers: [string, ServerConfig][], folder: str
     const known = new Set<string>();
     if (/\$\{.+\}/.test(JSON.stringify([...config.args, ...Object.values({ ...config.env, ...config.headers })])))
       log.warn("mcp", `MCP server ${name}: \${…} is passed on as it is. Write the value in its place.`);
-    const link = openLink(name, config, folder, {
-      listed: (entries) => take({ name, config, link }, known, entries),
+    return openLink(name, config, folder, {
+      listed: (entries, call) => take({ name, config, call }, known, entries),
       down: (reason) => log.warn("mcp", `MCP server ${name} is down and will be retried. ${reason}`),
     });
-    return link;
   });
-  await Promise.race([Promise.all(links.map(({ tried }) => tried)), sleep(START_PATIENCE_MS)]);
+  await within(systemClock, START_PATIENCE_MS, Promise.all(links.map(({ tried }) => tried)));
 
   return {
     tools: [],

@@ -16,6 +16,9 @@ const GUEST_BYTES = 32 * 1024 * 1024;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 const MAX_CONNECTIONS = 128;
 
+/** One client's filters, by subscription id. */
+type Subscriptions = Map<string, EventFilter[]>;
+/** The last two fields of an OK frame. */
 type Verdict = [accepted: boolean, message: string];
 
 const VERDICTS: Record<AddOutcome, Verdict> = {
@@ -50,7 +53,7 @@ export function embeddedRelay({ events, owners, curve }: EmbeddedRelayOptions): 
     // One frame per turn of the event loop, so that a flood cannot starve the agent.
     allowSynchronousEvents: false,
   });
-  const clients = new Map<WebSocket, Map<string, EventFilter[]>>();
+  const clients = new Map<WebSocket, Subscriptions>();
 
   function admit(input: unknown): Verdict {
     const { data: event, error } = eventSchema.safeParse(input);
@@ -83,18 +86,14 @@ export function embeddedRelay({ events, owners, curve }: EmbeddedRelayOptions): 
     }
   }
 
-  function subscribe(client: WebSocket, subscriptions: Map<string, EventFilter[]>, id: string, input: unknown[]): void {
+  /** Handles a REQ: sends the stored events that match, and returns the frame that ends the answer. */
+  function subscribe(client: WebSocket, subscriptions: Subscriptions, id: string, input: unknown[]): string[] {
     const { data: filters, error } = filtersSchema.safeParse(input);
-    if (error) {
-      // A malformed replacement leaves the subscription as it was, so CLOSED would be untrue.
-      if (subscriptions.has(id)) send(client, "NOTICE", invalid(error));
-      else send(client, "CLOSED", id, invalid(error));
-      return;
-    }
+    // A malformed replacement leaves the subscription as it was, so CLOSED would be untrue.
+    if (error) return subscriptions.has(id) ? ["NOTICE", invalid(error)] : ["CLOSED", id, invalid(error)];
     subscriptions.delete(id);
     if (subscriptions.size >= LIMITS.max_subscriptions) {
-      send(client, "CLOSED", id, `rate-limited: at most ${LIMITS.max_subscriptions} subscriptions at once`);
-      return;
+      return ["CLOSED", id, `rate-limited: at most ${LIMITS.max_subscriptions} subscriptions at once`];
     }
     try {
       const found = new Map<string, NostrEvent>();
@@ -104,15 +103,14 @@ export function embeddedRelay({ events, owners, curve }: EmbeddedRelayOptions): 
       }
       for (const event of [...found.values()].sort(newestFirst)) send(client, "EVENT", id, event);
     } catch {
-      send(client, "CLOSED", id, "error: could not read the stored events");
-      return;
+      return ["CLOSED", id, "error: could not read the stored events"];
     }
     subscriptions.set(id, filters);
-    send(client, "EOSE", id);
+    return ["EOSE", id];
   }
 
   function serve(client: WebSocket): void {
-    const subscriptions = new Map<string, EventFilter[]>();
+    const subscriptions: Subscriptions = new Map();
     clients.set(client, subscriptions);
     client.on("close", () => clients.delete(client));
     // ws has already begun to close the connection, with the fitting code.
@@ -122,7 +120,7 @@ export function embeddedRelay({ events, owners, curve }: EmbeddedRelayOptions): 
       const frame = parseFrame(String(data));
       if (!frame) send(client, "NOTICE", 'invalid: expected ["EVENT", event], ["REQ", id, filter…] or ["CLOSE", id]');
       else if (frame[0] === "EVENT") send(client, "OK", frame[1].id, ...admit(frame[1]));
-      else if (frame[0] === "REQ") subscribe(client, subscriptions, frame[1], frame.slice(2));
+      else if (frame[0] === "REQ") send(client, ...subscribe(client, subscriptions, frame[1], frame.slice(2)));
       else subscriptions.delete(frame[1]);
     });
   }

@@ -1,4 +1,5 @@
 import type { EventFilter } from "@didactyl/storage/sqlite";
+import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 
 /** Under their NIP-11 names. */
@@ -47,11 +48,7 @@ const frameSchema = z.union([
 
 /** Reads just enough of a client's frame to address an answer to it. */
 export function parseFrame(text: string): z.infer<typeof frameSchema> | undefined {
-  try {
-    return frameSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return frameSchema.safeParse(parseJson(text)).data;
 }
 
 /** The first fault, as the message of an OK or a CLOSED. */

@@ -1,11 +1,10 @@
 import type { Settings } from "@didactyl/agent";
 import { clearingOldEndpoint, PROVIDERS, PUBLIC_LOOKUP_RELAYS, PUBLIC_RELAYS } from "@didactyl/agent/settings";
-import { DidactylError, messageOf } from "@didactyl/util";
+import { DidactylError, isFields, messageOf } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { type Edit, editJsonc, parseJsonc } from "../config/jsonc.ts";
 import { checkConfig, loadConfig, namedBy, parseConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
-import { isObject } from "../config/unknown-keys.ts";
 import { readText, writePrivate } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { commandLine, inTerminal, printable } from "../terminal/text.ts";
@@ -24,12 +23,18 @@ export interface SetupFlags {
 /** The model's keys to write. One that is present but undefined is cleared, and one that is absent stays. */
 export type ModelChoice = Pick<NonNullable<Settings["llm"]>, "provider" | "base_url" | "model" | "api_key">;
 
-export const NEW_CONFIG = `// Didactyl's settings. Comments and trailing commas are fine. Restart the agent after a change.
+const NEW_CONFIG = `// Didactyl's settings. Comments and trailing commas are fine. Restart the agent after a change.
 {
   "version": 1
 }
 `;
 const FLAGS = { admin: "--admin", relays: "--relays", base_url: "--base-url", api_key: "--api-key", model: "--model" };
+
+/** The text of the config file, or that of a new one if the file is missing or blank. */
+export function configText({ configFile }: Home): string {
+  const saved = readText(configFile);
+  return saved?.trim() ? saved : NEW_CONFIG;
+}
 
 function modelFromFlags(
   provider: string | undefined,
@@ -68,11 +73,11 @@ async function checkModel(llm: ModelChoice, config: Config, home: Home, say: (te
 
 function editsFor(text: string, current: Config, llm?: ModelChoice, admin?: string, relays?: string[]): Edit[] {
   const data = parseJsonc(text, "The config");
-  const sections = isObject(data) ? data : {};
+  const sections = isFields(data) ? data : {};
   // A key is set in place where its section exists, and blanked rather than removed: both keep the comments near it.
   function setIn(section: string, values: Record<string, string | undefined>): Edit[] {
     const existing = sections[section];
-    if (!isObject(existing)) return Object.values(values).some(Boolean) ? [[[section], values]] : [];
+    if (!isFields(existing)) return Object.values(values).some(Boolean) ? [[[section], values]] : [];
     return Object.entries(values)
       .filter(([key, value]) => value !== undefined || key in existing)
       .map(([key, value]) => [[section, key], value ?? null]);
@@ -85,21 +90,15 @@ function editsFor(text: string, current: Config, llm?: ModelChoice, admin?: stri
 
 /** Settles the model, the admin and the relays, and saves them. In a terminal it asks what flags and variables leave open. */
 export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
-  const saved = readText(home.configFile);
-  const text = saved?.trim() ? saved : NEW_CONFIG;
+  const text = configText(home);
   const { config: current } = parseConfig(text, home.configFile);
   const { overrides } = loadConfig({ ...home, configRequired: false });
   const typedModel = { base_url: flags.baseUrl, model: flags.model, api_key: flags.apiKey };
   const given = checkConfig({ admin: flags.admin, relays: flags.relays, llm: typedModel }, namedBy(FLAGS));
   let llm = modelFromFlags(flags.provider, given.llm ?? {}, current.llm);
   let admin = given.admin?.pubkey;
-  let relays = given.relays.length
-    ? given.relays
-    : flags.publicRelays
-      ? PUBLIC_RELAYS
-      : flags.publicRelays === false
-        ? []
-        : undefined;
+  let relays = given.relays.length ? given.relays : undefined;
+  if (flags.publicRelays !== undefined) relays ??= flags.publicRelays ? PUBLIC_RELAYS : [];
 
   const questions = inTerminal() ? await import("./questions.ts") : undefined;
   const say = questions?.say ?? console.log;

@@ -15,14 +15,11 @@ export async function tryWithTools(
   home: Home,
   options: Omit<TrialOptions, "agent"> = {},
 ): Promise<Trial> {
+  const silentLog = createLog("json", () => {});
   const agent = createAgent({
     signer: keySigner(generateSecretKey(), { curve }),
     transport: nodeTransport([]),
-    tools: await hostTools(
-      config,
-      home,
-      createLog("json", () => {}),
-    ),
+    tools: await hostTools(config, home, silentLog),
     offer: config.tools.enabled ? "core" : "none",
     role: "viewer",
     newKey: true,

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent, SkillState } from "@didactyl/agent";
 import { formatSkillFile } from "@didactyl/skills/file";
-import { DidactylError, plural } from "@didactyl/util";
+import { DidactylError, plural, union } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
@@ -72,6 +72,8 @@ function portableFile(skill: SkillState, pubkey: string): string {
   return formatSkillFile({ ...skill, triggers });
 }
 
+const percent = (character: string): string => `%${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
+
 export function exportSkills(names: string[], flags: HomeFlags & { out?: string; force?: boolean }): Promise<void> {
   const { out } = flags;
   if (!out && names.length !== 1)
@@ -79,7 +81,7 @@ export function exportSkills(names: string[], flags: HomeFlags & { out?: string;
   return withAgent(flags, (agent) => {
     const { pubkey } = agent.status();
     const own = agent.skills().filter((skill) => skill.author === pubkey && !isReminder(skill));
-    const skills = (names.length > 0 ? names : [...new Set(own.map(({ d }) => d))]).map((name) => find(agent, name));
+    const skills = (names.length > 0 ? names : union(own.map(({ d }) => d))).map((name) => find(agent, name));
     if (skills.some(isReminder)) throw new DidactylError("bad_skill", "A reminder cannot be exported.");
     if (!out) return write(skills.map((skill) => portableFile(skill, pubkey)).join(""));
     const folder = resolvePath(out);
@@ -91,8 +93,6 @@ export function exportSkills(names: string[], flags: HomeFlags & { out?: string;
   });
 }
 
-const percent = (character: string): string => `%${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
-
 type PreviewFlags = HomeFlags & { skill?: string; file?: string; json?: boolean };
 
 export function previewPrompt(text: string, flags: PreviewFlags): Promise<void> {
@@ -102,11 +102,9 @@ export function previewPrompt(text: string, flags: PreviewFlags): Promise<void> 
     const { draft, notes = [] } = file ? await fitted(agent, file) : { draft: named };
     const preview = await agent.preview(text, draft);
     const tools = preview.tools.map(({ name }) => name).join(", ") || "none";
+    const { system, context, user } = preview;
     if (flags.json) writeJson(preview);
-    else
-      write(
-        `system:\n${preview.system}\n\ncontext:\n${preview.context}\n\nuser:\n${preview.user}\n\ntools: ${tools}\n`,
-      );
+    else write(`system:\n${system}\n\ncontext:\n${context}\n\nuser:\n${user}\n\ntools: ${tools}\n`);
     for (const remark of [...notes, ...preview.warnings, ...preview.errors]) tell(remark);
     if (preview.errors.length > 0) process.exitCode = 1;
   });

@@ -6,11 +6,14 @@ import type { LoadedConfig } from "../config/load.ts";
 import { curve } from "../curve.ts";
 
 /** Rejects with `complaint` if `work` takes over `ms`. */
-export async function inTime<Value>(ms: number, complaint: string, work: Promise<Value>): Promise<Value> {
-  const boxed = work.then((value) => ({ value }));
-  const done = await within(systemClock, ms, boxed);
-  if (!done) throw new DidactylError("timeout", complaint);
-  return done.value;
+export async function inTime<Value extends object>(
+  ms: number,
+  complaint: string,
+  work: Promise<Value>,
+): Promise<Value> {
+  const value = await within(systemClock, ms, work);
+  if (!value) throw new DidactylError("timeout", complaint);
+  return value;
 }
 
 export interface Observed {
@@ -35,7 +38,10 @@ export async function observe<Value>(
     failed: relays.map((relay) => ({ relay, reason: "only looking", temporary: true })),
   });
   const agent = createAgent({
-    ...{ signer, settings, overrides, curve },
+    signer,
+    settings,
+    overrides,
+    curve,
     transport: { ...transport, publish },
     storage: copy,
     role: "viewer",

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { messageOf } from "@didactyl/util";
+import { keyedQueue, messageOf, systemClock, timerSlot } from "@didactyl/util";
 import type { Conversation } from "../conversation.ts";
 import type { Screen } from "./screen.ts";
 import { paint, printable } from "./text.ts";
@@ -23,19 +23,18 @@ export async function chatPrompt({ client, agent }: Conversation, screen: Screen
   );
 
   const lines: string[] = [];
-  let timer: NodeJS.Timeout | undefined;
-  let sending: Promise<unknown> = Promise.resolve();
+  const pasteEnd = timerSlot(systemClock);
+  const sending = keyedQueue();
   function send(): void {
     const text = lines.splice(0).join("\n");
     if (!text.trim()) return;
-    sending = sending
-      .then(() => client.send(agent, text))
+    sending
+      .run("", () => client.send(agent, text))
       .catch((error) => screen.print(paint("red", `Not sent: ${printable(messageOf(error))}`)));
   }
   prompt.on("line", (line) => {
     lines.push(line);
-    clearTimeout(timer);
-    timer = setTimeout(send, PASTE_GAP_MS);
+    pasteEnd.set(PASTE_GAP_MS, send);
     prompt.prompt();
   });
   prompt.prompt();
@@ -44,6 +43,6 @@ export async function chatPrompt({ client, agent }: Conversation, screen: Screen
   screen.prompt = undefined;
   screen.print("");
   send();
-  await sending;
+  await sending.idle();
   stopListening();
 }

@@ -13,6 +13,11 @@ export const say = (text: string): void => console.log(printable(text));
 /** To stderr, which leaves stdout to what a command produces. */
 export const tell = (text: string): void => console.error(printable(text));
 
+/** Prints a value as JSON, with its strings safe for a terminal. */
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, (_, inner) => (typeof inner === "string" ? printable(inner) : inner), 2));
+}
+
 /** Colours text for stdout, unless that is no terminal or NO_COLOR is set. */
 export function paint(style: "bold" | "dim" | "cyan" | "yellow" | "red", text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;

@@ -2,8 +2,7 @@ import { dirname } from "node:path";
 import type { ToolPack } from "@didactyl/agent";
 import type { Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
-import type { Workspace } from "@didactyl/tools-local";
-import { fileTools, httpFetchTool } from "@didactyl/tools-local";
+import { fileTools, httpFetchTool, type Workspace } from "@didactyl/tools-local";
 import type { Config } from "../config/schema.ts";
 import { makePrivateFolder, resolvePath } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
@@ -30,12 +29,10 @@ export async function localTools({ shell }: Config["tools"], home: Home, log: Lo
   if (shell.enabled) {
     const { shellTool } = await import("./shell.ts");
     const { tool, warning } = await shellTool({
+      ...shell,
       timeoutSeconds: shell.timeout_seconds,
       maxOutputBytes: shell.max_output_bytes,
       workingDirectory,
-      allowlist: shell.allowlist,
-      sandbox: shell.sandbox,
-      network: shell.network,
       home: folder,
       hidden,
     });

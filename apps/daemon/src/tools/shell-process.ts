@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { delimiter, isAbsolute } from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import { systemClock, timerSlot } from "@didactyl/util";
+import { signalGroup } from "../signals.ts";
 
 export type Argv = [program: string, ...args: string[]];
 
@@ -50,18 +52,13 @@ export function runBounded(
     let output = "";
     let room = maxOutputBytes;
     let limit: Finished["limit"];
-    const kill = (): void => {
-      try {
-        process.kill(-pid, "SIGKILL");
-      } catch {
-        // The group is already gone.
-      }
-    };
+    const kill = (): void => signalGroup(pid, "SIGKILL");
     const stopAt = (reached: Finished["limit"]): void => {
       limit ??= reached;
       kill();
     };
-    let timer = setTimeout(stopAt, timeoutMs, "time");
+    const timer = timerSlot(systemClock);
+    timer.set(timeoutMs, () => stopAt("time"));
     signal?.addEventListener("abort", kill);
     process.on("exit", kill);
 
@@ -76,13 +73,12 @@ export function runBounded(
     }
     child.on("exit", () => {
       kill();
-      clearTimeout(timer);
-      timer = setTimeout(() => {
+      timer.set(DRAIN_MS, () => {
         for (const stream of streams) stream.destroy();
-      }, DRAIN_MS);
+      });
     });
     child.on("close", (code, signalName) => {
-      clearTimeout(timer);
+      timer.clear();
       signal?.removeEventListener("abort", kill);
       process.off("exit", kill);
       if (signal?.aborted) reject(signal.reason);

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { messageOf } from "@didactyl/util";
+import { dirname } from "node:path";
+import { messageOf, union } from "@didactyl/util";
 import { type Argv, runBounded } from "./shell-process.ts";
+import { isWithin } from "./workspace-bounds.ts";
 
 export interface Sandbox {
   /** A real path, without symbolic links. */
@@ -15,10 +16,8 @@ const EMPTIED = ["/tmp", "/var/tmp", "/run"];
 /** What name look-ups, and programs on NixOS, need from those folders. */
 const RESTORED = ["/etc/resolv.conf", "/run/current-system"];
 
-const existing = (paths: string[]): string[] => [
-  ...new Set(paths.filter(existsSync).map((path) => realpathSync(path))),
-];
-const isInside = (path: string, folder: string): boolean => path !== folder && path.startsWith(join(folder, "/"));
+const existing = (paths: string[]): string[] => union(paths.filter(existsSync).map((path) => realpathSync(path)));
+const isInside = (path: string, folder: string): boolean => path !== folder && isWithin(path, folder);
 
 /** The command line that runs `argv` under bubblewrap. */
 export function sandboxed(argv: Argv, { workingDirectory, hidden, network }: Sandbox): Argv {

@@ -30,12 +30,14 @@ afterEach(() => {
 
 async function shell(options: Partial<ShellOptions>) {
   const made = await shellTool({
-    ...{ timeoutSeconds: 20, maxOutputBytes: 4000, allowlist: [], sandbox: "required", network: false },
-    ...{
-      workingDirectory: join(root, "work"),
-      home: join(root, "data/home"),
-      hidden: [join(root, "data/config.json")],
-    },
+    timeoutSeconds: 20,
+    maxOutputBytes: 4000,
+    allowlist: [],
+    sandbox: "required",
+    network: false,
+    workingDirectory: join(root, "work"),
+    home: join(root, "data/home"),
+    hidden: [join(root, "data/config.json")],
     ...options,
   });
   const run = async (command: string, signal = new AbortController().signal) =>

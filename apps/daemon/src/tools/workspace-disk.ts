@@ -71,7 +71,8 @@ async function openFolder(path: string, marks: Marks): Promise<WorkspaceFolder> 
   const entries = await readdir(path, { withFileTypes: true });
   const paths = entries.map(({ name }) => join(path, name));
   const marked = await Promise.all(paths.map(async (each) => marks.has(each, await statOf(each))));
-  return folderListing(entries, (entry) => entry.isDirectory(), marked.includes(true));
+  const listed = entries.map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() }));
+  return folderListing(listed, marked.includes(true));
 }
 
 async function openFile(path: string, size: number, foreign: boolean): Promise<WorkspaceFile> {

@@ -13,11 +13,10 @@ import { useTurns } from "./turns.ts";
 const PAGE = 50;
 
 export function Conversation(view: View): VNode {
-  const { session, agent, status } = view;
+  const { agent, status, readOnly } = view;
   const turns = useTurns(agent);
   const [shown, setShown] = useState(PAGE);
   const stop = useAction();
-  const readOnly = session.login.method === "read-only";
   return (
     <div class="chat">
       <Transcript>

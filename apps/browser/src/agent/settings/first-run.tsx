@@ -14,6 +14,10 @@ export function FirstRun(view: View): VNode {
   const model = useModelPart(view);
   const admin = useAdminPart(view);
 
+  // "Start anyway" outlives the render that made it, and must use the fields as they are when it is pressed.
+  const latest = useRef(start);
+  latest.current = start;
+
   async function start(isTested = true): Promise<VNode | undefined> {
     const change = { ...model.change(), ...admin.change() };
     if (!agent.status().relays.some(({ state }) => state === "connected"))
@@ -34,9 +38,6 @@ export function FirstRun(view: View): VNode {
     await agent.configure({ ...change, timezone });
     return undefined;
   }
-  // The fields may be edited while that button shows.
-  const latest = useRef(start);
-  latest.current = start;
 
   const card = (title: string, label: string, { fields, test }: FormPart): VNode => (
     <Card title={title}>

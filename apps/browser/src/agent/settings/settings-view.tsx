@@ -27,7 +27,7 @@ export function SettingsView(view: View): VNode {
   );
   return (
     <Page title="Settings" lead="They are kept on the relays, encrypted, and follow the key wherever it runs.">
-      {view.session.login.method !== "read-only" && (
+      {!view.readOnly && (
         <>
           {card("Model", model)}
           <Providers {...view} />

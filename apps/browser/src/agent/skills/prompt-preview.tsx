@@ -1,4 +1,5 @@
 import type { SkillDraft } from "@didactyl/agent";
+import { systemClock } from "@didactyl/util";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Card } from "../../ui/card.tsx";
@@ -13,10 +14,7 @@ const PAUSE_MS = 300;
 export function PromptPreview({ agent, draft }: { agent: View["agent"]; draft: SkillDraft }): VNode {
   const [message, setMessage] = useState("Hello");
   const [settled, setSettled] = useState({ message, draft });
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled({ message, draft }), PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [message, JSON.stringify(draft)]);
+  useEffect(() => systemClock.after(PAUSE_MS, () => setSettled({ message, draft })), [message, JSON.stringify(draft)]);
   const { value: preview, error } = useLoaded(
     async () => (settled.draft.content?.trim() ? agent.preview(settled.message, settled.draft) : undefined),
     [settled],

@@ -10,7 +10,7 @@ import { Form } from "../form.tsx";
 import { callTool } from "../requests.ts";
 import type { View } from "../view.ts";
 import { Facts } from "./facts.tsx";
-import { adoptAsRead, type Hit, hitSchema, type Reading, readSkill } from "./stranger.ts";
+import { type Hit, hitSchema, type Reading, readSkill } from "./stranger.ts";
 
 const resultSchema = z.object({ skills: z.array(hitSchema), incomplete: z.string().optional() });
 
@@ -19,8 +19,9 @@ function Found({ agent, hit }: { agent: View["agent"]; hit: Hit }): VNode {
   const { busy, report, run } = useAction();
   const adopted = agent.skills().some((skill) => skill.address === hit.address && skill.adopted);
   const read = (): Promise<void> => run(async () => setReading(await readSkill(agent, hit)));
-  const adopt = (shown: Reading): Promise<void> =>
-    run(() => adoptAsRead(agent, hit, shown).finally(() => setReading(undefined)));
+  // Naming the version makes sure that what is adopted is what was shown.
+  const adopt = ({ id: version }: Reading): Promise<unknown> =>
+    callTool(agent, "skill_adopt", { skill: hit.address, version }).finally(() => setReading(undefined));
   return (
     <li class="skill">
       <div class="row">
@@ -40,7 +41,7 @@ function Found({ agent, hit }: { agent: View["agent"]; hit: Hit }): VNode {
           <Facts {...reading} />
           <pre>{reading.content}</pre>
           <div>
-            <Button kind="primary" disabled={busy} onClick={() => adopt(reading)}>
+            <Button kind="primary" disabled={busy} onClick={() => run(() => adopt(reading))}>
               Adopt this version
             </Button>
           </div>

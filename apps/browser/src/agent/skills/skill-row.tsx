@@ -14,7 +14,7 @@ interface SkillRowProps {
 }
 
 /** A skill with its adopt switch, and what is wrong with it. */
-export function SkillRow({ view: { session, agent, status }, skill, children }: SkillRowProps): VNode {
+export function SkillRow({ view: { agent, status, readOnly }, skill, children }: SkillRowProps): VNode {
   const { address, d, adopted, paused, problems } = skill;
   const { busy, report, run } = useAction();
   const [asks, setAsks] = useState(false);
@@ -42,7 +42,7 @@ export function SkillRow({ view: { session, agent, status }, skill, children }: 
             aria-label={`Adopt ${d}`}
             aria-checked={adopted}
             aria-busy={busy}
-            disabled={session.login.method === "read-only"}
+            disabled={readOnly}
             onClick={() => (adopted && isFinal ? setAsks(!asks) : toggle())}
           />
         )}

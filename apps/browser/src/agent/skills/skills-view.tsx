@@ -16,7 +16,7 @@ export function SkillsView(view: View): VNode {
   const [editing, setEditing] = useState<{ skill?: SkillState }>();
   if (editing) return <Editor view={view} skill={editing.skill} onClose={() => setEditing(undefined)} />;
   const skills = view.agent.skills();
-  const readOnly = view.session.login.method === "read-only";
+  const { readOnly } = view;
   const create = (
     <Button kind="primary" disabled={readOnly} onClick={() => setEditing({})}>
       New skill

@@ -42,7 +42,3 @@ export async function readSkill(agent: View["agent"], { address, author, d }: Hi
     throw new Error(`It is too long to show here. Ask the agent in the chat to adopt ${address}.`);
   return { id: event.id, content: event.content, ...declaredIn(event.tags) };
 }
-
-export async function adoptAsRead(agent: View["agent"], { address }: Hit, shown: Reading): Promise<void> {
-  await callTool(agent, "skill_adopt", { skill: address, version: shown.id });
-}

@@ -31,12 +31,8 @@ async function hasOnlyNip04({ nip44, nip04, session }: BunkerSigner, signal: Abo
 }
 
 function accessBy(signer: BunkerSigner, secret: Uint8Array, lock: BunkerLock): Access {
-  return {
-    pubkey: signer.session.user,
-    secret,
-    lock,
-    signer: lock.lacksNip44 ? { ...signer, nip44: undefined } : signer,
-  };
+  const usable = lock.lacksNip44 ? { ...signer, nip44: undefined } : signer;
+  return { pubkey: signer.session.user, secret, lock, signer: usable };
 }
 
 /** Whoever has the page's client key can use the bunker, so it is kept under a password like any other key. */

@@ -1,4 +1,4 @@
-import { DidactylError, messageOf } from "@didactyl/util";
+import { codeOf, messageOf } from "@didactyl/util";
 import { type Hosted, invoke, type Message, type Report } from "./protocol.ts";
 
 /** Some of the state, such as the count of unsent events, changes with no event. */
@@ -25,9 +25,7 @@ export function serveTabs(channel: BroadcastChannel, hosted: Hosted): Report {
   async function answer({ id, method, input }: Message & { type: "call" }): Promise<void> {
     const outcome = await invoke(hosted, method, input).then(
       (value) => ({ value }),
-      (error) => ({
-        error: { code: error instanceof DidactylError ? error.code : "failed", message: messageOf(error) },
-      }),
+      (error) => ({ error: { code: codeOf(error) ?? "failed", message: messageOf(error) } }),
     );
     report();
     post({ type: "return", id, ...outcome });

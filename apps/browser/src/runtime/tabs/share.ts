@@ -23,15 +23,16 @@ export async function shareAcrossTabs(
   const held: { go(): void; reject(error: unknown): void }[] = [];
   let hosted: Hosted | undefined;
   let isOpen = false;
-  const isReady = (): boolean => Boolean(hosted) || follower.hasLeader();
-  const whenReady = <Value>(work: () => Promise<Value>): Promise<Value> =>
-    isReady() ? work() : new Promise((resolve, reject) => held.push({ go: () => resolve(work()), reject }));
 
+  // Only a running agent reports, here or in the leader, so the calls that were waiting for one can go.
   const heard: Report = (event) => {
-    if (isReady()) for (const { go } of held.splice(0)) go();
+    for (const { go } of held.splice(0)) go();
     report(event);
   };
   const follower = followLeader(channel, heard);
+  const isReady = (): boolean => Boolean(hosted) || follower.hasLeader();
+  const whenReady = <Value>(work: () => Promise<Value>): Promise<Value> =>
+    isReady() ? work() : new Promise((resolve, reject) => held.push({ go: () => resolve(work()), reject }));
 
   async function lead(): Promise<never> {
     follower.leaderGone();

@@ -1,7 +1,14 @@
 import { folderListing, type Workspace } from "@didactyl/tools-local";
 import { DidactylError, type LocalStorage } from "@didactyl/util";
+import type { Folder } from "../folder.ts";
 
 type Directory = FileSystemDirectoryHandle & { values(): AsyncIterable<FileSystemHandle> };
+
+/** The picked folder, if there is one and the browser still lets the page write to it. */
+export async function grantedFolder(folder: Folder): Promise<FileSystemDirectoryHandle | undefined> {
+  const handle = folder.handle();
+  return (await handle?.queryPermission({ mode: "readwrite" })) === "granted" ? handle : undefined;
+}
 
 function namesIn(path: string): string[] {
   const names = path.split(/[/\\]/).filter((name) => name && name !== ".");
@@ -22,7 +29,12 @@ function explain(error: unknown): never {
  * A picked folder as a workspace. `marks` remembers what a foreign run wrote. A page knows neither where the folder
  * lies nor whether its disk minds case, so every entry with the name of a marked one counts as foreign.
  */
-export function folderWorkspace(root: () => Promise<FileSystemDirectoryHandle>, marks: LocalStorage): Workspace {
+export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: string): Workspace {
+  async function root(): Promise<FileSystemDirectoryHandle> {
+    const handle = await grantedFolder(picked);
+    if (handle) return handle;
+    throw new DidactylError("no_folder", noAccess);
+  }
   const placeOf = (name = ""): string => `${encodeURIComponent(name.normalize().toLowerCase())}/`;
   const markOf = (names: string[]): string => placeOf(names.at(-1)) + encodeURIComponent(names.join("/"));
   async function anyForeign(names: string[]): Promise<boolean> {
@@ -50,10 +62,10 @@ export function folderWorkspace(root: () => Promise<FileSystemDirectoryHandle>, 
         close: async () => {},
       };
     }
-    const entries: FileSystemHandle[] = [];
-    for await (const each of (await descend(parent, names.slice(-1))).values()) entries.push(each);
-    const foreign = await anyForeign(entries.map((each) => each.name));
-    return folderListing(entries, ({ kind }) => kind === "directory", foreign);
+    const entries: { name: string; isFolder: boolean }[] = [];
+    for await (const each of (await descend(parent, names.slice(-1))).values())
+      entries.push({ name: each.name, isFolder: each.kind === "directory" });
+    return folderListing(entries, await anyForeign(entries.map((each) => each.name)));
   };
 
   const write: Workspace["write"] = async (path, bytes, { foreign, signal }) => {
