@@ -20,9 +20,9 @@ export interface Conversation {
   close(): Promise<void>;
 }
 
-const STARTING_PATIENCE_MS = 30_000;
+const START_TIMEOUT_MS = 30_000;
 
-export async function converse(home: Home, { npub, relays }: RunInfo): Promise<Conversation> {
+export async function openConversation(home: Home, { npub, relays }: RunInfo): Promise<Conversation> {
   const signer = keySigner(ownerKey(home).secret, { curve });
   // The agent's published list may still name the relays or the port of its last start.
   const client = dmClient({ signer, transport: nodeTransport(relays), curve, direct: true });
@@ -34,7 +34,7 @@ export async function converse(home: Home, { npub, relays }: RunInfo): Promise<C
 
 async function withOwnDaemon(options: DaemonOptions): Promise<Conversation> {
   const daemon = await (await import("./daemon.ts")).startDaemon(options);
-  const conversation = await converse(options.home, daemon.info()).catch(async (error) => {
+  const conversation = await openConversation(options.home, daemon.info()).catch(async (error) => {
     await daemon.stop();
     throw error;
   });
@@ -50,7 +50,7 @@ function processExists(pid: number): boolean {
 }
 
 async function withOtherDaemon(home: Home, info: RunInfo): Promise<Conversation> {
-  const conversation = await converse(home, info);
+  const conversation = await openConversation(home, info);
   const gone = new AbortController();
   // Asking a held lock blocks for a moment, which would make typing stutter.
   const watch = setInterval(() => processExists(info.pid) || isRunning(home) || gone.abort(), 1000);
@@ -67,7 +67,7 @@ async function withOtherDaemon(home: Home, info: RunInfo): Promise<Conversation>
 /** Reaches the agent that holds the home. If none does, it runs in this process until `close`. */
 export async function reachAgent(options: Omit<DaemonOptions, "claim">): Promise<Conversation> {
   const { home } = options;
-  for (const deadline = Date.now() + STARTING_PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
+  for (const deadline = Date.now() + START_TIMEOUT_MS; Date.now() < deadline; await sleep(100)) {
     const claim = claimHome(home);
     if (claim) return withOwnDaemon({ ...options, claim });
     const info = readRunInfo(home);

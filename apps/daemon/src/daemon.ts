@@ -15,7 +15,7 @@ import type { Port } from "./http/port.ts";
 import { portToken } from "./http/token.ts";
 import { type Log, logAgent, logRole } from "./log.ts";
 import { mcpSecrets } from "./mcp/config.ts";
-import { openOutside } from "./net/outside.ts";
+import { guardedNetwork } from "./net/network.ts";
 import { openIdentity } from "./signer.ts";
 import { answerStatusRequests } from "./status/live.ts";
 import { newKeyNotice } from "./terminal/new-key.ts";
@@ -130,7 +130,7 @@ async function compose(
 
   await key.available();
   const relays = viewer?.beside?.relays ?? (embeddedOnly && http ? [`ws://${http.authority}`] : config.relays);
-  const outside = openOutside([...relays, ...config.lookup_relays, ...config.http.allow_private]);
+  const outside = guardedNetwork([...relays, ...config.lookup_relays, ...config.http.allow_private]);
   const packs = [outside.pack, ...(await hostTools(config, home, log))];
   const agent = createAgent({
     signer: key.signer,

@@ -16,7 +16,7 @@ import type { Home } from "./home/home.ts";
 import { type AgentKey, agentKey } from "./home/keys.ts";
 import type { Log } from "./log.ts";
 import { STOP_SIGNALS } from "./signals.ts";
-import { tell } from "./terminal/text.ts";
+import { printErr } from "./terminal/text.ts";
 import { BoundedWebSocket } from "./transport.ts";
 
 const QUIET_WAIT_MS = 2000;
@@ -24,7 +24,7 @@ const QUIET_WAIT_MS = 2000;
 type SignerLog = Pick<Log, "info" | "warn">;
 
 /** For a command that has no log, but must still show what a bunker asks of the user. */
-export const stderrLog: SignerLog = { info: (_, text) => tell(text), warn: (_, text) => tell(text) };
+export const stderrLog: SignerLog = { info: (_, text) => printErr(text), warn: (_, text) => printErr(text) };
 
 /** Who the agent is, wherever its key is kept. */
 export interface Identity extends Omit<AgentKey, "secret"> {

@@ -1,7 +1,7 @@
 import { npubEncode } from "nostr-tools/nip19";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Form } from "../login/gate.tsx";
+import { Form } from "../login/screen.tsx";
 import { readLogin } from "../login/stored.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";

@@ -32,7 +32,7 @@ export interface Chats {
   onChange(listener: () => void): () => void;
 }
 
-interface Where {
+interface ChatOptions {
   relays: string[];
   lookupRelays: string[];
   /** The agent whose link this login came from, and which said that it listens on `relays`. */
@@ -44,7 +44,7 @@ export function shortNpub(pubkey: string): string {
   return `${npub.slice(0, 9)}…${npub.slice(-4)}`;
 }
 
-export async function openChats({ signer, storage, pubkey: self }: Login, where: Where): Promise<Chats> {
+export async function openChats({ signer, storage, pubkey: self }: Login, options: ChatOptions): Promise<Chats> {
   const changed = createListeners();
   const openedAt = Date.now();
   const otherTabs = new BroadcastChannel("didactyl/chats");
@@ -57,17 +57,17 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
   // Nothing older than the oldest entry of a full history is fetched, or what was dropped would come back.
   const oldest = entries.size < KEPT_ENTRIES ? 0 : (inOrder()[0]?.[1].at ?? 0);
   const firstAdded = Math.min(Date.now(), ...agents.map(({ addedAt }) => addedAt));
-  const pool = relayPool(where.relays, { WebSocket });
+  const pool = relayPool(options.relays, { WebSocket });
   const client = dmClient({
     signer,
     transport: pool,
     onStatus: changed.emit,
-    lookupRelays: where.lookupRelays,
+    lookupRelays: options.lookupRelays,
     since: Math.floor(Math.max(oldest, firstAdded, Date.now() - CATCH_UP * 1000) / 1000),
-    direct: where.daemon !== undefined,
+    direct: options.daemon !== undefined,
   });
 
-  async function keep(key: string, entry: Entry): Promise<void> {
+  async function save(key: string, entry: Entry): Promise<void> {
     entries.set(key, entry);
     const dropped = inOrder().slice(0, -KEPT_ENTRIES);
     for (const [old] of dropped) entries.delete(old);
@@ -83,7 +83,7 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
     }
   }
 
-  function adopt(next: Contact[]): void {
+  function setAgents(next: Contact[]): void {
     agents = next;
     for (const { pubkey } of agents) client.listenTo(pubkey);
     changed.emit();
@@ -93,7 +93,7 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
     await navigator.locks.request(AGENTS, async () => {
       const next = edit(await readAgents());
       await storage.write({ [AGENTS]: JSON.stringify({ version: 1, agents: next }) });
-      adopt(next);
+      setAgents(next);
     });
     otherTabs.postMessage(AGENTS);
   }
@@ -111,7 +111,7 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
 
   // Only a name crosses the channel: what it names is read from the encrypted storage.
   otherTabs.onmessage = async ({ data }) => {
-    if (data === AGENTS) return adopt(await readAgents());
+    if (data === AGENTS) return setAgents(await readAgents());
     const entry = await readKey(storage, ENTRIES + data, entrySchema);
     if (entry) entries.set(data, entry);
     changed.emit();
@@ -121,10 +121,10 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
     // Messages are ordered by when they arrive, since `createdAt` has only whole seconds and comes from another clock.
     // One that was sent before the page opened keeps its own time, put at the end of that second.
     const at = createdAt * 1000 < openedAt - LATE_MS ? createdAt * 1000 + 999 : Date.now();
-    void keep(id, { version: 1, type: "received", id, from, text, answers, at });
+    void save(id, { version: 1, type: "received", id, from, text, answers, at });
   });
-  adopt(agents);
-  if (where.daemon && !agents.some(({ pubkey }) => pubkey === where.daemon)) await add(where.daemon, "Daemon");
+  setAgents(agents);
+  if (options.daemon && !agents.some(({ pubkey }) => pubkey === options.daemon)) await add(options.daemon, "Daemon");
   await client.start();
 
   return {
@@ -143,13 +143,13 @@ export async function openChats({ signer, storage, pubkey: self }: Login, where:
         sent.to.map(async (each) => {
           try {
             each.id = await client.send(each.agent, text);
-            await keep(key, sent);
+            await save(key, sent);
           } catch (error) {
             each.failure = messageOf(error);
           }
         }),
       );
-      if (sent.to.some(({ id }) => id)) return keep(key, sent);
+      if (sent.to.some(({ id }) => id)) return save(key, sent);
       entries.delete(key);
       changed.emit();
       throw new DidactylError("not_sent", union(sent.to.map(({ failure }) => failure)).join(" "));

@@ -12,7 +12,7 @@ const nameOf = (chats: Chats, agent: string): string =>
 const namesOf = (chats: Chats, agents: string[]): string =>
   new Intl.ListFormat("en").format(agents.map((agent) => nameOf(chats, agent)));
 
-function Own({ chats, sent, latest }: { chats: Chats; sent: Sent; latest: boolean }): VNode {
+function SentMessage({ chats, sent, latest }: { chats: Chats; sent: Sent; latest: boolean }): VNode {
   const waiting = latest ? awaited(chats.entries(), sent) : [];
   const recipients = sent.to.map(({ agent }) => agent);
   return (
@@ -64,7 +64,7 @@ function Answer({ chats, answer }: { chats: Chats; answer: Received }): VNode {
 
 /** `latest` marks the admin's last message, the only one that says whom it still waits for. */
 export function Message({ chats, entry, folded, latest }: Shown & { chats: Chats; latest: boolean }): VNode {
-  if (entry.type === "sent") return <Own chats={chats} sent={entry} latest={latest} />;
+  if (entry.type === "sent") return <SentMessage chats={chats} sent={entry} latest={latest} />;
   return (
     <>
       <Answer chats={chats} answer={entry} />

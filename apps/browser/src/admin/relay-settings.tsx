@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Form } from "../login/gate.tsx";
 import { parseRelays, RelayFields } from "../login/relay-fields.tsx";
+import { Form } from "../login/screen.tsx";
 import { type StoredLogin, saveLogin } from "../login/stored.ts";
 import { Card } from "../ui/card.tsx";
 import { useAction } from "../ui/use-action.tsx";

@@ -3,10 +3,10 @@ import { useState } from "preact/hooks";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Field } from "../ui/field.tsx";
+import { ConfirmButton } from "./confirm-button.tsx";
 import { Form, useFields } from "./form.tsx";
 import { Provenance, useListing } from "./listing.tsx";
 import { Page } from "./page.tsx";
-import { SureButton } from "./sure-button.tsx";
 import type { View } from "./view.ts";
 
 export function MemoryView({ agent }: View): VNode {
@@ -44,7 +44,7 @@ export function MemoryView({ agent }: View): VNode {
                 <p class="plain">{entry.text}</p>
                 <Provenance entry={entry} />
               </div>
-              <SureButton
+              <ConfirmButton
                 quiet
                 label="Forget"
                 what={entry.text}

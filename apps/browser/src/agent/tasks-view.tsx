@@ -5,10 +5,10 @@ import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Field } from "../ui/field.tsx";
 import { useAction } from "../ui/use-action.tsx";
+import { ConfirmButton } from "./confirm-button.tsx";
 import { Form } from "./form.tsx";
 import { type Entry, Provenance, useListing } from "./listing.tsx";
 import { Page } from "./page.tsx";
-import { SureButton } from "./sure-button.tsx";
 import type { View } from "./view.ts";
 
 function Task({ task, manage }: { task: Entry; manage(input: object): Promise<void> }): VNode {
@@ -46,7 +46,7 @@ function Task({ task, manage }: { task: Entry; manage(input: object): Promise<vo
       <Button kind="quiet" aria-label={`Edit ${text}`} onClick={() => setWording(text)}>
         Edit
       </Button>
-      <SureButton quiet label="Remove" what={text} act={() => manage({ action: "remove", id })} />
+      <ConfirmButton quiet label="Remove" what={text} act={() => manage({ action: "remove", id })} />
       {report}
     </li>
   );

@@ -4,8 +4,8 @@ import { useEffect, useState } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import type { Access } from "./access.ts";
-import { Gate } from "./gate.tsx";
 import { needsPassword, resume } from "./resume.ts";
+import { LoginScreen } from "./screen.tsx";
 import { SignIn } from "./sign-in.tsx";
 import { SignOut } from "./sign-out.tsx";
 import { finishWipe, followOtherTabs, readLogin, type StoredLogin, saveLogin } from "./stored.ts";
@@ -31,7 +31,7 @@ async function pageFor(stored: StoredLogin, access: Access): Promise<VNode> {
 
 function Failure({ error }: { error: unknown }): VNode {
   return (
-    <Gate title="That did not open">
+    <LoginScreen title="That did not open">
       <Notice kind="error">{messageOf(error)}</Notice>
       <div class="row">
         <Button kind="primary" onClick={() => location.reload()}>
@@ -39,17 +39,17 @@ function Failure({ error }: { error: unknown }): VNode {
         </Button>
         <SignOut />
       </div>
-    </Gate>
+    </LoginScreen>
   );
 }
 
 const opening = (
-  <Gate title="Opening…">
+  <LoginScreen title="Opening…">
     <p class="muted">If your signer asks for approval, give it there.</p>
     <div class="row">
       <SignOut />
     </div>
-  </Gate>
+  </LoginScreen>
 );
 
 /** Leads from whatever this browser remembers, and a daemon's link if one was opened, to a signed-in page. */
@@ -68,7 +68,7 @@ export function App({ linkCode }: { linkCode?: string }): VNode | null {
     return enter(stored, access);
   }
 
-  function usual(stored: StoredLogin | undefined, problem?: string): VNode {
+  function screenFor(stored: StoredLogin | undefined, problem?: string): VNode {
     if (!stored) return <SignIn problem={problem} onSignedIn={(...made) => setScreen(remember(...made))} />;
     if (needsPassword(stored))
       return <Unlock stored={stored} onUnlocked={(access) => setScreen(enter(stored, access))} />;
@@ -78,18 +78,18 @@ export function App({ linkCode }: { linkCode?: string }): VNode | null {
   async function followLink(code: string, stored: StoredLogin | undefined): Promise<VNode> {
     if (stored && stored.lock.by !== "link") {
       return (
-        <Gate title="This browser is already signed in">
+        <LoginScreen title="This browser is already signed in">
           <p>
             A link never replaces a login. Open it in a private window, or sign out and open it again: it is still
             unused.
           </p>
           <div class="row">
-            <Button kind="primary" onClick={() => setScreen(usual(stored))}>
+            <Button kind="primary" onClick={() => setScreen(screenFor(stored))}>
               Stay signed in
             </Button>
             <SignOut />
           </div>
-        </Gate>
+        </LoginScreen>
       );
     }
     try {
@@ -97,21 +97,21 @@ export function App({ linkCode }: { linkCode?: string }): VNode | null {
       const { pubkey, lock } = access;
       return remember({ version: 1, mode: "admin", pubkey, lock, relays, lookupRelays: [] }, access);
     } catch (error) {
-      return usual(stored, messageOf(error));
+      return screenFor(stored, messageOf(error));
     }
   }
 
   async function firstScreen(): Promise<VNode> {
     if (!isSecureContext) {
       return (
-        <Gate title="This page needs HTTPS">
+        <LoginScreen title="This page needs HTTPS">
           <p>Browsers offer encryption only to pages on https:// or on this machine (localhost).</p>
-        </Gate>
+        </LoginScreen>
       );
     }
     followOtherTabs();
     await finishWipe();
-    return linkCode ? followLink(linkCode, readLogin()) : usual(readLogin());
+    return linkCode ? followLink(linkCode, readLogin()) : screenFor(readLogin());
   }
 
   useEffect(() => show(firstScreen()), []);

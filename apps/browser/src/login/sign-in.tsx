@@ -3,21 +3,21 @@ import { useState } from "preact/hooks";
 import { Notice } from "../ui/notice.tsx";
 import { useLoaded } from "../ui/use-loaded.ts";
 import type { Access } from "./access.ts";
+import { METHODS, METHODS_BY_MODE, type Method, MODES, type Mode } from "./choices.ts";
 import { daemonRelay } from "./daemon.ts";
-import { Gate } from "./gate.tsx";
+import { LoginScreen } from "./screen.tsx";
 import type { StoredLogin } from "./stored.ts";
-import { MODES, type Mode, WAYS, WAYS_IN, type Way } from "./ways.ts";
 
 export type OnSignedIn = (stored: StoredLogin, access: Access) => void;
 
 export function SignIn({ problem, onSignedIn }: { problem?: string; onSignedIn: OnSignedIn }): VNode {
   const [mode, setMode] = useState<Mode>("agent");
-  const [way, setWay] = useState<Way>();
-  const { value: form, error } = useLoaded(async () => way && import("./way-form.tsx"), [way]);
-  if (way && form)
-    return <form.WayForm mode={mode} way={way} onSignedIn={onSignedIn} onBack={() => setWay(undefined)} />;
+  const [method, setMethod] = useState<Method>();
+  const { value: form, error } = useLoaded(async () => method && import("./method-form.tsx"), [method]);
+  if (method && form)
+    return <form.MethodForm mode={mode} method={method} onSignedIn={onSignedIn} onBack={() => setMethod(undefined)} />;
   return (
-    <Gate title="An agent with a key of its own">
+    <LoginScreen title="An agent with a key of its own">
       <p class="muted">It takes orders by Nostr DM, and keeps its memory and skills on relays. There is no account.</p>
       {(error ?? problem) && <Notice kind="error">{error ?? problem}</Notice>}
       {daemonRelay() && (
@@ -35,14 +35,14 @@ export function SignIn({ problem, onSignedIn }: { problem?: string; onSignedIn: 
           </label>
         ))}
       </fieldset>
-      <div class="ways">
-        {WAYS_IN[mode].map((each) => (
-          <button key={each} type="button" onClick={() => setWay(each)}>
-            <b>{WAYS[each].title}</b>
-            <span class="muted small">{WAYS[each].about}</span>
+      <div class="methods">
+        {METHODS_BY_MODE[mode].map((each) => (
+          <button key={each} type="button" onClick={() => setMethod(each)}>
+            <b>{METHODS[each].title}</b>
+            <span class="muted small">{METHODS[each].about}</span>
           </button>
         ))}
       </div>
-    </Gate>
+    </LoginScreen>
   );
 }

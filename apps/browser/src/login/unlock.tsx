@@ -4,8 +4,8 @@ import { useState } from "preact/hooks";
 import { Field } from "../ui/field.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Access } from "./access.ts";
-import { Form, Gate } from "./gate.tsx";
 import { resume } from "./resume.ts";
+import { Form, LoginScreen } from "./screen.tsx";
 import { SignOut } from "./sign-out.tsx";
 import type { StoredLogin } from "./stored.ts";
 
@@ -13,7 +13,7 @@ export function Unlock({ stored, onUnlocked }: { stored: StoredLogin; onUnlocked
   const [password, setPassword] = useState("");
   const action = useAction();
   return (
-    <Gate title="Welcome back">
+    <LoginScreen title="Welcome back">
       <p class="muted">
         {stored.mode === "agent" ? "Unlock to run the agent" : "Unlock to talk to your agents as"}{" "}
         <span class="mono">{npubEncode(stored.pubkey)}</span>
@@ -29,6 +29,6 @@ export function Unlock({ stored, onUnlocked }: { stored: StoredLogin; onUnlocked
           onValue={setPassword}
         />
       </Form>
-    </Gate>
+    </LoginScreen>
   );
 }

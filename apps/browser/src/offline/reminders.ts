@@ -9,7 +9,7 @@ type Registration = ServiceWorkerRegistration & {
 };
 
 /** Leaves the service worker the time of the next firing, and nothing else. */
-export function noteDue({ status, skills }: Pick<Snapshot, "status" | "skills">): void {
+export function storeNextFiring({ status, skills }: Pick<Snapshot, "status" | "skills">): void {
   const times = status.role === "active" ? skills.flatMap(({ nextFiring }) => nextFiring ?? []) : [];
   const at = times.length > 0 ? String(Math.min(...times)) : "";
   // A reminder is a courtesy, so a browser that refuses to keep it is not worth a warning.
@@ -19,7 +19,7 @@ export function noteDue({ status, skills }: Pick<Snapshot, "status" | "skills">)
     .catch(() => {});
 }
 
-export const forgetDue = (): Promise<boolean> => caches.delete(DUE);
+export const clearNextFiring = (): Promise<boolean> => caches.delete(DUE);
 
 export async function enableNotifications(): Promise<string> {
   const catchesUp = "A closed tab runs nothing, and catches up when you open it.";

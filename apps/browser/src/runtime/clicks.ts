@@ -8,7 +8,7 @@ export type Gesture =
   | { type: "pick-folder" }
   | { type: "allow-folder" };
 
-export interface WantedClick {
+export interface PendingClick {
   id: string;
   label: string;
   gesture: Gesture;
@@ -18,7 +18,7 @@ export type ClickResult = { text?: string } | { error: string };
 
 /** The clicks that tool calls are waiting for. */
 export interface Clicks {
-  wanted(): WantedClick[];
+  pending(): PendingClick[];
   /** Gives the text that the gesture produced, if any. Rejects if it is declined or fails. */
   request(label: string, gesture: Gesture, signal: AbortSignal): Promise<string | undefined>;
   settle(id: string, result: ClickResult): void;
@@ -28,9 +28,9 @@ export interface Clicks {
 export const CLICK_TIMEOUT_MS = 5 * 60_000;
 
 export function createClicks(onChange: () => void): Clicks {
-  const waiting = new Map<string, { click: WantedClick; settle(result: ClickResult): void }>();
+  const waiting = new Map<string, { click: PendingClick; settle(result: ClickResult): void }>();
   return {
-    wanted: () => [...waiting.values()].map(({ click }) => click),
+    pending: () => [...waiting.values()].map(({ click }) => click),
     settle: (id, result) => waiting.get(id)?.settle(result),
     async request(label, gesture, signal) {
       const click = { id: crypto.randomUUID(), label, gesture };

@@ -46,7 +46,7 @@ export function checkPublic(url: URL): void {
  * `fetch` for URLs that come from the model or from outside events. It sends no cookies. The origins of the
  * `configured` URLs are the owner's choice, so they may be private and may redirect.
  */
-export function outsideFetch(configured: () => string[]): typeof fetch {
+export function guardedFetch(configured: () => string[]): typeof fetch {
   const isConfigured = ({ origin }: URL): boolean => configured().some((each) => new URL(each).origin === origin);
   return async (input, init) => {
     const url = urlOf(input);

@@ -33,7 +33,7 @@ export async function openFolder(onChange: () => void): Promise<Folder | undefin
     handle = await get(KEY, store);
     onChange();
   }
-  async function keep(next: FolderHandle | undefined): Promise<void> {
+  async function save(next: FolderHandle | undefined): Promise<void> {
     await (next ? set(KEY, next, store) : del(KEY, store));
     handle = next;
     channel.postMessage(null);
@@ -46,9 +46,9 @@ export async function openFolder(onChange: () => void): Promise<Folder | undefin
     load,
     handle: () => handle,
     name: () => handle?.name,
-    forget: () => keep(undefined),
+    forget: () => save(undefined),
     pick: () =>
-      showDirectoryPicker({ mode: "readwrite" }).then(keep, (error) => {
+      showDirectoryPicker({ mode: "readwrite" }).then(save, (error) => {
         const wasCancelled = error instanceof DOMException && error.name === "AbortError";
         if (!wasCancelled) throw error;
       }),

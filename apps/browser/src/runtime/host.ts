@@ -11,13 +11,13 @@ import { codeOf, keyedQueue } from "@didactyl/util";
 import type { Login } from "../session.ts";
 import { createClicks } from "./clicks.ts";
 import { workerClock } from "./clock.ts";
-import { modelFetch, outsideFetch } from "./fetch.ts";
+import { guardedFetch, modelFetch } from "./fetch.ts";
 import type { Folder } from "./folder.ts";
 import { withinSigner } from "./limitations.ts";
-import { keepLocally, localSettings } from "./local-settings.ts";
+import { localSettings, saveLocally } from "./local-settings.ts";
 import type { AgentEvent, Hosted, Report, Snapshot } from "./tabs/protocol.ts";
 
-export interface Start {
+export interface StartOptions {
   relays: string[];
   lookupRelays: string[];
   newKey?: boolean;
@@ -45,7 +45,7 @@ function onDemand(load: () => Promise<ToolPack>): ToolPack {
 /** Composes the agent of a login, and starts it in this tab. */
 export async function hostAgent(
   login: Login,
-  start: Start,
+  start: StartOptions,
   folder: Folder | undefined,
   report: Report,
 ): Promise<Hosted> {
@@ -64,7 +64,7 @@ export async function hostAgent(
       storage,
       clock,
       modelFetch,
-      fetch: outsideFetch(() => {
+      fetch: guardedFetch(() => {
         const { blossom, wallet } = made.settings();
         return [...(blossom?.servers ?? []), ...(wallet?.mints ?? [])];
       }),
@@ -100,7 +100,7 @@ export async function hostAgent(
       const canBeLocal = ["no_cipher", "relay_silent"].includes(codeOf(error) ?? "");
       if (!canBeLocal || isReadOnly) throw error;
     }
-    await keepLocally(storage, change);
+    await saveLocally(storage, change);
     current = agent.stop().then(launch);
     agent = await current;
     report(["change", { what: "settings" }]);
@@ -123,7 +123,7 @@ export async function hostAgent(
       get history() {
         return agent.history();
       },
-      clicks: clicks.wanted(),
+      clicks: clicks.pending(),
     }),
     calls: {
       ask: async (text) => (await current).ask(text),

@@ -12,7 +12,7 @@ export async function localSettings(storage: LocalStorage): Promise<Settings> {
 }
 
 /** The next agent to start applies the change, and stores it on the relays once it can. */
-export async function keepLocally(storage: LocalStorage, change: SettingsChange): Promise<void> {
+export async function saveLocally(storage: LocalStorage, change: SettingsChange): Promise<void> {
   const settings = changedSettings(await localSettings(storage), change);
   await storage.write({ [KEY]: JSON.stringify({ version: 1, settings }) });
 }

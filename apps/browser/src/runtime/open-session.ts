@@ -1,19 +1,19 @@
 import { createListeners, systemClock, within } from "@didactyl/util";
-import { enableNotifications, forgetDue, noteDue } from "../offline/reminders.ts";
+import { clearNextFiring, enableNotifications, storeNextFiring } from "../offline/reminders.ts";
 import type { ClickRequest, Login, Session } from "../session.ts";
-import type { ClickResult, WantedClick } from "./clicks.ts";
+import type { ClickResult, PendingClick } from "./clicks.ts";
 import { openFolder } from "./folder.ts";
 import { perform } from "./gestures.ts";
-import type { Start } from "./host.ts";
+import type { StartOptions } from "./host.ts";
 import { limitationsOf } from "./limitations.ts";
 import type { Report } from "./tabs/protocol.ts";
 import { shareAcrossTabs } from "./tabs/share.ts";
 
 /** How long signing out waits for the agent to tell the relays that it has stopped. */
-const STOP_PATIENCE_MS = 5000;
+const STOP_TIMEOUT_MS = 5000;
 
 /** Gives the agent of a login: started in this tab, or shown from the tab that already runs it. */
-export async function openSession(login: Login, start: Start): Promise<Session> {
+export async function openSession(login: Login, start: StartOptions): Promise<Session> {
   const sessionChanged = createListeners();
   const agentEvents = createListeners<Parameters<Report>>();
   const listen = (name: string, listener: (detail: never) => void): (() => void) =>
@@ -27,21 +27,21 @@ export async function openSession(login: Login, start: Start): Promise<Session> 
     agentEvents.emit,
   );
 
-  const standing = (): string => String([runsHere(), snapshot().clicks.map(({ id }) => id)]);
-  let before = standing();
+  const sessionState = (): string => String([runsHere(), snapshot().clicks.map(({ id }) => id)]);
+  let before = sessionState();
   agentEvents.add(() => {
-    if (standing() === before) return;
-    before = standing();
+    if (sessionState() === before) return;
+    before = sessionState();
     sessionChanged.emit();
   });
 
   function remind(): void {
-    if (runsHere()) noteDue(snapshot());
+    if (runsHere()) storeNextFiring(snapshot());
   }
   const reminding = ["change", "firing"].map((name) => listen(name, remind));
   remind();
 
-  function clickRequest({ id, label, gesture }: WantedClick): ClickRequest {
+  function clickRequest({ id, label, gesture }: PendingClick): ClickRequest {
     // If the tab that asked has closed, no call is waiting for the result.
     const settle = (result: ClickResult): void => void call("settleClick")(id, result).catch(() => {});
     return {
@@ -54,7 +54,7 @@ export async function openSession(login: Login, start: Start): Promise<Session> 
 
   async function signOut(): Promise<void> {
     for (const stop of reminding) stop();
-    await Promise.allSettled([within(systemClock, STOP_PATIENCE_MS, call("stop")()), forgetDue()]);
+    await Promise.allSettled([within(systemClock, STOP_TIMEOUT_MS, call("stop")()), clearNextFiring()]);
     await login.signOut();
   }
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { Mark } from "./mark.tsx";
+import { Logo } from "./logo.tsx";
 import { ThemeSwitch } from "./theme-switch.tsx";
 
 interface FrameProps {
@@ -15,7 +15,7 @@ export function Frame({ nav, status, children }: FrameProps): VNode {
     <div class="frame">
       <header class="masthead">
         <span class="brand">
-          <Mark />
+          <Logo />
           Didactyl
         </span>
         {nav}

@@ -1,8 +1,8 @@
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 /** Drawing pixels on a canvas lets the content security policy go on forbidding remote images, and runs no SVG. */
 async function draw({ href, text }: HTMLAnchorElement): Promise<HTMLCanvasElement> {
-  const response = await fetch(href, { credentials: "omit", signal: AbortSignal.timeout(PATIENCE_MS) });
+  const response = await fetch(href, { credentials: "omit", signal: AbortSignal.timeout(TIMEOUT_MS) });
   const picture = await createImageBitmap(await response.blob());
   const { width, height } = picture;
   const canvas = Object.assign(document.createElement("canvas"), { width, height, role: "img", ariaLabel: text });

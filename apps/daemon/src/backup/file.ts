@@ -4,7 +4,7 @@ import type { NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError, messageOf, plural } from "@didactyl/util";
 import { curve } from "../curve.ts";
 import { resolvePath } from "../home/files.ts";
-import { tell } from "../terminal/text.ts";
+import { printErr } from "../terminal/text.ts";
 
 const MAX_BACKUP_MIB = 256;
 const MAX_LINES_NAMED = 20;
@@ -34,12 +34,12 @@ export async function readInput(path: string, maxMiB: number): Promise<string> {
 /** The agent's events in a backup. Bad lines are named, and make the command end in failure after it has done the rest. */
 export async function readBackup(path: string, pubkey: string): Promise<NostrEvent[]> {
   const { events, bad } = parseBackup(await readInput(path, MAX_BACKUP_MIB), pubkey, curve);
-  for (const { line, problem } of bad.slice(0, MAX_LINES_NAMED)) tell(`Line ${line} ${problem}.`);
+  for (const { line, problem } of bad.slice(0, MAX_LINES_NAMED)) printErr(`Line ${line} ${problem}.`);
   if (events.length === 0) {
     throw new DidactylError("bad_file", "The backup holds no event signed by this agent. Nothing was changed.");
   }
   if (bad.length > 0) {
-    tell(`Left out ${plural(bad.length, "bad line")}.`);
+    printErr(`Left out ${plural(bad.length, "bad line")}.`);
     process.exitCode = 1;
   }
   return events;

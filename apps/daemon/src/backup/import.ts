@@ -1,12 +1,12 @@
 import { deliverEvents, keepInMirror, planImport, type Survey } from "@didactyl/nostr/backup";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { plural, seconds, systemClock } from "@didactyl/util";
-import { say, tell } from "../terminal/text.ts";
-import type { Holdings } from "./holdings.ts";
+import { printErr, say } from "../terminal/text.ts";
+import type { EventStores } from "./event-stores.ts";
 
 /** Puts a backup's events into the home and onto its relays. `survey` is what the relays hold already. */
-export async function importEvents(holdings: Holdings, file: NostrEvent[], survey: Survey): Promise<void> {
-  const { storage, local, relays, transport, running } = holdings;
+export async function importEvents(stores: EventStores, file: NostrEvent[], survey: Survey): Promise<void> {
+  const { storage, local, relays, transport, running } = stores;
   const { events, outdated } = planImport(file, [...local, ...survey.events], seconds(systemClock));
   if (outdated > 0) say(`Left out ${plural(outdated, "event")}: since replaced, deleted or expired.`);
   // A running daemon gets them from its relays.
@@ -20,7 +20,9 @@ export async function importEvents(holdings: Holdings, file: NostrEvent[], surve
   for (const { relay, taken, reason } of await Promise.all(deliveries)) {
     if (taken === events.length) say(`${relay} has ${plural(taken, "event")} from the backup.`);
     else {
-      tell(`${relay} has only ${taken} of ${events.length} (${reason?.slice(0, 200)}). Import again to send the rest.`);
+      printErr(
+        `${relay} has only ${taken} of ${events.length} (${reason?.slice(0, 200)}). Import again to send the rest.`,
+      );
       process.exitCode = 1;
     }
   }

@@ -2,12 +2,12 @@ import type { StateSummary } from "@didactyl/agent/settings";
 import { type Survey, surveyRelays } from "@didactyl/nostr/backup";
 import { plural } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
-import { tell } from "../terminal/text.ts";
+import { printErr } from "../terminal/text.ts";
 
 /** Asks the relays for the agent's events, and names on stderr those that did not answer. */
 export async function surveyAndReport(...query: Parameters<typeof surveyRelays>): Promise<Survey> {
   const survey = await surveyRelays(...query);
-  for (const { relay, reason } of survey.failed) tell(`${relay} did not answer (${reason.slice(0, 200)}).`);
+  for (const { relay, reason } of survey.failed) printErr(`${relay} did not answer (${reason.slice(0, 200)}).`);
   return survey;
 }
 

@@ -10,11 +10,11 @@ import { createScreen } from "../terminal/screen.ts";
 import { inTerminal } from "../terminal/text.ts";
 import { askEach } from "./ask.ts";
 
-const PIPED_PATIENCE_SECONDS = 600;
+const PIPED_TIMEOUT_SECONDS = 600;
 
 export async function chat(flags: HomeFlags): Promise<void> {
   if (!inTerminal())
-    return askEach((signal) => createInterface({ input: process.stdin, signal }), flags, PIPED_PATIENCE_SECONDS);
+    return askEach((signal) => createInterface({ input: process.stdin, signal }), flags, PIPED_TIMEOUT_SECONDS);
 
   const home = locateHome(flags);
   const screen = createScreen();

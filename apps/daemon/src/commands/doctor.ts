@@ -1,5 +1,5 @@
 import { DidactylError, plural } from "@didactyl/util";
-import { examine } from "../doctor/examine.ts";
+import { runChecks } from "../doctor/checks.ts";
 import type { Finding } from "../doctor/finding.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { SHORTEST_SECRET } from "../log.ts";
@@ -21,7 +21,7 @@ export async function doctor(flags: HomeFlags & { json?: boolean; timeout: strin
   const checks: Finding[] = [];
   const secrets: string[] = [];
   const cleanups: (() => void)[] = [];
-  await examine({
+  await runChecks({
     home: locateHome(flags),
     ms: Math.ceil(seconds * 1000),
     hide: (more) => secrets.push(...more.filter((secret) => secret.length >= SHORTEST_SECRET)),

@@ -7,7 +7,7 @@ import { NO_PAGE } from "../http/page.ts";
 import { portToken } from "../http/token.ts";
 import { commandLine } from "../terminal/text.ts";
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 /** Prints the link alone on stdout, for `xdg-open "$(didactyl link)"`. */
 export async function link(flags: HomeFlags): Promise<void> {
@@ -20,7 +20,7 @@ export async function link(flags: HomeFlags): Promise<void> {
   const response = await fetch(`${info.page}api/link`, {
     method: "POST",
     headers: { authorization: `Bearer ${portToken(home)}` },
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   if (!response.ok)
     throw new DidactylError("no_link", `The daemon refused (${response.status}). Restart it if its token has changed.`);

@@ -8,7 +8,7 @@ import { loadConfig } from "../config/load.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { openOffer } from "../mcp/offer.ts";
 import { stopSignal, untilAborted } from "../signals.ts";
-import { tell } from "../terminal/text.ts";
+import { printErr } from "../terminal/text.ts";
 
 /** Serves the agent's tools until the client closes stdin. Stdout carries only the protocol. */
 export async function mcp(flags: HomeFlags & { offer?: string[] }): Promise<void> {
@@ -32,7 +32,7 @@ export async function mcp(flags: HomeFlags & { offer?: string[] }): Promise<void
     return { content: [{ type: "text", text: JSON.stringify(result) }], isError: !result.success };
   });
   await server.connect(new StdioServerTransport());
-  tell(`Offering over MCP: ${offer.tools.map(({ name }) => name).join(", ") || "no tools"}.`);
+  printErr(`Offering over MCP: ${offer.tools.map(({ name }) => name).join(", ") || "no tools"}.`);
 
   await Promise.race([finished(process.stdin, { writable: false }), untilAborted(stopSignal())]);
   // Requests that were just read, and answers that were just made, each need a turn of the event loop.

@@ -16,7 +16,7 @@ import { createKey, markKeyUsed, readKey } from "../home/keys.ts";
 import { claimHome } from "../home/running.ts";
 import { openHomeStorage } from "../home/storage.ts";
 import { configText } from "../setup/setup.ts";
-import { commandLine, inTerminal, say, tell } from "../terminal/text.ts";
+import { commandLine, inTerminal, printErr, say } from "../terminal/text.ts";
 import { connect } from "../transport.ts";
 
 export interface RestoreFlags extends HomeFlags {
@@ -62,9 +62,9 @@ export async function restore(flags: RestoreFlags): Promise<void> {
   const signer = keySigner(secret, { curve });
   const pubkey = await signer.getPublicKey();
   const npub = npubEncode(pubkey);
-  const resident = readKey(home.keyFile);
-  if (resident && resident.pubkey !== pubkey) {
-    throw new DidactylError("other_key", `${home.folder} holds another agent, ${resident.npub}. ${elsewhere}`);
+  const existingKey = readKey(home.keyFile);
+  if (existingKey && existingKey.pubkey !== pubkey) {
+    throw new DidactylError("other_key", `${home.folder} holds another agent, ${existingKey.npub}. ${elsewhere}`);
   }
   const given = await relaysFrom(flags, config.relays);
   const file = flags.backup ? await readBackup(flags.backup, pubkey) : [];
@@ -93,13 +93,14 @@ export async function restore(flags: RestoreFlags): Promise<void> {
       const local = await mirroredEvents(storage);
       await keepInMirror(storage, events);
       addRelays(home, relays);
-      if (!resident) createKey(home.keyFile, secret, words);
+      if (!existingKey) createKey(home.keyFile, secret, words);
       markKeyUsed(home);
       if (flags.backup) await importEvents({ pubkey, storage, local, relays, transport, running: false }, file, survey);
     } finally {
       storage.close();
     }
-    if (settings.admin || settings.llm) tell(`The admin or model in ${home.configFile} will replace what was found.`);
+    if (settings.admin || settings.llm)
+      printErr(`The admin or model in ${home.configFile} will replace what was found.`);
     say(`Restored in ${home.folder}\nRun it with: ${commandLine("start", home)}`);
   } finally {
     transport.close();

@@ -6,7 +6,7 @@ import { quote } from "shell-quote";
 import { makePrivateFolder, readText, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { launchdPlist, type Service, systemdUnit } from "../service/units.ts";
-import { tell } from "../terminal/text.ts";
+import { printErr } from "../terminal/text.ts";
 
 interface ServiceFlags extends HomeFlags {
   format?: keyof typeof MANAGERS;
@@ -38,7 +38,7 @@ const MANAGERS = {
 };
 
 /** The user's PATH, without what npm adds for the length of a script. */
-function lastingPath(): string {
+function servicePath(): string {
   const folders = [dirname(process.execPath), ...(process.env.PATH ?? "").split(delimiter)];
   const lasting = folders.filter((folder) => isAbsolute(folder) && !folder.includes("node_modules"));
   return union(lasting).join(delimiter);
@@ -58,7 +58,7 @@ export function service(flags: ServiceFlags): void {
     name,
     // The JSON log holds no link to the page, which is a secret.
     command: [...program, "start", "--log", "json", "--home", home.folder, ...config],
-    path: lastingPath(),
+    path: servicePath(),
     logFile: join(home.folder, "didactyl.log"),
   };
   if ([...unit.command, unit.path].some((text) => /\p{Cc}/u.test(text)))
@@ -69,16 +69,16 @@ export function service(flags: ServiceFlags): void {
   const variables = Object.keys(process.env).filter((key) => /^DIDACTYL_(NSEC|ADMIN|RELAYS|LLM_)/.test(key));
   if (variables.length) {
     const keyless = variables.includes("DIDACTYL_NSEC") ? ' Put the key in the home with "restore".' : "";
-    tell(`The service will not see ${variables.join(", ")}. Put settings in ${home.configFile}.${keyless}`);
+    printErr(`The service will not see ${variables.join(", ")}. Put settings in ${home.configFile}.${keyless}`);
   }
   if (!flags.install) {
     process.stdout.write(text);
-    tell(`With --install, this is written to ${file}.`);
+    printErr(`With --install, this is written to ${file}.`);
     return;
   }
   if ((readText(file) ?? text) !== text && !flags.force)
     throw new DidactylError("bad_file", `${file} exists and differs. Add --force to replace it, or give a --name.`);
   makePrivateFolder(home.folder);
   writePrivate(file, text);
-  tell([`Wrote ${file}. To start it and follow its log:`, ...steps(unit, file)].join("\n  "));
+  printErr([`Wrote ${file}. To start it and follow its log:`, ...steps(unit, file)].join("\n  "));
 }

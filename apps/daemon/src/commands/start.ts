@@ -21,9 +21,9 @@ function alreadyRunning(home: Home): DidactylError {
 
 async function openChat(daemon: Daemon, home: Home, screen: Screen, signal: AbortSignal): Promise<void> {
   const { welcome } = await import("../terminal/welcome.ts");
-  const { converse } = await import("../conversation.ts");
+  const { openConversation } = await import("../conversation.ts");
   const { chatPrompt } = await import("../terminal/chat-prompt.ts");
-  const conversation = await converse(home, daemon.info());
+  const conversation = await openConversation(home, daemon.info());
   screen.print(welcome(daemon, home));
   await chatPrompt(conversation, screen, signal).finally(conversation.close);
 }

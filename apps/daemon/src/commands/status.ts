@@ -8,11 +8,11 @@ import { openHomeStorage } from "../home/storage.ts";
 import { openIdentity, requireAgent } from "../signer.ts";
 import { describeSnapshot } from "../status/describe.ts";
 import { requestStatus, type Snapshot, snapshotOf } from "../status/live.ts";
-import { inTime, observe } from "../status/observer.ts";
+import { observe, withTimeout } from "../status/observer.ts";
 import { commandLine, printJson, say } from "../terminal/text.ts";
 import { BoundedWebSocket } from "../transport.ts";
 
-const PATIENCE_MS = 8000;
+const TIMEOUT_MS = 8000;
 /** As `systemctl status` has it. */
 const NOT_RUNNING = 3;
 
@@ -49,7 +49,7 @@ async function reportOn(home: Home): Promise<Report> {
   if (!existsSync(home.folder) || !isRunning(home)) {
     try {
       const tooSlow = "Its state could not be read in time. Try doctor.";
-      const snapshot = await inTime(PATIENCE_MS, tooSlow, storedSnapshot(home));
+      const snapshot = await withTimeout(TIMEOUT_MS, tooSlow, storedSnapshot(home));
       return { state: "stopped", message: `Not running. Start it with: ${commandLine("start", home)}`, snapshot };
     } catch (error) {
       return { state: "stopped", message: `Not running. ${messageOf(error)}` };
@@ -58,7 +58,7 @@ async function reportOn(home: Home): Promise<Report> {
   const info = readRunInfo(home);
   if (!info) return { state: "busy", message: "Not ready: it is starting, or another command has the home open." };
   const { pid, port } = info;
-  const snapshot = await requestStatus(home, PATIENCE_MS);
+  const snapshot = await requestStatus(home, TIMEOUT_MS);
   if (!snapshot) {
     const message = `Process ${pid} holds the home but does not answer. Read its log, and restart it.`;
     return { state: "unresponsive", message, pid, port };

@@ -77,7 +77,7 @@ export function parseConfig(text: string, file: string): { config: Config; warni
   return { config, warnings: unknown.map((warning) => `${file}: ${warning}`) };
 }
 
-function portable({ version, relays, lookup_relays, signer, tools, mcp, http, ...settings }: Config): Settings {
+function agentSettings({ version, relays, lookup_relays, signer, tools, mcp, http, ...settings }: Config): Settings {
   return settings;
 }
 
@@ -98,8 +98,8 @@ export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): Lo
   );
   return {
     config: { ...config, relays: fromEnv.relays.length ? fromEnv.relays : config.relays },
-    settings: portable(config),
-    overrides: portable(fromEnv),
+    settings: agentSettings(config),
+    overrides: agentSettings(fromEnv),
     secrets: [...secretsIn(config), ...secretsIn(fromEnv)],
     warnings,
   };

@@ -9,9 +9,12 @@ export async function checkInbox(admin: string, searched: string[], signer: Sign
     const transport = connect(relays, signer);
     const options = { patient: true, signal: AbortSignal.timeout(ms) };
     const report = await transport.query([{ authors: [admin], kinds: [10002, 10050] }], options);
-    const away = transport.status().filter(({ state }) => state !== "connected");
+    const unreachable = transport.status().filter(({ state }) => state !== "connected");
     transport.close();
-    return { ...report, away: away.map(({ url, reason = "no answer" }) => `${url} (${reason.slice(0, 200)})`) };
+    return {
+      ...report,
+      unreachable: unreachable.map(({ url, reason = "no answer" }) => `${url} (${reason.slice(0, 200)})`),
+    };
   }
 
   const { events, answered } = await listsOn(searched);
@@ -25,11 +28,11 @@ export async function checkInbox(admin: string, searched: string[], signer: Sign
       "Set DM relays in your Nostr app. If you have, add a relay that holds your lists to lookup_relays.",
     );
   }
-  const { away } = await listsOn(inbox);
-  if (away.length === 0) return ok(`The admin's inbox relays can be reached: ${inbox.join(", ")}.`);
-  const verdict = away.length === inbox.length ? fail : warn;
+  const { unreachable } = await listsOn(inbox);
+  if (unreachable.length === 0) return ok(`The admin's inbox relays can be reached: ${inbox.join(", ")}.`);
+  const verdict = unreachable.length === inbox.length ? fail : warn;
   return verdict(
-    `${away.length} of the admin's ${inbox.length} inbox relays cannot be reached: ${away.join(", ")}.`,
+    `${unreachable.length} of the admin's ${inbox.length} inbox relays cannot be reached: ${unreachable.join(", ")}.`,
     "Choose DM relays that work in your Nostr app. NIP-17 answers go only to those.",
   );
 }

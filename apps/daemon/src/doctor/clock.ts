@@ -4,14 +4,14 @@ import { fail, ok, skip, type Verdict } from "./finding.ts";
 const TOLERANCE_SECONDS = 60;
 
 /** Compares this machine's clock with the Date header of each response. */
-export interface ClockWitness {
+export interface ClockCheck {
   fetch: typeof fetch;
   /** Asks for the relay's NIP-11 document, only for its date. */
   askRelay(url: string, ms: number): Promise<void>;
   verdict(): Verdict;
 }
 
-export function clockWitness(): ClockWitness {
+export function clockCheck(): ClockCheck {
   const secondsAhead = new Map<string, number>();
   const dated: typeof fetch = async (input, init) => {
     const response = await fetch(input, init);

@@ -2,7 +2,7 @@ import type { Settings } from "@didactyl/agent";
 import { codeOf } from "@didactyl/util";
 import { tryWithTools } from "../setup/trial.ts";
 import { commandLine } from "../terminal/text.ts";
-import type { CheckContext } from "./examine.ts";
+import type { CheckContext } from "./checks.ts";
 import { fail, ok, type Verdict, warn } from "./finding.ts";
 
 /** Asks the model for a real tool call, with the tools that this home would offer it. */

@@ -28,13 +28,13 @@ export async function makeProbes(signer: Signer, pubkey: string): Promise<Probes
   const now = seconds(systemClock);
   const text = `didactyl doctor ${randomUUID()}`;
   const toSelf = ["p", pubkey];
-  const once = keySigner(generateSecretKey(), { curve });
+  const throwaway = keySigner(generateSecretKey(), { curve });
   const [nip04, nip44] = [cipherOf(signer, "nip04"), cipherOf(signer, "nip44")];
   const expiry = ["expiration", String(now + LIFETIME)];
   function expiring(kind: number, content: string, ...tags: string[][]): EventTemplate {
     return { kind, content, created_at: now, tags: [...tags, expiry] };
   }
-  const naming = (...events: NostrEvent[]): string[][] =>
+  const deletionTags = (...events: NostrEvent[]): string[][] =>
     events.flatMap(({ id, kind }) => [
       ["e", id],
       ["k", String(kind)],
@@ -46,19 +46,19 @@ export async function makeProbes(signer: Signer, pubkey: string): Promise<Probes
   const sealed = await nip44.encrypt(pubkey, JSON.stringify({ ...rumor, id: eventId(rumor) }));
   const seal = JSON.stringify(await signer.signEvent({ kind: 13, created_at: now, tags: [], content: sealed }));
   // Backdated as real wraps are, since some relays refuse those.
-  const wrapped = expiring(1059, await once.nip44.encrypt(pubkey, seal), toSelf);
-  const wrap = await once.signEvent({ ...wrapped, created_at: now - DAY });
+  const wrapped = expiring(1059, await throwaway.nip44.encrypt(pubkey, seal), toSelf);
+  const wrap = await throwaway.signEvent({ ...wrapped, created_at: now - DAY });
 
-  const sound =
+  const isCorrect =
     note.pubkey === pubkey &&
     isAuthentic(note, curve) &&
     (await nip04.decrypt(pubkey, legacy.content)) === text &&
     (await nip44.decrypt(wrap.pubkey, wrap.content)) === seal &&
     (await nip44.decrypt(pubkey, sealed)).includes(text);
-  if (!sound) throw new DidactylError("bad_signer", "The signer gave a wrong signature or decryption.");
+  if (!isCorrect) throw new DidactylError("bad_signer", "The signer gave a wrong signature or decryption.");
   const deletions = [
-    await signer.signEvent(expiring(5, "", ...naming(note, legacy))),
-    await once.signEvent(expiring(5, "", ...naming(wrap), toSelf)),
+    await signer.signEvent(expiring(5, "", ...deletionTags(note, legacy))),
+    await throwaway.signEvent(expiring(5, "", ...deletionTags(wrap), toSelf)),
   ];
   return { signer, note, nip04: legacy, nip17: wrap, deletions };
 }

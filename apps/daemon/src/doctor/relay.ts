@@ -43,12 +43,12 @@ export async function checkRelay(url: string, drop: string, probes: Probes, ms: 
   const timed = (): { signal: AbortSignal } => ({ signal: AbortSignal.timeout(ms) });
   const findings: Finding[] = [];
   const add = (check: string, verdict: Verdict): void => void findings.push({ check, subject: url, ...verdict });
-  const judge = (check: string, what: string, fault: string | undefined): void =>
+  const addStep = (check: string, what: string, fault: string | undefined): void =>
     add(check, fault ? fail(`${what} failed: ${fault}`, remedyFor(fault, drop)) : ok(`${what} worked.`));
   try {
     const refusal = reasonIn(await transport.publish(note, timed()));
     const connected = transport.status()[0]?.state === "connected";
-    judge("write", connected ? "A write" : "Connecting", refusal);
+    addStep("write", connected ? "A write" : "Connecting", refusal);
     if (refusal && !connected) return findings;
 
     const [read, legacy, wrapped] = await Promise.all([
@@ -57,9 +57,9 @@ export async function checkRelay(url: string, drop: string, probes: Probes, ms: 
       roundTrip(transport, nip17, ms),
     ]);
     const lost = !refusal && read.events.length === 0 ? "the relay did not keep what it accepted" : undefined;
-    judge("read", "A read", reasonIn(read) ?? lost);
-    judge("nip04", "A NIP-04 DM round trip", legacy);
-    judge("nip17", "A NIP-17 DM round trip", wrapped);
+    addStep("read", "A read", reasonIn(read) ?? lost);
+    addStep("nip04", "A NIP-04 DM round trip", legacy);
+    addStep("nip17", "A NIP-17 DM round trip", wrapped);
 
     await Promise.all(deletions.map((deletion) => transport.publish(deletion, timed())));
     const { events } = await transport.query([{ ids: [note.id, nip04.id, nip17.id] }], timed());

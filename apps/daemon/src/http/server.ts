@@ -4,8 +4,8 @@ import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { codeOf, DidactylError, messageOf, union } from "@didactyl/util";
 import { BODY_TOO_LARGE } from "./body.ts";
-import { ownNamesOnly } from "./own-names.ts";
-import { bearsToken } from "./token.ts";
+import { hostAndOriginCheck } from "./host-and-origin.ts";
+import { hasToken } from "./token.ts";
 
 export interface Route {
   /** A GET route also answers HEAD. */
@@ -61,7 +61,7 @@ async function dispatch(
   const route = here.find(({ method }) => method === (request.method === "HEAD" ? "GET" : request.method));
   if (route?.needsToken) {
     response.setHeader("cache-control", "no-store");
-    if (!bearsToken(request.headers.authorization, token)) {
+    if (!hasToken(request.headers.authorization, token)) {
       const error = `Send "Authorization: Bearer TOKEN", with the text of the file "token" in the agent's home.`;
       return sendJson(response, 401, { error }, { "www-authenticate": "Bearer" });
     }
@@ -109,7 +109,7 @@ export async function serveHttp(options: HttpOptions): Promise<HttpServer> {
   const host = address === "0.0.0.0" ? "127.0.0.1" : address === "::" ? "::1" : address;
   const authorityOf = (name: string): string => `${name.includes(":") ? `[${name}]` : name}:${port}`;
   const own = ["127.0.0.1", "localhost", "::1", options.host, host].map((name) => `http://${authorityOf(name)}`);
-  const whyRefused = ownNamesOnly(options.publicUrl ? [...own, options.publicUrl] : own);
+  const whyRefused = hostAndOriginCheck(options.publicUrl ? [...own, options.publicUrl] : own);
   server.on("request", (request, response) => {
     const error = whyRefused(request);
     if (error) sendJson(response, 403, { error });

@@ -25,7 +25,7 @@ export function portToken(home: Home): string {
 // Digests have one length, so the comparison does not reveal the token's.
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
-export function bearsToken(authorization: string | undefined, token: string): boolean {
+export function hasToken(authorization: string | undefined, token: string): boolean {
   const given = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
   return given !== undefined && timingSafeEqual(digest(given), digest(token));
 }

@@ -20,7 +20,7 @@ export interface Program {
  * The stdio transport, with the server in a process group of its own. The SDK's ends only the process that it
  * started, which under npx or uvx is a wrapper. `onExit` gets the last lines of its standard error.
  */
-export function childTransport({ command, args, env, cwd }: Program, onExit: (said: string) => void): Transport {
+export function childTransport({ command, args, env, cwd }: Program, onExit: (reason: string) => void): Transport {
   const incoming = new ReadBuffer();
   let child: ChildProcessWithoutNullStreams | undefined;
   let exited: Promise<unknown> = Promise.resolve();

@@ -3,7 +3,7 @@ import { startOf } from "@didactyl/util";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import * as z from "zod";
 import type { ServerConfig } from "./config.ts";
-import type { CallTool } from "./link.ts";
+import type { CallTool } from "./connection.ts";
 import { groupName, toolName } from "./names.ts";
 import { readResult } from "./result.ts";
 
@@ -33,14 +33,14 @@ let validator: AjvJsonSchemaValidator | undefined;
 
 const cut = (text: string): string => (text.length > MAX_DESCRIPTION ? `${startOf(text, MAX_DESCRIPTION)}…` : text);
 
-export interface Source {
+export interface ToolSource {
   name: string;
   config: ServerConfig;
   call: CallTool;
 }
 
 /** One entry of a server's list as a tool. Throws if its schema is malformed or too long. */
-export function remoteTool({ name: server, config, call }: Source, name: string, entry: unknown): Tool {
+export function remoteTool({ name: server, config, call }: ToolSource, name: string, entry: unknown): Tool {
   const listed = listedSchema.safeParse(entry);
   if (!listed.success) throw new Error(z.prettifyError(listed.error));
   const { $schema: _, $id: __, ...schema } = listed.data.inputSchema;

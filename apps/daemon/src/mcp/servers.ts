@@ -3,11 +3,11 @@ import { messageOf, systemClock, within } from "@didactyl/util";
 import * as z from "zod";
 import type { Log } from "../log.ts";
 import type { ServerConfig } from "./config.ts";
-import { openLink } from "./link.ts";
+import { openConnection } from "./connection.ts";
 import { mayBeAlias } from "./names.ts";
-import { remoteTool, type Source } from "./remote-tool.ts";
+import { remoteTool, type ToolSource } from "./remote-tool.ts";
 
-const START_PATIENCE_MS = 3000;
+const START_WAIT_MS = 3000;
 const MAX_TOOLS = 500;
 const namedSchema = z.object({ name: z.string().min(1) });
 
@@ -20,13 +20,13 @@ export async function serverTools(servers: [string, ServerConfig][], folder: str
   );
   /** How many servers have a tool of each name. */
   const offers = new Map<string, number>();
-  const waiting: { plain: string; tool: Tool }[] = [];
+  const waiting: { ownName: string; tool: Tool }[] = [];
   let add: ((tools: Tool[]) => void) | undefined;
 
   function register(): void {
     if (!add) return;
-    for (const { plain, tool } of waiting.splice(0)) {
-      const aliases = offers.get(plain) === 1 && mayBeAlias(plain) ? [plain] : [];
+    for (const { ownName, tool } of waiting.splice(0)) {
+      const aliases = offers.get(ownName) === 1 && mayBeAlias(ownName) ? [ownName] : [];
       try {
         add([{ ...tool, aliases }]);
       } catch {
@@ -40,42 +40,42 @@ export async function serverTools(servers: [string, ServerConfig][], folder: str
     }
   }
 
-  function take(source: Source, known: Set<string>, entries: unknown[]): void {
+  function addListed(source: ToolSource, known: Set<string>, entries: unknown[]): void {
     const { name: server, config } = source;
     const warn = (message: string): void => log.warn("mcp", `MCP server ${server}: ${message}`);
     for (const entry of entries) {
-      const plain = namedSchema.safeParse(entry).data?.name;
-      if (plain === undefined) warn("A tool without a name is left out.");
-      if (plain === undefined || known.has(plain)) continue;
+      const ownName = namedSchema.safeParse(entry).data?.name;
+      if (ownName === undefined) warn("A tool without a name is left out.");
+      if (ownName === undefined || known.has(ownName)) continue;
       if (known.size === MAX_TOOLS) {
         warn(`Only its first ${MAX_TOOLS} tools are used.`);
         break;
       }
-      known.add(plain);
-      if (config.tools[plain]?.disabled) continue;
+      known.add(ownName);
+      if (config.tools[ownName]?.disabled) continue;
       try {
-        waiting.push({ plain, tool: remoteTool(source, plain, entry) });
-        offers.set(plain, (offers.get(plain) ?? 0) + 1);
+        waiting.push({ ownName, tool: remoteTool(source, ownName, entry) });
+        offers.set(ownName, (offers.get(ownName) ?? 0) + 1);
       } catch (error) {
-        warn(`The tool ${plain.slice(0, 100)} is disabled for its bad schema. ${messageOf(error)}`);
+        warn(`The tool ${ownName.slice(0, 100)} is disabled for its bad schema. ${messageOf(error)}`);
       }
     }
-    for (const plain of Object.keys(config.tools).filter((each) => !known.has(each)))
-      warn(`The config names the tool ${plain}, which it does not have.`);
+    for (const ownName of Object.keys(config.tools).filter((each) => !known.has(each)))
+      warn(`The config names the tool ${ownName}, which it does not have.`);
     register();
     log.info("mcp", `${server} is connected and lists ${entries.length} tools.`, { server });
   }
 
-  const links = servers.map(([name, config]) => {
+  const connections = servers.map(([name, config]) => {
     const known = new Set<string>();
     if (/\$\{.+\}/.test(JSON.stringify([...config.args, ...Object.values({ ...config.env, ...config.headers })])))
       log.warn("mcp", `MCP server ${name}: \${…} is passed on as it is. Write the value in its place.`);
-    return openLink(name, config, folder, {
-      listed: (entries, call) => take({ name, config, call }, known, entries),
+    return openConnection(name, config, folder, {
+      listed: (entries, call) => addListed({ name, config, call }, known, entries),
       down: (reason) => log.warn("mcp", `MCP server ${name} is down and will be retried. ${reason}`),
     });
   });
-  await within(systemClock, START_PATIENCE_MS, Promise.all(links.map(({ tried }) => tried)));
+  await within(systemClock, START_WAIT_MS, Promise.all(connections.map(({ firstAttempt }) => firstAttempt)));
 
   return {
     tools: [],
@@ -83,6 +83,6 @@ export async function serverTools(servers: [string, ServerConfig][], folder: str
       add = addTools;
       register();
     },
-    stop: async () => void (await Promise.all(links.map((link) => link.stop()))),
+    stop: async () => void (await Promise.all(connections.map((connection) => connection.stop()))),
   };
 }

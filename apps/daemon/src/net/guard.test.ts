@@ -7,7 +7,7 @@ import { serveWeb } from "../../test/web.ts";
 import { nodeTransport } from "../transport.ts";
 import { parseAllowedPrivate } from "./allow-private.ts";
 import { addressGuard, isPublicAddress } from "./guard.ts";
-import { openOutside } from "./outside.ts";
+import { guardedNetwork } from "./network.ts";
 
 const loopback = async () => [{ address: "127.0.0.1", family: 4 }];
 
@@ -57,7 +57,7 @@ describe("the guarded fetch", () => {
     const front = await serveWeb((request, response) =>
       response.writeHead(302, { location: decodeURIComponent(request.url.slice(1)) }).end(),
     );
-    const { fetch } = openOutside([front.url], loopback);
+    const { fetch } = guardedNetwork([front.url], loopback);
     for (const url of [inner.url, `http://inner.test:${inner.port}`, `https://inner.test:${inner.port}`]) {
       await expect(fetch(url)).rejects.toMatchObject({ code: "private_address" });
       await expect(fetch(`${front.url}/${encodeURIComponent(url)}`)).rejects.toMatchObject({ code: "private_address" });
@@ -72,7 +72,7 @@ describe("the guarded fetch", () => {
   it("reaches an allowed host, a relay's origin and the servers in force, with one look-up a socket", async () => {
     const { port } = await serveWeb();
     const resolve = vi.fn(loopback);
-    const { fetch, pack } = openOutside(["nas.test", `ws://relay.test:${port}/nostr`], resolve);
+    const { fetch, pack } = guardedNetwork(["nas.test", `ws://relay.test:${port}/nostr`], resolve);
     const get = async (name) => (await fetch(`http://${name}.test:${port}/a`)).text();
     const settings = { blossomServers: [`http://blobs.test:${port}`], mints: [] };
     pack({ settings: () => settings });
@@ -94,7 +94,7 @@ describe("the guarded fetch", () => {
       Readable.from(chunks()).pipe(response.setHeader("received", received));
     });
     const body = Readable.toWeb(Readable.from(chunks()));
-    const response = await openOutside([web.url]).fetch(web.url, { method: "PUT", body, redirect: "error" });
+    const response = await guardedNetwork([web.url]).fetch(web.url, { method: "PUT", body, redirect: "error" });
     let size = 0;
     for await (const { length } of response.body) size += length;
     expect([response.headers.get("received"), size]).toEqual(["100000000", 1e8]);
@@ -103,7 +103,7 @@ describe("the guarded fetch", () => {
 
 it("connects to a stranger's relay at a private address only if that is allowed", async () => {
   const web = await serveWeb();
-  const transport = nodeTransport([], openOutside(["allowed.test"], loopback).guard);
+  const transport = nodeTransport([], guardedNetwork(["allowed.test"], loopback).guard);
   transport.open({ signer: keySigner("01".repeat(32)) });
   onTestFinished(() => transport.close());
   const ask = (name) => transport.query([{ kinds: [1] }], { relays: [`ws://${name}.test:${web.port}`] });

@@ -3,7 +3,7 @@ import type { SkillFile } from "@didactyl/skills/file";
 import { DidactylError, messageOf } from "@didactyl/util";
 import * as z from "zod";
 import { type HomeFlags, locateHome } from "../home/home.ts";
-import { say, tell } from "../terminal/text.ts";
+import { printErr, say } from "../terminal/text.ts";
 import { readSkillFile } from "./read.ts";
 import { type Viewer, withViewer } from "./viewer.ts";
 
@@ -15,7 +15,7 @@ const createdSchema = z.object({
 });
 
 /** The file with those of its `allowed-tools` granted that this agent has. Its own `tools` field wins. */
-export async function fitted(agent: Agent, file: SkillFile): Promise<SkillFile> {
+export async function withAllowedTools(agent: Agent, file: SkillFile): Promise<SkillFile> {
   const { draft, allowedTools, notes } = file;
   if (draft.tools !== undefined) return file;
   const tools: string[] = [];
@@ -31,8 +31,8 @@ export async function fitted(agent: Agent, file: SkillFile): Promise<SkillFile> 
   };
 }
 
-async function learn({ agent, kept }: Viewer, file: SkillFile, mayPublish: boolean): Promise<void> {
-  const { draft, notes } = await fitted(agent, file);
+async function importSkill({ agent, saved }: Viewer, file: SkillFile, mayPublish: boolean): Promise<void> {
+  const { draft, notes } = await withAllowedTools(agent, file);
   const { pubkey } = agent.status();
   const isPublic = agent.skills().some((skill) => skill.d === draft.d && skill.author === pubkey && !skill.private);
   if (draft.private === false && !isPublic && !mayPublish) {
@@ -43,7 +43,7 @@ async function learn({ agent, kept }: Viewer, file: SkillFile, mayPublish: boole
   }
   const result = await agent.call("skill_create", draft);
   if (!result.success) throw new DidactylError("bad_skill", result.error ?? "It was refused.");
-  await kept();
+  await saved();
   const created = createdSchema.parse(result);
   say(`${created.replaced ? "Replaced" : "Imported"} ${draft.d} (${created.private ? "private" : "public"}).`);
   for (const time of created.next_firings.slice(0, 1)) say(`  It next fires ${time}.`);
@@ -59,10 +59,10 @@ export function importSkills(paths: string[], flags: HomeFlags & { public?: bool
         const file = readSkillFile(path);
         const earlier = sources.get(file.draft.d);
         if (earlier) throw new DidactylError("bad_skill", `${earlier} has the same name. Rename one of them.`);
-        await learn(viewer, file, flags.public ?? false);
+        await importSkill(viewer, file, flags.public ?? false);
         sources.set(file.draft.d, path);
       } catch (error) {
-        tell(`${path}: ${messageOf(error)}`);
+        printErr(`${path}: ${messageOf(error)}`);
         process.exitCode = 1;
       }
     }

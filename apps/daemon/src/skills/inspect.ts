@@ -6,8 +6,8 @@ import { DidactylError, plural, union } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
-import { commandLine, say, tell } from "../terminal/text.ts";
-import { fitted } from "./import.ts";
+import { commandLine, printErr, say } from "../terminal/text.ts";
+import { withAllowedTools } from "./import.ts";
 import { readSkillFile } from "./read.ts";
 import { withViewer } from "./viewer.ts";
 
@@ -49,7 +49,7 @@ export function listSkills(flags: HomeFlags & { json?: boolean }): Promise<void>
     const all = agent.skills();
     if (flags.json) writeJson(all);
     else if (all.length > 0) say(all.map((skill) => summary(agent, skill)).join("\n"));
-    else tell(`There are no skills yet. Add one with: ${commandLine("skill import FILE", locateHome(flags))}`);
+    else printErr(`There are no skills yet. Add one with: ${commandLine("skill import FILE", locateHome(flags))}`);
   });
 }
 
@@ -64,7 +64,7 @@ export function showSkill(name: string, flags: HomeFlags): Promise<void> {
 const isReminder = ({ d, triggers }: SkillState): boolean => d.startsWith("reminder-") && triggers[0]?.trigger === "at";
 
 /** The agent's key in a filter becomes "me" again, so that the file suits another agent too. */
-function portableFile(skill: SkillState, pubkey: string): string {
+function exportedFile(skill: SkillState, pubkey: string): string {
   const triggers = skill.triggers.map(({ trigger, filter }) => ({
     trigger,
     filter: filter.replace(/"(authors|#p)":\[[^\]]*\]/g, (people) => people.replaceAll(pubkey, "me")),
@@ -83,12 +83,12 @@ export function exportSkills(names: string[], flags: HomeFlags & { out?: string;
     const own = agent.skills().filter((skill) => skill.author === pubkey && !isReminder(skill));
     const skills = (names.length > 0 ? names : union(own.map(({ d }) => d))).map((name) => find(agent, name));
     if (skills.some(isReminder)) throw new DidactylError("bad_skill", "A reminder cannot be exported.");
-    if (!out) return write(skills.map((skill) => portableFile(skill, pubkey)).join(""));
+    if (!out) return write(skills.map((skill) => exportedFile(skill, pubkey)).join(""));
     const folder = resolvePath(out);
     const pathOf = ({ d }: SkillState): string => join(folder, `${d.replace(/[/\\:*?"<>|%\p{Cc}]/gu, percent)}.md`);
     const taken = flags.force ? undefined : skills.map(pathOf).find((path) => existsSync(path));
     if (taken) throw new DidactylError("bad_file", `${taken} exists. Give another folder, or add --force.`);
-    for (const skill of skills) writePrivate(pathOf(skill), portableFile(skill, pubkey));
+    for (const skill of skills) writePrivate(pathOf(skill), exportedFile(skill, pubkey));
     say(`Wrote ${plural(skills.length, "skill")} to ${folder}.`);
   });
 }
@@ -99,13 +99,13 @@ export function previewPrompt(text: string, flags: PreviewFlags): Promise<void> 
   const file = flags.file === undefined ? undefined : readSkillFile(flags.file);
   return withAgent(flags, async (agent) => {
     const named = flags.skill === undefined ? undefined : { d: find(agent, flags.skill).d };
-    const { draft, notes = [] } = file ? await fitted(agent, file) : { draft: named };
+    const { draft, notes = [] } = file ? await withAllowedTools(agent, file) : { draft: named };
     const preview = await agent.preview(text, draft);
     const tools = preview.tools.map(({ name }) => name).join(", ") || "none";
     const { system, context, user } = preview;
     if (flags.json) writeJson(preview);
     else write(`system:\n${system}\n\ncontext:\n${context}\n\nuser:\n${user}\n\ntools: ${tools}\n`);
-    for (const remark of [...notes, ...preview.warnings, ...preview.errors]) tell(remark);
+    for (const remark of [...notes, ...preview.warnings, ...preview.errors]) printErr(remark);
     if (preview.errors.length > 0) process.exitCode = 1;
   });
 }

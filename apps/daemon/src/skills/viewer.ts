@@ -12,23 +12,23 @@ import { claimHome, readRunInfo } from "../home/running.ts";
 import { openHomeStorage } from "../home/storage.ts";
 import { createLog } from "../log.ts";
 import { requireAgent } from "../signer.ts";
-import { commandLine, tell } from "../terminal/text.ts";
+import { commandLine, printErr } from "../terminal/text.ts";
 
 const SKILL_KINDS = [10123, 31123, 31124];
-const HANDOVER_PATIENCE_MS = 15_000;
+const DELIVERY_TIMEOUT_MS = 15_000;
 
 export interface Viewer {
   agent: Agent;
   /** Resolves once what was written is safe in the home, and in force in its daemon if one runs. */
-  kept(): Promise<void>;
+  saved(): Promise<void>;
 }
 
 /** Waits until the daemon's mirror has every skill event of ours, which it gets from the relays. */
-async function handedOver(ours: LocalStorage, daemons: LocalStorage): Promise<void> {
+async function waitForDaemon(ours: LocalStorage, daemonStorage: LocalStorage): Promise<void> {
   const written = (await mirroredEvents(ours)).filter(({ kind }) => SKILL_KINDS.includes(kind));
   const keyOf = (event: NostrEvent): string => `${event.kind}:${identifierOf(event)}`;
-  for (const deadline = Date.now() + HANDOVER_PATIENCE_MS; Date.now() < deadline; await sleep(50)) {
-    const held = new Map((await mirroredEvents(daemons)).map((event) => [keyOf(event), event]));
+  for (const deadline = Date.now() + DELIVERY_TIMEOUT_MS; Date.now() < deadline; await sleep(50)) {
+    const held = new Map((await mirroredEvents(daemonStorage)).map((event) => [keyOf(event), event]));
     const isHeld = (event: NostrEvent): boolean => {
       const theirs = held.get(keyOf(event));
       return theirs !== undefined && newestFirst(theirs, event) <= 0;
@@ -54,18 +54,20 @@ export async function withViewer<Value>(
   const claim = claimHome(home);
   const running = claim ? undefined : readRunInfo(home);
   if (!claim && !running) throw new DidactylError("busy", "This home is busy starting or importing. Try again soon.");
-  const daemons = running && openHomeStorage(home, running.npub);
+  const daemonStorage = running && openHomeStorage(home, running.npub);
   try {
     const storage = memoryStorage();
-    await storage.write(Object.fromEntries((await daemons?.list("")) ?? []));
+    await storage.write(Object.fromEntries((await daemonStorage?.list("")) ?? []));
     const { agent, stop } = await startDaemon({
       home,
       claim: { advertise() {}, release: () => claim?.release() },
-      log: { ...createLog("pretty", tell), info() {} },
+      log: { ...createLog("pretty", printErr), info() {} },
       viewer: { beside: running && { ...running, storage }, onTool },
     });
-    return await work({ agent, kept: async () => daemons && handedOver(storage, daemons) }).finally(stop);
+    return await work({ agent, saved: async () => daemonStorage && waitForDaemon(storage, daemonStorage) }).finally(
+      stop,
+    );
   } finally {
-    daemons?.close();
+    daemonStorage?.close();
   }
 }

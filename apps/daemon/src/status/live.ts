@@ -72,8 +72,8 @@ export function answerStatusRequests(agent: Agent, home: Home, log: Log): () => 
 }
 
 /** The running daemon's state, as of now. Undefined if it does not answer in time. */
-export async function requestStatus(home: Home, patienceMs: number): Promise<Snapshot | undefined> {
-  for (const asked = Date.now(); Date.now() < asked + patienceMs; await sleep(POLL_MS)) {
+export async function requestStatus(home: Home, timeoutMs: number): Promise<Snapshot | undefined> {
+  for (const asked = Date.now(); Date.now() < asked + timeoutMs; await sleep(POLL_MS)) {
     const answer = readStored(answerFile(home), snapshotSchema);
     if (answer && answer.at >= asked) return answer;
     writeFileSync(requestFile(home), `${Date.now()}\n`, { mode: 0o600 });

@@ -6,17 +6,17 @@ import type { LoadedConfig } from "../config/load.ts";
 import { curve } from "../curve.ts";
 
 /** Rejects with `complaint` if `work` takes over `ms`. */
-export async function inTime<Value extends object>(
+export async function withTimeout<Value extends object>(
   ms: number,
-  complaint: string,
+  message: string,
   work: Promise<Value>,
 ): Promise<Value> {
   const value = await within(systemClock, ms, work);
-  if (!value) throw new DidactylError("timeout", complaint);
+  if (!value) throw new DidactylError("timeout", message);
   return value;
 }
 
-export interface Observed {
+export interface ObserveOptions {
   loaded: LoadedConfig;
   signer: Signer;
   storage: LocalStorage;
@@ -28,8 +28,8 @@ export interface Observed {
  * messages, and cannot publish, so the outbox and changed settings stay where they are.
  */
 export async function observe<Value>(
-  { loaded: { settings, overrides }, signer, storage, transport }: Observed,
-  look: (agent: Agent) => Value,
+  { loaded: { settings, overrides }, signer, storage, transport }: ObserveOptions,
+  read: (agent: Agent) => Value,
 ): Promise<Value> {
   const copy = memoryStorage();
   await copy.write(Object.fromEntries(await storage.list("")));
@@ -49,7 +49,7 @@ export async function observe<Value>(
   });
   try {
     await agent.start();
-    return look(agent);
+    return read(agent);
   } finally {
     void agent.stop();
   }

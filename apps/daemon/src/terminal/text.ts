@@ -11,7 +11,7 @@ export function printable(text: string): string {
 
 export const say = (text: string): void => console.log(printable(text));
 /** To stderr, which leaves stdout to what a command produces. */
-export const tell = (text: string): void => console.error(printable(text));
+export const printErr = (text: string): void => console.error(printable(text));
 
 /** Prints a value as JSON, with its strings safe for a terminal. */
 export function printJson(value: unknown): void {

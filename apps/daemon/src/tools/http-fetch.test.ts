@@ -4,9 +4,9 @@ import { httpFetchTool } from "@didactyl/tools-local";
 import { expect, it } from "vitest";
 import { callTool } from "../../test/call.ts";
 import { serveWeb } from "../../test/web.ts";
-import { openOutside } from "../net/outside.ts";
+import { guardedNetwork } from "../net/network.ts";
 
-const tool = httpFetchTool(openOutside(["127.0.0.1"]).fetch);
+const tool = httpFetchTool(guardedNetwork(["127.0.0.1"]).fetch);
 
 async function get(type, body, { status = 200, ...headers } = {}) {
   const web = await serveWeb((_, response) =>

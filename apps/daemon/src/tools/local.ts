@@ -10,14 +10,14 @@ import { tokenFile } from "../http/token.ts";
 import type { Log } from "../log.ts";
 import { type DiskWorkspace, diskWorkspace } from "./workspace-disk.ts";
 
-export interface Local {
+export interface LocalTools {
   /** The file tools, `local_http_fetch`, and the shell if it is on. */
   pack: ToolPack;
   /** The same workspace, for other packs. */
   workspaceOf(host: Host): Workspace;
 }
 
-export async function localTools({ shell }: Config["tools"], home: Home, log: Log): Promise<Local> {
+export async function localTools({ shell }: Config["tools"], home: Home, log: Log): Promise<LocalTools> {
   const workingDirectory = resolvePath(shell.working_directory ?? home.workspace, dirname(home.configFile));
   makePrivateFolder(workingDirectory);
 

@@ -6,7 +6,7 @@ import { signalGroup } from "../signals.ts";
 
 export type Argv = [program: string, ...args: string[]];
 
-export interface Bounds {
+export interface ProcessLimits {
   cwd: string;
   timeoutMs: number;
   maxOutputBytes: number;
@@ -35,7 +35,7 @@ function cleanEnvironment(cwd: string): NodeJS.ProcessEnv {
 /** Runs a program with no input and none of our secrets. However it ends, its whole process group ends with it. */
 export function runBounded(
   [program, ...args]: Argv,
-  { cwd, timeoutMs, maxOutputBytes, signal }: Bounds,
+  { cwd, timeoutMs, maxOutputBytes, signal }: ProcessLimits,
 ): Promise<Finished> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();

@@ -19,7 +19,7 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
   const queue = keyedQueue();
   let marks: Marks | undefined;
   /** One at a time, so that no command can swap a link between the check of a path and its use. */
-  const inTurn = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
+  const exclusively = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
     queue.run("", async () => {
       marks ??= await loadMarks(storage);
       return work(await boundsOf(options), marks);
@@ -27,7 +27,7 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
 
   return {
     open: (path) =>
-      inTurn(async ({ locate }, marks) => {
+      exclusively(async ({ locate }, marks) => {
         const real = await locate(path);
         const stats = await statOf(real);
         if (!stats) throw new DidactylError("no_file", `${path} does not exist. List its folder to see what does.`);
@@ -36,7 +36,7 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         return openFile(real, Number(stats.size), marks.has(real, stats));
       }),
     write: (path, bytes, { foreign, signal }) =>
-      inTurn(async ({ locate }, marks) => {
+      exclusively(async ({ locate }, marks) => {
         signal?.throwIfAborted();
         const real = await locate(path);
         const old = await statOf(real);
@@ -48,12 +48,12 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
     watched: (tool) => ({
       ...tool,
       run: (input, call) =>
-        inTurn(async (bounds, marks) => {
+        exclusively(async (bounds, marks) => {
           const both: Label[] = ["private", "foreign"];
           const readsForeign = (await marks.sweep(bounds)) || (tool.reads ?? both).includes("foreign");
           if (readsForeign) call.reads(both);
           if (!readsForeign && !call.labels.includes("foreign")) return tool.run(input, call);
-          await marks.suspect();
+          await marks.beginMarking();
           try {
             return await tool.run(input, call);
           } finally {

@@ -28,7 +28,7 @@ export interface Marks {
   /** For a path that now holds a new, clean file. */
   clear(path: string): Promise<void>;
   /** Whatever changes from now until a `sweep` has seen the whole workspace is foreign, even after a crash. */
-  suspect(): Promise<void>;
+  beginMarking(): Promise<void>;
   /** Marks what changed while suspect, and forgets what is gone. Tells whether anything foreign may remain. */
   sweep(bounds: Bounds): Promise<boolean>;
 }
@@ -67,7 +67,7 @@ export async function loadMarks(storage: LocalStorage): Promise<Marks> {
     async clear(path) {
       if (paths.delete(path)) await save();
     },
-    async suspect() {
+    async beginMarking() {
       since ??= Date.now() + 1;
       await Promise.all([save(), sleep(TICK_MS)]);
     },

@@ -2,8 +2,8 @@ import { parseHttpUrl } from "@didactyl/agent/settings";
 import type { VNode } from "preact";
 import { Card } from "../../ui/card.tsx";
 import { Field } from "../../ui/field.tsx";
+import { ConfirmButton } from "../confirm-button.tsx";
 import { Form, useFields } from "../form.tsx";
-import { SureButton } from "../sure-button.tsx";
 import type { View } from "../view.ts";
 
 const BLANK = { name: "", url: "", key: "" };
@@ -38,7 +38,7 @@ export function Providers({ agent }: View): VNode {
           <li key={name} class="row">
             <b>{name}</b>
             <span class="grow muted">{base_url}</span>
-            <SureButton quiet label="Remove" what={name} act={() => remove(name)} />
+            <ConfirmButton quiet label="Remove" what={name} act={() => remove(name)} />
           </li>
         ))}
       </ul>

@@ -2,20 +2,20 @@ import { parseRelayUrl } from "@didactyl/nostr";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Field } from "../../ui/field.tsx";
+import { ConfirmButton } from "../confirm-button.tsx";
 import { Form } from "../form.tsx";
 import { RelayRow } from "../overview/relay-row.tsx";
 import { runCommand } from "../requests.ts";
-import { SureButton } from "../sure-button.tsx";
 import type { View } from "../view.ts";
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 /** A relay that never answers would hold up the agent's first writes, so one is added only once it has answered. */
 function tryRelay(url: string, pubkey: string): Promise<void> {
   const socket = new WebSocket(url);
   return new Promise<void>((resolve, reject) => {
     const fail = (): void => reject(new Error(`${url} did not answer, so it was not added. Check the address.`));
-    setTimeout(fail, PATIENCE_MS);
+    setTimeout(fail, TIMEOUT_MS);
     socket.onclose = fail;
     socket.onopen = () => socket.send(JSON.stringify(["REQ", "test", { kinds: [0], authors: [pubkey], limit: 1 }]));
     socket.onmessage = ({ data }) => /^\s*\[\s*"(EVENT|EOSE|AUTH|CLOSED)"/.test(String(data)) && resolve();
@@ -35,7 +35,7 @@ export function Relays({ agent, status }: View): VNode {
       <ul class="list ruled">
         {status.relays.map((relay) => (
           <RelayRow key={relay.url} relay={relay}>
-            <SureButton
+            <ConfirmButton
               quiet
               label="Drop"
               what={relay.url}

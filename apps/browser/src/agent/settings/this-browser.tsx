@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { Card } from "../../ui/card.tsx";
-import { SureButton } from "../sure-button.tsx";
+import { ConfirmButton } from "../confirm-button.tsx";
 import type { View } from "../view.ts";
 import { ActionButton } from "./action-button.tsx";
 
@@ -22,7 +22,7 @@ export function ThisBrowser({ session }: View): VNode {
         </li>
         <li class="row">
           <p class="grow">Signing out wipes all that this page has stored. You will need the key to come back.</p>
-          <SureButton label="Sign out" act={() => login.signOut()} />
+          <ConfirmButton label="Sign out" act={() => login.signOut()} />
         </li>
       </ul>
     </Card>

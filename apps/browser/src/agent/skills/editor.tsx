@@ -4,10 +4,10 @@ import { useState } from "preact/hooks";
 import { Button } from "../../ui/button.tsx";
 import { Card } from "../../ui/card.tsx";
 import { Field } from "../../ui/field.tsx";
+import { ConfirmButton } from "../confirm-button.tsx";
 import { Form, useFields } from "../form.tsx";
 import { Page } from "../page.tsx";
 import { callTool } from "../requests.ts";
-import { SureButton } from "../sure-button.tsx";
 import type { View } from "../view.ts";
 import { PromptPreview } from "./prompt-preview.tsx";
 import { TriggerFields } from "./trigger-fields.tsx";
@@ -52,7 +52,7 @@ export function Editor({ view, skill, onClose }: { view: View; skill?: SkillStat
       <Button onClick={onClose}>Cancel</Button>
       <span class="grow" />
       {skill && skill.d !== "soul" && (
-        <SureButton
+        <ConfirmButton
           label="Delete"
           act={() => callTool(agent, "skill_remove", { skill: skill.address, delete: true }).then(onClose)}
         />

@@ -2,7 +2,7 @@ import type { SkillState } from "@didactyl/agent";
 import type { VNode } from "preact";
 
 /** When a skill runs, and what it may do then. */
-export function Facts({ triggers, tools, llm }: Pick<SkillState, "triggers" | "tools" | "llm">): VNode {
+export function SkillFacts({ triggers, tools, llm }: Pick<SkillState, "triggers" | "tools" | "llm">): VNode {
   return (
     <dl class="facts">
       <dt>Runs on</dt>

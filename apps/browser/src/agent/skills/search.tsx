@@ -9,25 +9,25 @@ import { useAction } from "../../ui/use-action.tsx";
 import { Form } from "../form.tsx";
 import { callTool } from "../requests.ts";
 import type { View } from "../view.ts";
-import { Facts } from "./facts.tsx";
-import { type Hit, hitSchema, type Reading, readSkill } from "./stranger.ts";
+import { SkillFacts } from "./facts.tsx";
+import { type Hit, hitSchema, readSkill, type SkillVersion } from "./public-skill.ts";
 
 const resultSchema = z.object({ skills: z.array(hitSchema), incomplete: z.string().optional() });
 
 function Found({ agent, hit }: { agent: View["agent"]; hit: Hit }): VNode {
-  const [reading, setReading] = useState<Reading>();
+  const [shown, setShown] = useState<SkillVersion>();
   const { busy, report, run } = useAction();
   const adopted = agent.skills().some((skill) => skill.address === hit.address && skill.adopted);
-  const read = (): Promise<void> => run(async () => setReading(await readSkill(agent, hit)));
+  const read = (): Promise<void> => run(async () => setShown(await readSkill(agent, hit)));
   // Naming the version makes sure that what is adopted is what was shown.
-  const adopt = ({ id: version }: Reading): Promise<unknown> =>
-    callTool(agent, "skill_adopt", { skill: hit.address, version }).finally(() => setReading(undefined));
+  const adopt = ({ id: version }: SkillVersion): Promise<unknown> =>
+    callTool(agent, "skill_adopt", { skill: hit.address, version }).finally(() => setShown(undefined));
   return (
     <li class="skill">
       <div class="row">
         <b class="grow">{hit.d}</b>
         {adopted && <span class="badge">adopted</span>}
-        <Button aria-expanded={Boolean(reading)} onClick={() => (reading ? setReading(undefined) : read())}>
+        <Button aria-expanded={Boolean(shown)} onClick={() => (shown ? setShown(undefined) : read())}>
           Review<span class="unseen"> {hit.d}</span>
         </Button>
       </div>
@@ -35,13 +35,13 @@ function Found({ agent, hit }: { agent: View["agent"]; hit: Hit }): VNode {
       <p class="muted small">
         By {npubEncode(hit.author)} · adopted by {hit.adoptions} of the admin’s follows
       </p>
-      {reading && (
+      {shown && (
         <div class="question stack">
           <p>The agent will follow this text, and may call these tools without you. It keeps this version.</p>
-          <Facts {...reading} />
-          <pre>{reading.content}</pre>
+          <SkillFacts {...shown} />
+          <pre>{shown.content}</pre>
           <div>
-            <Button kind="primary" disabled={busy} onClick={() => run(() => adopt(reading))}>
+            <Button kind="primary" disabled={busy} onClick={() => run(() => adopt(shown))}>
               Adopt this version
             </Button>
           </div>

@@ -8,7 +8,7 @@ import { Time } from "../../ui/time.tsx";
 import { Page } from "../page.tsx";
 import type { View } from "../view.ts";
 import { Editor } from "./editor.tsx";
-import { Facts } from "./facts.tsx";
+import { SkillFacts } from "./facts.tsx";
 import { Search } from "./search.tsx";
 import { SkillRow } from "./skill-row.tsx";
 
@@ -32,7 +32,7 @@ export function SkillsView(view: View): VNode {
             {skills.map((skill) => (
               <SkillRow key={skill.address} view={view} skill={skill}>
                 {skill.description && <p>{skill.description}</p>}
-                <Facts {...skill} />
+                <SkillFacts {...skill} />
                 {skill.author === view.status.pubkey && !readOnly ? (
                   <p class="row muted small">
                     <span class="badge">{skill.private ? "private" : "public"}</span>

@@ -1,15 +1,15 @@
 import type { AgentEvents } from "@didactyl/agent";
 import type { Session } from "../../session.ts";
-import type { ClickResult, WantedClick } from "../clicks.ts";
+import type { ClickResult, PendingClick } from "../clicks.ts";
 
-type Shown = Session["agent"];
+type SessionAgent = Session["agent"];
 type Getter = "status" | "settings" | "skills" | "firings" | "history";
 
 /** What the synchronous getters give. */
-export type Snapshot = { [Name in Getter]: ReturnType<Shown[Name]> } & { clicks: WantedClick[] };
+export type Snapshot = { [Name in Getter]: ReturnType<SessionAgent[Name]> } & { clicks: PendingClick[] };
 
 /** What any tab can have done by the one that runs the agent. */
-export interface Calls extends Omit<Shown, Getter | "on"> {
+export interface Calls extends Omit<SessionAgent, Getter | "on"> {
   settleClick(id: string, result: ClickResult): Promise<void>;
   stop(): Promise<void>;
 }

@@ -20,48 +20,48 @@ export async function shareAcrossTabs(
   report: Report,
 ): Promise<Shared> {
   const channel = new BroadcastChannel(name);
-  const held: { go(): void; reject(error: unknown): void }[] = [];
+  const waitingCalls: { go(): void; reject(error: unknown): void }[] = [];
   let hosted: Hosted | undefined;
   let isOpen = false;
 
   // Only a running agent reports, here or in the leader, so the calls that were waiting for one can go.
-  const heard: Report = (event) => {
-    for (const { go } of held.splice(0)) go();
+  const deliver: Report = (event) => {
+    for (const { go } of waitingCalls.splice(0)) go();
     report(event);
   };
-  const follower = followLeader(channel, heard);
+  const follower = followLeader(channel, deliver);
   const isReady = (): boolean => Boolean(hosted) || follower.hasLeader();
   const whenReady = <Value>(work: () => Promise<Value>): Promise<Value> =>
-    isReady() ? work() : new Promise((resolve, reject) => held.push({ go: () => resolve(work()), reject }));
+    isReady() ? work() : new Promise((resolve, reject) => waitingCalls.push({ go: () => resolve(work()), reject }));
 
   async function lead(): Promise<never> {
     follower.leaderGone();
     channel.postMessage({ type: "starting" } satisfies Message);
     // Events of the start are held back until the getters can bear them out.
     const early: Parameters<Report>[] = [];
-    let tell: Report = (...event) => void early.push(event);
+    let forward: Report = (...event) => void early.push(event);
     // The last leader's final messages may arrive after the lock does, and draw calls to it.
-    hosted = await host((event) => tell(event)).finally(follower.leaderGone);
+    hosted = await host((event) => forward(event)).finally(follower.leaderGone);
     const toTabs = serveTabs(channel, hosted);
-    tell = (event) => {
+    forward = (event) => {
       toTabs(event);
-      heard(event);
+      deliver(event);
     };
-    for (const event of early) tell(...event);
-    tell(["change", { what: "history" }]);
+    for (const event of early) forward(...event);
+    forward(["change", { what: "history" }]);
     // The browser frees the lock when the tab goes, however it goes.
     return new Promise(() => {});
   }
 
-  function contend(): void {
+  function requestLock(): void {
     navigator.locks.request(name, lead).catch((error) => {
-      for (const { reject } of held.splice(0)) reject(error);
+      for (const { reject } of waitingCalls.splice(0)) reject(error);
       if (!isOpen) return channel.close();
       report(["warning", { code: "start", message: `The agent could not start in this tab. ${messageOf(error)}` }]);
-      setTimeout(contend, RETRY_MS);
+      setTimeout(requestLock, RETRY_MS);
     });
   }
-  contend();
+  requestLock();
   await whenReady(async () => {
     isOpen = true;
   });

@@ -7,7 +7,7 @@ import { CLICK_TIMEOUT_MS, type Clicks } from "../clicks.ts";
 import { checkPublic } from "../fetch.ts";
 import type { Folder } from "../folder.ts";
 import { folderTools } from "./files.ts";
-import { keptValuesTool } from "./kept-values.ts";
+import { localStorageTool } from "./local-storage.ts";
 
 const SHOWN_CHARACTERS = 200;
 
@@ -59,7 +59,7 @@ export function browserTools(clicks: Clicks, folder: Folder | undefined): ToolPa
       { ...httpFetchTool(host.fetch, "browser_fetch"), group: "browser" },
       tabOpenTool(clicks),
       clipboardTool(clicks),
-      keptValuesTool(host.storage("browser")),
+      localStorageTool(host.storage("browser")),
       ...(folder ? folderTools(folder, clicks, host.storage("workspace")) : []),
     ],
     groups: { browser: "open a tab, clipboard, local storage", ...(folder && { local: "read and write files" }) },

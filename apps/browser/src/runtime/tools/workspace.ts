@@ -35,11 +35,11 @@ export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: s
     if (handle) return handle;
     throw new DidactylError("no_folder", noAccess);
   }
-  const placeOf = (name = ""): string => `${encodeURIComponent(name.normalize().toLowerCase())}/`;
-  const markOf = (names: string[]): string => placeOf(names.at(-1)) + encodeURIComponent(names.join("/"));
+  const prefixOf = (name = ""): string => `${encodeURIComponent(name.normalize().toLowerCase())}/`;
+  const markOf = (names: string[]): string => prefixOf(names.at(-1)) + encodeURIComponent(names.join("/"));
   async function anyForeign(names: string[]): Promise<boolean> {
     const marked = new Set((await marks.list("")).map(([key]) => key.slice(0, key.indexOf("/") + 1)));
-    return names.some((name) => marked.has(placeOf(name)));
+    return names.some((name) => marked.has(prefixOf(name)));
   }
   async function descend(from: FileSystemDirectoryHandle, names: string[], create = false): Promise<Directory> {
     let folder = from;

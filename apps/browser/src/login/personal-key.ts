@@ -7,7 +7,7 @@ const [PROFILE, NOTE, FOLLOWS] = [0, 1, 3];
 const profileSchema = z.object({ bot: z.boolean().catch(false) }).catch({ bot: false });
 
 /** Why this key may be a person's own, as a sentence. Undefined for an agent's key and for an unused one. */
-export async function doubtAbout({ pubkey, signer }: Access, relays: string[]): Promise<string | undefined> {
+export async function personalKeyWarning({ pubkey, signer }: Access, relays: string[]): Promise<string | undefined> {
   const pool = relayPool(relays, { WebSocket });
   pool.open({ signer });
   const authors = [pubkey];

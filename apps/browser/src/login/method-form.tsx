@@ -7,14 +7,14 @@ import { Notice } from "../ui/notice.tsx";
 import { Qr } from "../ui/qr.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Access } from "./access.ts";
-import { Form, Gate } from "./gate.tsx";
+import { METHODS, type Method, type Mode } from "./choices.ts";
 import { parseRelays, RelayFields } from "./relay-fields.tsx";
+import { Form, LoginScreen } from "./screen.tsx";
 import { SeedWords } from "./seed-words.tsx";
 import type { OnSignedIn } from "./sign-in.tsx";
 import type { StoredLogin } from "./stored.ts";
-import { type Mode, WAYS, type Way } from "./ways.ts";
 
-const ASKED: Partial<Record<Way, { label: string; hint: string; type?: "password" }>> = {
+const INPUTS: Partial<Record<Method, { label: string; hint: string; type?: "password" }>> = {
   key: {
     label: "Secret key or seed phrase",
     hint: "An nsec, 64 hex digits, 12 or 24 words, or an ncryptsec. It never leaves this browser.",
@@ -27,32 +27,32 @@ const ASKED: Partial<Record<Way, { label: string; hint: string; type?: "password
   },
   npub: { label: "Public key", hint: "An npub. Private records stay closed, and nothing runs." },
 };
-const WITH_PASSWORD: Way[] = ["create", "key", "bunker"];
+const WITH_PASSWORD: Method[] = ["create", "key", "bunker"];
 
-interface WayFormProps {
+interface MethodFormProps {
   mode: Mode;
-  way: Way;
+  method: Method;
   onSignedIn: OnSignedIn;
   onBack(): void;
 }
 
-export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode {
+export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps): VNode {
   const [text, setText] = useState("");
   const [password, setPassword] = useState("");
   const [typed, setTyped] = useState({ relays: "", lookupRelays: "" });
   const [invitation, setInvitation] = useState<string>();
-  const [doubt, setDoubt] = useState<{ reason: string; stored: StoredLogin; access: Access }>();
-  const [left] = useState(() => new AbortController());
+  const [warning, setWarning] = useState<{ reason: string; stored: StoredLogin; access: Access }>();
+  const [unmounted] = useState(() => new AbortController());
   const action = useAction();
-  useEffect(() => () => left.abort(), []);
+  useEffect(() => () => unmounted.abort(), []);
 
   async function gainAccess(relays: string[]): Promise<Access> {
-    switch (way) {
+    switch (method) {
       case "create":
       case "key":
-        return { ...(await (await import("./methods/key.ts")).withKey(text, password)), newKey: way === "create" };
+        return { ...(await (await import("./methods/key.ts")).withKey(text, password)), newKey: method === "create" };
       case "bunker": {
-        const pairing = { link: text, relays, onInvitation: setInvitation, signal: left.signal };
+        const pairing = { link: text, relays, onInvitation: setInvitation, signal: unmounted.signal };
         return (await import("./methods/bunker.ts"))
           .withBunker(pairing, password)
           .finally(() => setInvitation(undefined));
@@ -60,7 +60,7 @@ export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode 
       case "npub":
         return (await import("./methods/read-only.ts")).withPublicKey(text);
       default:
-        return (await import("./methods/extension.ts")).withExtension(way);
+        return (await import("./methods/extension.ts")).withExtension(method);
     }
   }
 
@@ -68,27 +68,28 @@ export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode 
     const where = parseRelays(typed);
     const access = await gainAccess(where.relays);
     const stored: StoredLogin = { version: 1, mode, pubkey: access.pubkey, lock: access.lock, ...where };
-    const mayBePersonal = mode === "agent" && way !== "create" && way !== "npub";
+    const mayBePersonal = mode === "agent" && method !== "create" && method !== "npub";
     const reason =
-      mayBePersonal && (await (await import("./personal.ts")).doubtAbout(access, Object.values(where).flat()));
-    if (left.signal.aborted) return;
-    if (reason) setDoubt({ reason, stored, access });
+      mayBePersonal &&
+      (await (await import("./personal-key.ts")).personalKeyWarning(access, Object.values(where).flat()));
+    if (unmounted.signal.aborted) return;
+    if (reason) setWarning({ reason, stored, access });
     else onSignedIn(stored, access);
   }
 
-  if (doubt) {
+  if (warning) {
     return (
-      <Gate title="Is this your own key?">
-        <Notice kind="warn">{doubt.reason}</Notice>
+      <LoginScreen title="Is this your own key?">
+        <Notice kind="warn">{warning.reason}</Notice>
         <p>
           An agent on your own key could post and send messages in your name, and would add to your relay lists. Give an
           agent a key of its own, and use yours to talk to it.
         </p>
         <div class="row">
-          <Button kind="primary" onClick={() => onSignedIn({ ...doubt.stored, mode: "admin" }, doubt.access)}>
+          <Button kind="primary" onClick={() => onSignedIn({ ...warning.stored, mode: "admin" }, warning.access)}>
             Talk to my agents instead
           </Button>
-          <Button kind="danger" onClick={() => onSignedIn(doubt.stored, doubt.access)}>
+          <Button kind="danger" onClick={() => onSignedIn(warning.stored, warning.access)}>
             Run an agent on it
           </Button>
           {/* A reload drops the key and any bunker connection. */}
@@ -96,7 +97,7 @@ export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode 
             Start over
           </Button>
         </div>
-      </Gate>
+      </LoginScreen>
     );
   }
 
@@ -107,7 +108,7 @@ export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode 
   );
   if (invitation) {
     return (
-      <Gate title="Scan this with your signer">
+      <LoginScreen title="Scan this with your signer">
         <Qr text={invitation} label="QR code of the connection link" />
         <Field
           label="Connection link"
@@ -121,17 +122,21 @@ export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode 
           <CopyButton text={invitation} what="the link" />
           {back}
         </div>
-      </Gate>
+      </LoginScreen>
     );
   }
 
-  const asked = ASKED[way];
+  const input = INPUTS[method];
   return (
-    <Gate title={WAYS[way].title}>
-      <Form action={action} submit={way === "create" ? "Create the agent" : "Sign in"} act={signIn} buttons={back}>
-        {way === "create" ? <SeedWords words={text} onWords={setText} /> : <p class="muted">{WAYS[way].about}</p>}
-        {asked && <Field data-first {...asked} value={text} onValue={setText} />}
-        {WITH_PASSWORD.includes(way) && (
+    <LoginScreen title={METHODS[method].title}>
+      <Form action={action} submit={method === "create" ? "Create the agent" : "Sign in"} act={signIn} buttons={back}>
+        {method === "create" ? (
+          <SeedWords words={text} onWords={setText} />
+        ) : (
+          <p class="muted">{METHODS[method].about}</p>
+        )}
+        {input && <Field data-first {...input} value={text} onValue={setText} />}
+        {WITH_PASSWORD.includes(method) && (
           <Field
             label="Password"
             type="password"
@@ -141,8 +146,8 @@ export function WayForm({ mode, way, onSignedIn, onBack }: WayFormProps): VNode 
             onValue={setPassword}
           />
         )}
-        <RelayFields typed={typed} onChange={setTyped} newKey={way === "create"} />
+        <RelayFields typed={typed} onChange={setTyped} newKey={method === "create"} />
       </Form>
-    </Gate>
+    </LoginScreen>
   );
 }

@@ -3,7 +3,7 @@ import type { Host } from "@didactyl/nostr";
 import { type AddressGuard, addressGuard, type GuardOptions } from "./guard.ts";
 
 /** The way to addresses that come from the model or from other people's events. */
-export interface Outside {
+export interface GuardedNetwork {
   guard: AddressGuard;
   fetch: typeof fetch;
   /** Has no tools. Given to the agent, it lets the guard see the Blossom servers and mints that are in force. */
@@ -11,7 +11,7 @@ export interface Outside {
 }
 
 /** `configured` holds the hosts and URLs that may be private. */
-export function openOutside(configured: string[], resolve?: GuardOptions["resolve"]): Outside {
+export function guardedNetwork(configured: string[], resolve?: GuardOptions["resolve"]): GuardedNetwork {
   let host: Host | undefined;
   const guard = addressGuard({
     resolve,

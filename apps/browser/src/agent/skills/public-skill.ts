@@ -14,7 +14,7 @@ export const hitSchema = z.object({
 export type Hit = z.output<typeof hitSchema>;
 
 /** One version of someone else's skill, in full. */
-export interface Reading extends Pick<SkillState, "content" | "triggers" | "tools" | "llm"> {
+export interface SkillVersion extends Pick<SkillState, "content" | "triggers" | "tools" | "llm"> {
   id: string;
 }
 
@@ -33,7 +33,7 @@ const eventsSchema = z.object({
   ),
 });
 
-export async function readSkill(agent: View["agent"], { address, author, d }: Hit): Promise<Reading> {
+export async function readSkill(agent: View["agent"], { address, author, d }: Hit): Promise<SkillVersion> {
   const filter = { kinds: [Number.parseInt(address, 10)], authors: [author], "#d": [d] };
   const { events } = eventsSchema.parse(await callTool(agent, "nostr_query", { filter }));
   const event = events.find((each) => each.d === d);

@@ -11,7 +11,7 @@ import { commandLine } from "../terminal/text.ts";
 import { connect } from "../transport.ts";
 
 /** Everywhere that the events of a home's agent are kept. */
-export interface Holdings {
+export interface EventStores {
   pubkey: string;
   storage: HomeStorage;
   /** The mirror's and the embedded relay's. */
@@ -24,10 +24,10 @@ export interface Holdings {
 }
 
 /** With `writing`, no daemon can start in the home until `work` is done. */
-export async function withHoldings(
+export async function withEventStores(
   home: Home,
   { writing }: { writing: boolean },
-  work: (holdings: Holdings) => Promise<void>,
+  work: (stores: EventStores) => Promise<void>,
 ): Promise<void> {
   const { config } = loadConfig(home);
   requireAgent(home, config, `bring one back with: ${commandLine("restore --backup FILE", home)}`);

@@ -24,16 +24,16 @@ const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string(
 /** Calls one of the server's tools. The call is sent at most once, even if the connection is lost. */
 export type CallTool = (name: string, input: Record<string, unknown>, signal: AbortSignal) => Promise<unknown>;
 
-export interface LinkEvents {
+export interface ConnectionEvents {
   /** The server's tools, unchecked: at each connection, and whenever it says that they changed. */
   listed(tools: unknown[], call: CallTool): void;
   /** Once for each outage. */
   down(reason: string): void;
 }
 
-export interface Link {
+export interface Connection {
   /** Resolves when the first attempt has worked or failed. */
-  tried: Promise<void>;
+  firstAttempt: Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -59,12 +59,17 @@ async function listTools(client: Client): Promise<unknown[]> {
 }
 
 /** Keeps one server connected until `stop`. A relative `cwd` starts from `folder`. */
-export function openLink(name: string, server: ServerConfig, folder: string, events: LinkEvents): Link {
+export function openConnection(
+  name: string,
+  server: ServerConfig,
+  folder: string,
+  events: ConnectionEvents,
+): Connection {
   const stopping = new AbortController();
   let live: Client | undefined;
-  let markTried: () => void;
-  const tried = new Promise<void>((resolve) => {
-    markTried = resolve;
+  let endFirstAttempt: () => void;
+  const firstAttempt = new Promise<void>((resolve) => {
+    endFirstAttempt = resolve;
   });
 
   const call: CallTool = async (tool, input, signal) => {
@@ -82,7 +87,7 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
   /** Connects, and gives the reason once that has failed or ended. */
   async function session(onUp: () => void): Promise<string> {
     const client = new Client({ name: "didactyl", version: manifest.version });
-    let lastWords: string | undefined;
+    let exitReason: string | undefined;
     let probing = false;
     const ended = new Promise<void>((resolve) => {
       client.onclose = resolve;
@@ -102,17 +107,17 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
     });
     try {
       const transport = transportFor(server, folder, (said) => {
-        lastWords = said;
+        exitReason = said;
       });
       await abortable(client.connect(transport, { timeout: CONNECT_MS }), stopping.signal);
       live = client;
       await abortable(list(), stopping.signal);
       onUp();
       await abortable(ended, stopping.signal);
-      return lastWords ?? "The connection was lost.";
+      return exitReason ?? "The connection was lost.";
     } catch (error) {
       const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : "";
-      return lastWords ?? messageOf(error) + cause;
+      return exitReason ?? messageOf(error) + cause;
     } finally {
       live = undefined;
       await client.close();
@@ -127,9 +132,9 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
       const reason = await session(() => {
         upSince = Date.now();
         reported = false;
-        markTried();
+        endFirstAttempt();
       });
-      markTried();
+      endFirstAttempt();
       if (!reported && !stopping.signal.aborted) events.down(reason);
       reported = true;
       if (Date.now() - upSince > LAST_RETRY_MS) delay = FIRST_RETRY_MS;
@@ -140,7 +145,7 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
   const supervised = supervise();
 
   return {
-    tried,
+    firstAttempt,
     async stop() {
       stopping.abort();
       await supervised;

@@ -6,7 +6,7 @@ import type { Action } from "../ui/use-action.tsx";
 import "./login.css";
 
 /** A screen on the way in. Its first field, or else its title, takes the focus, since what had it is gone. */
-export function Gate({ title, children }: { title: string; children?: ComponentChildren }): VNode {
+export function LoginScreen({ title, children }: { title: string; children?: ComponentChildren }): VNode {
   const heading = useRef<HTMLHeadingElement>(null);
   // Not a frame later, when someone may already be typing into another field.
   useLayoutEffect(() => {

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
 import { useAction } from "../ui/use-action.tsx";
 
-interface SureButtonProps {
+interface ConfirmButtonProps {
   label: string;
   /** Completes the button's name for a screen reader. */
   what?: string;
@@ -12,7 +12,7 @@ interface SureButtonProps {
 }
 
 /** For what cannot be undone: it acts on the second press. */
-export function SureButton({ label, what, quiet, act }: SureButtonProps): VNode {
+export function ConfirmButton({ label, what, quiet, act }: ConfirmButtonProps): VNode {
   const [armed, setArmed] = useState(false);
   const { report, run } = useAction();
   return (

@@ -4,7 +4,7 @@ import type { IncomingMessage } from "node:http";
  * Makes the check that keeps other people's web pages away from the port: Origin stops one that asks directly,
  * and Host one whose own name was pointed at this machine. The check gives the reason for a refusal.
  */
-export function ownNamesOnly(urls: string[]): (request: IncomingMessage) => string | undefined {
+export function hostAndOriginCheck(urls: string[]): (request: IncomingMessage) => string | undefined {
   const own = urls.filter((url) => URL.canParse(url)).map((url) => new URL(url));
   const origins = new Set(own.map(({ origin }) => origin));
   const hosts = new Set(

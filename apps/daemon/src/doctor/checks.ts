@@ -11,11 +11,11 @@ import { type HomeStorage, openHomeStorage } from "../home/storage.ts";
 import { serveHttp } from "../http/server.ts";
 import { embeddedRelay } from "../relay/embedded-relay.ts";
 import { type Identity, openIdentity, requireAgent, stderrLog } from "../signer.ts";
-import { inTime, observe } from "../status/observer.ts";
+import { observe, withTimeout } from "../status/observer.ts";
 import { commandLine } from "../terminal/text.ts";
 import { nodeTransport } from "../transport.ts";
 import { checkInbox } from "./admin.ts";
-import { clockWitness } from "./clock.ts";
+import { clockCheck } from "./clock.ts";
 import { type Finding, fail, failing, ok, skip, type Verdict, warn } from "./finding.ts";
 import { checkFiles, checkPort, checkSandbox } from "./machine.ts";
 import { checkModel } from "./model.ts";
@@ -26,7 +26,7 @@ import { homeRemedy, howToDrop, signerRemedy } from "./remedies.ts";
 /** A local server may have to load its model first, and a person may have to approve a bunker's request. */
 const SLOW_STEP_FACTOR = 6;
 
-export interface Examination {
+export interface CheckOptions {
   home: Home;
   /** The deadline of one step. */
   ms: number;
@@ -37,7 +37,7 @@ export interface Examination {
 }
 
 /** What the checks share once the config has loaded. */
-export interface CheckContext extends Examination {
+export interface CheckContext extends CheckOptions {
   /** The time limit of a step that may be slow. */
   slowMs: number;
   loaded: LoadedConfig;
@@ -49,11 +49,11 @@ async function openSigner(context: CheckContext): Promise<[Identity, Probes]> {
   const { home, ms, slowMs, loaded, daemon, hide, onEnd, say } = context;
   const { bunker } = loaded.config.signer;
   requireAgent(home, loaded.config, "the user that you run as.");
-  const key = await inTime(slowMs, "The bunker did not answer.", openIdentity(bunker, home, stderrLog));
+  const key = await withTimeout(slowMs, "The bunker did not answer.", openIdentity(bunker, home, stderrLog));
   onEnd(key.close);
   hide(key.spellings);
   const where = key.signer.local ? "The key" : "The bunker";
-  const probes = await inTime(ms * 3, `${where} did not answer.`, makeProbes(key.signer, key.pubkey));
+  const probes = await withTimeout(ms * 3, `${where} did not answer.`, makeProbes(key.signer, key.pubkey));
   say("signer", ok(`${where} signs, encrypts and decrypts as ${key.npub}.`));
   if (daemon && daemon.npub !== key.npub)
     say("signer", fail(`The running daemon is another agent, ${daemon.npub}.`, "Restart it, or unset DIDACTYL_NSEC."));
@@ -61,7 +61,7 @@ async function openSigner(context: CheckContext): Promise<[Identity, Probes]> {
 }
 
 /** The embedded relay of a stopped agent, on a port of its own so that a start is not in the way. */
-async function standInRelay({ events }: HomeStorage, pubkey: string, { onEnd }: CheckContext): Promise<string> {
+async function temporaryRelay({ events }: HomeStorage, pubkey: string, { onEnd }: CheckContext): Promise<string> {
   const { upgrade, close } = embeddedRelay({ events, owners: () => [pubkey], curve });
   const server = await serveHttp({ host: "127.0.0.1", port: 0, token: "", routes: [], upgrade, onError() {} });
   onEnd(server.close);
@@ -69,25 +69,27 @@ async function standInRelay({ events }: HomeStorage, pubkey: string, { onEnd }: 
   return `ws://${server.authority}`;
 }
 
-async function examineAgent(context: CheckContext, { signer, pubkey, npub }: Identity, probes: Probes): Promise<void> {
+async function checkAgent(context: CheckContext, { signer, pubkey, npub }: Identity, probes: Probes): Promise<void> {
   const { home, ms, loaded, daemon, say, report, hide, onEnd } = context;
   const { config } = loaded;
   const init = commandLine("init", home);
   const storage = openHomeStorage(home, npub);
   onEnd(storage.close);
   const embeddedOnly = config.relays.length === 0;
-  const configured = embeddedOnly ? (daemon?.relays ?? [await standInRelay(storage, pubkey, context)]) : config.relays;
-  const look = (agent: Agent) => ({ ...agent.status(), settings: agent.settings() });
-  const { settings, admin, ...state } = await inTime(
+  const configured = embeddedOnly
+    ? (daemon?.relays ?? [await temporaryRelay(storage, pubkey, context)])
+    : config.relays;
+  const readState = (agent: Agent) => ({ ...agent.status(), settings: agent.settings() });
+  const { settings, admin, ...state } = await withTimeout(
     Math.max(ms * 3, 15_000),
     "The agent's settings could not be read in time.",
-    observe({ loaded, signer, storage, transport: nodeTransport(configured) }, look),
+    observe({ loaded, signer, storage, transport: nodeTransport(configured) }, readState),
   );
   hide(apiKeysIn(settings));
 
   const relays = state.relays.map(({ url }) => url);
   const searched = relayUrls([...relays, ...(embeddedOnly ? [] : config.lookup_relays)]);
-  const clock = clockWitness();
+  const clock = clockCheck();
   const mendModel = `Mend "llm" in the config, or set the model anew with: ${init}`;
   const model = checkModel(context, settings, clock.fetch).catch(failing(mendModel));
   const dates = Promise.all(embeddedOnly ? [] : relays.map((url) => clock.askRelay(url, ms)));
@@ -104,7 +106,7 @@ async function examineAgent(context: CheckContext, { signer, pubkey, npub }: Ide
   say("clock", clock.verdict());
 }
 
-function checkConfig({ home, hide }: Examination, say: CheckContext["say"]): LoadedConfig | undefined {
+function checkConfig({ home, hide }: CheckOptions, say: CheckContext["say"]): LoadedConfig | undefined {
   const remedy = `Edit ${home.configFile}, or the variable that is named.`;
   try {
     const loaded = loadConfig(home);
@@ -120,10 +122,10 @@ function checkConfig({ home, hide }: Examination, say: CheckContext["say"]): Loa
 }
 
 /** Runs every check that the earlier ones leave possible. */
-export async function examine(examination: Examination): Promise<void> {
-  const { home, ms, report } = examination;
+export async function runChecks(options: CheckOptions): Promise<void> {
+  const { home, ms, report } = options;
   const say: CheckContext["say"] = (check, verdict) => report({ check, ...verdict });
-  const loaded = checkConfig(examination, say);
+  const loaded = checkConfig(options, say);
   if (!loaded) return say("others", skip("The other checks need a valid config."));
   const { config } = loaded;
   const unusable = (error: unknown): Verdict => failing(homeRemedy(error, home))(error);
@@ -137,11 +139,11 @@ export async function examine(examination: Examination): Promise<void> {
     else say("port", await checkPort(config, daemon, ms).catch(port));
     say("sandbox", await checkSandbox(config, home, ms).catch(failing("Mend tools.shell in the config.")));
 
-    const context = { ...examination, slowMs: ms * SLOW_STEP_FACTOR, loaded, daemon, say };
+    const context = { ...options, slowMs: ms * SLOW_STEP_FACTOR, loaded, daemon, say };
     const opened = await openSigner(context).catch((error) =>
       say("signer", failing(signerRemedy(error, config, home))(error)),
     );
-    if (opened) await examineAgent(context, ...opened);
+    if (opened) await checkAgent(context, ...opened);
     else say("others", skip("The relays, the admin, the model and the clock need a working signer."));
   } catch (error) {
     say("state", unusable(error));

@@ -7,7 +7,7 @@ const EFFECTS = { get: "none", list: "none", set: "store", remove: "control" } s
 const rowSchema = z.object({ version: z.literal(1), value: z.string(), foreign: z.boolean() });
 
 /** `storage` is a corner of the encrypted storage, so `window.localStorage` and the login are out of reach. */
-export function keptValuesTool(storage: LocalStorage): Tool {
+export function localStorageTool(storage: LocalStorage): Tool {
   return defineTool({
     name: "browser_local_storage",
     description: "Keep text under a key, in this browser only.",

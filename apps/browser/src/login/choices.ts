@@ -7,7 +7,7 @@ export const MODES: Record<Mode, { title: string; about: string }> = {
   admin: { title: "Talk to my agents", about: "Sign in as yourself, and chat with them by DM." },
 };
 
-export const WAYS = {
+export const METHODS = {
   create: { title: "Create a new agent", about: "A fresh key, with 12 words to write down." },
   key: { title: "Secret key", about: "An nsec or a seed phrase, kept under a password." },
   extension: { title: "Browser extension", about: "The key stays in your NIP-07 extension." },
@@ -16,10 +16,10 @@ export const WAYS = {
   npub: { title: "Read-only", about: "Look at what an npub has made public." },
 };
 
-export type Way = keyof typeof WAYS;
+export type Method = keyof typeof METHODS;
 
 /** A new key has no agents to talk to, and a public key cannot read or send a message. */
-export const WAYS_IN: Record<Mode, Way[]> = {
+export const METHODS_BY_MODE: Record<Mode, Method[]> = {
   agent: ["create", "key", "extension", "bunker", "script", "npub"],
   admin: ["extension", "bunker", "key", "script"],
 };
