@@ -6,7 +6,7 @@ import { finish, judge, quantile, residentMb, show } from "./lib/measure.ts";
 const ROUNDS = Number(process.argv[2] ?? 300);
 const STARTS = 21;
 const IDLE_MS = 10_000;
-/** A thread that is begun anew after this many exchanges is as long, on average, as the baselines' ten. */
+/** The baselines keep ten exchanges. Resetting the daemon's thread after this many gives it the same average length. */
 const SHORT_THREAD = 20;
 /** More exchanges than the default thread holds before its older half is summarised. */
 const FULL_THREAD = 500;

@@ -21,7 +21,7 @@ async function withState(name: string, times: number): Promise<Running> {
   const { secret, relay, home, asker, model } = contender;
   for (const event of [...memoryEvents(secret, memories), ...skillEvents(secret, skills)]) relay.put(event);
 
-  // The first life takes it all in, and shows that it did.
+  // A first run of the daemon loads all the state from the relay, and checks that it did.
   const first = await started(contender);
   const { text } = await asker.say(`/memory_recall {"offset":${memories}}`, "nip04");
   equal(JSON.parse(text).total, memories);

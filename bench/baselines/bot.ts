@@ -42,7 +42,7 @@ export function runBot(complete: (messages: Turn[]) => Promise<string>): void {
       await publish(finalizeEvent({ ...template, kind: 4, content: nip04.encrypt(secret, ADMIN, answer) }, secret));
       return;
     }
-    // The admin's copy is out before work on our own begins.
+    // The admin's copy is sent before the bot's own copy is made, so the second does not count in the round trip.
     const rumor = createRumor({ ...template, kind: 14, content: answer }, secret);
     for (const reader of [ADMIN, pubkey]) await publish(createWrap(createSeal(rumor, secret, reader), reader));
   }

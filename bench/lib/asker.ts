@@ -13,7 +13,10 @@ const PATIENCE_MS = 60_000;
 /** An admin who times answers. Unlike `adminOf`, it has the fast curve, which 20,000 messages need. */
 export interface Asker {
   pubkey: string;
-  /** `ms` runs from the relay's sending the DM to its getting the answer: signing and opening are outside it. */
+  /**
+   * `ms` is measured at the relay, from sending the DM to getting the answer, so it leaves out the admin's
+   * cryptography.
+   */
   say(text: string, protocol: Protocol): Promise<{ text: string; ms: number }>;
   /** Puts a numbered question, checks the answer, and gives the time. */
   ask(protocol: Protocol): Promise<number>;

@@ -43,7 +43,7 @@ export function judge(name: string, value: number, atMost: number): void {
   if (!isMet) process.exitCode = 1;
 }
 
-/** Names the machine, and ends the run with its servers and children. */
+/** Prints which machine this is, and exits, which also ends the servers and child processes. */
 export function finish(): never {
   const load = loadavg()[0]?.toFixed(1);
   console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}, load average ${load}`);

@@ -24,7 +24,7 @@ const START_TIMEOUT_MS = 30_000;
 
 export async function openConversation(home: Home, { npub, relays }: RunInfo): Promise<Conversation> {
   const signer = keySigner(ownerKey(home).secret, { curve });
-  // The agent's published list may still name the relays or the port of its last start.
+  // `direct` skips the agent's published relay list, which may still name the relays or the port of its last start.
   const client = dmClient({ signer, transport: nodeTransport(relays), curve, direct: true });
   const agent = parsePublicKey(npub);
   client.listenTo(agent);
@@ -52,7 +52,7 @@ function processExists(pid: number): boolean {
 async function withOtherDaemon(home: Home, info: RunInfo): Promise<Conversation> {
   const conversation = await openConversation(home, info);
   const gone = new AbortController();
-  // Asking a held lock blocks for a moment, which would make typing stutter.
+  // The process id is checked first: trying a lock that is held blocks for a moment, which would make typing stutter.
   const watch = setInterval(() => processExists(info.pid) || isRunning(home) || gone.abort(), 1000);
   return {
     ...conversation,

@@ -23,7 +23,7 @@ export function mcpTools(config: Config, home: Home, log: Log): ToolPack[] {
   return [async () => (await import("./mcp/servers.ts")).serverTools(servers, dirname(home.configFile), log)];
 }
 
-/** The same packs, which show each of their tools to `onTool` as they open. */
+/** Wraps each pack so that `onTool` is called with each of its tools when it opens. */
 export function shownTo(onTool: ((tool: Tool) => void) | undefined, packs: ToolPack[]): ToolPack[] {
   return packs.map((pack) => async (host) => {
     const set = await pack(host);

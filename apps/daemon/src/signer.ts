@@ -67,7 +67,8 @@ async function bunkerIdentity(link: string, home: Home, log: SignerLog): Promise
     "@didactyl/signer-interface/nip46"
   );
   const { bunker, relays, secret } = parseBunkerLink(link);
-  // One file for each link, so that trying another never costs a session whose secret is spent.
+  // Each link has its own session file. A link's secret works once, so trying another link must not overwrite a
+  // session.
   const name = createHash("sha256").update(JSON.stringify([bunker, relays.toSorted(), secret]));
   const file = join(home.folder, `bunker-${name.digest("hex").slice(0, 16)}.json`);
   const unpaired = bunkerSessionSchema.pick({ version: true, clientKey: true });
@@ -117,7 +118,7 @@ export async function openIdentity(bunkerLink: string | undefined, home: Home, l
   return { ...key, signer: keySigner(secret, { curve }), async available() {}, close() {} };
 }
 
-/** Throws where going on would make a new key. */
+/** Throws if the home has no key. For commands that must not make one, as `openIdentity` would. */
 export function requireAgent(home: Home, config: Config, fix: string): void {
   if (config.signer.bunker || process.env.DIDACTYL_NSEC?.trim() || existsSync(home.keyFile)) return;
   throw new DidactylError("no_agent", `There is no agent in ${home.folder}. Check --home, or ${fix}`);

@@ -5,7 +5,7 @@ import { WebSocket } from "ws";
 import { curve } from "./curve.ts";
 import { type AddressGuard, addressGuard } from "./net/guard.ts";
 
-/** A relay cannot make a socket buffer or inflate more than 1 MiB, nor send it elsewhere. */
+/** Limits a relay's messages to 1 MiB, and allows neither compression nor redirects. */
 const BOUNDS = { maxPayload: 1024 * 1024, perMessageDeflate: false, followRedirects: false };
 
 export class BoundedWebSocket extends WebSocket {
@@ -14,7 +14,7 @@ export class BoundedWebSocket extends WebSocket {
   }
 }
 
-/** `guard` is for the relays that the owner did not name. */
+/** A pool of relays. `guard` checks the address of each relay that the owner did not name. */
 export function nodeTransport(relays: string[], guard: AddressGuard = addressGuard()): Transport {
   class GuardedWebSocket extends WebSocket {
     constructor(url: string) {

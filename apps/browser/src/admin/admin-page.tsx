@@ -74,7 +74,7 @@ export function AdminPage({ login, chats }: { login: Login; chats: Chats }): VNo
     [MANAGE, "Manage"] as const,
   ];
   const [chosen, choose] = useState<string>();
-  // Never all of them unless asked for.
+  // The default is the first agent, so that nobody writes to all of them by accident.
   const open = (tabs.find(([id]) => id === chosen) ?? tabs[0])?.[0];
   const relays = chats.relays();
   const connected = relays.filter(({ state }) => state === "connected").length;

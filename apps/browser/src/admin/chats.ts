@@ -35,7 +35,7 @@ export interface Chats {
 interface ChatOptions {
   relays: string[];
   lookupRelays: string[];
-  /** The agent whose link this login came from, and which said that it listens on `relays`. */
+  /** Set for a login by a daemon's link: that daemon's agent. It listens on `relays`, so no relay list is looked up. */
   daemon?: string;
 }
 
@@ -54,7 +54,7 @@ export async function openChats({ signer, storage, pubkey: self }: Login, option
   let agents = await readAgents();
   let problem: string | undefined;
 
-  // Nothing older than the oldest entry of a full history is fetched, or what was dropped would come back.
+  // Once the history is full, nothing older than its first entry is fetched, or dropped entries would come back.
   const oldest = entries.size < KEPT_ENTRIES ? 0 : (inOrder()[0]?.[1].at ?? 0);
   const firstAdded = Math.min(Date.now(), ...agents.map(({ addedAt }) => addedAt));
   const pool = relayPool(options.relays, { WebSocket });
@@ -109,7 +109,7 @@ export async function openChats({ signer, storage, pubkey: self }: Login, option
     );
   }
 
-  // Only a name crosses the channel: what it names is read from the encrypted storage.
+  // Another tab sends only the key that it changed. The value is read from the encrypted storage.
   otherTabs.onmessage = async ({ data }) => {
     if (data === AGENTS) return setAgents(await readAgents());
     const entry = await readKey(storage, ENTRIES + data, entrySchema);

@@ -24,7 +24,9 @@ export function questionIn({ text }: Received): { code: string; allowable: boole
   return code ? { code, allowable: allow !== undefined } : undefined;
 }
 
-/** A message as it is shown, with the later answers to the same fan-out folded under it. */
+/**
+ * A message to show. If it is the first answer to a message sent to several agents, `folded` holds the later answers.
+ */
 export interface Shown {
   entry: Entry;
   folded: Received[];

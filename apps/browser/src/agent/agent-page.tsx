@@ -13,7 +13,7 @@ import { useView, type View } from "./view.ts";
 type Loader = () => Promise<(view: View) => VNode>;
 
 const TITLES = ["Chat", "Agent", "Skills", "Memory", "Tasks", "Usage", "Settings"];
-/** An npub can neither decrypt these nor run anything. */
+/** Views that a read-only login does not get, since it can neither decrypt nor run tools. */
 const NEED_THE_KEY = ["Memory", "Tasks", "Usage"];
 const ON_DEMAND = new Map<string, Loader>([
   ["Skills", async () => (await import("./skills/skills-view.tsx")).SkillsView],

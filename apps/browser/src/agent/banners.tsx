@@ -5,7 +5,7 @@ import { Notice } from "../ui/notice.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { View } from "./view.ts";
 
-/** What holds for every view: standing by, what is switched off, and the agent's latest warning. */
+/** The notices above every view: that the page is standing by, what is switched off, and the latest warning. */
 export function Banners({ session, agent, status, readOnly }: View): VNode {
   const takeOver = useAction();
   const [warning, setWarning] = useState<string>();

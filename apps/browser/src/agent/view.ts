@@ -12,7 +12,7 @@ export interface View {
 }
 
 const EVENTS = ["message", "outcome", "firing", "notice", "change", "relay"] as const;
-/** No event tells of an expired question or an emptied outbox. */
+/** The views also redraw on a timer, since no event reports an expired question or an emptied outbox. */
 const REFRESH_MS = 5000;
 
 /** Draws the component again whenever what the agent shows may have changed. */

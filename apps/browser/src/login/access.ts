@@ -4,11 +4,11 @@ import { memoryStorage } from "@didactyl/util";
 import type { Login } from "../session.ts";
 import { type Lock, signOut } from "./stored.ts";
 
-/** What every way of signing in comes to. */
+/** The result of signing in, whatever the method. */
 export interface Access {
   pubkey: string;
   signer: Signer;
-  /** How to get here again. */
+  /** What is stored in order to sign in again on the next visit. */
   lock: Lock;
   /** What the storage key is derived from. Without it nothing is stored. */
   secret?: Uint8Array;

@@ -52,7 +52,7 @@ const opening = (
   </LoginScreen>
 );
 
-/** Leads from whatever this browser remembers, and a daemon's link if one was opened, to a signed-in page. */
+/** The root. It picks the screen from the stored login, or from a daemon's link, and ends at a signed-in page. */
 export function App({ linkCode }: { linkCode?: string }): VNode | null {
   const [screen, setScreen] = useState<VNode | null>(null);
   const show = (next: Promise<VNode>): void =>

@@ -18,7 +18,7 @@ export const METHODS = {
 
 export type Method = keyof typeof METHODS;
 
-/** A new key has no agents to talk to, and a public key cannot read or send a message. */
+/** Admin mode lacks two methods: a new key has no agents to talk to, and a public key cannot read or send DMs. */
 export const METHODS_BY_MODE: Record<Mode, Method[]> = {
   agent: ["create", "key", "extension", "bunker", "script", "npub"],
   admin: ["extension", "bunker", "key", "script"],

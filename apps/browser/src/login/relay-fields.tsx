@@ -24,7 +24,7 @@ export function parseRelays(typed: TypedRelays): Record<keyof TypedRelays, strin
 interface RelayFieldsProps {
   typed: TypedRelays;
   onChange(typed: TypedRelays): void;
-  /** The daemon's relay would refuse all that a new key writes. */
+  /** Hides the button for the daemon's relay, which would refuse all that a new key writes. */
   newKey: boolean;
 }
 

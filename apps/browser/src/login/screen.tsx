@@ -5,10 +5,10 @@ import { Frame } from "../ui/frame.tsx";
 import type { Action } from "../ui/use-action.tsx";
 import "./login.css";
 
-/** A screen on the way in. Its first field, or else its title, takes the focus, since what had it is gone. */
+/** The frame of every screen before sign-in is done. It focuses the field marked `data-first`, or else its title. */
 export function LoginScreen({ title, children }: { title: string; children?: ComponentChildren }): VNode {
   const heading = useRef<HTMLHeadingElement>(null);
-  // Not a frame later, when someone may already be typing into another field.
+  // A layout effect, because one frame later the user may already be typing in another field.
   useLayoutEffect(() => {
     const field = heading.current?.parentElement?.querySelector<HTMLElement>("[data-first]");
     (field ?? heading.current)?.focus();

@@ -31,6 +31,7 @@ const storedSchema = z.object({
 
 /** What is remembered of a login. Anyone at the disk can read it, so its only secret is inside `lock`, encrypted. */
 export type StoredLogin = z.output<typeof storedSchema>;
+/** How a login is opened again: its method (`by`), and the encrypted secret that the method unlocks. */
 export type Lock = z.output<typeof lockSchema>;
 
 export function readLogin(): StoredLogin | undefined {
@@ -52,7 +53,7 @@ export async function signOut(): Promise<void> {
 /** Reloads when another tab signs in or out. */
 export function followOtherTabs(): void {
   window.addEventListener("storage", ({ key }) => (key === LOGIN || key === null) && location.reload());
-  // A page that comes back from the history cache still has its keys, and has heard no event.
+  // A page restored from the back/forward cache still holds its keys, and has missed any sign-out.
   window.addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 }
 

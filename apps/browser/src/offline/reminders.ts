@@ -1,6 +1,6 @@
 import type { Snapshot } from "../runtime/tabs/protocol.ts";
 
-// The service worker has these names too. It is built as one file, so it can share no module with the page.
+// service-worker.ts repeats this name. It is built as one file, so it can share no module with the page.
 const DUE = "didactyl-due-v1";
 const CHECK_EVERY_MS = 15 * 60_000;
 
@@ -8,7 +8,7 @@ type Registration = ServiceWorkerRegistration & {
   periodicSync?: { register(tag: string, options: { minInterval: number }): Promise<void> };
 };
 
-/** Leaves the service worker the time of the next firing, and nothing else. */
+/** Stores the time of the next firing, and nothing else, where the service worker can read it. */
 export function storeNextFiring({ status, skills }: Pick<Snapshot, "status" | "skills">): void {
   const times = status.role === "active" ? skills.flatMap(({ nextFiring }) => nextFiring ?? []) : [];
   const at = times.length > 0 ? String(Math.min(...times)) : "";

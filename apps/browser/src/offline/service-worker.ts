@@ -30,7 +30,7 @@ async function dropOldBuilds(): Promise<void> {
   await Promise.all(builds.slice(0, Math.max(0, builds.indexOf(CURRENT))).map((name) => caches.delete(name)));
 }
 
-/** For what the host puts beside the page, which may change without a new build. */
+/** Network first, for scripts such as signer.js that the host adds, and which may change without a new build. */
 async function freshOrCached(request: Request): Promise<Response> {
   const cache = await caches.open(CURRENT);
   const response = await fetch(request).catch(() => undefined);

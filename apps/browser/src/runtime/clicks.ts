@@ -1,6 +1,6 @@
 import { abortable, DidactylError } from "@didactyl/util";
 
-/** What a browser allows only after a click. It is data, since the click may come in another tab. */
+/** An action that a browser allows only after a click. It is plain data, so that it can be sent to another tab. */
 export type Gesture =
   | { type: "open"; url: string }
   | { type: "copy"; text: string }

@@ -1,6 +1,9 @@
 import type { Clock } from "@didactyl/util";
 
-/** Keeps time in a hidden tab. The page's own timer runs alongside, for while the worker has not loaded. */
+/**
+ * A clock whose timers are on time in a hidden tab, where browsers delay them. Each timer is set both in a worker,
+ * which is not delayed, and in the page, in case the worker has not loaded. The first to fire cancels the other.
+ */
 export function workerClock(): Clock {
   const worker = new Worker(new URL("./timer-worker.ts", import.meta.url), { type: "module" });
   const pending = new Map<number, { run(): void; timer: ReturnType<typeof setTimeout> }>();

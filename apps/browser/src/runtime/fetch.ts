@@ -26,7 +26,7 @@ export const modelFetch: typeof fetch = async (input, init) => {
         "this page is on https, so the browser blocks plain http (mixed content). Use an https address, such as a proxy of your own, or reach the server as localhost",
       away: navigator.onLine ? "nothing answers there" : "this device is offline",
     };
-    // The model client quotes the message of an error only if it has no code.
+    // A TypeError, as from `fetch` itself: the model client shows an error's message only if it has no code.
     throw new TypeError(reasons[await causeOfFailure(urlOf(input))]);
   }
 };
@@ -52,7 +52,7 @@ export function guardedFetch(configured: () => string[]): typeof fetch {
     const url = urlOf(input);
     if (!isConfigured(url)) checkPublic(url);
     const headers = new Headers(init?.headers);
-    // Some browsers would ask the server's leave for this header, which few servers give.
+    // In some browsers this header causes a CORS preflight, which few servers pass.
     headers.delete("user-agent");
     // A page is not told where a redirect leads until it has been followed, and it may lead to a private host.
     const redirect = isConfigured(url) && (init?.redirect ?? "follow") === "follow" ? "follow" : "manual";

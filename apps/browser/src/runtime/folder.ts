@@ -22,7 +22,9 @@ export interface Folder {
 const DATABASE = "didactyl-folder";
 const KEY = "v1";
 
-/** Undefined where the browser has no picker. A handle is no text, so it cannot be kept with the encrypted data. */
+/**
+ * Undefined where the browser has no picker. The handle has its own database: the encrypted storage holds only text.
+ */
 export async function openFolder(onChange: () => void): Promise<Folder | undefined> {
   if (typeof showDirectoryPicker !== "function") return undefined;
   const channel = new BroadcastChannel(DATABASE);

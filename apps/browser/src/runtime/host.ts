@@ -23,6 +23,7 @@ export interface StartOptions {
   newKey?: boolean;
 }
 
+/** The names of all of the agent's events. `satisfies` makes the compiler report one that is missing. */
 const EVENTS = Object.keys({
   message: 0,
   text: 0,
@@ -54,7 +55,7 @@ export async function hostAgent(
   const clicks = createClicks(report);
   const changes = keyedQueue();
 
-  /** Without NIP-44 the settings can never be stored, which `limitations` has said once. */
+  /** Without NIP-44 every attempt to store the settings warns. The page's list of limitations already says so. */
   const isExpected = (name: string, event: unknown): boolean =>
     name === "warning" && !signer.nip44 && /Storing the settings/.test(JSON.stringify(event));
 
@@ -72,7 +73,8 @@ export async function hostAgent(
       lookupRelays: start.lookupRelays,
       newKey: start.newKey,
       settings: await localSettings(storage),
-      // The wallet has payments to finish before any run, and loads its own code on demand.
+      // The wallet is opened at the start, since it may have payments to finish. It loads its own large parts on
+      // demand.
       tools: [
         onDemand(async () => withinSigner((await import("@didactyl/tools-nostr")).nostrTools())),
         onDemand(async () => (await import("./tools/pack.ts")).browserTools(clicks, folder)),
@@ -90,9 +92,12 @@ export async function hostAgent(
   }
 
   let agent = await launch();
-  /** Calls wait out a restart. Until it is over, the getters read the stopped agent. */
+  /**
+   * Calls await this, so they wait during a restart. The getters cannot wait, and read the stopped `agent` meanwhile.
+   */
   let current = Promise.resolve(agent);
 
+  /** If the relays cannot store a change, it is saved in this browser and the agent is restarted with it. */
   async function configure(change: SettingsChange): Promise<void> {
     try {
       return await (await current).configure(change);

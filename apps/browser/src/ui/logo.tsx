@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 
-/** Two claws. */
+/** The logo: two claws. */
 export function Logo(): VNode {
   return (
     <svg class="mark" viewBox="3 3 26 26" aria-hidden="true">

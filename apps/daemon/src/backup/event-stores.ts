@@ -14,16 +14,16 @@ import { connect } from "../transport.ts";
 export interface EventStores {
   pubkey: string;
   storage: HomeStorage;
-  /** The mirror's and the embedded relay's. */
+  /** The events in the home: the agent's local copy of its records (the mirror), and those in the embedded relay. */
   local: NostrEvent[];
-  /** A running daemon's, or else the configured ones. */
+  /** The relays that the running daemon uses, or the configured ones if none runs. */
   relays: string[];
   transport: Transport;
   /** A daemon holds the home, so its storage is only to be read. */
   running: boolean;
 }
 
-/** With `writing`, no daemon can start in the home until `work` is done. */
+/** Opens the stores for `work`, and closes them after it. With `writing`, no daemon can start in the home meanwhile. */
 export async function withEventStores(
   home: Home,
   { writing }: { writing: boolean },
@@ -34,6 +34,7 @@ export async function withEventStores(
   const claim = claimHome(home);
   const cleanups = [() => claim?.release()];
   try {
+    // A reader needed the lock only to learn whether a daemon runs.
     if (!writing) cleanups.pop()?.();
     const daemon = claim ? undefined : readRunInfo(home);
     if (!claim && !daemon) throw new DidactylError("busy", "This home is busy starting or importing. Try again soon.");

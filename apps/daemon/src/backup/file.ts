@@ -24,7 +24,8 @@ export async function readInput(path: string, maxMiB: number): Promise<string> {
     throw new DidactylError("bad_file", `${name} cannot be read: ${messageOf(error)}.`);
   }
   const text = new TextDecoder().decode(Buffer.concat(chunks));
-  // A crash can leave zeros at the end of a good file, so only the start counts.
+  // NUL bytes mean a packed or UTF-16 file. Only the start is checked, since a crash can leave some at a good file's
+  // end.
   if (text.slice(0, 100).includes("\0")) {
     throw new DidactylError("bad_file", `${name} is not UTF-8 text. Unpack it, or save it with the encoding UTF-8.`);
   }

@@ -7,7 +7,7 @@ import { looksLikeKey } from "./secret.ts";
 
 const LONGEST_PHRASE = 24;
 
-/** Asks, hidden, until `parse` takes it. A phrase may come a line or a word at a time, as it does when pasted. */
+/** Asks for the secret without echo, until `parse` accepts it. A seed phrase may be spread over several lines. */
 export async function askSecret<Value>(parse: (typed: string) => Value): Promise<Value> {
   // A prompt library would end at the first line break of a pasted phrase and leave the rest to the shell.
   const lines = createInterface({ input: process.stdin, terminal: true, historySize: 0 });

@@ -6,7 +6,7 @@ export interface TypedSecret {
   words?: string;
 }
 
-/** A mistyped key counts too, so that no part of it is quoted back as a word. */
+/** True for a mistyped key too. Taken for a seed phrase, it would be quoted in the error as an unknown word. */
 export const looksLikeKey = (typed: string): boolean =>
   /[\p{L}\d]{30}/u.test(typed) || /^n(sec|pub|cryptsec)1/.test(bareIdentifier(typed));
 

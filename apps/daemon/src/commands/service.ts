@@ -37,7 +37,7 @@ const MANAGERS = {
   },
 };
 
-/** The user's PATH, without what npm adds for the length of a script. */
+/** The user's PATH, without the folders that npm adds while it runs a script. */
 function servicePath(): string {
   const folders = [dirname(process.execPath), ...(process.env.PATH ?? "").split(delimiter)];
   const lasting = folders.filter((folder) => isAbsolute(folder) && !folder.includes("node_modules"));
@@ -51,12 +51,12 @@ export function service(flags: ServiceFlags): void {
   if (!/^\w[\w.-]{0,99}$/.test(name))
     throw new DidactylError("bad_flag", "--name: Use letters, digits, dots and dashes, as in didactyl-work.");
   const home = locateHome(flags);
-  // The built entry beside this chunk. `npm start` runs a script that would install and build at a restart.
+  // The service runs the built program, which lies beside this file. `npm start` might install and build at a restart.
   const program = [process.execPath, fileURLToPath(new URL("didactyl.js", import.meta.url))];
   const config = home.configRequired ? ["--config", home.configFile] : [];
   const unit: Service = {
     name,
-    // The JSON log holds no link to the page, which is a secret.
+    // JSON, because the pretty log prints a link to the page, and that link is a secret.
     command: [...program, "start", "--log", "json", "--home", home.folder, ...config],
     path: servicePath(),
     logFile: join(home.folder, "didactyl.log"),

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 
 const inspect = (): Promise<typeof import("../skills/inspect.ts")> => import("../skills/inspect.ts");
 
-/** `didactyl skill …`. What does the work is loaded when it runs. */
+/** Declares `didactyl skill …`. The code of each subcommand is loaded only when it runs. */
 export function addSkillCommands(program: Command): void {
   const skill = program.command("skill").description("import, export, list, show and preview skills");
   skill

@@ -13,7 +13,7 @@ import { commandLine, printJson, say } from "../terminal/text.ts";
 import { BoundedWebSocket } from "../transport.ts";
 
 const TIMEOUT_MS = 8000;
-/** As `systemctl status` has it. */
+/** The exit code that `systemctl status` uses for a stopped service. */
 const NOT_RUNNING = 3;
 
 interface Report {
@@ -28,7 +28,7 @@ function neverConnect(): never {
   throw new Error("not contacted");
 }
 
-/** What the home holds. No relay of the agent's is contacted, though a bunker has to decrypt. */
+/** The state of a stopped agent, read from its home. Its relays are not contacted, but a bunker is, to decrypt. */
 async function storedSnapshot(home: Home): Promise<Snapshot> {
   const loaded = loadConfig(home);
   requireAgent(home, loaded.config, `make one with: ${commandLine("init", home)}`);

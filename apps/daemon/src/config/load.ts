@@ -12,9 +12,9 @@ import { unknownKeys } from "./unknown-keys.ts";
 export interface LoadedConfig {
   /** The file, with defaults, and with the environment's relays. */
   config: Config;
-  /** The file's portable settings. */
+  /** The file's agent settings: those that are stored on relays, as opposed to those for this machine. */
   settings: Settings;
-  /** The environment's portable settings. */
+  /** The agent settings from environment variables, which win over the file's and are never stored. */
   overrides: Settings;
   /** The API keys and tokens in all of these. */
   secrets: string[];
@@ -47,7 +47,7 @@ function fixFor(issue: z.core.$ZodRawIssue): string | undefined {
   return undefined;
 }
 
-/** A blank or null value is one not yet filled in. Only for `stranger_reply` does null say something. */
+/** Drops blank and null values, as not yet filled in. `stranger_reply` is kept, since there null means silence. */
 function withoutBlanks(value: unknown): unknown {
   if (!isFields(value)) return value;
   const isBlank = (inner: unknown): boolean => inner == null || (typeof inner === "string" && !inner.trim());
@@ -55,9 +55,11 @@ function withoutBlanks(value: unknown): unknown {
   return Object.fromEntries(filled.map(([key, inner]) => [key, withoutBlanks(inner)]));
 }
 
-/** Checks data in the form of config.json. `nameOf` says what the user calls a key. No value is ever repeated. */
+/**
+ * Checks data in the form of config.json. Errors name a key by `nameOf`, and quote no value, since it may be secret.
+ */
 export function checkConfig(data: unknown, nameOf: (path: PropertyKey[]) => string): Config {
-  // Compiling a parser takes longer than this one use of it.
+  // zod's compiled parser is faster, but takes longer to compile than this one use saves.
   const result = configSchema.safeParse(withoutBlanks(data), { error: fixFor, jitless: true });
   if (result.success) return result.data;
   const lines = result.error.issues.slice(0, MAX_LISTED).map(({ path, message }) => `${nameOf(path)}: ${message}`);

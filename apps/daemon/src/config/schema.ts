@@ -67,7 +67,7 @@ const tools = z
     },
   }));
 
-/** All of config.json: the portable settings, and those that belong to this machine. */
+/** All of config.json: the agent settings that travel with the key, and those that belong to this machine. */
 export const configSchema = z.object({
   version: numeric(z.int().min(1).max(1, "This file is from a newer Didactyl. Update to read it.")).optional(),
   ...settingsSchema.shape,

@@ -23,7 +23,7 @@ function knownPaths(schema: z.core.$ZodType): string[][] {
 export function unknownKeys(root: z.core.$ZodType, data: unknown): string[] {
   function suggest(key: string, siblings: string[], parents: string[]): string[] {
     const name = key.slice(0, 64).toLowerCase();
-    // What other MCP clients call it.
+    // The configs of other MCP clients call this section mcpServers.
     if (name === "mcpservers") return ["mcp", "servers"];
     const nearest = closest(name, siblings);
     // A key that resembles no sibling may be a right one in the wrong place.

@@ -28,10 +28,10 @@ const SLOW_STEP_FACTOR = 6;
 
 export interface CheckOptions {
   home: Home;
-  /** The deadline of one step. */
+  /** The time limit of one step. */
   ms: number;
   report(finding: Finding): void;
-  /** Is told each secret before a finding could hold it. */
+  /** Receives each secret as soon as it is known, so that it can be struck out of later findings. */
   hide(secrets: string[]): void;
   onEnd(cleanup: () => void): void;
 }
@@ -60,7 +60,7 @@ async function openSigner(context: CheckContext): Promise<[Identity, Probes]> {
   return [key, probes];
 }
 
-/** The embedded relay of a stopped agent, on a port of its own so that a start is not in the way. */
+/** Serves a stopped agent's embedded relay for the checks. It takes a free port, so the daemon can still start. */
 async function temporaryRelay({ events }: HomeStorage, pubkey: string, { onEnd }: CheckContext): Promise<string> {
   const { upgrade, close } = embeddedRelay({ events, owners: () => [pubkey], curve });
   const server = await serveHttp({ host: "127.0.0.1", port: 0, token: "", routes: [], upgrade, onError() {} });
@@ -121,7 +121,7 @@ function checkConfig({ home, hide }: CheckOptions, say: CheckContext["say"]): Lo
   }
 }
 
-/** Runs every check that the earlier ones leave possible. */
+/** Runs the doctor's checks in order, skipping those that depend on one that failed. */
 export async function runChecks(options: CheckOptions): Promise<void> {
   const { home, ms, report } = options;
   const say: CheckContext["say"] = (check, verdict) => report({ check, ...verdict });
@@ -129,7 +129,7 @@ export async function runChecks(options: CheckOptions): Promise<void> {
   if (!loaded) return say("others", skip("The other checks need a valid config."));
   const { config } = loaded;
   const unusable = (error: unknown): Verdict => failing(homeRemedy(error, home))(error);
-  // First, since reading a key closes its file to others.
+  // This comes first, because loading a key repairs its file's permissions and would hide the fault.
   say("files", await checkFiles(home, loadConfig(home, {}).secrets.length > 0).catch(unusable));
   try {
     const held = existsSync(home.folder) && isRunning(home);

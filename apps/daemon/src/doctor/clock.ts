@@ -6,7 +6,7 @@ const TOLERANCE_SECONDS = 60;
 /** Compares this machine's clock with the Date header of each response. */
 export interface ClockCheck {
   fetch: typeof fetch;
-  /** Asks for the relay's NIP-11 document, only for its date. */
+  /** Fetches the relay's NIP-11 document, only for the Date header. */
   askRelay(url: string, ms: number): Promise<void>;
   verdict(): Verdict;
 }
@@ -25,7 +25,7 @@ export function clockCheck(): ClockCheck {
       const headers = { accept: "application/nostr+json" };
       await dated(url.replace(/^ws/, "http"), { headers, redirect: "manual", signal: AbortSignal.timeout(ms) })
         .then(({ body }) => body?.cancel())
-        // The relay's own checks report why it is away.
+        // An unreachable relay is reported by its own checks.
         .catch(() => {});
     },
     verdict() {

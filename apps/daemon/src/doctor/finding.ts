@@ -17,7 +17,7 @@ export const skip = (detail: string): Verdict => ({ status: "skip", detail });
 export const warn = (detail: string, remedy: string): Verdict => ({ status: "warn", detail, remedy });
 export const fail = (detail: string, remedy: string): Verdict => ({ status: "fail", detail, remedy });
 
-/** A check that throws has failed, and `remedy` is its way out. */
+/** Makes a `catch` handler that turns an error into a failure with this remedy. */
 export const failing =
   (remedy: string) =>
   (error: unknown): Verdict =>

@@ -24,7 +24,7 @@ async function roundTrip(transport: Transport, event: NostrEvent, ms: number): P
     stop = transport.subscribe({
       filter: () => filter,
       onEvent: () => resolve({}),
-      // Only a query is told why.
+      // A subscription is not told why it was cut off, so the same filter is sent as a query to get the reason.
       onInterrupted: async () => resolve({ fault: reasonIn(await transport.query([filter])) ?? "it was cut off" }),
       async onCaughtUp() {
         const fault = reasonIn(await transport.publish(event));
@@ -36,7 +36,7 @@ async function roundTrip(transport: Transport, event: NostrEvent, ms: number): P
   return outcome ? outcome.fault : "it did not come back in time";
 }
 
-/** `drop` says how to be rid of this relay. */
+/** Tries a write, a read and both kinds of DM on one relay. `drop` tells the owner how to stop using that relay. */
 export async function checkRelay(url: string, drop: string, probes: Probes, ms: number): Promise<Finding[]> {
   const { signer, note, nip04, nip17, deletions } = probes;
   const transport = connect([url], signer);

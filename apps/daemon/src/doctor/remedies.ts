@@ -1,4 +1,4 @@
-// Ways out that depend on the cause, or on where a setting came from.
+// Remedies that depend on the cause of a failure, or on where a setting came from.
 
 import { relayUrls } from "@didactyl/nostr";
 import { codeOf } from "@didactyl/util";
@@ -6,7 +6,9 @@ import type { Config } from "../config/schema.ts";
 import type { Home } from "../home/home.ts";
 import { commandLine } from "../terminal/text.ts";
 
-/** A DM may not get through, so it is advised only for a relay that the owner cannot remove on this machine. */
+/**
+ * How to stop using a relay. A DM may not arrive while relays fail, so it is advised only if no local setting names it.
+ */
 export function howToDrop(url: string, config: Config, home: Home): string {
   if (config.relays.length === 0) return "restart the daemon, which serves it";
   if (!relayUrls(config.relays).includes(url)) return `send the agent "/relays drop ${url}"`;

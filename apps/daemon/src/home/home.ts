@@ -14,7 +14,7 @@ export interface Home {
   configFile: string;
   /** `--config` named the file, so its absence is a mistake. */
   configRequired: boolean;
-  /** What another command needs on its line to mean the same agent. */
+  /** The `--home` and `--config` flags to put in a suggested command, so that it means this agent. */
   flags: string[];
   soulFile: string;
   keyFile: string;

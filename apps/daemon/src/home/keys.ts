@@ -13,7 +13,7 @@ export interface Key {
   secret: Uint8Array;
   pubkey: string;
   npub: string;
-  /** Every way to write the secret, to keep out of logs and answers. */
+  /** The secret in each of its forms (nsec, hex, seed phrase), to be struck out of logs and answers. */
   spellings: string[];
 }
 
@@ -41,7 +41,7 @@ export function readKey(path: string): Key | undefined {
   return describe(stored.nsec, stored.words);
 }
 
-/** Fails sooner than replace a key. */
+/** Writes a key file. Throws if one exists, so a key is never replaced. */
 export function createKey(path: string, secret: Uint8Array, words?: string): Key {
   const text = `${JSON.stringify({ version: 1, nsec: nsecEncode(secret), words }, null, 2)}\n`;
   writeFileSync(path, text, { flag: "wx", mode: 0o600, flush: true });

@@ -18,8 +18,9 @@ const runSchema = z.object({
 /** How to reach the daemon that holds a home. */
 export type RunInfo = Omit<z.output<typeof runSchema>, "version">;
 
-/** The right to run the agent of a home. The system takes it back when the process dies. */
+/** The lock on a home, which lets one daemon run there. The operating system releases it if the process dies. */
 export interface Claim {
+  /** Writes the run file, from which other commands learn how to reach this daemon. */
   advertise(info: RunInfo): void;
   release(): void;
 }
@@ -40,14 +41,14 @@ export function claimHome(home: Home): Claim | undefined {
   };
 }
 
-/** Asks the lock, because a crash leaves the run file behind. */
+/** Tries the lock. The run file proves nothing, because a crash leaves it behind. */
 export function isRunning(home: Home): boolean {
   const claim = claimHome(home);
   claim?.release();
   return !claim;
 }
 
-/** Means something only while the home is held, and is undefined until that daemon is ready. */
+/** Reads the run file. Call it only while the home is locked. Undefined until that daemon is ready. */
 export function readRunInfo(home: Home): RunInfo | undefined {
   return readStored(home.runFile, runSchema);
 }

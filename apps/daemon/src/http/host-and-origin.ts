@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
 
 /**
- * Makes the check that keeps other people's web pages away from the port: Origin stops one that asks directly,
- * and Host one whose own name was pointed at this machine. The check gives the reason for a refusal.
+ * Makes the check that keeps other sites' pages away from the port. A page that calls the port directly has a foreign
+ * Origin. One that points its own domain at this machine (DNS rebinding) has a foreign Host. The check returns the
+ * reason for a refusal, or undefined.
  */
 export function hostAndOriginCheck(urls: string[]): (request: IncomingMessage) => string | undefined {
   const own = urls.filter((url) => URL.canParse(url)).map((url) => new URL(url));

@@ -1,3 +1,12 @@
+// The one-time link, which signs a browser in to chat with this daemon's agent.
+//
+// 1. The daemon makes a random code, at its start or for `didactyl link` (POST /api/link, with the port's token).
+// 2. The link is the page's address with `#link=CODE`. Browsers send no fragment, so it stays out of request logs.
+// 3. The page posts the code to /api/link/redeem and gets a `Grant`. The code is then spent.
+// 4. With the local owner's key from the grant, the page sends the agent ordinary DMs, as `didactyl chat` does.
+//
+// Codes are kept in memory only. The page's side is apps/browser/src/login/methods/link.ts.
+
 import { randomBytes } from "node:crypto";
 import { readBody } from "./body.ts";
 import { type Route, sendJson } from "./server.ts";
@@ -23,7 +32,7 @@ export interface Links {
   routes: Route[];
 }
 
-/** One-time codes, which end with the process. `grant` gives undefined until the agent runs. */
+/** The codes and their two routes. `grant` returns undefined until the agent has started. */
 export function openLinks(grant: () => Grant | undefined): Links {
   const expiries = new Map<string, number>();
 

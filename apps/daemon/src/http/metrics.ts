@@ -4,9 +4,9 @@ type Labels = Record<string, string>;
 type Sample = [labels: Labels, value: number, suffix?: string];
 
 const BUCKET_SECONDS = [0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
-/** Series of one counter. What comes after is counted as "other". */
+/** The most label combinations that one counter keeps. Further ones are counted as "other". */
 const MAX_SERIES = 200;
-/** A run that is handed to another runtime has no outcome here. */
+/** Bounds the start times kept, since a run that another runtime takes over never ends here. */
 const MAX_TIMED_RUNS = 2000;
 
 export interface Metrics {

@@ -27,7 +27,7 @@ const HEADERS = {
 
 export const hasPage = (folder = PAGE_FOLDER): boolean => existsSync(join(folder, "index.html"));
 
-/** The page states its own policy, for static hosts. As a header it also covers workers, and can forbid framing. */
+/** Repeats the page's content security policy as a header, where it also covers workers and can forbid framing. */
 function policyFor(html: string): string {
   const own = /http-equiv="Content-Security-Policy"\s+content="([^"]+)"/.exec(html)?.[1] ?? "default-src 'self'";
   return `${own}; frame-ancestors 'none'`;
@@ -38,7 +38,7 @@ export async function pageRoute(folder = PAGE_FOLDER): Promise<Route> {
   if (!hasPage(folder))
     return { method: "GET", path: /^\/$/, handle: (_, response) => sendJson(response, 404, { error: NO_PAGE }) };
   const html = await readFile(join(folder, "index.html"), "utf8");
-  // Tells the page that a daemon serves it, with no request that a static host would fail.
+  // The tag tells the page that a daemon serves it. Asking by a request would log an error on a static host.
   const marked = html.replace("</head>", '<meta name="didactyl-daemon" /></head>');
   const policy = policyFor(html);
   const files = new Set(

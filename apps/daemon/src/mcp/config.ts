@@ -11,7 +11,7 @@ function parseEndpoint(typed: string): string {
   return parseHttpUrl(typed) + (typed.trim().endsWith("/") ? "/" : "");
 }
 
-/** What the owner may say of a whole server or of one tool. */
+/** Options that can be set for a whole server, or for one of its tools. */
 const trust = {
   disabled: toggle.optional(),
   effect: folded.pipe(z.enum(["none", "fetch", "store", "send", "control", "spend"])).optional(),

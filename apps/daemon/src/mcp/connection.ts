@@ -14,7 +14,7 @@ const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 60_000;
 /** Long enough for npx to download a server. */
 const CONNECT_MS = 120_000;
-/** The tool's own time limit ends a call, through its signal. */
+/** Switches off the SDK's time limit. The tool's own limit ends a call, through its signal. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const MAX_PAGES = 50;
 
@@ -84,7 +84,7 @@ export function openConnection(
     });
   };
 
-  /** Connects, and gives the reason once that has failed or ended. */
+  /** One connection, from start to end. Resolves with the reason why it failed or ended. */
   async function session(onUp: () => void): Promise<string> {
     const client = new Client({ name: "didactyl", version: manifest.version });
     let exitReason: string | undefined;

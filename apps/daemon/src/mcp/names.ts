@@ -2,10 +2,12 @@ import { createHash } from "node:crypto";
 
 /** Never holds "__", which joins a server's name to its tool's. */
 const PLAIN = /^[a-z\d]+([_-][a-z\d]+)*$/i;
-/** Ours, even while they are switched off: a skill's grant for one must not reach a server. */
+/**
+ * Prefixes of the built-in tools. No server's tool gets such an alias, or a skill's grant for ours could apply to it.
+ */
 const RESERVED = /^(nostr|local|browser|blossom|cashu)_/i;
 
-/** A name that has to change gets a digest of the original, so that it is the same at every start and unlike others. */
+/** Makes a name valid and short enough. A changed name ends in a hash of the original, so it is stable and unique. */
 function safeName(name: string, length: number): string {
   if (PLAIN.test(name) && name.length <= length) return name;
   const stem = name.replace(/[^a-z\d]+/gi, "_").slice(0, length - 7);

@@ -11,7 +11,10 @@ const START_WAIT_MS = 3000;
 const MAX_TOOLS = 500;
 const namedSchema = z.object({ name: z.string().min(1) });
 
-/** The tools of the configured servers. It must be the last pack, so that a plain name never takes one of ours. */
+/**
+ * The tools of the configured servers, each named SERVER__TOOL. A tool's own name becomes an alias if it is free, so
+ * this must be the last pack: the built-in tools have to take their names first.
+ */
 export async function serverTools(servers: [string, ServerConfig][], folder: string, log: Log): Promise<ToolSet> {
   const names = servers.map(([name]) => name).join(", ");
   log.warn(
@@ -30,7 +33,7 @@ export async function serverTools(servers: [string, ServerConfig][], folder: str
       try {
         add([{ ...tool, aliases }]);
       } catch {
-        // The plain name is taken.
+        // Another tool has that name, so this one goes without the alias.
         try {
           add([tool]);
         } catch (error) {

@@ -1,6 +1,6 @@
 import { isIPv6 } from "node:net";
 
-/** One spelling for an entry of `http.allow_private`: a host name as in a URL, or an origin. */
+/** Checks an entry of `http.allow_private`, and normalises it to a URL's host name or origin. */
 export function parseAllowedPrivate(text: string): string {
   const typed = isIPv6(text.trim()) ? `[${text.trim()}]` : text.trim();
   const hasScheme = typed.includes("://");

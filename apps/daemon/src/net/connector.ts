@@ -9,12 +9,12 @@ export function fetchThrough(guard: AddressGuard): typeof fetch {
       try {
         buildConnector({ lookup: guard(new URL(`${target.protocol}//${target.host}`)) })(target, callback);
       } catch (error) {
-        // undici is still setting up the request, and expects to hear later.
+        // undici cannot take a callback before `connect` has returned.
         queueMicrotask(() => callback(error as Error, null));
       }
     },
   });
-  // The two sets of types describe the same standard classes.
+  // undici declares its own Response type, for the same standard class.
   const send = undiciFetch as unknown as (url: URL, init: object) => Promise<Response>;
 
   return async (input, init) => {

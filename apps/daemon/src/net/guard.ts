@@ -1,3 +1,12 @@
+// The address guard, which keeps the agent out of private networks (server-side request forgery).
+//
+// The model and other people's events can name any URL, such as this machine's or a router's. Checking the URL is not
+// enough, because a public name can resolve to a private address, and can resolve differently a second time. So the
+// check is part of connecting: the guard supplies the socket's DNS `lookup`, and passes on only public addresses. Hosts
+// that the owner configured are exempt.
+//
+// connector.ts applies the guard to `fetch`, and ../transport.ts to relays that the owner did not name.
+
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
@@ -5,14 +14,14 @@ import { DidactylError } from "@didactyl/util";
 import ipaddr from "ipaddr.js";
 
 export interface GuardOptions {
-  /** What may be private: host names (on any port) and URLs (their origin). Asked at each connection. */
+  /** The exempt hosts: a name covers every port, and a URL covers its origin. Called for each connection. */
   allowed?(): string[];
   resolve?(hostname: string): Promise<LookupAddress[]>;
 }
 
 /**
- * Gives the `lookup` for a socket to this URL, so that the addresses which are checked are the ones it connects to.
- * A socket never looks up an IP address, so one that is refused throws here.
+ * Returns the `lookup` option for a socket to this URL. Node does not call `lookup` when the host is already an IP
+ * address, so for a private one this function throws instead.
  */
 export type AddressGuard = (url: URL) => LookupFunction;
 

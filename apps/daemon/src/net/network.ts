@@ -2,15 +2,15 @@ import type { ToolPack } from "@didactyl/agent";
 import type { Host } from "@didactyl/nostr";
 import { type AddressGuard, addressGuard, type GuardOptions } from "./guard.ts";
 
-/** The way to addresses that come from the model or from other people's events. */
+/** Network access for URLs that come from the model or from other people's events. See guard.ts. */
 export interface GuardedNetwork {
   guard: AddressGuard;
   fetch: typeof fetch;
-  /** Has no tools. Given to the agent, it lets the guard see the Blossom servers and mints that are in force. */
+  /** A pack with no tools. Through it the guard reads the agent's Blossom servers and mints, which are exempt. */
   pack: ToolPack;
 }
 
-/** `configured` holds the hosts and URLs that may be private. */
+/** `configured` lists the hosts and URLs that the owner chose, which may have private addresses. */
 export function guardedNetwork(configured: string[], resolve?: GuardOptions["resolve"]): GuardedNetwork {
   let host: Host | undefined;
   const guard = addressGuard({

@@ -1,3 +1,13 @@
+// The Nostr relay inside the daemon. It lets an agent run with no outside relay: `chat`, `ask` and the page reach the
+// agent through it, and the agent's records are stored in it.
+//
+// It speaks NIP-01 on the daemon's port. A client publishes with EVENT and gets OK. It subscribes with REQ, gets the
+// stored matches, EOSE, and then new matches until it sends CLOSE. The event table honours deletions (NIP-09) and
+// expiry (NIP-40), and `info` is the NIP-11 document.
+//
+// There is no authentication, so whoever can connect can read. Writing is restricted: an event must be signed by an
+// owner (the agent or an admin), or name one in a `p` tag. frames.ts holds the limits and the parsing.
+
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { newestFirst } from "@didactyl/nostr";
@@ -8,8 +18,8 @@ import { type WebSocket, WebSocketServer } from "ws";
 import { filtersSchema, invalid, LIMITS, parseFrame } from "./frames.ts";
 
 /**
- * The disk shared by events that no owner signed. A gift wrap has a throwaway author, so an admin's looks like a
- * stranger's: the oldest make room for the newest, since refusing new ones would let a flood lock the admin out.
+ * The disk space for events that no owner signed. That includes the admin's NIP-17 DMs, whose wraps are signed by
+ * throwaway keys. When it is full the oldest are dropped, since refusing new ones would let a flood lock the admin out.
  */
 const GUEST_BYTES = 32 * 1024 * 1024;
 /** A client that leaves this much unread is dropped. */

@@ -2,7 +2,7 @@ import type { EventFilter } from "@didactyl/storage/sqlite";
 import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 
-/** Under their NIP-11 names. */
+/** The relay's limits, named as in the `limitation` field of NIP-11. */
 export const LIMITS = {
   max_message_length: 512 * 1024,
   max_subscriptions: 256,

@@ -3,11 +3,11 @@ export interface Service {
   command: string[];
   /** The PATH on which the shell tool and MCP servers find their programs. */
   path: string;
-  /** launchd has no journal. */
+  /** Where the output goes under launchd, which keeps no log of its own. */
   logFile: string;
 }
 
-/** systemd.syntax(7) for the quotes, and systemd.unit(5) for `%`. */
+/** Quotes a word for a unit file. See systemd.syntax(7) for the quotes, and systemd.unit(5) for `%`. */
 const quoted = (text: string): string => `"${text.replace(/[\\"]/g, "\\$&").replaceAll("%", "%%")}"`;
 
 export function systemdUnit({ command, path }: Service): string {

@@ -20,7 +20,7 @@ export interface SetupFlags {
   relays?: string;
 }
 
-/** The model's keys to write. One that is present but undefined is cleared, and one that is absent stays. */
+/** The `llm` keys to write. A key set to undefined is cleared, and a key that is absent stays as it is. */
 export type ModelChoice = Pick<NonNullable<Settings["llm"]>, "provider" | "base_url" | "model" | "api_key">;
 
 const NEW_CONFIG = `// Didactyl's settings. Comments and trailing commas are fine. Restart the agent after a change.
@@ -114,7 +114,7 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   }
 
   const edited = editJsonc(text, editsFor(text, current, llm, admin, relays));
-  // What we save must load.
+  // Throws, before anything is written, if the edited file would not load.
   parseConfig(edited, home.configFile);
   writePrivate(home.configFile, edited);
   (questions?.end ?? console.log)(`Saved in ${home.configFile}`);

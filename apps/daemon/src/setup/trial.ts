@@ -8,7 +8,9 @@ import { hostTools } from "../host-tools.ts";
 import { createLog } from "../log.ts";
 import { nodeTransport } from "../transport.ts";
 
-/** Tries a model with this home's tools. An agent with a throwaway key and no relay lends their schemas. */
+/**
+ * Tries a model with this home's tools. Their schemas come from a temporary agent with a throwaway key and no relay.
+ */
 export async function tryWithTools(
   llm: Settings["llm"],
   config: Config,

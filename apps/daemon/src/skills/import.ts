@@ -14,7 +14,7 @@ const createdSchema = z.object({
   warnings: z.array(z.string()).default([]),
 });
 
-/** The file with those of its `allowed-tools` granted that this agent has. Its own `tools` field wins. */
+/** Grants the skill those of the file's `allowed-tools` that this agent has, unless the file has a `tools` field. */
 export async function withAllowedTools(agent: Agent, file: SkillFile): Promise<SkillFile> {
   const { draft, allowedTools, notes } = file;
   if (draft.tools !== undefined) return file;

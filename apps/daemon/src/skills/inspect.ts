@@ -14,7 +14,7 @@ import { withViewer } from "./viewer.ts";
 const withAgent = (flags: HomeFlags, work: (agent: Agent) => void | Promise<void>): Promise<void> =>
   withViewer(locateHome(flags), async ({ agent }) => work(agent));
 
-/** A file or a pipe gets the text unchanged. */
+/** Control characters are removed only for a terminal. A file or a pipe gets the text unchanged. */
 const write = (text: string): void => (process.stdout.isTTY ? say(text.trimEnd()) : void process.stdout.write(text));
 const writeJson = (value: unknown): void => write(`${JSON.stringify(value, null, 2)}\n`);
 
@@ -60,7 +60,7 @@ export function showSkill(name: string, flags: HomeFlags): Promise<void> {
   });
 }
 
-/** A reminder's text is sent with no model, which a file cannot say. */
+/** Reminders cannot be exported: they are sent without a model, and a skill file has no field for that. */
 const isReminder = ({ d, triggers }: SkillState): boolean => d.startsWith("reminder-") && triggers[0]?.trigger === "at";
 
 /** The agent's key in a filter becomes "me" again, so that the file suits another agent too. */

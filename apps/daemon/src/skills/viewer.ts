@@ -23,7 +23,7 @@ export interface Viewer {
   saved(): Promise<void>;
 }
 
-/** Waits until the daemon's mirror has every skill event of ours, which it gets from the relays. */
+/** Waits until the running daemon has received, through the relays, every skill event that this command wrote. */
 async function waitForDaemon(ours: LocalStorage, daemonStorage: LocalStorage): Promise<void> {
   const written = (await mirroredEvents(ours)).filter(({ kind }) => SKILL_KINDS.includes(kind));
   const keyOf = (event: NostrEvent): string => `${event.kind}:${identifierOf(event)}`;
@@ -42,8 +42,8 @@ async function waitForDaemon(ours: LocalStorage, daemonStorage: LocalStorage): P
 }
 
 /**
- * Opens a home's agent so that it answers no DM and fires no trigger. Beside a running daemon it works on a copy
- * of that daemon's storage, and they meet on the relays.
+ * Opens a home's agent as a viewer, which answers no DM and fires no trigger. If a daemon is running, the viewer works
+ * on an in-memory copy of its storage, and its changes reach the daemon through the relays.
  */
 export async function withViewer<Value>(
   home: Home,

@@ -1,4 +1,6 @@
-// `status` and the daemon talk through two files in the home, which works with the port off and on every platform.
+// How `didactyl status` asks a running daemon for its state. The command rewrites the file status-request in the home
+// until status.json holds a snapshot newer than its question. The daemon polls the first file and writes the second.
+// Files work with the port switched off, and on every platform.
 import { rmSync, unwatchFile, watchFile, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";

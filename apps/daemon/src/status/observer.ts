@@ -5,7 +5,7 @@ import { DidactylError, type LocalStorage, memoryStorage, systemClock, within } 
 import type { LoadedConfig } from "../config/load.ts";
 import { curve } from "../curve.ts";
 
-/** Rejects with `complaint` if `work` takes over `ms`. */
+/** Rejects with `message` if `work` takes over `ms`. */
 export async function withTimeout<Value extends object>(
   ms: number,
   message: string,

@@ -1,3 +1,15 @@
+// The shell's sandbox, built with bubblewrap (`man bwrap`), which exists only on Linux.
+//
+// A command runs in new namespaces, with no capabilities and, unless the owner allows it, no network. Its file system
+// is made of mounts laid over each other:
+//
+// - the whole machine, read-only;
+// - empty folders over /tmp, /var/tmp and /run;
+// - the working directory, which is the only place where writes last;
+// - an empty folder or /dev/null over each hidden path, such as the agent's home and config.
+//
+// The sandbox hides the agent's secrets and stops changes. The user's other files can still be read.
+
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, union } from "@didactyl/util";
@@ -11,9 +23,9 @@ export interface Sandbox {
   network: boolean;
 }
 
-/** Services keep their sockets here, and a socket takes connections even on a read-only mount. */
+/** Folders that are replaced by empty ones. Services keep Unix sockets here, which work even on a read-only mount. */
 const EMPTIED = ["/tmp", "/var/tmp", "/run"];
-/** What name look-ups, and programs on NixOS, need from those folders. */
+/** Mounted again if they lie in /run, since DNS and the programs of NixOS need them. */
 const RESTORED = ["/etc/resolv.conf", "/run/current-system"];
 
 const existing = (paths: string[]): string[] => union(paths.filter(existsSync).map((path) => realpathSync(path)));
@@ -31,6 +43,7 @@ export function sandboxed(argv: Argv, { workingDirectory, hidden, network }: San
   mounts.set(workingDirectory, ["--bind", workingDirectory, workingDirectory]);
 
   const secrets = existing(hidden);
+  // Already hidden by an outer folder, unless the working directory's mount lies between the two and uncovers it.
   const covered = (path: string): boolean =>
     secrets.some(
       (other) => isInside(path, other) && !(isInside(workingDirectory, other) && isInside(path, workingDirectory)),
@@ -39,7 +52,8 @@ export function sandboxed(argv: Argv, { workingDirectory, hidden, network }: San
     const isFolder = statSync(path).isDirectory();
     mounts.set(path, isFolder ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path]);
     if (isFolder) sealed.push("--remount-ro", path);
-    // A mount point cannot be renamed. Otherwise one command could move a parent, and the next find the secret bare.
+    // Each parent folder becomes a mount point, which cannot be renamed. Otherwise one command could rename a parent,
+    // and the next would find the secret at a path that is not hidden.
     for (let parent = dirname(path); isInside(parent, workingDirectory); parent = dirname(parent)) {
       mounts.set(parent, ["--bind", parent, parent]);
     }

@@ -23,7 +23,9 @@ export interface ShellOptions {
 }
 
 const MAX_COMMAND_LENGTH = 32_000;
-/** Puts the tool's time limit after the command's own, whose result keeps the output so far. */
+/**
+ * The tool's time limit is this much longer than the command's, so that a timed-out command still returns its output.
+ */
 const GRACE_MS = 5000;
 /** Timers overflow past 24.8 days. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1 - GRACE_MS;
@@ -41,7 +43,7 @@ export async function shellTool(options: ShellOptions): Promise<{ tool: Tool; wa
   const { allowlist, network, timeoutSeconds } = options;
   const workingDirectory = prepareFolder(options.workingDirectory);
   const hidden = [options.home, ...(options.hidden ?? [])];
-  // Both spellings are hidden, so that replacing a symbolic link uncovers nothing.
+  // A symbolic link and its target are both hidden, so that replacing the link uncovers nothing.
   const realHidden = hidden.filter(existsSync).map((path) => realpathSync(path));
   if (options.sandbox !== "off" && realHidden.includes(workingDirectory)) {
     throw new DidactylError(

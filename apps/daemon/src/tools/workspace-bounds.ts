@@ -6,16 +6,19 @@ import { resolvePath } from "../home/files.ts";
 
 export interface BoundsOptions {
   workingDirectory: string;
-  /** Closed, except for a working directory that lies inside it. */
+  /** The agent's home. Tools may not touch it, except for a working directory that lies inside it. */
   home: string;
-  /** Files and folders that are closed wherever they are. */
+  /** Files and folders that tools may not touch, wherever they are. */
   hidden: string[];
 }
 
 export interface Bounds {
   root: string;
-  /** The path without links. Throws if it is outside the working directory, or closed. */
+  /**
+   * Resolves symbolic links. Throws if the result is outside the working directory, or is one that tools may not touch.
+   */
   locate(path: string): Promise<string>;
+  /** Whether tools may not touch this path. */
   isClosed(realPath: string): boolean;
 }
 
@@ -34,7 +37,7 @@ async function follow(path: string): Promise<{ real: string; broken: boolean }> 
 
 const realOf = async (path: string): Promise<string> => (await follow(path)).real;
 
-/** Where links lead can change, so ask anew for each operation. */
+/** Call it anew for each operation, since a symbolic link may point elsewhere by then. */
 export async function boundsOf(options: BoundsOptions): Promise<Bounds> {
   const [root, home] = await Promise.all([realOf(options.workingDirectory), realOf(options.home)]);
   const hidden = await Promise.all(options.hidden.map(realOf));

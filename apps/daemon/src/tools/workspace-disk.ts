@@ -18,7 +18,7 @@ export interface DiskWorkspace extends Workspace {
 export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): DiskWorkspace {
   const queue = keyedQueue();
   let marks: Marks | undefined;
-  /** One at a time, so that no command can swap a link between the check of a path and its use. */
+  /** Runs one operation at a time, so that no command can swap a link between the check of a path and its use. */
   const exclusively = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
     queue.run("", async () => {
       marks ??= await loadMarks(storage);

@@ -1,3 +1,9 @@
+// Remembers which files in the workspace are foreign, that is, may hold text by someone other than the admin. Without
+// this, a run could save a web page to a file and a later run would read it back as trusted.
+//
+// The file tools mark what they write. A shell command can change any file, so before one that may have seen foreign
+// text the time is stored, and afterwards a sweep marks everything that changed since.
+
 import type { BigIntStats } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
@@ -19,24 +25,27 @@ const storedSchema = z.object({
 });
 
 /**
- * Which files and folders are foreign. Each is known by its identity, which outlasts a rename, and by its path,
- * which outlasts an editor's save or a restore from backup. Every change is stored before it resolves.
+ * A mark is kept by inode, which survives a rename, and by path, which survives an editor's save or a restore from
+ * backup. Each method stores its change before it resolves.
  */
 export interface Marks {
   has(path: string, stats?: BigIntStats): boolean;
   add(entries: [path: string, stats?: BigIntStats][]): Promise<void>;
   /** For a path that now holds a new, clean file. */
   clear(path: string): Promise<void>;
-  /** Whatever changes from now until a `sweep` has seen the whole workspace is foreign, even after a crash. */
+  /** Counts whatever changes from now on as foreign, until a `sweep` has finished. This holds after a crash too. */
   beginMarking(): Promise<void>;
-  /** Marks what changed while suspect, and forgets what is gone. Tells whether anything foreign may remain. */
+  /** Marks what changed since `beginMarking`, and forgets deleted files. True if a foreign file may remain. */
   sweep(bounds: Bounds): Promise<boolean>;
 }
 
 // Inode numbers are reused, and birth times are not.
 const idOf = ({ ino, birthtimeNs }: BigIntStats): string => `${ino}:${birthtimeNs}`;
 
-/** No program can set a file's ctime. File systems that keep only whole seconds round it down by up to two. */
+/**
+ * The latest time at which the file may have changed. It uses ctime, which no program can set. File systems that keep
+ * only whole seconds round that down by up to two.
+ */
 const changedBy = ({ ctimeMs, ctimeNs }: BigIntStats): number => Number(ctimeMs) + (ctimeNs % 10n ** 9n ? 0 : 2000);
 
 export async function loadMarks(storage: LocalStorage): Promise<Marks> {

@@ -32,7 +32,7 @@ export function Exchange({ turn }: { turn: Turn }): VNode {
       </details>
     );
   }
-  // A typed tool's answer is its result, which the call shows.
+  // When a tool is run by slash command, the answer is its result, which is already shown with the call.
   const said = calls.at(-1)?.result === answer ? "" : answer;
   return (
     <>

@@ -3,7 +3,10 @@ import { Button } from "../../ui/button.tsx";
 import { useAction } from "../../ui/use-action.tsx";
 import type { View } from "../view.ts";
 
-/** Where a question's instructions for answering by text begin. Arguments are JSON, so they hold no line break. */
+/**
+ * The start of a question's instructions for answering by text. Tool arguments cannot imitate it: JSON has no line
+ * breaks.
+ */
 const INSTRUCTIONS = "\n\nReply yes or no";
 
 /** The agent's open questions, and the tool calls that the browser allows only after a click. */

@@ -14,12 +14,12 @@ export interface Call {
 /** A message and what came of it. */
 export interface Turn extends Pick<PastExchange, "id" | "at" | "kind" | "text" | "answer"> {
   calls: Call[];
-  /** Known only for what this page saw happen. */
+  /** Set only for runs that happened while this page was open. */
   status?: Outcome["status"] | "working";
   isDm?: boolean;
 }
 
-/** The admin's thread, with what is not in it: runs under way, and slash commands. Oldest first. */
+/** The admin's stored thread, oldest first, merged with what it does not hold: runs under way, and slash commands. */
 export function useTurns(agent: View["agent"]): Turn[] {
   const live = useRef(new Map<string, Turn & { recorded?: boolean }>()).current;
   const [, redraw] = useState({});
@@ -55,7 +55,7 @@ export function useTurns(agent: View["agent"]): Turn[] {
   const turns = new Map<string, Turn>(agent.history().map((exchange) => [exchange.id, exchange]));
   for (const [id, turn] of live) {
     const past = turns.get(id);
-    // One that has left the thread was summarised, or cleared by /new.
+    // A turn that was in the thread and no longer is has been summarised, or cleared by /new.
     if (!past && turn.recorded) live.delete(id);
     else turns.set(id, past ? { ...turn, ...past, at: past.kind === "message" ? turn.at : past.at } : turn);
     if (past) Object.assign(turn, { recorded: true, status: turn.status === "working" ? undefined : turn.status });

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { Button } from "../../ui/button.tsx";
 import { useAction } from "../../ui/use-action.tsx";
 
-/** A button for a `row`, with what came of it below. */
+/** A button that runs `act` and shows the outcome. Put it in an element of class `row`. */
 export function ActionButton({ label, act }: { label: string; act(): Promise<unknown> }): VNode {
   const { busy, report, run } = useAction();
   return (

@@ -23,7 +23,7 @@ export function FirstRun(view: View): VNode {
     if (!agent.status().relays.some(({ state }) => state === "connected"))
       throw new Error("No relay is connected. Add one that answers.");
     const outcome = isTested ? await model.test() : "";
-    // A model that answers but fails its trial is the owner's choice, once they have been told.
+    // The model answered but failed its trial. The owner is told so, and may use it anyway.
     if (typeof outcome !== "string") {
       return (
         <>

@@ -29,7 +29,8 @@ export function Editor({ view, skill, onClose }: { view: View; skill?: SkillStat
   };
   const { values, bind } = useFields(first);
   const { d, content, visibility, ...optional } = values;
-  // What was not touched is left out, so that an edit keeps it exactly: an empty grant differs from none.
+  // Untouched fields are left out, so that they stay as stored. An empty field cannot tell an empty tool list from
+  // none.
   const touched = Object.entries(optional).filter(([name, value]) => value !== first[name as keyof typeof first]);
   const draft = {
     ...Object.fromEntries(touched),

@@ -18,7 +18,9 @@ export interface SkillVersion extends Pick<SkillState, "content" | "triggers" | 
   id: string;
 }
 
-/** nostr_query drops the values of a tag past this many, and they could hold part of the grant. */
+/**
+ * nostr_query shortens tags to this many values. A skill with such a tag is not shown, as it could hide granted tools.
+ */
 const TAG_VALUES_SHOWN = 5;
 
 const eventsSchema = z.object({

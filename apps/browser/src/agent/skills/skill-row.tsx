@@ -19,7 +19,7 @@ export function SkillRow({ view: { agent, status, readOnly }, skill, children }:
   const { busy, report, run } = useAction();
   const [asks, setAsks] = useState(false);
   const isOwn = skill.author === status.pubkey;
-  // These leave the list when switched off, so the switch could not bring them back.
+  // Someone else's skill and a one-time skill leave the list when switched off, so the switch asks first.
   const isFinal = !isOwn || skill.triggers.some(({ trigger }) => trigger === "at");
   const toggle = (): Promise<void> =>
     run(() => callTool(agent, adopted ? "skill_remove" : "skill_adopt", { skill: address }));

@@ -11,7 +11,7 @@ const options = { WebSocket, name: "Didactyl", onAuthUrl: showBunkerRequest };
 type BunkerLock = Extract<Lock, { by: "bunker" }>;
 
 export interface Pairing {
-  /** The bunker's link. Without one, `onInvitation` gets a link of ours to show, for a meeting on `relays`. */
+  /** The bunker:// link. If it is blank, `onInvitation` gets a nostrconnect:// link to show, which names `relays`. */
   link: string;
   relays: string[];
   onInvitation(link: string): void;

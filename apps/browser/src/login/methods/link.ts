@@ -1,3 +1,5 @@
+// The page's side of a daemon's one-time link. apps/daemon/src/http/link.ts describes the whole exchange.
+
 import { parsePublicKey, parseSecretKey } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
 import { base64 } from "@scure/base";
@@ -20,8 +22,8 @@ const keys = createStore("didactyl-link", "keys");
 const bytes = (text: string): Uint8Array<ArrayBuffer> => Uint8Array.from(base64.decode(text));
 
 /**
- * Trades a one-time code for the daemon's local owner key, at the page's own origin. There is no password, so the key
- * is kept under one that the browser holds and no script can export.
+ * Trades a one-time code for the daemon's local owner key, at the page's own origin. This login has no password, so the
+ * key is stored encrypted under a WebCrypto key that scripts can use but cannot export.
  */
 export async function withLink(code: string): Promise<{ access: Access; relays: string[] }> {
   const ownRelay = daemonRelay();

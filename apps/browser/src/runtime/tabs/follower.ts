@@ -3,7 +3,7 @@ import type { Calls, Message, Report, Snapshot } from "./protocol.ts";
 
 /** The agent as seen from a tab that does not run it. */
 export interface Follower {
-  /** The last one heard, which outlasts its leader. */
+  /** The latest snapshot received. It stays available while the next leader starts. */
   snapshot(): Snapshot | undefined;
   hasLeader(): boolean;
   call(method: keyof Calls, input: unknown[]): Promise<unknown>;
@@ -41,7 +41,7 @@ export function followLeader(channel: BroadcastChannel, report: Report): Followe
     snapshot = data.snapshot ?? snapshot;
     const isNew = leader === undefined;
     leader = data.leader;
-    // Whatever happened between two leaders shows only in the snapshot.
+    // Events were missed while there was no leader, so the views are told to read the snapshot again.
     if (isNew) report(["change", { what: "history" }]);
     report(data.event);
   };

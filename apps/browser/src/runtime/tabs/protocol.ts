@@ -1,3 +1,16 @@
+// How the tabs of one browser share one agent.
+//
+// Every tab asks for the same Web Lock. The tab that gets it is the leader and runs the agent; the others are followers
+// and only show it. The browser frees the lock when the leader closes, and the next tab takes over. Tabs talk over a
+// BroadcastChannel with the lock's name:
+//
+// - `starting`: a tab has got the lock. Followers fail the calls that the previous leader left unanswered.
+// - `state`: from the leader. It carries the agent's latest event, and a snapshot of its state if that changed.
+// - `hello`: from a follower that has no snapshot of this leader's yet. The leader answers with one.
+// - `call` and `return`: a follower has the leader run one of the agent's methods. A call is never sent twice.
+//
+// share.ts picks a tab's role, and leader.ts and follower.ts are the two sides.
+
 import type { AgentEvents } from "@didactyl/agent";
 import type { Session } from "../../session.ts";
 import type { ClickResult, PendingClick } from "../clicks.ts";
@@ -5,10 +18,10 @@ import type { ClickResult, PendingClick } from "../clicks.ts";
 type SessionAgent = Session["agent"];
 type Getter = "status" | "settings" | "skills" | "firings" | "history";
 
-/** What the synchronous getters give. */
+/** The agent's state, copied to followers so that `status()` and the other getters can answer without waiting. */
 export type Snapshot = { [Name in Getter]: ReturnType<SessionAgent[Name]> } & { clicks: PendingClick[] };
 
-/** What any tab can have done by the one that runs the agent. */
+/** The methods that any tab can call. They always run in the leader. */
 export interface Calls extends Omit<SessionAgent, Getter | "on"> {
   settleClick(id: string, result: ClickResult): Promise<void>;
   stop(): Promise<void>;
@@ -22,10 +35,10 @@ export interface Hosted {
   snapshot(): Snapshot;
 }
 
-/** Hears that the snapshot may have changed, and of the event if there was one. */
+/** Called whenever the snapshot may have changed, with the agent's event if one was the cause. */
 export type Report = (event?: AgentEvent) => void;
 
-/** Only this page's own tabs can post these. `leader` names one tenure of the lock. */
+/** Only tabs of this origin can post these. `leader` is a random id, new each time that a tab gets the lock. */
 export type Message =
   | { type: "hello" }
   | { type: "starting" }

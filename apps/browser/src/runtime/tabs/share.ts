@@ -37,10 +37,10 @@ export async function shareAcrossTabs(
   async function lead(): Promise<never> {
     follower.leaderGone();
     channel.postMessage({ type: "starting" } satisfies Message);
-    // Events of the start are held back until the getters can bear them out.
+    // Events during the start are buffered: a listener would read a snapshot that does not exist yet.
     const early: Parameters<Report>[] = [];
     let forward: Report = (...event) => void early.push(event);
-    // The last leader's final messages may arrive after the lock does, and draw calls to it.
+    // The previous leader's last `state` can arrive after we have the lock. Calls sent to it meanwhile must fail too.
     hosted = await host((event) => forward(event)).finally(follower.leaderGone);
     const toTabs = serveTabs(channel, hosted);
     forward = (event) => {
@@ -49,7 +49,7 @@ export async function shareAcrossTabs(
     };
     for (const event of early) forward(...event);
     forward(["change", { what: "history" }]);
-    // The browser frees the lock when the tab goes, however it goes.
+    // Never resolves, so the lock is held until the tab closes or crashes.
     return new Promise(() => {});
   }
 

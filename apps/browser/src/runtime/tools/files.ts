@@ -7,7 +7,10 @@ import { folderWorkspace, grantedFolder } from "./workspace.ts";
 
 const NO_ACCESS = "The user has not given access to a folder.";
 
-/** The file tools in the picked folder. A call asks for one if there is none, or if the browser's leave has lapsed. */
+/**
+ * The file tools in the picked folder. A call asks the user to pick one, or to renew the browser's permission, if
+ * needed.
+ */
 export function folderTools(folder: Folder, clicks: Clicks, marks: LocalStorage): Tool[] {
   async function askForAccess(signal: AbortSignal): Promise<void> {
     const name = folder.name();

@@ -6,7 +6,10 @@ const MAX_KEYS = 200;
 const EFFECTS = { get: "none", list: "none", set: "store", remove: "control" } satisfies Record<string, Effect>;
 const rowSchema = z.object({ version: z.literal(1), value: z.string(), foreign: z.boolean() });
 
-/** `storage` is a corner of the encrypted storage, so `window.localStorage` and the login are out of reach. */
+/**
+ * Despite the tool's name, it uses a prefix in the encrypted storage. It cannot reach `window.localStorage` or the
+ * login.
+ */
 export function localStorageTool(storage: LocalStorage): Tool {
   return defineTool({
     name: "browser_local_storage",

@@ -26,8 +26,11 @@ function explain(error: unknown): never {
 }
 
 /**
- * A picked folder as a workspace. `marks` remembers what a foreign run wrote. A page knows neither where the folder
- * lies nor whether its disk minds case, so every entry with the name of a marked one counts as foreign.
+ * A picked folder as a workspace. `noAccess` is the error's text for when the page may not use the folder.
+ *
+ * `marks` records the files that were written by a run that had read foreign text. A page cannot learn a folder's full
+ * path, or whether its disk tells upper from lower case. To be safe, any entry with the same name as a marked one
+ * counts as foreign.
  */
 export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: string): Workspace {
   async function root(): Promise<FileSystemDirectoryHandle> {
