@@ -127,14 +127,11 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
   }
 
   const input = INPUTS[method];
+  const { title, about } = METHODS[method];
   return (
-    <LoginScreen title={METHODS[method].title}>
+    <LoginScreen title={title}>
       <Form action={action} submit={method === "create" ? "Create the agent" : "Sign in"} act={signIn} buttons={back}>
-        {method === "create" ? (
-          <SeedWords words={text} onWords={setText} />
-        ) : (
-          <p class="muted">{METHODS[method].about}</p>
-        )}
+        {method === "create" ? <SeedWords words={text} onWords={setText} /> : <p class="muted">{about}</p>}
         {input && <Field data-first {...input} value={text} onValue={setText} />}
         {WITH_PASSWORD.includes(method) && (
           <Field

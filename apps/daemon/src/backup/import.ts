@@ -20,9 +20,8 @@ export async function importEvents(stores: EventStores, file: NostrEvent[], surv
   for (const { relay, taken, reason } of await Promise.all(deliveries)) {
     if (taken === events.length) say(`${relay} has ${plural(taken, "event")} from the backup.`);
     else {
-      printErr(
-        `${relay} has only ${taken} of ${events.length} (${reason?.slice(0, 200)}). Import again to send the rest.`,
-      );
+      const why = reason?.slice(0, 200);
+      printErr(`${relay} has only ${taken} of ${events.length} (${why}). Import again to send the rest.`);
       process.exitCode = 1;
     }
   }

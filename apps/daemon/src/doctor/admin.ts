@@ -9,12 +9,9 @@ export async function checkInbox(admin: string, searched: string[], signer: Sign
     const transport = connect(relays, signer);
     const options = { patient: true, signal: AbortSignal.timeout(ms) };
     const report = await transport.query([{ authors: [admin], kinds: [10002, 10050] }], options);
-    const unreachable = transport.status().filter(({ state }) => state !== "connected");
+    const down = transport.status().filter(({ state }) => state !== "connected");
     transport.close();
-    return {
-      ...report,
-      unreachable: unreachable.map(({ url, reason = "no answer" }) => `${url} (${reason.slice(0, 200)})`),
-    };
+    return { ...report, unreachable: down.map(({ url, reason = "no answer" }) => `${url} (${reason.slice(0, 200)})`) };
   }
 
   const { events, answered } = await listsOn(searched);

@@ -61,7 +61,7 @@ async function openSigner(context: CheckContext): Promise<[Identity, Probes]> {
 }
 
 /** Serves a stopped agent's embedded relay for the checks. It takes a free port, so the daemon can still start. */
-async function temporaryRelay({ events }: HomeStorage, pubkey: string, { onEnd }: CheckContext): Promise<string> {
+async function serveRelay({ events }: HomeStorage, pubkey: string, { onEnd }: CheckContext): Promise<string> {
   const { upgrade, close } = embeddedRelay({ events, owners: () => [pubkey], curve });
   const server = await serveHttp({ host: "127.0.0.1", port: 0, token: "", routes: [], upgrade, onError() {} });
   onEnd(server.close);
@@ -76,9 +76,7 @@ async function checkAgent(context: CheckContext, { signer, pubkey, npub }: Ident
   const storage = openHomeStorage(home, npub);
   onEnd(storage.close);
   const embeddedOnly = config.relays.length === 0;
-  const configured = embeddedOnly
-    ? (daemon?.relays ?? [await temporaryRelay(storage, pubkey, context)])
-    : config.relays;
+  const configured = embeddedOnly ? (daemon?.relays ?? [await serveRelay(storage, pubkey, context)]) : config.relays;
   const readState = (agent: Agent) => ({ ...agent.status(), settings: agent.settings() });
   const { settings, admin, ...state } = await withTimeout(
     Math.max(ms * 3, 15_000),

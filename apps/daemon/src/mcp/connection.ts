@@ -24,7 +24,7 @@ const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string(
 /** Calls one of the server's tools. The call is sent at most once, even if the connection is lost. */
 export type CallTool = (name: string, input: Record<string, unknown>, signal: AbortSignal) => Promise<unknown>;
 
-export interface ConnectionEvents {
+export interface ServerEvents {
   /** The server's tools, unchecked: at each connection, and whenever it says that they changed. */
   listed(tools: unknown[], call: CallTool): void;
   /** Once for each outage. */
@@ -59,12 +59,7 @@ async function listTools(client: Client): Promise<unknown[]> {
 }
 
 /** Keeps one server connected until `stop`. A relative `cwd` starts from `folder`. */
-export function openConnection(
-  name: string,
-  server: ServerConfig,
-  folder: string,
-  events: ConnectionEvents,
-): Connection {
+export function openConnection(name: string, server: ServerConfig, folder: string, events: ServerEvents): Connection {
   const stopping = new AbortController();
   let live: Client | undefined;
   let endFirstAttempt: () => void;

@@ -64,9 +64,8 @@ export async function withViewer<Value>(
       log: { ...createLog("pretty", printErr), info() {} },
       viewer: { beside: running && { ...running, storage }, onTool },
     });
-    return await work({ agent, saved: async () => daemonStorage && waitForDaemon(storage, daemonStorage) }).finally(
-      stop,
-    );
+    const saved = async (): Promise<void> => daemonStorage && waitForDaemon(storage, daemonStorage);
+    return await work({ agent, saved }).finally(stop);
   } finally {
     daemonStorage?.close();
   }
