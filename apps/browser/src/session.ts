@@ -24,10 +24,6 @@ export interface Session {
   clickRequests(): ClickRequest[];
   /** The folder that the file tools work in. `pick` must be called from a click. Undefined where the browser has no picker. */
   folder?: { name(): string | undefined; pick(): Promise<void>; forget(): Promise<void> };
-  /**
-   * Asks for permission to notify of a due schedule while the page is closed. Returns the outcome as text for the user.
-   */
-  enableNotifications(): Promise<string>;
   /** Hears of a change to `runsHere`, `clickRequests` or `folder`. Returns a function that ends the listening. */
   onChange(listener: () => void): () => void;
 }

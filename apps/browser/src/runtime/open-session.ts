@@ -1,5 +1,5 @@
 import { createListeners, systemClock, within } from "@didactyl/util";
-import { clearNextFiring, enableNotifications, storeNextFiring } from "../offline/reminders.ts";
+import { clearNextFiring, storeNextFiring } from "../offline/reminders.ts";
 import type { ClickRequest, Login, Session } from "../session.ts";
 import type { ClickResult, PendingClick } from "./clicks.ts";
 import { openFolder } from "./folder.ts";
@@ -61,7 +61,6 @@ export async function openSession(login: Login, start: StartOptions): Promise<Se
   return {
     runsHere,
     folder,
-    enableNotifications,
     login: { method: login.method, pubkey: login.pubkey, signOut },
     limitations: limitationsOf(login),
     clickRequests: () => snapshot().clicks.map(clickRequest),

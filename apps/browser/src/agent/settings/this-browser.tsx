@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { enableNotifications } from "../../offline/notifications.ts";
 import { Card } from "../../ui/card.tsx";
 import { ConfirmButton } from "../confirm-button.tsx";
 import type { View } from "../view.ts";
@@ -18,7 +19,7 @@ export function ThisBrowser({ session }: View): VNode {
         </li>
         <li class="row">
           <p class="grow">A closed tab runs nothing, but some browsers can tell you that a schedule is due.</p>
-          <ActionButton label="Allow notifications" act={() => session.enableNotifications()} />
+          <ActionButton label="Allow notifications" act={enableNotifications} />
         </li>
         <li class="row">
           <p class="grow">Signing out wipes all that this page has stored. You will need the key to come back.</p>
