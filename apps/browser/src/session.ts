@@ -3,8 +3,6 @@ import type { Signer } from "@didactyl/signer-interface";
 
 /** A signed-in key. */
 export interface Login {
-  /** Whether the key is the agent's own, or that of the person who talks to agents. */
-  mode: "agent" | "admin";
   method: "key" | "extension" | "bunker" | "read-only";
   pubkey: string;
   signer: Signer;
@@ -26,8 +24,6 @@ export interface Session {
   clickRequests(): ClickRequest[];
   /** The folder that the file tools work in. `pick` must be called from a click. Undefined where the browser has no picker. */
   folder?: { name(): string | undefined; pick(): Promise<void>; forget(): Promise<void> };
-  /** Asks to be allowed to notify of a due schedule while the page is closed. Gives what came of it, in words. */
-  enableNotifications(): Promise<string>;
   /** Hears of a change to `runsHere`, `clickRequests` or `folder`. Returns a function that ends the listening. */
   onChange(listener: () => void): () => void;
 }

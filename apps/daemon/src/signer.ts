@@ -15,10 +15,16 @@ import { readStored, writePrivate } from "./home/files.ts";
 import type { Home } from "./home/home.ts";
 import { type AgentKey, agentKey } from "./home/keys.ts";
 import type { Log } from "./log.ts";
+import { STOP_SIGNALS } from "./signals.ts";
+import { printErr } from "./terminal/text.ts";
 import { BoundedWebSocket } from "./transport.ts";
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const QUIET_WAIT_MS = 2000;
+
+type SignerLog = Pick<Log, "info" | "warn">;
+
+/** For a command that has no log, but must still show what a bunker asks of the user. */
+export const stderrLog: SignerLog = { info: (_, text) => printErr(text), warn: (_, text) => printErr(text) };
 
 /** Who the agent is, wherever its key is kept. */
 export interface Identity extends Omit<AgentKey, "secret"> {
@@ -38,11 +44,7 @@ async function interruptible<Value>(work: (signal: AbortSignal) => Promise<Value
   });
 }
 
-async function untilDecrypting(
-  { session, nip44 }: BunkerSigner,
-  log: Pick<Log, "info" | "warn">,
-  signal: AbortSignal,
-): Promise<void> {
+async function untilDecrypting({ session, nip44 }: BunkerSigner, log: SignerLog, signal: AbortSignal): Promise<void> {
   const sender = keySigner(generateSecretKey(), { curve });
   const sample = await sender.nip44.encrypt(session.user, "Didactyl is starting.");
   const warn = (why: string): void => log.warn("signer_unavailable", `Messages are waiting for the bunker. ${why}`);
@@ -60,12 +62,13 @@ async function untilDecrypting(
   }
 }
 
-async function bunkerIdentity(link: string, home: Home, log: Pick<Log, "info" | "warn">): Promise<Identity> {
+async function bunkerIdentity(link: string, home: Home, log: SignerLog): Promise<Identity> {
   const { bunkerSessionSchema, connectBunker, parseBunkerLink, resumeBunker } = await import(
     "@didactyl/signer-interface/nip46"
   );
   const { bunker, relays, secret } = parseBunkerLink(link);
-  // One file for each link, so that trying another never costs a session whose secret is spent.
+  // Each link has its own session file. A link's secret works once, so trying another link must not overwrite a
+  // session.
   const name = createHash("sha256").update(JSON.stringify([bunker, relays.toSorted(), secret]));
   const file = join(home.folder, `bunker-${name.digest("hex").slice(0, 16)}.json`);
   const unpaired = bunkerSessionSchema.pick({ version: true, clientKey: true });
@@ -102,11 +105,7 @@ async function bunkerIdentity(link: string, home: Home, log: Pick<Log, "info" | 
 }
 
 /** The agent's signer: DIDACTYL_NSEC, else the bunker, else the key in the home. */
-export async function openIdentity(
-  bunkerLink: string | undefined,
-  home: Home,
-  log: Pick<Log, "info" | "warn">,
-): Promise<Identity> {
+export async function openIdentity(bunkerLink: string | undefined, home: Home, log: SignerLog): Promise<Identity> {
   if (bunkerLink && !process.env.DIDACTYL_NSEC?.trim()) {
     return bunkerIdentity(bunkerLink, home, log).catch((error) => {
       if (!(error instanceof DidactylError) || error.code === "bad_file") throw error;
@@ -119,7 +118,7 @@ export async function openIdentity(
   return { ...key, signer: keySigner(secret, { curve }), async available() {}, close() {} };
 }
 
-/** Throws where going on would make a new key. */
+/** Throws if the home has no key. For commands that must not make one, as `openIdentity` would. */
 export function requireAgent(home: Home, config: Config, fix: string): void {
   if (config.signer.bunker || process.env.DIDACTYL_NSEC?.trim() || existsSync(home.keyFile)) return;
   throw new DidactylError("no_agent", `There is no agent in ${home.folder}. Check --home, or ${fix}`);

@@ -1,5 +1,6 @@
 export { type CheckContext, type CheckResult, checkSkill, type ToolFinder } from "./check.ts";
 export { type Cron, loadCron } from "./cron.ts";
+export { declaredIn } from "./declared.ts";
 export { draftSkill, type KeyAliases, type SkillDraft, skillDraftSchema } from "./draft.ts";
 export { matchDm, type RunTerms, termsOf } from "./match.ts";
 export type { Pins } from "./pins.ts";

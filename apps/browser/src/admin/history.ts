@@ -1,4 +1,3 @@
-import type { ChatMessage } from "@didactyl/nostr";
 import * as z from "zod";
 
 const common = { version: z.literal(1), at: z.number(), text: z.string() };
@@ -17,10 +16,6 @@ export type Entry = z.output<typeof entrySchema>;
 export type Sent = Extract<Entry, { type: "sent" }>;
 export type Received = Extract<Entry, { type: "received" }>;
 
-export function received({ id, from, text, answers }: ChatMessage, at: number): Received {
-  return { version: 1, type: "received", id, from, text, answers, at };
-}
-
 /** An agent's request for approval ends in these lines, which its code writes. */
 const QUESTION = /^Reply yes or no, or \/approve (\w+) or \/deny \1(\n\/allow \1 .*)?(?![\s\S])/m;
 
@@ -29,7 +24,9 @@ export function questionIn({ text }: Received): { code: string; allowable: boole
   return code ? { code, allowable: allow !== undefined } : undefined;
 }
 
-/** A message as it is shown, with the later answers to the same fan-out folded under it. */
+/**
+ * A message to show. If it is the first answer to a message sent to several agents, `folded` holds the later answers.
+ */
 export interface Shown {
   entry: Entry;
   folded: Received[];

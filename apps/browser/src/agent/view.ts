@@ -7,10 +7,12 @@ export interface View {
   session: Session;
   agent: Session["agent"];
   status: AgentStatus;
+  /** Signed in with a public key only, so nothing can be decrypted or changed. */
+  readOnly: boolean;
 }
 
 const EVENTS = ["message", "outcome", "firing", "notice", "change", "relay"] as const;
-/** No event tells of an expired question or an emptied outbox. */
+/** The views also redraw on a timer, since no event reports an expired question or an emptied outbox. */
 const REFRESH_MS = 5000;
 
 /** Draws the component again whenever what the agent shows may have changed. */
@@ -26,5 +28,5 @@ export function useView(session: Session): View {
       for (const end of ends) end();
     };
   }, [session]);
-  return { session, agent, status: agent.status() };
+  return { session, agent, status: agent.status(), readOnly: session.login.method === "read-only" };
 }

@@ -2,13 +2,13 @@ import type { Signer } from "@didactyl/signer-interface";
 import { encryptedStorage, indexedDbStorage } from "@didactyl/storage/indexeddb";
 import { memoryStorage } from "@didactyl/util";
 import type { Login } from "../session.ts";
-import { type Lock, type StoredLogin, signOut } from "./stored.ts";
+import { type Lock, signOut } from "./stored.ts";
 
-/** What every way of signing in comes to. */
+/** The result of signing in, whatever the method. */
 export interface Access {
   pubkey: string;
   signer: Signer;
-  /** How to get here again. */
+  /** What is stored in order to sign in again on the next visit. */
   lock: Lock;
   /** What the storage key is derived from. Without it nothing is stored. */
   secret?: Uint8Array;
@@ -37,7 +37,7 @@ async function storageKey(secret: Uint8Array): Promise<CryptoKey> {
   );
 }
 
-export async function openLogin({ mode }: StoredLogin, { pubkey, signer, lock, secret }: Access): Promise<Login> {
+export async function openLogin({ pubkey, signer, lock, secret }: Access): Promise<Login> {
   const storage = secret ? encryptedStorage(indexedDbStorage("didactyl"), await storageKey(secret)) : memoryStorage();
-  return { mode, method: METHODS[lock.by], pubkey, signer, storage, signOut };
+  return { method: METHODS[lock.by], pubkey, signer, storage, signOut };
 }

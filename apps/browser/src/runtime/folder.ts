@@ -3,7 +3,7 @@ import { createStore, del, get, set } from "idb-keyval";
 type Access = { mode: "readwrite" };
 
 // Chromium's part of the File System Access API, which TypeScript's DOM types leave out.
-export interface FolderHandle extends FileSystemDirectoryHandle {
+interface FolderHandle extends FileSystemDirectoryHandle {
   queryPermission(access: Access): Promise<PermissionState>;
   requestPermission(access: Access): Promise<PermissionState>;
 }
@@ -22,7 +22,9 @@ export interface Folder {
 const DATABASE = "didactyl-folder";
 const KEY = "v1";
 
-/** Undefined where the browser has no picker. A handle is no text, so it cannot be kept with the encrypted data. */
+/**
+ * Undefined where the browser has no picker. The handle has its own database: the encrypted storage holds only text.
+ */
 export async function openFolder(onChange: () => void): Promise<Folder | undefined> {
   if (typeof showDirectoryPicker !== "function") return undefined;
   const channel = new BroadcastChannel(DATABASE);
@@ -33,7 +35,7 @@ export async function openFolder(onChange: () => void): Promise<Folder | undefin
     handle = await get(KEY, store);
     onChange();
   }
-  async function keep(next: FolderHandle | undefined): Promise<void> {
+  async function save(next: FolderHandle | undefined): Promise<void> {
     await (next ? set(KEY, next, store) : del(KEY, store));
     handle = next;
     channel.postMessage(null);
@@ -46,9 +48,9 @@ export async function openFolder(onChange: () => void): Promise<Folder | undefin
     load,
     handle: () => handle,
     name: () => handle?.name,
-    forget: () => keep(undefined),
+    forget: () => save(undefined),
     pick: () =>
-      showDirectoryPicker({ mode: "readwrite" }).then(keep, (error) => {
+      showDirectoryPicker({ mode: "readwrite" }).then(save, (error) => {
         const wasCancelled = error instanceof DOMException && error.name === "AbortError";
         if (!wasCancelled) throw error;
       }),

@@ -7,25 +7,34 @@ import {
   type ToolPack,
 } from "@didactyl/agent";
 import { cashuTools } from "@didactyl/tools-cashu";
-import { DidactylError, keyedQueue } from "@didactyl/util";
+import { codeOf, keyedQueue } from "@didactyl/util";
 import type { Login } from "../session.ts";
 import { createClicks } from "./clicks.ts";
 import { workerClock } from "./clock.ts";
-import { modelFetch, outsideFetch } from "./fetch.ts";
+import { guardedFetch, modelFetch } from "./fetch.ts";
 import type { Folder } from "./folder.ts";
 import { withinSigner } from "./limitations.ts";
-import { keepLocally, localSettings } from "./local-settings.ts";
+import { localSettings, saveLocally } from "./local-settings.ts";
 import type { AgentEvent, Hosted, Report, Snapshot } from "./tabs/protocol.ts";
 
-export interface Start {
+export interface StartOptions {
   relays: string[];
   lookupRelays: string[];
   newKey?: boolean;
 }
 
+/** The names of all of the agent's events. `satisfies` makes the compiler report one that is missing. */
 const EVENTS = Object.keys({
-  ...{ message: 0, text: 0, call: 0, result: 0, outcome: 0 },
-  ...{ firing: 0, notice: 0, change: 0, relay: 0, warning: 0 },
+  message: 0,
+  text: 0,
+  call: 0,
+  result: 0,
+  outcome: 0,
+  firing: 0,
+  notice: 0,
+  change: 0,
+  relay: 0,
+  warning: 0,
 } satisfies Record<keyof AgentEvents, 0>) as (keyof AgentEvents)[];
 
 const clock = workerClock();
@@ -37,7 +46,7 @@ function onDemand(load: () => Promise<ToolPack>): ToolPack {
 /** Composes the agent of a login, and starts it in this tab. */
 export async function hostAgent(
   login: Login,
-  start: Start,
+  start: StartOptions,
   folder: Folder | undefined,
   report: Report,
 ): Promise<Hosted> {
@@ -46,13 +55,17 @@ export async function hostAgent(
   const clicks = createClicks(report);
   const changes = keyedQueue();
 
+  /** Without NIP-44 every attempt to store the settings warns. The page's list of limitations already says so. */
+  const isExpected = (name: string, event: unknown): boolean =>
+    name === "warning" && !signer.nip44 && /Storing the settings/.test(JSON.stringify(event));
+
   async function launch(): Promise<Agent> {
     const made: Agent = createAgent({
       signer,
       storage,
       clock,
       modelFetch,
-      fetch: outsideFetch(() => {
+      fetch: guardedFetch(() => {
         const { blossom, wallet } = made.settings();
         return [...(blossom?.servers ?? []), ...(wallet?.mints ?? [])];
       }),
@@ -60,7 +73,8 @@ export async function hostAgent(
       lookupRelays: start.lookupRelays,
       newKey: start.newKey,
       settings: await localSettings(storage),
-      // The wallet has payments to finish before any run, and loads its own code on demand.
+      // The wallet is opened at the start, since it may have payments to finish. It loads its own large parts on
+      // demand.
       tools: [
         onDemand(async () => withinSigner((await import("@didactyl/tools-nostr")).nostrTools())),
         onDemand(async () => (await import("./tools/pack.ts")).browserTools(clicks, folder)),
@@ -77,22 +91,21 @@ export async function hostAgent(
     return made;
   }
 
-  /** Without NIP-44 the settings can never be stored, which `limitations` has said once. */
-  const isExpected = (name: string, event: unknown): boolean =>
-    name === "warning" && !signer.nip44 && /Storing the settings/.test(JSON.stringify(event));
-
   let agent = await launch();
-  /** Calls wait out a restart. Until it is over, the getters read the stopped agent. */
+  /**
+   * Calls await this, so they wait during a restart. The getters cannot wait, and read the stopped `agent` meanwhile.
+   */
   let current = Promise.resolve(agent);
 
+  /** If the relays cannot store a change, it is saved in this browser and the agent is restarted with it. */
   async function configure(change: SettingsChange): Promise<void> {
     try {
       return await (await current).configure(change);
     } catch (error) {
-      const canBeLocal = error instanceof DidactylError && ["no_cipher", "relay_silent"].includes(error.code);
+      const canBeLocal = ["no_cipher", "relay_silent"].includes(codeOf(error) ?? "");
       if (!canBeLocal || isReadOnly) throw error;
     }
-    await keepLocally(storage, change);
+    await saveLocally(storage, change);
     current = agent.stop().then(launch);
     agent = await current;
     report(["change", { what: "settings" }]);
@@ -115,7 +128,7 @@ export async function hostAgent(
       get history() {
         return agent.history();
       },
-      clicks: clicks.wanted(),
+      clicks: clicks.pending(),
     }),
     calls: {
       ask: async (text) => (await current).ask(text),

@@ -1,56 +1,47 @@
-import { systemClock, within } from "@didactyl/util";
-import { enableNotifications, forgetDue, noteDue } from "../offline/reminders.ts";
+import { createListeners, systemClock, within } from "@didactyl/util";
+import { clearNextFiring, storeNextFiring } from "../offline/reminders.ts";
 import type { ClickRequest, Login, Session } from "../session.ts";
-import type { ClickResult, WantedClick } from "./clicks.ts";
+import type { ClickResult, PendingClick } from "./clicks.ts";
 import { openFolder } from "./folder.ts";
 import { perform } from "./gestures.ts";
-import type { Start } from "./host.ts";
+import type { StartOptions } from "./host.ts";
 import { limitationsOf } from "./limitations.ts";
 import type { Report } from "./tabs/protocol.ts";
 import { shareAcrossTabs } from "./tabs/share.ts";
 
-export type { Start };
-
 /** How long signing out waits for the agent to tell the relays that it has stopped. */
-const STOP_PATIENCE_MS = 5000;
-const SESSION_CHANGE = "session";
+const STOP_TIMEOUT_MS = 5000;
 
 /** Gives the agent of a login: started in this tab, or shown from the tab that already runs it. */
-export async function openSession(login: Login, start: Start): Promise<Session> {
-  const events = new EventTarget();
-  const emit = (name: string, detail?: unknown): void => void events.dispatchEvent(new CustomEvent(name, { detail }));
-  function listen(name: string, listener: (detail: never) => void): () => void {
-    const hear = (event: Event): void => listener((event as CustomEvent<never>).detail);
-    events.addEventListener(name, hear);
-    return () => events.removeEventListener(name, hear);
-  }
+export async function openSession(login: Login, start: StartOptions): Promise<Session> {
+  const sessionChanged = createListeners();
+  const agentEvents = createListeners<Parameters<Report>>();
+  const listen = (name: string, listener: (detail: never) => void): (() => void) =>
+    agentEvents.add((event) => event?.[0] === name && listener(event[1] as never));
 
-  let report: Report = () => {};
-  const folder = await openFolder(() => emit(SESSION_CHANGE));
+  const folder = await openFolder(sessionChanged.emit);
   const { runsHere, snapshot, call } = await shareAcrossTabs(
     `didactyl/v1/${login.pubkey}`,
     // A tab that only shows the agent never loads it.
     async (toTabs) => (await import("./host.ts")).hostAgent(login, start, folder, toTabs),
-    (event) => report(event),
+    agentEvents.emit,
   );
 
-  const standing = (): string => String([runsHere(), snapshot().clicks.map(({ id }) => id)]);
-  let before = standing();
-  report = (event) => {
-    if (standing() !== before) {
-      before = standing();
-      emit(SESSION_CHANGE);
-    }
-    if (event) emit(...(event as [string, unknown]));
-  };
+  const sessionState = (): string => String([runsHere(), snapshot().clicks.map(({ id }) => id)]);
+  let before = sessionState();
+  agentEvents.add(() => {
+    if (sessionState() === before) return;
+    before = sessionState();
+    sessionChanged.emit();
+  });
 
   function remind(): void {
-    if (runsHere()) noteDue(snapshot());
+    if (runsHere()) storeNextFiring(snapshot());
   }
   const reminding = ["change", "firing"].map((name) => listen(name, remind));
   remind();
 
-  function clickRequest({ id, label, gesture }: WantedClick): ClickRequest {
+  function clickRequest({ id, label, gesture }: PendingClick): ClickRequest {
     // If the tab that asked has closed, no call is waiting for the result.
     const settle = (result: ClickResult): void => void call("settleClick")(id, result).catch(() => {});
     return {
@@ -63,18 +54,17 @@ export async function openSession(login: Login, start: Start): Promise<Session> 
 
   async function signOut(): Promise<void> {
     for (const stop of reminding) stop();
-    await Promise.allSettled([within(systemClock, STOP_PATIENCE_MS, call("stop")()), forgetDue()]);
+    await Promise.allSettled([within(systemClock, STOP_TIMEOUT_MS, call("stop")()), clearNextFiring()]);
     await login.signOut();
   }
 
   return {
     runsHere,
     folder,
-    enableNotifications,
     login: { method: login.method, pubkey: login.pubkey, signOut },
     limitations: limitationsOf(login),
     clickRequests: () => snapshot().clicks.map(clickRequest),
-    onChange: (listener) => listen(SESSION_CHANGE, listener),
+    onChange: sessionChanged.add,
     agent: {
       on: listen,
       ask: call("ask"),

@@ -8,13 +8,12 @@ import { openHomeStorage } from "../home/storage.ts";
 import { openIdentity, requireAgent } from "../signer.ts";
 import { describeSnapshot } from "../status/describe.ts";
 import { requestStatus, type Snapshot, snapshotOf } from "../status/live.ts";
-import { inTime, observe } from "../status/observer.ts";
-import { printJson } from "../terminal/json.ts";
-import { commandLine, say } from "../terminal/text.ts";
+import { observe, withTimeout } from "../status/observer.ts";
+import { commandLine, printJson, say } from "../terminal/text.ts";
 import { BoundedWebSocket } from "../transport.ts";
 
-const PATIENCE_MS = 8000;
-/** As `systemctl status` has it. */
+const TIMEOUT_MS = 8000;
+/** The exit code that `systemctl status` uses for a stopped service. */
 const NOT_RUNNING = 3;
 
 interface Report {
@@ -29,7 +28,7 @@ function neverConnect(): never {
   throw new Error("not contacted");
 }
 
-/** What the home holds. No relay of the agent's is contacted, though a bunker has to decrypt. */
+/** The state of a stopped agent, read from its home. Its relays are not contacted, but a bunker is, to decrypt. */
 async function storedSnapshot(home: Home): Promise<Snapshot> {
   const loaded = loadConfig(home);
   requireAgent(home, loaded.config, `make one with: ${commandLine("init", home)}`);
@@ -49,11 +48,8 @@ async function storedSnapshot(home: Home): Promise<Snapshot> {
 async function reportOn(home: Home): Promise<Report> {
   if (!existsSync(home.folder) || !isRunning(home)) {
     try {
-      const snapshot = await inTime(
-        PATIENCE_MS,
-        "Its state could not be read in time. Try doctor.",
-        storedSnapshot(home),
-      );
+      const tooSlow = "Its state could not be read in time. Try doctor.";
+      const snapshot = await withTimeout(TIMEOUT_MS, tooSlow, storedSnapshot(home));
       return { state: "stopped", message: `Not running. Start it with: ${commandLine("start", home)}`, snapshot };
     } catch (error) {
       return { state: "stopped", message: `Not running. ${messageOf(error)}` };
@@ -62,7 +58,7 @@ async function reportOn(home: Home): Promise<Report> {
   const info = readRunInfo(home);
   if (!info) return { state: "busy", message: "Not ready: it is starting, or another command has the home open." };
   const { pid, port } = info;
-  const snapshot = await requestStatus(home, PATIENCE_MS);
+  const snapshot = await requestStatus(home, TIMEOUT_MS);
   if (!snapshot) {
     const message = `Process ${pid} holds the home but does not answer. Read its log, and restart it.`;
     return { state: "unresponsive", message, pid, port };

@@ -1,19 +1,20 @@
 import type { Settings } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/util";
+import { apiKeysIn } from "@didactyl/agent/settings";
+import { DidactylError, isFields } from "@didactyl/util";
 import type * as z from "zod";
 import { readText } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { mcpSecrets } from "../mcp/config.ts";
 import { parseJsonc, showKey } from "./jsonc.ts";
 import { type Config, configSchema } from "./schema.ts";
-import { isObject, unknownKeys } from "./unknown-keys.ts";
+import { unknownKeys } from "./unknown-keys.ts";
 
 export interface LoadedConfig {
   /** The file, with defaults, and with the environment's relays. */
   config: Config;
-  /** The file's portable settings. */
+  /** The file's agent settings: those that are stored on relays, as opposed to those for this machine. */
   settings: Settings;
-  /** The environment's portable settings. */
+  /** The agent settings from environment variables, which win over the file's and are never stored. */
   overrides: Settings;
   /** The API keys and tokens in all of these. */
   secrets: string[];
@@ -46,17 +47,19 @@ function fixFor(issue: z.core.$ZodRawIssue): string | undefined {
   return undefined;
 }
 
-/** A blank or null value is one not yet filled in. Only for `stranger_reply` does null say something. */
+/** Drops blank and null values, as not yet filled in. `stranger_reply` is kept, since there null means silence. */
 function withoutBlanks(value: unknown): unknown {
-  if (!isObject(value)) return value;
+  if (!isFields(value)) return value;
   const isBlank = (inner: unknown): boolean => inner == null || (typeof inner === "string" && !inner.trim());
   const filled = Object.entries(value).filter(([key, inner]) => key === "stranger_reply" || !isBlank(inner));
   return Object.fromEntries(filled.map(([key, inner]) => [key, withoutBlanks(inner)]));
 }
 
-/** Checks data in the form of config.json. `nameOf` says what the user calls a key. No value is ever repeated. */
+/**
+ * Checks data in the form of config.json. Errors name a key by `nameOf`, and quote no value, since it may be secret.
+ */
 export function checkConfig(data: unknown, nameOf: (path: PropertyKey[]) => string): Config {
-  // Compiling a parser takes longer than this one use of it.
+  // zod's compiled parser is faster, but takes longer to compile than this one use saves.
   const result = configSchema.safeParse(withoutBlanks(data), { error: fixFor, jitless: true });
   if (result.success) return result.data;
   const lines = result.error.issues.slice(0, MAX_LISTED).map(({ path, message }) => `${nameOf(path)}: ${message}`);
@@ -72,21 +75,16 @@ export function parseConfig(text: string, file: string): { config: Config; warni
   const data = parseJsonc(text, file);
   const step = (key: PropertyKey): string => (typeof key === "number" ? `[${key}]` : `.${showKey(key)}`);
   const config = checkConfig(data, (path) => (path.length ? `${file}: ${path.map(step).join("").slice(1)}` : file));
-  return {
-    config,
-    warnings: unknownKeys(configSchema, data)
-      .slice(0, MAX_LISTED)
-      .map((warning) => `${file}: ${warning}`),
-  };
+  const unknown = unknownKeys(configSchema, data).slice(0, MAX_LISTED);
+  return { config, warnings: unknown.map((warning) => `${file}: ${warning}`) };
 }
 
-function portable({ version, relays, lookup_relays, signer, tools, mcp, http, ...settings }: Config): Settings {
+function agentSettings({ version, relays, lookup_relays, signer, tools, mcp, http, ...settings }: Config): Settings {
   return settings;
 }
 
 function secretsIn({ llm, signer, mcp }: Config): string[] {
-  const keys = [llm, ...Object.values(llm?.providers ?? {})].map((provider) => provider?.api_key);
-  return [...keys, ...mcpSecrets(mcp), signer.bunker].filter((secret) => secret !== undefined);
+  return [...apiKeysIn({ llm }), ...mcpSecrets(mcp), signer.bunker].filter((secret) => secret !== undefined);
 }
 
 export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): LoadedConfig {
@@ -102,8 +100,8 @@ export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): Lo
   );
   return {
     config: { ...config, relays: fromEnv.relays.length ? fromEnv.relays : config.relays },
-    settings: portable(config),
-    overrides: portable(fromEnv),
+    settings: agentSettings(config),
+    overrides: agentSettings(fromEnv),
     secrets: [...secretsIn(config), ...secretsIn(fromEnv)],
     warnings,
   };

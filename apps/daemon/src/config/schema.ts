@@ -1,14 +1,13 @@
 import { listOf, numeric, parsedBy, parseHttpUrl, settingsSchema } from "@didactyl/agent/settings";
 import { parseRelayUrl } from "@didactyl/nostr";
+import { union } from "@didactyl/util";
 import * as z from "zod";
 import { mcpSchema } from "../mcp/config.ts";
 import { parseAllowedPrivate } from "../net/allow-private.ts";
+import { seconds, toggle, word } from "./fields.ts";
 
-const word = z.string().trim();
 const count = numeric(z.int().positive());
-const seconds = numeric(z.number().positive().max(86_400));
-const toggle = z.union([z.boolean(), word.pipe(z.stringbool())], "Use true or false.");
-const relays = listOf(parsedBy(parseRelayUrl)).transform((urls) => [...new Set(urls)]);
+const relays = listOf(parsedBy(parseRelayUrl)).transform((urls) => union(urls));
 // An entry may hold spaces, as in "git status", so only commas separate.
 const allowlist = z.preprocess(
   (value) => (typeof value === "string" ? value.split(",") : value),
@@ -68,7 +67,7 @@ const tools = z
     },
   }));
 
-/** All of config.json: the portable settings, and those that belong to this machine. */
+/** All of config.json: the agent settings that travel with the key, and those that belong to this machine. */
 export const configSchema = z.object({
   version: numeric(z.int().min(1).max(1, "This file is from a newer Didactyl. Update to read it.")).optional(),
   ...settingsSchema.shape,

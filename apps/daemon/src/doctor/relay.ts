@@ -1,5 +1,5 @@
 import { type Report, type Transport, tagValues } from "@didactyl/nostr";
-import type { NostrEvent, Signer } from "@didactyl/signer-interface";
+import type { NostrEvent } from "@didactyl/signer-interface";
 import { systemClock, within } from "@didactyl/util";
 import { connect } from "../transport.ts";
 import { type Finding, fail, ok, type Verdict, warn } from "./finding.ts";
@@ -24,7 +24,7 @@ async function roundTrip(transport: Transport, event: NostrEvent, ms: number): P
     stop = transport.subscribe({
       filter: () => filter,
       onEvent: () => resolve({}),
-      // Only a query is told why.
+      // A subscription is not told why it was cut off, so the same filter is sent as a query to get the reason.
       onInterrupted: async () => resolve({ fault: reasonIn(await transport.query([filter])) ?? "it was cut off" }),
       async onCaughtUp() {
         const fault = reasonIn(await transport.publish(event));
@@ -36,25 +36,19 @@ async function roundTrip(transport: Transport, event: NostrEvent, ms: number): P
   return outcome ? outcome.fault : "it did not come back in time";
 }
 
-/** `drop` says how to be rid of this relay. */
-export async function checkRelay(
-  url: string,
-  drop: string,
-  signer: Signer,
-  probes: Probes,
-  ms: number,
-): Promise<Finding[]> {
-  const { note, nip04, nip17, deletions } = probes;
+/** Tries a write, a read and both kinds of DM on one relay. `drop` tells the owner how to stop using that relay. */
+export async function checkRelay(url: string, drop: string, probes: Probes, ms: number): Promise<Finding[]> {
+  const { signer, note, nip04, nip17, deletions } = probes;
   const transport = connect([url], signer);
   const timed = (): { signal: AbortSignal } => ({ signal: AbortSignal.timeout(ms) });
   const findings: Finding[] = [];
   const add = (check: string, verdict: Verdict): void => void findings.push({ check, subject: url, ...verdict });
-  const judge = (check: string, what: string, fault: string | undefined): void =>
+  const addStep = (check: string, what: string, fault: string | undefined): void =>
     add(check, fault ? fail(`${what} failed: ${fault}`, remedyFor(fault, drop)) : ok(`${what} worked.`));
   try {
     const refusal = reasonIn(await transport.publish(note, timed()));
     const connected = transport.status()[0]?.state === "connected";
-    judge("write", connected ? "A write" : "Connecting", refusal);
+    addStep("write", connected ? "A write" : "Connecting", refusal);
     if (refusal && !connected) return findings;
 
     const [read, legacy, wrapped] = await Promise.all([
@@ -63,9 +57,9 @@ export async function checkRelay(
       roundTrip(transport, nip17, ms),
     ]);
     const lost = !refusal && read.events.length === 0 ? "the relay did not keep what it accepted" : undefined;
-    judge("read", "A read", reasonIn(read) ?? lost);
-    judge("nip04", "A NIP-04 DM round trip", legacy);
-    judge("nip17", "A NIP-17 DM round trip", wrapped);
+    addStep("read", "A read", reasonIn(read) ?? lost);
+    addStep("nip04", "A NIP-04 DM round trip", legacy);
+    addStep("nip17", "A NIP-17 DM round trip", wrapped);
 
     await Promise.all(deletions.map((deletion) => transport.publish(deletion, timed())));
     const { events } = await transport.query([{ ids: [note.id, nip04.id, nip17.id] }], timed());

@@ -13,7 +13,7 @@ export interface Key {
   secret: Uint8Array;
   pubkey: string;
   npub: string;
-  /** Every way to write the secret, to keep out of logs and answers. */
+  /** The secret in each of its forms (nsec, hex, seed phrase), to be struck out of logs and answers. */
   spellings: string[];
 }
 
@@ -41,7 +41,7 @@ export function readKey(path: string): Key | undefined {
   return describe(stored.nsec, stored.words);
 }
 
-/** Fails sooner than replace a key. */
+/** Writes a key file. Throws if one exists, so a key is never replaced. */
 export function createKey(path: string, secret: Uint8Array, words?: string): Key {
   const text = `${JSON.stringify({ version: 1, nsec: nsecEncode(secret), words }, null, 2)}\n`;
   writeFileSync(path, text, { flag: "wx", mode: 0o600, flush: true });
@@ -49,10 +49,10 @@ export function createKey(path: string, secret: Uint8Array, words?: string): Key
 }
 
 /** The agent's key: from DIDACTYL_NSEC, else from the key file, else a new one. */
-export async function agentKey(home: Home, env: NodeJS.ProcessEnv = process.env): Promise<AgentKey> {
-  if (env.DIDACTYL_NSEC?.trim()) {
+export async function agentKey(home: Home): Promise<AgentKey> {
+  if (process.env.DIDACTYL_NSEC?.trim()) {
     try {
-      return { ...describe(parseSecretKey(env.DIDACTYL_NSEC)), unused: false };
+      return { ...describe(parseSecretKey(process.env.DIDACTYL_NSEC)), unused: false };
     } catch (error) {
       throw new DidactylError("bad_key", `DIDACTYL_NSEC: ${messageOf(error)}`);
     }

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
-import { DidactylError, messageOf } from "@didactyl/util";
+import { codeOf, DidactylError, messageOf, union } from "@didactyl/util";
 import { BODY_TOO_LARGE } from "./body.ts";
-import { ownNamesOnly } from "./own-names.ts";
-import { bearsToken } from "./token.ts";
+import { hostAndOriginCheck } from "./host-and-origin.ts";
+import { hasToken } from "./token.ts";
 
 export interface Route {
   /** A GET route also answers HEAD. */
@@ -61,14 +61,14 @@ async function dispatch(
   const route = here.find(({ method }) => method === (request.method === "HEAD" ? "GET" : request.method));
   if (route?.needsToken) {
     response.setHeader("cache-control", "no-store");
-    if (!bearsToken(request.headers.authorization, token)) {
+    if (!hasToken(request.headers.authorization, token)) {
       const error = `Send "Authorization: Bearer TOKEN", with the text of the file "token" in the agent's home.`;
       return sendJson(response, 401, { error }, { "www-authenticate": "Bearer" });
     }
   }
   if (route) return route.handle(request, response, route.path.exec(path)?.slice(1) ?? []);
   if (!here.length) return sendJson(response, 404, { error: "Nothing is here." });
-  const allow = [...new Set(here.map(({ method }) => method))].join(", ");
+  const allow = union(here.map(({ method }) => method)).join(", ");
   sendJson(response, 405, { error: `Use ${allow}.` }, { allow });
 }
 
@@ -84,10 +84,10 @@ function listenError(error: unknown, { host, port }: HttpOptions): DidactylError
 }
 
 function answerFailure(error: unknown, response: ServerResponse, { onError }: HttpOptions): void {
-  const tooLarge = error instanceof DidactylError && error.code === BODY_TOO_LARGE;
+  const tooLarge = codeOf(error) === BODY_TOO_LARGE;
   if (!tooLarge) onError(error);
   if (response.headersSent) response.destroy();
-  else if (tooLarge) sendJson(response, 413, { error: error.message }, { connection: "close" });
+  else if (tooLarge) sendJson(response, 413, { error: messageOf(error) }, { connection: "close" });
   else sendJson(response, 500, { error: "That failed. The daemon's log says why." });
 }
 
@@ -109,7 +109,7 @@ export async function serveHttp(options: HttpOptions): Promise<HttpServer> {
   const host = address === "0.0.0.0" ? "127.0.0.1" : address === "::" ? "::1" : address;
   const authorityOf = (name: string): string => `${name.includes(":") ? `[${name}]` : name}:${port}`;
   const own = ["127.0.0.1", "localhost", "::1", options.host, host].map((name) => `http://${authorityOf(name)}`);
-  const whyRefused = ownNamesOnly(options.publicUrl ? [...own, options.publicUrl] : own);
+  const whyRefused = hostAndOriginCheck(options.publicUrl ? [...own, options.publicUrl] : own);
   server.on("request", (request, response) => {
     const error = whyRefused(request);
     if (error) sendJson(response, 403, { error });

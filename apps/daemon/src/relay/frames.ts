@@ -1,7 +1,8 @@
 import type { EventFilter } from "@didactyl/storage/sqlite";
+import { parseJson } from "@didactyl/util";
 import * as z from "zod";
 
-/** Under their NIP-11 names. */
+/** The relay's limits, named as in the `limitation` field of NIP-11. */
 export const LIMITS = {
   max_message_length: 512 * 1024,
   max_subscriptions: 256,
@@ -47,11 +48,7 @@ const frameSchema = z.union([
 
 /** Reads just enough of a client's frame to address an answer to it. */
 export function parseFrame(text: string): z.infer<typeof frameSchema> | undefined {
-  try {
-    return frameSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return frameSchema.safeParse(parseJson(text)).data;
 }
 
 /** The first fault, as the message of an OK or a CLOSED. */

@@ -8,21 +8,20 @@ import { hostTools } from "../host-tools.ts";
 import { createLog } from "../log.ts";
 import { nodeTransport } from "../transport.ts";
 
-/** Tries a model with this home's tools. An agent with a throwaway key and no relay lends their schemas. */
+/**
+ * Tries a model with this home's tools. Their schemas come from a temporary agent with a throwaway key and no relay.
+ */
 export async function tryWithTools(
   llm: Settings["llm"],
   config: Config,
   home: Home,
   options: Omit<TrialOptions, "agent"> = {},
 ): Promise<Trial> {
+  const silentLog = createLog("json", () => {});
   const agent = createAgent({
     signer: keySigner(generateSecretKey(), { curve }),
     transport: nodeTransport([]),
-    tools: await hostTools(
-      config,
-      home,
-      createLog("json", () => {}),
-    ),
+    tools: await hostTools(config, home, silentLog),
     offer: config.tools.enabled ? "core" : "none",
     role: "viewer",
     newKey: true,

@@ -1,4 +1,6 @@
-// `status` and the daemon talk through two files in the home, which works with the port off and on every platform.
+// How `didactyl status` asks a running daemon for its state. The command rewrites the file status-request in the home
+// until status.json holds a snapshot newer than its question. The daemon polls the first file and writes the second.
+// Files work with the port switched off, and on every platform.
 import { rmSync, unwatchFile, watchFile, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -72,8 +74,8 @@ export function answerStatusRequests(agent: Agent, home: Home, log: Log): () => 
 }
 
 /** The running daemon's state, as of now. Undefined if it does not answer in time. */
-export async function requestStatus(home: Home, patienceMs: number): Promise<Snapshot | undefined> {
-  for (const asked = Date.now(); Date.now() < asked + patienceMs; await sleep(POLL_MS)) {
+export async function requestStatus(home: Home, timeoutMs: number): Promise<Snapshot | undefined> {
+  for (const asked = Date.now(); Date.now() < asked + timeoutMs; await sleep(POLL_MS)) {
     const answer = readStored(answerFile(home), snapshotSchema);
     if (answer && answer.at >= asked) return answer;
     writeFileSync(requestFile(home), `${Date.now()}\n`, { mode: 0o600 });

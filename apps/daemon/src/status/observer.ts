@@ -5,15 +5,18 @@ import { DidactylError, type LocalStorage, memoryStorage, systemClock, within } 
 import type { LoadedConfig } from "../config/load.ts";
 import { curve } from "../curve.ts";
 
-/** Rejects with `complaint` if `work` takes over `ms`. */
-export async function inTime<Value>(ms: number, complaint: string, work: Promise<Value>): Promise<Value> {
-  const boxed = work.then((value) => ({ value }));
-  const done = await within(systemClock, ms, boxed);
-  if (!done) throw new DidactylError("timeout", complaint);
-  return done.value;
+/** Rejects with `message` if `work` takes over `ms`. */
+export async function withTimeout<Value extends object>(
+  ms: number,
+  message: string,
+  work: Promise<Value>,
+): Promise<Value> {
+  const value = await within(systemClock, ms, work);
+  if (!value) throw new DidactylError("timeout", message);
+  return value;
 }
 
-export interface Observed {
+export interface ObserveOptions {
   loaded: LoadedConfig;
   signer: Signer;
   storage: LocalStorage;
@@ -25,8 +28,8 @@ export interface Observed {
  * messages, and cannot publish, so the outbox and changed settings stay where they are.
  */
 export async function observe<Value>(
-  { loaded: { settings, overrides }, signer, storage, transport }: Observed,
-  look: (agent: Agent) => Value,
+  { loaded: { settings, overrides }, signer, storage, transport }: ObserveOptions,
+  read: (agent: Agent) => Value,
 ): Promise<Value> {
   const copy = memoryStorage();
   await copy.write(Object.fromEntries(await storage.list("")));
@@ -35,7 +38,10 @@ export async function observe<Value>(
     failed: relays.map((relay) => ({ relay, reason: "only looking", temporary: true })),
   });
   const agent = createAgent({
-    ...{ signer, settings, overrides, curve },
+    signer,
+    settings,
+    overrides,
+    curve,
     transport: { ...transport, publish },
     storage: copy,
     role: "viewer",
@@ -43,7 +49,7 @@ export async function observe<Value>(
   });
   try {
     await agent.start();
-    return look(agent);
+    return read(agent);
   } finally {
     void agent.stop();
   }

@@ -2,8 +2,7 @@ import { dirname } from "node:path";
 import type { ToolPack } from "@didactyl/agent";
 import type { Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
-import type { Workspace } from "@didactyl/tools-local";
-import { fileTools, httpFetchTool } from "@didactyl/tools-local";
+import { fileTools, httpFetchTool, type Workspace } from "@didactyl/tools-local";
 import type { Config } from "../config/schema.ts";
 import { makePrivateFolder, resolvePath } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
@@ -11,14 +10,14 @@ import { tokenFile } from "../http/token.ts";
 import type { Log } from "../log.ts";
 import { type DiskWorkspace, diskWorkspace } from "./workspace-disk.ts";
 
-export interface Local {
+export interface LocalTools {
   /** The file tools, `local_http_fetch`, and the shell if it is on. */
   pack: ToolPack;
   /** The same workspace, for other packs. */
   workspaceOf(host: Host): Workspace;
 }
 
-export async function localTools({ shell }: Config["tools"], home: Home, log: Log): Promise<Local> {
+export async function localTools({ shell }: Config["tools"], home: Home, log: Log): Promise<LocalTools> {
   const workingDirectory = resolvePath(shell.working_directory ?? home.workspace, dirname(home.configFile));
   makePrivateFolder(workingDirectory);
 
@@ -30,12 +29,10 @@ export async function localTools({ shell }: Config["tools"], home: Home, log: Lo
   if (shell.enabled) {
     const { shellTool } = await import("./shell.ts");
     const { tool, warning } = await shellTool({
+      ...shell,
       timeoutSeconds: shell.timeout_seconds,
       maxOutputBytes: shell.max_output_bytes,
       workingDirectory,
-      allowlist: shell.allowlist,
-      sandbox: shell.sandbox,
-      network: shell.network,
       home: folder,
       hidden,
     });

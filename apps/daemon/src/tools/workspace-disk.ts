@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { access, constants, mkdir, open, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Label, Tool } from "@didactyl/core";
-import type { Workspace, WorkspaceFile, WorkspaceFolder } from "@didactyl/tools-local";
+import { folderListing, type Workspace, type WorkspaceFile, type WorkspaceFolder } from "@didactyl/tools-local";
 import { DidactylError, keyedQueue, type LocalStorage } from "@didactyl/util";
 import { type Bounds, type BoundsOptions, boundsOf, isWithin, statOf } from "./workspace-bounds.ts";
 import { loadMarks, type Marks } from "./workspace-marks.ts";
@@ -18,8 +18,8 @@ export interface DiskWorkspace extends Workspace {
 export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): DiskWorkspace {
   const queue = keyedQueue();
   let marks: Marks | undefined;
-  /** One at a time, so that no command can swap a link between the check of a path and its use. */
-  const inTurn = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
+  /** Runs one operation at a time, so that no command can swap a link between the check of a path and its use. */
+  const exclusively = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
     queue.run("", async () => {
       marks ??= await loadMarks(storage);
       return work(await boundsOf(options), marks);
@@ -27,7 +27,7 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
 
   return {
     open: (path) =>
-      inTurn(async ({ locate }, marks) => {
+      exclusively(async ({ locate }, marks) => {
         const real = await locate(path);
         const stats = await statOf(real);
         if (!stats) throw new DidactylError("no_file", `${path} does not exist. List its folder to see what does.`);
@@ -36,7 +36,7 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         return openFile(real, Number(stats.size), marks.has(real, stats));
       }),
     write: (path, bytes, { foreign, signal }) =>
-      inTurn(async ({ locate }, marks) => {
+      exclusively(async ({ locate }, marks) => {
         signal?.throwIfAborted();
         const real = await locate(path);
         const old = await statOf(real);
@@ -48,12 +48,12 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
     watched: (tool) => ({
       ...tool,
       run: (input, call) =>
-        inTurn(async (bounds, marks) => {
+        exclusively(async (bounds, marks) => {
           const both: Label[] = ["private", "foreign"];
           const readsForeign = (await marks.sweep(bounds)) || (tool.reads ?? both).includes("foreign");
           if (readsForeign) call.reads(both);
           if (!readsForeign && !call.labels.includes("foreign")) return tool.run(input, call);
-          await marks.suspect();
+          await marks.beginMarking();
           try {
             return await tool.run(input, call);
           } finally {
@@ -71,8 +71,8 @@ async function openFolder(path: string, marks: Marks): Promise<WorkspaceFolder> 
   const entries = await readdir(path, { withFileTypes: true });
   const paths = entries.map(({ name }) => join(path, name));
   const marked = await Promise.all(paths.map(async (each) => marks.has(each, await statOf(each))));
-  const names = entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).sort();
-  return { kind: "folder", names, foreign: marked.includes(true) };
+  const listed = entries.map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() }));
+  return folderListing(listed, marked.includes(true));
 }
 
 async function openFile(path: string, size: number, foreign: boolean): Promise<WorkspaceFile> {

@@ -14,12 +14,16 @@ export function FirstRun(view: View): VNode {
   const model = useModelPart(view);
   const admin = useAdminPart(view);
 
+  // "Start anyway" outlives the render that made it, and must use the fields as they are when it is pressed.
+  const latest = useRef(start);
+  latest.current = start;
+
   async function start(isTested = true): Promise<VNode | undefined> {
     const change = { ...model.change(), ...admin.change() };
     if (!agent.status().relays.some(({ state }) => state === "connected"))
       throw new Error("No relay is connected. Add one that answers.");
     const outcome = isTested ? await model.test() : "";
-    // A model that answers but fails its trial is the owner's choice, once they have been told.
+    // The model answered but failed its trial. The owner is told so, and may use it anyway.
     if (typeof outcome !== "string") {
       return (
         <>
@@ -34,9 +38,6 @@ export function FirstRun(view: View): VNode {
     await agent.configure({ ...change, timezone });
     return undefined;
   }
-  // The fields may be edited while that button shows.
-  const latest = useRef(start);
-  latest.current = start;
 
   const card = (title: string, label: string, { fields, test }: FormPart): VNode => (
     <Card title={title}>

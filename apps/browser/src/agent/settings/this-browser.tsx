@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
+import { enableNotifications } from "../../offline/notifications.ts";
 import { Card } from "../../ui/card.tsx";
-import { SureButton } from "../sure-button.tsx";
+import { ConfirmButton } from "../confirm-button.tsx";
 import type { View } from "../view.ts";
 import { ActionButton } from "./action-button.tsx";
 
@@ -18,11 +19,11 @@ export function ThisBrowser({ session }: View): VNode {
         </li>
         <li class="row">
           <p class="grow">A closed tab runs nothing, but some browsers can tell you that a schedule is due.</p>
-          <ActionButton label="Allow notifications" act={() => session.enableNotifications()} />
+          <ActionButton label="Allow notifications" act={enableNotifications} />
         </li>
         <li class="row">
           <p class="grow">Signing out wipes all that this page has stored. You will need the key to come back.</p>
-          <SureButton label="Sign out" act={() => login.signOut()} />
+          <ConfirmButton label="Sign out" act={() => login.signOut()} />
         </li>
       </ul>
     </Card>

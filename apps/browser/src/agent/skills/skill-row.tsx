@@ -14,12 +14,12 @@ interface SkillRowProps {
 }
 
 /** A skill with its adopt switch, and what is wrong with it. */
-export function SkillRow({ view: { session, agent, status }, skill, children }: SkillRowProps): VNode {
+export function SkillRow({ view: { agent, status, readOnly }, skill, children }: SkillRowProps): VNode {
   const { address, d, adopted, paused, problems } = skill;
   const { busy, report, run } = useAction();
   const [asks, setAsks] = useState(false);
   const isOwn = skill.author === status.pubkey;
-  // These leave the list when switched off, so the switch could not bring them back.
+  // Someone else's skill and a one-time skill leave the list when switched off, so the switch asks first.
   const isFinal = !isOwn || skill.triggers.some(({ trigger }) => trigger === "at");
   const toggle = (): Promise<void> =>
     run(() => callTool(agent, adopted ? "skill_remove" : "skill_adopt", { skill: address }));
@@ -42,7 +42,7 @@ export function SkillRow({ view: { session, agent, status }, skill, children }: 
             aria-label={`Adopt ${d}`}
             aria-checked={adopted}
             aria-busy={busy}
-            disabled={session.login.method === "read-only"}
+            disabled={readOnly}
             onClick={() => (adopted && isFinal ? setAsks(!asks) : toggle())}
           />
         )}

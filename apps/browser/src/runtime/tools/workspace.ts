@@ -1,7 +1,14 @@
-import type { Workspace } from "@didactyl/tools-local";
+import { folderListing, type Workspace } from "@didactyl/tools-local";
 import { DidactylError, type LocalStorage } from "@didactyl/util";
+import type { Folder } from "../folder.ts";
 
 type Directory = FileSystemDirectoryHandle & { values(): AsyncIterable<FileSystemHandle> };
+
+/** The picked folder, if there is one and the browser still lets the page write to it. */
+export async function grantedFolder(folder: Folder): Promise<FileSystemDirectoryHandle | undefined> {
+  const handle = folder.handle();
+  return (await handle?.queryPermission({ mode: "readwrite" })) === "granted" ? handle : undefined;
+}
 
 function namesIn(path: string): string[] {
   const names = path.split(/[/\\]/).filter((name) => name && name !== ".");
@@ -19,15 +26,23 @@ function explain(error: unknown): never {
 }
 
 /**
- * A picked folder as a workspace. `marks` remembers what a foreign run wrote. A page knows neither where the folder
- * lies nor whether its disk minds case, so every entry with the name of a marked one counts as foreign.
+ * A picked folder as a workspace. `noAccess` is the error's text for when the page may not use the folder.
+ *
+ * `marks` records the files that were written by a run that had read foreign text. A page cannot learn a folder's full
+ * path, or whether its disk tells upper from lower case. To be safe, any entry with the same name as a marked one
+ * counts as foreign.
  */
-export function folderWorkspace(root: () => Promise<FileSystemDirectoryHandle>, marks: LocalStorage): Workspace {
-  const placeOf = (name = ""): string => `${encodeURIComponent(name.normalize().toLowerCase())}/`;
-  const markOf = (names: string[]): string => placeOf(names.at(-1)) + encodeURIComponent(names.join("/"));
+export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: string): Workspace {
+  async function root(): Promise<FileSystemDirectoryHandle> {
+    const handle = await grantedFolder(picked);
+    if (handle) return handle;
+    throw new DidactylError("no_folder", noAccess);
+  }
+  const prefixOf = (name = ""): string => `${encodeURIComponent(name.normalize().toLowerCase())}/`;
+  const markOf = (names: string[]): string => prefixOf(names.at(-1)) + encodeURIComponent(names.join("/"));
   async function anyForeign(names: string[]): Promise<boolean> {
     const marked = new Set((await marks.list("")).map(([key]) => key.slice(0, key.indexOf("/") + 1)));
-    return names.some((name) => marked.has(placeOf(name)));
+    return names.some((name) => marked.has(prefixOf(name)));
   }
   async function descend(from: FileSystemDirectoryHandle, names: string[], create = false): Promise<Directory> {
     let folder = from;
@@ -50,13 +65,10 @@ export function folderWorkspace(root: () => Promise<FileSystemDirectoryHandle>, 
         close: async () => {},
       };
     }
-    const entries: FileSystemHandle[] = [];
-    for await (const each of (await descend(parent, names.slice(-1))).values()) entries.push(each);
-    return {
-      kind: "folder",
-      names: entries.map((each) => (each.kind === "directory" ? `${each.name}/` : each.name)).sort(),
-      foreign: await anyForeign(entries.map((each) => each.name)),
-    };
+    const entries: { name: string; isFolder: boolean }[] = [];
+    for await (const each of (await descend(parent, names.slice(-1))).values())
+      entries.push({ name: each.name, isFolder: each.kind === "directory" });
+    return folderListing(entries, await anyForeign(entries.map((each) => each.name)));
   };
 
   const write: Workspace["write"] = async (path, bytes, { foreign, signal }) => {

@@ -1,4 +1,5 @@
 import type { SkillState } from "@didactyl/agent";
+import { declaredIn } from "@didactyl/skills";
 import * as z from "zod";
 import { callTool } from "../requests.ts";
 import type { View } from "../view.ts";
@@ -13,11 +14,13 @@ export const hitSchema = z.object({
 export type Hit = z.output<typeof hitSchema>;
 
 /** One version of someone else's skill, in full. */
-export interface Reading extends Pick<SkillState, "content" | "triggers" | "tools" | "llm"> {
+export interface SkillVersion extends Pick<SkillState, "content" | "triggers" | "tools" | "llm"> {
   id: string;
 }
 
-/** nostr_query drops the values of a tag past this many, and they could hold part of the grant. */
+/**
+ * nostr_query shortens tags to this many values. A skill with such a tag is not shown, as it could hide granted tools.
+ */
 const TAG_VALUES_SHOWN = 5;
 
 const eventsSchema = z.object({
@@ -32,24 +35,12 @@ const eventsSchema = z.object({
   ),
 });
 
-export async function readSkill(agent: View["agent"], { address, author, d }: Hit): Promise<Reading> {
+export async function readSkill(agent: View["agent"], { address, author, d }: Hit): Promise<SkillVersion> {
   const filter = { kinds: [Number.parseInt(address, 10)], authors: [author], "#d": [d] };
   const { events } = eventsSchema.parse(await callTool(agent, "nostr_query", { filter }));
   const event = events.find((each) => each.d === d);
   if (!event) throw new Error("No relay has that skill now.");
   if (event.cut || event.tags.some((tag) => tag.length >= TAG_VALUES_SHOWN))
     throw new Error(`It is too long to show here. Ask the agent in the chat to adopt ${address}.`);
-  const { id, content, tags } = event;
-  const valuesOf = (name: string): string[] => tags.flatMap(([tag, ...values]) => (tag === name ? values : []));
-  const triggers: Reading["triggers"] = [];
-  for (const [name, value = ""] of tags) {
-    if (name === "trigger") triggers.push({ trigger: value, filter: "" });
-    const last = triggers.at(-1);
-    if (name === "filter" && last) last.filter ||= value;
-  }
-  return { id, content, triggers, tools: valuesOf("tools"), llm: valuesOf("llm") };
-}
-
-export async function adoptAsRead(agent: View["agent"], { address }: Hit, shown: Reading): Promise<void> {
-  await callTool(agent, "skill_adopt", { skill: address, version: shown.id });
+  return { id: event.id, content: event.content, ...declaredIn(event.tags) };
 }

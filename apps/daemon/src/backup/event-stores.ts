@@ -6,39 +6,39 @@ import { loadConfig } from "../config/load.ts";
 import type { Home } from "../home/home.ts";
 import { claimHome, readRunInfo } from "../home/running.ts";
 import { type HomeStorage, openHomeStorage } from "../home/storage.ts";
-import { openIdentity, requireAgent } from "../signer.ts";
-import { commandLine, tell } from "../terminal/text.ts";
+import { openIdentity, requireAgent, stderrLog } from "../signer.ts";
+import { commandLine } from "../terminal/text.ts";
 import { connect } from "../transport.ts";
 
 /** Everywhere that the events of a home's agent are kept. */
-export interface Holdings {
+export interface EventStores {
   pubkey: string;
   storage: HomeStorage;
-  /** The mirror's and the embedded relay's. */
+  /** The events in the home: the agent's local copy of its records (the mirror), and those in the embedded relay. */
   local: NostrEvent[];
-  /** A running daemon's, or else the configured ones. */
+  /** The relays that the running daemon uses, or the configured ones if none runs. */
   relays: string[];
   transport: Transport;
   /** A daemon holds the home, so its storage is only to be read. */
   running: boolean;
 }
 
-/** With `writing`, no daemon can start in the home until `work` is done. */
-export async function withHoldings(
+/** Opens the stores for `work`, and closes them after it. With `writing`, no daemon can start in the home meanwhile. */
+export async function withEventStores(
   home: Home,
   { writing }: { writing: boolean },
-  work: (holdings: Holdings) => Promise<void>,
+  work: (stores: EventStores) => Promise<void>,
 ): Promise<void> {
   const { config } = loadConfig(home);
   requireAgent(home, config, `bring one back with: ${commandLine("restore --backup FILE", home)}`);
   const claim = claimHome(home);
   const cleanups = [() => claim?.release()];
   try {
+    // A reader needed the lock only to learn whether a daemon runs.
     if (!writing) cleanups.pop()?.();
     const daemon = claim ? undefined : readRunInfo(home);
     if (!claim && !daemon) throw new DidactylError("busy", "This home is busy starting or importing. Try again soon.");
-    const note = (_: string, message: string): void => tell(message);
-    const { pubkey, npub, signer, close } = await openIdentity(config.signer.bunker, home, { info: note, warn: note });
+    const { pubkey, npub, signer, close } = await openIdentity(config.signer.bunker, home, stderrLog);
     cleanups.push(close);
     if (daemon && daemon.npub !== npub) {
       throw new DidactylError("busy", `Another agent, ${daemon.npub}, is running in this home. Stop it first.`);

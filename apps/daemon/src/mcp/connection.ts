@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { abortable, DidactylError, messageOf } from "@didactyl/util";
+import { abortable, DidactylError, messageOf, pause, systemClock } from "@didactyl/util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -15,25 +14,26 @@ const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 60_000;
 /** Long enough for npx to download a server. */
 const CONNECT_MS = 120_000;
-/** The tool's own time limit ends a call, through its signal. */
+/** Switches off the SDK's time limit. The tool's own limit ends a call, through its signal. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const MAX_PAGES = 50;
 
 // The SDK's own schema rejects a whole list for one bad tool.
 const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
-export interface LinkEvents {
+/** Calls one of the server's tools. The call is sent at most once, even if the connection is lost. */
+export type CallTool = (name: string, input: Record<string, unknown>, signal: AbortSignal) => Promise<unknown>;
+
+export interface ServerEvents {
   /** The server's tools, unchecked: at each connection, and whenever it says that they changed. */
-  listed(tools: unknown[]): void;
+  listed(tools: unknown[], call: CallTool): void;
   /** Once for each outage. */
   down(reason: string): void;
 }
 
-export interface Link {
+export interface Connection {
   /** Resolves when the first attempt has worked or failed. */
-  tried: Promise<void>;
-  /** Sends the call at most once. */
-  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<unknown>;
+  firstAttempt: Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -59,18 +59,30 @@ async function listTools(client: Client): Promise<unknown[]> {
 }
 
 /** Keeps one server connected until `stop`. A relative `cwd` starts from `folder`. */
-export function openLink(name: string, server: ServerConfig, folder: string, events: LinkEvents): Link {
+export function openConnection(name: string, server: ServerConfig, folder: string, events: ServerEvents): Connection {
   const stopping = new AbortController();
   let live: Client | undefined;
-  let markTried: () => void;
-  const tried = new Promise<void>((resolve) => {
-    markTried = resolve;
+  let endFirstAttempt: () => void;
+  const firstAttempt = new Promise<void>((resolve) => {
+    endFirstAttempt = resolve;
   });
 
-  /** Connects, and gives the reason once that has failed or ended. */
+  const call: CallTool = async (tool, input, signal) => {
+    if (!live) throw new DidactylError("mcp_down", `The MCP server ${name} is down. Nothing was done. Try later.`);
+    const request = { method: "tools/call", params: { name: tool, arguments: input } };
+    return live.request(request, z.unknown(), { signal, timeout: NO_TIMEOUT_MS }).catch((error) => {
+      if (error instanceof McpError && error.code !== ErrorCode.ConnectionClosed) throw error;
+      throw new DidactylError(
+        "mcp_lost",
+        `The MCP server ${name} gave no answer (${messageOf(error)}). The call may or may not have had its effect, and was not repeated.`,
+      );
+    });
+  };
+
+  /** One connection, from start to end. Resolves with the reason why it failed or ended. */
   async function session(onUp: () => void): Promise<string> {
     const client = new Client({ name: "didactyl", version: manifest.version });
-    let lastWords: string | undefined;
+    let exitReason: string | undefined;
     let probing = false;
     const ended = new Promise<void>((resolve) => {
       client.onclose = resolve;
@@ -84,23 +96,23 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
       });
       probing = false;
     };
-    const list = async (): Promise<void> => events.listed(await listTools(client));
+    const list = async (): Promise<void> => events.listed(await listTools(client), call);
     client.setNotificationHandler(ToolListChangedNotificationSchema, async () => {
       if (live === client) await list();
     });
     try {
       const transport = transportFor(server, folder, (said) => {
-        lastWords = said;
+        exitReason = said;
       });
       await abortable(client.connect(transport, { timeout: CONNECT_MS }), stopping.signal);
       live = client;
       await abortable(list(), stopping.signal);
       onUp();
       await abortable(ended, stopping.signal);
-      return lastWords ?? "The connection was lost.";
+      return exitReason ?? "The connection was lost.";
     } catch (error) {
       const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : "";
-      return lastWords ?? messageOf(error) + cause;
+      return exitReason ?? messageOf(error) + cause;
     } finally {
       live = undefined;
       await client.close();
@@ -115,31 +127,20 @@ export function openLink(name: string, server: ServerConfig, folder: string, eve
       const reason = await session(() => {
         upSince = Date.now();
         reported = false;
-        markTried();
+        endFirstAttempt();
       });
-      markTried();
+      endFirstAttempt();
       if (!reported && !stopping.signal.aborted) events.down(reason);
       reported = true;
       if (Date.now() - upSince > LAST_RETRY_MS) delay = FIRST_RETRY_MS;
-      await sleep(delay, undefined, { signal: stopping.signal }).catch(() => {});
+      await pause(systemClock, delay, stopping.signal);
       delay = Math.min(delay * 2, LAST_RETRY_MS);
     }
   }
   const supervised = supervise();
 
   return {
-    tried,
-    async call(tool, input, signal) {
-      if (!live) throw new DidactylError("mcp_down", `The MCP server ${name} is down. Nothing was done. Try later.`);
-      const request = { method: "tools/call", params: { name: tool, arguments: input } };
-      return live.request(request, z.unknown(), { signal, timeout: NO_TIMEOUT_MS }).catch((error) => {
-        if (error instanceof McpError && error.code !== ErrorCode.ConnectionClosed) throw error;
-        throw new DidactylError(
-          "mcp_lost",
-          `The MCP server ${name} gave no answer (${messageOf(error)}). The call may or may not have had its effect, and was not repeated.`,
-        );
-      });
-    },
+    firstAttempt,
     async stop() {
       stopping.abort();
       await supervised;
