@@ -356,6 +356,12 @@ importers:
         specifier: 'catalog:'
         version: 2.9.1
 
+  interop:
+    dependencies:
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/agent:
     dependencies:
       '@didactyl/context':

@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import { fromCondaForge } from "../lib/install.ts";
+import { startPeer } from "../lib/process.ts";
+import { MODEL, type ModelServer, THREADS, template } from "./model-server.ts";
+import { weights } from "./weights.ts";
+
+const install = (): Promise<string> => fromCondaForge("llama.cpp", "9222", "cpu*");
+
+export const llamacpp: ModelServer = {
+  install,
+  async start(window) {
+    const program = join(await install(), "llama-server");
+    const model = await weights(window);
+    const args = [
+      ...["--host", "127.0.0.1", "--offline", "--no-ui"],
+      ...["--model", model, "--alias", MODEL, "--jinja", "--chat-template", template("llamacpp.jinja")],
+      ...["--ctx-size", `${window}`, "--threads", `${THREADS}`],
+    ];
+    return startPeer({ program, settings: (port) => ({ args: [...args, "--port", `${port}`] }), health: "/health" });
+  },
+};

@@ -1,0 +1,26 @@
+import { ollama } from "../peers/ollama.ts";
+import { testModelServer } from "./model-server.ts";
+
+const object = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
+
+testModelServer(ollama, {
+  provider: "ollama",
+  chatPath: "/api/chat",
+  overflow: /the input length exceeds the context length/,
+  complaint: /.*truncating input.*/g,
+  textOf: ({ message }) => message.content,
+  // Its answers count reused tokens as evaluated.
+  inputs: (_, log) =>
+    [...log.matchAll(/"loading cache slot".* prompt=(\d+) used=(\d+)/g)].map(([, tokens, reused]) => ({
+      tokens: Number(tokens),
+      reused: Number(reused),
+    })),
+  // The template's calls are bare JSON, so what `format` allows is parsed as one.
+  forcePost: (body) => ({
+    ...body,
+    format: object({
+      name: { const: "nostr_post" },
+      arguments: object({ content: { type: "string", pattern: "^Why did the [a-z ]{5,40}[?]$" } }),
+    }),
+  }),
+});
