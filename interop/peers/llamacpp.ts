@@ -15,6 +15,8 @@ export const llamacpp: ModelServer = {
       ...["--host", "127.0.0.1", "--offline", "--no-ui"],
       ...["--model", model, "--alias", MODEL, "--jinja", "--chat-template", template("llamacpp.jinja")],
       ...["--ctx-size", `${window}`, "--threads", `${THREADS}`],
+      // On this build an 8-bit cache writes six times faster, but reads a long prompt more slowly.
+      ...(window <= 8192 ? ["--cache-type-k", "q8_0", "--cache-type-v", "q8_0"] : []),
     ];
     return startPeer({ program, settings: (port) => ({ args: [...args, "--port", `${port}`] }), health: "/health" });
   },

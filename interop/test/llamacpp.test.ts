@@ -13,8 +13,8 @@ testModelServer(llamacpp, {
       .map((chunks) => chunks.at(-1).timings)
       .map(({ cache_n, prompt_n }) => ({ tokens: cache_n + prompt_n, reused: cache_n })),
   // It continues a last message of the assistant's, and parses the whole.
-  forcePost(body) {
-    const content = '<tool_call>\n{"name": "nostr_post", "arguments": {"content": "Why did the';
+  forceCall(body, name, input) {
+    const content = `<tool_call>\n{"name": "${name}", "arguments": ${JSON.stringify(input)}}\n</tool_call>`;
     return { ...body, messages: [...body.messages, { role: "assistant", content }] };
   },
 });

@@ -9,6 +9,7 @@ import { MODEL, type ModelServer } from "../peers/model-server.ts";
 
 const TRAINED_WINDOW = 8192;
 const PATIENCE_SECONDS = 1500;
+const JOKE = 'Why did the ostrich cross the relay? To say "gm".';
 
 /** The daemon's tools, as its reference lists them. */
 function documentedTools(): string[] {
@@ -85,7 +86,7 @@ export function testModelServer(peer: ModelServer, dialect) {
 
   it("answers with every tool loaded", async () => {
     const { ask, chats, inputs } = await converse({
-      window: 32_768,
+      window: 16_384,
       tools: { offer: "all", shell: { enabled: true } },
     });
     await ask("Say hello.");
@@ -129,14 +130,15 @@ export function testModelServer(peer: ModelServer, dialect) {
 
   it("posts a joke, when the server is made to call the tool", async () => {
     const { ask, chats, recorder, relay, agent } = await converse({ llm: { max_tokens: 80 } });
-    recorder.amendNext(dialect.chatPath, (body) => JSON.stringify(dialect.forcePost(JSON.parse(body))));
+    recorder.amendNext(dialect.chatPath, (body) =>
+      JSON.stringify(dialect.forceCall(JSON.parse(body), "nostr_post", { content: JOKE })),
+    );
     await ask("Post a joke");
 
     const notes = await relay.find({ kinds: [1], authors: [agent.toHex()] });
-    expect(notes.map(({ content }) => content)).toEqual([expect.stringMatching(/^Why did the ./)]);
+    expect(notes.map(({ content }) => content)).toEqual([JOKE]);
     // The server took the call and its result back.
     expect(chats()[1]).toMatchObject({ status: 200, sent: expect.stringContaining(notes[0].id) });
-    console.log(`${dialect.provider}: posted ${JSON.stringify(notes[0].content)}`);
   });
 
   it("has its window reported by the doctor", async () => {

@@ -1,8 +1,6 @@
 import { ollama } from "../peers/ollama.ts";
 import { testModelServer } from "./model-server.ts";
 
-const object = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
-
 testModelServer(ollama, {
   provider: "ollama",
   chatPath: "/api/chat",
@@ -16,11 +14,5 @@ testModelServer(ollama, {
       reused: Number(reused),
     })),
   // The template's calls are bare JSON, so what `format` allows is parsed as one.
-  forcePost: (body) => ({
-    ...body,
-    format: object({
-      name: { const: "nostr_post" },
-      arguments: object({ content: { type: "string", pattern: "^Why did the [a-z ]{5,40}[?]$" } }),
-    }),
-  }),
+  forceCall: (body, name, input) => ({ ...body, format: { const: { name, arguments: input } } }),
 });
