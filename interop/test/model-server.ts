@@ -54,7 +54,9 @@ export function testModelServer(peer: ModelServer, dialect) {
     const { server, recorder, relay, keys, home } = await setUp(options);
     const agent = PublicKey.parse((await home.start()).ready.npub);
     const admin = await connect(keys, relay.url);
-    const chats = () => recorder.exchanges.filter(({ path }) => path === dialect.chatPath);
+    // A request with no tools is for a summary, which may be written at any time.
+    const chats = () =>
+      recorder.exchanges.filter(({ path, sent }) => path === dialect.chatPath && JSON.parse(sent).tools);
     const answers = () =>
       chats()
         .filter(({ status }) => status === 200)
@@ -101,11 +103,12 @@ export function testModelServer(peer: ModelServer, dialect) {
 
   it("answers through an overflow, and goes on", async () => {
     const { ask, chats } = await converse({ window: 4096, llm: { context_tokens: 100_000 } });
-    const refusals = () => chats().filter(({ status }) => status !== 200);
-    for (let day = 1; day <= 8 && refusals().length === 0; day++) {
-      const lines = Array.from({ length: 40 }, (_, hour) => `At hour ${hour} the river stood at ${day * hour} cm.`);
-      await ask(`Here is log ${day}. ${lines.join(" ")} Was it a wet day?`);
-    }
+    const refusals = () => chats().filter(({ status }) => status >= 400);
+    const prose = Array.from({ length: 60 }, (_, hour) => `At hour ${hour} the river stood at ${3 * hour} cm.`);
+    await ask(`${prose.join(" ")} Was it a dry day?`);
+    // Each digit is a token to this model, so the daemon cannot see this overflow coming. Alone, the message fits.
+    const digits = Array.from({ length: 250 }, (_, index) => 100_000 + 3571 * index);
+    await ask(`The gauge read ${digits.join(" ")}. Was it a wet day?`);
     expect(refusals()).not.toEqual([]);
     for (const { answer } of refusals()) expect(answer).toMatch(dialect.overflow);
     expect(chats().at(-1).sent).toContain("Was it a wet day?");
@@ -143,8 +146,10 @@ export function testModelServer(peer: ModelServer, dialect) {
 
   it("has its window reported by the doctor", async () => {
     const { home } = await setUp();
+    // The first start makes the key, without which the doctor stops early.
+    await (await home.start()).stop();
     const { stdout } = await home.run(["doctor", "--json", "--timeout", "120"]);
     const finding = JSON.parse(stdout).checks.find(({ check }) => check === "model");
-    expect(finding.detail).toContain("Its window is 8,192 tokens");
+    expect(finding?.detail).toContain("Its window is 8,192 tokens");
   });
 }
