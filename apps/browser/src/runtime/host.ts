@@ -6,9 +6,8 @@ import {
   type SettingsChange,
   type ToolPack,
 } from "@didactyl/agent";
-import { DidactylError } from "@didactyl/core";
-import { keyedQueue } from "@didactyl/nostr";
 import { cashuTools } from "@didactyl/tools-cashu";
+import { DidactylError, keyedQueue } from "@didactyl/util";
 import type { Login } from "../session.ts";
 import { createClicks } from "./clicks.ts";
 import { workerClock } from "./clock.ts";
@@ -123,6 +122,7 @@ export async function hostAgent(
       call: async (tool, input) => (await current).call(tool, input),
       command: async (line) => (await current).command(line),
       preview: async (text, skill) => (await current).preview(text, skill),
+      tools: async () => (await current).tools(),
       takeOver: async () => (await current).takeOver(),
       stop: async () => (await current).stop(),
       configure: (change) => changes.run("", () => configure(change)),

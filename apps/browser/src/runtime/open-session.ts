@@ -1,4 +1,4 @@
-import { systemClock, within } from "@didactyl/nostr";
+import { systemClock, within } from "@didactyl/util";
 import { enableNotifications, forgetDue, noteDue } from "../offline/reminders.ts";
 import type { ClickRequest, Login, Session } from "../session.ts";
 import type { ClickResult, WantedClick } from "./clicks.ts";
@@ -81,6 +81,7 @@ export async function openSession(login: Login, start: Start): Promise<Session> 
       call: call("call"),
       command: call("command"),
       preview: call("preview"),
+      tools: call("tools"),
       takeOver: call("takeOver"),
       configure: call("configure"),
       status: () => snapshot().status,
