@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { fromCondaForge } from "../lib/install.ts";
 import { startPeer } from "../lib/process.ts";
@@ -14,7 +15,7 @@ export const llamacpp: ModelServer = {
     const args = [
       ...["--host", "127.0.0.1", "--offline", "--no-ui"],
       ...["--model", model, "--alias", MODEL, "--jinja", "--chat-template", template("llamacpp.jinja")],
-      ...["--ctx-size", `${window}`, "--threads", `${THREADS}`],
+      ...["--ctx-size", `${window}`, "--threads", `${THREADS}`, "--threads-batch", `${availableParallelism()}`],
       // On this build an 8-bit cache writes six times faster, but reads a long prompt more slowly.
       ...(window <= 8192 ? ["--cache-type-k", "q8_0", "--cache-type-v", "q8_0"] : []),
     ];

@@ -9,6 +9,8 @@ import { MODEL, type ModelServer } from "../peers/model-server.ts";
 
 const TRAINED_WINDOW = 8192;
 const PATIENCE_SECONDS = 1500;
+/** A DM of its own, which names the tools that a small window has no room for. */
+const NOTICE = /^I cannot offer /;
 const JOKE = 'Why did the ostrich cross the relay? To say "gm".';
 
 /** The daemon's tools, as its reference lists them. */
@@ -61,18 +63,18 @@ export function testModelServer(peer: ModelServer, dialect) {
       chats()
         .filter(({ status }) => status === 200)
         .map(chunksOf);
+    const inbox = async () => (await admin.nip17.inbox()).map(({ text }) => text).filter((text) => !NOTICE.test(text));
     const heard: string[] = [];
 
     /** Sends a DM, and checks that the one reply to it is what the model wrote last. */
     async function ask(text: string) {
       const before = answers().length;
       await admin.nip17.send(agent, text);
-      const wraps = () => relay.find({ kinds: [1059], "#p": [keys.publicKey.toHex()] });
-      await vi.waitUntil(async () => (await wraps()).length > heard.length, {
+      await vi.waitUntil(async () => (await inbox()).length > heard.length, {
         timeout: PATIENCE_SECONDS * 1000,
-        interval: 250,
+        interval: 1000,
       });
-      const replies = (await admin.nip17.inbox()).map((message) => message.text);
+      const replies = await inbox();
       for (const old of heard) replies.splice(replies.indexOf(old), 1);
       heard.push(...replies);
 
