@@ -95,7 +95,7 @@ export function testModelServer(peer: ModelServer, dialect) {
     });
     await ask("Say hello.");
 
-    const { tools } = JSON.parse(chats()[0].sent);
+    const { tools } = JSON.parse(chats().at(-1).sent);
     expect(tools.map((tool) => tool.function.name).sort()).toEqual(documentedTools().sort());
     // Had the template left the tools out, the prompt would be far shorter.
     const [{ tokens }] = inputs();
