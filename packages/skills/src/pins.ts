@@ -1,3 +1,12 @@
+// Pinning keeps an adopted skill at the version that the admin approved.
+//
+// A skill is an addressable event (NIP-01), so its author can replace it at any time, and would then be writing the
+// agent's instructions. So a signed copy, the pin, is saved in a private record (NIP-78), and only the pin is run. An
+// address that is in the adoption list with no pin is pinned at the version that is found first.
+//
+// We go on watching the author's event. An admin's edit moves the pin. Anyone else's is reported to the admin once, and
+// takes effect only if the skill is adopted again.
+
 import {
   describeFailures,
   type Host,
@@ -7,9 +16,9 @@ import {
   newestFirst,
 } from "@didactyl/nostr";
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
-import { byteLength, DidactylError, keyedQueue, messageOf, onAbort, seconds } from "@didactyl/util";
+import { byteLength, DidactylError, keyedQueue, messageOf, onAbort, seconds, timerSlot, union } from "@didactyl/util";
 import * as z from "zod";
-import { isSealed } from "./codec.ts";
+import { isEncrypted } from "./codec.ts";
 import { addressOf, MAX_SKILL_BYTES, nameFor, type SkillId } from "./skill.ts";
 
 export const PIN_PREFIX = "didactyl/pin/";
@@ -31,30 +40,31 @@ export interface Pins {
 }
 
 const idOf = (event: NostrEvent): SkillId => ({ kind: event.kind, author: event.pubkey, d: identifierOf(event) });
+const bodyOf = ({ content, tags }: NostrEvent): string => JSON.stringify([content, tags]);
 export const pinName = (id: SkillId): string => PIN_PREFIX + nameFor(addressOf(id));
 
-export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pins {
+export function createPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pins {
   const { records, transport, directory, clock, stopping, warn } = host;
   const record = (id: SkillId): JsonRecord<z.output<typeof pinSchema>> => records.json(pinName(id), pinSchema);
   // Anyone can republish our own ciphertext as their skill, and reading it would then give away one of our records.
   const isUsable = (event: NostrEvent): boolean =>
-    !isSealed(event) &&
+    !isEncrypted(event) &&
     event.created_at <= seconds(clock) + MAX_CLOCK_SKEW &&
     byteLength(JSON.stringify(event)) <= MAX_SKILL_BYTES + 1000;
   const queue = keyedQueue();
   let followed = new Map<string, SkillId>();
   let endWatch = (): void => {};
   let checkedAllAt = clock.now();
-  let cancelRecheck = (): void => {};
-  onAbort(stopping, () => cancelRecheck());
+  const recheckTimer = timerSlot(clock);
+  onAbort(stopping, recheckTimer.clear);
 
   async function lookUp({ kind, author, d }: SkillId): Promise<NostrEvent> {
     const theirs = await directory.listsOf(author).catch(() => undefined);
-    const relays = [...new Set([...directory.searched(), ...(theirs?.write.slice(0, 3) ?? [])])];
+    const relays = union(directory.searched(), theirs?.write.slice(0, 3));
     const report = await transport.query([{ kinds: [kind], authors: [author], "#d": [d] }], { relays });
     const [event] = report.events.filter((each) => identifierOf(each) === d);
     if (event?.content && isUsable(event)) return event;
-    if (event && isSealed(event)) throw new DidactylError("no_skill", "That skill is private to its author.");
+    if (event && isEncrypted(event)) throw new DidactylError("no_skill", "That skill is private to its author.");
     const own = { failed: report.failed.filter(({ relay }) => directory.searched().includes(relay)) };
     const unseen =
       report.answered.length > 0 ? "No relay that I use has it" : `No relay answered (${describeFailures(own)})`;
@@ -62,6 +72,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     throw new DidactylError("no_skill", `${event?.content ? unusable : unseen}.`);
   }
 
+  /** Handles a version from the author: pins it if it is the first or an admin's, and otherwise reports the edit. */
   async function consider(event: NostrEvent): Promise<void> {
     const id = idOf(event);
     if (!followed.has(addressOf(id)) || !isUsable(event)) return;
@@ -69,10 +80,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     if (pin && newestFirst(event, pin.event) >= 0) return;
     if (!pin || host.isAdmin(id.author)) {
       await record(id).edit((now) => (now && !host.isAdmin(id.author) ? undefined : { ...now, version: 1, event }));
-    } else if (
-      !pin.noticed &&
-      JSON.stringify([event.content, event.tags]) !== JSON.stringify([pin.event.content, pin.event.tags])
-    ) {
+    } else if (!pin.noticed && bodyOf(event) !== bodyOf(pin.event)) {
       const { changed } = await record(id).edit(
         (now) => (now && !now.noticed ? { ...now, noticed: true } : undefined),
         { background: true },
@@ -82,6 +90,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
   }
 
   const reported = new Set<string>();
+  /** Looks a skill up and handles its current version. False if it still has no pin, and should be tried again soon. */
   async function check(id: SkillId): Promise<boolean> {
     try {
       const event = await lookUp(id);
@@ -102,7 +111,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
     for (let at = 0; at < ids.length && !stopping.aborted; at += 5) {
       await Promise.all(ids.slice(at, at + 5).map(async (id) => (await check(id)) || missing.push(id)));
     }
-    cancelRecheck();
+    recheckTimer.clear();
     if (stopping.aborted || followed.size === 0) return;
     function again(): SkillId[] {
       if (missing.length > 0 && clock.now() - checkedAllAt < RECHECK_MS)
@@ -110,7 +119,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
       checkedAllAt = clock.now();
       return [...followed.values()];
     }
-    cancelRecheck = clock.after(missing.length > 0 ? RETRY_MS : RECHECK_MS, () => void recheck(again()));
+    recheckTimer.set(missing.length > 0 ? RETRY_MS : RECHECK_MS, () => void recheck(again()));
   }
 
   return {
@@ -126,7 +135,7 @@ export function openPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pi
       if (followed !== now) return;
       endWatch();
       if (ids.length === 0 || stopping.aborted) return;
-      const all = <Value>(pick: (id: SkillId) => Value): Value[] => [...new Set(ids.map(pick))];
+      const all = <Value>(pick: (id: SkillId) => Value): Value[] => union(ids.map(pick));
       endWatch = transport.subscribe({
         filter: () => ({
           kinds: all(({ kind }) => kind),

@@ -1,6 +1,6 @@
 import type { ModelParameters } from "@didactyl/core";
 import { tagValue } from "@didactyl/nostr";
-import { messageOf } from "@didactyl/util";
+import { messageOf, parseJson } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
@@ -8,10 +8,11 @@ import { parseTrigger, type Trigger, triggerPairs } from "./trigger.ts";
 
 export const PUBLIC_SKILL = 31123;
 export const PRIVATE_SKILL = 31124;
+/** The name of the skill that holds the agent's personality. It is always in force. */
 export const SOUL = "soul";
-/** The soul's tag for the hash of the last seed that it took. */
+/** The tag in which the soul keeps the hash of the seed file that it was last taken from. */
 export const SEEDED = "seeded";
-/** With its tags. It leaves room for the signed copy, or an earlier version, to fit in one record. */
+/** The limit for a skill with its tags. It leaves room for a pin, or an earlier version, to fit in one record. */
 export const MAX_SKILL_BYTES = 30_000;
 const MAX_TRIGGERS = 10;
 
@@ -36,7 +37,7 @@ export interface Skill extends SkillId {
   description: string;
   template: string;
   triggers: Trigger[];
-  /** Undefined without a `tools` tag. */
+  /** The tools that its runs may call. Undefined without a `tools` tag, which differs from an empty list. */
   grant?: string[];
   llm?: string[];
   notify?: "admin" | "none";
@@ -49,6 +50,8 @@ export interface Skill extends SkillId {
   body: SkillBody;
 }
 
+const recipientSchema = z.enum(["admin", "none"]);
+const notifySchema = z.string().toLowerCase().pipe(recipientSchema);
 const jsonBodySchema = z.looseObject({
   template: z.string(),
   description: z.string().optional().catch(undefined),
@@ -56,11 +59,7 @@ const jsonBodySchema = z.looseObject({
 
 export function jsonBodyOf(content: string): z.output<typeof jsonBodySchema> | undefined {
   if (!content.trimStart().startsWith("{")) return undefined;
-  try {
-    return jsonBodySchema.parse(JSON.parse(content.trimStart()));
-  } catch {
-    return undefined;
-  }
+  return jsonBodySchema.safeParse(parseJson(content.trimStart())).data;
 }
 
 export function addressOf({ kind, author, d }: SkillId): string {
@@ -72,7 +71,12 @@ export function parseAddress(address: string): SkillId | undefined {
   return author && d ? { kind: Number(kind), author, d } : undefined;
 }
 
-/** A short ASCII name for any text, for the keys of records and rows. */
+/**
+ * A short ASCII name for any text, for the keys of records and rows.
+ *
+ * @example
+ * await storage.write({ [`fired/${nameFor(skill.address)}`]: "true" });
+ */
 export function nameFor(text: string): string {
   return bytesToHex(sha256(utf8ToBytes(text))).slice(0, 32);
 }
@@ -116,14 +120,7 @@ export function parseSkill(id: SkillId, version: string, body: SkillBody): Skill
     triggers,
     grant: listIn(body.tags, "tools", /[\s,]+/),
     llm: listIn(body.tags, "llm", /,/),
-    notify: setting(
-      "notify",
-      z
-        .string()
-        .toLowerCase()
-        .pipe(z.enum(["admin", "none"])),
-      "admin or none",
-    ),
+    notify: setting("notify", notifySchema, "admin or none"),
     timezone: tagValue(body, "timezone")?.trim() || undefined,
     parameters: {
       maxTokens: setting("max_tokens", number.int().positive(), "a whole number over 0"),

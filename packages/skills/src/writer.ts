@@ -1,13 +1,13 @@
 import { type Host, type JsonRecord, MAX_RECORD_BYTES } from "@didactyl/nostr";
 import { byteLength, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
-import { readSkill, sealSkill } from "./codec.ts";
+import { encodeSkill, readSkill } from "./codec.ts";
 import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, type SkillBody, SOUL } from "./skill.ts";
 
 const MAX_VERSIONS = 10;
 const DELETION = 5;
 
-/** With no content, it stands for the time before the soul was first written. */
+/** An earlier version of a skill, kept for undo. Empty content stands for the time before there was a soul. */
 const earlierSchema = z.object({
   content: z.string(),
   tags: z.array(z.array(z.string())),
@@ -29,7 +29,7 @@ export interface SkillWriter {
   erase(skill: Skill, forever?: boolean): Promise<void>;
 }
 
-export function skillWriter(host: Host): SkillWriter {
+export function createSkillWriter(host: Host): SkillWriter {
   const { pubkey, signer, store, records, clock, stopping } = host;
   const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
   const versions = (d: string): JsonRecord<z.output<typeof versionsSchema>> =>
@@ -58,10 +58,10 @@ export function skillWriter(host: Host): SkillWriter {
       async (event) => {
         const current = event && (await readSkill(event, records));
         const { content, tags } = await change(current);
-        // Without the mark of its seed, the same file in a new home would overwrite the soul.
+        // Keep the seed's hash. Without it, starting with the same file and empty storage would overwrite the soul.
         const mark = tags.some(isSeedTag) ? [] : (current?.body.tags.filter(isSeedTag) ?? []);
         const body = { content, tags: [...tags, ...mark] };
-        return same(body, current?.body) ? undefined : sealSkill(kind, body, event, records);
+        return same(body, current?.body) ? undefined : encodeSkill(kind, body, event, records);
       },
       { fresh },
     );
@@ -107,7 +107,8 @@ export function skillWriter(host: Host): SkillWriter {
       );
     },
     async erase({ kind, d }, forever = false) {
-      // An empty version works on every relay. The request lets those that honour NIP-09 drop it too.
+      // Replacing it with an empty version works on every relay. The deletion request (NIP-09) is for those that honour
+      // one.
       const { event } = await store.edit({ kind, d }, (current) =>
         current?.content ? { content: "", tags: [] } : undefined,
       );

@@ -2,12 +2,12 @@ import type { CallContext } from "@didactyl/core";
 import type { Composed, Host } from "@didactyl/nostr";
 import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
-import { fileCipher, newSecret } from "./cipher.ts";
+import { createFileCipher, newSecret } from "./cipher.ts";
 import {
   type Bytes,
+  detectType,
   extensionOf,
-  kindOf,
-  OPAQUE,
+  OCTET_STREAM,
   sha256Of,
   textOf,
   tooLarge,
@@ -16,9 +16,9 @@ import {
 } from "./content.ts";
 import { parsePerson, parseReference, type uploadInput } from "./inputs.ts";
 import type { Setup } from "./options.ts";
-import { type Failure, onEach } from "./outcomes.ts";
+import { type Failure, tryEach } from "./outcomes.ts";
 import { requestJson } from "./request.ts";
-import { placesFor, retrieve } from "./retrieve.ts";
+import { retrieve, urlsForCall } from "./retrieve.ts";
 import { serversFor } from "./servers.ts";
 
 type Input = z.infer<typeof uploadInput>;
@@ -56,13 +56,13 @@ async function sourceOf(setup: Setup, input: Input, signal: AbortSignal): Promis
   if (input.file) return { bytes: await readFile(setup, input.file), claimed: typeOfName(input.file) };
   if (!input.blob) return { bytes: new TextEncoder().encode(input.text) };
   const reference = parseReference(input.blob);
-  return retrieve(host, { places: await placesFor(host, reference), sha256: reference.sha256, maxBytes }, signal);
+  return retrieve(host, { candidates: await urlsForCall(host, reference), sha256: reference.sha256, maxBytes }, signal);
 }
 
 async function contentOf(setup: Setup, input: Input, signal: AbortSignal): Promise<Content> {
   const { bytes, claimed } = await sourceOf(setup, input, signal);
   if (bytes.length > setup.maxBytes) throw tooLarge(setup.maxBytes);
-  const { type, extension, isText } = await kindOf(bytes, claimed);
+  const { type, extension, isText } = await detectType(bytes, claimed);
   if (isText && SECRET_KEY.test(textOf(bytes, bytes.length) ?? "")) {
     throw new DidactylError("secret_key", "That holds a secret key (nsec1…), so nothing was sent. Leave the key out.");
   }
@@ -75,9 +75,9 @@ async function store(host: Host, servers: string[], content: Content, signal: Ab
   const sha256 = await sha256Of(bytes);
   const descriptor = z.object({ sha256: z.literal(sha256) });
   const headers = { "content-type": type, "x-sha-256": sha256 };
-  const { done, failed } = await onEach(servers, "No server took it.", async (server) => {
-    const ask = { url: `${server}/upload`, method: "PUT", headers, body: bytes } as const;
-    const answer = await requestJson(host, { ...ask, grant: { verb: "upload", sha256 } }, signal);
+  const { done, failed } = await tryEach(servers, "No server took it.", async (server) => {
+    const options = { url: `${server}/upload`, method: "PUT", headers, body: bytes } as const;
+    const answer = await requestJson(host, { ...options, scope: { verb: "upload", sha256 } }, signal);
     if (!descriptor.safeParse(answer).success) {
       throw new DidactylError("wrong_hash", "It did not confirm that it stored these bytes unchanged.");
     }
@@ -88,7 +88,7 @@ async function store(host: Host, servers: string[], content: Content, signal: Ab
 }
 
 /** Stores the file encrypted, and signs the kind 15 message that holds its key (NIP-17). */
-async function seal(
+async function storeEncrypted(
   host: Host,
   servers: string[],
   { bytes, type }: Content,
@@ -96,10 +96,11 @@ async function seal(
   call: CallContext,
 ): Promise<Composed & { stored: Stored }> {
   const original = await sha256Of(bytes);
-  // A resumed call stores the same blob again. A file that changed meanwhile gets a new key: GCM must not reuse one.
+  // A resumed call reuses the key, and so stores the same blob. The key is recorded under the file's hash, so a file
+  // that changed meanwhile gets a new one: AES-GCM is broken by using one key and nonce for two contents.
   const secret = await call.once(`secret ${original}`, newSecret);
-  const sealed = await (await fileCipher(secret)).encrypt(bytes);
-  const stored = await store(host, servers, { bytes: sealed, type: OPAQUE, extension: "bin" }, call.signal);
+  const encrypted = await (await createFileCipher(secret)).encrypt(bytes);
+  const stored = await store(host, servers, { bytes: encrypted, type: OCTET_STREAM, extension: "bin" }, call.signal);
   const tags = [
     ["file-type", type],
     ["encryption-algorithm", "aes-gcm"],
@@ -124,7 +125,7 @@ export async function upload(setup: Setup, input: Input, call: CallContext): Pro
   if (!host.signer.nip44) throw new DidactylError("no_cipher", "This signer lacks NIP-44, which a file message needs.");
   const to = parsePerson(host, input.to);
   const { id, parcels, stored } = await call.once("message", async () =>
-    seal(host, servers, await contentOf(setup, input, signal), to, call),
+    storeEncrypted(host, servers, await contentOf(setup, input, signal), to, call),
   );
   const { answered, failed } = await host.send(parcels);
   if (answered.length === 0 && failed.length > 0 && failed.every(({ temporary }) => !temporary)) {

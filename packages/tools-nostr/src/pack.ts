@@ -1,10 +1,10 @@
-import type { ToolSet } from "@didactyl/core";
+import type { Tool, ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { cipherTools } from "./codec/cipher.ts";
 import { nip19Tools } from "./codec/nip19.ts";
 import { dmTools } from "./dm/send.ts";
 import { listTool } from "./lists/manage.ts";
-import { eventFinder } from "./lookup/finder.ts";
+import { createFinder } from "./lookup/finder.ts";
 import { memoryTools } from "./memory/tools.ts";
 import { noteTools } from "./notes/tools.ts";
 import { followTool } from "./people/follow.ts";
@@ -20,10 +20,22 @@ import { taskTools } from "./tasks/tools.ts";
 import { nip05Tool } from "./web/nip05.ts";
 import { relayTools } from "./web/relays.ts";
 
-/** The tools with which an agent reads and writes Nostr. Pass the result to `createAgent` among its `tools`. */
+/** Every tool here is run again after a crash, so each must be idempotent or put its effects in `call.once`. */
+const withDefaults = (tool: Tool): Tool => ({ group: "nostr", resumable: true, ...tool });
+const needingNip44 = (tool: Tool): Tool => ({ ...tool, needs: ["nip44"] });
+
+/**
+ * The tools with which an agent reads and writes Nostr: posts, queries, DMs, profiles, follows and lists, and its
+ * encrypted memory, tasks and notes.
+ *
+ * @example
+ * const agent = createAgent({ signer, transport, tools: [nostrTools()] });
+ * await agent.start();
+ * await agent.call("nostr_post", { content: "gm" });
+ */
 export function nostrTools(): (host: Host) => ToolSet {
   return (host) => {
-    const finder = eventFinder(host);
+    const finder = createFinder(host);
     const memory = memoryTools(host);
     return {
       prompt: memory.prompt,
@@ -44,10 +56,9 @@ export function nostrTools(): (host: Host) => ToolSet {
         adminContextTool(host, finder),
         ...dmTools(host),
         ...keyTools(host),
-        ...memory.tools,
-        ...taskTools(host),
-        ...noteTools(host),
-      ],
+        // Memory, tasks and notes are stored encrypted.
+        ...[...memory.tools, ...taskTools(host), ...noteTools(host)].map(needingNip44),
+      ].map(withDefaults),
       groups: {
         memory: "forgetting, tasks, notes",
         settings: "config records",

@@ -1,3 +1,12 @@
+// Gift wraps (NIP-59), which carry NIP-17 messages. A message has three layers:
+//
+// 1. The rumor (kind 14, or 15 for a file) is the message. It is unsigned, so a leaked one proves nothing.
+// 2. The seal (kind 13) holds the rumor, encrypted to the reader with NIP-44, and is signed by the sender.
+// 3. The wrap (kind 1059) holds the seal, encrypted again, and is signed by a key that is used only once.
+//
+// Seals and wraps get random dates in the past. A relay therefore sees the reader, but neither the sender nor the true
+// time. The older NIP-04 DM (kind 4) has one layer, and hides only the text.
+
 import {
   type Cipher,
   type EventTemplate,
@@ -26,15 +35,19 @@ export type Protocol = "nip04" | "nip17";
 /** An event with an id and no signature. */
 export type Rumor = Omit<NostrEvent, "sig">;
 
-type Keys = Pick<Runtime, "signer" | "clock" | "curve" | "stopping">;
+type Signing = Pick<Runtime, "signer" | "clock" | "curve" | "stopping">;
 
+/**
+ * The signer's cipher of this name. Throws `no_cipher` if it has none.
+ *
+ * @example
+ * const ciphertext = await cipherOf(signer, "nip44").encrypt(pubkey, "Hello");
+ */
 export function cipherOf(signer: Signer, name: "nip04" | "nip44"): Cipher {
   const cipher = signer[name];
   if (cipher) return cipher;
-  throw new DidactylError(
-    "no_cipher",
-    `This needs ${name === "nip04" ? "NIP-04" : "NIP-44"} encryption, which the signer lacks.`,
-  );
+  const nip = name === "nip04" ? "NIP-04" : "NIP-44";
+  throw new DidactylError("no_cipher", `This needs ${nip} encryption, which the signer lacks.`);
 }
 
 export function rumorOf(template: EventTemplate, pubkey: string): Rumor {
@@ -43,29 +56,32 @@ export function rumorOf(template: EventTemplate, pubkey: string): Rumor {
 
 /** Seals a rumor and wraps it for one reader (NIP-59). nostr-tools' helpers would need the raw key. */
 export async function wrap(
-  { signer, clock, curve, stopping }: Keys,
+  { signer, clock, curve, stopping }: Signing,
   rumor: Rumor,
   reader: string,
   wrappedAt?: number,
 ): Promise<NostrEvent> {
-  // Short of the full two days, so that it stays inside the look-back of a reader whose clock is ahead.
+  // Less than the full two days, so that a reader whose clock is ahead still searches far enough back to find it.
   const backdated = (): number => seconds(clock) - Math.floor(Math.random() * MAX_BACKDATING * 0.9);
   const sealed = await cipherOf(signer, "nip44").encrypt(reader, JSON.stringify(rumor), stopping);
   const seal = await signer.signEvent({ kind: SEAL, created_at: backdated(), tags: [], content: sealed }, stopping);
-  const once = keySigner(randomBytes(32), { curve });
-  const content = await once.nip44.encrypt(reader, JSON.stringify(seal));
-  return once.signEvent({ kind: GIFT_WRAP, created_at: wrappedAt ?? backdated(), tags: [["p", reader]], content });
+  const throwaway = keySigner(randomBytes(32), { curve });
+  const content = await throwaway.nip44.encrypt(reader, JSON.stringify(seal));
+  return throwaway.signEvent({ kind: GIFT_WRAP, created_at: wrappedAt ?? backdated(), tags: [["p", reader]], content });
 }
 
-/** The seal in a wrap, if it is one and is genuine. It names the sender, so a stranger's need not be opened. */
-export async function unwrap({ signer, curve, stopping }: Keys, giftWrap: NostrEvent): Promise<NostrEvent | undefined> {
+/** The seal inside a wrap, if its signature is valid. Its `pubkey` is the sender, who can be judged before `unseal`. */
+export async function unwrap(
+  { signer, curve, stopping }: Signing,
+  giftWrap: NostrEvent,
+): Promise<NostrEvent | undefined> {
   const json = await cipherOf(signer, "nip44").decrypt(giftWrap.pubkey, giftWrap.content, stopping);
   const seal = eventSchema.safeParse(parseJson(json)).data;
   return seal?.kind === SEAL && isAuthentic(seal, curve) ? seal : undefined;
 }
 
 /** The rumor in a seal, unless it names another author. Its id is computed here, whatever it claims. */
-export async function unseal({ signer, stopping }: Keys, seal: NostrEvent): Promise<Rumor | undefined> {
+export async function unseal({ signer, stopping }: Signing, seal: NostrEvent): Promise<Rumor | undefined> {
   const json = await cipherOf(signer, "nip44").decrypt(seal.pubkey, seal.content, stopping);
   const rumor = unsignedEventSchema.safeParse(parseJson(json)).data;
   return rumor?.pubkey === seal.pubkey ? rumorOf(rumor, seal.pubkey) : undefined;

@@ -1,3 +1,4 @@
+import { union } from "@didactyl/util";
 import * as z from "zod";
 import { type SkillDraft, skillDraftSchema } from "../draft.ts";
 import { MAX_SKILL_BYTES, SOUL } from "../skill.ts";
@@ -24,6 +25,9 @@ const SYNONYMS = new Map([
 /**
  * Reads Markdown with optional YAML front matter, SKILL.md included. `name` is for a file that names no skill.
  * Whether the triggers and tools would work is left to skill_create.
+ *
+ * @example
+ * const { draft, notes } = parseSkillFile(await readFile("digest.md", "utf8"), "digest");
  */
 export function parseSkillFile(text: string, name: string): SkillFile {
   if (text.length > 2 * MAX_SKILL_BYTES) throw badFile(`A skill holds ${MAX_SKILL_BYTES} bytes at most.`);
@@ -62,5 +66,5 @@ export function parseSkillFile(text: string, name: string): SkillFile {
     );
   }
   const listed = [allowed_tools ?? []].flat().join(" ");
-  return { draft, notes, allowedTools: [...new Set(listed.match(/[^\s,()]+(\([^()]*\))?/g))] };
+  return { draft, notes, allowedTools: union(listed.match(/[^\s,()]+(\([^()]*\))?/g) ?? []) };
 }

@@ -1,4 +1,12 @@
-import { DidactylError, type LocalStorage } from "@didactyl/util";
+// Encrypted local storage for browsers. It follows no NIP: the data never leaves the device, and WebCrypto's AES-GCM
+// (NIST SP 800-38D) works with a key that scripts cannot read out.
+//
+// An entry's key and value are encrypted together, under a random nonce. Keys name people, relays and skills, so the
+// entry is stored under a name made of HMACs: one of its folder (the key's first path segment) and one of the whole
+// key. That name is authenticated with the ciphertext, so entries cannot be swapped. What still shows is how many
+// entries share a folder, and their sizes.
+
+import { DidactylError, keyedQueue, type LocalStorage } from "@didactyl/util";
 import { base64urlnopad as base64 } from "@scure/base";
 
 const FORMAT = "1";
@@ -9,24 +17,27 @@ const utf8 = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode
 const folderOf = (key: string): string => key.slice(0, key.indexOf("/") + 1);
 
 /**
- * Encrypts what is kept in `inner` under `key`, an AES-GCM key that need not be extractable.
+ * Encrypts what is kept in `inner` with `key`, an AES-GCM key that need not be extractable. With another key the
+ * storage looks empty. Listing a prefix decrypts every entry that shares its first path segment.
  *
- * Keys name people, relays and skills, so they are hidden too: an entry is stored under keyed hashes of its first
- * path segment and of its whole key. What still shows is how many entries share a segment, and their sizes.
- * Under another `key` the storage looks empty. Listing decrypts the whole of a first segment.
+ * @example
+ * const key = await crypto.subtle.generateKey({ name: "AES-GCM", length: 256 }, false, ["encrypt", "decrypt"]);
+ * const storage = encryptedStorage(indexedDbStorage("my-agent"), key);
  */
 export function encryptedStorage(inner: LocalStorage, key: CryptoKey): LocalStorage {
   const { subtle } = crypto;
   if (key.algorithm.name !== "AES-GCM") throw new DidactylError("bad_key", "Give encryptedStorage an AES-GCM key.");
-  // The zero nonce encrypts this one block and nothing else, so the result is a secret that every tab can work out.
+  // An AES-GCM key cannot be used to derive others. So the HMAC key is the ciphertext of zeros under a zero nonce: it
+  // is secret, and the same in every tab. That nonce is used for nothing else.
   const namingKey = subtle
     .encrypt({ name: "AES-GCM", iv: new Uint8Array(NONCE_BYTES) }, key, new Uint8Array(32))
     .then((secret) => subtle.importKey("raw", secret, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]));
   const hash = async (text: string): Promise<string> =>
     base64.encode(new Uint8Array(await subtle.sign("HMAC", await namingKey, utf8(text)), 0, NAME_BYTES));
   const root = hash("root").then((name) => `${FORMAT}.${name}/`);
-  const placeOf = async (folder: string): Promise<string> => `${await root}${await hash(`folder ${folder}`)}/`;
-  const nameOf = async (path: string): Promise<string> => (await placeOf(folderOf(path))) + (await hash(`key ${path}`));
+  const folderNameOf = async (folder: string): Promise<string> => `${await root}${await hash(`folder ${folder}`)}/`;
+  const nameOf = async (path: string): Promise<string> =>
+    (await folderNameOf(folderOf(path))) + (await hash(`key ${path}`));
 
   async function seal(name: string, entry: [string, string]): Promise<string> {
     const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
@@ -46,23 +57,19 @@ export function encryptedStorage(inner: LocalStorage, key: CryptoKey): LocalStor
   }
 
   // WebCrypto finishes its work in any order, and calls must take effect in theirs.
-  let last: Promise<unknown> = Promise.resolve();
-  function inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
-    const result = last.then(work);
-    last = result.catch(() => {});
-    return result;
-  }
+  const queue = keyedQueue();
+  const inOrder = <Value>(work: () => Promise<Value>): Promise<Value> => queue.run("", work);
 
   return {
     get: (path) =>
-      inTurn(async () => {
+      inOrder(async () => {
         const name = await nameOf(path);
         const stored = await inner.get(name);
         return stored === undefined ? undefined : (await unseal([name, stored]))[1];
       }),
     list: (prefix, { after = "", limit } = {}) =>
-      inTurn(async () => {
-        const stored = await inner.list(await (folderOf(prefix) ? placeOf(folderOf(prefix)) : root));
+      inOrder(async () => {
+        const stored = await inner.list(await (folderOf(prefix) ? folderNameOf(folderOf(prefix)) : root));
         return (await Promise.all(stored.map(unseal)))
           .filter(([path]) => path.startsWith(prefix) && path > after)
           .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -70,7 +77,7 @@ export function encryptedStorage(inner: LocalStorage, key: CryptoKey): LocalStor
       }),
     write(changes) {
       const entries = Object.entries(changes);
-      return inTurn(async () => {
+      return inOrder(async () => {
         const sealed = entries.map(async ([path, value]) => {
           const name = await nameOf(path);
           return [name, value === undefined ? undefined : await seal(name, [path, value])];

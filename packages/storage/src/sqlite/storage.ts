@@ -1,16 +1,24 @@
 import type { LocalStorage } from "@didactyl/util";
 import { openDatabase } from "./database.ts";
-import { EVENT_SCHEMA, type EventTable, eventTable } from "./events.ts";
+import { createEventTable, EVENT_SCHEMA, type EventTable } from "./events.ts";
 
 // Keys are bytes and values are JSON strings, because SQLite's text keeps neither a NUL nor a lone surrogate.
 const ENTRY_SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value TEXT NOT NULL)";
 const PAST_EVERY_CHARACTER = Buffer.of(0xff);
 
-/** Local storage and a relay's events in one SQLite file. A file that cannot be read is refused and left as it is. */
+/**
+ * Local storage and a relay's events in one SQLite file. A file that cannot be read is refused and left as it is.
+ *
+ * @example
+ * const storage = sqliteStorage("data/agent.db");
+ * await storage.write({ "notes/first": "Hello" });
+ * const notes = await storage.list("notes/"); // [["notes/first", "Hello"]]
+ * storage.close();
+ */
 export function sqliteStorage(path: string): LocalStorage & { events: EventTable; close(): void } {
   const database = openDatabase(path, `${ENTRY_SCHEMA}; ${EVENT_SCHEMA}`);
   return {
-    events: eventTable(database),
+    events: createEventTable(database),
     close: database.close,
     async get(key) {
       const row = database.row<[string]>("SELECT value FROM entries WHERE key = ?", Buffer.from(key));

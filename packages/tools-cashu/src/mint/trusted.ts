@@ -1,9 +1,9 @@
 import { normalizeMintUrl } from "@cashu/cashu-ts";
 import type { Host } from "@didactyl/nostr";
-import { DidactylError } from "@didactyl/util";
-import { type Mint, mintClient } from "./client.ts";
+import { DidactylError, union } from "@didactyl/util";
+import { createMintClient, type Mint } from "./client.ts";
 
-/** One spelling for a mint's URL, or "" if it is none. */
+/** The normal form of a mint's URL, or "" if the text is not a URL. */
 export function mintUrl(text = ""): string {
   try {
     return normalizeMintUrl(text.includes("://") ? text.trim() : `https://${text.trim()}`);
@@ -12,16 +12,19 @@ export function mintUrl(text = ""): string {
   }
 }
 
-/** The only way to a mint, so none is contacted unless it is configured at that moment. */
+/** All access to mints goes through this, so a mint is contacted only while it is in the settings. */
 export interface Mints {
   urls(): string[];
-  /** The first configured mint, unless one is named. The error does not repeat the name, which may be foreign. */
+  /**
+   * The client for a configured mint, by default the first. Throws for any other URL, without repeating it, because it
+   * may be foreign text.
+   */
   at(url?: string): Mint;
 }
 
-export function trustedMints(host: Host): Mints {
+export function createTrustedMints(host: Host): Mints {
   const clients = new Map<string, Mint>();
-  const urls = (): string[] => [...new Set(host.settings().mints.map((url) => mintUrl(url)))].filter(Boolean);
+  const urls = (): string[] => union(host.settings().mints.map((url) => mintUrl(url))).filter(Boolean);
   return {
     urls,
     at(named = urls()[0]) {
@@ -30,7 +33,7 @@ export function trustedMints(host: Host): Mints {
         const trusted = urls().join(", ") || "no usable URL";
         throw new DidactylError("untrusted_mint", `That mint was not contacted: wallet.mints has only ${trusted}.`);
       }
-      const client = clients.get(url) ?? mintClient(host, url);
+      const client = clients.get(url) ?? createMintClient(host, url);
       clients.set(url, client);
       return client;
     },

@@ -1,6 +1,6 @@
 import { type Filter, type Host, newestFirst, type Report } from "@didactyl/nostr";
 import { decodeNip19, type NostrEvent } from "@didactyl/signer-interface";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, union } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import QuickLRU from "quick-lru";
 import { FOLLOWS, PROFILE, RELAY_LIST } from "../shared/kinds.ts";
@@ -8,9 +8,9 @@ import { addressOf, type EventReference } from "../shared/references.ts";
 import { failuresIn, ownRelays } from "../shared/reports.ts";
 import { chunked, matches, widened, withoutFreeText } from "./filters.ts";
 import { isVisible } from "./visibility.ts";
-import { relayPlanner } from "./write-relays.ts";
+import { createRelayPlanner } from "./write-relays.ts";
 
-/** What lookup relays hold. Their "nothing here" about any other kind would mean nothing. */
+/** The kinds that lookup relays index. They are not asked for others, where an empty answer would prove nothing. */
 const LOOKUP_KINDS = [PROFILE, FOLLOWS, RELAY_LIST, 10050];
 
 export interface Search {
@@ -19,14 +19,14 @@ export interface Search {
   hints?: string[];
   /** Whose own relays to ask, if not those of the filter's authors. */
   writers?: string[];
-  /** The filter holds no words of the model's, so any relay may see all of it. */
+  /** The filter holds no text that the model chose, so other people's relays may be sent all of it. */
   verbatim?: boolean;
 }
 
 export interface Found {
   /** Newest first, one version of each, and none that is private. */
   events: NostrEvent[];
-  /** Why there may be more. */
+  /** Why there may be more events than these. */
   incomplete?: string;
 }
 
@@ -43,27 +43,30 @@ export function searchFor(reference: EventReference): Search {
   return { filter, hints, verbatim: decodeNip19(text) !== undefined };
 }
 
-export function eventFinder(host: Host): Finder {
-  const plan = relayPlanner(host);
-  /** The model names an event that it was shown by its id alone, which does not say whose relays hold it. */
+export function createFinder(host: Host): Finder {
+  const plan = createRelayPlanner(host);
+  /**
+   * The authors of the events found lately. The model refers to an event by its id alone, and its author is needed to
+   * know which relays to ask.
+   */
   const authorOf = new QuickLRU<string, string>({ maxSize: 5000 });
 
   async function run({ filter, hints = [], writers, verbatim }: Search, signal: AbortSignal) {
-    // Patient, as a relay with much to send is slower than one with nothing.
+    // With several authors, wait for slow relays too: one with much to send answers later than one with nothing.
     const ask = (asked: Filter, relays: string[]) =>
       host.transport.query(chunked(asked), { relays, signal, patient: (asked.authors?.length ?? 0) > 1 });
-    const home = filter.kinds?.every((kind) => LOOKUP_KINDS.includes(kind))
+    const usual = filter.kinds?.every((kind) => LOOKUP_KINDS.includes(kind))
       ? host.directory.searched()
       : ownRelays(host);
-    const atHome = ask(filter.search ? widened(filter) : filter, home);
-    const remembered = filter.ids?.flatMap((id) => authorOf.get(id) ?? []) ?? [];
-    const { relays, missed } = await plan([...new Set([...(writers ?? filter.authors ?? []), ...remembered])], signal);
+    const fromUsual = ask(filter.search ? widened(filter) : filter, usual);
+    const remembered = filter.ids?.flatMap((id) => authorOf.get(id) ?? []);
+    const { relays, missed } = await plan(union(writers ?? filter.authors, remembered), signal);
     for (const url of hints) relays.set(url, filter.authors ?? []);
-    const outside = verbatim ? filter : withoutFreeText(filter);
-    const abroad = [...relays]
-      .filter(([url]) => !home.includes(url))
-      .map(([url, authors]) => ask(filter.authors && !writers ? { ...outside, authors } : outside, [url]));
-    const answers = await Promise.all([atHome, ...abroad]);
+    const forOthers = verbatim ? filter : withoutFreeText(filter);
+    const fromOthers = [...relays]
+      .filter(([url]) => !usual.includes(url))
+      .map(([url, authors]) => ask(filter.authors && !writers ? { ...forOthers, authors } : forOthers, [url]));
+    const answers = await Promise.all([fromUsual, ...fromOthers]);
     const events = answers.flatMap((answer) => answer.events).filter((event) => matches(filter, event));
     return { answers, events, missed };
   }

@@ -1,21 +1,25 @@
-import * as z from "zod";
-import { idOfText } from "../memory/marks.ts";
+// The task list is JSON in the encrypted NIP-78 record (kind 30078) named "tasks". Other runtimes write it too, in
+// several shapes, so an edit keeps the shape and the fields that it finds. A task's `foreign` field says what a run
+// that had read foreign text did to it: wrote its "text", or only changed its "status".
 
-export const TASKS = "tasks";
+import type { Host, JsonRecord } from "@didactyl/nostr";
+import type { Fields } from "@didactyl/util";
+import * as z from "zod";
+import { idOfText } from "../shared/stored-items.ts";
+import { isoDate } from "../shared/text.ts";
 
 const itemSchema = z.union([z.string(), z.record(z.string(), z.unknown())]);
 const itemsSchema = z.array(itemSchema);
 
-/** Ours is the object. Other runtimes may store a bare list, and a task as bare text. */
-export const tasksSchema = z.union([
+/** We write `{ v: 1, tasks }`. Other runtimes may store a bare list, and a task as bare text. */
+const tasksSchema = z.union([
   itemsSchema,
   z.looseObject({ v: z.literal(1).optional(), tasks: itemsSchema }),
   z.strictObject({}).transform(() => ({ v: 1 as const, tasks: [] })),
 ]);
 
-export type Tasks = z.output<typeof tasksSchema>;
+type Tasks = z.output<typeof tasksSchema>;
 export type Item = z.output<typeof itemSchema>;
-type Fields = Record<string, unknown>;
 
 export interface Task {
   id: string;
@@ -29,6 +33,8 @@ export interface Task {
 const TEXT_FIELDS = ["text", "title", "task", "content", "description"];
 const DONE_FIELDS = ["done", "completed"];
 const DONE_STATUS = /^(done|completed?|finished|closed|cancell?ed)$/i;
+
+export const tasksRecord = (host: Host): JsonRecord<Tasks> => host.records.json("tasks", tasksSchema);
 
 export const itemsOf = (tasks: Tasks | undefined): Item[] => (Array.isArray(tasks) ? tasks : (tasks?.tasks ?? []));
 
@@ -56,9 +62,9 @@ export function taskOf(item: Item): Task {
 }
 
 function dateOf(value: unknown): string | null {
-  // Seconds, unless it is too large to be.
+  // A number is in seconds, unless it is so large that it must be in milliseconds.
   const time = typeof value === "number" ? value * (value < 1e11 ? 1000 : 1) : typeof value === "string" && value;
-  return new Date(time || Number.NaN).toJSON()?.replace(/\.\d+/, "") ?? null;
+  return isoDate(time || Number.NaN);
 }
 
 export const withText = (fields: Fields, text: string): Fields => ({ ...fields, [textFieldOf(fields)]: text });
