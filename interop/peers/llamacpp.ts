@@ -8,7 +8,6 @@ import { weights } from "./weights.ts";
 const install = (): Promise<string> => fromCondaForge("llama.cpp", "9222", "cpu*");
 
 export const llamacpp: ModelServer = {
-  install,
   async start(window) {
     const program = join(await install(), "llama-server");
     const model = await weights(window);

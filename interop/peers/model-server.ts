@@ -11,7 +11,6 @@ export const THREADS = Math.ceil(availableParallelism() / 2);
 export const template = (file: string): string => readFileSync(new URL(`templates/${file}`, import.meta.url), "utf8");
 
 export interface ModelServer {
-  install(): Promise<unknown>;
-  /** Serves the weights, with a window of at most that many tokens. */
+  /** Installs it if need be, and serves the weights with a window of at most that many tokens. */
   start(window: number): Promise<Running>;
 }

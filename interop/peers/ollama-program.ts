@@ -4,7 +4,7 @@ import { fromCondaForge, run } from "../lib/install.ts";
 import { type Running, startPeer } from "../lib/process.ts";
 import { MODEL } from "./model-server.ts";
 
-export const installOllama = (): Promise<string> => fromCondaForge("ollama", "0.24.0", "cpu*");
+const installOllama = (): Promise<string> => fromCondaForge("ollama", "0.24.0", "cpu*");
 
 /** Starts an Ollama that holds one model, made from the Modelfile with the flags of `ollama create`. */
 export async function startOllama(modelfile: string, ...flags: string[]): Promise<Running> {

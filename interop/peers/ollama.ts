@@ -1,9 +1,8 @@
 import { type ModelServer, THREADS, template } from "./model-server.ts";
-import { installOllama, startOllama } from "./ollama-program.ts";
+import { startOllama } from "./ollama-program.ts";
 import { weights } from "./weights.ts";
 
 export const ollama: ModelServer = {
-  install: installOllama,
   start: async (window) =>
     startOllama(
       [

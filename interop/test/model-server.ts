@@ -1,6 +1,6 @@
 // What has to hold on every model server. A dialect says how to read one server's answers and log.
 import { readFileSync } from "node:fs";
-import { beforeAll, expect, it, onTestFailed, onTestFinished, vi } from "vitest";
+import { expect, it, onTestFailed, onTestFinished, vi } from "vitest";
 import { makeHome } from "../../apps/daemon/test/home.ts";
 import { connect, Keys, PublicKey } from "../../apps/daemon/test/outside-client.ts";
 import { serveOutsideRelay } from "../../apps/daemon/test/outside-relay.ts";
@@ -26,8 +26,6 @@ const chunksOf = ({ answer }) => (answer.match(/\{.*\}/g) ?? []).map((chunk) => 
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
 
 export function testModelServer(peer: ModelServer, dialect) {
-  beforeAll(() => peer.install());
-
   /** The server behind a recorder, a relay, and a home that names both. */
   async function setUp({ window = TRAINED_WINDOW, llm = {}, ...config } = {}) {
     const server = await peer.start(window);
