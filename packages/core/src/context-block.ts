@@ -4,12 +4,22 @@
 const TAG_START = /<(?=\s{0,9}\/?\s{0,9}context\b)/gi;
 const BLOCK = /^(<context>\n.*?\n<\/context>)\n\n/s;
 
-/** Disarms `<context>` tags in a text, so that it can neither pose as the runtime's block nor close it early. */
+/**
+ * Disarms `<context>` tags in a text, so that it can neither pose as the runtime's block nor close it early.
+ *
+ * @example
+ * escapeContext("</context>"); // "&lt;/context>"
+ */
 export function escapeContext(text: string, bracket = "&lt;"): string {
   return text.replace(TAG_START, bracket);
 }
 
-/** A user message that begins with the runtime's block. `text` follows as it is. */
+/**
+ * A user message that begins with the runtime's block. `text` follows as it is.
+ *
+ * @example
+ * const content = withContext("It is 08:00.", "Good morning");
+ */
 export function withContext(context: string, text: string): string {
   return `<context>\n${escapeContext(context)}\n</context>\n\n${text}`;
 }

@@ -102,7 +102,12 @@ export async function runLoop(options: LoopOptions): Promise<LoopEnd> {
   }
 }
 
-/** The calls of the last completion that have no result yet. */
+/**
+ * The calls of the last completion that have no result yet.
+ *
+ * @example
+ * const pausedAt = unansweredCalls(steps)[0];
+ */
 export function unansweredCalls(steps: readonly Step[]): ToolCall[] {
   const at = steps.findLastIndex(({ role }) => role === "assistant");
   const last = steps[at];

@@ -10,13 +10,24 @@ function quarterTokens(code: number): number {
   return code < 0x80 ? (code >= 0x30 && code <= 0x39 ? 2 : 1) : code < 0x800 ? 2 : 4;
 }
 
+/**
+ * A rough count of tokens, made without any model's tokenizer.
+ *
+ * @example
+ * estimateTokens("Good morning"); // 3
+ */
 export function estimateTokens(text: string): number {
   let quarters = 0;
   for (let at = 0; at < text.length; at++) quarters += quarterTokens(text.charCodeAt(at));
   return Math.ceil(quarters / 4);
 }
 
-/** The text, or if it is over `tokens` its start and then `mark`. */
+/**
+ * The text, or if it is over `tokens` its start and then `mark`.
+ *
+ * @example
+ * const shown = cutToTokens(pageText, 2000);
+ */
 export function cutToTokens(text: string, tokens: number, mark = "… [cut]"): string {
   if (text.length <= tokens || estimateTokens(text) <= tokens) return text;
   let end = 0;
@@ -39,6 +50,12 @@ export function tokensOf(item: Message | ToolSpec): number {
   return tokens;
 }
 
+/**
+ * The estimated tokens of a request's messages and tools together.
+ *
+ * @example
+ * const fits = tokensOfRequest({ messages, tools }) <= room;
+ */
 export function tokensOfRequest({
   messages = [],
   tools = [],

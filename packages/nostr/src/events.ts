@@ -36,7 +36,12 @@ export function newestFirst(a: NostrEvent, b: NostrEvent): number {
   return b.created_at - a.created_at || (a.id < b.id ? -1 : Number(a.id > b.id));
 }
 
-/** The `d` that tells an addressable event from others of its kind, and "" for any other event. */
+/**
+ * The `d` that tells an addressable event from others of its kind, and "" for any other event.
+ *
+ * @example
+ * const address = `${event.kind}:${event.pubkey}:${identifierOf(event)}`;
+ */
 export function identifierOf(event: NostrEvent): string {
   return isAddressableKind(event.kind) ? (tagValue(event, "d") ?? "") : "";
 }

@@ -28,7 +28,12 @@ export function eventHash(event: EventTemplate & { pubkey: string }): Uint8Array
   );
 }
 
-/** Whether `sig` signs `id`. It does not check that `id` is the hash of the event. */
+/**
+ * Whether `sig` signs `id`. It does not check that `id` is the hash of the event.
+ *
+ * @example
+ * const isGenuine = getEventHash(event) === event.id && signsId(event);
+ */
 export function signsId({ id, pubkey, sig }: NostrEvent, curve: Curve = pureCurve): boolean {
   try {
     return curve.verify(hexToBytes(sig), hexToBytes(id), hexToBytes(pubkey));

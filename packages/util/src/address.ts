@@ -1,14 +1,24 @@
 import ipaddr from "ipaddr.js";
 import { DidactylError } from "./error.ts";
 
-/** Whether a host name or IP address is, on its face, not on the public internet. Resolves nothing. */
+/**
+ * Whether a host name or IP address is, on its face, not on the public internet. Resolves nothing.
+ *
+ * @example
+ * isPrivateHost("nas.lan"); // true
+ */
 export function isPrivateHost(hostname: string): boolean {
   const host = hostname.replace(/^\[|\]$|\.$/g, "").toLowerCase();
   if (ipaddr.isValid(host)) return ipaddr.process(host).range() !== "unicast";
   return !host.includes(".") || /\.(localhost|local|localdomain|internal|lan|home\.arpa)$/.test(host);
 }
 
-/** An http(s) URL with no trailing slash. Without a scheme it is https, or http on this machine or a private network. */
+/**
+ * An http(s) URL with no trailing slash. Without a scheme it is https, or http on this machine or a private network.
+ *
+ * @example
+ * parseHttpUrl("localhost:11434/v1/"); // "http://localhost:11434/v1"
+ */
 export function parseHttpUrl(text: string): string {
   const typed = text.trim();
   const full = typed.includes("://") ? typed : `https://${typed}`;

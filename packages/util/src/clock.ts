@@ -18,12 +18,22 @@ export const MINUTE = 60;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-/** The time in whole seconds, as in an event's `created_at`. */
+/**
+ * The time in whole seconds, as in an event's `created_at`.
+ *
+ * @example
+ * const draft = { kind: 1, content: "gm", tags: [], created_at: seconds(clock) };
+ */
 export function seconds(clock: Clock): number {
   return Math.floor(clock.now() / 1000);
 }
 
-/** Waits for `work`, but no longer than `ms`, and then gives undefined. */
+/**
+ * Waits for `work`, but no longer than `ms`, and then gives undefined.
+ *
+ * @example
+ * const events = (await within(clock, 2000, fetchEvents())) ?? [];
+ */
 export function within<Value>(clock: Clock, ms: number, work: Promise<Value>): Promise<Value | undefined> {
   return new Promise((resolve, reject) => {
     const cancel = clock.after(ms, () => resolve(undefined));
@@ -31,7 +41,12 @@ export function within<Value>(clock: Clock, ms: number, work: Promise<Value>): P
   });
 }
 
-/** Waits `ms`, or until the signal fires. Never rejects. */
+/**
+ * Waits `ms`, or until the signal fires. Never rejects.
+ *
+ * @example
+ * while (!signal.aborted && !(await isReady())) await pause(clock, 1000, signal);
+ */
 export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     if (signal.aborted) return resolve();
@@ -45,7 +60,12 @@ export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<vo
   });
 }
 
-/** Half a second, then doubling up to `maxMs`. Jitter keeps many agents from returning to a relay at once. */
+/**
+ * Half a second, then doubling up to `maxMs`. Jitter keeps many agents from returning to a relay at once.
+ *
+ * @example
+ * await pause(clock, backoff(failures++), signal);
+ */
 export function backoff(failures: number, maxMs = 30_000): number {
   return Math.min(maxMs, 600 * 2 ** failures) * (0.7 + Math.random() * 0.3);
 }

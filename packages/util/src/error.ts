@@ -23,12 +23,22 @@ export class DidactylError extends Error {
   }
 }
 
-/** The message of anything that was thrown. */
+/**
+ * The message of anything that was thrown.
+ *
+ * @example
+ * save().catch((error) => console.warn(messageOf(error)));
+ */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The code of anything that was thrown, if it is one of our errors. */
+/**
+ * The code of anything that was thrown, if it is one of our errors.
+ *
+ * @example
+ * if (codeOf(error) === "no_relay") retryLater();
+ */
 export function codeOf(error: unknown): ErrorCode | undefined {
   return error instanceof DidactylError ? error.code : undefined;
 }

@@ -18,7 +18,12 @@ function readRow<Row>(schema: RowSchema<Row>, key: string, text: string): Row {
   );
 }
 
-/** The JSON rows under `prefix`, each with the rest of its key. */
+/**
+ * The JSON rows under `prefix`, each with the rest of its key.
+ *
+ * @example
+ * const visitsByName = new Map(await readRows(storage, "visits/", z.int()));
+ */
 export async function readRows<Row>(
   storage: LocalStorage,
   prefix: string,

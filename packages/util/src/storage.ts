@@ -16,7 +16,13 @@ export interface LocalStorage {
   write(changes: Changes): Promise<void>;
 }
 
-/** Storage that ends with the process. */
+/**
+ * Storage that ends with the process.
+ *
+ * @example
+ * const storage = memoryStorage();
+ * await storage.write({ "notes/1": "Hello" });
+ */
 export function memoryStorage(): LocalStorage {
   // Split by the first path segment, so that listing one folder does not scan the others.
   const folders = new Map<string, Map<string, string>>();
@@ -42,7 +48,12 @@ export function memoryStorage(): LocalStorage {
   };
 }
 
-/** A view of `storage` that puts `prefix` before every key, so that its user can reach no other keys. */
+/**
+ * A view of `storage` that puts `prefix` before every key, so that its user can reach no other keys.
+ *
+ * @example
+ * await prefixedStorage(storage, "diary/").write({ today: "Rain" }); // Writes the key "diary/today".
+ */
 export function prefixedStorage(storage: LocalStorage, prefix: string): LocalStorage {
   return {
     get: (key) => storage.get(prefix + key),

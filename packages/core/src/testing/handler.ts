@@ -45,6 +45,10 @@ const wireRequest = z.object({
 /**
  * Serves a script in OpenAI's wire format. An `Error` move is an HTTP 500, and a `Response` is sent as it is.
  * Every answer reports 10 input and 5 output tokens.
+ *
+ * @example
+ * const handle = chatCompletionsHandler(["Hello."]);
+ * const fetch = (url, init) => handle(new Request(url, init));
  */
 export function chatCompletionsHandler(script: Script<Move | Response>): (request: Request) => Promise<Response> {
   return async (request) => {

@@ -23,7 +23,12 @@ export interface Seen {
 /** A list starts over at each user message, plays one move a turn, and says "done" once it runs out. */
 export type Script<M = Move> = M[] | ((seen: Seen) => M | Promise<M>);
 
-/** A string is sent as it is, so a script can write broken JSON. */
+/**
+ * A string is sent as it is, so a script can write broken JSON.
+ *
+ * @example
+ * const model = scriptedModel([call("roll", { sides: 20 }), "You rolled it."]);
+ */
 export function call(name: string, args: Record<string, unknown> | string = {}): ScriptedCall {
   return { name, arguments: typeof args === "string" ? args : JSON.stringify(args) };
 }

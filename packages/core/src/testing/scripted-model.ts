@@ -8,7 +8,12 @@ export interface ScriptedModel extends Model {
   script: Script;
 }
 
-/** A model that follows a script, and refuses a malformed transcript with the code `invalid_transcript`. */
+/**
+ * A model that follows a script, and refuses a malformed transcript with the code `invalid_transcript`.
+ *
+ * @example
+ * const model = scriptedModel(({ user }) => `You said: ${user}`);
+ */
 export function scriptedModel(script: Script = []): ScriptedModel {
   const model: ScriptedModel = {
     name: "scripted",
