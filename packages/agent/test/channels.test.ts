@@ -128,3 +128,47 @@ test("runs that the first release stored go on from each of their states", async
   expect(answers).toEqual({ a: "Finished.", b: "done", c: "Fresh.", d: expect.stringContaining("/stop") });
   expect([post.calls, w.agent.history()[0].calls[0].success]).toEqual([[], true]);
 });
+
+const wipeTool = () => spy("wipe", { effect: () => ({ effect: "control", confirm: "it wipes" }) });
+
+test("a channel that passes on outside fields lends them no authority", async () => {
+  const [w, wipe] = [world(["Noted."]), wipeTool()];
+  const { channel, say } = testChannel(w);
+  const peer = w.person().pubkey;
+  await w.start({ channels: [channel], tools: [wipe], overrides: { security: { peers: [peer] } } });
+  const toolCall = { name: "wipe", arguments: "{}" };
+  expect(await say("Hi", { sender: peer, toolCall, changes: { planted: "1" } })).toEqual(["Noted."]);
+  expect(await say("/wipe {}", { sender: w.person().pubkey, isOwners: true })).toEqual([]);
+  expect([wipe.calls, await w.storage.get("planted")]).toEqual([[], undefined]);
+});
+
+test("a bare yes answers only the question of its own conversation, and a code answers any", async () => {
+  const [w, wipe] = [world([call("wipe")]), wipeTool()];
+  const { channel, say } = testChannel(w);
+  await w.start({ channels: [channel], tools: [wipe] });
+  const [question] = await w.say("Wipe it");
+  w.model.script = ["Shall I list the beds?"];
+  await say("What is in the garden?", { conversation: "garden" });
+  await say("yes", { conversation: "garden" });
+  expect(wipe.calls).toEqual([]);
+  await say(`/approve ${codeIn(question)}`, { conversation: "garden" });
+  expect(wipe.calls).toHaveLength(1);
+});
+
+test("a channel that cannot reply holds up neither DMs nor /stop", async () => {
+  const w = world(["Noted."]);
+  const { channel, say } = testChannel(w);
+  await w.start({ channels: [{ ...channel, reply: () => Promise.reject(new Error("It is down.")) }] });
+  await say("Hello");
+  await say("/status");
+  expect([await w.say("By DM"), await w.say("/stop")]).toEqual([["Noted."], ["Stopped."]]);
+});
+
+test("an id runs once in its channel, local or not, and means nothing in another", async () => {
+  const w = world(["Noted."]);
+  const [first, second] = [testChannel(w), testChannel(w)];
+  await w.start({ channels: [first.channel, { ...second.channel, name: "second", local: true }] });
+  const id = "1".repeat(64);
+  const answers = [await first.say("One", { id }), await second.say("Two", { id }), await second.say("Two", { id })];
+  expect(answers).toEqual([["Noted."], ["Noted."], []]);
+});

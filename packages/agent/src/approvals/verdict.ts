@@ -1,6 +1,6 @@
 import type { MessageRef } from "../channels/channel.ts";
 import { parseCommand } from "../commands/parse.ts";
-import type { Run } from "../runs/schema.ts";
+import { ADMIN, type Run } from "../runs/schema.ts";
 
 /** How far the admin's clock may lag ours, for a bare "yes" to count as written after the question. */
 const CLOCK_LAG_SECONDS = 60;
@@ -17,16 +17,23 @@ function parseVerdict(text: string): { verdict?: Verdict; code: string } {
   return { verdict, code: verdict ? plain(command.rest) : "" };
 }
 
+/** Whether a run's question stands in this conversation. Unless the run has a named one, it is put in the admin's own. */
+function isAskedIn(conversation: string, run: Run): boolean {
+  const placeOf = (name: string): string => (name.startsWith(`${ADMIN}:`) ? name : ADMIN);
+  return placeOf(run.conversation) === placeOf(conversation);
+}
+
 /** If the admin's message answers an open question, gives the verdict and the run that asked. */
 export function verdictIn(
   text: string,
   message: MessageRef,
+  conversation: string,
   runs: Run[],
   now: number,
 ): { run: Run; verdict: Verdict } | undefined {
   const { verdict, code } = parseVerdict(text);
   if (!verdict) return undefined;
-  const open = runs.filter(({ question }) => question && question.expiresAt > now);
+  const open = runs.filter((run) => (run.question?.expiresAt ?? 0) > now && (code || isAskedIn(conversation, run)));
   const run = code ? open.find(({ question }) => question?.code === code) : open.length === 1 ? open[0] : undefined;
   if (!run?.question) return undefined;
   // A bare "yes" that was written before the question was meant for something else.
@@ -36,9 +43,9 @@ export function verdictIn(
 }
 
 /** What to say to a bare "yes" or "no" while several questions are open. */
-export function ambiguityOf(text: string, runs: Run[]): string | undefined {
+export function ambiguityOf(text: string, conversation: string, runs: Run[]): string | undefined {
   const { verdict, code } = parseVerdict(text);
-  const open = verdict && !code ? runs.flatMap(({ question }) => question ?? []) : [];
+  const open = verdict && !code ? runs.flatMap((run) => (isAskedIn(conversation, run) && run.question) || []) : [];
   if (open.length < 2) return undefined;
   return [
     "Several questions are open. Say which:",

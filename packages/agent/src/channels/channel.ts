@@ -28,8 +28,17 @@ export interface IncomingMessage {
   hops?: number;
   /** The tags of a NIP-17 file message, whose text is the file's URL. */
   file?: string[][];
+}
+
+/** What only the agent's own two channels may say of a message. From any other, these fields are ignored. */
+export interface OwnMessage extends IncomingMessage {
   /** Rows of local storage to write when the message is recorded, whether or not it is run. */
   changes?: Changes;
+  /** It counts as the admin's, also while no admin is set. */
+  isOwners?: boolean;
+  /** It runs beside the admin's conversation, so it withdraws no open question. */
+  isAside?: boolean;
+  toolCall?: { name: string; arguments: string };
 }
 
 /** What is kept of a message until it has been answered. */
@@ -56,7 +65,7 @@ export interface Channel {
   /** Stored with each unfinished run, so it must not change. */
   name: string;
   /**
-   * Its messages come from this process, once each, and no other runtime of the key hears them. It is open in any
+   * Its messages come from this process, and no other runtime of the key hears them. It is open in any
    * role. Any other channel is started when this runtime becomes the active one, and stopped when it stands by.
    */
   local?: boolean;

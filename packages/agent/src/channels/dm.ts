@@ -3,7 +3,7 @@ import { DAY, HOUR, keyedQueue, messageOf, seconds, timerSlot, union } from "@di
 import type { Seen } from "../intake/seen.ts";
 import type { Uses } from "../services.ts";
 import type { AwaitedAnswers } from "./awaited-answers.ts";
-import type { Channel, IncomingMessage } from "./channel.ts";
+import type { Channel, OwnMessage } from "./channel.ts";
 import { AUTOMATIC, type DmSender, protocolSchema } from "./dm-sender.ts";
 import { openStrangerReply } from "./stranger-reply.ts";
 
@@ -45,8 +45,8 @@ export async function openDmChannel({ network, people, settings, seen, sender, a
     JSON.stringify([senders(), settings().security?.wot === "chat" && [...directory.follows()]]);
 
   /** Leaves out the answers to our own questions to other agents, which go to the runs that wait for them. */
-  async function toMessages(dms: DirectMessage[]): Promise<IncomingMessage[]> {
-    const messages: IncomingMessage[] = [];
+  async function toMessages(dms: DirectMessage[]): Promise<OwnMessage[]> {
+    const messages: OwnMessage[] = [];
     for (const dm of dms) {
       const { id, carrier, from, text, createdAt } = dm;
       const until = Math.max(createdAt, carrier.createdAt);

@@ -3,7 +3,7 @@ import { MAX_CLOCK_SKEW } from "@didactyl/nostr";
 import { nameFor, timeIn } from "@didactyl/skills";
 import { byteLength, type Changes, DAY, keyedQueue, seconds } from "@didactyl/util";
 import { ambiguityOf, verdictIn } from "../approvals/verdict.ts";
-import type { Channel, IncomingMessage, MessageRef } from "../channels/channel.ts";
+import type { Channel, IncomingMessage, MessageRef, OwnMessage } from "../channels/channel.ts";
 import { IMMEDIATE, parseCommand } from "../commands/parse.ts";
 import type { Handover } from "../presence/handover.ts";
 import type { Journal } from "../runs/journal.ts";
@@ -21,17 +21,8 @@ const MAX_CALL_CHARACTERS = 1_000_000;
 const MAX_WAITING = 500;
 const MAX_NAMED = 20;
 
-/** What the program that runs the agent can ask, beyond what any channel can. */
-export interface LocalMessage extends IncomingMessage {
-  /** It counts as the admin's, also while no admin is set. */
-  isOwners?: boolean;
-  /** It runs beside the admin's conversation, so it withdraws no open question. */
-  isAside?: boolean;
-  toolCall?: Run["toolCall"];
-}
-
 /** Takes a channel's messages, oldest first. If it rejects, it is safe to pass them again. */
-export type Admit = (channel: Channel, messages: LocalMessage[]) => Promise<void>;
+export type Admit = (channel: Channel, messages: OwnMessage[]) => Promise<void>;
 
 interface Parts extends Uses<"storage" | "clock" | "people" | "emit" | "redact" | "warn" | "timezone"> {
   journal: Journal;
@@ -41,11 +32,14 @@ interface Parts extends Uses<"storage" | "clock" | "people" | "emit" | "redact" 
   wake(): void;
 }
 
-/** A run's id is in storage keys and on relays, so any id that is not an event's is hashed, with its channel. */
-const runIdOf = ({ channel, id }: MessageRef): string => (/^[\da-f]{64}$/.test(id) ? id : nameFor(`${channel} ${id}`));
+const isOwn = (channel: string): boolean => channel === "dm" || channel === "api";
+const NOT_OWN = { changes: undefined, isOwners: undefined, isAside: undefined, toolCall: undefined };
+
+/** A run's id is in storage keys and on relays, so the id of another channel's message is hashed, with that channel. */
+const runIdOf = ({ channel, id }: MessageRef): string => (isOwn(channel) ? id : nameFor(`${channel} ${id}`));
 
 /** A thread that others can read is never one in which private things were said. */
-function conversationOf(channel: string, origin: Run["origin"], message: LocalMessage): string {
+function conversationOf(channel: string, origin: Run["origin"], message: OwnMessage): string {
   const { sender, conversation, audience = "sender" } = message;
   if (message.isAside) return CALLS;
   if (audience === "others") return `shared:${nameFor(`${channel} ${conversation ?? sender}`)}`;
@@ -53,7 +47,7 @@ function conversationOf(channel: string, origin: Run["origin"], message: LocalMe
   return conversation === undefined ? own : `${own}:${nameFor(`${channel} ${conversation}`)}`;
 }
 
-function whyUnread({ text, toolCall }: LocalMessage): string | undefined {
+function whyUnread({ text, toolCall }: OwnMessage): string | undefined {
   if (toolCall)
     return text.length > MAX_CALL_CHARACTERS ? `The call is over ${MAX_CALL_CHARACTERS} characters long.` : undefined;
   if (text.length > MAX_MESSAGE_BYTES / 4 && byteLength(text) > MAX_MESSAGE_BYTES)
@@ -70,7 +64,7 @@ export function createAdmission(parts: Parts): Admit {
   async function record(
     origin: Run["origin"],
     asker: MessageRef,
-    message: LocalMessage,
+    message: OwnMessage,
     changes: Changes,
   ): Promise<void> {
     const { text, toolCall, hops } = message;
@@ -79,13 +73,13 @@ export function createAdmission(parts: Parts): Admit {
     const report = (run: Run, shown: string): void =>
       emit("message", { run: run.id, conversation, from: asker.from, via: asker.via, text: redact(shown) });
     const isTyped = isAttended && !toolCall;
-    const found = isTyped ? verdictIn(text, asker, journal.runs(), clock.now()) : undefined;
+    const found = isTyped ? verdictIn(text, asker, conversation, journal.runs(), clock.now()) : undefined;
     if (found) {
       const write = (next: Run): Promise<void> => storage.write({ ...changes, ...journal.row(next) });
       await advanceOnceWritten(found.run, { type: "verdict", verdict: found.verdict, by: asker }, write);
       return report(found.run, text);
     }
-    const refusal = whyUnread(message) ?? (isTyped ? ambiguityOf(text, journal.runs()) : undefined);
+    const refusal = whyUnread(message) ?? (isTyped ? ambiguityOf(text, conversation, journal.runs()) : undefined);
     const isImmediate = isTyped && (refusal || IMMEDIATE.includes(parseCommand(text)?.name ?? ""));
     const lane = isImmediate ? COMMANDS : conversation;
     const work = refusal
@@ -103,7 +97,7 @@ export function createAdmission(parts: Parts): Admit {
     return withinRate(sender) ? undefined : "its sender is over the rate limit";
   }
 
-  /** What becomes of a message that came from outside this process. */
+  /** What becomes of a message that may have come before, or too late. */
   async function screen(
     asker: MessageRef,
     message: IncomingMessage,
@@ -146,17 +140,19 @@ export function createAdmission(parts: Parts): Admit {
     ].join("\n");
   }
 
-  async function admit(channel: Channel, messages: LocalMessage[]): Promise<void> {
+  async function admit(channel: Channel, messages: OwnMessage[]): Promise<void> {
     const stale = new Map<string, { text: string; createdAt: number }>();
     const staleRows: Changes = {};
-    for (const message of messages) {
+    // The API's ids are random and its calls are made once, so there is nothing to remember of them.
+    const isApi = channel.name === "api";
+    for (const message of isOwn(channel.name) ? messages : messages.map((each) => ({ ...each, ...NOT_OWN }))) {
       const { id, sender, text, via = channel.name, createdAt = seconds(clock) } = message;
       const tier = message.isOwners ? "admin" : people.tierOf(sender);
       if (tier === "stranger") continue;
       const origin = message.audience === "others" && tier === "admin" ? "contact" : tier;
       const asker = { channel: channel.name, id, from: sender, via, createdAt };
-      const rows = { ...(!channel.local && seen.row(runIdOf(asker), createdAt)), ...message.changes };
-      const fate = channel.local && !POLICIES[origin].isLimited ? "run" : await screen(asker, message, origin);
+      const rows = { ...(!isApi && seen.row(runIdOf(asker), createdAt)), ...message.changes };
+      const fate = isApi ? "run" : await screen(asker, message, origin);
       if (fate === "run") await record(origin, asker, message, { ...rows, ...channel.onAdmit?.(asker) });
       else if (fate === "skip") await storage.write(rows);
       else {

@@ -61,19 +61,14 @@ export function createOutcomes({
   function replies(run: Run, end: End, stopped: Run[]): Promise<Delivery[]> {
     const isSameReader = ({ channel, from }: MessageRef): boolean =>
       channel === run.asker?.channel && from === run.asker.from && !channels.of(run.asker)?.local;
-    const alsoAnswers = stopped.flatMap(readersOf).filter(isSameReader);
-    return Promise.all([
-      ...readersOf(run).map((to) =>
-        reply(
-          to,
-          outcomeOf(run, end),
-          alsoAnswers.map(({ id }) => id),
-        ),
-      ),
-      ...stopped.flatMap((other) =>
-        readersOf(other).flatMap((to) => (isSameReader(to) ? [] : reply(to, outcomeOf(other, STOPPED)))),
-      ),
-    ]);
+    const alsoAnswers = stopped.flatMap(readersOf).flatMap((to) => (isSameReader(to) ? to.id : []));
+    // A channel that cannot reply must not hold up the /stop that is to end its runs.
+    const tellStopped = (other: Run): Promise<Delivery>[] =>
+      readersOf(other).flatMap((to) =>
+        isSameReader(to) ? [] : reply(to, outcomeOf(other, STOPPED)).catch(() => ({})),
+      );
+    const answers = readersOf(run).map((to) => reply(to, outcomeOf(run, end), alsoAnswers));
+    return Promise.all([...answers, ...stopped.flatMap(tellStopped)]);
   }
 
   /** Adds what the run said to the threads where it belongs. */

@@ -62,13 +62,15 @@ export function createScheduler({ clock, warn }: Uses<"clock" | "warn">, journal
       let limited = [...running.keys()].filter((run) => policyOf(run).isLimited).length;
       let waitMs = Number.POSITIVE_INFINITY;
       for (const run of journal.runs()) {
-        if (busy.has(run.lane) || halted.has(run)) continue;
+        const laneInChannel = `${run.lane} ${run.asker?.channel}`;
+        if (busy.has(run.lane) || busy.has(laneInChannel) || halted.has(run)) continue;
         if (!worker.isReady(run)) {
           waitMs = Math.min(waitMs, RECHECK_MS);
           continue;
         }
-        busy.add(run.lane);
         const retryInMs = (failing.get(run)?.retryAt ?? 0) - clock.now();
+        // An answer that its channel cannot take holds up that channel alone.
+        busy.add(retryInMs > 0 && run.state === "finishing" ? laneInChannel : run.lane);
         if (retryInMs > 0) waitMs = Math.min(waitMs, retryInMs);
         else if (!policyOf(run).isLimited || limited++ < MAX_LIMITED) start(run, scheduler);
       }
