@@ -15,6 +15,7 @@ import type { Port } from "./http/port.ts";
 import { portToken } from "./http/token.ts";
 import { type Log, logAgent, logRole } from "./log.ts";
 import { mcpSecrets } from "./mcp/config.ts";
+import { modelFetch } from "./net/model-fetch.ts";
 import { guardedNetwork } from "./net/network.ts";
 import { openIdentity } from "./signer.ts";
 import { answerStatusRequests } from "./status/live.ts";
@@ -130,12 +131,14 @@ async function compose(
 
   await key.available();
   const relays = viewer?.beside?.relays ?? (embeddedOnly && http ? [`ws://${http.authority}`] : config.relays);
-  const outside = guardedNetwork([...relays, ...config.lookup_relays, ...config.http.allow_private]);
-  const packs = [outside.pack, ...(await hostTools(config, home, log))];
+  const network = guardedNetwork([...relays, ...config.lookup_relays, ...config.http.allow_private]);
+  const packs = [network.pack, ...(await hostTools(config, home, log))];
+  const transport = nodeTransport(relays, network.guard);
   const agent = createAgent({
     signer: key.signer,
-    transport: nodeTransport(relays, outside.guard),
-    fetch: outside.fetch,
+    transport,
+    fetch: network.fetch,
+    modelFetch,
     // With no relay configured, nothing public is contacted.
     lookupRelays: embeddedOnly ? [] : config.lookup_relays,
     owners: [owner.pubkey],
@@ -159,12 +162,11 @@ async function compose(
     newKey: key.unused,
   });
   logAgent(agent, log, besideChat ? owner.pubkey : undefined);
+  agent.on("role", (status) => (started || status.role !== "active") && logRole(status, log));
   if (http) metrics.watch(agent);
   onStop(() => agent.stop());
   await agent.start();
   started = agent;
-  if (agent.status().role !== "active") logRole(agent, log);
-  onStop(agent.on("change", ({ what }) => what === "role" && logRole(agent, log)));
   onStop(() => {
     started = undefined;
   });
@@ -174,7 +176,7 @@ async function compose(
   const info = (): RunInfo => ({
     pid: process.pid,
     npub: key.npub,
-    relays: agent.status().relays.map(({ url }) => url),
+    relays: transport.status().map(({ url }) => url),
     port: http?.port,
     page: http?.page?.address,
   });

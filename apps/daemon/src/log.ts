@@ -1,4 +1,4 @@
-import type { Agent } from "@didactyl/agent";
+import type { Agent, AgentStatus } from "@didactyl/agent";
 import { paint, printable } from "./terminal/text.ts";
 
 export type LogFormat = "pretty" | "json";
@@ -50,16 +50,10 @@ export function createLog(format: LogFormat, print: (line: string) => void): Log
   };
 }
 
-export function logRole(agent: Agent, log: Log): void {
-  const { role, activeElsewhere } = agent.status();
+export function logRole({ role, activeElsewhere }: Pick<AgentStatus, "role" | "activeElsewhere">, log: Log): void {
+  const standby = `Standing by: another runtime of this key (${activeElsewhere}) is active. This one takes over when it stops.`;
   if (role === "active") log.info("role", "This runtime is now the active one.", { role });
-  else if (activeElsewhere) {
-    log.info(
-      "role",
-      `Standing by: another runtime of this key (${activeElsewhere}) is active. This one takes over when it stops.`,
-      { role },
-    );
-  }
+  else if (activeElsewhere) log.info("role", standby, { role });
 }
 
 /** Logs what the agent does. Messages from `shownElsewhere`, and their answers, are left to the chat. */

@@ -1,4 +1,5 @@
 import type { Effect, Label, Model, Tool, ToolNeed, ToolSet, ToolSpec } from "@didactyl/core";
+import type { ModelFetch } from "@didactyl/core/models";
 import type { Host, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
 import type { SkillDraft } from "@didactyl/skills";
@@ -57,7 +58,7 @@ export interface AgentOptions {
   /** For URLs that come from the model or from outside events. */
   fetch?: typeof fetch;
   /** For the model's endpoints, which only the owner can set. */
-  modelFetch?: typeof fetch;
+  modelFetch?: ModelFetch;
   curve?: Curve;
   clock?: Clock;
 }
@@ -99,6 +100,8 @@ export interface AgentEvents {
   notice: (event: { text: string }) => void;
   /** What `status` or `skills` gives has changed, for a reason that no other event reports. */
   change: (event: { what: "skills" | "triggers" | "settings" | "role" | "history" }) => void;
+  /** This runtime became the active one, or stands by. Also during a start. */
+  role: (event: Pick<AgentStatus, "role" | "activeElsewhere">) => void;
   /** A relay's state changed. */
   relay: (event: RelayStatus) => void;
   warning: (event: { code: WarningCode; message: string }) => void;

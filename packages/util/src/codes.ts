@@ -2,11 +2,21 @@
 type OrOther<Known extends string> = Known | (string & {});
 
 type UsageCode =
-  "bad_command" | "bad_option" | "bad_setting" | "bad_tool" | "not_started" | "setting_fixed" | "stopped";
-type InputCode = "bad_arguments" | "bad_cron" | "bad_key" | "bad_relay" | "bad_seed" | "bad_url" | "too_long";
-type AgentCode = "no_model" | "no_skill" | "not_active" | "skipped" | "timeout";
+  | "bad_command"
+  | "bad_config"
+  | "bad_storage"
+  | "bad_option"
+  | "bad_setting"
+  | "bad_tool"
+  | "not_started"
+  | "setting_fixed"
+  | "stopped";
+type InputCode =
+  "bad_arguments" | "bad_cron" | "bad_key" | "bad_kind" | "bad_relay" | "bad_seed" | "bad_url" | "too_long";
+type AgentCode = "bad_model" | "no_listing" | "no_model" | "no_skill" | "not_active" | "skipped" | "timeout";
 type RelayCode = "clock_ahead" | "no_relay" | "relay_silent" | "unreadable_record";
-type SignerCode = "bad_signer" | "bunker_refused" | "no_cipher" | "no_extension" | "read_only" | "signer_unavailable";
+type BunkerCode = "bad_bunker_link" | "bad_session" | "bunker_refused";
+type SignerCode = BunkerCode | "bad_signer" | "no_cipher" | "no_extension" | "read_only" | "signer_unavailable";
 type StorageCode =
   "damaged_storage" | "newer_storage" | `storage_${"closed" | "damaged" | "failed" | "foreign" | "too_new"}`;
 type RequestCode = "context_overflow" | "invalid_api_key" | "invalid_base_url" | "out_of_credit" | "rate_limited";

@@ -9,7 +9,7 @@ export type Fields = Record<string, unknown>;
  */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return text ? JSON.parse(text) : undefined;
   } catch {
     return undefined;
   }

@@ -32,6 +32,7 @@ const EVENTS = Object.keys({
   outcome: 0,
   firing: 0,
   notice: 0,
+  role: 0,
   change: 0,
   relay: 0,
   warning: 0,

@@ -6,6 +6,7 @@ import { curve } from "../curve.ts";
 import type { Home } from "../home/home.ts";
 import { hostTools } from "../host-tools.ts";
 import { createLog } from "../log.ts";
+import { modelFetch } from "../net/model-fetch.ts";
 import { nodeTransport } from "../transport.ts";
 
 /**
@@ -29,7 +30,7 @@ export async function tryWithTools(
   });
   try {
     await agent.start();
-    return await trialModel(llm, { ...options, agent });
+    return await trialModel(llm, { ...options, agent, fetch: modelFetch });
   } finally {
     await agent.stop();
   }

@@ -99,7 +99,9 @@ export async function openPresence(
     const [before, changed] = [status, JSON.stringify(next) !== JSON.stringify(status)];
     status = next;
     if (before.role === "active" && next.role !== "active") hooks?.onInactive();
-    if (changed) emit("change", { what: "role" });
+    if (!changed) return;
+    emit("role", { ...next });
+    emit("change", { what: "role" });
   }
 
   const holderIn = async (event: NostrEvent | undefined): Promise<Holder | undefined> =>

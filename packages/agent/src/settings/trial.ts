@@ -9,7 +9,7 @@ import {
   type ToolSpec,
   tokensOfRequest,
 } from "@didactyl/core";
-import { modelCatalog } from "@didactyl/core/models";
+import { type ModelFetch, modelCatalog } from "@didactyl/core/models";
 import { DidactylError } from "@didactyl/util";
 import type { Agent } from "../agent.ts";
 import type { Settings } from "./schema.ts";
@@ -27,7 +27,7 @@ const TICKET: ToolSpec = {
 export interface TrialOptions {
   /** A started agent, whose tools the model is shown. Without one, the model is only asked for a word. */
   agent?: Pick<Agent, "preview"> & { tools(): ToolSpec[] | Promise<ToolSpec[]> };
-  fetch?: typeof fetch;
+  fetch?: ModelFetch;
   /** For one request. By default as in the settings. */
   timeoutMs?: number;
 }

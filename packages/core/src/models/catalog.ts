@@ -2,12 +2,13 @@ import type { Clock } from "@didactyl/util";
 import type { Model } from "../model.ts";
 import { lazyClient } from "./connect.ts";
 import { firstThatWorks } from "./fallback.ts";
+import type { ModelFetch } from "./http.ts";
 import type { Client } from "./options.ts";
 import { type LlmSettings, router } from "./routes.ts";
 import { withWindow } from "./window.ts";
 
 export interface CatalogOptions {
-  fetch?: typeof fetch;
+  fetch?: ModelFetch;
   clock?: Clock;
   /** Takes the place of `llm.model`. */
   defaultModel?: Model;

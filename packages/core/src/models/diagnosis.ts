@@ -51,7 +51,7 @@ export function diagnose(fault: Fault, to: Addressee): Diagnosis {
     case "timeout":
       return {
         code: "model_timeout",
-        message: `The model at ${host} did not finish answering within ${to.timeoutMs / 1000} seconds. Try again, or raise the timeout.`,
+        message: `The model at ${host} did not finish answering within ${fault.seconds ? `${fault.seconds} seconds, which is as long as this runtime's fetch waits.` : `${to.timeoutMs / 1000} seconds. Try again, or raise the timeout.`}`,
       };
     case "too_large":
       return {

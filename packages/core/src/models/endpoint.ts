@@ -1,5 +1,6 @@
 import { type Clock, DidactylError, parseHttpUrl, systemClock } from "@didactyl/util";
 import type { ApiName } from "../apis/api.ts";
+import type { ModelFetch } from "./http.ts";
 import type { EndpointOptions } from "./options.ts";
 import { PROVIDERS, type ProviderName, providerAt, providerNamed } from "./providers.ts";
 
@@ -19,7 +20,7 @@ export interface Endpoint {
   headers: Record<string, string>;
   /** What must never be quoted from this server's errors. */
   secrets: string[];
-  fetch: typeof fetch;
+  fetch: ModelFetch;
   clock: Clock;
 }
 

@@ -10,18 +10,33 @@ export const MAX_RESPONSE_MIB = 32;
 /** A stream with this much text is a model that cannot stop. It is ended, and counts as cut off. */
 const MAX_STREAMED_CHARACTERS = 500_000;
 
+/** Node's `fetch` gives up by itself when a response has not begun by then. */
+const NODE_PATIENCE_SECONDS = 300;
+
 export type Fault =
   | Refusal
   | { kind: "network"; message: string }
-  | { kind: "timeout" | "too_large" | "garbled" | "cut_short" }
+  | { kind: "timeout" /** If it was not our own deadline. */; seconds?: number }
+  | { kind: "too_large" | "garbled" | "cut_short" }
   | { kind: "blank"; cutOff: boolean };
+
+/** The part of `fetch` that requests to a model use. The global `fetch` is one. */
+export type ModelFetch = (
+  url: string,
+  init: { method: string; headers: Headers; body?: string; signal: AbortSignal },
+) => Promise<ModelResponse>;
+
+export interface ModelResponse extends Pick<Response, "ok" | "status"> {
+  headers: Pick<Headers, "get">;
+  body: { getReader(): { read(): Promise<{ done?: boolean; value?: Uint8Array }>; cancel(): Promise<void> } } | null;
+}
 
 export interface HttpRequest {
   url: URL;
   headers: Headers;
   /** Without one, the request is a GET. */
   body?: Fields;
-  fetch: typeof fetch;
+  fetch: ModelFetch;
   clock: Clock;
   timeoutMs: number;
   signal?: AbortSignal;
@@ -43,7 +58,7 @@ function serialize(body: Fields): string {
 /** Sends the request and has `read` take the response, within the deadline. A signal that fires ends it as a timeout. */
 async function send<Result>(
   { url, headers, body, fetch, clock, timeoutMs, signal }: HttpRequest,
-  read: (response: Response, ended: AbortSignal) => Promise<Result>,
+  read: (response: ModelResponse, ended: AbortSignal) => Promise<Result>,
 ): Promise<Result | Fault> {
   const controller = new AbortController();
   let interrupt = (): void => {};
@@ -54,7 +69,7 @@ async function send<Result>(
   const cancelTimer = clock.after(timeoutMs, interrupt);
   signal?.addEventListener("abort", interrupt);
   async function attempt(): Promise<Result | Fault> {
-    let response: Response;
+    let response: ModelResponse;
     try {
       const init = { method: body ? "POST" : "GET", headers, body: body && serialize(body), signal: controller.signal };
       response = await fetch(url.href, init);
@@ -68,13 +83,14 @@ async function send<Result>(
   } finally {
     cancelTimer();
     signal?.removeEventListener("abort", interrupt);
-    controller.abort();
+    // With no reason given, one is made with a stack trace, for every request.
+    controller.abort("ended");
   }
 }
 
 /** Hands the body to `take` piece by piece, until that gives false. */
 async function readBody(
-  response: Response,
+  response: ModelResponse,
   ended: AbortSignal,
   take: (piece: string) => boolean,
 ): Promise<Fault | undefined> {
@@ -84,7 +100,7 @@ async function readBody(
   for (let bytes = 0; reader; ) {
     const read = await reader.read().catch(() => undefined);
     if (!read && response.ok) return { kind: "cut_short" };
-    if (!read || read.done || ended.aborted) break;
+    if (!read?.value || ended.aborted) break;
     bytes += read.value.length;
     if (bytes > MAX_RESPONSE_MIB * 2 ** 20) return { kind: "too_large" };
     if (!take(decoder.decode(read.value, { stream: true }))) break;
@@ -92,7 +108,7 @@ async function readBody(
   return undefined;
 }
 
-function wholeOf(response: Response, text: string, clock: Clock): Whole | Refusal {
+function wholeOf(response: ModelResponse, text: string, clock: Clock): Whole | Refusal {
   const json = parseJson(text);
   const refusal = response.ok
     ? refusalInside(json)
@@ -182,6 +198,7 @@ function retryAfter(header: string | null, clock: Clock): number | undefined {
 function networkFault(error: unknown): Fault {
   const cause = error instanceof Error ? (error.cause ?? error) : error;
   const message = isFields(cause) && typeof cause.code === "string" ? cause.code : messageOf(cause);
-  // Node gives up by itself when a response has not begun after five minutes.
-  return message === "UND_ERR_HEADERS_TIMEOUT" ? { kind: "timeout" } : { kind: "network", message };
+  return message === "UND_ERR_HEADERS_TIMEOUT"
+    ? { kind: "timeout", seconds: NODE_PATIENCE_SECONDS }
+    : { kind: "network", message };
 }

@@ -1,6 +1,7 @@
 import type { Clock } from "@didactyl/util";
 import type { ApiName } from "../apis/api.ts";
 import type { Completion, Model, ModelRequest } from "../model.ts";
+import type { ModelFetch } from "./http.ts";
 
 /** Dollars for a million tokens. Without a price of their own, cached tokens cost as much as other input. */
 export interface Prices {
@@ -18,7 +19,7 @@ export interface EndpointOptions {
   /** The wire format. Left out, it follows from the provider, or is learned from the server. */
   api?: ApiName;
   headers?: Record<string, string>;
-  fetch?: typeof fetch;
+  fetch?: ModelFetch;
   clock?: Clock;
 }
 

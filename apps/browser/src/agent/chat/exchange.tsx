@@ -9,7 +9,7 @@ const indented = (json: string): string => JSON.stringify(parseJson(json), null,
 
 function ToolCall({ call, status }: { call: Call; status: Turn["status"] }): VNode {
   const unfinished = status === "working" ? "running" : status === "asking" ? "waiting" : "no result";
-  const state = call.result === undefined ? unfinished : call.result.startsWith('{"success":false') ? "failed" : "done";
+  const state = call.result === undefined ? unfinished : call.success ? "done" : "failed";
   return (
     <details class="tool-call">
       <summary>

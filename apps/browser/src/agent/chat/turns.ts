@@ -9,6 +9,7 @@ export interface Call {
   arguments: string;
   /** Undefined while it runs. */
   result?: string;
+  success?: boolean;
 }
 
 /** A message and what came of it. */
@@ -40,8 +41,10 @@ export function useTurns(agent: View["agent"]): Turn[] {
       ),
       agent.on("text", (event) => update(event, (turn) => Object.assign(turn, { answer: event.text }))),
       agent.on("call", (event) => update(event, (turn) => turn.calls.push({ ...event }))),
-      agent.on("result", ({ id, result, ...event }) =>
-        update(event, ({ calls }) => Object.assign(calls.findLast((call) => call.id === id) ?? {}, { result })),
+      agent.on("result", ({ id, result, success, ...event }) =>
+        update(event, ({ calls }) =>
+          Object.assign(calls.findLast((call) => call.id === id) ?? {}, { result, success }),
+        ),
       ),
       agent.on("outcome", ({ status, text, ...event }) =>
         update(event, (turn) => Object.assign(turn, { status, answer: status === "asking" ? "" : text })),
