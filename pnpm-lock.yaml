@@ -132,6 +132,21 @@ importers:
         specifier: ^8.23.4
         version: 8.23.4
 
+  .ci/checks:
+    devDependencies:
+      esbuild:
+        specifier: ^0.27.7
+        version: 0.27.7
+      publint:
+        specifier: 0.3.25
+        version: 0.3.25
+      tar-fs:
+        specifier: ^3.1.1
+        version: 3.1.5(bare-buffer@3.7.4)
+      yaml:
+        specifier: 'catalog:'
+        version: 2.9.1
+
   apps/browser:
     devDependencies:
       '@didactyl/agent':
@@ -349,21 +364,9 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
-      esbuild:
-        specifier: ^0.27.7
-        version: 0.27.7
-      publint:
-        specifier: 0.3.25
-        version: 0.3.25
-      tar-fs:
-        specifier: ^3.1.1
-        version: 3.1.5(bare-buffer@3.7.4)
       tsx:
         specifier: ^4.23.16
         version: 4.23.16
-      yaml:
-        specifier: 'catalog:'
-        version: 2.9.1
 
   packages/agent:
     dependencies:

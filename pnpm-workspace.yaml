@@ -3,6 +3,7 @@ packages:
   - apps/*
   - examples
   - bench
+  - .ci/checks
 
 catalog:
   "@cashu/cashu-ts": ^4.13.0

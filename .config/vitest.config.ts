@@ -11,7 +11,7 @@ if (!hasBrowser)
 
 const node = {
   name: "node",
-  include: ["{packages,apps,examples}/**/*.test.{ts,tsx}"],
+  include: ["{packages,apps,.ci}/**/*.test.{ts,tsx}"],
   exclude: [...defaultExclude, inBrowser],
   maxWorkers: "100%",
 };
