@@ -1,6 +1,8 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defaultExclude, defineConfig } from "vitest/config";
 import { findChromium } from "../apps/browser/test/chromium.ts";
+import { SlowFirst } from "./test-order.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
@@ -13,18 +15,8 @@ const node = {
   name: "node",
   include: ["{packages,apps,.ci}/**/*.test.{ts,tsx}"],
   exclude: [...defaultExclude, inBrowser],
-  maxWorkers: "100%",
 };
-// A browser keeps two cores busy, so these files run after the others, one for every two cores.
-const page = {
-  name: "page",
-  include: [inBrowser],
-  testTimeout: 120_000,
-  // The files share one browser and one build of the bare page.
-  isolate: false,
-  maxWorkers: "50%",
-  sequence: { groupOrder: 1 },
-};
+const page = { name: "page", include: [inBrowser], testTimeout: 120_000 };
 
 export default defineConfig({
   root,
@@ -37,6 +29,14 @@ export default defineConfig({
   test: {
     testTimeout: 30_000,
     hookTimeout: 30_000,
+    // A worker keeps its modules, its browser and its build of the bare page from one file to the next.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    unstubGlobals: true,
+    // One more than the cores, since some file is nearly always waiting for a timer or a process.
+    maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: SlowFirst },
     projects: (hasBrowser ? [node, page] : [node]).map((test) => ({ extends: true, test })),
   },
 });

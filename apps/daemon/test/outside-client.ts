@@ -15,11 +15,11 @@ import { WebSocket } from "ws";
 
 export { Keys, PublicKey };
 
-vi.stubGlobal("WebSocket", WebSocket);
 loadWasmSync();
 
 /** A rust-nostr client, which shares no code with ours. */
 export async function connect(keys, url) {
+  vi.stubGlobal("WebSocket", WebSocket);
   const signer = NostrSigner.keys(keys);
   // A client consumes the signer that it is given.
   const client = new Client(NostrSigner.keys(keys));
