@@ -12,7 +12,31 @@ export { API_KEY, calling } from "../../daemon/test/model.ts";
 export { servePage, serveRelay };
 
 export const PASSWORD = "correct horse battery";
+const FEATURES_OFF = [
+  // Every new profile would load these pages of the address bar, and start a renderer that it never uses.
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "WebUIOmniboxFullPopup",
+  "SpareRendererForSitePerProcess",
+  // Playwright's own choice, which a second --disable-features replaces.
+  "AimEnabled",
+  "AvoidCorsURLLoaderRestartOnRedirect",
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable",
+  "HttpsUpgrades",
+  "LensOverlay",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "PaintHolding",
+  "PreconnectToSearch",
+  "SuppressFullscreenFromUnfocusedView",
+  "TcpPortRandomizationWin",
+  "ThirdPartyStoragePartitioning",
+];
 const FLAGS = [
+  `--disable-features=${FEATURES_OFF}`,
   "--disable-gpu",
   "--disable-quic",
   "--no-first-run",
