@@ -7,7 +7,7 @@ import { memoryStorage } from "@didactyl/nostr";
 import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
 import { nostrTools } from "@didactyl/tools-nostr";
 import * as z from "zod";
-import { curve } from "../../../apps/daemon/src/curve.ts";
+import { curve as realCurve } from "../../../apps/daemon/src/curve.ts";
 import { life } from "./simulation-life.ts";
 
 const OUTAGES = [
@@ -17,6 +17,17 @@ const OUTAGES = [
   { refuse: "blocked: not today" },
   { refuseRequests: "error: shutting down" },
 ];
+
+const verdicts = new Map();
+/** Every restart checks the relays' events again, and the same bytes always get the same verdict. */
+const curve = {
+  ...realCurve,
+  verify(...parts) {
+    const key = parts.map((part) => Buffer.from(part).toString("base64")).join();
+    if (!verdicts.has(key)) verdicts.set(key, realCurve.verify(...parts));
+    return verdicts.get(key);
+  },
+};
 
 /** Numbers from 0 to 1 that depend only on `name`. */
 export function seeded(name) {
