@@ -108,6 +108,7 @@ test("a linked picture that its host has changed is shown with a warning, unless
 
 test("a model without vision gets a note in place of the image", async () => {
   const baseUrl = await listen(async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(404).end();
     const { content } = (await json(request)).messages.at(-1);
     const answer = Array.isArray(content)
       ? { error: { message: "This model does not support image input." } }
