@@ -4,6 +4,7 @@ packages:
   - examples
   - bench
   - interop
+  - .ci/checks
 
 catalog:
   "@cashu/cashu-ts": ^4.13.0
