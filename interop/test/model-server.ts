@@ -42,8 +42,13 @@ export function testModelServer(peer: ModelServer, dialect) {
       admin: { pubkey: keys.publicKey.toBech32() },
       relays: [relay.url],
       llm: {
-        ...{ provider: dialect.provider, base_url: recorder.url, model: MODEL },
-        ...{ max_tokens: 16, temperature: 0, timeout_seconds: PATIENCE_SECONDS, ...llm },
+        provider: dialect.provider,
+        base_url: recorder.url,
+        model: MODEL,
+        max_tokens: 16,
+        temperature: 0,
+        timeout_seconds: PATIENCE_SECONDS,
+        ...llm,
       },
       ...config,
     });

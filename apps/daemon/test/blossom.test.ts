@@ -23,8 +23,11 @@ it("shows the model the admin's encrypted image, sends it back encrypted, and ke
     return role === "user" && file ? calling("blossom_upload", { file, to: "admin" }) : { content: "Done." };
   });
   const home = makeHome({
-    ...{ llm, relays: [relay.url], admin: { pubkey: admin.pubkey } },
-    ...{ blossom: { servers: [server.url] }, tools: { max_blob_bytes: 1000 } },
+    llm,
+    relays: [relay.url],
+    admin: { pubkey: admin.pubkey },
+    blossom: { servers: [server.url] },
+    tools: { max_blob_bytes: 1000 },
   });
   const { ready } = await home.start();
 

@@ -98,7 +98,14 @@ export function simulatedWorld(seed) {
   boot();
 
   return {
-    ...{ clock, random, pick, relays, admin, storage, rings, crashes },
+    clock,
+    random,
+    pick,
+    relays,
+    admin,
+    storage,
+    rings,
+    crashes,
     agent: () => current.agent,
     /** The message reaches one relay for certain, and each of the others by chance. */
     send(text, protocol) {

@@ -32,7 +32,10 @@ export async function world(
   const outcomes = [];
   let pack = null;
   const agent = createAgent({
-    ...{ model, signer: me.signer, admin: admin.pubkey, role: "sole" },
+    model,
+    signer: me.signer,
+    admin: admin.pubkey,
+    role: "sole",
     transport: relayPool([relay.url], { WebSocket: network.WebSocket }),
     overrides: { blossom: { servers: servers.map(({ url }) => url) } },
     tools: [(host) => (pack = blossomTools({ workspace: memoryWorkspace(files), ...options })({ ...host, clock }))],

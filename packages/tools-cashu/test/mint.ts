@@ -163,7 +163,12 @@ export function testMint({ url = "https://mint.example", feePpk = 100, dleq = fa
   }
 
   const mint = {
-    ...{ url, quotes, rotate, burn, checkInputs, answer },
+    url,
+    quotes,
+    rotate,
+    burn,
+    checkInputs,
+    answer,
     nuts: [7, 8, 9, 11, 12],
     /** Or "fails", or "hangs" until `land` is called. */
     lightning: "pays",

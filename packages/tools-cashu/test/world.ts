@@ -17,7 +17,10 @@ export function walletWorld(mintOptions = {}) {
   const opened = async ({ content }) => JSON.parse(await w.signer.nip44.decrypt(w.pubkey, content));
 
   const t = {
-    ...{ w, mint, bob, opened },
+    w,
+    mint,
+    bob,
+    opened,
     fetched: [],
     /** Every result, warning and answer that the agent has given out. */
     said: [],

@@ -44,7 +44,9 @@ export async function world() {
   const fetch = vi.fn();
   const { tools } = nostrTools()({
     ...network,
-    ...{ store, fetch, records: openRecords(network, store) },
+    store,
+    fetch,
+    records: openRecords(network, store),
     storage: (name) => storageCorner(network.storage, `pack/${name}/`),
     admin: () => admin.pubkey,
     isAdmin: (pubkey) => pubkey === admin.pubkey,
@@ -83,7 +85,19 @@ export async function world() {
   }
 
   return {
-    ...{ clock, relays, relay, me, admin, person, remotePerson, action, call, post, store, fetch, settle },
+    clock,
+    relays,
+    relay,
+    me,
+    admin,
+    person,
+    remotePerson,
+    action,
+    call,
+    post,
+    store,
+    fetch,
+    settle,
     transport: network.transport,
     now: Math.floor(clock.now() / 1000),
     query: (filter, options) => call("nostr_query", { filter }, options),

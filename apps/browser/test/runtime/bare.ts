@@ -9,7 +9,10 @@ import { eventually } from "./eventually.ts";
 const input = fileURLToPath(new URL("bare-page.ts", import.meta.url));
 const { output } = await build({
   ...config,
-  ...{ configFile: false, logLevel: "error", plugins: [], publicDir: false },
+  configFile: false,
+  logLevel: "error",
+  plugins: [],
+  publicDir: false,
   build: { ...config.build, write: false, minify: false, rolldownOptions: { input } },
 });
 const files = {

@@ -117,7 +117,7 @@ it("starts without a slow or missing server, and gives each sound tool a name of
   expect(await d.ask("Who?", calling("nostr_npub"))).toContain(d.ready.npub);
   const tools = d.requests[0].tools.map((tool) => tool.function).filter(({ name }) => name.includes("__"));
   expect(tools.map(({ name }) => name.replace(/_[\da-f]{6}$/, ""))).toEqual(
-    "hello look die hang linger nostr_npub tool_list a_b a_b wordy".split(" ").map((name) => `slow__${name}`),
+    "hello look die hang linger nostr_npub tool_list a_b a_b wordy strict".split(" ").map((name) => `slow__${name}`),
   );
   expect(tools.at(-1).description).toHaveLength(1001);
   expect(d.log()).toMatch(/no_object is disabled.*bad_type is disabled/);
@@ -132,9 +132,7 @@ it("names the right key for a pasted config, and what a server lacks", () => {
 it("shows the model a simple schema, and checks a call against the server's whole one", async () => {
   const d = await daemonWith({ faulty: { ...faulty(), effect: "none" } });
   await d.connected("faulty");
-  expect(await d.ask("Try", calling("mcp_faulty_strict", { code: "abc" }))).toMatch(
-    /Bad arguments.*must match pattern/,
-  );
-  expect(await d.ask("Try", calling("mcp_faulty_strict", { code: 12 }))).toContain("ran strict");
+  expect(await d.ask("Try", calling("faulty__strict", { code: "abc" }))).toMatch(/Bad arguments.*must match pattern/);
+  expect(await d.ask("Try", calling("faulty__strict", { code: 12 }))).toContain("ran strict");
   expect(JSON.stringify(d.requests[0].tools)).not.toContain('"pattern"');
 }, 60_000);

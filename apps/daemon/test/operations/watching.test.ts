@@ -19,7 +19,10 @@ it("gives the status with the port off, and what the home holds once the agent h
   const [json, text] = await Promise.all([home.run(["status", "--json"]), home.run(["status"])]);
   const held = { model: "scripted", runs: 1, approvals: [{ code }], today: { requests: 1 } };
   expect(JSON.parse(json.stdout)).toMatchObject({
-    ...{ running: true, role: "active", pid: daemon.ready.pid, ...held },
+    running: true,
+    role: "active",
+    pid: daemon.ready.pid,
+    ...held,
     relays: [{ state: "connected" }, { url: down.url, reason: expect.any(String) }],
   });
   expect([text.code, text.stdout]).toEqual([0, expect.stringMatching(/Next +new-year at \d+-01-01 00:00:00 UTC/)]);

@@ -96,7 +96,20 @@ export async function stage(mcpServers = {}) {
   const hasTools = (server: string) => w.agent.tools().some(({ group }) => group === `mcp_${server}`);
   await until(() => Object.keys(mcpServers).every(hasTools));
   return {
-    ...{ w, home, contact, peer, stranger, pages, blossom, mint, fetched, results, other, start, act, until },
+    w,
+    home,
+    contact,
+    peer,
+    stranger,
+    pages,
+    blossom,
+    mint,
+    fetched,
+    results,
+    other,
+    start,
+    act,
+    until,
     questions: () => w.agent.status().approvals,
     ask: (text: string) => act(() => w.agent.ask(text)),
     /** Runs a tool as the admin, to set a scene. */

@@ -11,8 +11,10 @@ test("looks a name up at its domain, and checks a key against it", async () => {
   expect(await w.action("nostr_verify_nip05", { identifier })).toEqual({ effect: "fetch", reaches: [identifier] });
   const lookUp = (args) => w.call("nostr_nip05_lookup", args);
   expect(await lookUp({ identifier, pubkey: "admin" })).toMatchObject({
-    ...{ pubkey, matches: true },
-    ...{ relays: ["wss://bob.example"], labels: ["foreign"] },
+    pubkey,
+    matches: true,
+    relays: ["wss://bob.example"],
+    labels: ["foreign"],
   });
   expect(w.fetch.mock.calls).toMatchObject([
     ["https://names.example/.well-known/nostr.json?name=bob", { redirect: "manual" }],
