@@ -58,8 +58,8 @@ for (const threadLength of [SHORT_THREAD, undefined]) {
   for (const protocol of PROTOCOLS) {
     const laps = await race(bots, protocol, ROUNDS, threadLength);
     show(`${protocol}, ${threadLength ? "short" : "full"} thread: round trip and CPU per DM (ms)`, laps);
-    judgeRatio("round trip p50", laps, ({ p50 }) => p50, 0.5);
-    judgeRatio("CPU per DM", laps, ({ cpu }) => cpu, 0.6);
+    judgeRatio("round trip p50", laps, ({ p50 }) => p50, 0.4);
+    judgeRatio("CPU per DM", laps, ({ cpu }) => cpu, 0.4);
   }
 }
 show(
