@@ -8,7 +8,10 @@ import { openAwaitedAnswers } from "./channels/awaited-answers.ts";
 import { createChannels } from "./channels/channels.ts";
 import { openDmChannel } from "./channels/dm.ts";
 import { createDmSender } from "./channels/dm-sender.ts";
-import type { RunCommand } from "./commands/commands.ts";
+import { createCommands } from "./commands/commands.ts";
+import { settingsCommands } from "./commands/settings-commands.ts";
+import { skillsCommand } from "./commands/skills-command.ts";
+import { stateCommands } from "./commands/state-commands.ts";
 import type { Events } from "./events.ts";
 import { describeHistory, describeSkills, describeStatus, describeTools } from "./inspection.ts";
 import { createAdmission } from "./intake/admission.ts";
@@ -158,11 +161,12 @@ export async function startAgent(
   // How a command is answered.
   const status = describeStatus({ network, people, settings, timezone, journal, budget, models, presence });
   const skillStates = describeSkills({ skills, triggers, firings, toolbox });
-  const stateParts = { storage, settings, status, budget, threads };
-  const settingsParts = { network, timezone, settingsStore, models, ownRelays, publishLists: state.publishLists };
-  const commandParts = { ...stateParts, ...settingsParts, skills, triggerState, skillStates, toolbox, dispatch };
-  const runCommand: RunCommand = async (run, signal) =>
-    (await import("./commands/commands.ts")).createCommands(commandParts)(run, signal);
+  const commands = {
+    ...stateCommands({ storage, settings, status, budget, threads }),
+    ...settingsCommands({ network, timezone, settingsStore, models, ownRelays, publishLists: state.publishLists }),
+    ...skillsCommand({ storage, timezone, skills, triggerState, skillStates }),
+  };
+  const runCommand = createCommands(commands, toolbox, dispatch);
 
   // From a message to a run, and from a run to its outcome.
   const { followUpOf } = firings;

@@ -30,7 +30,7 @@ export async function tryWithTools(
   });
   try {
     await agent.start();
-    return await trialModel(llm, { ...options, agent, fetch: modelFetch });
+    return await trialModel(llm, { fetch: modelFetch, ...options, agent });
   } finally {
     await agent.stop();
   }

@@ -119,7 +119,7 @@ it("starts without a slow or missing server, and gives each sound tool a name of
   expect(tools.map(({ name }) => name.replace(/_[\da-f]{6}$/, ""))).toEqual(
     "hello look die hang linger nostr_npub tool_list a_b a_b wordy strict".split(" ").map((name) => `slow__${name}`),
   );
-  expect(tools.at(-1).description).toHaveLength(1001);
+  expect(tools.at(-2).description).toHaveLength(1001);
   expect(d.log()).toMatch(/no_object is disabled.*bad_type is disabled/);
   await d.stop();
 }, 90_000);

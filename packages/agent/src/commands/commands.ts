@@ -5,9 +5,6 @@ import type { Dispatch } from "../tools/dispatch.ts";
 import type { RunContext } from "../tools/gate-context.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { commandOf } from "./parse.ts";
-import { type SettingsParts, settingsCommands } from "./settings-commands.ts";
-import { type SkillsParts, skillsCommand } from "./skills-command.ts";
-import { type StateParts, stateCommands } from "./state-commands.ts";
 
 export interface CommandDefinition {
   /** A line of /help. */
@@ -42,10 +39,7 @@ function asJson(typed: string): string {
   return parseJson(typed) === undefined && parseJson(straight) !== undefined ? straight : typed;
 }
 
-type Parts = StateParts & SettingsParts & SkillsParts & { toolbox: Toolbox; dispatch: Dispatch };
-
-export function createCommands({ toolbox: { registry, load }, dispatch, ...parts }: Parts): RunCommand {
-  const defined = { ...stateCommands(parts), ...settingsCommands(parts), ...skillsCommand(parts) };
+export function createCommands(defined: Commands, { registry, load }: Toolbox, dispatch: Dispatch): RunCommand {
   const commands = new Map(Object.entries({ ...defined, ...CONTROLS }));
   const help = [
     ...[...commands.values()].map((each) => each.help).filter(Boolean),

@@ -8,7 +8,7 @@ import type { SettingsStore } from "../settings/store.ts";
 import type { Commands } from "./commands.ts";
 import { relayLines } from "./state-commands.ts";
 
-export interface SettingsParts extends Uses<"timezone"> {
+interface Parts extends Uses<"timezone"> {
   network: Network;
   settingsStore: SettingsStore;
   models: Models;
@@ -25,7 +25,7 @@ export function settingsCommands({
   models,
   ownRelays,
   publishLists,
-}: SettingsParts): Commands {
+}: Parts): Commands {
   const { transport, clock } = network;
   return {
     model: {

@@ -7,14 +7,14 @@ import type { Commands } from "./commands.ts";
 const MAX_LINES = 100;
 const FIRINGS_SHOWN = 20;
 
-export interface SkillsParts extends Uses<"storage" | "timezone"> {
+interface Parts extends Uses<"storage" | "timezone"> {
   skills: Skills;
   triggerState: TriggerState;
   skillStates(): SkillState[];
 }
 
 /** /skills. */
-export function skillsCommand({ storage, timezone, skills, triggerState, skillStates }: SkillsParts): Commands {
+export function skillsCommand({ storage, timezone, skills, triggerState, skillStates }: Parts): Commands {
   function line({ d, adopted, paused, triggers, nextFiring, problems }: SkillState): string {
     const facts = [
       ...triggers.map(({ trigger, filter }) => `${trigger} ${filter.slice(0, 80)}`.trim()),

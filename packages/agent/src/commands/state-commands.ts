@@ -20,14 +20,14 @@ function usageLine({ date, requests, input, cached, output, usd, sats }: DayUsag
   return `${date}: ${tokens}, ${count(requests)} requests, ${usd === undefined ? "" : `${formatUsd(usd)}, `}${count(sats)} sats`;
 }
 
-export interface StateParts extends Uses<"storage" | "settings"> {
+interface Parts extends Uses<"storage" | "settings"> {
   status(): AgentStatus;
   budget: Budget;
   threads: Threads;
 }
 
 /** /status, /usage and /new. */
-export function stateCommands({ storage, settings, status, budget, threads }: StateParts): Commands {
+export function stateCommands({ storage, settings, status, budget, threads }: Parts): Commands {
   return {
     status: {
       help: "/status: my model, relays and work in hand",
