@@ -10,7 +10,7 @@ const groups = [
   {
     name: "common",
     priority: 1,
-    test: /src\/(agent\/agent-page|login\/(access|methods\/key)|runtime\/open-session)\.tsx?$/,
+    test: /src\/(agent\/agent-page|login\/(app|access|methods\/key)|runtime\/open-session)\.tsx?$/,
   },
   { name: "agent", test: /src\/runtime\/host\.ts$/ },
 ];
