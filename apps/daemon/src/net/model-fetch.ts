@@ -2,7 +2,7 @@ import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import type { ModelFetch } from "@didactyl/core/models";
 
-const MAX_REDIRECTS = 20;
+const MAX_REDIRECTS = 5;
 const OWN_HEADERS = { "user-agent": "didactyl", "content-type": "application/json" };
 
 /**
