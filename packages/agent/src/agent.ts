@@ -123,6 +123,8 @@ export interface AgentStatus {
   runs: number;
   /** Messages and events that no relay has taken yet. */
   unsent: number;
+  /** Set while local storage cannot be written, as on a full disk. All work waits meanwhile. */
+  storageError?: string;
   /** The open questions. Answer one with `ask("/approve CODE")`, `/deny CODE` or `/allow CODE`. */
   approvals: Approval[];
   /** Today first, and at most 31 days. */

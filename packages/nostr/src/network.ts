@@ -1,6 +1,8 @@
+import { watchClockJumps } from "@didactyl/util";
 import { parseRelayUrl } from "./address.ts";
 import { type Directory, openDirectory } from "./directory.ts";
 import { type Outbox, openOutbox } from "./outbox.ts";
+import { openPaces } from "./relay/paces.ts";
 import { resolveRoute } from "./routes.ts";
 import type { Runtime } from "./runtime.ts";
 import type { RelayStatus, Report } from "./transport.ts";
@@ -19,6 +21,8 @@ export interface NetworkOptions extends Omit<Runtime, "pubkey" | "stopping"> {
 export interface Network extends Runtime {
   directory: Directory;
   outbox: Outbox;
+  /** Hears, within a few seconds, that the wall clock was set: by how many milliseconds, negative if back. */
+  onClockJump(listener: (ms: number) => void): () => void;
   /** Gives the outbox a few seconds, then closes the transport. */
   close(): Promise<void>;
 }
@@ -47,12 +51,23 @@ export async function openNetwork(given: NetworkOptions): Promise<Network> {
     onPeopleChange?.();
   });
   const outbox = await openOutbox(runtime, (route) => resolveRoute(route, transport, directory));
+  const onClockJump = watchClockJumps(runtime.clock, lifetime.signal);
+  onClockJump(() => {
+    transport.retrySignIns?.();
+    outbox.retry();
+  });
   const connected = new Set<string>();
+  const withholding = new Set<string>();
   transport.open({
     signer,
     curve,
     trusts: directory.trusts,
+    paces: await openPaces(runtime.storage),
     onStatus(status) {
+      if (status.withholdsDms && !withholding.has(status.url)) {
+        withholding.add(status.url);
+        runtime.warn("relay_withholds_dms", `${status.url} does not deliver my DMs. It says: ${status.withholdsDms}`);
+      }
       if (status.state !== "connected") connected.delete(status.url);
       else if (!connected.has(status.url)) {
         connected.add(status.url);
@@ -65,6 +80,7 @@ export async function openNetwork(given: NetworkOptions): Promise<Network> {
     ...runtime,
     directory,
     outbox,
+    onClockJump,
     async close() {
       await outbox.flush(FLUSH_MS);
       lifetime.abort();

@@ -53,7 +53,7 @@ describe("the outbox", () => {
     const { report } = await (await network()).outbox.add(own(await note("1"), await note("2"), await note("3")));
     expect((await report()).answered).toEqual([relays[0].url]);
     relays[1].faults.refuse = undefined;
-    await clock.advance(1000);
+    await clock.advance(15_000);
     expect(order).toEqual(["1", "2", "3"]);
   });
 

@@ -2,16 +2,17 @@
 //
 // Its unit is the parcel: events that must arrive in order, such as the parts of a long DM, with a route that says
 // where they go (routes.ts). A parcel is saved before it is sent, so a retry sends the same event ids, and nobody sees
-// a message twice. Each attempt resolves the route anew, and sends each relay the events that it lacks.
+// a message twice. Each attempt resolves the route anew, and hands each relay's queue the events that it lacks.
 //
 // A parcel is deleted once every relay has it, or one has it and the others have refused or been tried for a day. One
 // that no relay has is kept until it expires or, unless it has `insist`, all of them refuse it permanently.
 
-import { eventSchema } from "@didactyl/signer-interface";
 import {
   backoff,
   type Changes,
   DAY,
+  elapsed,
+  HOUR,
   messageOf,
   onAbort,
   readRows,
@@ -20,36 +21,24 @@ import {
   timerSlot,
   within,
 } from "@didactyl/util";
-import * as z from "zod";
+import { createCourier, type Delivery, type Progress, type Screen } from "./outbox/courier.ts";
+import { keyOf, type Parcel, type Row, rowOf, rowSchema } from "./outbox/parcel.ts";
+import { signedAgain } from "./outbox/redate.ts";
 import { gather, type RelayRequest } from "./relay/gather.ts";
-import type { Refusal } from "./relay/link.ts";
-import { type Route, routeSchema } from "./routes.ts";
+import { meaningOf } from "./relay/reasons.ts";
+import type { Route } from "./routes.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Report } from "./transport.ts";
+
+export type { Parcel };
 
 /** Once one relay has a parcel, the others are given up after this long, or when the outbox holds `MAX_ENTRIES`. */
 const KEEP_TRYING_SECONDS = DAY;
 const MAX_ENTRIES = 1000;
 const RESUME_MS = 5000;
 const SLOW_RETRY_MS = 10 * 60_000;
-
-const parcelSchema = z.object({
-  /** Published to each relay in this order. */
-  events: z.array(eventSchema).min(1),
-  route: routeSchema,
-  /** A later parcel with the same key takes this one's place. The first event's id unless set. */
-  key: z.string().optional(),
-  /** Kept even if every relay refuses it for good. */
-  insist: z.boolean().optional(),
-  /** Given up at this time, in seconds. */
-  expires: z.number().optional(),
-  /** Held back until this time, in seconds, or until the outbox is flushed. */
-  notBefore: z.number().optional(),
-});
-const rowSchema = parcelSchema.extend({ at: z.number() });
-
-/** Signed events to publish in order, with where to send them and how long to keep trying. */
-export type Parcel = z.output<typeof parcelSchema>;
+/** For a record that every relay refuses for good. Nobody waits for it, and an idle agent should not keep writing. */
+const RARE_RETRY_MS = 6 * HOUR * 1000;
 
 /** Signed events on their way out. Each is on disk before it is published, so a retry sends the very same event. */
 export interface Outbox {
@@ -60,30 +49,25 @@ export interface Outbox {
   add(parcels: Parcel[], changes?: Changes): Promise<{ report(): Promise<Report> }>;
   /** Tries everything now, as when a relay has come back. */
   retry(relay?: string): void;
+  /** Drops the parcel under this key, also from the relays' queues. */
+  cancel(key: string): void;
   /** Parcels that no relay has taken. */
   unsent(): number;
+  /** Whether there is a parcel under this key that no relay has taken. */
+  isUnsent(key: string): boolean;
   /** Whether the parcel under this key is waiting for its first attempt, so that no relay has seen it. */
   isHeld(key: string): boolean;
+  /** Sets who decides on parcels that have a `subject`. Until then they wait. */
+  screenWith(screen: Screen): void;
   /** Sends what is held back or waiting, and gives it up to `ms`. */
   flush(ms: number): Promise<void>;
 }
 
-interface Entry {
+interface Entry extends Progress {
   key: string;
-  row: z.output<typeof rowSchema>;
   targets: string[];
-  /** How many of the events each relay has taken. */
-  progress: Map<string, number>;
-  refused: Set<string>;
   /** The delivery that is under way to each relay. */
-  inFlight: Map<string, Promise<Refusal>>;
-  /** At least one relay has all of its events. */
-  taken: boolean;
-  /**
-   * It has failed temporarily or outlived a restart, so its sender may have been told that it will go out later.
-   * Permanent refusals then end it only after a day.
-   */
-  promised: boolean;
+  inFlight: Map<string, Delivery>;
   held: boolean;
   failures: number;
   timer: TimerSlot;
@@ -95,155 +79,193 @@ function notSentYet(reason: string): RelayRequest[] {
 }
 
 export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Promise<string[]>): Promise<Outbox> {
-  const { transport, storage, clock, warn, stopping } = runtime;
+  const { storage, clock, stopping } = runtime;
   const entries = new Map<string, Entry>();
+  const partsOf = ({ message }: Row): Entry[] =>
+    [...entries.values()].filter(({ row }) => message && row.message?.first === message.first);
+  const courier = createCourier(runtime, {
+    firstOf: ({ message }) => entries.get(message?.first ?? ""),
+    drop: (row) => partsOf(row).forEach(drop),
+  });
   const slowRelays = new Set<string>();
+  let lastAt = 0;
   const isLive = (entry: Entry): boolean => entries.get(entry.key) === entry && !stopping.aborted;
   const stillNeeds = (entry: Entry, relay: string): boolean =>
-    entry.progress.get(relay) !== entry.row.events.length && !(entry.taken && entry.refused.has(relay));
+    entry.sent.get(relay) !== entry.row.events.length &&
+    !(entry.refused.has(relay) && (entry.taken || meaningOf(entry.refused.get(relay)) === "deleted"));
 
-  function track(key: string, row: Entry["row"]): Entry {
-    entries.get(key)?.timer.clear();
-    const entry: Entry = {
-      key,
-      row,
-      targets: [],
-      progress: new Map(),
-      refused: new Set(),
-      inFlight: new Map(),
-      taken: false,
-      promised: false,
-      held: false,
-      failures: 0,
-      timer: timerSlot(clock),
-    };
+  function halt(entry: Entry): void {
+    entry.timer.clear();
+    for (const { cancel } of entry.inFlight.values()) cancel();
+  }
+
+  function track(key: string, row: Row): Entry {
+    const replaced = entries.get(key);
+    if (replaced) halt(replaced);
+    const progress = { sent: new Map(), refused: new Map(), taken: false, promised: false };
+    const attempts = { targets: [], inFlight: new Map(), held: false, failures: 0, timer: timerSlot(clock) };
+    const entry: Entry = { key, row, ...progress, ...attempts };
     entries.set(key, entry);
+    lastAt = Math.max(lastAt, row.at);
     return entry;
   }
 
   function drop(entry: Entry): void {
-    entry.timer.clear();
     entries.delete(entry.key);
+    halt(entry);
     // If this write fails, the next start sends the same events again, which is harmless.
     storage.write({ [`outbox/${entry.key}`]: undefined }).catch(() => {});
   }
 
-  async function deliver(entry: Entry, relay: string): Promise<Refusal> {
-    for (const event of entry.row.events.slice(entry.progress.get(relay))) {
-      const started = clock.now();
-      const [failure] = (await transport.publish(event, { relays: [relay] })).failed;
-      if (failure) {
-        entry.promised ||= failure.temporary;
-        if (!failure.temporary && !entry.refused.has(relay)) {
-          entry.refused.add(relay);
-          warn("event_refused", `${relay} refused a kind ${event.kind} event: ${failure.reason}`);
-        }
-        return { reason: failure.reason, temporary: failure.temporary };
-      }
-      if (clock.now() - started < 1000) slowRelays.delete(relay);
-      entry.progress.set(relay, (entry.progress.get(relay) ?? 0) + 1);
-    }
-    entry.taken = true;
-    return undefined;
+  async function redate(entry: Entry): Promise<void> {
+    const events = await signedAgain(runtime, entry.row, entry.targets);
+    if (!events || !isLive(entry) || entry.sent.size + entry.inFlight.size > 0) return;
+    const message = entry.row.message && { ...entry.row.message, ids: events.map(({ id }) => id) };
+    await save([[entry.key, { ...entry.row, events, message }]]);
   }
 
   function dropOrReschedule(entry: Entry): void {
     if (!isLive(entry)) return;
-    const { at, insist, expires = Number.POSITIVE_INFINITY } = entry.row;
+    const { at, insist, key, route, expires = Number.POSITIVE_INFINITY } = entry.row;
     const now = seconds(clock);
     const remaining = entry.targets.filter((relay) => stillNeeds(entry, relay));
     const allRefused = remaining.length > 0 && remaining.every((relay) => entry.refused.has(relay));
     const isStale = now > at / 1000 + KEEP_TRYING_SECONDS || entries.size > MAX_ENTRIES;
     const givenUp = entry.inFlight.size === 0 && isStale;
     const rejected = allRefused && !insist && (!entry.promised || isStale);
-    if (entry.taken ? remaining.length === 0 || givenUp : rejected || now > expires) {
+    const hasNowhereToGo = remaining.length === 0 && (entry.targets.length > 0 || route.to === "relays");
+    if (hasNowhereToGo || (entry.taken ? givenUp : entry.inFlight.size === 0 && (rejected || now > expires))) {
       drop(entry);
       return;
     }
+    if (
+      allRefused &&
+      entry.inFlight.size === 0 &&
+      remaining.some((each) => meaningOf(entry.refused.get(each)) === "date")
+    )
+      redate(entry).catch(() => {});
     if (entry.timer.isSet() || (remaining.length > 0 && remaining.every((relay) => entry.inFlight.has(relay)))) return;
     const patient = allRefused || entry.taken || entry.failures > 100;
-    const waitMs = backoff(entry.failures++ + (allRefused ? 2 : 0), patient ? SLOW_RETRY_MS : undefined);
-    entry.timer.set(waitMs, () => void attempt(entry));
+    const longestMs = allRefused && key ? RARE_RETRY_MS : patient ? SLOW_RETRY_MS : undefined;
+    entry.timer.set(backoff(entry.failures++ + (allRefused ? 2 : 0), longestMs), () => void attempt([entry]));
   }
 
-  async function attempt(entry: Entry): Promise<RelayRequest[]> {
-    entry.timer.clear();
-
-    entry.held = false;
-    let trouble = "there is no relay to send it to";
-    try {
-      entry.targets = await resolve(entry.row.route);
-    } catch (error) {
-      trouble = messageOf(error);
-    }
+  /** Hands the entry to the queue of each relay that lacks it, and takes it back from relays that have left its route. */
+  function send(entry: Entry, trouble: string): RelayRequest[] {
+    for (const [relay, { cancel }] of entry.inFlight) if (!entry.targets.includes(relay)) cancel();
     const requests = (isLive(entry) ? entry.targets : [])
       .filter((relay) => stillNeeds(entry, relay))
       .map((relay): RelayRequest => {
-        const outcome =
+        const started = elapsed(clock);
+        const delivery =
           entry.inFlight.get(relay) ??
-          deliver(entry, relay).finally(() => {
+          courier.deliver(entry, relay, () => {
+            if (elapsed(clock) - started < 1000) slowRelays.delete(relay);
             entry.inFlight.delete(relay);
             dropOrReschedule(entry);
           });
-        entry.inFlight.set(relay, outcome);
-        return { relay, outcome, lagging: slowRelays.has(relay), onLate: () => slowRelays.add(relay) };
+        entry.inFlight.set(relay, delivery);
+        return { relay, outcome: delivery.news, lagging: slowRelays.has(relay), onLate: () => slowRelays.add(relay) };
       });
     if (requests.length > 0) return requests;
     dropOrReschedule(entry);
     return notSentYet(trouble);
   }
 
-  async function begin(entry: Entry): Promise<RelayRequest[]> {
-    const waitMs = (entry.row.notBefore ?? 0) * 1000 - clock.now();
-    if (waitMs <= 0) return attempt(entry);
-    entry.held = true;
-    entry.timer.set(Math.min(waitMs, 60_000), () => void attempt(entry));
-    return notSentYet("it goes out with the next edits, in a moment");
+  /** Gives the requests of the first entry. Answers that have failed are tried along with a later one, to stay ahead. */
+  async function attempt(given: Entry[]): Promise<RelayRequest[]> {
+    const isAnswer = ({ row }: Entry): boolean => row.priority === "answer";
+    const isOvertaken = (entry: Entry): boolean =>
+      isAnswer(entry) && !entry.taken && entry.timer.isSet() && entry.refused.size === 0 && !given.includes(entry);
+    const all = [...given, ...(given.some(isAnswer) ? [...entries.values()].filter(isOvertaken) : [])];
+    const troubles = await Promise.all(
+      all.map(async (entry) => {
+        entry.timer.clear();
+        entry.held = false;
+        try {
+          entry.targets = await resolve(entry.row.route);
+          return "there is no relay to send it to";
+        } catch (error) {
+          return messageOf(error);
+        }
+      }),
+    );
+    return all.map((entry, index) => send(entry, troubles[index] ?? ""))[0] ?? [];
   }
 
-  const rows = await readRows(storage, "outbox/", rowSchema);
-  for (const [key, row] of rows.sort(([, a], [, b]) => a.at - b.at)) {
+  /** Parcels that were added together enter the queues together. Gives the requests of the first. */
+  async function begin(added: Entry[]): Promise<RelayRequest[]> {
+    const waitMs = ({ row }: Entry): number => (row.notBefore ?? 0) * 1000 - clock.now();
+    const due = added.filter((entry) => waitMs(entry) <= 0);
+    for (const entry of added)
+      if (!due.includes(entry)) entry.timer.set(Math.min(waitMs(entry), 60_000), () => void attempt([entry]));
+    const requests = attempt(due);
+    return added[0] === due[0] ? requests : notSentYet("it goes out with the next edits, in a moment");
+  }
+
+  async function save(rows: [string, Row][], changes?: Changes): Promise<{ report(): Promise<Report> }> {
+    const replaced = rows.flatMap(([key]) => entries.get(key) ?? []);
+    // Tracked before the write, so that an older parcel with the same key cannot finish and delete the new row.
+    const tracked = rows.map(([key, row]) => Object.assign(track(key, row), { held: true }));
+    try {
+      const written = rows.map(([key, row]) => [`outbox/${key}`, JSON.stringify(row)]);
+      await storage.write({ ...changes, ...Object.fromEntries(written) });
+    } catch (error) {
+      for (const entry of tracked) if (isLive(entry)) entries.delete(entry.key);
+      for (const { key, row } of replaced) if (!entries.has(key)) resume(key, row);
+      throw error;
+    }
+    const requests = begin(tracked.filter(isLive));
+    return { report: async () => gather(await requests, { clock, deadlineMs: 20_000 }) };
+  }
+
+  function resume(key: string, row: Row): void {
     const entry = Object.assign(track(key, row), { promised: true });
     if (seconds(clock) > (row.expires ?? Number.POSITIVE_INFINITY)) drop(entry);
     // It is sent sooner if one of our relays connects. The timer covers the case that only the recipient's are up.
-    else entry.timer.set(RESUME_MS, () => void attempt(entry));
+    else entry.timer.set(RESUME_MS, () => void attempt([entry]));
   }
-  onAbort(stopping, () => {
-    for (const entry of entries.values()) entry.timer.clear();
-  });
+
+  const stored = await readRows(storage, "outbox/", rowSchema);
+  for (const [key, row] of stored.sort(([, a], [, b]) => a.at - b.at)) resume(key, row);
+  onAbort(stopping, () => entries.forEach(halt));
 
   return {
-    async add(parcels, changes) {
-      const keyed = parcels.map((parcel) => ({
-        key: parcel.key ?? parcel.events[0]?.id ?? "",
-        row: { ...parcel, at: clock.now() },
-      }));
-      // Tracked before the write, so that an older parcel with the same key cannot finish and delete the new row.
-      const tracked = keyed.map(({ key, row }) => Object.assign(track(key, row), { held: true }));
-      try {
-        await storage.write({
-          ...changes,
-          ...Object.fromEntries(keyed.map(({ key, row }) => [`outbox/${key}`, JSON.stringify(row)])),
-        });
-      } catch (error) {
-        for (const entry of tracked) if (isLive(entry)) entries.delete(entry.key);
-        throw error;
-      }
-      const [first] = tracked.filter(isLive).map(begin);
-      return { report: async () => gather((await first) ?? [], { clock, deadlineMs: 20_000 }) };
+    add(parcels, changes) {
+      const at = Math.max(clock.now(), entries.size > 0 ? lastAt + 1 : 0);
+      lastAt = at;
+      return save(
+        parcels.map((parcel, index) => [keyOf(parcel), rowOf(parcel, parcels, at + index)]),
+        changes,
+      );
     },
     retry(relay) {
-      for (const entry of entries.values()) {
-        const concerned =
-          !relay || entry.targets.length === 0 || (entry.targets.includes(relay) && stillNeeds(entry, relay));
-        if (!entry.held && concerned) void attempt(entry);
-      }
+      const isConcerned = (entry: Entry): boolean =>
+        !relay || entry.targets.length === 0 || (entry.targets.includes(relay) && stillNeeds(entry, relay));
+      const concerned = [...entries.values()].filter((entry) => !entry.held && isConcerned(entry));
+      // Only answers wait for each other's routes, since a look-up for anyone else may be slow.
+      void attempt(concerned.filter(({ row }) => row.priority === "answer"));
+      for (const entry of concerned) if (entry.row.priority !== "answer") void attempt([entry]);
+    },
+    cancel(key) {
+      const entry = entries.get(key);
+      if (entry) drop(entry);
     },
     unsent: () => [...entries.values()].filter(({ taken }) => !taken).length,
+    isUnsent: (key) => entries.get(key)?.taken === false,
     isHeld: (key) => entries.get(key)?.held ?? false,
+    screenWith: courier.screenWith,
     async flush(ms) {
       const waiting = [...entries.values()].filter(({ taken, inFlight }) => !taken || inFlight.size > 0);
-      const sent = waiting.map(async (entry) => gather(await attempt(entry), { clock, deadlineMs: ms }));
+      const sent = waiting.map(async (entry) => {
+        await attempt([entry]);
+        const requests = [...entry.inFlight].map(([relay, { done }]) => ({
+          relay,
+          outcome: done,
+          lagging: slowRelays.has(relay),
+        }));
+        return gather(requests, { clock, deadlineMs: ms });
+      });
       await within(clock, ms, Promise.all(sent));
     },
   };

@@ -12,7 +12,8 @@ export const routeSchema = z.discriminatedUnion("to", [
   z.object({ to: z.literal("inbox"), pubkey: z.string() }),
   /** Wherever people look us up: our relays, the lookup relays and the admin's. */
   z.object({ to: z.literal("directory") }),
-  z.object({ to: z.literal("relays"), urls: z.array(z.string()) }),
+  /** These relays. With `ownOnly`, only those of them that are still ours. */
+  z.object({ to: z.literal("relays"), urls: z.array(z.string()), ownOnly: z.boolean().optional() }),
 ]);
 
 export type Route = z.output<typeof routeSchema>;
@@ -23,7 +24,7 @@ export async function resolveRoute(route: Route, transport: Transport, directory
   const own = ownRelayUrls(transport);
   switch (route.to) {
     case "relays":
-      return route.urls;
+      return route.ownOnly ? route.urls.filter((url) => own.includes(url)) : route.urls;
     case "directory":
       return union(directory.searched(), ...Object.values(directory.adminRelays()));
     case "inbox": {

@@ -31,6 +31,38 @@ export interface RequestOptions {
   signal?: AbortSignal;
 }
 
+/**
+ * The order in which a relay's queue is sent. `immediate` does not queue at all, `urgent` is for the few small events
+ * that other work waits on, and `background` goes only when it leaves room for an answer.
+ */
+export type Priority = "immediate" | "urgent" | "answer" | "normal" | "background";
+
+export interface PublishOptions extends RequestOptions {
+  /** `normal` unless given. */
+  priority?: Priority;
+  /** Within a priority, lower numbers go first. Events without one go last, as they came. */
+  order?: number;
+  /** Two waiting events of the same group are sent together, so that a crash can hardly part them. */
+  group?: string;
+  /**
+   * Makes the event wait out a relay's write limit for as long as that takes, and hears whenever it has to. Without
+   * this, a publish ends at the first refusal, or after 15 seconds.
+   */
+  onDelay?(reason: string): void;
+  /** Called when its turn has come, and holds up the queue meanwhile. A reason keeps it from being sent. */
+  beforeSending?(): Promise<string | undefined>;
+}
+
+/** What has been learned of one relay's write limit. */
+export interface LearnedPace {
+  step: number;
+  /** When it last changed, in milliseconds since 1970, and how long writes were to pause from then. */
+  at: number;
+  pauseMs: number;
+  /** The relay's words, if the pause is for a ban. */
+  ban?: string;
+}
+
 export interface QueryOptions extends RequestOptions {
   /** Page past the relays' caps until nothing older is left, or each filter's `limit` is reached. */
   page?: boolean;
@@ -59,6 +91,8 @@ export interface RelayStatus {
   state: "connecting" | "connected" | "down";
   /** The last thing that went wrong. */
   reason?: string;
+  /** Set, to the relay's own explanation, if it refuses to hand over our DMs even after a sign-in. */
+  withholdsDms?: string;
 }
 
 /** What a transport is given when it is opened. */
@@ -69,6 +103,8 @@ export interface Session {
   /** Whether the owner named this relay. Others may not be at a private address. */
   trusts?(relay: string): boolean;
   onStatus?(status: RelayStatus): void;
+  /** Keeps each relay's write limit across restarts. */
+  paces?: { get(relay: string): LearnedPace | undefined; set(relay: string, pace: LearnedPace): void };
 }
 
 /** Publishes and fetches events. Its methods report failure for each relay and do not reject. */
@@ -78,7 +114,9 @@ export interface Transport {
   /** The state of each of its own relays: those that it keeps connected and uses unless a request names others. */
   status(): RelayStatus[];
   setRelays(urls: string[]): void;
-  publish(event: NostrEvent, options?: RequestOptions): Promise<Report>;
+  /** Tries again on the relays that refused to sign us in, as after the clock was corrected. */
+  retrySignIns?(): void;
+  publish(event: NostrEvent, options?: PublishOptions): Promise<Report>;
   /** Events are verified, match a filter, and come newest first. */
   query(filters: Filter[], options?: QueryOptions): Promise<Report & { events: NostrEvent[] }>;
   /** Returns a function that ends the subscription. */

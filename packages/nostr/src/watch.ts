@@ -1,4 +1,4 @@
-import { type Clock, timerSlot } from "@didactyl/util";
+import { type Clock, elapsed, timerSlot } from "@didactyl/util";
 import { ownRelayUrls, relayUrls } from "./address.ts";
 import type { Subscription, Transport } from "./transport.ts";
 
@@ -13,7 +13,7 @@ export interface Watch {
 /** Subscribes, and tells when the stored events are in, so that a start need not wait for a dead relay. */
 export function watch(transport: Transport, subscription: Subscription, clock: Clock, patienceMs: number): Watch {
   const pending = new Set([...ownRelayUrls(transport), ...relayUrls(subscription.alsoOn ?? [])]);
-  const started = clock.now();
+  const started = elapsed(clock);
   /** Relays that are still catching up and sent an event in the current `patienceMs`. They earn another wait. */
   const active = new Set<string>();
   const timer = timerSlot(clock);
@@ -26,7 +26,7 @@ export function watch(transport: Transport, subscription: Subscription, clock: C
   });
   const wait = (): void => {
     active.clear();
-    timer.set(patienceMs, () => (active.size > 0 && clock.now() - started < LONGEST_WAIT_MS ? wait() : settle()));
+    timer.set(patienceMs, () => (active.size > 0 && elapsed(clock) - started < LONGEST_WAIT_MS ? wait() : settle()));
   };
   const finished = (relay: string): void => {
     pending.delete(relay);

@@ -2,14 +2,17 @@ import { onAbort } from "./abort.ts";
 
 /** Time and timers. Tests hand in a fake one. */
 export interface Clock {
-  /** Milliseconds since 1970. */
+  /** Milliseconds since 1970, by the wall clock, which may be wrong and may be set at any moment. */
   now(): number;
+  /** Milliseconds since any fixed moment. Setting the wall clock does not change it. It may stand still in sleep. */
+  elapsed?(): number;
   /** Returns a function that cancels the timer. `ms` stays under 24 days. */
   after(ms: number, run: () => void): () => void;
 }
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  elapsed: () => performance.now(),
   after: (ms, run) => clearTimeout.bind(undefined, setTimeout(run, ms)),
 };
 
@@ -26,6 +29,18 @@ export const DAY = 24 * HOUR;
  */
 export function seconds(clock: Clock): number {
   return Math.floor(clock.now() / 1000);
+}
+
+/**
+ * Milliseconds for measuring how long something took, whatever was done to the wall clock meanwhile.
+ *
+ * @example
+ * const began = elapsed(clock);
+ * await work();
+ * console.log(elapsed(clock) - began);
+ */
+export function elapsed(clock: Clock): number {
+  return clock.elapsed?.() ?? clock.now();
 }
 
 /**

@@ -31,8 +31,15 @@ export type ErrorCode = OrOther<
 type MessageWarning = "early_message" | "future_message" | "inbox" | "message_dropped" | "unreadable_message";
 type RunWarning =
   "answer_waiting" | "budget" | "model_fallback" | "model_omission" | "prompt" | "run_failed" | "summary";
-type RelayWarning = "crowded_second" | "event_refused" | "handover" | "presence" | "relay_unheard" | "stranger_reply";
-type StateWarning = "history" | "journal" | "settings" | "skill" | "store" | "trigger" | "wallet";
+type RelayWarning =
+  | "crowded_second"
+  | "event_refused"
+  | "handover"
+  | "presence"
+  | "relay_unheard"
+  | "relay_withholds_dms"
+  | "stranger_reply";
+type StateWarning = "history" | "journal" | "settings" | "skill" | "storage" | "store" | "trigger" | "wallet";
 type RuntimeWarning = "channel" | "listener" | "signer_unavailable" | "stop" | "tools" | "waiting";
 
 /** The codes of an agent's `warning` events. */

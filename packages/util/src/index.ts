@@ -1,6 +1,7 @@
 export { abortable, onAbort } from "./abort.ts";
 export { isPrivateHost, parseHttpUrl } from "./address.ts";
-export { backoff, type Clock, DAY, HOUR, MINUTE, pause, seconds, systemClock, within } from "./clock.ts";
+export { backoff, type Clock, DAY, elapsed, HOUR, MINUTE, pause, seconds, systemClock, within } from "./clock.ts";
+export { watchClockJumps } from "./clock-jumps.ts";
 export type { ErrorCode, Warn, WarningCode } from "./codes.ts";
 export { codeOf, DidactylError, messageOf } from "./error.ts";
 export { type Fields, isFields, parseJson, pickFields } from "./json.ts";

@@ -7,13 +7,18 @@ export interface ListOptions {
   limit?: number;
 }
 
+export interface WriteOptions {
+  /** This write and all before it must also outlive a power cut, at the price of waiting for the disk. */
+  durable?: boolean;
+}
+
 /** Local storage: an ordered map of text. Keys are ASCII. Calls take effect in the order they were made. */
 export interface LocalStorage {
   get(key: string): Promise<string | undefined>;
   /** Entries whose key starts with `prefix`, in key order. */
   list(prefix: string, options?: ListOptions): Promise<[key: string, value: string][]>;
   /** All of the changes or none, and they outlive the process once this resolves. */
-  write(changes: Changes): Promise<void>;
+  write(changes: Changes, options?: WriteOptions): Promise<void>;
 }
 
 /**
@@ -61,8 +66,8 @@ export function prefixedStorage(storage: LocalStorage, prefix: string): LocalSto
       const entries = await storage.list(prefix + start, { after: after && prefix + after, limit });
       return entries.map(([key, value]) => [key.slice(prefix.length), value]);
     },
-    write: (changes) =>
-      storage.write(Object.fromEntries(Object.entries(changes).map(([key, value]) => [prefix + key, value]))),
+    write: (changes, options) =>
+      storage.write(Object.fromEntries(Object.entries(changes).map(([key, value]) => [prefix + key, value])), options),
   };
 }
 

@@ -11,7 +11,7 @@ interface Parts
 
 /** The little of the agent that a tool pack may see. */
 export function createHost({ network, people, settings, timezone, fetch: guarded, ...given }: Parts): Host {
-  const { outbox, storage, close: _, ...runtime } = network;
+  const { outbox, storage, close: _, onClockJump: _jumps, ...runtime } = network;
   return {
     ...runtime,
     ...given,

@@ -1,9 +1,19 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { DAY, seconds } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+import { MAX_CLOCK_SKEW } from "../events.ts";
 import type { Parcel } from "../outbox.ts";
 import type { Runtime } from "../runtime.ts";
-import { CHAT_MESSAGE, cipherOf, FILE_MESSAGE, LEGACY_DM, type Protocol, rumorOf, wrap } from "./envelope.ts";
+import {
+  CHAT_MESSAGE,
+  cipherOf,
+  FILE_MESSAGE,
+  LEGACY_DM,
+  type Protocol,
+  rumorOf,
+  sealFor,
+  wrapSeal,
+} from "./envelope.ts";
 import { splitText } from "./split.ts";
 
 /** The most text in one event. With padding and base64, applied twice for NIP-17, the event is just under 64 KiB. */
@@ -17,6 +27,8 @@ export interface Draft {
   replyTo?: { id: string; createdAt: number };
   /** Further tags. With NIP-04 they are in the clear. */
   tags?: string[][];
+  /** When relays should delete it (NIP-40), in seconds. It is not sent after that. */
+  expiresAt?: number;
   /** Sends a kind 15 file message, whose text is the file's URL. NIP-17 only. */
   file?: boolean;
 }
@@ -40,11 +52,12 @@ export async function composeMessage(
   draft: Draft,
 ): Promise<Composed> {
   const { pubkey, signer, clock, stopping } = runtime;
-  const { to, protocol, replyTo } = draft;
+  const { to, protocol, replyTo, expiresAt } = draft;
   const parts = splitText(draft.text, PART_BYTES[protocol]);
   const now = seconds(clock);
-  // Clients sort by date. If the sender's clock runs a little ahead, date the answer no earlier than the question.
-  const start = Math.max(now, Math.min(replyTo?.createdAt ?? 0, now + 50));
+  // Clients sort by date, and within a second by id. So an answer is dated after its question, even one from a fast clock.
+  const start = Math.max(now, Math.min((replyTo?.createdAt ?? 0) + 1, now + MAX_CLOCK_SKEW));
+  const expiration = expiresAt === undefined ? [] : [["expiration", String(expiresAt)]];
   // Someone is waiting for an answer, so the outbox keeps trying it even after a permanent refusal.
   const insist = replyTo !== undefined;
   const templates = parts.map((content, index) => ({
@@ -55,6 +68,7 @@ export async function composeMessage(
       ...(replyTo ? [["e", replyTo.id]] : []),
       ...(parts.length > 1 ? [["part", String(index + 1), String(parts.length)]] : []),
       ...(draft.tags ?? []),
+      ...expiration,
     ],
   }));
 
@@ -64,16 +78,22 @@ export async function composeMessage(
       const content = await cipherOf(signer, "nip04").encrypt(to, template.content, stopping);
       events.push(await signer.signEvent({ ...template, kind: LEGACY_DM, content }, stopping));
     }
-    return { id: events[0]?.id ?? "", parcels: [{ events, route: { to: "own", mentions: [to] }, insist }] };
+    const parcel: Parcel = { events, route: { to: "own", mentions: [to] }, insist, expires: expiresAt };
+    return { id: events[0]?.id ?? "", parcels: [parcel] };
   }
 
   // Without this, the same words twice in one second would have one id, and count as one message.
   const salt = replyTo ? [] : [["salt", bytesToHex(randomBytes(4))]];
   const kind = draft.file ? FILE_MESSAGE : CHAT_MESSAGE;
   const rumors = templates.map((each) => rumorOf({ ...each, kind, tags: [...each.tags, ...salt] }, pubkey));
-  const wrapsFor = (reader: string): Promise<NostrEvent[]> =>
-    Promise.all(rumors.map((rumor) => wrap(runtime, rumor, reader)));
-  const parcels: Parcel[] = [{ events: await wrapsFor(to), route: { to: "inbox", pubkey: to }, insist }];
-  if (to !== pubkey) parcels.push({ events: await wrapsFor(pubkey), route: { to: "own" }, expires: now + DAY });
+  async function wrappedFor(reader: string): Promise<Pick<Parcel, "events" | "seals">> {
+    const seals = await Promise.all(rumors.map((rumor) => sealFor(runtime, rumor, reader, expiration)));
+    return { seals, events: await Promise.all(seals.map((seal) => wrapSeal(runtime, seal, reader))) };
+  }
+  const parcels: Parcel[] = [
+    { ...(await wrappedFor(to)), route: { to: "inbox", pubkey: to }, insist, expires: expiresAt },
+  ];
+  const expires = Math.min(now + DAY, expiresAt ?? now + DAY);
+  if (to !== pubkey) parcels.push({ ...(await wrappedFor(pubkey)), route: { to: "own" }, expires });
   return { id: rumors[0]?.id ?? "", parcels };
 }

@@ -18,7 +18,7 @@ import {
   unsignedEventSchema,
 } from "@didactyl/signer-interface";
 import { keySigner } from "@didactyl/signer-interface/key";
-import { DAY, DidactylError, parseJson, seconds } from "@didactyl/util";
+import { type Clock, DAY, DidactylError, parseJson, seconds } from "@didactyl/util";
 import { randomBytes } from "@noble/hashes/utils.js";
 import type { Runtime } from "../runtime.ts";
 
@@ -54,20 +54,35 @@ export function rumorOf(template: EventTemplate, pubkey: string): Rumor {
   return { ...template, pubkey, id: eventId({ ...template, pubkey }) };
 }
 
-/** Seals a rumor and wraps it for one reader (NIP-59). nostr-tools' helpers would need the raw key. */
-export async function wrap(
-  { signer, clock, curve, stopping }: Signing,
+/** Less than the full two days, so that a reader whose clock is ahead still searches far enough back to find it. */
+const backdated = (clock: Clock): number => seconds(clock) - Math.floor(Math.random() * MAX_BACKDATING * 0.9);
+
+/** `tags` are for a seal's one exception to having none: its `expiration`. */
+export async function sealFor(
+  { signer, clock, stopping }: Signing,
   rumor: Rumor,
   reader: string,
-  wrappedAt?: number,
+  tags: string[][] = [],
 ): Promise<NostrEvent> {
-  // Less than the full two days, so that a reader whose clock is ahead still searches far enough back to find it.
-  const backdated = (): number => seconds(clock) - Math.floor(Math.random() * MAX_BACKDATING * 0.9);
-  const sealed = await cipherOf(signer, "nip44").encrypt(reader, JSON.stringify(rumor), stopping);
-  const seal = await signer.signEvent({ kind: SEAL, created_at: backdated(), tags: [], content: sealed }, stopping);
+  const content = await cipherOf(signer, "nip44").encrypt(reader, JSON.stringify(rumor), stopping);
+  return signer.signEvent({ kind: SEAL, created_at: backdated(clock), tags, content }, stopping);
+}
+
+/** Needs no signer, so a seal can be wrapped again at any time. The wrap expires when the seal does. */
+export async function wrapSeal(
+  { clock, curve }: Pick<Signing, "clock" | "curve">,
+  seal: NostrEvent,
+  reader: string,
+  created_at = backdated(clock),
+): Promise<NostrEvent> {
   const throwaway = keySigner(randomBytes(32), { curve });
   const content = await throwaway.nip44.encrypt(reader, JSON.stringify(seal));
-  return throwaway.signEvent({ kind: GIFT_WRAP, created_at: wrappedAt ?? backdated(), tags: [["p", reader]], content });
+  return throwaway.signEvent({ kind: GIFT_WRAP, created_at, tags: [["p", reader], ...seal.tags], content });
+}
+
+/** Seals a rumor and wraps it for one reader (NIP-59). nostr-tools' helpers would need the raw key. */
+export async function wrap(signing: Signing, rumor: Rumor, reader: string, wrappedAt?: number): Promise<NostrEvent> {
+  return wrapSeal(signing, await sealFor(signing, rumor, reader), reader, wrappedAt);
 }
 
 /** The seal inside a wrap, if its signature is valid. Its `pubkey` is the sender, who can be judged before `unseal`. */

@@ -1,4 +1,4 @@
-import { backoff, createListeners, timerSlot } from "@didactyl/util";
+import { backoff, createListeners, elapsed, timerSlot } from "@didactyl/util";
 import type { RelayStatus } from "../transport.ts";
 import { type Link, type LinkOptions, openLink } from "./link.ts";
 
@@ -21,6 +21,10 @@ export interface Connection {
   onReady(listener: (link: Link) => void): () => void;
   /** Records why a request failed, for `status`. */
   report(reason: string): void;
+  /** Records that the relay refuses a subscription to DMs, or with no `reason` that it no longer does. */
+  reportWithheld(subscription: object, reason?: string): void;
+  /** Connects anew if the relay has refused to sign us in. */
+  retrySignIn(): void;
   /**
    * Set when the relay was too slow for a request. Until it answers one promptly, callers do not wait for it once
    * another relay has answered.
@@ -38,11 +42,12 @@ export function openConnection({ onStatus, ...options }: ConnectionOptions): Con
   let failures = 0;
   let drops = 0;
   let closed = false;
+  const withheld = new Map<object, string>();
   const retry = timerSlot(clock);
 
   function update(change: Partial<RelayStatus>): void {
     const next = { ...status, ...change };
-    if (closed || (next.state === status.state && next.reason === status.reason)) return;
+    if (closed || JSON.stringify(next) === JSON.stringify(status)) return;
     status = next;
     onStatus(status);
   }
@@ -54,7 +59,7 @@ export function openConnection({ onStatus, ...options }: ConnectionOptions): Con
       const link: Link = openLink({
         ...options,
         onOpen() {
-          openedAt = clock.now();
+          openedAt = elapsed(clock);
           failures = 0;
           connection.lagging = false;
           resolve(link);
@@ -68,7 +73,7 @@ export function openConnection({ onStatus, ...options }: ConnectionOptions): Con
           attempt = Promise.resolve(undefined);
           update({ state: "down", reason });
           if (closed) return;
-          if (openedAt !== undefined) drops = clock.now() - openedAt < HEALTHY_MS ? drops + 1 : 0;
+          if (openedAt !== undefined) drops = elapsed(clock) - openedAt < HEALTHY_MS ? drops + 1 : 0;
           retry.set(backoff(Math.max(failures++, drops - FORGIVEN_DROPS)), connect);
         },
       });
@@ -87,6 +92,12 @@ export function openConnection({ onStatus, ...options }: ConnectionOptions): Con
       return stopListening;
     },
     report: (reason) => update({ reason }),
+    reportWithheld(subscription, reason) {
+      if (reason) withheld.set(subscription, reason);
+      else if (!withheld.delete(subscription)) return;
+      update({ withholdsDms: [...withheld.values()][0] });
+    },
+    retrySignIn: () => void (current?.signInFault() && current.end("signing in again")),
     close() {
       closed = true;
       retry.clear();

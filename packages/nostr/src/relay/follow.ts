@@ -1,10 +1,11 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { backoff, type Clock, messageOf, timerSlot } from "@didactyl/util";
+import { backoff, type Clock, elapsed, messageOf, timerSlot } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import type { Filter, Subscription } from "../transport.ts";
 import type { Connection } from "./connection.ts";
-import type { Link, Refusal } from "./link.ts";
+import type { Link } from "./link.ts";
 import { sizeOf, walkPages } from "./pages.ts";
+import { type Refusal, wantsSignIn } from "./reasons.ts";
 import type { Verifier } from "./verifier.ts";
 
 /**
@@ -12,10 +13,14 @@ import type { Verifier } from "./verifier.ts";
  * round once the waiting ones are done.
  */
 const MAX_WAITING_CHARACTERS = 8 * 1024 * 1024;
-/** The wait before asking again after a permanent refusal, in case the relay's policy has changed. */
+/** The wait before asking again after a permanent refusal, in case the relay's policy has changed. It then grows. */
 const REFUSED_RETRY_MS = 10 * 60_000;
+const LONGEST_RETRY_MS = 6 * 60 * 60_000;
+const DM_KINDS = [4, 1059];
 /** How often within `REFUSED_RETRY_MS` we sign in to a relay that goes on refusing the subscription. */
 const MAX_FRUITLESS_SIGN_INS = 2;
+/** A relay that demands a sign-in this often in a row has given us no way to make one, or the signer is away. */
+const MAX_DEMANDS = 3;
 
 /**
  * Keeps one subscription going on one relay, and returns a function that ends it.
@@ -32,22 +37,27 @@ export function follow(
   const relay = connection.url;
   let endRound = (): void => {};
   let failures = 0;
+  let refusals = 0;
   /** When this link first demanded a sign-in, and its count of sign-ins then, to limit calls to the signer. */
   let demands: { link: Link; signIns: number; at: number } | undefined;
 
-  function demandSignIn(link: Link): void {
-    if (demands?.link !== link || clock.now() - demands.at >= REFUSED_RETRY_MS) {
-      demands = { link, signIns: link.signIns(), at: clock.now() };
+  /** False if signing in is no use: the relay refuses that too, or it has changed nothing. */
+  function demandSignIn(link: Link): boolean {
+    if (demands?.link !== link || elapsed(clock) - demands.at >= REFUSED_RETRY_MS) {
+      demands = { link, signIns: link.signIns(), at: elapsed(clock) };
     }
-    if (link.signIns() - demands.signIns < MAX_FRUITLESS_SIGN_INS) void link.settleAuth(true);
+    const mayHelp = !link.signInFault() && link.signIns() - demands.signIns < MAX_FRUITLESS_SIGN_INS;
+    if (mayHelp) void link.settleAuth(true);
+    return mayHelp;
   }
 
   function startRound(link: Link): void {
     endRound();
     const filter = subscription.filter(relay);
+    const isForDms = Boolean(filter.kinds?.every((kind) => DM_KINDS.includes(kind)));
     const handled = new QuickLRU<string, true>({ maxSize: 600 });
     const waiting: NostrEvent[] = [];
-    const startedAt = clock.now();
+    const startedAt = elapsed(clock);
     let waitingCharacters = 0;
     let awaitingEose = true;
     let draining = false;
@@ -73,11 +83,18 @@ export function follow(
       // A lost connection has its own retry, which starts a new round.
       if (connection.status().state !== "connected") return;
       connection.report(refusal.reason);
-      if (/^(auth-required|restricted)\b/.test(refusal.reason)) demandSignIn(link);
-      if (clock.now() - startedAt > 60_000) failures = 0;
-      const wait = refusal.temporary ? backoff(failures) : REFUSED_RETRY_MS;
+      if (elapsed(clock) - startedAt > 60_000) failures = 0;
+      const isLockedOut = wantsSignIn(refusal) && !(demandSignIn(link) && failures < MAX_DEMANDS);
+      const isForGood = isLockedOut || (!refusal.temporary && !wantsSignIn(refusal));
+      const explanation = (isLockedOut && link.signInFault()) || refusal.reason;
+      if (isForGood && isForDms) connection.reportWithheld(subscription, explanation);
+      const wait = isForGood ? Math.min(LONGEST_RETRY_MS, REFUSED_RETRY_MS * 3 ** refusals++) : backoff(failures);
       failures++;
-      timer.set(wait, () => connection.status().state === "connected" && startRound(link));
+      timer.set(wait, () => {
+        if (isLockedOut) link.forgetSignInFault();
+        if (isLockedOut) void link.settleAuth(true);
+        if (connection.status().state === "connected") startRound(link);
+      });
     }
     const crash = (error: unknown): void =>
       fail({ reason: `could not handle an event: ${messageOf(error)}`, temporary: true });
@@ -108,6 +125,8 @@ export function follow(
         onEose() {
           if (!awaitingEose) return;
           awaitingEose = false;
+          refusals = 0;
+          connection.reportWithheld(subscription);
           timer.clear();
           catchUp().catch(crash);
         },
@@ -140,5 +159,6 @@ export function follow(
     stopped = true;
     stopListening();
     endRound();
+    connection.reportWithheld(subscription);
   };
 }

@@ -1,6 +1,6 @@
 import type { Clock } from "@didactyl/util";
 import type { Report } from "../transport.ts";
-import type { Refusal } from "./link.ts";
+import type { Refusal } from "./reasons.ts";
 
 /** How much longer we wait for the other relays once one has answered. */
 const GRACE_MS = 1000;
@@ -17,7 +17,8 @@ export interface RelayRequest {
 
 export interface GatherOptions {
   clock: Clock;
-  deadlineMs: number;
+  /** Without one, it waits until some relay has answered or all have failed. */
+  deadlineMs?: number;
   /** Wait for every relay until the deadline. */
   patient?: boolean;
   signal?: AbortSignal;
@@ -31,7 +32,7 @@ export function gather(
   return new Promise((resolve) => {
     const report: Report = { answered: [], failed: [] };
     const open = new Set(requests);
-    const timers = [clock.after(deadlineMs, () => finish("timed out"))];
+    const timers = deadlineMs === undefined ? [] : [clock.after(deadlineMs, () => finish("timed out"))];
     const abort = (): void => finish("cancelled");
 
     function finish(reason: string): void {

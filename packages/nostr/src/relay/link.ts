@@ -10,19 +10,29 @@
 // A link never reconnects. When it ends, connection.ts opens the next one.
 
 import type { NostrEvent, Signer } from "@didactyl/signer-interface";
-import { backoff, type Clock, messageOf, openSocket, seconds, timerSlot, type WebSocketClass } from "@didactyl/util";
+import {
+  backoff,
+  type Clock,
+  elapsed,
+  messageOf,
+  openSocket,
+  seconds,
+  timerSlot,
+  type WebSocketClass,
+} from "@didactyl/util";
 import { isSignerAway } from "../signer-errors.ts";
 import type { Filter } from "../transport.ts";
 import { type Frame, parseFrame } from "./frames.ts";
+import { meaningOf, type Refusal, refusalOf, wantsSignIn } from "./reasons.ts";
 
 const CONNECT_MS = 10_000;
 const ANSWER_MS = 10_000;
 /** After this much silence we send a probe, and end the link unless something arrives within `ANSWER_MS`. */
 const QUIET_MS = 25_000;
 const MAX_CHALLENGES_A_MINUTE = 10;
-
-/** Why a request failed, and whether trying again soon may help. Undefined means that it succeeded. */
-export type Refusal = { reason: string; temporary: boolean } | undefined;
+/** A relay that has refused this many sign-ins in a row is taken to mean it, whatever its reason says. */
+const MAX_REFUSED_SIGN_INS = 2;
+const TIMED_OUT = { reason: "timed out", temporary: true };
 
 const CLOSED = { reason: "the connection closed", temporary: true };
 
@@ -54,16 +64,14 @@ export interface Link {
   request(filter: Filter, handlers: RequestHandlers): () => void;
   /** How many sign-ins the relay has accepted. An answer from before the latest may lack events that need one. */
   signIns(): number;
+  /** Why the last sign-in failed, if no other is planned. */
+  signInFault(): string | undefined;
+  /** Allows a sign-in that has failed to be tried once more. */
+  forgetSignInFault(): void;
   /** Resolves once no sign-in is under way. With `demanded`, starts one if the relay has sent a challenge. */
   settleAuth(demanded: boolean): Promise<void>;
   end(reason: string): void;
   readonly ended: AbortSignal;
-}
-
-/** Classifies a reason by its NIP-01 prefix. An unknown or missing prefix counts as temporary, so we try again. */
-function refusalOf(reason: string): NonNullable<Refusal> {
-  const permanent = /^(blocked|invalid|restricted|pow|mute|unsupported|payment-required)\b/.test(reason);
-  return { reason: reason || "refused with no reason", temporary: !permanent };
 }
 
 export function openLink(options: LinkOptions): Link {
@@ -72,7 +80,7 @@ export function openLink(options: LinkOptions): Link {
   const publishes = new Map<string, { outcome: Promise<Refusal>; settle(refusal: Refusal): void }>();
   const lifetime = new AbortController();
   let serial = 0;
-  let lastHeard = clock.now();
+  let lastHeard = elapsed(clock);
   const watchdog = timerSlot(clock);
   watchdog.set(CONNECT_MS, () => socket.end("timed out while connecting"));
 
@@ -81,17 +89,19 @@ export function openLink(options: LinkOptions): Link {
   let answeredChallenge: string | undefined;
   let signingIn: Promise<void> | undefined;
   let signIns = 0;
+  let refusedSignIns = 0;
+  let signInFault: string | undefined;
   let recentSignIns: number[] = [];
   const authRetry = timerSlot(clock);
 
   const socket = openSocket(options.WebSocket, url, {
     onOpen() {
-      lastHeard = clock.now();
+      lastHeard = elapsed(clock);
       watchLiveness();
       options.onOpen();
     },
     onMessage(text) {
-      lastHeard = clock.now();
+      lastHeard = elapsed(clock);
       const frame = text && parseFrame(text);
       if (frame) handle(frame);
     },
@@ -110,7 +120,7 @@ export function openLink(options: LinkOptions): Link {
     else if (frame.type === "EOSE") requests.get(frame.id)?.onEose();
     else if (frame.type === "CLOSED") closeRequest(frame.id, refusalOf(frame.reason));
     else if (frame.type === "OK") {
-      const accepted = frame.ok || frame.reason.startsWith("duplicate:");
+      const accepted = frame.ok || meaningOf(frame.reason) === "stored";
       publishes.get(frame.id)?.settle(accepted ? undefined : refusalOf(frame.reason));
     } else {
       challenge = frame.challenge;
@@ -126,9 +136,9 @@ export function openLink(options: LinkOptions): Link {
 
   // Browsers cannot send pings, so the probe is a request that matches nothing.
   function watchLiveness(): void {
-    watchdog.set(Math.min(QUIET_MS, lastHeard + QUIET_MS - clock.now()), () => {
+    watchdog.set(Math.min(QUIET_MS, lastHeard + QUIET_MS - elapsed(clock)), () => {
       const before = lastHeard;
-      if (Math.abs(clock.now() - before) < QUIET_MS) return watchLiveness();
+      if (elapsed(clock) - before < QUIET_MS) return watchLiveness();
       socket.sendJson(["REQ", "alive", { ids: ["0".repeat(64)], limit: 1 }]);
       watchdog.set(ANSWER_MS, () => {
         if (lastHeard === before) return socket.end("stopped answering");
@@ -144,7 +154,7 @@ export function openLink(options: LinkOptions): Link {
     if (pending) return pending.outcome;
     let settle = (_: Refusal): void => {};
     const outcome = new Promise<Refusal>((resolve) => {
-      const cancel = clock.after(ANSWER_MS, () => settle({ reason: "timed out", temporary: true }));
+      const cancel = clock.after(ANSWER_MS, () => settle(TIMED_OUT));
       settle = (refusal) => {
         cancel();
         publishes.delete(event.id);
@@ -156,15 +166,22 @@ export function openLink(options: LinkOptions): Link {
     return outcome;
   }
 
+  async function sendSignIn(event: NostrEvent): Promise<Refusal> {
+    const refusal = await send("AUTH", event);
+    if (refusal === TIMED_OUT) return refusal;
+    refusedSignIns = refusal ? refusedSignIns + 1 : 0;
+    return refusal && { ...refusal, temporary: refusal.temporary && refusedSignIns < MAX_REFUSED_SIGN_INS };
+  }
+
   function signIn(failures = 0): void {
     if (signingIn || !challenge || challenge === answeredChallenge || lifetime.signal.aborted) return;
     authRetry.clear();
     const retry = (): void => {
       if (!lifetime.signal.aborted) authRetry.set(backoff(failures), () => signIn(failures + 1));
     };
-    recentSignIns = recentSignIns.filter((at) => at > clock.now() - 60_000);
+    recentSignIns = recentSignIns.filter((at) => at > elapsed(clock) - 60_000);
     if (recentSignIns.length >= MAX_CHALLENGES_A_MINUTE) return void retry();
-    recentSignIns.push(clock.now());
+    recentSignIns.push(elapsed(clock));
     const answered = challenge;
     const tags = [
       ["relay", url],
@@ -172,14 +189,12 @@ export function openLink(options: LinkOptions): Link {
     ];
     signingIn = signer
       .signEvent({ kind: 22242, created_at: seconds(clock), tags, content: "" }, lifetime.signal)
-      .then(
-        (event) => send("AUTH", event),
-        (error): Refusal => ({ reason: messageOf(error), temporary: isSignerAway(error) }),
-      )
+      .then(sendSignIn, (error): Refusal => ({ reason: messageOf(error), temporary: isSignerAway(error) }))
       .then((refusal) => {
         signingIn = undefined;
         if (lifetime.signal.aborted) return;
         if (!refusal?.temporary) answeredChallenge = answered;
+        signInFault = refusal?.temporary ? undefined : refusal?.reason;
         if (refusal) options.onTrouble(`sign-in failed: ${refusal.reason}`);
         else {
           signIns++;
@@ -202,10 +217,15 @@ export function openLink(options: LinkOptions): Link {
       };
     },
     signIns: () => signIns,
+    signInFault: () => signInFault,
+    forgetSignInFault() {
+      if (signInFault) answeredChallenge = undefined;
+      signInFault = undefined;
+    },
     async settleAuth(demanded) {
       if (demanded) {
         // A relay may forget a sign-in and ask again under the same challenge.
-        if (!signingIn && signIns > 0) answeredChallenge = undefined;
+        if (!signingIn && !signInFault && signIns > 0) answeredChallenge = undefined;
         signIn();
       }
       while (signingIn) await signingIn;
@@ -227,7 +247,7 @@ export async function withAuth<Outcome extends { refusal: Refusal }>(
   const before = link.signIns();
   const outcome = await attempt();
   if (!outcome.refusal && successIsFinal) return outcome;
-  const demanded = link.signIns() === before && /^(auth-required|restricted)\b/.test(outcome.refusal?.reason ?? "");
+  const demanded = link.signIns() === before && wantsSignIn(outcome.refusal);
   await link.settleAuth(demanded);
   return link.signIns() === before ? outcome : attempt();
 }

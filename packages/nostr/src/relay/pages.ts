@@ -9,10 +9,11 @@
 // missing, the result says `whole: false`.
 
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { backoff, type Clock, pause, timerSlot } from "@didactyl/util";
+import { backoff, type Clock, elapsed, pause, timerSlot } from "@didactyl/util";
 import { matches, newestFirst } from "../events.ts";
 import type { Filter } from "../transport.ts";
-import { type Link, type Refusal, withAuth } from "./link.ts";
+import { type Link, withAuth } from "./link.ts";
+import { meaningOf, type Refusal } from "./reasons.ts";
 
 const PAGE_SIZE = 500;
 /** Asked for when one second holds more than a page. Relays cut it to their own maximum. */
@@ -43,7 +44,7 @@ export async function fetchPage(link: Link, filter: Filter, clock: Clock): Promi
   const attempt = (): Promise<Page> =>
     new Promise((resolve) => {
       const events: NostrEvent[] = [];
-      const started = clock.now();
+      const started = elapsed(clock);
       let characters = 0;
       const silence = timerSlot(clock);
       const finish = (refusal: Refusal): void => {
@@ -53,7 +54,7 @@ export async function fetchPage(link: Link, filter: Filter, clock: Clock): Promi
       };
       const watch = (seen: number): void => {
         silence.set(SILENCE_MS, () => {
-          if (events.length > seen && clock.now() - started < MAX_PAGE_MS) watch(events.length);
+          if (events.length > seen && elapsed(clock) - started < MAX_PAGE_MS) watch(events.length);
           else finish({ reason: "timed out", temporary: true });
         });
       };
@@ -71,7 +72,9 @@ export async function fetchPage(link: Link, filter: Filter, clock: Clock): Promi
     });
   for (let failures = 0; ; failures++) {
     const page = await withAuth(link, attempt, false);
-    if (failures === 3 || !/^(rate-limited|error)\b/.test(page.refusal?.reason ?? "")) return page;
+    const reason = page.refusal?.reason ?? "";
+    const isBusy = meaningOf(reason) === "rate" || (meaningOf(reason) === "unknown" && /^error\b/i.test(reason));
+    if (failures === 3 || !isBusy) return page;
     await pause(clock, backoff(failures), link.ended);
   }
 }

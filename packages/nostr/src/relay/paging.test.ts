@@ -84,9 +84,9 @@ test("a flood that outruns its handler is left on the relay and paged in afterwa
 test("a backlog of slow events lets other tasks run", async () => {
   const { relay, newPool, person, signer, curve, clock } = world();
   await fill(person, [1, 2, 3, 4, 5, 6]);
-  const { now } = clock;
+  const { elapsed } = clock;
   const order = [];
-  clock.now = () => now() + order.length * 30;
+  clock.elapsed = () => elapsed() + order.length * 30;
   const pool = newPool();
   pool.open({ signer, curve });
   pool.subscribe({

@@ -2,8 +2,10 @@ import type { NostrEvent } from "@didactyl/signer-interface";
 import {
   type Clock,
   DidactylError,
+  elapsed,
   isPrivateHost,
   messageOf,
+  onAbort,
   systemClock,
   type TimerSlot,
   timerSlot,
@@ -12,14 +14,25 @@ import {
 } from "@didactyl/util";
 import { parseRelayUrl, relayUrls } from "../address.ts";
 import { newestFirst } from "../events.ts";
-import type { Filter, QueryOptions, RelayStatus, Session, Subscription, Transport } from "../transport.ts";
+import type {
+  Filter,
+  PublishOptions,
+  QueryOptions,
+  RelayStatus,
+  Report,
+  Session,
+  Subscription,
+  Transport,
+} from "../transport.ts";
 import { type Connection, openConnection } from "./connection.ts";
 import { follow } from "./follow.ts";
 import { gather, type RelayRequest } from "./gather.ts";
-import { type Link, type Refusal, withAuth } from "./link.ts";
+import { type Link, withAuth } from "./link.ts";
+import { createPace } from "./pace.ts";
 import { fetchPage, walkPages } from "./pages.ts";
-
+import type { Refusal } from "./reasons.ts";
 import { createVerifier, type Verifier } from "./verifier.ts";
+import { createWriteQueue, type WriteQueue } from "./write-queue.ts";
 
 const QUERY_MS = 6000;
 const PAGED_QUERY_MS = 120_000;
@@ -41,6 +54,7 @@ export interface RelayPoolOptions {
 
 interface PooledRelay {
   connection: Connection;
+  writes: WriteQueue;
   follows: Map<Subscription, () => void>;
   idleTimer: TimerSlot;
 }
@@ -62,6 +76,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
   }
   const pool = new Map<string, PooledRelay>();
   const subscriptions = new Set<Subscription>();
+  const pacesInMemory: NonNullable<Session["paces"]> = new Map();
   let own = union(urls.map(parseRelayUrl));
   let opened: { session: Session; verifier: Verifier } | undefined;
 
@@ -70,7 +85,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
     const existing = pool.get(url);
     if (existing) return existing;
     if (!opened) return { reason: "the pool is closed", temporary: true };
-    const { signer, trusts, onStatus } = opened.session;
+    const { signer, trusts, onStatus, paces = pacesInMemory } = opened.session;
     const trusted = own.includes(url) || trusts?.(url);
     if (!trusted && isPrivateHost(new URL(url).hostname)) {
       return { reason: "is at a private address that the owner did not name", temporary: false };
@@ -85,7 +100,17 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
       eagerAuth: own.includes(url),
       onStatus: (status) => own.includes(url) && onStatus?.(status),
     });
-    const pooled: PooledRelay = { connection, follows: new Map(), idleTimer: timerSlot(clock) };
+    const pace = createPace(clock, paces.get(url), (learned) => paces.set(url, learned));
+    const writes = createWriteQueue(clock, pace, {
+      whyDown: () => (connection.status().state === "down" ? (connection.status().reason ?? "is down") : undefined),
+      send(event) {
+        return overLink(connection, async (link) => {
+          const attempt = async (): Promise<{ refusal: Refusal }> => ({ refusal: await link.publish(event) });
+          return (await withAuth(link, attempt, true)).refusal;
+        });
+      },
+    });
+    const pooled: PooledRelay = { connection, writes, follows: new Map(), idleTimer: timerSlot(clock) };
     pool.set(url, pooled);
     return pooled;
   }
@@ -96,11 +121,15 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
     for (const stop of pooled?.follows.values() ?? []) stop();
     pooled?.idleTimer.clear();
     pooled?.connection.close();
+    pooled?.writes.clear({ reason: "the connection closed", temporary: true });
   }
 
   function disconnectWhenIdle(url: string, pooled: PooledRelay): void {
     if (own.includes(url) || pooled.follows.size > 0) pooled.idleTimer.clear();
-    else pooled.idleTimer.set(IDLE_MS, () => disconnect(url));
+    else
+      pooled.idleTimer.set(IDLE_MS, () =>
+        pooled.writes.isEmpty() ? disconnect(url) : disconnectWhenIdle(url, pooled),
+      );
   }
 
   /** Brings connections and their subscriptions in line with `own` and `subscriptions`. */
@@ -122,20 +151,23 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
     }
   }
 
-  function requestOnEach(relays: string[] | undefined, request: (link: Link) => Promise<Refusal>): RelayRequest[] {
+  async function overLink(connection: Connection, request: (link: Link) => Promise<Refusal>): Promise<Refusal> {
+    const link = await connection.link();
+    if (!link) return { reason: connection.status().reason ?? "is down", temporary: true };
+    const started = elapsed(clock);
+    const refusal = await request(link).catch((error) => ({ reason: messageOf(error), temporary: true }));
+    if (refusal) connection.report(refusal.reason);
+    else if (elapsed(clock) - started < 1000) connection.lagging = false;
+    return refusal;
+  }
+
+  function requestOnEach(relays: string[] | undefined, request: (on: PooledRelay) => Promise<Refusal>): RelayRequest[] {
     return (relays ? relayUrls(relays) : own).map((relay) => {
       const pooled = connectTo(relay);
       if (!("connection" in pooled)) return { relay, outcome: Promise.resolve(pooled) };
       disconnectWhenIdle(relay, pooled);
       const { connection } = pooled;
-      const outcome = connection.link().then(async (link) => {
-        if (!link) return { reason: connection.status().reason ?? "is down", temporary: true };
-        const started = clock.now();
-        const refusal = await request(link).catch((error) => ({ reason: messageOf(error), temporary: true }));
-        if (refusal) connection.report(refusal.reason);
-        else if (clock.now() - started < 1000) connection.lagging = false;
-        return refusal;
-      });
+      const outcome = request(pooled);
       const onLate = (): void => {
         connection.lagging = true;
       };
@@ -163,7 +195,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
       return refusal;
     }
 
-    const requests = requestOnEach(relays, async (link) => {
+    async function readAll(link: Link): Promise<Refusal> {
       // A few at a time: relays limit the requests that one connection may have open.
       for (let at = 0; at < filters.length && !finished; at += 4) {
         const refusals = await Promise.all(filters.slice(at, at + 4).map((filter) => read(link, filter)));
@@ -171,10 +203,27 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
         if (refusal) return refusal;
       }
       return undefined;
-    });
+    }
+
+    const requests = requestOnEach(relays, ({ connection }) => overLink(connection, readAll));
     const report = await gather(requests, { clock, signal, patient, deadlineMs: page ? PAGED_QUERY_MS : QUERY_MS });
     finished = true;
     return { ...report, events: [...found.values()].sort(newestFirst) };
+  }
+
+  function publish(event: NostrEvent, { relays, ...options }: PublishOptions = {}): Promise<Report> {
+    // A caller who stops waiting is told that the event was not sent, so it must leave the queue then.
+    const deadlineMs = options.onDelay ? undefined : PUBLISH_MS;
+    const requests = requestOnEach(relays, ({ writes }) => {
+      if (!deadlineMs) return writes.add(event, options);
+      const ended = new AbortController();
+      const cleanUp = [clock.after(deadlineMs, () => ended.abort())];
+      if (options.signal) cleanUp.push(onAbort(options.signal, () => ended.abort()));
+      return writes.add(event, { ...options, signal: ended.signal }).finally(() => {
+        for (const each of cleanUp) each();
+      });
+    });
+    return gather(requests, { clock, signal: options.signal, deadlineMs });
   }
 
   return {
@@ -196,11 +245,10 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
       for (const url of [...pool.keys()]) if (before.includes(url) !== own.includes(url)) disconnect(url);
       reconcile();
     },
-    publish(event, { relays, signal } = {}) {
-      const send = async (link: Link): Promise<Refusal> =>
-        (await withAuth(link, async () => ({ refusal: await link.publish(event) }), true)).refusal;
-      return gather(requestOnEach(relays, send), { clock, signal, deadlineMs: PUBLISH_MS });
+    retrySignIns() {
+      for (const { connection } of pool.values()) connection.retrySignIn();
     },
+    publish,
     query,
     subscribe(subscription) {
       subscriptions.add(subscription);

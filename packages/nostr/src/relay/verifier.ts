@@ -1,5 +1,5 @@
 import { type Curve, eventId, type NostrEvent, signsId } from "@didactyl/signer-interface";
-import type { Clock } from "@didactyl/util";
+import { type Clock, elapsed } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { matches } from "../events.ts";
 import type { Filter } from "../transport.ts";
@@ -27,12 +27,12 @@ export function createVerifier(clock: Clock, curve?: Curve): Verifier {
         resolve();
       }),
     );
-    return { start: clock.now(), end };
+    return { start: elapsed(clock), end };
   }
 
   return {
     async fits(event, filter) {
-      if (slice && clock.now() - slice.start > SLICE_MS) await slice.end;
+      if (slice && elapsed(clock) - slice.start > SLICE_MS) await slice.end;
       slice ??= beginSlice();
       return matches(filter, event) && eventId(event) === event.id;
     },

@@ -3,6 +3,8 @@ import type { Clock } from "@didactyl/util";
 export interface FakeClock extends Clock {
   /** Fires the timers that fall due, in order, and lets promises settle before and after each. */
   advance(ms: number): Promise<void>;
+  /** Sets the wall clock forward or back. Timers are not affected. */
+  jump(ms: number): void;
   /** How many timers are set. */
   pending(): number;
 }
@@ -18,8 +20,13 @@ export interface FakeClock extends Clock {
 export function fakeClock(startMs = Date.UTC(2026, 0, 1, 12)): FakeClock {
   const timers = new Set<{ at: number; run(): void }>();
   let now = startMs;
+  let offset = 0;
   return {
-    now: () => now,
+    now: () => now + offset,
+    elapsed: () => now - startMs,
+    jump(ms) {
+      offset += ms;
+    },
     pending: () => timers.size,
     after(ms, run) {
       const timer = { at: now + Math.max(0, Math.ceil(ms)), run };

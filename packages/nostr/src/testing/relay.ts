@@ -2,12 +2,15 @@ import type { NostrEvent } from "@didactyl/signer-interface";
 import { type Clock, createListeners } from "@didactyl/util";
 import type { Filter } from "../transport.ts";
 import { createEventTable } from "./events.ts";
+import { createLimits, type WriteCounts } from "./limits.ts";
 import { createRelaySession, type RelayFaults, type RelaySession, type SessionHost } from "./session.ts";
 
 /** A NIP-01 relay in memory. It checks no event's signature, so a test can plant forgeries. */
 export interface MemoryRelay {
   readonly url: string;
   readonly faults: RelayFaults;
+  /** What clients have sent it, and how often `faults.writeLimit` has refused or banned. */
+  readonly writes: WriteCounts;
   /** Stores an event and passes it to subscribers, even if the relay is down or refusing. */
   put(event: NostrEvent): void;
   /** Newest first, whatever the faults. */
@@ -84,7 +87,8 @@ export function createMemoryRelay(url: string, initial: RelayFaults, clock: Cloc
   }
 
   const later = (run: () => void): void => void clock.after(random() * 1000, run);
-  const host: SessionHost = { url, faults, happens, later, accept, find: table.find };
+  const { counts, checkLimits } = createLimits(faults, clock);
+  const host: SessionHost = { checkLimits, url, faults, happens, later, accept, find: table.find };
 
   function connect(client: ClientEnd): RelayEnd {
     let closed = false;
@@ -111,6 +115,7 @@ export function createMemoryRelay(url: string, initial: RelayFaults, clock: Cloc
   const relay: MemoryRelay = {
     url,
     faults,
+    writes: counts,
     dropConnections,
     put: (event) => void accept(event),
     find: table.find,

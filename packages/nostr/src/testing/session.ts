@@ -14,6 +14,13 @@ export interface RelayFaults {
   cap?: number;
   /** Refuses every EVENT with this reason, such as "rate-limited: slow down". */
   refuse?: string;
+  /**
+   * Takes a burst of `perMinute` events and then that many a minute, and refuses the rest as `rate-limited`. More than
+   * `banAfter` refusals in an hour earn an hour's ban.
+   */
+  writeLimit?: { perMinute: number; banAfter?: number };
+  /** Refuses events that are dated more than this many seconds from the relay's clock. */
+  dateLimit?: { past?: number; future?: number };
   /** Answers every REQ with CLOSED and this reason. */
   refuseRequests?: string;
   /** Delays all that the relay sends. */
@@ -35,6 +42,8 @@ export interface SessionHost {
   /** Runs something up to a second from now. */
   later(run: () => void): void;
   find(filter: Filter): NostrEvent[];
+  /** Counts a write, and gives the reason if it is over a limit. */
+  checkLimits(event: NostrEvent): string | undefined;
   /** Gives the reason if the event is not new. */
   accept(event: NostrEvent): string | undefined;
 }
@@ -88,7 +97,7 @@ export function createRelaySession(
       if (frame[0] === "REQ") request(frame[1], frame.slice(2) as Filter[]);
       else if (frame[0] === "CLOSE") requests.delete(frame[1]);
       else if (frame[0] === "EVENT") {
-        const refusal = demandAuth("event") ?? faults.refuse;
+        const refusal = demandAuth("event") ?? faults.refuse ?? host.checkLimits(frame[1]);
         const reason = refusal ?? host.accept(frame[1]) ?? "";
         send(["OK", frame[1].id, refusal === undefined && !reason.startsWith("blocked"), reason]);
       } else if (frame[0] === "AUTH") {

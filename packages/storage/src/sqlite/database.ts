@@ -16,7 +16,8 @@ export interface Connection {
   rows<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row[];
   /** The first row. Much cheaper than `rows`, which makes a native cursor. */
   row<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row | undefined;
-  transaction<Result>(work: () => Result): Result;
+  /** With `durable`, the commit waits until the disk has it. */
+  transaction<Result>(work: () => Result, durable?: boolean): Result;
   close(): void;
 }
 
@@ -31,7 +32,7 @@ export function openDatabase(path: string, schema: string): Connection {
     keepPrivate(file);
     const database = new Database(file);
     // With WAL, NORMAL loses nothing when the process dies and never corrupts the file. Only a power cut can
-    // undo the latest commits. FULL would wait for the disk at each of the several writes that a message takes.
+    // undo the latest commits. FULL waits for the disk, so it is used only for the writes that ask for it.
     database.exec("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
     if (isNew) {
       database.exec(`BEGIN IMMEDIATE; ${schema};
@@ -75,6 +76,7 @@ function inspect(file: string): "new" | "sound" {
 function connect(file: string, database: Database.Database): Connection {
   const statements = new Map<string, Database.Statement<unknown[]>>();
   let closed = false;
+  let isSynced = false;
 
   function guarded<Result>(work: () => Result): Result {
     if (closed) throw new DidactylError("storage_closed", `${file} was used after it was closed.`);
@@ -102,7 +104,9 @@ function connect(file: string, database: Database.Database): Connection {
     rows: <Row>(sql: string, ...parameters: Parameter[]) => guarded(() => prepared(sql, true).all(parameters) as Row[]),
     row: <Row>(sql: string, ...parameters: Parameter[]) =>
       guarded(() => prepared(sql, true).get(parameters) as Row | undefined),
-    transaction(work) {
+    transaction(work, durable = false) {
+      if (durable !== isSynced) guarded(() => database.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"}`));
+      isSynced = durable;
       run("BEGIN IMMEDIATE");
       try {
         const result = work();

@@ -33,7 +33,7 @@ export function sqliteStorage(path: string): LocalStorage & { events: EventTable
       );
       return rows.map(([key, value]) => [Buffer.from(key).toString(), JSON.parse(value)]);
     },
-    async write(changes) {
+    async write(changes, { durable } = {}) {
       database.transaction(() => {
         for (const [key, value] of Object.entries(changes)) {
           if (value === undefined) database.run("DELETE FROM entries WHERE key = ?", Buffer.from(key));
@@ -45,7 +45,7 @@ export function sqliteStorage(path: string): LocalStorage & { events: EventTable
             );
           }
         }
-      });
+      }, durable);
     },
   };
 }

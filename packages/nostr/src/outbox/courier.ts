@@ -1,0 +1,140 @@
+// Takes one parcel to one relay, through that relay's queue.
+
+import type { NostrEvent } from "@didactyl/signer-interface";
+import { messageOf, seconds } from "@didactyl/util";
+import { meaningOf, type Refusal } from "../relay/reasons.ts";
+import type { Runtime } from "../runtime.ts";
+import type { PublishOptions } from "../transport.ts";
+import type { Row } from "./parcel.ts";
+import { freshWrap } from "./redate.ts";
+
+const HELD_BACK = "another runtime may have dealt with it";
+
+/** Decides, at the last moment, whether a message that no relay has yet is still to go out. */
+export type Screen = (subject: string) => Promise<"send" | "wait" | "drop">;
+
+/** How far a parcel has got. */
+export interface Progress {
+  row: Row;
+  /** How many of the events each relay has taken. */
+  sent: Map<string, number>;
+  /** The relays that refuse it for good, with their reasons. */
+  refused: Map<string, string>;
+  /** At least one relay has all of its events. */
+  taken: boolean;
+  /**
+   * It has failed temporarily or outlived a restart, so its sender may have been told that it will go out later.
+   * Permanent refusals then end it only after a day.
+   */
+  promised: boolean;
+  /** On the first parcel of a message: whether a relay has some of the message. Undefined until that is known. */
+  isOut?: boolean;
+}
+
+export interface Delivery {
+  done: Promise<Refusal>;
+  /** As `done`, but resolves as soon as the parcel has to wait for the relay's write limit. */
+  news: Promise<Refusal>;
+  cancel(): void;
+}
+
+export interface Courier {
+  deliver(parcel: Progress, relay: string, onEnd: () => void): Delivery;
+  screenWith(screen: Screen): void;
+}
+
+interface Messages {
+  /** The first parcel of this one's message, unless that has been delivered. */
+  firstOf(row: Row): Progress | undefined;
+  drop(row: Row): void;
+}
+
+export function createCourier(runtime: Runtime, messages: Messages): Courier {
+  const { transport, clock, warn } = runtime;
+  /** Relays that have refused a wrap for its date. */
+  const wantFreshWraps = new Set<string>();
+  let screen: Screen | undefined;
+
+  /** Why the parcel may not leave now. Once part of a message is out, the rest follows whatever the screen says. */
+  async function objectionTo({ row }: Progress): Promise<string | undefined> {
+    const first = messages.firstOf(row);
+    if (!row.subject || !first || first.isOut) return undefined;
+    const verdict = await screen?.(row.subject);
+    if (verdict === "send") return undefined;
+    if (verdict && first.isOut === undefined) {
+      const { events, answered } = await transport.query([{ ids: row.message?.ids ?? [] }]);
+      if (answered.length > 0) first.isOut ??= events.length > 0;
+    }
+    if (verdict === "drop" && first.isOut === false) messages.drop(row);
+    return first.isOut ? undefined : HELD_BACK;
+  }
+
+  async function publish(
+    event: NostrEvent,
+    seal: NostrEvent | undefined,
+    relay: string,
+    options: PublishOptions,
+  ): Promise<Refusal> {
+    const isFresh = seal && wantFreshWraps.has(relay);
+    const sent = isFresh ? await freshWrap(runtime, event, seal) : event;
+    const [failure] = (await transport.publish(sent, { ...options, relays: [relay] })).failed;
+    if (!failure || !seal || isFresh || meaningOf(failure.reason) !== "date")
+      return failure && { reason: failure.reason, temporary: failure.temporary };
+    wantFreshWraps.add(relay);
+    return publish(event, seal, relay, options);
+  }
+
+  async function publishAll(parcel: Progress, relay: string, options: PublishOptions): Promise<Refusal> {
+    const { row, sent, refused } = parcel;
+    for (const [index, event] of [...row.events.entries()].slice(sent.get(relay))) {
+      const refusal = await publish(event, row.seals?.[index], relay, options);
+      const first = messages.firstOf(row);
+      if (first && !refusal) first.isOut = true;
+      // If the connection failed, the relay may have the event all the same.
+      else if (first && refusal?.reason !== HELD_BACK) first.isOut ||= undefined;
+      if (refusal) {
+        parcel.promised ||= refusal.temporary;
+        if (!refusal.temporary && !refused.has(relay))
+          warn("event_refused", `${relay} refused a kind ${event.kind} event: ${refusal.reason}`);
+        if (!refusal.temporary) refused.set(relay, refusal.reason);
+        return refusal;
+      }
+      sent.set(relay, index + 1);
+    }
+    parcel.taken = true;
+    return undefined;
+  }
+
+  return {
+    screenWith(given) {
+      screen = given;
+    },
+    deliver(parcel, relay, onEnd) {
+      const { priority, at, message, expires = Number.POSITIVE_INFINITY } = parcel.row;
+      const ended = new AbortController();
+      let announce = (_: Refusal): void => {};
+      const news = new Promise<Refusal>((resolve) => {
+        announce = resolve;
+      });
+      function onDelay(reason: string): void {
+        parcel.promised = true;
+        announce({ reason, temporary: true });
+      }
+      // A parcel that has expired from the start gets one attempt, and must not be sent after that was reported.
+      const isOneAttempt = seconds(clock) > expires;
+      const done = publishAll(parcel, relay, {
+        priority,
+        order: at,
+        group: message?.first,
+        signal: ended.signal,
+        onDelay: isOneAttempt ? undefined : onDelay,
+        beforeSending: async () =>
+          !isOneAttempt && seconds(clock) > expires ? "it has expired" : objectionTo(parcel).catch(messageOf),
+      })
+        .catch((error): Refusal => ({ reason: messageOf(error), temporary: true }))
+        .finally(onEnd);
+      void done.then(announce);
+      return { done, news, cancel: () => ended.abort() };
+    },
+  };
+}

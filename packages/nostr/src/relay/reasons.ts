@@ -1,0 +1,35 @@
+// What a relay means by the reason in an OK or a CLOSED. NIP-01 gives it a prefix such as `blocked:`. Relays add
+// prefixes of their own, and strfry puts `ERROR: ` in front of the real one.
+
+/** Why a request failed, and whether trying again soon may help. Undefined means that it succeeded. */
+export type Refusal = { reason: string; temporary: boolean } | undefined;
+
+const PREFIXED = (names: string): RegExp => new RegExp(`^\\s*(error:\\s*)?(${names})\\b`, "i");
+
+/** The first that matches decides. */
+const MEANINGS = [
+  // The relay has this event, or a newer version of it.
+  ["stored", PREFIXED("duplicate|replaced")],
+  ["deleted", PREFIXED("deleted")],
+  ["banned", PREFIXED("(blocked: |restricted: )?(you are |ip )?banned")],
+  ["auth", PREFIXED("auth-required")],
+  ["rate", /\brate[- ]?limit|\bslow down\b|\btoo many (events|notes|writes)\b/i],
+  ["date", /\b(created_at|timestamp|creation date|too (old|(far|much) (off|in the (past|future))))\b/i],
+  ["restricted", PREFIXED("restricted")],
+  ["refused", PREFIXED("blocked|invalid|pow|mute|unsupported|payment-required|bad req")],
+] as const;
+
+export type Meaning = (typeof MEANINGS)[number][0] | "unknown";
+
+export function meaningOf(reason = ""): Meaning {
+  return MEANINGS.find(([, pattern]) => pattern.test(reason))?.[0] ?? "unknown";
+}
+
+/** An unknown or missing prefix counts as temporary, so that we try again. */
+export function refusalOf(reason: string): NonNullable<Refusal> {
+  const temporary = ["auth", "rate", "unknown"].includes(meaningOf(reason));
+  return { reason: reason || "refused with no reason", temporary };
+}
+
+/** Whether signing in (NIP-42) may change the relay's mind. */
+export const wantsSignIn = (refusal: Refusal): boolean => ["auth", "restricted"].includes(meaningOf(refusal?.reason));
