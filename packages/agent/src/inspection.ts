@@ -21,6 +21,7 @@ interface StatusParts extends Uses<"people" | "settings" | "timezone"> {
   budget: Budget;
   models: Models;
   presence: Presence;
+  storageError(): string | undefined;
 }
 
 export function describeStatus(parts: StatusParts): Agent["status"] {
@@ -36,6 +37,7 @@ export function describeStatus(parts: StatusParts): Agent["status"] {
     relays: network.transport.status(),
     runs: journal.runs().length,
     unsent: network.outbox.unsent(),
+    storageError: parts.storageError(),
     approvals: journal.runs().flatMap(({ question }) => (question ? approvalOf(question) : [])),
     usage: budget.days(),
     dailyTokens: budget.dailyTokens(),

@@ -1,7 +1,7 @@
 // The root of an agent. Each part is made from parts above it, and is handed only what it uses. Where an earlier part
 // must reach a later one, the later one listens to it, under "Reactions" at the end.
 import { openSkills } from "@didactyl/skills";
-import { messageOf, within } from "@didactyl/util";
+import { memoryStorage, messageOf, systemClock, within } from "@didactyl/util";
 import type { Agent, AgentOptions } from "./agent.ts";
 import { type ApiChannel, createApiChannel } from "./channels/api.ts";
 import { openAwaitedAnswers } from "./channels/awaited-answers.ts";
@@ -21,6 +21,7 @@ import { openOmissions } from "./models/omissions.ts";
 import { activate } from "./presence/activation.ts";
 import { createHandover } from "./presence/handover.ts";
 import { openPresence } from "./presence/presence.ts";
+import { createStandby } from "./presence/standby.ts";
 import { createAttachments } from "./prompt/attachments.ts";
 import { openPackTexts } from "./prompt/pack-texts.ts";
 import { createPlanner } from "./prompt/plan.ts";
@@ -35,6 +36,7 @@ import { ADMIN } from "./runs/schema.ts";
 import { createWorker } from "./runs/worker.ts";
 import { checkedPatch } from "./settings/paths.ts";
 import { openState } from "./state.ts";
+import { watchStorage } from "./storage-health.ts";
 import { openHistory } from "./threads/history.ts";
 import { createSummaries } from "./threads/summary.ts";
 import { createThreads } from "./threads/threads.ts";
@@ -45,6 +47,7 @@ import { createHost } from "./tools/host.ts";
 import { modelTools } from "./tools/model.ts";
 import { openToolbox } from "./tools/toolbox.ts";
 import { createFirings } from "./triggers/firings.ts";
+import { createTriggerObserver } from "./triggers/observer.ts";
 import { openTriggerState } from "./triggers/state.ts";
 import { createTriggers } from "./triggers/triggers.ts";
 import { createWatchers } from "./triggers/watchers.ts";
@@ -65,12 +68,16 @@ export async function startAgent(
   const { maxTurns = 10, maxOutputBytes = 65_536, threadTokens = 24_000 } = options.limits ?? {};
 
   // What is stored, here and on the relays.
-  const state = await openState(options, emit, onStop);
+  const disk = watchStorage(options.storage ?? memoryStorage(), options.clock ?? systemClock, (code, message) =>
+    emit("warning", { code, message }),
+  );
+  onStop(disk.stop);
+  const state = await openState({ ...options, storage: disk.storage }, emit, onStop);
   const { network, seen, store, records, settingsStore, ownRelays, people, redact, timezone } = state;
   const { pubkey, storage, clock, warn, stopping } = network;
   const settings = settingsStore.current;
   const onStopBriefly = (cleanup: () => Promise<unknown>): void => onStop(() => within(clock, PATIENCE_MS, cleanup()));
-  const journal = await openJournal(storage);
+  const journal = await openJournal(storage, clock);
   const triggerState = await openTriggerState(storage);
   const awaited = await openAwaitedAnswers({ storage, clock });
   const budget = await openBudget({ storage, clock, settings, timezone, warn });
@@ -78,7 +85,6 @@ export async function startAgent(
   await state.load(PATIENCE_MS);
   onStopBriefly(store.idle);
   const presence = await openPresence({ network, store, records, emit }, options);
-  onStopBriefly(presence.release);
 
   // Who is talked to.
   const sender = createDmSender({ network, people, redact, seen });
@@ -87,7 +93,10 @@ export async function startAgent(
   const api = createApiChannel();
   const channels = createChannels({ outbox: network.outbox, warn }, [dms, api, ...(options.channels ?? [])]);
   for (const channel of channels.all) if (channel.local) onStop(() => channel.stop?.());
-  const handover = createHandover({ clock, stopping, warn, records, journal, channels, presence });
+  const handover = createHandover({ network, store, records, journal, channels, presence });
+  onStopBriefly(() => presence.release(handover.firedHereUntil()));
+  // Before the release, as the next runtime goes by what the relays show.
+  onStopBriefly(() => store.idle().then(() => network.outbox.flush(PATIENCE_MS / 2)));
 
   // What was said.
   const models = createModels({ clock, warn }, settingsStore, options);
@@ -110,12 +119,14 @@ export async function startAgent(
     records,
     compose,
     fetch,
-    isActive: presence.holds,
+    isActive: presence.isActive,
   });
   const skills = await openSkills(host, { seed: options.soul, notify });
   const firings = createFirings({ storage, clock, emit, redact, journal, triggerState, skills });
   const watchers = createWatchers({ network, people, timezone, seen, fire: firings.fire });
-  const triggers = createTriggers({ network, timezone, emit, journal, triggerState, skills, firings, watchers });
+  const triggers = createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers });
+  const observeTriggers = createTriggerObserver({ network, people, timezone, seen, skills });
+  const standby = createStandby({ network, people, handover, observeTriggers, askHolder: presence.askHolder });
   const agentAsk = agentAskTool({ pubkey, clock, people, journal, sender, awaited });
   const builtIn = { people, host, skills, agentAsk, modelTools: modelTools(settings, models) };
   const toolbox = await openToolbox(host, emit, options, (registry) => builtInTools(builtIn, registry));
@@ -159,7 +170,17 @@ export async function startAgent(
   });
 
   // How a command is answered.
-  const status = describeStatus({ network, people, settings, timezone, journal, budget, models, presence });
+  const status = describeStatus({
+    network,
+    people,
+    settings,
+    timezone,
+    journal,
+    budget,
+    models,
+    presence,
+    storageError: disk.error,
+  });
   const skillStates = describeSkills({ skills, triggers, firings, toolbox });
   const commands = {
     ...stateCommands({ storage, settings, status, budget, threads }),
@@ -199,7 +220,7 @@ export async function startAgent(
   for (const listener of [dms.refresh, triggers.refresh, wake]) state.onChange(listener);
   for (const listener of [loadToolsIfGranted, triggers.refresh]) skills.onChange(listener);
   skills.onChange(() => emit("change", { what: "skills" }));
-  state.onConnect(presence.checkIfStale);
+  state.onConnect(presence.retry);
   awaited.onNewSender(dms.refresh);
   firings.onFire(wake);
   threads.onChange((thread) => thread === adminThread && history.saveSoon());
@@ -212,7 +233,20 @@ export async function startAgent(
     state.publish();
     createRetriedTask(network, "Storing the soul", skills.storeSeed).start();
   }
-  await activate({ clock, warn, presence, handover, seen, channels: channels.all, admit, triggers, scheduler, onStop });
+  await activate({
+    clock,
+    warn,
+    presence,
+    handover,
+    standby,
+    outbox: network.outbox,
+    seen,
+    channels: channels.all,
+    admit,
+    triggers,
+    scheduler,
+    onStop,
+  });
 
   const previewParts = { pubkey, people, clock, timezone, redact, stopping, skills, toolbox, planner };
   return {

@@ -8,15 +8,17 @@ export { type Composed, composeMessage, type Draft } from "./dm/compose.ts";
 export { cipherOf, type Protocol } from "./dm/envelope.ts";
 export { createInbox, type DirectMessage, type Inbox, type InboxOptions, WRAP_LOOK_BACK } from "./dm/inbox.ts";
 export { createPartJoiner } from "./dm/parts.ts";
+export { type TrafficOptions, watchDmTraffic } from "./dm/traffic.ts";
 export { identifierOf, MAX_CLOCK_SKEW, newestFirst, tagValue, tagValues } from "./events.ts";
 export type { Host } from "./host.ts";
 export { describeFailures, type Network, type NetworkOptions, openNetwork } from "./network.ts";
 export type { Outbox, Parcel } from "./outbox.ts";
 export { type RelayPoolOptions, relayPool } from "./relay/pool.ts";
+export { isRateLimit } from "./relay/reasons.ts";
 export type { Route } from "./routes.ts";
 export type { Runtime } from "./runtime.ts";
 export { isSignerAway } from "./signer-errors.ts";
-export type { Address } from "./store/mirror.ts";
+export { type Address, addressKey } from "./store/mirror.ts";
 export { type OwnRelays, openOwnRelays } from "./store/own-relays.ts";
 export {
   createRecords,

@@ -76,6 +76,8 @@ export interface Subscription {
   filter(relay: string): Filter;
   /** In addition to the transport's own relays. */
   alsoOn?: string[];
+  /** Asks for no stored events, so what comes during an outage is missed. */
+  liveOnly?: boolean;
   /** False drops an event before its signature is checked. The id is known to be its hash. */
   wants?(event: NostrEvent, relay: string): boolean | Promise<boolean>;
   /** Gets verified events that match. That relay's next event is held back until the returned promise resolves. */

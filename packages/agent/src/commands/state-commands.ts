@@ -10,7 +10,10 @@ import type { Commands } from "./commands.ts";
 const DAYS_SHOWN = 7;
 
 export function relayLines(relays: RelayStatus[]): string[] {
-  return relays.map(({ url, state, reason }) => `- ${url}: ${state}${reason ? ` (${reason.slice(0, 200)})` : ""}`);
+  return relays.map(({ url, state, reason, withholdsDms }) => {
+    const detail = withholdsDms ?? reason;
+    return `- ${url}: ${state}${withholdsDms ? ", but delivers no DMs" : ""}${detail ? ` (${detail.slice(0, 200)})` : ""}`;
+  });
 }
 
 const count = (number: number): string => number.toLocaleString("en");

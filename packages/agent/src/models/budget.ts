@@ -65,7 +65,11 @@ export async function openBudget({
   function update(change: (day: Day) => Partial<Day>): Changes {
     const [key, before] = [date(), today()];
     days.set(key, { ...before, ...change(before) });
-    const old = [...days.keys()].sort().slice(0, -DAYS_KEPT);
+    // Today is kept even if a wrong clock has left many later days.
+    const old = [...days.keys()]
+      .sort()
+      .slice(0, -DAYS_KEPT)
+      .filter((day) => day !== key);
     for (const each of old) days.delete(each);
     return Object.fromEntries([...old, key].map((each) => [`usage/${each}`, JSON.stringify(days.get(each))]));
   }
@@ -122,6 +126,7 @@ export async function openBudget({
     },
     days: () =>
       [...new Map([...days, [date(), today()]])]
+        .filter(([day]) => day <= date())
         .sort(([a], [b]) => (a < b ? 1 : -1))
         .map(([day, { told: _, ...usage }]) => ({ date: day, ...usage })),
     metered: (model) => ({

@@ -1,3 +1,4 @@
+import type { Outbox } from "@didactyl/nostr";
 import { DAY, messageOf, within } from "@didactyl/util";
 import type { Channel } from "../channels/channel.ts";
 import type { Admit } from "../intake/admission.ts";
@@ -7,15 +8,16 @@ import type { Uses } from "../services.ts";
 import type { Triggers } from "../triggers/triggers.ts";
 import type { Handover } from "./handover.ts";
 import type { Presence } from "./presence.ts";
+import type { Standby } from "./standby.ts";
 
 /** How long a start waits to learn who is active from a relay that says nothing. */
 const PRESENCE_PATIENCE_MS = 2000;
-/** The other runtime may have had firings in hand that began this long before it last showed itself. */
-const OVERLAP_MS = 30_000;
 
 interface Parts extends Uses<"clock" | "warn"> {
   presence: Presence;
   handover: Handover;
+  standby: Standby;
+  outbox: Outbox;
   seen: Seen;
   channels: Channel[];
   admit: Admit;
@@ -33,6 +35,8 @@ export async function activate({
   warn,
   presence,
   handover,
+  standby,
+  outbox,
   seen,
   channels,
   admit,
@@ -44,6 +48,7 @@ export async function activate({
   const start = async (channel: Channel): Promise<void> => channel.start((messages) => admit(channel, messages));
   let backlog: Promise<unknown> = Promise.resolve();
   let isOn = false;
+  let isStandingBy = false;
   let hasEnded = false;
 
   function switchOff(): void {
@@ -53,29 +58,42 @@ export async function activate({
   }
   onStop(() => {
     hasEnded = true;
+    standby.stop();
     switchOff();
   });
 
   await Promise.all(channels.filter(({ local }) => local).map(start));
   const firstCheck = presence.start({
-    async onActive(othersUntil) {
-      handover.reset(othersUntil !== undefined);
-      if (othersUntil) await seen.raiseFloor(Math.floor(othersUntil / 1000) - DAY);
-      if (hasEnded) return;
+    firedUntil: handover.firedUntil,
+    async onActive(other) {
+      standby.stop();
+      isStandingBy = false;
+      handover.reset(other);
+      // What the other runtime left unanswered for a day before it was last heard of is not worth a notice.
+      const lastHeard = other && Math.min(clock.now(), Math.max(other.at, other.firedUntil));
+      if (lastHeard) await seen.raiseFloor(Math.floor(lastHeard / 1000) - DAY).catch(() => {});
+      if (hasEnded || isOn || !presence.isActive()) return;
       isOn = true;
-      triggers.start(othersUntil && Math.max(othersUntil - OVERLAP_MS, seen.floor() * 1000));
+      outbox.retry();
+      triggers.start(other && Math.max(other.firedUntil, (seen.floor() - DAY) * 1000));
       backlog = Promise.all(
         shared.map((channel) =>
           start(channel).catch((error) => warn("channel", `${channel.name}: ${messageOf(error)}`)),
         ),
       );
+      // Only once the stored messages are in, so that a /stop among them comes before the run that it stops.
+      void backlog.then(scheduler.wake);
+    },
+    onStandby() {
+      if (isStandingBy || hasEnded) return;
+      isStandingBy = true;
+      handover.reset({});
+      standby.start();
     },
     onInactive() {
       switchOff();
       scheduler.interrupt((run) => !handover.isLocal(run));
     },
-    // Only once the stored messages are in, so that a /stop among them comes before the run that it stops.
-    onConfirmed: () => void backlog.then(scheduler.wake),
   });
   await within(clock, PRESENCE_PATIENCE_MS, firstCheck);
   await backlog;

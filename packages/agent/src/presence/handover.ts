@@ -1,70 +1,91 @@
 // Keeps a runtime from repeating the work of another, or of its own later self if its journal is an old copy.
 //
-// An answer shows on the relays that its message was dealt with. What does not show there is listed in the record
-// `didactyl/runs`: runs that are about to have an effect, and firings that have ended. A runtime that has just become
-// active checks both before it works on anything from before that moment.
-import { isSignerAway, MAX_CLOCK_SKEW, type Records } from "@didactyl/nostr";
-import { keyedQueue, messageOf, seconds, within } from "@didactyl/util";
-import * as z from "zod";
+// An answer shows on the relays that its message was dealt with. What does not show there is in runs-record.ts. A
+// runtime that has just become active checks both before it works on anything from before that moment, and before an
+// answer leaves that has waited in its outbox since then.
+import { isSignerAway, MAX_CLOCK_SKEW, type Network, type Records, type Store } from "@didactyl/nostr";
+import { elapsed, keyedQueue, parseJson, seconds } from "@didactyl/util";
 import type { MessageRef } from "../channels/channel.ts";
 import type { Channels } from "../channels/channels.ts";
 import type { Journal } from "../runs/journal.ts";
 import { markBegun } from "../runs/run.ts";
-import type { Run } from "../runs/schema.ts";
-import type { Uses } from "../services.ts";
+import { messageRefSchema, type Run } from "../runs/schema.ts";
+import type { Claim } from "./claims.ts";
 import type { Presence } from "./presence.ts";
+import { createRunsRecord } from "./runs-record.ts";
 
-const MAX_ENTRIES = 200;
-const ID_LENGTH = 24;
-/** How long an effect waits for a relay to take the record. */
-const PATIENCE_MS = 5000;
 /** After this many failed searches for answers, risking a second answer is better than leaving a message unanswered. */
 const SEARCH_RETRIES = 3;
-
-/** Each list has the starts of the latest runs' ids. */
-const recordSchema = z.looseObject({ version: z.literal(1), begun: z.array(z.string()), done: z.array(z.string()) });
+/** An event can reach a relay this long after its date, and a firing be recorded this long after it fell due. */
+const OVERLAP_MS = 30_000;
+const MAX_NOTED = 5000;
+/** The adoption list, and public and private skills. */
+const SKILL_KINDS = [10123, 31123, 31124];
 
 export interface Handover {
-  /** Call on becoming active. `afterAnother` says whether another runtime was active since this one last was. */
-  reset(afterAnother: boolean): void;
+  /** Call on a change of role. `other` is the runtime that is active, or was since this one last was. */
+  reset(other: { firedUntil?: number } | undefined): void;
   /** Whether the run came by a channel that no other runtime hears. */
   isLocal(run: Run): boolean;
   mayWorkOn(run: Run): boolean;
   /** Whether some runtime has answered this message. Only a message from before `reset` costs a request. */
   wasAnswered(message: MessageRef): Promise<boolean>;
+  /** Notes that another runtime was seen to answer the DM with this id. */
+  noteAnswered(id: string): void;
+  isKnownAnswered(id: string): boolean;
+  /** Whether some runtime has ended the firing with this id. */
+  hasEnded(id: string): Promise<boolean>;
   /** How far another runtime got with this run, if it had it at all. */
   progressElsewhere(run: Run): Promise<"done" | "begun" | undefined>;
-  /** Waits until this runtime is known to be the active one, and tells the relays that the run is about to act. */
+  /** Waits until this runtime is known to be the active one. */
+  beforeAnswer(run: Run, signal: AbortSignal): Promise<void>;
+  /** The same, and tells the relays that the run is about to act. */
   beforeEffect(run: Run, signal: AbortSignal): Promise<void>;
   onRunEnd(run: Run): void;
+  /** The time in milliseconds before which this runtime has nothing left to fire. */
+  firedHereUntil(): number;
+  /** The same for the runtime of this claim, as far as the relays show. */
+  firedUntil(last: Claim | undefined): Promise<number>;
 }
 
-interface Parts extends Uses<"clock" | "stopping" | "warn"> {
+interface Parts {
+  network: Network;
+  store: Store;
   records: Records;
   journal: Journal;
   channels: Channels;
   presence: Presence;
 }
 
-export function createHandover({ clock, stopping, warn, records, journal, channels, presence }: Parts): Handover {
-  const record = records.json("didactyl/runs", recordSchema);
+export function createHandover({ network, store, records, journal, channels, presence }: Parts): Handover {
+  const { clock, outbox } = network;
+  const record = createRunsRecord(network, records, journal);
   const queue = keyedQueue();
   const fromBeforeStart = new WeakSet(journal.runs());
+  /** Firings that we had in hand, and that another runtime has gone past since. */
+  const passed = new WeakSet<Run>();
   const answered = new Set<string>();
+  const noted = new Set<string>();
   /** For each channel and protocol, how far back the answers have been fetched. */
   const fetchedSince = new Map<string, number>();
-  /** Messages dated up to this second may have been handled elsewhere. */
-  let uncertainUntil = 0;
+  let lastReset = { seconds: 0, elapsed: Number.NEGATIVE_INFINITY, margin: 0 };
   let retriesLeft = 0;
-  const shortId = ({ id }: Run): string => id.slice(0, ID_LENGTH);
   const isLocal = ({ asker }: Pick<Run, "asker">): boolean => channels.of(asker)?.local === true;
+
+  /** Whether a message of this date may have been handled elsewhere. The clock may have been set since the reset. */
+  function isUncertain({ createdAt }: MessageRef): boolean {
+    const byTodaysClock = Math.floor((clock.now() - (elapsed(clock) - lastReset.elapsed)) / 1000);
+    return createdAt <= Math.max(lastReset.seconds, byTodaysClock) + lastReset.margin;
+  }
 
   async function wasAnswered(message: MessageRef): Promise<boolean> {
     const { channel, id, via, createdAt } = message;
-    if (presence.isSole || isLocal({ asker: message }) || createdAt > uncertainUntil) return false;
+    if (noted.has(id)) return true;
+    if (presence.isSole || isLocal({ asker: message }) || !isUncertain(message)) return false;
     await queue.run(via, async () => {
       const since = createdAt - MAX_CLOCK_SKEW;
       if (since >= (fetchedSince.get(`${channel} ${via}`) ?? Number.POSITIVE_INFINITY)) return;
+      const asOf = lastReset;
       const ids = await channels
         .of(message)
         ?.answeredSince?.(via, since)
@@ -73,54 +94,77 @@ export function createHandover({ clock, stopping, warn, records, journal, channe
           return [];
         });
       for (const each of ids ?? []) answered.add(`${channel} ${each}`);
-      fetchedSince.set(`${channel} ${via}`, since);
+      if (asOf === lastReset) fetchedSince.set(`${channel} ${via}`, since);
     });
     return answered.has(`${channel} ${id}`);
   }
 
-  /** Our copy of the record is current while we are the active runtime, so the relays need not be asked first. */
-  async function addTo(list: "begun" | "done", run: Run): Promise<void> {
-    try {
-      await record.edit(
-        (now = { version: 1, begun: [], done: [] }) => ({
-          ...now,
-          [list]: [...now[list], shortId(run)].slice(-MAX_ENTRIES),
-        }),
-        { fresh: true, background: list === "done" },
-      );
-    } catch (error) {
-      if (!stopping.aborted) warn("handover", messageOf(error));
-    }
-  }
+  const firedHereUntil = (): number =>
+    Math.min(
+      clock.now() - OVERLAP_MS,
+      // An open question stays with the runtime that asked it.
+      ...journal.runs().flatMap(({ firing, question }) => (firing?.due && !question ? firing.due - 1 : [])),
+    );
+
+  const beforeAnswer: Handover["beforeAnswer"] = async (run, signal) => {
+    if (!isLocal(run)) await presence.untilConfirmed(signal);
+  };
+
+  outbox.screenWith(async (subject) => {
+    const message = messageRefSchema.safeParse(parseJson(subject)).data;
+    if (!message || presence.isSole) return "send";
+    if (!presence.isActive() && !presence.status().activeElsewhere) return "wait";
+    if (await wasAnswered(message)) return "drop";
+    const asOf = lastReset;
+    return (await presence.confirm()) && asOf === lastReset ? "send" : "wait";
+  });
 
   return {
     isLocal,
     wasAnswered,
-    reset(afterAnother) {
+    beforeAnswer,
+    firedHereUntil,
+    reset(other) {
       answered.clear();
       fetchedSince.clear();
-      uncertainUntil = seconds(clock) + (afterAnother ? MAX_CLOCK_SKEW : -1);
-      retriesLeft = afterAnother ? SEARCH_RETRIES : 0;
+      lastReset = { seconds: seconds(clock), elapsed: elapsed(clock), margin: other ? MAX_CLOCK_SKEW : -1 };
+      retriesLeft = other ? SEARCH_RETRIES : 0;
+      for (const run of journal.runs())
+        if (run.firing?.due && run.firing.due < (other?.firedUntil ?? 0) && !run.question && !run.approver)
+          passed.add(run);
     },
+    noteAnswered(id) {
+      noted.add(id);
+      if (noted.size > MAX_NOTED) noted.delete(noted.values().next().value ?? "");
+    },
+    isKnownAnswered: (id) => noted.has(id),
+    hasEnded: async (id) => (await record.progressOf(id)) === "done",
     // A viewer may be looking at a copy of a running agent's journal, whose runs are that agent's to finish.
     mayWorkOn: (run) =>
-      presence.holds() || (isLocal(run) && (presence.status().role !== "viewer" || !fromBeforeStart.has(run))),
+      presence.isActive() || (isLocal(run) && (presence.status().role !== "viewer" || !fromBeforeStart.has(run))),
     async progressElsewhere(run) {
       if (presence.isSole || isLocal(run)) return undefined;
       // The answer that the relays hold for a run whose question expired is that question.
-      if (run.asker && run.call?.verdict !== "expired" && (await wasAnswered(run.asker))) return "done";
-      if (run.asker && run.asker.createdAt > uncertainUntil) return undefined;
-      const { begun = [], done = [] } = (await record.peek().catch(() => undefined)) ?? {};
-      return done.includes(shortId(run)) ? "done" : !run.begun && begun.includes(shortId(run)) ? "begun" : undefined;
+      if (run.asker && !run.isAnswered && (await wasAnswered(run.asker))) return "done";
+      if (run.asker && !isUncertain(run.asker)) return undefined;
+      const progress = passed.has(run) ? "done" : await record.progressOf(run.id);
+      return progress === "begun" && run.begun ? undefined : progress;
     },
     async beforeEffect(run, signal) {
-      if (isLocal(run)) return;
-      await presence.untilHeld(signal);
-      if (presence.isSole || run.begun) return;
+      await beforeAnswer(run, signal);
+      if (isLocal(run) || presence.isSole || (run.begun && (await record.progressOf(run.id)))) return;
       markBegun(run);
-      await journal.save(run);
-      await within(clock, PATIENCE_MS, addTo("begun", run));
+      await journal.saveStep(run, signal);
+      await record.addBegun(run.id, signal);
+      await beforeAnswer(run, signal);
     },
-    onRunEnd: (run) => void (!presence.isSole && run.firing && addTo("done", run)),
+    onRunEnd: (run) => void (!presence.isSole && run.firing && record.addDone(run.id, firedHereUntil())),
+    async firedUntil(last) {
+      const claimed = last?.firedUntil ?? (last?.at ?? clock.now()) - OVERLAP_MS;
+      if (last?.released || last?.version === 1) return Math.min(clock.now(), claimed);
+      // A schedule has not missed the times from before it was made.
+      const edits = SKILL_KINDS.flatMap((kind) => store.list(kind)).map(({ created_at }) => created_at * 1000);
+      return Math.min(clock.now(), Math.max(claimed, (await record.firedUntil()) ?? 0, ...edits));
+    },
   };
 }

@@ -1,46 +1,41 @@
-// A key may run in several places at once, but only one runtime may take DMs and fire triggers. Relays offer no lock,
-// so the runtimes share a lease, in the replaceable record `didactyl/presence`.
+// A key may run in several places at once, but only one runtime may take DMs and fire triggers. Relays offer no lock
+// and allow few writes, so the runtimes agree by one replaceable record (claims.ts), and write nothing while idle.
 //
-// - The active runtime renews the record every 25 s, and marks it released when it stops.
-// - Another takes over at once after a release, and otherwise after 70 s without a renewal.
-// - The holder starts nothing once 60 s have passed without a relay confirming its lease, so it stops before that.
+// - A runtime stores its claim when it becomes active, and marks it released when it stops.
+// - Another takes over at once after a release. Otherwise it asks whether the holder lives (liveness.ts), at its start
+//   and when work has been left waiting (standby.ts), and takes over after three unanswered questions.
+// - Before an answer or an effect, the holder reads the record again, unless it has just done so.
 // - Two claims at once are settled as NIP-01 settles any two versions. A claimant waits briefly to see who won.
-import { identifierOf, isSignerAway, type Network, RECORD, type Records, type Store } from "@didactyl/nostr";
+// - A runtime of the first release answers no questions. It renews its claim, and is gone after 70 s without that.
+import { type Network, RECORD, type Records, type Store } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import {
   abortable,
   backoff,
   codeOf,
   createListeners,
+  DidactylError,
+  elapsed,
   keyedQueue,
   messageOf,
-  parseJson,
   pause,
   timerSlot,
 } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
-import * as z from "zod";
 import type { AgentOptions, AgentStatus } from "../agent.ts";
 import type { Uses } from "../services.ts";
-import { lookUpPresence, PRESENCE } from "./lookup.ts";
+import { type Claim, createClaims, PRESENCE } from "./claims.ts";
+import { createLiveness, LIVENESS } from "./liveness.ts";
 
-const RENEW_MS = 25_000;
-const LEASE_MS = 60_000;
-const SILENCE_MS = 70_000;
-/** After a claim, time for a rival's claim and the last holder's answers to arrive. */
-const SETTLE_MS = 1500;
-
-const recordSchema = z.object({
-  version: z.int(),
-  /** One home or browser. */
-  runtime: z.string(),
-  /** One start of it. */
-  instance: z.string(),
-  name: z.string(),
-  at: z.number(),
-  released: z.boolean().optional(),
-});
-type Holder = z.output<typeof recordSchema>;
+/** How long a reading of the record is trusted. */
+const FRESH_MS = 2000;
+/** After a claim, time for a rival's to arrive, and for the last holder's trust in its own reading to run out. */
+const SETTLE_MS = FRESH_MS + 500;
+/** A reading that took longer than this may have been made before a sleep. */
+const LONGEST_LOOK_MS = 10_000;
+const FIRST_RELEASE_SILENCE_MS = 70_000;
+/** If relays take no question for this long, the holder is presumed gone. One that lives will read the new claim. */
+const UNASKED_MS = 5 * 60_000;
 
 export type RoleStatus = Pick<AgentStatus, "role" | "activeElsewhere">;
 
@@ -48,178 +43,266 @@ export interface Presence {
   /** No other runtime is reckoned with: the options say so, or the signer cannot encrypt the record. */
   isSole: boolean;
   status(): RoleStatus;
-  /** Active, and a relay has lately confirmed that no other runtime has taken over. */
-  holds(): boolean;
-  /** Resolves once `holds` is true. */
-  untilHeld(signal: AbortSignal): Promise<void>;
+  /** Whether this runtime is the active one, as far as it has heard. */
+  isActive(): boolean;
+  /** Whether it is, by a fresh reading of the record. It writes nothing, and so can be asked from a relay's queue. */
+  confirm(): Promise<boolean>;
+  /** Resolves once `confirm` is true. */
+  untilConfirmed(signal: AbortSignal): Promise<void>;
   /** Looks at the record now, and from then on. Never rejects. */
   start(hooks: PresenceHooks): Promise<void>;
-  /** Looks at it again, unless a relay has lately answered. */
-  checkIfStale(): void;
+  /** Looks at it again if the last look failed. */
+  retry(): void;
+  /** Asks whether the holder lives, and takes over if not. Never rejects. */
+  askHolder(): Promise<void>;
   takeOver(): Promise<void>;
-  release(): Promise<void>;
+  /** `firedUntil` tells the next runtime where to take up the triggers. */
+  release(firedUntil: number): Promise<void>;
 }
 
 export interface PresenceHooks {
-  /** `othersUntil` is when another runtime was last known to be active, if one was since this one. */
-  onActive(othersUntil: number | undefined): Promise<void>;
+  /** Where the triggers stood when this claim's runtime was last heard of, in milliseconds. */
+  firedUntil(last: Claim | undefined): Promise<number>;
+  /** `other` is the claim of another runtime, if one was active since this one. */
+  onActive(other: (Claim & { firedUntil: number }) | undefined): Promise<void>;
   onInactive(): void;
-  /** The lease has been claimed or renewed. */
-  onConfirmed(): void;
+  /** Another runtime is active, and this one would take its place. */
+  onStandby(): void;
 }
 
 export async function openPresence(
   { network, store, records, emit }: Uses<"emit"> & { network: Network; store: Store; records: Records },
   options: Pick<AgentOptions, "role" | "runtimeName">,
 ): Promise<Presence> {
-  const { signer, storage, clock, stopping, warn } = network;
+  const { pubkey, signer, transport, storage, clock, warn } = network;
   const newId = (): string => bytesToHex(randomBytes(8));
-  const me = {
-    version: 1,
-    runtime: (await storage.get("meta/runtime")) ?? newId(),
-    instance: newId(),
-    name: options.runtimeName ?? "program",
-  };
-  await storage.write({ "meta/runtime": me.runtime });
+  const stored = await storage.get("meta/runtime");
+  const me = { version: 2, runtime: stored ?? newId(), instance: newId(), name: options.runtimeName ?? "program" };
+  if (!stored) await storage.write({ "meta/runtime": me.runtime });
   const isSole = options.role === "sole" || !signer.nip44;
+  const claims = createClaims(network, store, records);
+  const liveness = createLiveness(network);
   const queue = keyedQueue();
-  const confirmed = createListeners();
+  const decided = createListeners();
   const timer = timerSlot(clock);
+  const lifetime = new AbortController();
   let hooks: PresenceHooks | undefined;
   let status: RoleStatus = { role: options.role === "viewer" ? "viewer" : "standby" };
-  let last: { id: string | undefined; heardAt: number } | undefined;
-  let confirmedAt = Number.NEGATIVE_INFINITY;
+  /** While active: our claim, and the version before it, which relays still show if they have not taken ours. */
+  let held: { id: string; over: string | undefined; firedUntil: number; isTaken?: boolean } | undefined;
+  /** Another's claim, when we first saw it, and since when relays have refused our questions about it. */
+  let watched: { id: string | undefined; seenAt: number; unaskedSince?: number } | undefined;
+  let lastLook = { wall: 0, elapsed: Number.NEGATIVE_INFINITY };
+  let looking: Promise<void> | undefined;
+  let isInDoubt = true;
   let failures = 0;
-  let ended = false;
+  let stopListening: (() => void) | undefined;
 
-  const isFresh = (): boolean => Math.abs(clock.now() - confirmedAt) < LEASE_MS;
-  const holds = (): boolean => status.role === "active" && (isSole || isFresh());
+  const isActive = (): boolean => status.role === "active";
+  const isOurs = (): boolean => held !== undefined && [held.id, held.over].includes(claims.newest()?.id);
+  /** By both clocks, as one stands still in sleep and the other can be set back. */
+  const msSinceLook = (): number => Math.max(elapsed(clock) - lastLook.elapsed, Math.abs(clock.now() - lastLook.wall));
 
   function become(next: RoleStatus): void {
-    const [before, changed] = [status, JSON.stringify(next) !== JSON.stringify(status)];
+    const [wasActive, changed] = [isActive(), JSON.stringify(next) !== JSON.stringify(status)];
     status = next;
-    if (before.role === "active" && next.role !== "active") hooks?.onInactive();
+    if (wasActive && !isActive()) hooks?.onInactive();
     if (!changed) return;
     emit("role", { ...next });
     emit("change", { what: "role" });
   }
 
-  const holderIn = async (event: NostrEvent | undefined): Promise<Holder | undefined> =>
-    event && recordSchema.safeParse(parseJson(await records.decrypt(event).catch(unlessAway))).data;
-
-  async function write(seen: NostrEvent | undefined, released?: true): Promise<void> {
-    const content = await records.encrypt(JSON.stringify({ ...me, at: clock.now(), released }));
-    const options = { fresh: seen?.id === store.peek(PRESENCE)?.id, anyRelay: true, background: true };
-    await store.edit(
-      PRESENCE,
-      (current) => (current && seen?.id !== current.id ? undefined : { tags: [], content }),
-      options,
-    );
-  }
-
-  /** Stands by, renews or claims. `force` claims whoever holds the lease. Gives the time until the next look. */
-  async function decide(force: boolean): Promise<number> {
-    const event = await lookUpPresence(network, store);
-    const holder = await holderIn(event);
-    const isFirstLook = !last;
-    // A renewal that we saw arrive is dated by our own clock, since the holder's may be wrong.
-    if (!last || last.id !== event?.id) {
-      last = {
-        id: event?.id,
-        heardAt: isFirstLook || !isFresh() ? Math.min(clock.now(), holder?.at ?? 0) : clock.now(),
-      };
-    }
-    const isMine = !holder || holder.instance === me.instance || (isFirstLook && holder.runtime === me.runtime);
-    const liveForMs = isMine || holder.released ? 0 : last.heardAt + SILENCE_MS - clock.now();
-    if (ended) return 0;
-    if (!force && (liveForMs > 0 || status.role === "viewer")) {
-      become({
-        role: status.role === "viewer" ? "viewer" : "standby",
-        activeElsewhere: liveForMs > 0 ? holder?.name : undefined,
+  function look(): Promise<void> {
+    const began = { wall: clock.now(), elapsed: elapsed(clock) };
+    looking ??= claims
+      .lookUp()
+      .then(() => {
+        lastLook = began;
+      })
+      .finally(() => {
+        looking = undefined;
       });
-      confirmedAt = clock.now();
-      return liveForMs > 0 ? Math.min(liveForMs + Math.random() * 2000, RENEW_MS) : RENEW_MS;
-    }
-    if (!isMine) become({ role: "standby" });
-    await write(event).catch((error) => {
-      // A record dated far ahead cannot be replaced, and must not silence the agent for that long.
-      if (codeOf(error) !== "clock_ahead") throw error;
-    });
-    if (!isMine && !isFirstLook) await pause(clock, SETTLE_MS, stopping);
-    const winner = store.peek(PRESENCE);
-    if (ended || (winner?.id !== event?.id && (await holderIn(winner))?.instance !== me.instance)) return 0;
-    confirmedAt = clock.now();
-    await activate(isMine ? undefined : Math.min(holder.at, clock.now()));
-    return RENEW_MS;
+    return looking;
   }
 
-  async function activate(othersUntil: number | undefined): Promise<void> {
-    if (status.role !== "active") {
-      become({ role: "active" });
-      await hooks?.onActive(othersUntil);
+  function standDownIfReplaced(): void {
+    if (!held || isOurs()) return;
+    held = undefined;
+    claims.withdraw();
+    if (isActive()) become({ role: "standby" });
+  }
+
+  /** Signs and sends a claim. The promise inside resolves once a relay has it, or all refuse it for good. */
+  async function claim(firedUntil: number): Promise<{ sent: Promise<void> }> {
+    const over = claims.newest()?.id;
+    const event = await claims.sign({ ...me, at: clock.now(), firedUntil });
+    const mine = Object.assign({ id: event.id, over, firedUntil }, { isTaken: false });
+    held = mine;
+    const sent = claims.publish(event).then(({ answered, failed }) => {
+      mine.isTaken = answered.length > 0;
+      if (mine.isTaken) claims.note(event);
+      else if (failed.some(({ temporary }) => temporary))
+        throw new DidactylError("no_relay", "No relay took the claim.");
+    });
+    return { sent };
+  }
+
+  /** Whether another's unreleased claim still stands. If that is to be looked at again, it sets the timer. */
+  async function isAlive(event: NostrEvent, holder: Claim): Promise<boolean> {
+    if (watched?.id !== event.id) {
+      // A claim that we saw arrive is dated by our own clock, since the holder's may be wrong.
+      const ageMs = watched ? 0 : Math.max(0, clock.now() - holder.at);
+      watched = { id: event.id, seenAt: elapsed(clock) - ageMs };
     }
-    confirmed.emit();
-    hooks?.onConfirmed();
+    const leftMs = watched.seenAt + FIRST_RELEASE_SILENCE_MS - elapsed(clock);
+    if (holder.version === 1 && leftMs <= 0) return false;
+    become({ role: status.role === "viewer" ? "viewer" : "standby", activeElsewhere: holder.name });
+    if (status.role === "standby") hooks?.onStandby();
+    if (holder.version === 1) timer.set(leftMs + Math.random() * 2000, check);
+    if (holder.version === 1 || status.role === "viewer" || !isInDoubt) return true;
+    const answer = await liveness.ask(event, lifetime.signal);
+    watched.unaskedSince = answer === "unasked" ? (watched.unaskedSince ?? elapsed(clock)) : undefined;
+    const unaskedMs = elapsed(clock) - (watched.unaskedSince ?? elapsed(clock));
+    if (answer === "silent" || unaskedMs >= UNASKED_MS) {
+      await look();
+      return claims.newest() !== event;
+    }
+    isInDoubt = answer === "unasked";
+    if (isInDoubt) timer.set(Math.max(15_000, unaskedMs), check);
+    return true;
+  }
+
+  /** Stands by, goes on, or claims. `force` claims whoever holds the record. */
+  async function decide(force: boolean): Promise<void> {
+    await look();
+    listen();
+    standDownIfReplaced();
+    if (lifetime.signal.aborted) return;
+    if (held && isActive()) return held.isTaken ? undefined : (await claim(held.firedUntil)).sent;
+    const isFirstLook = !watched;
+    const event = claims.newest();
+    const holder = await claims.read(event);
+    const isMine = !holder || holder.instance === me.instance || (isFirstLook && holder.runtime === me.runtime);
+    const isHeld = event && !isMine && !holder.released;
+    if (isHeld && !force && (await isAlive(event, holder))) return;
+    watched ??= { id: event?.id, seenAt: elapsed(clock) };
+    if (status.role === "viewer" && !force) return become({ role: "viewer" });
+    if (lifetime.signal.aborted) return;
+
+    const firedUntil = (await hooks?.firedUntil(holder)) ?? clock.now();
+    if (claims.newest() !== event) return void check();
+    const { sent } = await claim(firedUntil);
+    if (isHeld || !(isMine || isFirstLook)) {
+      await sent;
+      await pause(clock, SETTLE_MS, lifetime.signal);
+      await look();
+    } else sent.catch(retryLater);
+    standDownIfReplaced();
+    if (!held || lifetime.signal.aborted) return void check();
+    isInDoubt = false;
+    await activate(isMine ? undefined : { ...holder, firedUntil });
+  }
+
+  async function activate(other: Parameters<PresenceHooks["onActive"]>[0]): Promise<void> {
+    if (isActive()) return;
+    become({ role: "active" });
+    await hooks?.onActive(other);
+  }
+
+  function retryLater(): void {
+    if (!lifetime.signal.aborted) timer.set(backoff(failures++), check);
   }
 
   const round = (force: boolean): Promise<void> =>
     queue.run("", async () => {
       timer.clear();
-      if (ended) return;
-      if (isSole) return force || status.role !== "viewer" ? activate(undefined) : undefined;
-      let waitMs = 0;
+      if (lifetime.signal.aborted) return;
       try {
-        waitMs = await decide(force);
+        if (!isSole) await decide(force);
+        else if (force || status.role !== "viewer") await activate(undefined);
         failures = 0;
+        decided.emit();
       } catch (error) {
-        waitMs = backoff(failures++, RENEW_MS / 2);
+        retryLater();
         throw error;
-      } finally {
-        if (!ended) timer.set(waitMs, check);
       }
     });
 
   const check = (): Promise<void> =>
     round(false).catch((error) => {
-      const isExpected = codeOf(error) === "no_relay";
-      if (failures === 1 && !isExpected && !ended) warn("presence", messageOf(error));
+      if (failures === 1 && codeOf(error) !== "no_relay" && !lifetime.signal.aborted)
+        warn("presence", messageOf(error));
     });
 
-  store.onChange((event) => {
-    if (isSole || !last || event.kind !== RECORD || identifierOf(event) !== PRESENCE.d) return;
-    void holderIn(event).then((holder) => (holder?.instance === me.instance ? undefined : check()), check);
-  });
+  function listen(): void {
+    if (lifetime.signal.aborted) return;
+    const interrupted = new Set<string>();
+    stopListening ??= transport.subscribe({
+      liveOnly: true,
+      filter: () => ({ authors: [pubkey], kinds: [RECORD, LIVENESS], "#d": [PRESENCE.d] }),
+      onEvent(event) {
+        if (event.kind === LIVENESS) return void liveness.hear(event, held?.id).catch(() => {});
+        if (!claims.note(event)) return;
+        if (held?.id === event.id) held.isTaken = true;
+        standDownIfReplaced();
+        if (!held) void check();
+      },
+      onInterrupted: (relay) => void interrupted.add(relay),
+      // A standby also checks after the first round, in case the holder stopped before we were listening.
+      onCaughtUp: (relay) => void ((interrupted.delete(relay) || !held) && check()),
+    });
+  }
+
+  async function confirm(): Promise<boolean> {
+    if (isSole || !isActive()) return isActive();
+    if (msSinceLook() >= FRESH_MS) {
+      const isRead = await look().then(
+        () => msSinceLook() < LONGEST_LOOK_MS,
+        () => false,
+      );
+      standDownIfReplaced();
+      if (!isRead || !isActive()) void check();
+      return isRead && isActive();
+    }
+    return true;
+  }
+
+  network.onClockJump(() => void (hooks && !isSole && check()));
 
   return {
-    holds,
     isSole,
+    isActive,
+    confirm,
     status: () => status,
     start(given) {
       hooks = given;
       return check();
     },
-    checkIfStale: () => void (isSole || !hooks || isFresh() || check()),
-    takeOver: () => round(true),
-    async untilHeld(signal) {
-      if (holds()) return;
-      let stopListening = (): void => {};
-      const next = new Promise<void>((resolve) => {
-        stopListening = confirmed.add(resolve);
-      });
-      await abortable(next, signal).finally(stopListening);
+    retry: () => void (failures > 0 && check()),
+    askHolder() {
+      isInDoubt = true;
+      return check();
     },
-    async release() {
-      ended = true;
+    takeOver: () => round(true),
+    async untilConfirmed(signal) {
+      for (let stop = (): void => {}; !(await abortable(confirm(), signal)); ) {
+        const next = new Promise<void>((resolve) => {
+          stop = decided.add(resolve);
+        });
+        await abortable(next, signal).finally(stop);
+      }
+    },
+    async release(firedUntil) {
+      // If another's claim may be on the relays, a release would replace it.
+      const isHolder = !isSole && (await confirm());
+      lifetime.abort();
       timer.clear();
-      const event = store.peek(PRESENCE);
-      // Without the lease, another runtime's record may be on the relays, and ours would replace it.
-      if (!isSole && isFresh() && (await holderIn(event))?.instance === me.instance) await write(event, true);
+      stopListening?.();
+      claims.withdraw();
+      if (!isHolder) return;
+      // From here on, answers that are still waiting are the next runtime's to give.
+      status = { role: "standby" };
+      await claims.publish(await claims.sign({ ...me, at: clock.now(), firedUntil, released: true }), true);
     },
   };
-}
-
-/** A record that cannot be read names no holder. */
-function unlessAway(error: unknown): string {
-  if (isSignerAway(error)) throw error;
-  return "";
 }

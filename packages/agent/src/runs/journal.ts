@@ -1,9 +1,20 @@
-import { type Changes, DidactylError, type LocalStorage, readKey, readRows } from "@didactyl/util";
+import {
+  backoff,
+  type Changes,
+  type Clock,
+  DidactylError,
+  type LocalStorage,
+  pause,
+  readKey,
+  readRows,
+  type WriteOptions,
+} from "@didactyl/util";
 import * as z from "zod";
 import { type Run, runSchema } from "./schema.ts";
 
 /** Of the storage as a whole. A run's row has a version of its own. */
 const FORMAT = 1;
+const LONGEST_RETRY_MS = 5000;
 
 export type NewRun = Omit<Run, "version" | "state" | "position" | "steps">;
 
@@ -17,6 +28,8 @@ export interface Journal {
   row(run: Run): Changes;
   /** Writes the run, with `changes` in the same atomic write, and only then lists it. */
   save(run: Run, changes?: Changes): Promise<void>;
+  /** Saves a run that is under way. While storage fails it waits, since the run can neither go on nor be ended. */
+  saveStep(run: Run, signal: AbortSignal, options?: WriteOptions & { changes?: Changes }): Promise<void>;
   /** Lists a run whose row the caller has written. */
   add(run: Run): void;
   /** The change that deletes a run's row. Call `forget` once it is written. */
@@ -34,7 +47,7 @@ export async function checkFormat(storage: LocalStorage): Promise<void> {
   }
 }
 
-export async function openJournal(storage: LocalStorage): Promise<Journal> {
+export async function openJournal(storage: LocalStorage, clock: Clock): Promise<Journal> {
   const stored = (await readRows(storage, "run/", runSchema)).map(([, run]): Run => run);
   const runs = new Map(stored.sort((a, b) => a.position - b.position).map((run) => [run.id, run]));
   let position = stored.at(-1)?.position ?? 0;
@@ -47,6 +60,16 @@ export async function openJournal(storage: LocalStorage): Promise<Journal> {
     async save(run, changes) {
       await storage.write({ ...changes, ...row(run) });
       runs.set(run.id, run);
+    },
+    async saveStep(run, signal, { changes, durable } = {}) {
+      for (let failures = 0; ; failures++) {
+        try {
+          return await storage.write({ ...changes, ...row(run) }, { durable });
+        } catch {
+          await pause(clock, backoff(failures, LONGEST_RETRY_MS), signal);
+          signal.throwIfAborted();
+        }
+      }
     },
     add: (run) => void runs.set(run.id, run),
     removal: ({ id }) => ({ [`run/${id}`]: undefined }),

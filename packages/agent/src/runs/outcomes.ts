@@ -53,8 +53,13 @@ export function createOutcomes({
   function outcomeOf({ id, conversation, labels }: Run, { status, text }: Pick<Outcome, "status" | "text">): Outcome {
     return { status, text: redact(text), run: id, conversation, labels };
   }
-  const reply = async (to: MessageRef, outcome: Outcome, alsoAnswers: string[] = []): Promise<Delivery> =>
-    (await channels.of(to)?.reply(to, outcome, alsoAnswers)) ?? {};
+  async function reply(to: MessageRef, outcome: Outcome, alsoAnswers: string[] = []): Promise<Delivery> {
+    const delivery = (await channels.of(to)?.reply(to, outcome, alsoAnswers)) ?? {};
+    // By its subject, the outbox can ask whether another runtime has answered meanwhile. A message whose question has
+    // expired would look answered by that question.
+    const subject = journal.get(outcome.run)?.isAnswered ? undefined : JSON.stringify(to);
+    return { ...delivery, parcels: delivery.parcels?.map((parcel) => ({ ...parcel, subject })) };
+  }
   const readersOf = ({ asker, approver }: Run): MessageRef[] => [asker ?? [], approver ?? []].flat();
 
   /** One message to each reader. Someone who stopped several runs gets one answer for all, unless each has a caller waiting. */

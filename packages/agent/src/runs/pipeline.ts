@@ -89,7 +89,7 @@ export function createPipeline(parts: Parts): Pipeline {
         async record(step) {
           addStep(run, withWholeText(step));
           // A final answer is recorded with its delivery, in one write.
-          if (step.role === "tool" || step.calls?.length) await journal.save(run);
+          if (step.role === "tool" || step.calls?.length) await journal.saveStep(run, signal);
         },
         onOmit: (omission) => parts.omissions.note(model.name, omission),
         onText: parts.isStreamed()

@@ -48,11 +48,12 @@ function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
         question: undefined,
         call,
         allowed,
+        isAnswered: undefined,
         [policyOf(run).isAttended ? "asker" : "approver"]: by,
       };
     }
     case "expire":
-      return { state: "queued", question: undefined, call: { verdict: "expired" } };
+      return { state: "queued", question: undefined, call: { verdict: "expired" }, isAnswered: true };
     case "finish":
       return { state: "finishing", question: undefined, end: transition.end };
   }

@@ -1,5 +1,5 @@
 // Decides when each run in the journal is worked on. Runs in one lane go one at a time, oldest first.
-import { backoff, messageOf, timerSlot } from "@didactyl/util";
+import { backoff, elapsed, messageOf, timerSlot } from "@didactyl/util";
 import type { Uses } from "../services.ts";
 import type { Journal } from "./journal.ts";
 import { policyOf } from "./policy.ts";
@@ -45,7 +45,7 @@ export function createScheduler({ clock, warn }: Uses<"clock" | "warn">, journal
         const failures = failing.get(run)?.failures ?? 0;
         if (failures === 0)
           warn("answer_waiting", `An answer is waiting, and will be tried again. ${messageOf(error)}`);
-        failing.set(run, { failures: failures + 1, retryAt: clock.now() + backoff(failures) });
+        failing.set(run, { failures: failures + 1, retryAt: elapsed(clock) + backoff(failures) });
       })
       .finally(() => {
         running.delete(run);
@@ -68,7 +68,7 @@ export function createScheduler({ clock, warn }: Uses<"clock" | "warn">, journal
           waitMs = Math.min(waitMs, RECHECK_MS);
           continue;
         }
-        const retryInMs = (failing.get(run)?.retryAt ?? 0) - clock.now();
+        const retryInMs = (failing.get(run)?.retryAt ?? 0) - elapsed(clock);
         // An answer that its channel cannot take holds up that channel alone.
         busy.add(retryInMs > 0 && run.state === "finishing" ? laneInChannel : run.lane);
         if (retryInMs > 0) waitMs = Math.min(waitMs, retryInMs);

@@ -11,7 +11,7 @@ export const COMMANDS = "commands";
 
 const names = z.array(z.string());
 
-const messageRefSchema = z
+export const messageRefSchema = z
   .object({ channel: z.string().optional(), id: z.string(), from: z.string(), via: z.string(), createdAt: z.number() })
   // Version 1 named no channel, and had only these two.
   .transform((ref) => ({ ...ref, channel: ref.channel ?? (ref.via === "api" ? "api" : "dm") }));
@@ -78,8 +78,16 @@ const commonSchema = z.object({
   asker: messageRefSchema.optional(),
   /** The admin's reply to a question about someone else's run. */
   approver: messageRefSchema.optional(),
-  /** What fired it, and for a chain the addresses of the skills before it. */
-  firing: z.object({ address: z.string(), d: z.string(), type: z.string(), chain: names.optional() }).optional(),
+  /** What fired it, for a chain the addresses of the skills before it, and when any runtime would have fired it. */
+  firing: z
+    .object({
+      address: z.string(),
+      d: z.string(),
+      type: z.string(),
+      chain: names.optional(),
+      due: z.number().optional(),
+    })
+    .optional(),
   /** How many agents the request has passed through. */
   hops: z.number().optional(),
   plan: planSchema.optional(),
@@ -104,6 +112,8 @@ const currentSchema = commonSchema.extend({
   state: z.enum(["queued", "running", "awaitingApproval", "finishing"]),
   /** Runs in one lane go one at a time. It is the conversation, except for commands that must not wait. */
   lane: z.string(),
+  /** Its `asker` has had an answer already: a question, which then expired. */
+  isAnswered: z.boolean().optional(),
   /** Set for an `agent.call`, which has no text. */
   toolCall: z.object({ name: z.string(), arguments: z.string() }).optional(),
 });

@@ -12,7 +12,7 @@ import {
   type ToolResult,
   whyClosed,
 } from "@didactyl/core";
-import { messageOf } from "@didactyl/util";
+import { elapsed, messageOf } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import type { ApprovalRequest } from "../approvals/question.ts";
 import type { Budget } from "../models/budget.ts";
@@ -81,7 +81,8 @@ export function createDispatch({
       signal.throwIfAborted();
       if (hasEnded) throw new Error("The call has ended.");
       setCall(run, { ...run.call, memos: { ...run.call?.memos, [name]: value ?? null } });
-      await journal.save(run);
+      await journal.saveStep(run, signal, { durable: true });
+      if (hasEnded) throw new Error("The call has ended.");
       return value;
     }
     const limit = Math.min(maxOutputBytes, call.maxBytes ?? maxOutputBytes);
@@ -136,7 +137,8 @@ export function createDispatch({
       const now = decide(tool, action, { ...context, satsLeft: budget.satsLeft() });
       if (now.verdict !== decision.verdict) return judgeAndRun(run, call, context, signal);
       setCall(run, { ...run.call, started: true });
-      await journal.save(run, action.sats ? budget.spend(action.sats) : {});
+      // On the disk itself, or a power cut could make the run forget the effect and repeat it.
+      await journal.saveStep(run, signal, { durable: true, changes: action.sats ? budget.spend(action.sats) : {} });
     }
     return perform(run, tool, input, call, signal);
   };
@@ -147,11 +149,16 @@ export function createDispatch({
       setCall(run, {});
       emit("call", { ...about, arguments: redact(call.arguments) });
     }
-    const began = clock.now();
+    const began = elapsed(clock);
     const outcome = await judgeAndRun(run, call, context, signal);
     if ("action" in outcome) return outcome;
     endCall(run, call.id, outcome);
-    emit("result", { ...about, success: outcome.success, result: outcome.content, ms: clock.now() - began });
+    emit("result", {
+      ...about,
+      success: outcome.success,
+      result: outcome.content,
+      ms: Math.round(elapsed(clock) - began),
+    });
     return outcome;
   };
 }

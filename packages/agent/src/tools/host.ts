@@ -19,7 +19,11 @@ export function createHost({ network, people, settings, timezone, fetch: guarded
     isAdmin: (key) => people.tierOf(key) === "admin",
     send: async (parcels) => (await outbox.add(parcels)).report(),
     fetch: guarded ?? ((...request) => fetch(...request)),
-    storage: (name) => prefixedStorage(storage, `pack/${name}/`),
+    storage(name) {
+      const own = prefixedStorage(storage, `pack/${name}/`);
+      // A pack writes seldom, and mostly to record a step that it is about to take, as the wallet does.
+      return { ...own, write: (changes, options) => own.write(changes, { durable: true, ...options }) };
+    },
     settings: () => ({
       timezone: timezone(),
       blossomServers: settings().blossom?.servers ?? [],

@@ -1,6 +1,6 @@
 import type { Label } from "@didactyl/core";
 import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills";
-import { type Changes, createListeners, HOUR } from "@didactyl/util";
+import { type Changes, createListeners, elapsed, HOUR } from "@didactyl/util";
 import type { Firing } from "../agent.ts";
 import type { Journal } from "../runs/journal.ts";
 import { SILENCE } from "../runs/policy.ts";
@@ -22,12 +22,17 @@ export interface FiringCause {
   type: Trigger["type"];
   payload: string;
   labels?: Label[];
+  /** When it fell due, in milliseconds, if any runtime would have fired it. */
+  due?: number;
   late?: boolean;
   /** The skills that led here. */
   chain?: string[];
   /** How many agents the request behind it has passed through. */
   hops?: number;
 }
+
+/** The id of the run that this cause starts. */
+export const firingId = ({ address }: Skill, { id }: FiringCause): string => nameFor(`${address} ${id}`);
 
 /** What follows from a run's end, to be written together with it. */
 export interface FollowUp {
@@ -42,6 +47,8 @@ export interface Firings {
   fire(skill: Skill, cause: FiringCause, changes?: Changes): Promise<{ run: string } | { skipped: string }>;
   followUpOf(run: Run, end: End): FollowUp;
   isPaused(skill: Skill): boolean;
+  /** The skill's runs that have not ended. */
+  inHand(skill: Skill): Run[];
   /** Hears when `fire` has recorded a run. */
   onFire(listener: () => void): void;
 }
@@ -59,19 +66,20 @@ export function createFirings({ storage, clock, emit, redact, journal, triggerSt
   const unsaved = new Set<Run>();
   const isPaused = ({ address, version }: Skill): boolean => triggerState.of(address).paused === version;
 
+  const inHand = ({ address }: Skill): Run[] =>
+    [...new Set([...journal.runs(), ...unsaved])].filter(({ firing }) => firing?.address === address);
+
   function whySkipped(skill: Skill, type: FiringCause["type"]): string | undefined {
     if (type === "at") return undefined;
     if (isPaused(skill)) return "the skill is paused";
-    const runs = [...new Set([...journal.runs(), ...unsaved])].filter(
-      ({ firing }) => firing?.address === skill.address,
-    );
+    const runs = inHand(skill);
     const asking = runs.filter(({ question }) => question).length;
     if (asking >= MAX_OPEN_QUESTIONS) return "its questions to the admin are unanswered";
     if (type === "cron") return runs.length > asking ? "its last run has not ended" : undefined;
     if (runs.length >= MAX_WAITING) return `${MAX_WAITING} of its runs are waiting`;
-    const times = (recent.get(skill.address) ?? []).filter((time) => time > clock.now() - HOUR * 1000);
+    const times = (recent.get(skill.address) ?? []).filter((time) => time > elapsed(clock) - HOUR * 1000);
     if (times.length >= MAX_PER_HOUR) return `it has fired ${MAX_PER_HOUR} times in an hour`;
-    recent.set(skill.address, [...times, clock.now()]);
+    recent.set(skill.address, [...times, elapsed(clock)]);
     return undefined;
   }
 
@@ -80,7 +88,7 @@ export function createFirings({ storage, clock, emit, redact, journal, triggerSt
     cause: FiringCause,
   ): { run: Run; entry: Firing; changes: Changes } | { skipped: string; changes: Changes } {
     const { address, d } = skill;
-    const { type, payload: text, labels = [], late, chain, hops } = cause;
+    const { type, payload: text, labels = [], late, chain, hops, due } = cause;
     const entry = { at: clock.now(), skill: d, trigger: type, late };
     const skipped = whySkipped(skill, type);
     if (skipped) {
@@ -89,8 +97,8 @@ export function createFirings({ storage, clock, emit, redact, journal, triggerSt
       const isNew = !triggerState.log().some((firing) => firing.id === id);
       return { skipped, changes: isNew ? triggerState.note({ ...entry, id, status: "skipped", detail: skipped }) : {} };
     }
-    const id = nameFor(`${address} ${cause.id}`);
-    const firing = { address, d, type, chain };
+    const id = firingId(skill, cause);
+    const firing = { address, d, type, chain, due };
     const conversation = `skill:${d}`;
     const run = journal.create({ id, origin: "trigger", conversation, lane: conversation, text, labels, firing, hops });
     const waiting: Firing = { ...entry, id, status: "waiting" };
@@ -140,9 +148,14 @@ export function createFirings({ storage, clock, emit, redact, journal, triggerSt
 
   return {
     isPaused,
+    inHand,
     onFire: fired.add,
     async fire(skill, cause, changes) {
-      const prepared = prepare(skill, cause);
+      // A clock that was set back comes to the same times again. One that waits with no run was never recorded.
+      const id = firingId(skill, cause);
+      const isRepeat =
+        journal.get(id) || triggerState.log().some((each) => each.id === id && each.status !== "waiting");
+      const prepared = isRepeat ? { skipped: "it has fired for this before", changes: {} } : prepare(skill, cause);
       const all = { ...changes, ...prepared.changes };
       if ("skipped" in prepared) {
         if (Object.keys(all).length > 0) await storage.write(all);

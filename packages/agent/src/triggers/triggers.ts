@@ -3,7 +3,6 @@ import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills
 import { byteLength, type Changes, DidactylError, messageOf } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { createRetriedTask } from "../retry.ts";
-import type { Journal } from "../runs/journal.ts";
 import type { Uses } from "../services.ts";
 import type { Firings } from "./firings.ts";
 import type { TriggerState } from "./state.ts";
@@ -26,7 +25,6 @@ export interface Triggers {
 
 interface Parts extends Uses<"timezone" | "emit"> {
   network: Network;
-  journal: Journal;
   watchers: Watchers;
   triggerState: TriggerState;
   skills: Skills;
@@ -39,16 +37,7 @@ interface Entry {
   state: Parameters<WatchedTrigger["report"]>[0];
 }
 
-export function createTriggers({
-  network,
-  timezone,
-  emit,
-  journal,
-  triggerState,
-  skills,
-  firings,
-  watchers,
-}: Parts): Triggers {
+export function createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers }: Parts): Triggers {
   const { pubkey, storage, clock, warn } = network;
   const entries = new Map<string, Entry>();
   let stopped = true;
@@ -72,9 +61,7 @@ export function createTriggers({
       ended: entry.controller.signal,
     };
     try {
-      if (trigger.type === "nostr-subscription") watchers.events(watched, trigger);
-      else if (trigger.type === "at") await watchers.at(watched, trigger.ms);
-      else await watchers.cron(watched, trigger.filter, zoneOf(entry.skill));
+      await watchers.watch(watched, trigger);
     } catch (error) {
       watched.report({ problem: messageOf(error) });
       warn("skill", `${d}: Its ${trigger.type} trigger is off. ${messageOf(error)}`);
@@ -116,7 +103,7 @@ export function createTriggers({
     skill.triggers.every(
       (each) => each.type === "at" && triggerState.of(skill.address).marks[nameOf(skill, each)] === each.ms,
     ) &&
-    !journal.runs().some(({ firing }) => firing?.address === skill.address);
+    firings.inHand(skill).length === 0;
 
   const removal = createRetriedTask(network, "Removing a reminder that has fired", async () => {
     for (const skill of skills.peek().adopted.filter(isSpent)) {

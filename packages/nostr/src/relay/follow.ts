@@ -128,7 +128,8 @@ export function follow(
           refusals = 0;
           connection.reportWithheld(subscription);
           timer.clear();
-          catchUp().catch(crash);
+          if (subscription.liveOnly) subscription.onCaughtUp?.(relay, true);
+          else catchUp().catch(crash);
         },
         onClosed: fail,
       },

@@ -33,3 +33,14 @@ export function refusalOf(reason: string): NonNullable<Refusal> {
 
 /** Whether signing in (NIP-42) may change the relay's mind. */
 export const wantsSignIn = (refusal: Refusal): boolean => ["auth", "restricted"].includes(meaningOf(refusal?.reason));
+
+/**
+ * Whether a relay has only asked us to slow down.
+ *
+ * @example
+ * const { failed } = await transport.publish(event);
+ * if (failed.some(isRateLimit)) console.log("Too fast.");
+ */
+export function isRateLimit({ reason }: { reason: string }): boolean {
+  return meaningOf(reason) === "rate";
+}

@@ -1,0 +1,90 @@
+// The record `didactyl/runs` has what an answer on the relays does not show: the runs that have begun to act, and the
+// firings that have ended. It is written at each of those, so it is kept short.
+import { addressKey, isRateLimit, type Network, RECORD, type Records } from "@didactyl/nostr";
+import { elapsed, messageOf, pause, within } from "@didactyl/util";
+import * as z from "zod";
+import type { Journal } from "../runs/journal.ts";
+
+const NAME = "didactyl/runs";
+const ID_LENGTH = 24;
+/** Each list keeps its latest `MIN_ENTRIES`, and up to `MAX_ENTRIES` that are recent or may still be needed. */
+const MIN_ENTRIES = 12;
+const MAX_ENTRIES = 200;
+const RECENT_MS = 20 * 60_000;
+/** How long an effect waits for a relay to take the record, and how long if relays only want us to slow down. */
+const PATIENCE_MS = 5000;
+const WRITE_LIMIT_PATIENCE_MS = 10 * 60_000;
+const POLL_MS = 250;
+
+const recordSchema = z.looseObject({
+  version: z.literal(1),
+  /** The starts of runs' ids. */
+  begun: z.array(z.string()),
+  done: z.array(z.string()),
+  /** In milliseconds: nothing that fell due before this is still to be fired. */
+  firedUntil: z.number().optional(),
+});
+
+export interface RunsRecord {
+  /** By our copy of the record. */
+  progressOf(runId: string): Promise<"done" | "begun" | undefined>;
+  firedUntil(): Promise<number | undefined>;
+  /** Resolves once a relay has it, or it is no use waiting. */
+  addBegun(runId: string, signal: AbortSignal): Promise<void>;
+  addDone(runId: string, firedUntil: number): void;
+}
+
+export function createRunsRecord(
+  { clock, outbox, stopping, warn }: Network,
+  records: Records,
+  journal: Journal,
+): RunsRecord {
+  const record = records.json(NAME, recordSchema);
+  const key = addressKey({ kind: RECORD, d: NAME });
+  const short = (id: string): string => id.slice(0, ID_LENGTH);
+  const peek = (): ReturnType<typeof record.peek> => record.peek().catch(() => undefined);
+  /** When this process first saw each id in the record. */
+  let seenAt = new Map<string, number>();
+
+  function trimmed(ids: string[], mayBeNeeded: boolean): string[] {
+    const inHand = new Set(journal.runs().map(({ id }) => short(id)));
+    const isRecent = (id: string): boolean => elapsed(clock) - (seenAt.get(id) ?? 0) < RECENT_MS;
+    return ids
+      .filter((id, index) => mayBeNeeded || index >= ids.length - MIN_ENTRIES || isRecent(id) || inHand.has(id))
+      .slice(-MAX_ENTRIES);
+  }
+
+  /** Our copy is current while we are the active runtime, so the relays need not be asked first. */
+  function add(list: "begun" | "done", runId: string, firedUntil?: number): ReturnType<typeof record.edit> {
+    return record.edit(
+      (now = { version: 1, begun: [], done: [] }) => {
+        const next = { ...now, [list]: [...now[list], short(runId)], firedUntil: firedUntil ?? now.firedUntil };
+        seenAt = new Map([...next.begun, ...next.done].map((id) => [id, seenAt.get(id) ?? elapsed(clock)]));
+        // A begun run is needed until its answer is out, and an ended firing until `firedUntil` has passed it.
+        const isBehind = (next.firedUntil ?? 0) < clock.now() - RECENT_MS;
+        const begun = trimmed(next.begun, list === "begun" && outbox.unsent() > 0);
+        return { ...next, begun, done: trimmed(next.done, isBehind) };
+      },
+      { fresh: true, background: list === "done" },
+    );
+  }
+
+  const report = (error: unknown): undefined => void (stopping.aborted || warn("handover", messageOf(error)));
+
+  return {
+    firedUntil: async () => (await peek())?.firedUntil,
+    async progressOf(runId) {
+      const now = await peek();
+      return (["done", "begun"] as const).find((list) => now?.[list].includes(short(runId)));
+    },
+    async addBegun(runId, signal) {
+      const began = elapsed(clock);
+      const written = await within(clock, PATIENCE_MS, add("begun", runId).catch(report));
+      const delays = written?.failed.filter(({ temporary }) => temporary) ?? [];
+      const patienceMs = delays.some(isRateLimit) ? WRITE_LIMIT_PATIENCE_MS : delays.length > 0 ? PATIENCE_MS : 0;
+      while (outbox.isUnsent(key) && elapsed(clock) - began < patienceMs && !signal.aborted)
+        await pause(clock, POLL_MS, signal);
+    },
+    addDone: (runId, firedUntil) => void add("done", runId, firedUntil).catch(report),
+  };
+}

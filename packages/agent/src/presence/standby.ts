@@ -1,0 +1,92 @@
+// What a runtime does while another is active: it watches for DMs and firings that are left waiting, and only then has
+// the holder asked whether it lives.
+import { type Network, tagValues, watchDmTraffic } from "@didactyl/nostr";
+import { elapsed, timerSlot } from "@didactyl/util";
+import { AUTOMATIC } from "../channels/dm-sender.ts";
+import type { Uses } from "../services.ts";
+import type { ObserveTriggers } from "../triggers/observer.ts";
+import type { Handover } from "./handover.ts";
+
+/** Work waits this long before the first question. Each further one waits twice as long, as a run may just be slow. */
+const WAIT_MS = 30_000;
+const MAX_QUESTIONS = 7;
+const MAX_WAITING = 1000;
+const MESSAGE_KINDS = [4, 14, 15];
+
+export interface Standby {
+  start(): void;
+  stop(): void;
+}
+
+interface Parts extends Uses<"people"> {
+  network: Network;
+  handover: Handover;
+  observeTriggers: ObserveTriggers;
+  askHolder(): Promise<void>;
+}
+
+export function createStandby({ network, people, handover, observeTriggers, askHolder }: Parts): Standby {
+  const { pubkey, clock } = network;
+  /** By the id of the message or firing. `isDone` is asked when it falls due. */
+  const waiting = new Map<string, { dueAt: number; questions: number; isDone(): Promise<boolean> }>();
+  const timer = timerSlot(clock);
+  let quietUntil = 0;
+  let stops: (() => void)[] = [];
+
+  function schedule(): void {
+    const dueAt = Math.max(quietUntil, Math.min(...[...waiting.values()].map((each) => each.dueAt)));
+    if (waiting.size > 0 && stops.length > 0) timer.set(dueAt - elapsed(clock), () => void askIfDue());
+  }
+
+  function add(id: string, isDone: () => Promise<boolean>, questions = 0): void {
+    if (waiting.has(id) || waiting.size >= MAX_WAITING) return;
+    waiting.set(id, { dueAt: elapsed(clock) + WAIT_MS, questions, isDone });
+    schedule();
+  }
+
+  async function askIfDue(): Promise<void> {
+    let isDue = false;
+    for (const [id, work] of elapsed(clock) < quietUntil ? [] : waiting) {
+      if (work.dueAt > elapsed(clock)) continue;
+      const isDone = await work.isDone();
+      isDue ||= !isDone;
+      work.dueAt = elapsed(clock) + WAIT_MS * 2 ** ++work.questions;
+      if (isDone || work.questions >= MAX_QUESTIONS) waiting.delete(id);
+    }
+    if (isDue && stops.length > 0) {
+      await askHolder();
+      quietUntil = elapsed(clock) + WAIT_MS;
+    }
+    schedule();
+  }
+
+  /** We do not know what came while we were not listening, so that is worth one question. */
+  const onGap = (): void => add("gap", async () => false, MAX_QUESTIONS - 1);
+
+  return {
+    start() {
+      if (stops.length > 0) return;
+      stops = [
+        observeTriggers((id) => add(id, () => handover.hasEnded(id))),
+        watchDmTraffic(network, {
+          onGap,
+          admits: (key) => people.tierOf(key) !== "stranger",
+          onMessage(message) {
+            if (message.pubkey === pubkey) {
+              // Any message from the holder shows that it lives.
+              quietUntil = elapsed(clock) + WAIT_MS;
+              for (const id of tagValues(message, "e")) handover.noteAnswered(id);
+              for (const id of [...tagValues(message, "e"), "gap"]) waiting.delete(id);
+            } else if (MESSAGE_KINDS.includes(message.kind) && !message.tags.some(([name]) => name === AUTOMATIC))
+              add(message.id, async () => handover.isKnownAnswered(message.id));
+          },
+        }),
+      ];
+    },
+    stop() {
+      for (const stop of stops.splice(0)) stop();
+      timer.clear();
+      waiting.clear();
+    },
+  };
+}

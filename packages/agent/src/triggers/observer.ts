@@ -1,0 +1,54 @@
+import type { Network } from "@didactyl/nostr";
+import type { Skills } from "@didactyl/skills";
+import { createListeners, memoryStorage } from "@didactyl/util";
+import type { Seen } from "../intake/seen.ts";
+import type { Uses } from "../services.ts";
+import { firingId } from "./firings.ts";
+import { createWatchers } from "./watchers.ts";
+
+/** Tells the id of each firing as it falls due, and fires nothing. Returns a function that stops it. */
+export type ObserveTriggers = (onDue: (id: string) => void) => () => void;
+
+interface Parts extends Uses<"people" | "timezone"> {
+  network: Network;
+  seen: Seen;
+  skills: Skills;
+}
+
+/** For a runtime that stands by. It keeps no marks, as the triggers are another runtime's to fire. */
+export function createTriggerObserver({ network, skills, ...parts }: Parts): ObserveTriggers {
+  const changed = createListeners();
+  skills.onChange(changed.emit);
+  return (onDue) => {
+    const { watch } = createWatchers({
+      ...parts,
+      network: { ...network, storage: memoryStorage() },
+      async fire(skill, cause) {
+        onDue(firingId(skill, cause));
+        return { run: "" };
+      },
+    });
+    let observing = new AbortController();
+    function observe(): void {
+      observing.abort();
+      observing = new AbortController();
+      for (const skill of skills.peek().adopted) {
+        for (const trigger of skill.triggers) {
+          let mark = trigger.type === "at" ? 0 : network.clock.now();
+          function setMark(ms: number): Record<string, never> {
+            mark = ms;
+            return {};
+          }
+          const watched = { skill: () => skill, mark: () => mark, setMark, report() {}, ended: observing.signal };
+          watch(watched, trigger).catch(() => {});
+        }
+      }
+    }
+    observe();
+    const stopListening = changed.add(observe);
+    return () => {
+      stopListening();
+      observing.abort();
+    };
+  };
+}
