@@ -8,7 +8,7 @@ import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
 import { nostrTools } from "@didactyl/tools-nostr";
 import * as z from "zod";
 import { curve as realCurve } from "../../../apps/daemon/src/curve.ts";
-import { life } from "./simulation-life.ts";
+import { life, newMachine } from "./simulation-life.ts";
 
 const OUTAGES = [
   { down: true },
@@ -40,18 +40,18 @@ function script({ user, results }) {
   if (results.length === 0 && user.startsWith("post")) return call("nostr_post", { kind: 1, content: user });
   if (results.length === 0 && user.startsWith("ring")) return call("ring", { text: user });
   if (results[0]?.includes("may or may not")) return `re: ${user} (unsure)`;
-  if (results[0]?.includes("Every relay refused")) return `re: ${user} (refused)`;
+  if (/Every relay refused|disk is full/.test(results[0] ?? "")) return `re: ${user} (refused)`;
   return `re: ${user}`;
 }
 
-/** An agent that restarts after each crash, its admin, and three bad relays. */
-export function simulatedWorld(seed) {
+/** An agent on some machines, which restarts after each crash, its admin, and three bad relays with further `limits`. */
+export function simulatedWorld(seed, { machines: count, limits, outages = OUTAGES, longestRestartMs }) {
   const random = seeded(seed);
   const pick = (list) => list[Math.floor(random() * list.length)];
   const clock = fakeClock();
   const { WebSocket, add } = memoryRelays({ clock });
   const relays = [{ cap: 60 }, { cap: 150, auth: "req" }, { cap: 500, delayMs: 40 }].map((faults, index) =>
-    add(undefined, { ...faults, drop: 0.0003, duplicate: 0.1, reorder: 0.3, seed: seed * 3 + index }),
+    add(undefined, { ...faults, ...limits, drop: 0.0003, duplicate: 0.1, reorder: 0.3, seed: seed * 3 + index }),
   );
   const urls = relays.map(({ url }) => url);
   let reached = relays;
@@ -59,15 +59,15 @@ export function simulatedWorld(seed) {
   const admin = testPerson(relays.map(unreliable), { clock, curve });
   const secret = createHash("sha256").update(`agent ${seed}`).digest();
   const pubkey = Buffer.from(curve.publicKey(secret)).toString("hex");
-  const storage = memoryStorage();
+  const machines = Array.from({ length: count }, () => newMachine(memoryStorage()));
   const rings = [];
   const crashes = { write: 0, frame: 0, ring: 0 };
-  let current = null;
+  const running = new Map();
 
-  function boot() {
-    const mortal = life({ storage, WebSocket, clock, random }, (kind) => {
+  function boot(machine) {
+    const mortal = life({ machine, WebSocket, clock, random }, (kind) => {
       crashes[kind]++;
-      clock.after(random() * 20_000, boot);
+      clock.after(random() * longestRestartMs, () => boot(machine));
     });
     const ring = defineTool({
       name: "ring",
@@ -92,10 +92,33 @@ export function simulatedWorld(seed) {
       clock: mortal.clock,
       curve,
     });
-    current = { agent, mortal };
-    void agent.start();
+    running.set(machine, { agent, mortal });
+    // A start fails on a full disk, and a service manager tries again.
+    agent.start().catch(() => clock.after(5000, () => boot(machine)));
   }
-  boot();
+  machines.forEach((machine, index) => void (index ? clock.after(2000, () => boot(machine)) : boot(machine)));
+
+  /** Faults mostly strike the runtime that is at work. */
+  function victim() {
+    const isActive = (machine) => {
+      try {
+        return running.get(machine).agent.status().role === "active";
+      } catch {
+        return false;
+      }
+    };
+    return (random() < 0.8 && machines.find(isActive)) || pick(machines);
+  }
+
+  function forAWhile(field, value, longestMs) {
+    const machine = victim();
+    if (machine[field]) return;
+    const before = machine[field];
+    machine[field] = value;
+    clock.after(random() * longestMs, () => {
+      machine[field] = before;
+    });
+  }
 
   return {
     clock,
@@ -103,22 +126,24 @@ export function simulatedWorld(seed) {
     pick,
     relays,
     admin,
-    storage,
     rings,
     crashes,
-    agent: () => current.agent,
+    agents: () => [...running.values()].map(({ agent }) => agent),
     /** The message reaches one relay for certain, and each of the others by chance. */
     send(text, protocol) {
       const certain = pick(relays);
       reached = relays.filter((relay) => relay === certain || random() < 0.4);
       return admin.send(pubkey, text, protocol);
     },
-    armCrash: (kind) => current.mortal.crashAt(kind, kind === "ring" ? 1 : 1 + Math.floor(random() * 12)),
-    disarm: () => current.mortal.disarm(),
+    armCrash: (kind) => running.get(victim()).mortal.crashAt(kind, kind === "ring" ? 1 : 1 + Math.floor(random() * 12)),
+    disarm: () => running.forEach(({ mortal }) => void mortal.disarm()),
+    sleep: () => running.get(victim()).mortal.sleep(random() * 300_000, random() < 0.5),
+    fillDisk: () => forAWhile("isDiskFull", true, 90_000),
+    setClockWrong: () => forAWhile("clockErrorMs", pick([-1, 1]) * pick([90, 1200, 7200, 43_200]) * 1000, 180_000),
     /** Puts one relay, or sometimes all three, out of order for up to a minute. */
     outage() {
       for (const { faults } of random() < 0.25 ? relays : [pick(relays)]) {
-        const [[name, value]] = Object.entries(pick(OUTAGES));
+        const [[name, value]] = Object.entries(pick(outages));
         faults[name] = value;
         clock.after(random() * 60_000, () => {
           faults[name] = undefined;

@@ -1,17 +1,39 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { seeded, simulatedWorld } from "./simulation-world.ts";
 
-const MESSAGES = 1000;
 const SEEDS = (process.env.SIMULATION_SEEDS ?? "1").split(",").map(Number);
 
 const repeatsIn = (texts) => texts.filter((text, index) => texts.indexOf(text) !== index);
 
 afterEach(() => vi.restoreAllMocks());
 
-test.each(SEEDS)(
-  "through crashes and bad relays, each message is answered once and no action is repeated (seed %i)",
+const SCENARIOS = [
+  {
+    name: "crashes and bad relays",
+    world: { machines: 1, longestRestartMs: 20_000 },
+    messages: 1000,
+    longestGapMs: 4000,
+    chances: { outage: 0.03 },
+  },
+  {
+    name: "write limits, wrong clocks, sleep, full disks and a second runtime",
+    world: {
+      machines: 2,
+      longestRestartMs: 120_000,
+      limits: { writeLimit: { perMinute: 6, banAfter: 10 }, dateLimit: { future: 900 } },
+      outages: [{ down: true }, { silent: true }],
+    },
+    messages: 300,
+    longestGapMs: 150_000,
+    chances: { outage: 0.03, sleep: 0.06, fillDisk: 0.05, setClockWrong: 0.06 },
+  },
+];
+const CUT_OFF = /^I had begun to act on this/;
+
+test.each(SCENARIOS.flatMap((scenario) => SEEDS.map((seed) => ({ ...scenario, seed }))))(
+  "through $name, each message is answered once and no action is repeated (seed $seed)",
   { timeout: 300_000 },
-  async (seed) => {
+  async ({ seed, messages, longestGapMs, chances, ...scenario }) => {
     // The agent's own chances too: back-off, keys, nonces and the dates of gift wraps.
     const chance = seeded(`agent ${seed}`);
     vi.spyOn(Math, "random").mockImplementation(chance);
@@ -19,22 +41,25 @@ test.each(SEEDS)(
       for (let at = 0; at < array.length; at++) array[at] = chance() * 256 ** array.BYTES_PER_ELEMENT;
       return array;
     });
-    const world = simulatedWorld(seed);
+    const world = simulatedWorld(seed, scenario.world);
     const { clock, random, pick, admin, relays, rings, crashes } = world;
     await clock.advance(5000);
 
     const sent = [];
-    for (let index = 0; index < MESSAGES; index++) {
+    for (let index = 0; index < messages; index++) {
       if (random() < 0.08) world.armCrash(pick(["write", "write", "write", "frame", "frame", "ring"]));
-      if (random() < 0.03) world.outage();
+      for (const [fault, chance] of Object.entries(chances)) if (random() < chance) world[fault]();
       const text = `${pick(["chat", "chat", "post", "ring"])} ${index}`;
       const protocol = pick(["nip04", "nip17"]);
       sent.push({ text, protocol, id: (await world.send(text, protocol)).id });
-      await clock.advance(random() < 0.3 ? 0 : random() * 4000);
+      await clock.advance(random() < 0.3 ? 0 : random() * longestGapMs);
     }
     world.disarm();
     // Past the slowest retry, so that a late repeat would show.
     await clock.advance(15 * 60_000);
+    // A relay that has refused often is written to slowly for a long while.
+    for (let hours = 0; hours < 24 && world.agents().some((agent) => agent.status().unsent > 0); hours++)
+      await clock.advance(3_600_000);
 
     const answersTo = ({ id }) => admin.inbox.filter(({ replyTo }) => replyTo === id);
     expect(
@@ -53,11 +78,14 @@ test.each(SEEDS)(
     const notes = new Map(relays.flatMap((relay) => relay.find({ kinds: [1] })).map((note) => [note.id, note.content]));
     // A post that all three relays refuse for good is reported as not sent, and must then stay unsent.
     const wasRefused = (message) => answersTo(message)[0].text === `re: ${message.text} (refused)`;
-    const posts = sent.filter((each) => each.text.startsWith("post") && !wasRefused(each)).map(({ text }) => text);
+    // A run that another runtime had begun is reported, and may or may not have acted.
+    const wasCutOff = (message) => scenario.world.machines > 1 && CUT_OFF.test(answersTo(message)[0].text);
+    const isPosted = (each) => !wasRefused(each) && (!wasCutOff(each) || [...notes.values()].includes(each.text));
+    const posts = sent.filter((each) => each.text.startsWith("post") && isPosted(each)).map(({ text }) => text);
     expect([...notes.values()].sort(), "posts").toEqual(posts.sort());
     expect(repeatsIn(rings), "rung twice").toEqual([]);
 
-    for (const message of sent.filter((each) => !wasRefused(each))) {
+    for (const message of sent.filter((each) => !wasRefused(each) && !wasCutOff(each))) {
       const [{ text, protocol }] = answersTo(message);
       expect(protocol).toBe(message.protocol);
       // A ring that a crash cut off may not have happened, and then the model must have been told so.
@@ -66,8 +94,13 @@ test.each(SEEDS)(
       expect(text).toBe(`re: ${message.text}`);
       if (isRing) expect(rings).toContain(message.text);
     }
-    expect(world.agent().status()).toMatchObject({ runs: 0, unsent: 0 });
+    const active = world.agents().filter((agent) => agent.status().role === "active");
+    expect(active.map((agent) => agent.status())).toMatchObject([{ runs: 0, unsent: 0 }]);
+    expect(
+      relays.map(({ writes }) => writes.bans),
+      "bans",
+    ).toEqual([0, 0, 0]);
     expect(Math.min(...Object.values(crashes)), "crashes of each kind").toBeGreaterThan(0);
-    await Promise.all([world.agent().stop(), clock.advance(10_000)]);
+    await Promise.all([...world.agents().map((agent) => agent.stop()), clock.advance(10_000)]);
   },
 );

@@ -2,8 +2,8 @@
 // them, so the pace is learned from as few refusals as possible.
 //
 // A relay starts with no limit. `rate-limited` pauses all writes to it, for twice as long each time in a row. If it
-// refuses again after it had taken something, the pace was too fast, and goes down a step. It goes back up a step after
-// a long time with no refusal.
+// refuses again soon after it had taken something, the pace was too fast, and slows by a step. It quickens by a step
+// after a long time with no refusal, or, unless it is the usual pace, after many writes.
 
 import { type Clock, DAY, elapsed, HOUR } from "@didactyl/util";
 import type { LearnedPace } from "../transport.ts";
@@ -21,6 +21,8 @@ const STEPS = [
   { intervalMs: 300_000, burst: 2, keptSeconds: HOUR },
 ] as const;
 const USUAL_STEP = 2;
+/** This many writes in a row show that a pace is within the limit, so a refusal then had another cause. */
+const PROVEN_WRITES = 20;
 const FIRST_PAUSE_MS = 11_000;
 const LONGEST_PAUSE_MS = 300_000;
 const BAN_PAUSE_MS = 30 * 60_000;
@@ -44,7 +46,8 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
   let pausedUntil = elapsed(clock) + Math.min(pauseMs, changedAt + pauseMs - clock.now());
   let banReason = learned?.ban;
   /** Whether the relay has taken nothing since its last refusal. */
-  let isRefusing = pausedUntil > elapsed(clock);
+  let isRefusing = pauseMs > 0;
+  let takenInARow = 0;
   let tokens = 2;
   let countedAt = elapsed(clock);
   const step = (): (typeof STEPS)[number] => STEPS[index] ?? STEPS[0];
@@ -64,7 +67,7 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
 
   function pause(ms: number): void {
     [pauseMs, pausedUntil, isRefusing] = [ms, elapsed(clock) + ms, true];
-    [tokens, countedAt] = [0, elapsed(clock)];
+    [tokens, countedAt, takenInARow] = [0, elapsed(clock), 0];
     remember();
   }
 
@@ -81,10 +84,12 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
     },
     onTaken() {
       if (pauseLeft() > 0) return;
+      const hasRecovered = isRefusing;
       [isRefusing, banReason] = [false, undefined];
-      if (Math.abs(clock.now() - changedAt) < step().keptSeconds * 1000) return;
-      [index, pauseMs] = [index - 1, 0];
-      remember();
+      const isProven = ++takenInARow >= PROVEN_WRITES && index > 0 && index !== USUAL_STEP;
+      const quickens = isProven || Math.abs(clock.now() - changedAt) >= step().keptSeconds * 1000;
+      if (quickens) [index, pauseMs, takenInARow] = [index - 1, 0, 0];
+      if (quickens || hasRecovered) remember();
     },
     onRateLimited() {
       // An event that was sent with the one just refused, or that skipped the queue, teaches nothing new.
@@ -94,7 +99,7 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
       // If it took a long pause to get the last event in, the relay's own interval is about that long.
       const needed =
         index === 1 ? STEPS.findIndex(({ intervalMs }) => intervalMs >= Math.min(pauseMs / 2, 100_000)) : 0;
-      index = Math.min(STEPS.length - 1, Math.max(index + 1, needed));
+      if (index === 0 || takenInARow < PROVEN_WRITES) index = Math.min(STEPS.length - 1, Math.max(index + 1, needed));
       pause(Math.max(FIRST_PAUSE_MS, step().intervalMs));
     },
     onBanned(reason) {
