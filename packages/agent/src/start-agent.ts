@@ -126,7 +126,7 @@ export async function startAgent(
   const watchers = createWatchers({ network, people, timezone, seen, fire: firings.fire });
   const triggers = createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers });
   const observeTriggers = createTriggerObserver({ network, people, timezone, seen, skills });
-  const standby = createStandby({ network, people, handover, observeTriggers, askHolder: presence.askHolder });
+  const standby = createStandby({ network, store, people, handover, observeTriggers, askHolder: presence.askHolder });
   const agentAsk = agentAskTool({ pubkey, clock, people, journal, sender, awaited });
   const builtIn = { people, host, skills, agentAsk, modelTools: modelTools(settings, models) };
   const toolbox = await openToolbox(host, emit, options, (registry) => builtInTools(builtIn, registry));

@@ -61,6 +61,9 @@ export interface LearnedPace {
   pauseMs: number;
   /** The relay's words, if the pause is for a ban. */
   ban?: string;
+  /** The writes that were left at `countedAt`. */
+  tokens: number;
+  countedAt: number;
 }
 
 export interface QueryOptions extends RequestOptions {

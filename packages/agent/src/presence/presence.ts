@@ -177,6 +177,7 @@ export async function openPresence(
     await look();
     listen();
     standDownIfReplaced();
+    if (!isActive()) held = undefined;
     if (lifetime.signal.aborted) return;
     if (held && isActive()) return held.isTaken ? undefined : (await claim(held.firedUntil)).sent;
     const isFirstLook = !watched;
@@ -194,6 +195,8 @@ export async function openPresence(
     const { sent } = await claim(firedUntil);
     if (isHeld || !(isMine || isFirstLook)) {
       await sent;
+      // The holder may be alive, and only a claim that it can read will stop it.
+      if (isHeld && !force && !held?.isTaken) throw new DidactylError("no_relay", "No relay took the claim.");
       await pause(clock, SETTLE_MS, lifetime.signal);
       await look();
     } else sent.catch(retryLater);
@@ -210,7 +213,7 @@ export async function openPresence(
   }
 
   function retryLater(): void {
-    if (!lifetime.signal.aborted) timer.set(backoff(failures++), check);
+    if (!lifetime.signal.aborted) timer.set(backoff(failures++, watched?.unaskedSince ? UNASKED_MS : undefined), check);
   }
 
   const round = (force: boolean): Promise<void> =>

@@ -1,6 +1,6 @@
 // What a runtime does while another is active: it watches for DMs and firings that are left waiting, and only then has
 // the holder asked whether it lives.
-import { type Network, tagValues, watchDmTraffic } from "@didactyl/nostr";
+import { type Network, type Store, tagValues, watchDmTraffic } from "@didactyl/nostr";
 import { elapsed, timerSlot } from "@didactyl/util";
 import { AUTOMATIC } from "../channels/dm-sender.ts";
 import type { Uses } from "../services.ts";
@@ -10,6 +10,8 @@ import type { Handover } from "./handover.ts";
 /** Work waits this long before the first question. Each further one waits twice as long, as a run may just be slow. */
 const WAIT_MS = 30_000;
 const MAX_QUESTIONS = 7;
+/** While the holder keeps replying, its answers may be held up by a write limit, which questions would only add to. */
+const LONGEST_QUIET_MS = 8 * WAIT_MS;
 const MAX_WAITING = 1000;
 const MESSAGE_KINDS = [4, 14, 15];
 
@@ -20,17 +22,19 @@ export interface Standby {
 
 interface Parts extends Uses<"people"> {
   network: Network;
+  store: Store;
   handover: Handover;
   observeTriggers: ObserveTriggers;
   askHolder(): Promise<void>;
 }
 
-export function createStandby({ network, people, handover, observeTriggers, askHolder }: Parts): Standby {
+export function createStandby({ network, store, people, handover, observeTriggers, askHolder }: Parts): Standby {
   const { pubkey, clock } = network;
   /** By the id of the message or firing. `isDone` is asked when it falls due. */
   const waiting = new Map<string, { dueAt: number; questions: number; isDone(): Promise<boolean> }>();
   const timer = timerSlot(clock);
   let quietUntil = 0;
+  let quietMs = WAIT_MS;
   let stops: (() => void)[] = [];
 
   function schedule(): void {
@@ -38,8 +42,13 @@ export function createStandby({ network, people, handover, observeTriggers, askH
     if (waiting.size > 0 && stops.length > 0) timer.set(dueAt - elapsed(clock), () => void askIfDue());
   }
 
+  function onSignOfLife(): void {
+    quietUntil = elapsed(clock) + quietMs;
+  }
+
   function add(id: string, isDone: () => Promise<boolean>, questions = 0): void {
     if (waiting.has(id) || waiting.size >= MAX_WAITING) return;
+    if (waiting.size === 0) [quietMs, quietUntil] = [WAIT_MS, 0];
     waiting.set(id, { dueAt: elapsed(clock) + WAIT_MS, questions, isDone });
     schedule();
   }
@@ -55,7 +64,8 @@ export function createStandby({ network, people, handover, observeTriggers, askH
     }
     if (isDue && stops.length > 0) {
       await askHolder();
-      quietUntil = elapsed(clock) + WAIT_MS;
+      quietMs = Math.min(2 * quietMs, LONGEST_QUIET_MS);
+      onSignOfLife();
     }
     schedule();
   }
@@ -67,16 +77,16 @@ export function createStandby({ network, people, handover, observeTriggers, askH
     start() {
       if (stops.length > 0) return;
       stops = [
+        store.onChange(onSignOfLife),
         observeTriggers((id) => add(id, () => handover.hasEnded(id))),
         watchDmTraffic(network, {
           onGap,
           admits: (key) => people.tierOf(key) !== "stranger",
           onMessage(message) {
             if (message.pubkey === pubkey) {
-              // Any message from the holder shows that it lives.
-              quietUntil = elapsed(clock) + WAIT_MS;
               for (const id of tagValues(message, "e")) handover.noteAnswered(id);
               for (const id of [...tagValues(message, "e"), "gap"]) waiting.delete(id);
+              onSignOfLife();
             } else if (MESSAGE_KINDS.includes(message.kind) && !message.tags.some(([name]) => name === AUTOMATIC))
               add(message.id, async () => handover.isKnownAnswered(message.id));
           },

@@ -32,7 +32,7 @@ export interface Pace {
   waitMs(count: number, spare?: boolean): number;
   /** The relay's words, while we stay away because it has banned us. */
   ban(): string | undefined;
-  onSent(): void;
+  onSent(cost: number): void;
   onTaken(): void;
   onRateLimited(): void;
   onBanned(reason: string): void;
@@ -48,8 +48,8 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
   /** Whether the relay has taken nothing since its last refusal. */
   let isRefusing = pauseMs > 0;
   let takenInARow = 0;
-  let tokens = 2;
-  let countedAt = elapsed(clock);
+  let tokens = learned?.tokens ?? 0;
+  let countedAt = elapsed(clock) - Math.max(0, clock.now() - (learned?.countedAt ?? 0));
   const step = (): (typeof STEPS)[number] => STEPS[index] ?? STEPS[0];
   const pauseLeft = (): number => Math.max(0, pausedUntil - elapsed(clock));
 
@@ -60,14 +60,15 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
     countedAt = elapsed(clock);
   }
 
-  function remember(): void {
-    changedAt = clock.now();
-    save({ step: index, at: changedAt, pauseMs: isRefusing ? pauseMs : 0, ban: banReason });
+  function remember(at = clock.now()): void {
+    changedAt = at;
+    save({ step: index, at, pauseMs: isRefusing ? pauseMs : 0, ban: banReason, tokens, countedAt: clock.now() });
   }
 
   function pause(ms: number): void {
     [pauseMs, pausedUntil, isRefusing] = [ms, elapsed(clock) + ms, true];
-    [tokens, countedAt, takenInARow] = [0, elapsed(clock), 0];
+    // The relay's allowance is used up. A debt here lets it recover some room for the writes that skip the queue.
+    [tokens, countedAt, takenInARow] = [index === USUAL_STEP ? -1 : 0, elapsed(clock), 0];
     remember();
   }
 
@@ -78,9 +79,10 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
       return Math.ceil(Math.max(pauseLeft(), ((spare ? burst : Math.min(count, burst)) - tokens) * intervalMs));
     },
     ban: () => (pauseLeft() > 0 ? banReason : undefined),
-    onSent() {
+    onSent(cost) {
       refill();
-      tokens--;
+      tokens = Math.max(tokens - cost, -step().burst);
+      if (index >= USUAL_STEP) remember(changedAt);
     },
     onTaken() {
       if (pauseLeft() > 0) return;

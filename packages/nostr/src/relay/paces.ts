@@ -6,7 +6,14 @@ const KEY = "meta/paces";
 /** Others' lists can name any number of relays. Those that refused most lately are kept. */
 const MAX_RELAYS = 100;
 
-const paceSchema = z.object({ step: z.int().min(0), at: z.number(), pauseMs: z.number(), ban: z.string().optional() });
+const paceSchema = z.object({
+  step: z.int().min(0),
+  at: z.number(),
+  pauseMs: z.number(),
+  ban: z.string().optional(),
+  tokens: z.number(),
+  countedAt: z.number(),
+});
 
 /** Keeps what was learned of relays' write limits, so that a restart does not run into each of them again. */
 export async function openPaces(storage: LocalStorage): Promise<Session["paces"]> {

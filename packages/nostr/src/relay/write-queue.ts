@@ -57,7 +57,8 @@ export function createWriteQueue(clock: Clock, pace: Pace, { send, whyDown }: Re
   }
 
   async function transmit(item: Item): Promise<void> {
-    pace.onSent();
+    // What skips the queue is mostly a reply to another runtime, whose question may have used the same allowance.
+    pace.onSent(item.priority === "immediate" ? 2 : 1);
     const refusal = await send(item.event);
     const meaning = meaningOf(refusal?.reason);
     if (!refusal) pace.onTaken();
