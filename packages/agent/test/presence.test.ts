@@ -2,7 +2,7 @@ import { type AgentOptions, type LocalStorage, relayPool } from "@didactyl/agent
 import { call, scriptedModel } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";
 import { expect, test } from "vitest";
-import { never, spy, type World, world } from "./world.ts";
+import { HOUR_MS, never, spy, type World, world } from "./world.ts";
 
 /** A runtime whose network can be cut, as a sleep or a crash would. It answers with its own name. */
 async function runtime(w: World, name: string, options: Partial<AgentOptions> = {}) {
@@ -170,4 +170,118 @@ test("a relay that serves DMs and never answers for the agent's own events does 
   await runtime(w, "a", options());
   await w.clock.advance(10_000);
   expect(heard(w)).toEqual(["a: one", "a: two"]);
+});
+
+test("runtimes that are idle write nothing, and ask their signer nothing", async () => {
+  const w = world();
+  let requests = 0;
+  const counted =
+    (method) =>
+    (...given) =>
+      ++requests && method(...given);
+  const { nip44 } = w.signer;
+  const signer = {
+    ...w.signer,
+    signEvent: counted(w.signer.signEvent),
+    nip44: { encrypt: counted(nip44.encrypt), decrypt: counted(nip44.decrypt) },
+  };
+  await runtime(w, "a", { signer });
+  await runtime(w, "b", { signer });
+  await w.say("one");
+  await w.say("two", w.admin, "nip17");
+  await w.clock.advance(600_000);
+  const before = [w.relay.writes.sent, requests];
+  await w.clock.advance(13 * HOUR_MS);
+  expect([w.relay.writes.sent, requests]).toEqual(before);
+});
+
+test("a runtime that starts after a crash elsewhere takes over in ten seconds and a little", async () => {
+  const w = world();
+  (await runtime(w, "a")).setOnline(false);
+  const b = await runtime(w, "b");
+  await w.clock.advance(6000);
+  expect(b.role()).toBe("standby");
+  await w.clock.advance(6000);
+  expect(b.role()).toBe("active");
+});
+
+test("a slow run is not taken over, and questions that relays refuse do not count", async () => {
+  const w = world();
+  const a = await runtime(w, "a", { model: scriptedModel(never) });
+  const b = await runtime(w, "b");
+  await w.say("Think");
+  await w.clock.advance(100_000);
+  w.relay.faults.refuse = "rate-limited: wait";
+  await w.clock.advance(HOUR_MS);
+  expect([a.role(), b.role()]).toEqual(["active", "standby"]);
+});
+
+test.each(["nip04", "nip17"] as const)(
+  "an answer by %s that was left unsent is dropped after another's",
+  async (protocol) => {
+    const w = world();
+    const storage = memoryStorage();
+    const a = await runtime(w, "a", { storage });
+    const b = await runtime(w, "b");
+    w.relay.faults.refuse = "error: busy";
+    await w.say("one", w.admin, protocol);
+    a.setOnline(false);
+    w.relay.faults.refuse = undefined;
+    await w.clock.advance(60_000);
+    await b.stop();
+    const again = await runtime(w, "a", { storage: await copyOf(storage) });
+    await w.clock.advance(60_000);
+    expect([heard(w), again.agent.status().unsent]).toEqual([["b: one"], 0]);
+  },
+);
+
+test("a run that wakes after a take-over neither acts nor answers", async () => {
+  const w = world();
+  const pay = spy("pay", { effect: "control" });
+  let wake = () => {};
+  const asleep = new Promise<void>((resolve) => {
+    wake = resolve;
+  });
+  const a = await runtime(w, "a", { tools: [pay], model: scriptedModel(() => asleep.then(() => call("pay"))) });
+  await runtime(w, "b");
+  await w.say("Pay");
+  a.setOnline(false);
+  await w.clock.advance(45_000);
+  wake();
+  await w.clock.advance(1000);
+  a.setOnline(true);
+  await w.clock.advance(60_000);
+  expect([heard(w), pay.calls]).toEqual([["b: Pay"], []]);
+});
+
+test("a clean handover passes on a scheduled run in hand, and the first runtime does not take it up again", async () => {
+  const w = world();
+  const storage = memoryStorage();
+  const a = await runtime(w, "a", { storage, model: scriptedModel(never) });
+  await w.settle(a.agent.call("skill_create", { d: "daily", content: "Go.", trigger: "cron", filter: "5 12 * * *" }));
+  await w.clock.advance(600_000);
+  await a.stop();
+  const b = await runtime(w, "b");
+  await w.clock.advance(10_000);
+  await b.stop();
+  await runtime(w, "a", { storage });
+  await w.clock.advance(10_000);
+  expect(heard(w)).toEqual([expect.stringMatching(/^b: .*12:05/)]);
+});
+
+test("it stands by while a runtime of the first release renews its claim", async () => {
+  const w = world();
+  const a = await runtime(w, "a");
+  for (let renewals = 0; renewals < 8; renewals++) {
+    await w.clock.advance(25_000);
+    const claim = { version: 1, runtime: "r", instance: "i", name: "old", at: w.clock.now() };
+    const content = await w.signer.nip44.encrypt(w.pubkey, JSON.stringify(claim));
+    w.relay.put(
+      await w.signer.signEvent({ kind: 30078, created_at: w.now(), tags: [["d", "didactyl/presence"]], content }),
+    );
+    await w.say("Hello");
+    expect(a.agent.status()).toMatchObject({ role: "standby", activeElsewhere: "old" });
+  }
+  await w.clock.advance(80_000);
+  expect(a.role()).toBe("active");
 });

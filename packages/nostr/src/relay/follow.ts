@@ -91,8 +91,7 @@ export function follow(
       const wait = isForGood ? Math.min(LONGEST_RETRY_MS, REFUSED_RETRY_MS * 3 ** refusals++) : backoff(failures);
       failures++;
       timer.set(wait, () => {
-        if (isLockedOut) link.forgetSignInFault();
-        if (isLockedOut) void link.settleAuth(true);
+        if (isLockedOut) link.signInAgain();
         if (connection.status().state === "connected") startRound(link);
       });
     }

@@ -66,8 +66,8 @@ export interface Link {
   signIns(): number;
   /** Why the last sign-in failed, if no other is planned. */
   signInFault(): string | undefined;
-  /** Allows a sign-in that has failed to be tried once more. */
-  forgetSignInFault(): void;
+  /** Answers the relay's challenge once more, even if that has failed. */
+  signInAgain(): void;
   /** Resolves once no sign-in is under way. With `demanded`, starts one if the relay has sent a challenge. */
   settleAuth(demanded: boolean): Promise<void>;
   end(reason: string): void;
@@ -218,9 +218,9 @@ export function openLink(options: LinkOptions): Link {
     },
     signIns: () => signIns,
     signInFault: () => signInFault,
-    forgetSignInFault() {
-      if (signInFault) answeredChallenge = undefined;
-      signInFault = undefined;
+    signInAgain() {
+      if (!signingIn) answeredChallenge = undefined;
+      signIn();
     },
     async settleAuth(demanded) {
       if (demanded) {
