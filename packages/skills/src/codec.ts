@@ -1,4 +1,4 @@
-import { type Body, identifierOf, type Records } from "@didactyl/nostr";
+import { type Body, identifierOf, type Records, withoutLineage } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { parseJson } from "@didactyl/util";
 import * as z from "zod";
@@ -12,7 +12,7 @@ const envelopeSchema = z.looseObject({
   private_tags: z.array(z.array(z.string())).default([]),
 });
 
-const withoutD = (tags: string[][]): string[][] => tags.filter(([name]) => name !== "d");
+const withoutD = (tags: string[][]): string[][] => withoutLineage(tags).filter(([name]) => name !== "d");
 
 export function isEncrypted({ kind, content }: NostrEvent): boolean {
   return kind !== PUBLIC_SKILL && CIPHERTEXT.test(content);

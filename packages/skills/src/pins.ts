@@ -14,6 +14,7 @@ import {
   type JsonRecord,
   MAX_CLOCK_SKEW,
   newestFirst,
+  withoutLineage,
 } from "@didactyl/nostr";
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
 import { byteLength, DidactylError, keyedQueue, messageOf, onAbort, seconds, timerSlot, union } from "@didactyl/util";
@@ -40,7 +41,7 @@ export interface Pins {
 }
 
 const idOf = (event: NostrEvent): SkillId => ({ kind: event.kind, author: event.pubkey, d: identifierOf(event) });
-const bodyOf = ({ content, tags }: NostrEvent): string => JSON.stringify([content, tags]);
+const bodyOf = ({ content, tags }: NostrEvent): string => JSON.stringify([content, withoutLineage(tags)]);
 export const pinName = (id: SkillId): string => PIN_PREFIX + nameFor(addressOf(id));
 
 export function createPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pins {
@@ -125,8 +126,8 @@ export function createPins(host: Host, onEdit: (id: SkillId) => Promise<void>): 
   return {
     lookUp,
     get: async (id) => (await record(id).peek())?.event,
-    set: async (event) => void (await record(idOf(event)).edit(() => ({ version: 1, event }))),
-    drop: async (id) => void (await records.edit(pinName(id), () => "")),
+    set: async (event) => void (await record(idOf(event)).edit(() => ({ version: 1, event }), { anyRelay: true })),
+    drop: async (id) => void (await records.edit(pinName(id), () => "", { anyRelay: true })),
     async follow(ids) {
       if (ids.map(addressOf).join() === [...followed.keys()].join()) return;
       const now = new Map(ids.map((id) => [addressOf(id), id]));

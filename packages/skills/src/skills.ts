@@ -104,6 +104,8 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
     onChange: changed.add,
     async storeSeed() {
       if (!isSeedNew || !seed || !hash || !host.signer.nip44) return;
+      // Nobody asked for this write, so it waits until no silent relay can hold the real soul.
+      if (!current.soul) await store.read({ kind: PRIVATE_SKILL, d: SOUL }, { mergeLater: false });
       const soul = await writer.read(SOUL);
       if (needsSeed(soul)) {
         await writer.write(soul?.kind ?? PRIVATE_SKILL, SOUL, (before) => ({

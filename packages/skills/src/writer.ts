@@ -20,7 +20,7 @@ const isSeedTag = ([name]: string[]): boolean => name === SEEDED;
 
 /** Writes the agent's own skills. It leaves the adoption list alone. */
 export interface SkillWriter {
-  /** Our skill of this name, asking the relays if need be. Rejects if a silent relay may hold one. */
+  /** Our skill of this name, asking the relays if need be. Rejects if there is no copy and none answers. */
   read(d: string): Promise<Skill | undefined>;
   /** Applies `change` to the version in force, which is kept so that the edit can be undone. */
   write(kind: number, d: string, change: (current: Skill | undefined) => SkillBody, fresh?: boolean): Promise<void>;

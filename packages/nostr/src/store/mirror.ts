@@ -23,6 +23,10 @@ export interface Mirror {
   all(): NostrEvent[];
   /** Whether it beats the version held, by NIP-01, and is not one that was deleted. */
   isNewer(event: NostrEvent): boolean;
+  /** The date of the newest version that relays are known to have had, or -1. A new version must be dated after it. */
+  publishedAt(address: Address): number;
+  /** Raises that date, and gives the storage change that saves it. */
+  notePublished(address: Address, date: number): Changes;
   /** The storage change that saves it. The caller writes it, so that it can be part of a larger atomic write. */
   row(event: NostrEvent): Changes;
   set(event: NostrEvent): void;
@@ -36,8 +40,16 @@ export async function openMirror(storage: LocalStorage): Promise<Mirror> {
   const events = new Map(await readRows(storage, "mirror/", eventSchema));
   const deleted = new Map(await readRows(storage, "mirror-deleted/", z.int()));
   const deletedUntil = (address: Address): number => deleted.get(addressKey(address)) ?? -1;
+  const published = new Map(await readRows(storage, "mirror-published/", z.int()));
+  const publishedAt = (address: Address): number =>
+    Math.max(published.get(addressKey(address)) ?? -1, deletedUntil(address));
   return {
     deletedUntil,
+    publishedAt,
+    notePublished(address, date) {
+      published.set(addressKey(address), Math.max(date, publishedAt(address)));
+      return { [`mirror-published/${addressKey(address)}`]: String(publishedAt(address)) };
+    },
     get: (address) => events.get(addressKey(address)),
     all: () => [...events.values()],
     isNewer(event) {
@@ -54,7 +66,7 @@ export async function openMirror(storage: LocalStorage): Promise<Mirror> {
       if (heldDate <= date) events.delete(key);
       await storage.write({
         [`mirror-deleted/${key}`]: String(date),
-        ...(!events.has(key) && { [`mirror/${key}`]: undefined }),
+        ...(!events.has(key) && { [`mirror/${key}`]: undefined, [`mirror-published/${key}`]: undefined }),
       });
     },
   };

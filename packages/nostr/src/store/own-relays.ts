@@ -22,7 +22,7 @@ export function listedRelays(events: NostrEvent[]): string[] {
 const urls = z.array(z.string());
 /**
  * `configured` is the config at the last start. `add` and `drop` are the owner's changes that our published lists do
- * not show yet. `dropped` are configured relays that the owner has dropped, and that stay unused.
+ * not show yet. `dropped` stay unused until the owner adds them again, whatever the config or a copy of a list says.
  */
 const stateSchema = z.object({ configured: urls, add: urls, drop: urls, dropped: urls });
 
@@ -56,7 +56,7 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
       configured,
       add: [...without(state.add, [...add, ...drop]), ...add],
       drop: [...without(state.drop, [...add, ...drop]), ...drop],
-      dropped: [...without(state.dropped, [...add, ...drop]), ...drop.filter((url) => configured.includes(url))],
+      dropped: [...without(state.dropped, [...add, ...drop]), ...drop],
     };
     await storage.write({ "meta/relays": JSON.stringify(state) });
     apply();
@@ -83,14 +83,16 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
     queue.run("lists", async () => {
       const { add, drop } = state;
       for (const { kind, tag } of LISTS) {
-        if (add.length + drop.length === 0 && (!announce || store.peek({ kind }))) continue;
+        const list = store.peek({ kind });
+        const namesDropped = list && listedRelays([list]).some((url) => state.dropped.includes(url));
+        if (add.length + drop.length === 0 && (!announce || (list && !namesDropped))) continue;
         await store.edit({ kind }, (current) => {
           if (!current) return { tags: listable(wanted()).map((url) => [tag, url]), content: "" };
           const named = (each: string[]): string => (each[0] === tag && relayUrls([each[1] ?? ""])[0]) || "";
           // A configured private address was listed only for lack of a public relay. The first public one replaces it.
           const listed = current.tags.map(named).filter(Boolean);
           const standIns = listed.every(isPrivate) && !add.every(isPrivate) ? configured.filter(isPrivate) : [];
-          const kept = current.tags.filter((each) => ![...drop, ...standIns].includes(named(each)));
+          const kept = current.tags.filter((each) => ![...drop, ...state.dropped, ...standIns].includes(named(each)));
           const remaining = kept.map(named).filter(Boolean);
           const additions = remaining.length > 0 ? add : wanted();
           const added = without(listable([...remaining, ...additions]), remaining);

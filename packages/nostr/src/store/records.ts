@@ -1,16 +1,14 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { byteLength, DidactylError, parseJson } from "@didactyl/util";
-import QuickLRU from "quick-lru";
+import { codeOf, DidactylError, parseJson } from "@didactyl/util";
 import * as z from "zod";
-import { cipherOf } from "../dm/envelope.ts";
 import { identifierOf } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 import { isSignerAway } from "../signer-errors.ts";
+import { selfCipher } from "./cipher.ts";
 import type { EditOptions, Store, Written } from "./store.ts";
 
 export const RECORD = 30078;
-/** NIP-44 pads the next size up to an event of over 64 KiB, which many relays refuse. */
-export const MAX_RECORD_BYTES = 40_000;
+export { MAX_RECORD_BYTES } from "./cipher.ts";
 
 /** Gives a record's new value from its current one, or undefined to leave it as it is. */
 export type RecordChange<Value> = (current: Value | undefined) => Value | undefined | Promise<Value | undefined>;
@@ -52,34 +50,19 @@ function unreadable(d: string, why: string): DidactylError {
  * const todo = records.json("my-app/todo", z.looseObject({ items: z.array(z.string()) }));
  * await todo.edit((current) => ({ ...current, items: [...(current?.items ?? []), "Buy milk"] }));
  */
-export function createRecords({ pubkey, signer, stopping }: Runtime, store: Store): Records {
-  // Keyed by ciphertext, so that what we just wrote costs a remote signer no call.
-  const plaintexts = new QuickLRU<string, string>({ maxSize: 8 });
-
-  async function encrypt(text: string): Promise<string> {
-    if (byteLength(text) > MAX_RECORD_BYTES) {
-      throw new DidactylError(
-        "too_long",
-        `That makes ${byteLength(text)} bytes, and one record holds ${MAX_RECORD_BYTES}. Nothing was changed.`,
-      );
-    }
-    const content = await cipherOf(signer, "nip44").encrypt(pubkey, text, stopping);
-    plaintexts.set(content, text);
-    return content;
-  }
+export function createRecords(runtime: Runtime, store: Store): Records {
+  const { seal: encrypt, open: decryptContent } = selfCipher(runtime);
 
   async function decrypt(event: NostrEvent): Promise<string> {
     const { content } = event;
     if (!content) return "";
     // Anyone can copy our ciphertext into an event of their own.
-    if (event.pubkey !== pubkey) throw unreadable(identifierOf(event), "is someone else's");
-    const cipher = cipherOf(signer, content.includes("?iv=") ? "nip04" : "nip44");
+    if (event.pubkey !== runtime.pubkey) throw unreadable(identifierOf(event), "is someone else's");
     try {
-      const text = plaintexts.get(content) ?? (await cipher.decrypt(pubkey, content, stopping));
-      plaintexts.set(content, text);
-      return text;
+      return await decryptContent(content);
     } catch (error) {
-      throw isSignerAway(error) ? error : unreadable(identifierOf(event), "cannot be decrypted");
+      if (isSignerAway(error) || codeOf(error) === "no_cipher") throw error;
+      throw unreadable(identifierOf(event), "cannot be decrypted");
     }
   }
 

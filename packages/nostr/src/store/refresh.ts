@@ -3,8 +3,10 @@ import { DidactylError } from "@didactyl/util";
 import { ownRelayUrls } from "../address.ts";
 import { identifierOf } from "../events.ts";
 import type { Network } from "../network.ts";
-import type { Failure } from "../transport.ts";
+import type { Failure, Filter } from "../transport.ts";
 import { type Address, addressKey, type Mirror } from "./mirror.ts";
+import { mayMergeLater } from "./policy.ts";
+import type { EditOptions } from "./store.ts";
 import type { Sync } from "./sync.ts";
 
 const RELAY_LIST = 10002;
@@ -15,9 +17,11 @@ export const DIRECTORY_KINDS = [0, ...LIST_KINDS];
 /** Asks the relays about one address, and judges whether enough of them have answered. */
 export interface Refresher {
   /** Brings the mirror up to date. Rejects if there is no copy anywhere and a silent relay may hold one. */
-  refresh(address: Address, options: { anyRelay?: boolean; writing?: boolean }): Promise<void>;
+  refresh(address: Address, options: EditOptions & { writing?: boolean }): Promise<void>;
   /** Asks the lookup relays for our relay lists, once, if the mirror has none. */
   findLists(): Promise<void>;
+  /** Asks one relay for its version of an address. False if it does not answer. */
+  askOne(address: Address, relay: string): Promise<boolean>;
   /** Notes that an address was just made up at random, so that no relay can hold a version of it. */
   markFresh(address: Address): void;
 }
@@ -25,11 +29,12 @@ export interface Refresher {
 interface Parts {
   mirror: Mirror;
   sync: Sync;
-  accept(event: NostrEvent): Promise<void>;
+  /** Gets each version that is found, with the relays on which it may have been. */
+  take(event: NostrEvent, relays: string[]): Promise<void>;
   newKey: boolean;
 }
 
-export async function openRefresher(network: Network, { mirror, sync, accept, newKey }: Parts): Promise<Refresher> {
+export async function openRefresher(network: Network, { mirror, sync, take, newKey }: Parts): Promise<Refresher> {
   const { pubkey, transport, storage, directory, warn } = network;
   if (newKey) await storage.write({ "meta/born-here": "true" });
   const keyMadeHere = (await storage.get("meta/born-here")) !== undefined;
@@ -43,10 +48,18 @@ export async function openRefresher(network: Network, { mirror, sync, accept, ne
   const lists = { authors: [pubkey], kinds: LIST_KINDS };
   const own = (): string[] => ownRelayUrls(transport);
 
+  const filterFor = ({ kind, d }: Address): Filter => ({ authors: [pubkey], kinds: [kind], ...(d && { "#d": [d] }) });
+
+  async function askOne(address: Address, relay: string): Promise<boolean> {
+    const { events, answered } = await transport.query([filterFor(address)], { relays: [relay] });
+    for (const event of events) await take(event, [relay]);
+    return answered.length > 0;
+  }
+
   async function lookUp(): Promise<void> {
     const relays = directory.searched().filter((relay) => !own().includes(relay));
     if (relays.length === 0) return;
-    for (const event of (await transport.query([lists], { relays })).events) await accept(event);
+    for (const event of (await transport.query([lists], { relays })).events) await take(event, relays);
   }
 
   function findLists(): Promise<void> {
@@ -60,7 +73,8 @@ export async function openRefresher(network: Network, { mirror, sync, accept, ne
     warn("relay_unheard", `${relay} has not answered this home yet. Edits build on what the other relays hold.`);
   }
 
-  async function refresh(address: Address, { anyRelay, writing }: Parameters<Refresher["refresh"]>[1]): Promise<void> {
+  async function refresh(address: Address, options: Parameters<Refresher["refresh"]>[1]): Promise<void> {
+    const { anyRelay, writing, mergeLater = mayMergeLater(address) } = options;
     const { kind, d = "" } = address;
     const key = addressKey(address);
     const hasAnswered = (relay: string): boolean => sync.hasHeard(relay, kind) || asked.has(`${relay} ${key}`);
@@ -69,7 +83,7 @@ export async function openRefresher(network: Network, { mirror, sync, accept, ne
     /** Whether we have a copy, or can be sure enough that there is none. */
     function isSettled(): boolean {
       if (keyMadeHere || fresh.has(key) || mirror.get(address)) return true;
-      return anyRelay ? own().some(hasAnswered) : allHaveAnswered();
+      return anyRelay || mergeLater ? own().some(hasAnswered) : allHaveAnswered();
     }
 
     if (!anyRelay) await findLists();
@@ -78,16 +92,17 @@ export async function openRefresher(network: Network, { mirror, sync, accept, ne
     for (let known: string[] = []; own().some((relay) => !known.includes(relay)); ) {
       known = own();
       // Our copy may have come from a stale relay. So we wait the full deadline for a relay that is still loading and,
-      // before a write, for one that has never answered.
+      // before a write or with no copy, for one that has never answered.
+      const isWorthWaiting = writing || !mirror.get(address);
       const mayHaveNewer = (relay: string): boolean =>
-        !timedOut.has(relay) && (sync.state(relay, kind) === "loading" || Boolean(writing && isUnheard(relay)));
+        !timedOut.has(relay) && (sync.state(relay, kind) === "loading" || Boolean(isWorthWaiting && isUnheard(relay)));
       const patient = !anyRelay && (known.some(mayHaveNewer) || !isSettled());
       const mayListOthers = !keyMadeHere && known.some((relay) => !sync.hasHeard(relay, RELAY_LIST));
-      const filter = { authors: [pubkey], kinds: [kind], ...(d && { "#d": [d] }) };
+      const filter = filterFor(address);
       const relays = kind === 3 || DIRECTORY_KINDS.includes(kind) ? directory.searched() : undefined;
       const result = await transport.query(mayListOthers ? [filter, lists] : [filter], { relays, patient });
       for (const event of result.events) {
-        if (event.kind !== kind || identifierOf(event) === d) await accept(event);
+        if (event.kind !== kind || identifierOf(event) === d) await take(event, result.answered);
       }
       for (const relay of result.answered) {
         timedOut.delete(relay);
@@ -112,5 +127,5 @@ export async function openRefresher(network: Network, { mirror, sync, accept, ne
     );
   }
 
-  return { refresh, findLists, markFresh: (address) => void fresh.add(addressKey(address)) };
+  return { refresh, askOne, findLists, markFresh: (address) => void fresh.add(addressKey(address)) };
 }

@@ -1,71 +1,135 @@
-// Repairs a relay that refused or lost our events while it stayed connected, which sync.ts would notice only at its
-// next full comparison.
+// Sends a relay the events that it lacks, behind all other traffic.
 //
-// We track which version of each event a relay has shown or accepted. A check asks it for the smallest of those by id
-// (NIP-01). If that one is gone, all are taken to be gone. Then the relay is sent whatever it lacks.
+// A relay can lose events unnoticed. So a check asks it by id (NIP-01) for a sample of what it is known to hold, and if
+// that is gone, sync.ts reads the relay in full again.
 
 import type { NostrEvent } from "@didactyl/signer-interface";
+import { ownRelayUrls } from "../address.ts";
+import { newestFirst } from "../events.ts";
 import type { Network } from "../network.ts";
+import { meaningOf } from "../relay/reasons.ts";
+import type { Holdings } from "./holdings.ts";
 import { addressKey, addressOf, type Mirror } from "./mirror.ts";
 
-/** A check stops sending after this many refusals. */
+/** A refill stops after this many refusals. */
 const MAX_REFUSALS = 3;
+/** A day's worth of checks. */
+const MAX_SKIPPED = 288;
 
-/** Tracks what each relay holds, and sends it what it lacks. */
 export interface Repair {
-  /** Notes that the relay sent us this event. */
-  saw(relay: string, event: NostrEvent): void;
-  /** Checks and repairs one relay. If it lacks nothing, that takes one query for one small event. */
-  check(relay: string): Promise<void>;
+  /**
+   * Asks for the smallest event that the relay held. `thorough` also asks for the newest, which a relay that was put
+   * back from a backup lacks.
+   */
+  check(relay: string, thorough: boolean): Promise<"kept" | "lost" | "unknown">;
+  /** Sends what it lacks. A `routine` refill is skipped more often the longer the relay has been refusing. */
+  refill(relay: string, routine?: boolean): Promise<void>;
 }
 
-export function createRepair({ transport, outbox, stopping }: Network, mirror: Mirror): Repair {
-  /** By relay and address: the id of the version that the relay has shown or accepted. */
-  const holdings = new Map<string, Map<string, string>>();
-  /** Relays that failed the last spot check. One that accepts events and keeps none is refilled only once. */
-  const failedCheck = new Set<string>();
-  const keyOf = (event: NostrEvent): string => addressKey(addressOf(event));
-  const nextStart = new Map<string, number>();
+export interface RepairParts {
+  mirror: Mirror;
+  holdings: Holdings;
+  /** Whether the event can go to the relay without replacing a version that has not been merged. */
+  maySend(event: NostrEvent, relay: string): Promise<boolean>;
+}
 
-  function heldBy(relay: string): Map<string, string> {
-    const held = holdings.get(relay) ?? new Map<string, string>();
-    holdings.set(relay, held);
-    return held;
+interface RelayRecord {
+  /** It failed the last check. One that accepts events and keeps none is refilled only once. */
+  failedCheck: boolean;
+  /** The ids of the events that it has refused for good. */
+  unwanted: Set<string>;
+  /** Refills in a row in which it took nothing, and the routine ones to skip for that. */
+  fruitless: number;
+  toSkip: number;
+  /** Moves on, so that events which it will not take do not block the rest. */
+  first: number;
+  /** Ends with the last refill that was asked for. */
+  work: Promise<void>;
+  /** That one has not begun yet, so no other is needed. */
+  isWaiting: boolean;
+}
+
+export function createRepair({ transport, outbox, stopping }: Network, parts: RepairParts): Repair {
+  const { mirror, holdings, maySend } = parts;
+  const records = new Map<string, RelayRecord>();
+
+  function recordOf(relay: string): RelayRecord {
+    const record = records.get(relay) ?? {
+      failedCheck: false,
+      unwanted: new Set(),
+      fruitless: 0,
+      toSkip: 0,
+      first: 0,
+      work: Promise.resolve(),
+      isWaiting: false,
+    };
+    records.set(relay, record);
+    return record;
   }
 
-  async function spotCheck(relay: string, held: Map<string, string>): Promise<void> {
-    const [sample] = mirror
-      .all()
-      .filter((event) => held.get(keyOf(event)) === event.id)
-      .sort((a, b) => a.content.length - b.content.length || a.tags.length - b.tags.length);
-    if (!sample) return;
-    const { events, answered } = await transport.query([{ ids: [sample.id] }], { relays: [relay] });
-    if (events.length > 0) failedCheck.delete(relay);
-    else if (answered.length > 0 && !failedCheck.has(relay)) {
-      failedCheck.add(relay);
-      held.clear();
+  async function send(relay: string, record: RelayRecord): Promise<void> {
+    record.isWaiting = false;
+    const isDue = (event: NostrEvent): boolean =>
+      mirror.get(addressOf(event)) === event &&
+      ownRelayUrls(transport).includes(relay) &&
+      !holdings.has(relay, event) &&
+      !record.unwanted.has(event.id) &&
+      // The outbox is still offering such a version to every relay.
+      !(outbox.isUnsent(addressKey(addressOf(event))) && !holdings.anyHas(event));
+    const lacking = mirror.all().filter(isDue);
+    const first = record.first % Math.max(1, lacking.length);
+    let [taken, refused, failed] = [0, 0, 0];
+    for (const event of [...lacking.slice(first), ...lacking.slice(0, first)]) {
+      if (failed >= MAX_REFUSALS || stopping.aborted) break;
+      if (!isDue(event) || !(await maySend(event, relay)) || !isDue(event)) continue;
+      const report = await transport.publish(event, {
+        relays: [relay],
+        priority: "background",
+        signal: stopping,
+        // It waits out a write limit, and may no longer be needed by then.
+        onDelay() {},
+        beforeSending: async () => (isDue(event) ? undefined : "it is no longer needed"),
+      });
+      const [failure] = report.failed;
+      if (!failure) {
+        holdings.saw(relay, event);
+        taken++;
+      } else if (meaningOf(failure.reason) === "deleted") record.unwanted.add(event.id);
+      else if (isDue(event)) {
+        failed++;
+        if (!failure.temporary) refused++;
+      }
     }
+    record.first = first + failed;
+    record.fruitless = refused > 0 && taken === 0 ? record.fruitless + 1 : 0;
+    record.toSkip = Math.min(MAX_SKIPPED, Math.floor(2 ** (record.fruitless - 3)));
   }
 
   return {
-    saw(relay, event) {
-      if (mirror.get(addressOf(event))?.id === event.id) heldBy(relay).set(keyOf(event), event.id);
+    async check(relay, thorough) {
+      const record = recordOf(relay);
+      const held = mirror.all().filter((event) => holdings.has(relay, event));
+      const [smallest] = held.toSorted((a, b) => a.content.length - b.content.length || a.tags.length - b.tags.length);
+      const [newest] = thorough ? held.toSorted(newestFirst) : [];
+      const ids = [...new Set([smallest?.id ?? [], newest?.id ?? []].flat())];
+      if (ids.length === 0) return "unknown";
+      const { events, answered } = await transport.query([{ ids }], { relays: [relay] });
+      if (answered.length === 0) return "unknown";
+      // One that was replaced meanwhile is not missed.
+      const isMissing = (event: NostrEvent): boolean =>
+        ids.includes(event.id) && mirror.get(addressOf(event)) === event && !events.some(({ id }) => id === event.id);
+      const failedBefore = record.failedCheck;
+      record.failedCheck = held.some(isMissing);
+      if (!record.failedCheck) return "kept";
+      return thorough || !failedBefore ? "lost" : "unknown";
     },
-    async check(relay) {
-      const held = heldBy(relay);
-      await spotCheck(relay, held);
-      const lacking = mirror.all().filter((event) => held.get(keyOf(event)) !== event.id);
-      // The starting point moves on, so that events which the relay will never take do not block the rest.
-      const first = (nextStart.get(relay) ?? 0) % Math.max(1, lacking.length);
-      let refusals = 0;
-      for (const event of [...lacking.slice(first), ...lacking.slice(0, first)]) {
-        if (refusals >= MAX_REFUSALS || stopping.aborted) break;
-        if (mirror.get(addressOf(event)) !== event || outbox.isHeld(keyOf(event))) continue;
-        const { answered } = await transport.publish(event, { relays: [relay] });
-        if (answered.length > 0) held.set(keyOf(event), event.id);
-        else refusals++;
-      }
-      nextStart.set(relay, first + refusals);
+    refill(relay, routine = false) {
+      const record = recordOf(relay);
+      if (routine && record.toSkip-- > 0) return Promise.resolve();
+      if (record.isWaiting) return record.work;
+      record.isWaiting = true;
+      record.work = record.work.catch(() => {}).then(() => send(relay, record));
+      return record.work;
     },
   };
 }

@@ -1,32 +1,45 @@
 // The store keeps our own replaceable and addressable events (NIP-01): profile, lists, skills and records. Relays keep
 // only the newest version of each, so an edit that starts from a stale or missing copy destroys data. The store
-// prevents that, with four parts:
+// prevents that, with these parts:
 //
 // - mirror.ts holds the newest known version of each event, in memory and on disk.
-// - sync.ts subscribes to our relays, takes newer versions in, and sends back those that a relay lacks.
-// - repair.ts checks now and then that a connected relay still has them.
-// - refresh.ts asks the relays before an edit, and refuses if a silent one may hold the only copy.
+// - sync.ts subscribes to our relays, and repair.ts sends a relay what it lacks.
+// - refresh.ts asks the relays before an edit, and refuses if a silent one may hold the only copy of what cannot be
+//   merged.
+// - reconcile.ts takes versions in. Two that never saw each other (lineage.ts) are merged (merge.ts), and until then no
+//   relay is sent either.
+// - writer.ts dates and signs a version. The mirror and the outbox get it in one atomic write.
 //
-// An edit locks its address, refreshes it, applies the change, and signs a version dated after the last one. The mirror
-// and the outbox get that version in one atomic write.
+// An edit locks its address, refreshes it, applies the change, and writes the result.
 
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { createListeners, DidactylError, type KeyedQueue, keyedQueue, messageOf, pause, seconds } from "@didactyl/util";
-import { isAddressableKind } from "nostr-tools/kinds";
+import {
+  createListeners,
+  DidactylError,
+  type KeyedQueue,
+  keyedQueue,
+  messageOf,
+  onAbort,
+  seconds,
+  within,
+} from "@didactyl/util";
+import { ownRelayUrls } from "../address.ts";
 import { hasVersions } from "../events.ts";
 import type { Network } from "../network.ts";
+import type { Parcel } from "../outbox.ts";
 import type { Report } from "../transport.ts";
-import { type Address, addressKey, openMirror } from "./mirror.ts";
-import { DIRECTORY_KINDS, openRefresher } from "./refresh.ts";
+import { selfCipher } from "./cipher.ts";
+import { openHoldings } from "./holdings.ts";
+import { lineageOf } from "./lineage.ts";
+import { type Address, addressKey, addressOf, openMirror } from "./mirror.ts";
+import { policyOf } from "./policy.ts";
+import { createReconciler } from "./reconcile.ts";
+import { openRefresher } from "./refresh.ts";
+import { openRivals } from "./rivals.ts";
 import { openSync } from "./sync.ts";
+import { createWriter, type Successor, type Writer } from "./writer.ts";
 
-/**
- * Each version is dated at least a second after the last, so quick edits run ahead of the clock, which relays limit. A
- * version dated further ahead than this is held in the outbox, and later edits replace it there.
- */
-const MAX_LEAD_SECONDS = 50;
-/** How long a write waits for our clock to pass a version that another runtime dated ahead. */
-const MAX_WAIT_SECONDS = 20;
+const MERGE_WAIT_MS = 3000;
 
 export interface Body {
   tags: string[][];
@@ -40,6 +53,13 @@ export interface EditOptions {
   anyRelay?: boolean;
   /** Resolve once it is on disk, without waiting for the relays. The report is then empty. */
   background?: boolean;
+  /**
+   * Accept one relay's word that there is no version, since one that turns up later is merged. That is the default for
+   * memory, tasks, history, skills and NIP-51 lists.
+   */
+  mergeLater?: boolean;
+  /** Its place in the relays' queues. */
+  priority?: Parcel["priority"];
 }
 
 export interface Written extends Report {
@@ -79,6 +99,13 @@ export interface OpenStore extends Store {
    * hold or been silent for `patienceMs`.
    */
   sync(patienceMs: number): Promise<void>;
+  /**
+   * Versions of the history's records that lost to one that had never seen them. `onChange` tells of new ones. No relay
+   * is sent the winner until they are released.
+   */
+  displaced(): NostrEvent[];
+  /** Call it once what a displaced version holds is safe elsewhere. */
+  release(event: NostrEvent): Promise<void>;
   /** Resolves once no edit is under way. */
   idle: KeyedQueue["idle"];
 }
@@ -96,38 +123,62 @@ export interface OpenStore extends Store {
  * }));
  */
 export async function openStore(network: Network, newKey = false): Promise<OpenStore> {
-  const { signer, transport, storage, outbox, clock, warn, stopping } = network;
-  const mirror = await openMirror(storage);
-  const sync = await openSync(network, mirror, accept);
-  const refresher = await openRefresher(network, { mirror, sync, accept, newKey });
-  const queue = keyedQueue();
+  const { transport, storage, outbox, clock, warn, stopping } = network;
+  const [mirror, rivals, holdings] = await Promise.all([
+    openMirror(storage),
+    openRivals(storage),
+    openHoldings(storage),
+  ]);
+  const locks = keyedQueue();
   const changed = createListeners<[NostrEvent]>();
-  /** The id of our last version of each address. */
-  const written = new Map<string, string>();
+  const writer = createWriter(network, mirror, holdings);
+  const sync = await openSync(network, { mirror, holdings, take, maySend, onCaughtUp: redateOnce });
+  const refresher = await openRefresher(network, { mirror, sync, take, newKey });
+  const reconciler = createReconciler(network, {
+    mirror,
+    rivals,
+    locks,
+    commit: async (address, next) => Boolean(await commit(address, next)),
+    announce: changed.emit,
+    onSettled: sendWhatWaited,
+  });
+  let redating: Promise<void> | undefined;
 
-  async function accept(event: NostrEvent): Promise<void> {
-    if (!mirror.isNewer(event)) return;
-    mirror.set(event);
-    // Listeners run before the write ends, so that the relays of a new relay list are in use as soon as the mirror
-    // shows it.
-    const saved = storage.write(mirror.row(event));
-    changed.emit(event);
-    await saved;
+  function take(event: NostrEvent, relays: string[]): Promise<void> {
+    const address = addressOf(event);
+    const ours = mirror.get(address);
+    const own = relays.filter((relay) => ownRelayUrls(transport).includes(relay));
+    mirror.notePublished(address, event.created_at);
+    return reconciler.take(event, {
+      isFamiliar: own.length > 0 && own.every((relay) => sync.hasHeard(relay, event.kind)),
+      heldOurs: ours !== undefined && own.every((relay) => holdings.had(relay, ours)),
+    });
   }
 
-  async function dateAfter(previous: number, merging: boolean): Promise<number> {
-    // No relay has seen a version that is held back, so its successor can take its date.
-    const earliest = previous + (merging ? 0 : 1);
-    const wait = earliest - seconds(clock) - (MAX_LEAD_SECONDS + 5);
-    if (wait > MAX_WAIT_SECONDS) {
-      const date = new Date(Math.min(earliest, 8e12) * 1000).toISOString();
-      throw new DidactylError(
-        "clock_ahead",
-        `Nothing was changed: the current version is dated ${date}, ahead of this clock. Check both clocks.`,
-      );
+  /** What can be merged goes to a relay only once that relay's own version has been read, and merged. */
+  async function maySend(event: NostrEvent, relay: string): Promise<boolean> {
+    const address = addressOf(event);
+    if (!policyOf(address, event.tags)) return true;
+    const isRead = sync.state(relay, event.kind) === "live" || (await refresher.askOne(address, relay));
+    return isRead && rivals.of(address).length === 0;
+  }
+
+  function sendWhatWaited(): void {
+    outbox.retry();
+    sync.refill();
+  }
+
+  async function commit(address: Address, next: Successor): ReturnType<Writer["write"]> {
+    const written = await writer.write(address, next);
+    if (!written) return undefined;
+    // Another runtime's version may have come in while ours was being saved.
+    if (mirror.get(address) !== next.current)
+      await reconciler.take(written.event, { isFamiliar: true, heldOurs: false });
+    else {
+      mirror.set(written.event);
+      changed.emit(written.event);
     }
-    if (wait > 0) await pause(clock, wait * 1000, stopping);
-    return Math.max(seconds(clock), earliest);
+    return written;
   }
 
   /** Makes one edit. Gives a function that waits for the relays, so that the caller can release the lock first. */
@@ -136,54 +187,90 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
     change: Parameters<Store["edit"]>[1],
     options: EditOptions,
   ): Promise<() => Promise<Written>> {
-    const { kind, d = "" } = address;
-    const key = addressKey(address);
-    // Whether the mirror's version is our own, still held in the outbox. If another runtime's version has replaced it,
-    // relays have seen that one.
-    const isUnseen = (): boolean => outbox.isHeld(key) && mirror.get(address)?.id === written.get(key);
+    const policy = policyOf(address);
     if (options.fresh) refresher.markFresh(address);
-    else if (!isUnseen()) await refresher.refresh(address, { ...options, writing: true });
+    else if (!writer.isUnseen(address)) await refresher.refresh(address, { ...options, writing: true });
     for (;;) {
       stopping.throwIfAborted();
+      await reconciler.settle(address);
       const current = mirror.get(address);
       const body = await change(current);
       if (!body) return async () => ({ event: current, changed: false, answered: [], failed: [] });
-      const merging = isUnseen();
-      const created_at = await dateAfter(current?.created_at ?? mirror.deletedUntil(address), merging);
-      const tags = isAddressableKind(kind) ? [["d", d], ...body.tags.filter(([name]) => name !== "d")] : body.tags;
-      const event = await signer.signEvent({ kind, created_at, tags, content: body.content }, stopping);
-      if (mirror.get(address) !== current || merging !== isUnseen()) continue;
-      const route = { to: DIRECTORY_KINDS.includes(kind) ? "directory" : "own" } as const;
-      const parcel = { key, events: [event], route, insist: true, notBefore: created_at - MAX_LEAD_SECONDS };
-      const { report } = await outbox.add([parcel], mirror.row(event));
-      written.set(key, event.id);
-      if (mirror.get(address) === current || mirror.isNewer(event)) mirror.set(event);
-      changed.emit(event);
-      return async () => ({
-        event,
-        changed: true,
-        ...(options.background ? { answered: [], failed: [] } : await report()),
-      });
+      const marks =
+        current && policy && !["whole", "owner", "words"].includes(policy)
+          ? await (await import("./merge.ts")).marksAfter(selfCipher(network), policy, current, body, seconds(clock))
+          : "";
+      const written = await commit(address, { body, current, marks, priority: options.priority });
+      if (!written) continue;
+      return async () => {
+        const report = options.background ? { answered: [], failed: [] } : await written.report();
+        if (mirror.get(address) === written.event)
+          for (const relay of report.answered) holdings.saw(relay, written.event);
+        return { event: written.event, changed: true, ...report };
+      };
     }
   }
+
+  /** Signs again, with today's date, the versions that a wrong clock dated and that no relay took. */
+  async function redate(): Promise<void> {
+    // A claim to be the active runtime must not be made anew on the quiet.
+    const addresses = mirror
+      .all()
+      .filter(writer.isMisdated)
+      .map(addressOf)
+      .filter(({ d }) => d !== "didactyl/presence");
+    for (const address of addresses) {
+      await locks
+        .run(addressKey(address), async () => {
+          await refresher.refresh(address, {});
+          await reconciler.settle(address);
+          const current = mirror.get(address);
+          if (!current || !writer.isMisdated(current)) return;
+          await commit(address, { body: current, current, marks: lineageOf(current).marks });
+        })
+        .catch((error) => stopping.aborted || warn("store", `A version keeps its wrong date. ${messageOf(error)}`));
+    }
+  }
+
+  /** The clock may have been corrected while we were not running. */
+  function redateOnce(): Promise<void> {
+    redating ??= redate();
+    return redating;
+  }
+
+  outbox.guardWith(maySend);
+  onAbort(
+    stopping,
+    network.onClockJump(() => void redate()),
+  );
 
   return {
     peek: mirror.get,
     list: (kind) => mirror.all().filter((event) => event.kind === kind),
     forget: mirror.forget,
-    sync: (patienceMs) => sync.start(patienceMs, refresher.findLists()),
-    idle: queue.idle,
+    idle: locks.idle,
+    displaced: () => rivals.all().flatMap(({ event, displaced }) => (displaced ? [event] : [])),
+    async release(event) {
+      await rivals.remove(event);
+      sendWhatWaited();
+    },
+    async sync(patienceMs) {
+      await sync.start(patienceMs, refresher.findLists());
+      if (rivals.all().length > 0) await within(clock, patienceMs, reconciler.settleAll());
+    },
     async read(address, options = {}) {
       const states = transport.status().map(({ url }) => sync.state(url, address.kind));
       const isCurrent = states.length > 0 && states.every((state) => state === "live");
       if (!isCurrent && (!mirror.get(address) || states.includes("loading"))) await refresher.refresh(address, options);
+      // It may be called from within an edit, which holds the lock that the merge needs. So the wait has an end.
+      if (rivals.of(address).length > 0) await within(clock, MERGE_WAIT_MS, reconciler.settleAll());
       return mirror.get(address);
     },
     async edit(address, change, options = {}) {
       if (!hasVersions(address)) {
         throw new DidactylError("bad_kind", `Kind ${address.kind} is not replaceable.`);
       }
-      return (await queue.run(addressKey(address), () => write(address, change, options)))();
+      return (await locks.run(addressKey(address), () => write(address, change, options)))();
     },
     onChange: (listener) =>
       changed.add((event) => {

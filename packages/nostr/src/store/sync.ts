@@ -1,15 +1,17 @@
 // Keeps the mirror and our relays in step, by one NIP-01 subscription to our own events.
 //
-// Whenever a relay connects, it sends all that it holds. A version newer than the mirror's is taken in, and passed on
-// to our other relays. Once the relay has sent everything, whatever the mirror holds and it did not show is sent to it.
+// A relay sends all that it holds at the start, and every six hours. After a reconnect it sends only what is dated since
+// it last answered, and is asked for a sample of the rest. Each version that differs from the mirror's goes to the
+// store. Once the relay has sent everything, it is sent what it lacks (repair.ts).
+//
 // The kinds that each relay has shown in full are saved, so that refresh.ts can tell "there is no such event" from "the
 // relay that has it has not answered yet".
 
 import type { NostrEvent } from "@didactyl/signer-interface";
 import {
   createListeners,
-  DAY,
   HOUR,
+  MINUTE,
   messageOf,
   onAbort,
   readRows,
@@ -22,14 +24,16 @@ import * as z from "zod";
 import { ownRelayUrls } from "../address.ts";
 import type { Network } from "../network.ts";
 import { type Watch, watch } from "../watch.ts";
-import { addressKey, addressOf, type Mirror } from "./mirror.ts";
-import { createRepair } from "./repair.ts";
+import { addressOf } from "./mirror.ts";
+import { createRepair, type RepairParts } from "./repair.ts";
 
 /** Always followed. Any other kind is followed once the mirror holds one. */
 export const STATE_KINDS = [0, 3, 10002, 10050, 10063, 10123, 30078, 31120, 31123, 31124];
-/** A relay can lose events without dropping the connection, so each is compared in full this often. */
+/** Each relay is compared in full this often, which also finds what a slow clock wrote while it was away. */
 const RECHECK_MS = 6 * HOUR * 1000;
 const REPAIR_MS = 5 * 60_000;
+/** A reconnect looks this much further back than the gap, for writers whose clocks are a little slow. */
+const OVERLAP_SECONDS = 2 * MINUTE;
 const MAX_ADDED_RELAY_WAIT_MS = 20_000;
 
 export interface Sync {
@@ -45,19 +49,26 @@ export interface Sync {
    * relay is down, refuses, or holds more than can be paged out of it.
    */
   state(relay: string, kind: number): "live" | "loading" | "away";
+  /** Sends every relay that is live what it lacks. */
+  refill(): void;
 }
 
-/** `accept` is called with each version that is newer than the mirror's. */
-export async function openSync(
-  network: Network,
-  mirror: Mirror,
-  accept: (event: NostrEvent) => Promise<void>,
-): Promise<Sync> {
-  const { pubkey, transport, storage, outbox, clock, warn, stopping } = network;
+interface Parts extends RepairParts {
+  /** Gets each version that is not the mirror's, with the relays on which it may have been found. */
+  take(event: NostrEvent, relays: string[]): Promise<void>;
+  /** A relay has sent all that it holds, and is about to be refilled. */
+  onCaughtUp(): Promise<void>;
+}
+
+export async function openSync(network: Network, parts: Parts): Promise<Sync> {
+  const { pubkey, transport, storage, clock, warn, stopping } = network;
+  const { mirror, holdings, take } = parts;
   const heard = new Map(await readRows(storage, "heard/", z.array(z.int())));
   const states = new Map<string, "live" | "away">();
-  /** The ids that each relay has shown in the catch-up that is under way, and what we held when it began. */
-  const rounds = new Map<string, { shown: Set<string>; held: Set<string> }>();
+  /** For each relay, a time at which it was answering and we had all that it held. */
+  const levelAt = new Map<string, number>();
+  /** When each catch-up that is under way began, and whether it leaves out what is old. */
+  const rounds = new Map<string, { began: number; isPartial: boolean }>();
   /** Called when a relay sends a stored event, has caught up or fails. */
   const activity = createListeners<[relay: string]>();
   const own = (): string[] => ownRelayUrls(transport);
@@ -65,16 +76,36 @@ export async function openSync(
   let watching: Watch | undefined;
   const recheckTimer = timerSlot(clock);
   const repairTimer = timerSlot(clock);
-  const repair = createRepair(network, mirror);
+  const repair = createRepair(network, parts);
   const failed = (error: unknown): void => warn("store", `Could not bring a relay up to date: ${messageOf(error)}`);
   onAbort(stopping, () => {
     recheckTimer.clear();
     repairTimer.clear();
   });
 
+  const live = (): string[] => own().filter((relay) => states.get(relay) === "live");
+
+  function refill(): void {
+    for (const relay of live()) repair.refill(relay).catch(failed);
+  }
+
+  /** Asks for a sample of what the relay held, and if that is gone, reads all that it holds now. */
+  async function check(relay: string, thorough: boolean): Promise<void> {
+    const began = seconds(clock);
+    const outcome = await repair.check(relay, thorough);
+    if (outcome === "kept" && !thorough && states.get(relay) === "live") levelAt.set(relay, began);
+    if (outcome !== "lost") return;
+    const { events, answered } = await transport.query([{ authors: [pubkey], kinds }], { relays: [relay], page: true });
+    for (const event of events) await take(event, [relay]);
+    if (answered.length === 0) return void levelAt.delete(relay);
+    holdings.clear(relay);
+    for (const event of events) holdings.saw(relay, event);
+  }
+
   async function repairRelays(): Promise<void> {
-    const live = own().filter((relay) => states.get(relay) === "live");
-    await Promise.all(live.map((relay) => repair.check(relay).catch(failed)));
+    const repairOne = (relay: string): Promise<void> =>
+      check(relay, false).then(() => void repair.refill(relay, true).catch(failed));
+    await Promise.all(live().map((relay) => repairOne(relay).catch(failed)));
     if (!stopping.aborted) repairTimer.set(REPAIR_MS, repairRelays);
   }
 
@@ -83,25 +114,16 @@ export async function openSync(
     rounds.delete(relay);
     states.set(relay, whole ? "live" : "away");
     activity.emit(relay);
+    if (whole && round) levelAt.set(relay, round.began);
     if (whole && heard.get(encodeURIComponent(relay))?.join() !== kinds.join()) {
       heard.set(encodeURIComponent(relay), kinds);
       await storage.write({ [`heard/${encodeURIComponent(relay)}`]: JSON.stringify(kinds) });
     }
-    await refill(relay, (id) => Boolean(round?.held.has(id) && !round.shown.has(id)));
-  }
-
-  /** Sends the relay, through the outbox, those of the mirror's events that it lacks. */
-  async function refill(relay: string, lacks: (id: string) => boolean): Promise<void> {
-    const parcels = mirror
-      .all()
-      .filter((event) => lacks(event.id) && !outbox.isHeld(addressKey(addressOf(event))))
-      .map((event) => ({
-        events: [event],
-        key: `${addressKey(addressOf(event))}@${encodeURIComponent(relay)}`,
-        route: { to: "relays" as const, urls: [relay] },
-        expires: seconds(clock) + DAY,
-      }));
-    if (parcels.length > 0) await outbox.add(parcels);
+    if (round?.isPartial) await check(relay, true);
+    await parts.onCaughtUp();
+    // What this relay has shown may be missing from the others.
+    refill();
+    if (!whole) await repair.refill(relay);
   }
 
   /** A relay that our own lists led us to may hold the only current state, so it is waited for like the first ones. */
@@ -124,6 +146,7 @@ export async function openSync(
     recheckTimer.clear();
     if (stopping.aborted) return;
     const first = own();
+    levelAt.clear();
     recheckTimer.set(RECHECK_MS, () => void start(0));
     kinds = union([...STATE_KINDS, ...mirror.all().map(({ kind }) => kind)]);
     if (!watching) repairTimer.set(REPAIR_MS, repairRelays);
@@ -132,27 +155,27 @@ export async function openSync(
       {
         filter(relay) {
           states.delete(relay);
-          rounds.set(relay, { shown: new Set(), held: new Set(mirror.all().map(({ id }) => id)) });
+          const isPartial = (levelAt.get(relay) ?? Number.POSITIVE_INFINITY) <= seconds(clock);
+          if (!isPartial) {
+            levelAt.delete(relay);
+            holdings.clear(relay);
+          }
+          rounds.set(relay, { began: seconds(clock), isPartial });
           return { authors: [pubkey], kinds };
         },
+        storedSince(relay) {
+          const at = levelAt.get(relay);
+          return at && Math.max(0, at - OVERLAP_SECONDS);
+        },
         wants(event, relay) {
-          if (mirror.isNewer(event)) return true;
-          repair.saw(relay, event);
-          rounds.get(relay)?.shown.add(event.id);
+          if (mirror.get(addressOf(event))?.id !== event.id) return true;
+          holdings.saw(relay, event);
           return false;
         },
         async onEvent(event, { relay, live }) {
-          rounds.get(relay)?.shown.add(event.id);
           if (!live) activity.emit(relay);
-          await accept(event);
-          repair.saw(relay, event);
-          // The writer of a live event sends it to all our relays. A stored one may be missing from the others.
-          if (live) return;
-          for (const { url } of transport.status()) {
-            if (url === relay) continue;
-            if (rounds.has(url)) rounds.get(url)?.held.add(event.id);
-            else if (states.get(url) === "live") await refill(url, (id) => id === event.id);
-          }
+          await take(event, [relay]);
+          holdings.saw(relay, event);
         },
         onCaughtUp: (relay, whole) => void caughtUp(relay, whole).catch(failed),
         onInterrupted(relay) {
@@ -168,8 +191,12 @@ export async function openSync(
     await awaitAddedRelays(first, patienceMs);
   }
 
+  // Times that were noted by a clock that ran ahead would hide what is written from now on.
+  network.onClockJump((ms) => ms < 0 && levelAt.clear());
+
   return {
     start,
+    refill,
     hasHeard: (relay, kind) => heard.get(encodeURIComponent(relay))?.includes(kind) ?? false,
     state: (relay, kind) =>
       states.get(relay) === "away" ? "away" : (kinds.includes(kind) && states.get(relay)) || "loading",

@@ -19,7 +19,7 @@ const HEADINGS = ["title", "image", "description"];
 
 /** An item as NIP-51 stores it, however the model wrote it. */
 export function normalItem(host: Host, [name = "", value = "", ...rest]: string[]): string[] {
-  if (!/^[a-z]+$/i.test(name) || name === "d" || name === "expiration" || !value.trim()) {
+  if (!/^[a-z]+$/i.test(name) || ["d", "expiration", "lineage"].includes(name) || !value.trim()) {
     throw new DidactylError("bad_item", 'Give each item as a tag and a value, such as ["p","npub1…"] or ["t","art"].');
   }
   if (name === "word") return [name, value.trim().toLowerCase()];

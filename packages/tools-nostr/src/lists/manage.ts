@@ -1,5 +1,5 @@
 import { type CallContext, defineTool, type Tool } from "@didactyl/core";
-import type { Host } from "@didactyl/nostr";
+import { type Host, withoutLineage } from "@didactyl/nostr";
 import { byteLength, DidactylError } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import * as z from "zod";
@@ -54,7 +54,7 @@ function newest(items: Items, maxBytes: number): Items {
 export function listTool(host: Host): Tool {
   async function show(address: Address, call: CallContext): Promise<object> {
     const event = await host.store.read(address);
-    const open = event?.tags.filter(([name]) => name !== "d") ?? [];
+    const open = withoutLineage(event?.tags ?? []).filter(([name]) => name !== "d");
     const hidden = await hiddenItemsOf(host, event);
     const room = (call.maxOutputBytes - FRAME_BYTES) / (open.length > 0 && hidden?.length ? 2 : 1);
     const brief = (items: Items): Items => items.map((item) => item.slice(0, 2));

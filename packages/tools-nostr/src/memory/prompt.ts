@@ -17,8 +17,6 @@ const TITLE = "Your newest memories (memory_recall searches all of them):";
 export function memoryPrompt(host: Host, memory: MemoryStore): Required<Pick<ToolSet, "prompt" | "promptHolds">> {
   let cached = { versions: "", text: "" };
   let checked = { versions: "", text: "" };
-  /** The ids of the records' events, which change with every edit. */
-  const versionsNow = (): string => String(memory.local().map(({ id }) => id));
 
   function skip(error: unknown): [] {
     if (isSignerAway(error)) throw error;
@@ -61,7 +59,7 @@ export function memoryPrompt(host: Host, memory: MemoryStore): Required<Pick<Too
 
   return {
     async prompt() {
-      const versions = versionsNow();
+      const versions = memory.version();
       if (versions === cached.versions) return cached.text;
       const building = build().then(
         (text) => {
@@ -74,7 +72,7 @@ export function memoryPrompt(host: Host, memory: MemoryStore): Required<Pick<Too
     },
     // An earlier prompt is out of date only if one of its entries was forgotten or changed, not if newer ones came.
     async promptHolds(text) {
-      const versions = versionsNow();
+      const versions = memory.version();
       if (versions === checked.versions && text === checked.text) return true;
       const holds = (await within(host.clock, MAX_WAIT_MS, isRemembered(text))) ?? false;
       if (holds) checked = { versions, text };

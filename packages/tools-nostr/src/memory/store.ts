@@ -1,4 +1,4 @@
-import { type Host, identifierOf, RECORD } from "@didactyl/nostr";
+import { type Host, identifierOf, RECORD, removalsOf } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { messageOf } from "@didactyl/util";
 import { ARCHIVE_PREFIX, type Block, type Entry, HEAD, parseBlocks } from "./format.ts";
@@ -14,7 +14,12 @@ export interface Contents {
 export interface MemoryStore {
   /** The head and the archive records in the local copy, newest first. */
   local(): NostrEvent[];
+  /** Changes whenever the memory does. */
+  version(): string;
+  /** Without the entries that were forgotten. */
   blocksOf(event: NostrEvent): Promise<Block[]>;
+  /** Keeps a forgotten entry from coming back with a copy that another runtime has archived. */
+  noteForgotten(entry: Entry): Promise<void>;
   /**
    * Reads every record, from the relays where the local copy may be behind. Rejects if the only record is unreadable.
    */
@@ -23,6 +28,14 @@ export interface MemoryStore {
 
 export function createMemoryStore(host: Host): MemoryStore {
   const parsed = new Map<string, { id: string; blocks: Promise<Block[]> }>();
+  const forgotten = removalsOf(host.records, "memory");
+  const forgottenVersion = (): string => host.store.peek({ kind: RECORD, d: forgotten.d })?.id ?? "";
+
+  async function parse(event: NostrEvent): Promise<Block[]> {
+    const blocks = parseBlocks(await host.records.decrypt(event));
+    const wasForgotten = await forgotten.peek();
+    return blocks.filter(({ entry }) => !(entry?.date && wasForgotten(entry.id)));
+  }
 
   function local(): NostrEvent[] {
     const head = host.store.peek({ kind: RECORD, d: HEAD });
@@ -34,9 +47,10 @@ export function createMemoryStore(host: Host): MemoryStore {
   function blocksOf(event: NostrEvent): Promise<Block[]> {
     const name = identifierOf(event);
     const known = parsed.get(name);
-    if (known?.id === event.id) return known.blocks;
-    const blocks = host.records.decrypt(event).then(parseBlocks);
-    parsed.set(name, { id: event.id, blocks });
+    const id = event.id + forgottenVersion();
+    if (known?.id === id) return known.blocks;
+    const blocks = parse(event);
+    parsed.set(name, { id, blocks });
     // A failure is not cached, because the signer may be reachable next time.
     blocks.catch(() => parsed.delete(name));
     return blocks;
@@ -62,7 +76,14 @@ export function createMemoryStore(host: Host): MemoryStore {
     return { records, problems };
   }
 
-  return { local, blocksOf, load };
+  return {
+    local,
+    blocksOf,
+    load,
+    version: () => String([...local().map(({ id }) => id), forgottenVersion()]),
+    // The id of text without a date is its hash, and someone may write that text again.
+    noteForgotten: ({ id, date }) => forgotten.add(date ? [id] : []),
+  };
 }
 
 /** The entries, newest first. One that is both in an archive and still in the head counts once. */

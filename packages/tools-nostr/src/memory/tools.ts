@@ -118,6 +118,8 @@ export function memoryTools(host: Host): ToolSet {
             joinBlocks(parseBlocks(text).filter(({ entry }) => entry?.id !== id)),
           );
         }
+        const entry = entriesIn(records.values()).find((each) => each.id === id);
+        if (entry) await memory.noteForgotten(entry);
         return { id, ...saveOutcome(host, written) };
       }),
   });

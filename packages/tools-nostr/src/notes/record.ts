@@ -1,6 +1,6 @@
 // A note is an encrypted NIP-78 record (kind 30078) whose `d` tag is its name.
 
-import { type Host, identifierOf, RECORD, type Written } from "@didactyl/nostr";
+import { type Body, type Host, identifierOf, RECORD, type Written } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
 import { isoDate, refuseSecrets } from "../shared/text.ts";
@@ -53,7 +53,7 @@ export function writeNote(
   approve: (destroys: boolean) => void,
 ): Promise<Written> {
   refuseSecrets(d);
-  return host.store.edit({ kind: RECORD, d }, async (event) => {
+  const change = async (event: NostrEvent | undefined): Promise<Body | undefined> => {
     approve(await wouldDestroy(host, event, content));
     // The same text is not saved again. That could mark it foreign, after which it could be overwritten without
     // approval.
@@ -61,5 +61,6 @@ export function writeNote(
     const others = event?.tags.filter(([name]) => name !== MARK) ?? [];
     const tags = [...others, [MARK, "1", foreign ? "foreign" : "own"]];
     return { tags, content: content && (await host.records.encrypt(content)) };
-  });
+  };
+  return host.store.edit({ kind: RECORD, d }, change, { mergeLater: true });
 }

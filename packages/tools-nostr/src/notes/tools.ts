@@ -63,7 +63,7 @@ export function noteTools(host: Host): Tool[] {
       group: "memory",
       input: z.object({ d: nameInput, content: z.string() }),
       async effect(input) {
-        const event = await host.store.read({ kind: RECORD, d: input.d });
+        const event = await host.store.read({ kind: RECORD, d: input.d }, { mergeLater: true });
         return guard.judge(input, await wouldDestroy(host, event, input.content));
       },
     }),

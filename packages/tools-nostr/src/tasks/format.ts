@@ -2,7 +2,6 @@
 // several shapes, so an edit keeps the shape and the fields that it finds. A task's `foreign` field says what a run
 // that had read foreign text did to it: wrote its "text", or only changed its "status".
 
-import type { Host, JsonRecord } from "@didactyl/nostr";
 import type { Fields } from "@didactyl/util";
 import * as z from "zod";
 import { idOfText } from "../shared/stored-items.ts";
@@ -12,13 +11,13 @@ const itemSchema = z.union([z.string(), z.record(z.string(), z.unknown())]);
 const itemsSchema = z.array(itemSchema);
 
 /** We write `{ v: 1, tasks }`. Other runtimes may store a bare list, and a task as bare text. */
-const tasksSchema = z.union([
+export const tasksSchema = z.union([
   itemsSchema,
   z.looseObject({ v: z.literal(1).optional(), tasks: itemsSchema }),
   z.strictObject({}).transform(() => ({ v: 1 as const, tasks: [] })),
 ]);
 
-type Tasks = z.output<typeof tasksSchema>;
+export type Tasks = z.output<typeof tasksSchema>;
 export type Item = z.output<typeof itemSchema>;
 
 export interface Task {
@@ -33,8 +32,6 @@ export interface Task {
 const TEXT_FIELDS = ["text", "title", "task", "content", "description"];
 const DONE_FIELDS = ["done", "completed"];
 const DONE_STATUS = /^(done|completed?|finished|closed|cancell?ed)$/i;
-
-export const tasksRecord = (host: Host): JsonRecord<Tasks> => host.records.json("tasks", tasksSchema);
 
 export const itemsOf = (tasks: Tasks | undefined): Item[] => (Array.isArray(tasks) ? tasks : (tasks?.tasks ?? []));
 

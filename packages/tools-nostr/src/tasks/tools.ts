@@ -1,11 +1,12 @@
-import { defineTool, type Tool } from "@didactyl/core";
-import type { Host } from "@didactyl/nostr";
+import { type CallContext, defineTool, type Tool } from "@didactyl/core";
+import type { Host, Written } from "@didactyl/nostr";
 import { codeOf, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { createOverwriteGuard } from "../shared/overwrite.ts";
 import { saveOutcome } from "../shared/save-outcome.ts";
 import { declareRead, isForeign, page, randomId } from "../shared/stored-items.ts";
-import { fieldsOf, type Item, itemsOf, taskOf, tasksRecord, withDone, withItems, withText } from "./format.ts";
+import { fieldsOf, type Item, itemsOf, taskOf, withDone, withItems, withText } from "./format.ts";
+import { createTaskStore, HEAD } from "./store.ts";
 
 const changeSchema = z
   .object({
@@ -46,6 +47,63 @@ function edited(item: Item, { action, text, done }: Change, foreign: boolean, no
 
 export function taskTools(host: Host): Tool[] {
   const guard = createOverwriteGuard("The task's present text would be lost.");
+  const store = createTaskStore(host);
+  const lookUp = async (id: string | undefined): Promise<{ item: Item; holders: string[] } | undefined> =>
+    (await store.load()).findLast(({ item }) => taskOf(item).id === id);
+
+  /** Changes the tasks of one record, and makes room if they no longer fit. */
+  async function edit(
+    name: string,
+    id: string | undefined,
+    change: (items: Item[]) => Item[] | undefined,
+  ): Promise<Written> {
+    const write = (): Promise<Written> =>
+      store.record(name).edit((tasks) => {
+        const items = change(itemsOf(tasks));
+        return items && withItems(tasks, items);
+      });
+    return write().catch(async (error) => {
+      if (codeOf(error) !== "too_long") throw error;
+      await store.makeRoom(name, id);
+      return write();
+    });
+  }
+
+  async function add(text: string | undefined, call: CallContext): Promise<object> {
+    const id = await call.once("id", randomId);
+    if (await lookUp(id)) return { id };
+    const created_at = seconds(host.clock);
+    const task = { id, text, status: "pending", created_at, ...(isForeign(call) && { foreign: "text" }) };
+    const written = await edit(HEAD, id, (items) => {
+      call.signal.throwIfAborted();
+      return find(items, id) === undefined ? [...items, task] : undefined;
+    });
+    return { id, ...saveOutcome(host, written) };
+  }
+
+  async function alter(change: Change, call: CallContext): Promise<object> {
+    const { action, id } = change;
+    const found = await lookUp(id);
+    // If this call found the task before a crash, then it may already have removed it.
+    await call.once("found", () => {
+      if (found) return true;
+      throw new DidactylError("not_found", `No task has the id "${id}". task_list gives the ids.`);
+    });
+    let written: Written | undefined;
+    for (const name of found?.holders ?? []) {
+      written = await edit(name, id, (items) => {
+        call.signal.throwIfAborted();
+        const item = find(items, id);
+        if (item === undefined && action === "remove") return undefined;
+        if (item === undefined) throw new DidactylError("changed", "It was moved or removed meanwhile. Try again.");
+        guard.recheck(change, call, destroys(change, item));
+        const after = action === "remove" ? undefined : edited(item, change, isForeign(call), seconds(host.clock));
+        return after === item ? undefined : items.toSpliced(items.indexOf(item), 1, ...(after ? [after] : []));
+      });
+    }
+    if (found && action === "remove") await store.noteRemoved(found.item);
+    return { id, ...saveOutcome(host, written) };
+  }
 
   const manage = defineTool({
     name: "task_manage",
@@ -54,36 +112,10 @@ export function taskTools(host: Host): Tool[] {
     reads: [],
     input: changeSchema,
     async effect(change) {
-      const item = change.action === "add" ? undefined : find(itemsOf(await tasksRecord(host).read()), change.id);
+      const item = change.action === "add" ? undefined : (await lookUp(change.id))?.item;
       return guard.judge(change, destroys(change, item));
     },
-    async run(change, call) {
-      const { action, text } = change;
-      const id = action === "add" ? await call.once("id", randomId) : change.id;
-      const now = seconds(host.clock);
-      const written = await tasksRecord(host)
-        .edit(async (tasks) => {
-          call.signal.throwIfAborted();
-          const items = itemsOf(tasks);
-          const item = find(items, id);
-          if (action === "add") {
-            const task = { id, text, status: "pending", created_at: now, ...(isForeign(call) && { foreign: "text" }) };
-            return item === undefined ? withItems(tasks, [...items, task]) : undefined;
-          }
-          if (item === undefined) {
-            // If this call found the task before a crash, then it has already removed it.
-            if (action === "remove" && (await call.once("found", () => false))) return undefined;
-            throw new DidactylError("not_found", `No task has the id "${id}". task_list gives the ids.`);
-          }
-          guard.recheck(change, call, destroys(change, item));
-          const after = action === "remove" ? undefined : edited(item, change, isForeign(call), now);
-          if (after === item) return undefined;
-          if (action === "remove") await call.once("found", () => true);
-          return withItems(tasks, items.toSpliced(items.indexOf(item), 1, ...(after ? [after] : [])));
-        })
-        .catch(explainFull);
-      return { id, ...saveOutcome(host, written) };
-    },
+    run: (change, call) => (change.action === "add" ? add(change.text, call) : alter(change, call)),
   });
 
   const list = defineTool({
@@ -95,7 +127,7 @@ export function taskTools(host: Host): Tool[] {
     input: z.object({ offset: z.int().min(0).optional() }),
     async run({ offset = 0 }, call) {
       declareRead(call, []);
-      const all = itemsOf(await tasksRecord(host).read()).map(taskOf);
+      const all = (await store.load()).map(({ item }) => taskOf(item));
       all.sort((a, b) => Number(a.done) - Number(b.done));
       const tasks = page(call, all.slice(offset), {});
       const next = offset + tasks.length;
@@ -104,9 +136,4 @@ export function taskTools(host: Host): Tool[] {
   });
 
   return [manage, list];
-}
-
-function explainFull(error: unknown): never {
-  if (codeOf(error) !== "too_long") throw error;
-  throw new DidactylError("too_long", "The task list is full, so nothing was changed. Remove finished tasks first.");
 }
