@@ -1,3 +1,4 @@
+import { relayPool } from "@didactyl/agent";
 import { call, type Seen } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";
 import { describe, expect, test } from "vitest";
@@ -45,6 +46,58 @@ describe("the conversation", () => {
     await session(other, "/new");
     await session(w.storage, "fourth");
     expect(w.shown()).not.toMatch(/first|second|third/);
+  });
+
+  test.each([1, 12])(
+    "merges with one of %i exchanges on a relay that it meets late, but not what was cleared",
+    async (count) => {
+      const w = world();
+      const other = w.network.add();
+      const on = ({ url }) => ({ transport: relayPool([url], { WebSocket: w.network.WebSocket, clock: w.clock }) });
+      await w.start();
+      for (let n = 0; n < count; n++) await w.ask(`older ${n} ${"x".repeat(3000)}`);
+      await w.stop();
+      await w.clock.advance(5000);
+      await w.start({ ...on(other), storage: memoryStorage() });
+      await w.ask(`newer ${"x".repeat(3000)}`);
+      await w.ask("newest");
+      await w.clock.advance(20_000);
+      await w.ask(`/relays add ${w.relay.url}`);
+      await w.clock.advance(90_000);
+      await w.stop();
+      const stale = stored(w);
+
+      await w.start({ storage: memoryStorage() });
+      await w.ask("So?");
+      expect(w.shown().match(/older \d+|newer|newest/g)).toHaveLength(count + 2);
+      await w.ask("/new");
+      await w.stop();
+      other.wipe();
+      for (const event of stale) other.put(event);
+      await w.start({ ...on(other), storage: memoryStorage() });
+      await w.ask("Anyone?");
+      await w.clock.advance(20_000);
+      await w.ask(`/relays add ${w.relay.url}`);
+      await w.clock.advance(90_000);
+      await w.ask("And now?");
+      expect(w.shown()).toContain("Anyone?");
+      expect(w.shown()).not.toMatch(/older \d|newer x|newest/);
+    },
+  );
+
+  test("costs a five-minute schedule under 3 kB a firing", async () => {
+    const w = world(() => "All is well. ".repeat(30));
+    await w.start();
+    const skill = { d: "check", content: "Check.", trigger: "cron", filter: "*/5 * * * *", tools: "" };
+    await w.settle(w.agent.call("skill_create", skill));
+    let bytes = 0;
+    w.relay.onEvent((event) => {
+      if (event.tags[0]?.[1].includes("history")) bytes += JSON.stringify(event).length;
+    });
+    await w.clock.advance(100 * 300_000);
+    expect(w.admin.inbox.length).toBeGreaterThanOrEqual(99);
+    expect(bytes / 100).toBeGreaterThan(400);
+    expect(bytes / 100).toBeLessThan(3000);
   });
 
   test("keeps the fields that another runtime gave an exchange", async () => {

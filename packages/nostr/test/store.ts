@@ -57,7 +57,7 @@ export function storeWorld(faults) {
     plantList: (on, named) => plant(on, { kind: 10002, tags: named.map(({ url }) => ["r", url]) }),
     async textOn(relay, d) {
       const [event] = relay.find({ kinds: [30078], "#d": [d] });
-      return event && signer.nip44.decrypt(event.pubkey, event.content);
+      return event?.content && signer.nip44.decrypt(event.pubkey, event.content);
     },
   };
 }

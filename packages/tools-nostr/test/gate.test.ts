@@ -41,7 +41,9 @@ test("the admin's word is enough to follow, and the agent's secret key in hex is
   const w = world([call("nostr_follow", { pubkey: KEY }), "Done."]);
   await w.start({ tools: [nostrTools()] });
   expect((await w.ask("Follow them")).status).toBe("answered");
-  expect(w.relay.find({ kinds: [3], authors: [w.pubkey] })).toMatchObject([{ tags: [["p", KEY]] }]);
+  expect(w.relay.find({ kinds: [3], authors: [w.pubkey] })).toMatchObject([
+    { tags: [["p", KEY], expect.arrayContaining(["lineage"])] },
+  ]);
   const { text } = await w.ask(`/nostr_encode {"type":"note","id":"${bytesToHex(w.secret)}"}`);
   expect(text).not.toContain("note1");
   expect(text).toContain("That is a secret key");

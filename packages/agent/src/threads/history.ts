@@ -27,7 +27,7 @@ const IDLE_MS = 15_000;
 /** Relays allow few writes a minute, and answers need them. */
 const MIN_INTERVAL_MS = 60_000;
 /** How long notices wait for each other, so that a schedule does not cost a write for each firing. */
-const NOTICE_DELAY_MS = 15 * 60_000;
+const NOTICE_DELAY_MS = 30 * 60_000;
 /** The head is rewritten for each new exchange, and the last page whenever the head is full. So both are small. */
 const HEAD_BYTES = 3000;
 const PAGE_BYTES = 16_000;

@@ -69,9 +69,10 @@ export async function marksAfter(
 ): Promise<string> {
   const format = FORMATS[policy];
   if (!format) return "";
-  const [before] = await entriesOf(cipher, format, current).catch(unlessAway);
-  const [after] = await entriesOf(cipher, format, body).catch(unlessAway);
-  if (!(before instanceof Map && after instanceof Map)) return lineageOf(current).marks;
+  const read = (version: Body): Promise<Entries | ""> =>
+    entriesOf(cipher, format, version).then(([entries]) => entries, unlessAway);
+  const [before, after] = [await read(current), await read(body)];
+  if (!before || !after) return lineageOf(current).marks;
   const marks = await marksOf(cipher, current);
   const known = textOf(marks);
   for (const key of new Set([...before.keys(), ...after.keys()])) {

@@ -1,4 +1,4 @@
-import { union } from "@didactyl/util";
+import { codeOf, union } from "@didactyl/util";
 import { shortHash } from "./lineage.ts";
 import { MAX_REMOVALS } from "./policy.ts";
 import type { Records } from "./records.ts";
@@ -15,6 +15,11 @@ export interface Removals {
   add(ids: string[]): Promise<void>;
 }
 
+/** A damaged list must not lock what it is about. It is left alone, and counts as empty. */
+function ifUnreadable(error: unknown): undefined {
+  if (codeOf(error) !== "unreadable_record") throw error;
+}
+
 /**
  * Keeps the latest removals in the record `didactyl/removed/NAME`, as hashes between spaces.
  *
@@ -28,14 +33,14 @@ export function removalsOf(records: Records, name: string): Removals {
   return {
     d,
     async peek() {
-      const hashes = new Set(hashesIn(await records.peek(d)));
+      const hashes = new Set(hashesIn(await records.peek(d).catch(ifUnreadable)));
       return (id) => hashes.size > 0 && hashes.has(shortHash(id));
     },
     async add(ids) {
       if (ids.length === 0) return;
       const longer = (text?: string): string =>
         union(hashesIn(text), ids.map(shortHash)).slice(-MAX_REMOVALS).join(" ");
-      await records.edit(d, longer, { background: true, priority: "background" });
+      await records.edit(d, longer, { background: true, priority: "background" }).catch(ifUnreadable);
     },
   };
 }

@@ -19,7 +19,6 @@ import {
   type KeyedQueue,
   keyedQueue,
   messageOf,
-  onAbort,
   seconds,
   within,
 } from "@didactyl/util";
@@ -132,7 +131,7 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
   const locks = keyedQueue();
   const changed = createListeners<[NostrEvent]>();
   const writer = createWriter(network, mirror, holdings);
-  const sync = await openSync(network, { mirror, holdings, take, maySend, onCaughtUp: redateOnce });
+  const sync = await openSync(network, { mirror, holdings, take, maySend, beforeRefill: redate });
   const refresher = await openRefresher(network, { mirror, sync, take, newKey });
   const reconciler = createReconciler(network, {
     mirror,
@@ -142,13 +141,17 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
     announce: changed.emit,
     onSettled: sendWhatWaited,
   });
-  let redating: Promise<void> | undefined;
+  /** Addresses whose version was signed again since the clock was last set. Once is enough, whatever relays say. */
+  const redated = new Set<string>();
 
   function take(event: NostrEvent, relays: string[]): Promise<void> {
     const address = addressOf(event);
     const ours = mirror.get(address);
     const own = relays.filter((relay) => ownRelayUrls(transport).includes(relay));
     mirror.notePublished(address, event.created_at);
+    // We took it in before, and so ours accounts for it, even if another program has dropped the lineage since.
+    const isKnown = ownRelayUrls(transport).some((relay) => holdings.had(relay, event));
+    if (ours && isKnown && !mirror.isNewer(event)) return Promise.resolve();
     return reconciler.take(event, {
       isFamiliar: own.length > 0 && own.every((relay) => sync.hasHeard(relay, event.kind)),
       heldOurs: ours !== undefined && own.every((relay) => holdings.had(relay, ours)),
@@ -156,10 +159,10 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
   }
 
   /** What can be merged goes to a relay only once that relay's own version has been read, and merged. */
-  async function maySend(event: NostrEvent, relay: string): Promise<boolean> {
+  async function maySend(event: NostrEvent, relay: string, mustAsk = false): Promise<boolean> {
     const address = addressOf(event);
     if (!policyOf(address, event.tags)) return true;
-    const isRead = sync.state(relay, event.kind) === "live" || (await refresher.askOne(address, relay));
+    const isRead = (!mustAsk && sync.state(relay, event.kind) === "live") || (await refresher.askOne(address, relay));
     return isRead && rivals.of(address).length === 0;
   }
 
@@ -202,6 +205,7 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
           : "";
       const written = await commit(address, { body, current, marks, priority: options.priority });
       if (!written) continue;
+      redated.delete(addressKey(address));
       return async () => {
         const report = options.background ? { answered: [], failed: [] } : await written.report();
         if (mirror.get(address) === written.event)
@@ -218,7 +222,7 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
       .all()
       .filter(writer.isMisdated)
       .map(addressOf)
-      .filter(({ d }) => d !== "didactyl/presence");
+      .filter((address) => address.d !== "didactyl/presence" && !redated.has(addressKey(address)));
     for (const address of addresses) {
       await locks
         .run(addressKey(address), async () => {
@@ -227,22 +231,17 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
           const current = mirror.get(address);
           if (!current || !writer.isMisdated(current)) return;
           await commit(address, { body: current, current, marks: lineageOf(current).marks });
+          redated.add(addressKey(address));
         })
         .catch((error) => stopping.aborted || warn("store", `A version keeps its wrong date. ${messageOf(error)}`));
     }
   }
 
-  /** The clock may have been corrected while we were not running. */
-  function redateOnce(): Promise<void> {
-    redating ??= redate();
-    return redating;
-  }
-
   outbox.guardWith(maySend);
-  onAbort(
-    stopping,
-    network.onClockJump(() => void redate()),
-  );
+  network.onClockJump(() => {
+    redated.clear();
+    void redate();
+  });
 
   return {
     peek: mirror.get,

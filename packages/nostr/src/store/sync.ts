@@ -54,10 +54,12 @@ export interface Sync {
 }
 
 interface Parts extends RepairParts {
+  /** With `mustAsk`, the relay is asked for its version even though it is live. */
+  maySend(event: NostrEvent, relay: string, mustAsk?: boolean): Promise<boolean>;
   /** Gets each version that is not the mirror's, with the relays on which it may have been found. */
   take(event: NostrEvent, relays: string[]): Promise<void>;
-  /** A relay has sent all that it holds, and is about to be refilled. */
-  onCaughtUp(): Promise<void>;
+  /** Called when a relay has caught up, and at each routine check. */
+  beforeRefill(): Promise<void>;
 }
 
 export async function openSync(network: Network, parts: Parts): Promise<Sync> {
@@ -67,8 +69,10 @@ export async function openSync(network: Network, parts: Parts): Promise<Sync> {
   const states = new Map<string, "live" | "away">();
   /** For each relay, a time at which it was answering and we had all that it held. */
   const levelAt = new Map<string, number>();
-  /** When each catch-up that is under way began, and whether it leaves out what is old. */
-  const rounds = new Map<string, { began: number; isPartial: boolean }>();
+  /** When each catch-up that is under way began. */
+  const rounds = new Map<string, number>();
+  /** Relays whose last catch-up left out what is old, and so perhaps what a slow clock wrote during the gap. */
+  const readInPart = new Set<string>();
   /** Called when a relay sends a stored event, has caught up or fails. */
   const activity = createListeners<[relay: string]>();
   const own = (): string[] => ownRelayUrls(transport);
@@ -76,7 +80,10 @@ export async function openSync(network: Network, parts: Parts): Promise<Sync> {
   let watching: Watch | undefined;
   const recheckTimer = timerSlot(clock);
   const repairTimer = timerSlot(clock);
-  const repair = createRepair(network, parts);
+  const repair = createRepair(network, {
+    ...parts,
+    maySend: (event, relay) => parts.maySend(event, relay, readInPart.has(relay)),
+  });
   const failed = (error: unknown): void => warn("store", `Could not bring a relay up to date: ${messageOf(error)}`);
   onAbort(stopping, () => {
     recheckTimer.clear();
@@ -105,22 +112,23 @@ export async function openSync(network: Network, parts: Parts): Promise<Sync> {
   async function repairRelays(): Promise<void> {
     const repairOne = (relay: string): Promise<void> =>
       check(relay, false).then(() => void repair.refill(relay, true).catch(failed));
+    if (live().length > 0) await parts.beforeRefill();
     await Promise.all(live().map((relay) => repairOne(relay).catch(failed)));
     if (!stopping.aborted) repairTimer.set(REPAIR_MS, repairRelays);
   }
 
   async function caughtUp(relay: string, whole: boolean): Promise<void> {
-    const round = rounds.get(relay);
+    const began = rounds.get(relay);
     rounds.delete(relay);
     states.set(relay, whole ? "live" : "away");
     activity.emit(relay);
-    if (whole && round) levelAt.set(relay, round.began);
+    if (whole && began) levelAt.set(relay, began);
     if (whole && heard.get(encodeURIComponent(relay))?.join() !== kinds.join()) {
       heard.set(encodeURIComponent(relay), kinds);
       await storage.write({ [`heard/${encodeURIComponent(relay)}`]: JSON.stringify(kinds) });
     }
-    if (round?.isPartial) await check(relay, true);
-    await parts.onCaughtUp();
+    if (readInPart.has(relay)) await check(relay, true);
+    await parts.beforeRefill();
     // What this relay has shown may be missing from the others.
     refill();
     if (!whole) await repair.refill(relay);
@@ -155,12 +163,13 @@ export async function openSync(network: Network, parts: Parts): Promise<Sync> {
       {
         filter(relay) {
           states.delete(relay);
-          const isPartial = (levelAt.get(relay) ?? Number.POSITIVE_INFINITY) <= seconds(clock);
-          if (!isPartial) {
+          if ((levelAt.get(relay) ?? Number.POSITIVE_INFINITY) <= seconds(clock)) readInPart.add(relay);
+          else {
+            readInPart.delete(relay);
             levelAt.delete(relay);
             holdings.clear(relay);
           }
-          rounds.set(relay, { began: seconds(clock), isPartial });
+          rounds.set(relay, seconds(clock));
           return { authors: [pubkey], kinds };
         },
         storedSince(relay) {

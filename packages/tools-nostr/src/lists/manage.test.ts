@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { world } from "../../test/world.ts";
 
 const TOOL = "nostr_list_manage";
+const LINEAGE = expect.arrayContaining(["lineage"]);
 
 test.each(["nip44", "nip04"])("edits keep unknown tags, and private items in %s", async (cipher) => {
   const w = await world();
@@ -19,11 +20,7 @@ test.each(["nip44", "nip04"])("edits keep unknown tags, and private items in %s"
   });
   expect(stored()).toMatchObject({
     content,
-    tags: [
-      ["client", "other"],
-      ["t", "art"],
-      ["p", w.admin.pubkey],
-    ],
+    tags: [["client", "other"], ["t", "art"], ["p", w.admin.pubkey], LINEAGE],
   });
   const edit = { kind: 10000, add: [["p", "admin"]], remove: [["word", "Spam"]], private: true };
   expect(await w.call(TOOL, edit)).toMatchObject({ changed: true, labels: [] });
@@ -52,16 +49,15 @@ test("a private part that cannot be read is never replaced", async () => {
   const add = [["e", noteEncode("a".repeat(64))]];
   expect((await w.call(TOOL, { kind: 10003, add, private: true })).error).toContain("cannot be read");
   await w.call(TOOL, { kind: 10003, add });
-  expect(w.relay.find({ kinds: [10003] })).toMatchObject([{ content: "garbled", tags: [["e", "a".repeat(64)]] }]);
+  expect(w.relay.find({ kinds: [10003] })).toMatchObject([
+    { content: "garbled", tags: [["e", "a".repeat(64)], LINEAGE] },
+  ]);
 });
 
 test("a set has one title", async () => {
   const w = await world();
   for (const title of ["One", "Two"]) await w.call(TOOL, { kind: 30000, d: "pals", add: [["title", title]] });
-  expect(w.relay.find({ kinds: [30000] })[0].tags).toEqual([
-    ["d", "pals"],
-    ["title", "Two"],
-  ]);
+  expect(w.relay.find({ kinds: [30000] })[0].tags).toEqual([["d", "pals"], ["title", "Two"], LINEAGE]);
 });
 
 test("the agent's state is refused by name, and lists of relays are control", async () => {

@@ -53,7 +53,7 @@ function newest(items: Items, maxBytes: number): Items {
 /** Shows and edits the agent's NIP-51 lists. Public items are tags, and private ones are encrypted in the content. */
 export function listTool(host: Host): Tool {
   async function show(address: Address, call: CallContext): Promise<object> {
-    const event = await host.store.read(address);
+    const event = await host.store.read(address, { mergeLater: false });
     const open = withoutLineage(event?.tags ?? []).filter(([name]) => name !== "d");
     const hidden = await hiddenItemsOf(host, event);
     const room = (call.maxOutputBytes - FRAME_BYTES) / (open.length > 0 && hidden?.length ? 2 : 1);

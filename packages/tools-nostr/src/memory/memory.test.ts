@@ -45,7 +45,7 @@ test("another runtime's Markdown is kept and searchable, in any script", async (
   for (const [query, word] of Object.entries(samples)) {
     expect(texts(await w.use("memory_recall", { query }))).toEqual([expect.stringContaining(word)]);
   }
-  await w.plant("memory", "- tea at the café");
+  await w.plant("memory", "# Notes\n- tea at the café");
   expect(texts(await w.use("memory_recall", { query: "cafe" }))).toEqual(["- tea at the café"]);
 });
 
@@ -66,6 +66,32 @@ test("a silent relay is not taken for an empty memory", async () => {
   for (const name of ["memory_recall", "task_list"]) expect((await w.use(name)).error).toContain(silent.url);
   expect((await w.use("config_recall", { d: "a" })).error).toContain(silent.url);
   expect(await w.use("nostr_note_load")).toHaveProperty("incomplete");
+});
+
+test("a first memory, task, note, bookmark list and skill can be made while a relay is dead", async () => {
+  const w = await keeper();
+  const dead = w.network.add(undefined, { down: true });
+  await w.moveHome({
+    transport: relayPool([w.relay.url, dead.url], { WebSocket: w.network.WebSocket, clock: w.clock }),
+  });
+  const calls = {
+    memory_save: { content: "a" },
+    task_manage: { action: "add", text: "a" },
+    nostr_note_save: { d: "a", content: "a" },
+    nostr_list_manage: { kind: 10003, add: [["t", "a"]] },
+    skill_create: { d: "a", content: "Rhyme." },
+  };
+  for (const [name, input] of Object.entries(calls)) expect(await w.use(name, input)).toMatchObject({ success: true });
+  expect((await w.use("nostr_follow", { pubkey: "admin" })).error).toContain(dead.url);
+});
+
+test("a forgotten entry does not come back in another runtime's archive", async () => {
+  const w = await keeper();
+  const { id } = await w.use("memory_save", { content: "The code is 7391" });
+  const before = await w.stored("memory");
+  await w.use("memory_forget", { id });
+  await w.plant("didactyl/memory/000001-elsewhere", before);
+  expect([(await w.use("memory_recall")).total, await w.prompt()]).toEqual([0, ""]);
 });
 
 test("the two tools that every request carries stay small", async () => {

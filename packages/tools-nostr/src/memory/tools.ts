@@ -1,5 +1,5 @@
 import { type CallContext, defineTool, type ToolSet } from "@didactyl/core";
-import { type Host, MAX_RECORD_BYTES, type Written } from "@didactyl/nostr";
+import { type Host, MAX_RECORD_BYTES, RECORD, type Written } from "@didactyl/nostr";
 import { byteLength, DidactylError, keyedQueue } from "@didactyl/util";
 import * as z from "zod";
 import { saveOutcome } from "../shared/save-outcome.ts";
@@ -80,6 +80,8 @@ export function memoryTools(host: Host): ToolSet {
     input: z.object({ query: z.string().trim().max(1000).optional(), offset: z.int().min(0).optional() }),
     async run({ query, offset = 0 }, call) {
       declareRead(call, []);
+      // An entry can be saved while a relay is silent, but that silence must not pass for an empty memory.
+      await host.store.read({ kind: RECORD, d: HEAD }, { mergeLater: false });
       const { records, problems } = await memory.load();
       const all = entriesOf([...records.values()]);
       const found = query && query !== "*" ? await queue.run("search", () => search(all, query)) : all;

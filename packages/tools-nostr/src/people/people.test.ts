@@ -1,3 +1,4 @@
+import { withoutLineage } from "@didactyl/nostr";
 import { npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
 import { world } from "../../test/world.ts";
@@ -16,9 +17,9 @@ test("following appends once, and keeps petnames, other tags and the content", a
   expect(await w.action("nostr_follow", { pubkey })).toEqual({ effect: "send" });
   expect(await w.call("nostr_follow", { pubkey })).toMatchObject({ changed: true, follows: 2, relays_published: 1 });
   expect(await w.call("nostr_follow", { pubkey })).toMatchObject({ changed: false });
-  expect(stored()).toMatchObject({ tags: [...tags, ["p", w.admin.pubkey]], content: "{}" });
+  expect([withoutLineage(stored().tags), stored().content]).toEqual([[...tags, ["p", w.admin.pubkey]], "{}"]);
   await w.call("nostr_follow", { pubkey, remove: true });
-  expect(stored().tags).toEqual(tags);
+  expect(withoutLineage(stored().tags)).toEqual(tags);
 });
 
 test("a silent relay is not taken for an empty follow list", async () => {

@@ -32,6 +32,23 @@ test("a foreign run marks what it touches, and asks before it loses the admin's 
   expect((await w.use("task_list")).tasks).toMatchObject([{ text: "mine" }]);
 });
 
+test.each(["done", "pending"])(
+  "holds more %s tasks than fit in one record, and each can be changed",
+  async (status) => {
+    const w = await keeper();
+    const id = (at) => String(at).padStart(12, "0");
+    const tasks = Array.from({ length: 38 }, (_, at) => ({ id: id(at), text: "x".repeat(980), status }));
+    await w.plant("tasks", JSON.stringify({ v: 1, tasks }));
+    for (let n = 0; n < 3; n++) await w.use("task_manage", { action: "add", text: "y".repeat(1000) });
+    await w.use("task_manage", { action: "update", id: id(0), text: "first", done: false });
+    await w.use("task_manage", { action: "remove", id: id(1) });
+    await w.moveHome();
+    const { total, tasks: shown } = await w.use("task_list");
+    expect([total, shown[0].text]).toEqual([40, "first"]);
+    expect(JSON.parse(await w.stored("tasks")).tasks.length).toBeLessThan(30);
+  },
+);
+
 test("reads other runtimes' lists, keeps their fields, and leaves alone what it cannot read", async () => {
   const w = await keeper();
   await w.plant("tasks", JSON.stringify({ next_id: 8, tasks: [{ id: 7, title: "a", done: false, due: 1 }, "b"] }));

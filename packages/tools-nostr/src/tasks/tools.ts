@@ -127,6 +127,8 @@ export function taskTools(host: Host): Tool[] {
     input: z.object({ offset: z.int().min(0).optional() }),
     async run({ offset = 0 }, call) {
       declareRead(call, []);
+      // A task can be added while a relay is silent, but that silence must not pass for an empty list.
+      await store.record(HEAD).read({ mergeLater: false });
       const all = (await store.load()).map(({ item }) => taskOf(item));
       all.sort((a, b) => Number(a.done) - Number(b.done));
       const tasks = page(call, all.slice(offset), {});
