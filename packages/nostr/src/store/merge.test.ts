@@ -125,6 +125,19 @@ describe("what was removed stays so", () => {
     for (const each of relays) expect(marksOn(each)).toEqual(["b", "c"]);
   });
 
+  test("when it is a private skill's old text, and the editor moved our tag into the envelope", async () => {
+    const { runtime, done, relays, plant, clock } = storeWorld([{}, {}]);
+    const { store, records, stop } = await runtime();
+    const body = { tags: [], content: await records.encrypt('{"content":"old"}') };
+    const { event } = await done(store.edit({ kind: 31124, d: "poet" }, () => body));
+    const content = await records.encrypt(JSON.stringify({ content: "new", private_tags: event.tags.slice(1) }));
+    await stop();
+    const edited = await plant([relays[0]], { kind: 31124, tags: [["d", "poet"]], content }, -5);
+    await runtime();
+    await clock.advance(5000);
+    for (const relay of relays) expect(relay.find({ kinds: [31124] })).toEqual([edited]);
+  });
+
   test("when it is a relay, whatever list turns up, also after a restart", async () => {
     const { runtime, done, relays, plant, plantList, clock } = storeWorld([{}, {}]);
     await plantList(relays, relays);

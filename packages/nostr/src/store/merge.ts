@@ -95,12 +95,15 @@ function keepBoth(newer: NostrEvent, older: NostrEvent): Merged {
   return { extras: [{ address: { kind, d: `${d.slice(0, 50)}-${older.id.slice(0, 6)}` }, body: bodyOf(older) }] };
 }
 
-async function saySame(cipher: SelfCipher, a: NostrEvent, b: NostrEvent): Promise<boolean> {
-  const said = async ({ kind, tags, content }: NostrEvent): Promise<string> => {
-    const text = kind === 31123 ? content : (await cipher.open(content).catch(unlessAway)) || content;
-    return JSON.stringify([text, withoutLineage(tags)]);
-  };
-  return (await said(a)) === (await said(b));
+/** Whether nothing is lost with the older of two skills or notes. */
+async function isCovered(cipher: SelfCipher, newer: NostrEvent, older: NostrEvent): Promise<boolean> {
+  const textIn = async ({ kind, content }: NostrEvent): Promise<string> =>
+    kind === 31123 ? content : (await cipher.open(content).catch(unlessAway)) || content;
+  const [newText, oldText] = [await textIn(newer), await textIn(older)];
+  const [newTags, oldTags] = [newer, older].map(({ tags }) => JSON.stringify(withoutLineage(tags)));
+  // A program that does not know the lineage tag moves it into the envelope when it edits a private skill.
+  const lineage = older.tags.find((tag) => withoutLineage([tag]).length === 0);
+  return (newText === oldText && newTags === oldTags) || Boolean(lineage && newText.includes(JSON.stringify(lineage)));
 }
 
 /** Moves the first entries to records of their own until the rest fits in one. */
@@ -140,7 +143,7 @@ export async function merge(
   const heirAlone: Merged =
     descent?.heir === older ? { body: older, marks: lineageOf(older).marks, extras: [] } : { extras: [] };
   if (descent && (descent.certain || !format)) return heirAlone;
-  if (!format) return (await saySame(cipher, newer, older)) ? { extras: [] } : keepBoth(newer, older);
+  if (!format) return (await isCovered(cipher, newer, older)) ? { extras: [] } : keepBoth(newer, older);
 
   const [[newEntries, frame], [oldEntries]] = [
     await entriesOf(cipher, format, newer),

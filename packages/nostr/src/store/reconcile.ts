@@ -68,8 +68,8 @@ export function createReconciler(network: Network, parts: Parts): Reconciler {
     const descent = descentOf(ours, event, source);
     if (descent?.heir === newer && descent.certain) return accept(event);
     if (policy !== "owner" || descent?.heir === older) {
-      await rivals.add(event, source, false);
-      return void settleAll();
+      // Also if the disk is full, since the rival is known by then and would not be taken again.
+      return rivals.add(event, source, false).finally(() => void settleAll());
     }
     if (descent && lineageOf(older).isOthers) return accept(event);
     await displace(ours, event, source);
