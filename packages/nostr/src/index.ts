@@ -18,6 +18,7 @@ export { isRateLimit } from "./relay/reasons.ts";
 export type { Route } from "./routes.ts";
 export type { Runtime } from "./runtime.ts";
 export { isSignerAway } from "./signer-errors.ts";
+export { withoutLineage } from "./store/lineage.ts";
 export { type Address, addressKey } from "./store/mirror.ts";
 export { type OwnRelays, openOwnRelays } from "./store/own-relays.ts";
 export {
@@ -28,5 +29,6 @@ export {
   type RecordChange,
   type Records,
 } from "./store/records.ts";
+export { type Removals, removalsOf } from "./store/removals.ts";
 export { type Body, type EditOptions, type OpenStore, openStore, type Store, type Written } from "./store/store.ts";
 export type * from "./transport.ts";

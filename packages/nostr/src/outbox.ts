@@ -21,7 +21,7 @@ import {
   timerSlot,
   within,
 } from "@didactyl/util";
-import { createCourier, type Delivery, type Progress, type Screen } from "./outbox/courier.ts";
+import { createCourier, type Delivery, type Guard, type Progress, type Screen } from "./outbox/courier.ts";
 import { keyOf, type Parcel, type Row, rowOf, rowSchema } from "./outbox/parcel.ts";
 import { signedAgain } from "./outbox/redate.ts";
 import { gather, type RelayRequest } from "./relay/gather.ts";
@@ -59,6 +59,8 @@ export interface Outbox {
   isHeld(key: string): boolean;
   /** Sets who decides on parcels that have a `subject`. Until then they wait. */
   screenWith(screen: Screen): void;
+  /** Sets who decides on `guarded` parcels. Until then they wait. */
+  guardWith(guard: Guard): void;
   /** Sends what is held back or waiting, and gives it up to `ms`. */
   flush(ms: number): Promise<void>;
 }
@@ -255,6 +257,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     isUnsent: (key) => entries.get(key)?.taken === false,
     isHeld: (key) => entries.get(key)?.held ?? false,
     screenWith: courier.screenWith,
+    guardWith: courier.guardWith,
     async flush(ms) {
       const waiting = [...entries.values()].filter(({ taken, inFlight }) => !taken || inFlight.size > 0);
       const sent = waiting.map(async (entry) => {

@@ -1,3 +1,6 @@
+// Loaded now, or a fake clock would run on while an edit waits for it.
+import "./store/merge.ts";
+
 export { type FakeClock, fakeClock } from "./testing/clock.ts";
 export { type ReceivedMessage, type TestPerson, testPerson } from "./testing/person.ts";
 export type { MemoryRelay } from "./testing/relay.ts";

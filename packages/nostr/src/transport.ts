@@ -77,6 +77,8 @@ export interface QueryOptions extends RequestOptions {
 export interface Subscription {
   /** Asked again on each reconnect. */
   filter(relay: string): Filter;
+  /** Asked after `filter`. Leaves out stored events that are older, but no live one, whatever its date. */
+  storedSince?(relay: string): number | undefined;
   /** In addition to the transport's own relays. */
   alsoOn?: string[];
   /** Asks for no stored events, so what comes during an outage is missed. */

@@ -54,6 +54,7 @@ export function follow(
   function startRound(link: Link): void {
     endRound();
     const filter = subscription.filter(relay);
+    const stored = { ...filter, since: subscription.storedSince?.(relay) ?? filter.since };
     const isForDms = Boolean(filter.kinds?.every((kind) => DM_KINDS.includes(kind)));
     const handled = new QuickLRU<string, true>({ maxSize: 600 });
     const waiting: NostrEvent[] = [];
@@ -140,7 +141,7 @@ export function follow(
 
     async function catchUp(): Promise<void> {
       const takeStored = (event: NostrEvent, asked: Filter): Promise<boolean> => take(event, asked, false);
-      const { refusal, whole } = await walkPages({ link, clock, take: takeStored, enough: () => over }, filter);
+      const { refusal, whole } = await walkPages({ link, clock, take: takeStored, enough: () => over }, stored);
       if (refusal) fail(refusal);
       else if (!over && !overflowed) subscription.onCaughtUp?.(relay, whole);
     }
