@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { keySigner } from "@didactyl/agent";
 import { isSignerAway } from "@didactyl/nostr";
 import type { Signer } from "@didactyl/signer-interface";
-import type { BunkerSigner } from "@didactyl/signer-interface/nip46";
+import type { BunkerSession, BunkerSigner } from "@didactyl/signer-interface/nip46";
 import { backoff, DidactylError, messageOf, pause, systemClock } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { generateSecretKey } from "nostr-tools/pure";
@@ -78,7 +78,15 @@ async function bunkerIdentity(link: string, home: Home, log: SignerLog): Promise
   else writePrivate(file, JSON.stringify({ version: 1, clientKey }));
 
   const onAuthUrl = (url: string): void => log.warn("auth_url", `The bunker asks for your approval at ${url}`);
-  const options = { WebSocket: BoundedWebSocket, curve, name: "Didactyl", onAuthUrl };
+  function onSession(session: BunkerSession): void {
+    log.info("bunker", `The bunker is now reached on ${session.relays.join(", ")}.`);
+    try {
+      writePrivate(file, JSON.stringify(session));
+    } catch (error) {
+      log.warn("bunker", `Its new relays could not be stored, so the next start uses the old. ${messageOf(error)}`);
+    }
+  }
+  const options = { WebSocket: BoundedWebSocket, curve, name: "Didactyl", onAuthUrl, onSession };
   let signer: BunkerSigner;
   if (stored && "user" in stored) {
     signer = resumeBunker(stored, { ...options, secret });

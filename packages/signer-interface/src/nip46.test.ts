@@ -24,7 +24,7 @@ function world(faults = {}) {
     await clock.advance(ms);
     return Promise.race([outcome, "still waiting"]);
   }
-  return { clock, relay, pages, options, after, bunker: testBunker(relay) };
+  return { clock, add, relay, pages, options, after, bunker: testBunker(relay) };
 }
 
 async function paired(faults) {
@@ -152,4 +152,119 @@ test("a slow approval is asked for once, and the bunker's own http(s) auth_url e
   expect([pages, approvals.length]).toEqual([["https://bunker.example/ok"], 3]);
   approvals[2](true);
   expect(await signing).toMatchObject(NOTE);
+});
+
+test("both kinds of pairing name each kind", async () => {
+  const { relay, options, bunker, after } = world();
+  const requests = bunker.watch();
+  await bunker.start();
+  (await after(0, connectBunker(bunker.link, options))).close();
+  const { link, signer } = inviteBunker([relay.url], { ...options, signal: AbortSignal.abort() });
+  await signer.catch(() => {});
+  const named = [0, 1, 4, 13, 10050, 10123, 21078, 22242, 24242, 30078, 31124].map((kind) => `sign_event:${kind}`);
+  for (const asked of [requests[0].params[2], new URL(link).searchParams.get("perms")])
+    expect(asked.split(",")).toEqual(expect.arrayContaining(["nip44_decrypt", ...named]));
+});
+
+test("an idle bunker is asked nothing, also after an outage and across reconnects", async () => {
+  const { signer, bunker, relay, clock, after } = await paired();
+  await bunker.stop();
+  await after(30_000, signer.signEvent(NOTE));
+  const requests = bunker.watch();
+  for (let hour = 0; hour < 30; hour++) {
+    relay.dropConnections();
+    await clock.advance(3_600_000);
+  }
+  expect(requests).toEqual([]);
+});
+
+/** Pairs with a bunker that gives `reply` to `switch_relays`, or no answer. It also hears what is sent to `other`. */
+async function pairedWithReply(replyFor) {
+  const made = world();
+  const { relay, bunker, options, after, add } = made;
+  const [other, stored] = [add(), []];
+  const reply = replyFor(other.url);
+  const asked = bunker.watch(relay, { switch_relays: reply });
+  const provider = await bunker.start({
+    async publishMethod(_, event) {
+      const { id } = JSON.parse(await keySigner(options.clientKey).nip44.decrypt(event.pubkey, event.content));
+      if (asked.find((request) => request.id === id)?.method === "switch_relays") return;
+      for (const each of [relay, other]) each.put(event);
+    },
+  });
+  const hear = other.onEvent(
+    (event) => event.pubkey !== bunker.link.slice(9, 73) && provider.handleEvent({ ...event }),
+  );
+  const onSession = (session) => stored.push(structuredClone(session));
+  const signer = await after(0, connectBunker(bunker.link, { ...options, onSession }));
+  onTestFinished(() => [hear(), signer.close()]);
+  return { ...made, other, stored, signer, asked };
+}
+
+test("it moves to the relays that the bunker names, and a stored session resumes there", async () => {
+  const { signer, other, relay, stored, asked, after, options } = await pairedWithReply((url) => ({
+    result: JSON.stringify([url, "ws://127.0.0.1:1", "no relay"]),
+  }));
+  expect(await after(0, signer.signEvent(NOTE))).toMatchObject(NOTE);
+  expect(stored.map(({ relays }) => relays)).toEqual([[other.url, relay.url], [other.url]]);
+  asked.length = 0;
+  const resumed = resumeBunker(stored[1], options);
+  for (const each of [signer, resumed]) expect(await after(0, each.signEvent(NOTE))).toMatchObject(NOTE);
+  resumed.close();
+  expect(asked).toEqual([]);
+});
+
+test.each([
+  ["nothing", undefined],
+  ["an error", { error: "no permission" }],
+  ["null", { result: "null" }],
+  ["an empty list", { result: [] }],
+  ["a page", { result: "auth_url", error: "https://bunker.example" }],
+  ["a dead relay", { result: ["wss://dead.example"] }],
+])("switch_relays answered with %s costs no delay and no further request", async (_, reply) => {
+  const { signer, relay, asked, after, clock, pages } = await pairedWithReply(() => reply);
+  for (const wait of [0, 600_000]) {
+    await clock.advance(wait);
+    expect(await after(0, signer.signEvent(NOTE))).toMatchObject(NOTE);
+  }
+  expect(asked.map(({ method }) => method).join()).toBe("connect,get_public_key,switch_relays,sign_event,sign_event");
+  expect([signer.session.relays.includes(relay.url), pages]).toEqual([true, []]);
+});
+
+test.each([
+  ["our requests", "rate-limited: slow down", true, false, 5],
+  ["both sides", "ERROR: rate-limited: slow down", true, true, 10],
+  ["the bunker's answers", "", false, true, 5],
+])("three DMs' requests get through six writes a minute for %s", async (_, reason, limitsUs, limitsBunker, minutes) => {
+  const { relay, bunker, options, after, clock } = world();
+  const limit = { allowance: 6, at: clock.now(), refused: 0 };
+  function isRefused() {
+    limit.allowance = Math.min(6, limit.allowance + (clock.now() - limit.at) / 10_000);
+    limit.at = clock.now();
+    if (limit.allowance < 1) return ++limit.refused > 0;
+    limit.allowance--;
+    return false;
+  }
+  Object.defineProperty(relay.faults, "refuse", { get: () => (limitsUs && isRefused() ? reason : undefined) });
+  await bunker.start({ publishMethod: async (_, event) => (limitsBunker && isRefused()) || relay.put(event) });
+  const signer = await after(0, connectBunker(bunker.link, options));
+  const ages = [];
+  relay.onEvent(
+    ({ tags, created_at }) => tags[0][1] === signer.session.bunker && ages.push(clock.now() / 1000 - created_at),
+  );
+  const signing = Promise.all(
+    Array.from({ length: 18 }, (_, index) => signer.signEvent({ ...NOTE, content: `${index}` })),
+  );
+  expect(await after(minutes * 60_000, signing)).toHaveLength(18);
+  signer.close();
+  expect(limit.refused).toBeLessThanOrEqual(4);
+  expect([Math.max(...ages) < 60, clock.pending()]).toEqual([true, 0]);
+});
+
+test("a relay that never stops refusing is tried rarely, and then named with its reason", async () => {
+  const { signer, relay, after } = await paired();
+  let tries = 0;
+  Object.defineProperty(relay.faults, "refuse", { get: () => ++tries && "rate-limited: come back tomorrow" });
+  expect((await after(600_000, signer.signEvent(NOTE))).message).toContain("come back tomorrow");
+  expect(tries).toBeLessThan(8);
 });

@@ -7,15 +7,17 @@
 // Either side can start the pairing: the bunker shows a `bunker://` link (`connectBunker`), or the app shows a
 // `nostrconnect://` link (`inviteBunker`). Both give a session to store and pass to `resumeBunker` later.
 //
-// nip46/channel.ts matches answers to requests and resends lost ones. nip46/relay.ts keeps one relay connected.
+// nip46/channel.ts matches answers to requests and resends lost ones. nip46/relay-set.ts follows the bunker to other
+// relays. nip46/relay.ts keeps one relay connected, and sends it requests at the speed that nip46/pace.ts allows.
 
 import { DidactylError, oneLine, parseJson } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { unsignedEventSchema } from "./event.ts";
 import { parseSecretKey } from "./keys.ts";
-import { type BunkerOptions, type Channel, openChannel, randomId } from "./nip46/channel.ts";
+import { type BunkerOptions, type Channel, openChannel, RANK, randomId } from "./nip46/channel.ts";
 import { parseBunkerLink, parseRelays } from "./nip46/link.ts";
+import { PERMISSIONS } from "./nip46/permissions.ts";
 import { type CipherName, checkedCipher, checkedSignature, Refusal } from "./remote.ts";
 import type { Cipher, Signer } from "./signer.ts";
 
@@ -23,7 +25,6 @@ export type { WebSocketClass, WebSocketLike } from "@didactyl/util";
 export type { BunkerOptions } from "./nip46/channel.ts";
 export { type BunkerLink, parseBunkerLink } from "./nip46/link.ts";
 
-const PERMISSIONS = "get_public_key,sign_event,nip04_encrypt,nip04_decrypt,nip44_encrypt,nip44_decrypt";
 /** After `connect` fails, how long we wait for `get_public_key` to show that we were paired already. */
 const SECOND_CHANCE_MS = 3000;
 const hexKey = unsignedEventSchema.shape.pubkey;
@@ -41,6 +42,7 @@ export type BunkerSession = z.infer<typeof bunkerSessionSchema>;
 export interface BunkerSigner extends Signer {
   nip04: Cipher;
   nip44: Cipher;
+  /** Its `relays` change if the bunker moves. `onSession` hears of that. */
   session: BunkerSession;
   /** Rejects what is waiting, and leaves no socket or timer. The session stays valid. */
   close(): void;
@@ -56,13 +58,23 @@ function connectParams(bunker: string, secret = "", name?: string): string[] {
   return [bunker, secret, PERMISSIONS, ...(name ? [JSON.stringify({ name })] : [])];
 }
 
-function signerOn(channel: Channel, session: BunkerSession, { curve }: BunkerOptions): BunkerSigner {
+/** Logins and presence answers (ephemeral kinds) expire within seconds. Lists and records can wait for a DM. */
+function rankOf(kind: number): number {
+  if (kind >= 20_000 && kind < 30_000) return RANK.urgent;
+  return kind === 0 || kind >= 10_000 ? RANK.background : RANK.normal;
+}
+
+function signerOn(channel: Channel, session: BunkerSession, { curve, onSession }: BunkerOptions): BunkerSigner {
+  channel.followRelays((relays) => {
+    session.relays = relays;
+    onSession?.(session);
+  });
   const getPublicKey = async (): Promise<string> => session.user;
   const cipher = (name: CipherName): Cipher =>
     checkedCipher(
       name,
       getPublicKey,
-      (action, peer, text, signal) => channel.request(`${name}_${action}`, [peer, text], signal),
+      (action, peer, text, signal) => channel.request(`${name}_${action}`, [peer, text], { signal }),
       curve,
     );
   return {
@@ -70,7 +82,9 @@ function signerOn(channel: Channel, session: BunkerSession, { curve }: BunkerOpt
     getPublicKey,
     signEvent: (template, signal) =>
       checkedSignature(template, { pubkey: session.user, curve }, async (copy) =>
-        parseJson(String(await channel.request("sign_event", [JSON.stringify(copy)], signal))),
+        parseJson(
+          String(await channel.request("sign_event", [JSON.stringify(copy)], { signal, rank: rankOf(copy.kind) })),
+        ),
       ),
     nip04: cipher("nip04"),
     nip44: cipher("nip44"),
@@ -118,15 +132,15 @@ export async function connectBunker(link: string, options: PairingOptions): Prom
     const peer = { bunker, connectParams: connectParams(bunker, secret, name) };
     channel.talkTo(peer);
     try {
-      await channel.request("connect", peer.connectParams, signal);
+      await channel.request("connect", peer.connectParams, { signal });
     } catch (error) {
       // A bunker that accepted this client key before ignores the used secret, or says so.
       if (error instanceof Refusal && !/already/i.test(error.message)) throw error;
-      const user = await channel.request("get_public_key", [], signal, SECOND_CHANCE_MS).catch(() => undefined);
+      const user = await channel.request("get_public_key", [], { signal, ms: SECOND_CHANCE_MS }).catch(() => undefined);
       if (user === undefined) throw error;
       return { bunker, user };
     }
-    return { bunker, user: await channel.request("get_public_key", [], signal) };
+    return { bunker, user: await channel.request("get_public_key", [], { signal }) };
   }).signer;
 }
 
@@ -148,11 +162,15 @@ export function inviteBunker(
   const { clientPubkey, signer } = pair(relays, options, async (channel) => {
     const bunker = await channel.awaitSecret(secret, signal);
     channel.talkTo({ bunker, connectParams: connectParams(bunker, secret, name) });
-    return { bunker, user: await channel.request("get_public_key", [], signal) };
+    return { bunker, user: await channel.request("get_public_key", [], { signal }) };
   });
   const query = new URLSearchParams({ secret, perms: PERMISSIONS, ...(name && { name }) });
   for (const relay of relays) query.append("relay", relay);
-  return { link: `nostrconnect://${clientPubkey}?${String(query).replaceAll("+", "%20")}`, signer };
+  // The permissions are most of the link. Their separators need no escape, which keeps a QR code of it smaller.
+  const text = String(query)
+    .replaceAll("+", "%20")
+    .replace(/perms=[^&]*/, `perms=${PERMISSIONS}`);
+  return { link: `nostrconnect://${clientPubkey}?${text}`, signer };
 }
 
 /**

@@ -6,6 +6,8 @@ export interface Wait<Value> {
   reject(error: unknown): void;
   /** Moves the deadline to this long from now. */
   extend(ms: number): void;
+  /** While paused, time does not count towards the deadline. */
+  setPaused(isPaused: boolean): void;
 }
 
 /** A promise that rejects with `late()` after `ms`, or with the signal's reason. `onEnd` runs however it ends. */
@@ -19,8 +21,12 @@ export function waitFor<Value>(
     settle = { resolve, reject };
   });
   const timer = timerSlot(clock);
+  let dueAt = 0;
+  /** Set while paused. */
+  let leftMs: number | undefined;
   const stopListening = signal && onAbort(signal, () => wait.reject(signal.reason));
   function end(): void {
+    leftMs = undefined;
     timer.clear();
     stopListening?.();
     onEnd?.();
@@ -35,7 +41,17 @@ export function waitFor<Value>(
       end();
       settle.reject(error);
     },
-    extend: (delay) => timer.set(delay, () => wait.reject(late())),
+    extend(delay) {
+      leftMs = undefined;
+      dueAt = clock.now() + delay;
+      timer.set(delay, () => wait.reject(late()));
+    },
+    setPaused(isPaused) {
+      if (isPaused && timer.isSet()) {
+        leftMs = Math.max(0, dueAt - clock.now());
+        timer.clear();
+      } else if (!isPaused && leftMs !== undefined) wait.extend(leftMs);
+    },
   };
 
   wait.extend(ms);

@@ -18,6 +18,22 @@ export function testBunker(relay, url = relay.url) {
 
   return {
     user: getPublicKey(userKey),
+    /** From now on, notes each request that `on` takes, and answers those that `replies` has a method for. */
+    watch(on = relay, replies = {}) {
+      const requests = [];
+      on.onEvent(async (event) => {
+        if (event.tags[0]?.[1] !== getPublicKey(signerKey)) return;
+        const request = JSON.parse(await signer.nip44.decrypt(event.pubkey, event.content));
+        requests.push(request);
+        if (!replies[request.method]) return;
+        const content = await signer.nip44.encrypt(
+          event.pubkey,
+          JSON.stringify({ id: request.id, ...replies[request.method] }),
+        );
+        on.put(await signer.signEvent({ ...event, tags: [["p", event.pubkey]], content }));
+      });
+      return requests;
+    },
     upstream: keySigner(userKey),
     link: `bunker://${getPublicKey(signerKey)}?relay=${encodeURIComponent(url)}&secret=open%2Bsesame`,
     async start(options = {}, invitation = undefined) {

@@ -1,7 +1,7 @@
 import { DidactylError, union } from "@didactyl/util";
 import { parsePublicKey } from "../keys.ts";
 
-const MAX_RELAYS = 10;
+export const MAX_RELAYS = 10;
 
 export interface BunkerLink {
   /** The key that the bunker talks with, which need not be the user's. */

@@ -1,4 +1,12 @@
-import { type BunkerSigner, connectBunker, inviteBunker, resumeBunker } from "@didactyl/signer-interface/nip46";
+import {
+  type BunkerSession,
+  type BunkerSigner,
+  bunkerSessionSchema,
+  connectBunker,
+  inviteBunker,
+  resumeBunker,
+} from "@didactyl/signer-interface/nip46";
+import { parseJson } from "@didactyl/util";
 import { hex } from "@scure/base";
 import { generateSecretKey } from "nostr-tools/pure";
 import type { Access } from "../access.ts";
@@ -6,7 +14,20 @@ import { showBunkerRequest } from "../bunker-notice.tsx";
 import { lockKey, unlockKey } from "../password.ts";
 import type { Lock } from "../stored.ts";
 
-const options = { WebSocket, name: "Didactyl", onAuthUrl: showBunkerRequest };
+/** Where the bunker has moved to. It is kept apart from the login, since a change to that reloads every other tab. */
+const MOVED = "didactyl/bunker-relays";
+
+function onSession({ version, bunker, relays }: BunkerSession): void {
+  localStorage.setItem(MOVED, JSON.stringify({ version, bunker, relays }));
+}
+
+function relaysOf(lock: BunkerLock): string[] {
+  const schema = bunkerSessionSchema.pick({ version: true, bunker: true, relays: true });
+  const moved = schema.safeParse(parseJson(localStorage.getItem(MOVED) ?? "")).data;
+  return moved?.bunker === lock.bunker ? moved.relays : lock.relays;
+}
+
+const options = { WebSocket, name: "Didactyl", onAuthUrl: showBunkerRequest, onSession };
 
 type BunkerLock = Extract<Lock, { by: "bunker" }>;
 
@@ -37,6 +58,7 @@ function accessBy(signer: BunkerSigner, secret: Uint8Array, lock: BunkerLock): A
 
 /** Whoever has the page's client key can use the bunker, so it is kept under a password like any other key. */
 export async function withBunker({ link, relays, onInvitation, signal }: Pairing, password: string): Promise<Access> {
+  localStorage.removeItem(MOVED);
   const clientKey = generateSecretKey();
   const ncryptsec = lockKey(clientKey, password);
   const pairing = { ...options, clientKey, signal };
@@ -56,7 +78,7 @@ export async function withBunker({ link, relays, onInvitation, signal }: Pairing
 
 export function unlockBunker(pubkey: string, lock: BunkerLock, password: string): Access {
   const secret = unlockKey(lock.ncryptsec, password);
-  const { bunker, relays } = lock;
-  const signer = resumeBunker({ version: 1, clientKey: hex.encode(secret), bunker, relays, user: pubkey }, options);
+  const session = { clientKey: hex.encode(secret), bunker: lock.bunker, relays: relaysOf(lock), user: pubkey };
+  const signer = resumeBunker({ version: 1, ...session }, options);
   return accessBy(signer, secret, lock);
 }
