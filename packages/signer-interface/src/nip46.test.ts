@@ -257,7 +257,7 @@ test.each([
   );
   expect(await after(minutes * 60_000, signing)).toHaveLength(18);
   signer.close();
-  expect(limit.refused).toBeLessThanOrEqual(4);
+  expect(limit.refused).toBeLessThanOrEqual(limitsUs ? 3 : 6);
   expect([Math.max(...ages) < 60, clock.pending()]).toEqual([true, 0]);
 });
 

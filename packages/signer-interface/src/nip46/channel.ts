@@ -17,8 +17,8 @@ const FIRST_PROBE_MS = 2000;
 /** Long enough for a relay that limits writes to take one more answer from the bunker. */
 const NEXT_PROBE_MS = 10_000;
 const MAX_PROBE_MS = 30_000;
-/** How long a ping has to be answered, which saves sending `connect` after it. */
-const CONNECT_DELAY_MS = 1000;
+/** How long a ping has to be answered. */
+const PING_MS = 2000;
 /** A bunker that falls silent and comes back twice within this time is probably having its answers refused. */
 const RELAPSE_MS = 2 * 60_000;
 /** An unsent request's event is made anew at this age. strfry refuses ephemeral events at 60 seconds. */
@@ -104,7 +104,7 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
   /** A round of probes went unanswered, so the bunker is taken to be away. */
   let isSilent = false;
   const probeTimer = timerSlot(clock);
-  const connectTimer = timerSlot(clock);
+  const pingTimer = timerSlot(clock);
   const never = Number.NEGATIVE_INFINITY;
   const last = { connect: never, comeback: never, switchCheck: never };
   let onMove: ((relays: string[]) => void) | undefined;
@@ -184,7 +184,7 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
   /**
    * Finds out why a request has no answer. Relays do not store requests, so one sent while the bunker was away is lost
    * and must be sent again. But one that waits for a person's approval must not be, or they are asked twice. So we
-   * ping, and resend only when the bunker answers after a silence. `connect` goes with later pings, in case the bunker
+   * ping, and resend only when the bunker answers after a silence. `connect` follows an unanswered ping, in case the bunker
    * has restarted and forgotten us.
    *
    * Where writes are limited, the likely cause is that the relay refused the answer. There we slow down and resend once.
@@ -197,16 +197,19 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
       for (const { wait } of requests) wait.reject(awayError());
     } else if (lost.length > 0) {
       relays.leaveRoomForAnswers();
+      pingTimer.clear();
       dropProbe("ping");
       for (const request of lost) {
         request.wasResent = true;
         resend(request);
       }
     } else if (requests.length > 0) {
-      isSilent ||= probes.size > 0 || relays.areSlowed();
       if (!relays.areSlowed()) sendProbe("ping");
-      const isPairing = requests.some(({ message }) => message.method === "connect");
-      if (isSilent && !isPairing) connectTimer.set(CONNECT_DELAY_MS, () => sendProbe("connect"));
+      pingTimer.set(PING_MS, () => {
+        isSilent = true;
+        if (!requests.some(({ message }) => message.method === "connect")) sendProbe("connect");
+        review();
+      });
     }
     review();
   }
@@ -223,7 +226,6 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
 
   /** The bunker has answered a request or a probe after a silence, in which other requests may have been lost. */
   function resumeAfterSilence(answered: Pending | undefined): void {
-    connectTimer.clear();
     probeTimer.clear();
     isSilent = false;
     rounds = 0;
@@ -257,7 +259,10 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
     hasAnswered = true;
     if (isInUse) rounds = 0;
     // An error in answer to a probe does not show that the bunker would take a request.
-    if (!isSilent || !error) for (const method of [...probes.keys()].reverse()) dropProbe(method);
+    if (!isSilent || !error) {
+      pingTimer.clear();
+      for (const method of [...probes.keys()].reverse()) dropProbe(method);
+    }
     if (isSilent && !error) resumeAfterSilence(request);
     // The bunker is there, so the request in hand waits for a person.
     else if (!isSilent && !request) relays.endTurn();
@@ -287,6 +292,7 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
     const message = messageOf(method, params, given);
     function onEnd(): void {
       pending.delete(message.id);
+      rounds = Math.min(rounds, 1);
       relays.withdraw(message);
     }
     const wait = waitFor<unknown>(clock, { ms: given.ms ?? timeoutMs, late: awayError, signal: given.signal, onEnd });
@@ -316,7 +322,7 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
       relays.close();
       for (const { wait } of [...pending.values()]) wait.reject(closedError());
       probeTimer.clear();
-      connectTimer.clear();
+      pingTimer.clear();
     },
   };
 }
