@@ -1,15 +1,18 @@
-// Reads the files that come with a message from the admin: an encrypted kind 15 file (see cipher.ts), or plain links to
-// images and text. What the model can take is added to the message, and the rest is saved in the workspace.
+// Reads the files that come with a message from the admin: an encrypted kind 15 file (see cipher.ts), files that `imeta`
+// tags describe (NIP-92), or plain links to images and text. What the model can take is added to the message, and the
+// rest is saved in the workspace.
 
 import type { Attached } from "@didactyl/core";
 import { DidactylError, messageOf } from "@didactyl/util";
 import { base64 } from "@scure/base";
 import { createFileCipher, TAG_BYTES } from "./cipher.ts";
-import { type Bytes, detectType, knownType, sha256Of, textOf, tooLarge, workspaceOf } from "./content.ts";
+import { type Bytes, detectType, knownType, sha256Of, textOf, tooLarge } from "./content.ts";
 import { hashIn, webUrl } from "./inputs.ts";
+import type { Attachment } from "./links.ts";
 import type { Setup } from "./options.ts";
 import { request } from "./request.ts";
 import { candidateUrls, readScope, retrieve } from "./retrieve.ts";
+import { save } from "./saved.ts";
 import { ownServers } from "./servers.ts";
 
 const MAX_IMAGE_BYTES = 5_000_000;
@@ -27,17 +30,6 @@ interface Received {
   claimed?: string;
   /** Absent if it came encrypted. */
   url?: string;
-}
-
-/** Saves under a name made from the hash, so that the sender chooses no path and no other file is replaced. */
-async function save(setup: Setup, bytes: Bytes, extension: string, signal: AbortSignal): Promise<string> {
-  const path = `attachments/${(await sha256Of(bytes)).slice(0, 16)}.${extension}`;
-  try {
-    await workspaceOf(setup).write(path, bytes, { foreign: true, signal });
-    return `It is saved in the working directory as ${path}`;
-  } catch (error) {
-    return `It was not saved: ${messageOf(error)}`;
-  }
 }
 
 async function toAttached(setup: Setup, { bytes, claimed, url }: Received, signal: AbortSignal): Promise<Attached> {
@@ -77,40 +69,41 @@ async function orNote<Result>(
   }
 }
 
-/** Fetches, checks and decrypts the file of a kind 15 message (NIP-17). */
-export function readFileMessage(setup: Setup, url: string, tags: string[][], signal: AbortSignal): Promise<Attached> {
+const valuesOf = ({ tags }: Attachment, name: string): string[] =>
+  tags.flatMap(([key, value]) => (key === name && value?.trim()) || []);
+const hashOf = (file: Attachment): string | undefined =>
+  /^[\da-f]{64}$/i.exec(valuesOf(file, "x")[0] ?? "")?.[0].toLowerCase();
+const urlsOf = (file: Attachment): string[] =>
+  [file.url, ...valuesOf(file, "fallback").slice(0, MAX_FALLBACKS)].flatMap((each) => webUrl(each.trim())?.href ?? []);
+
+/** Fetches, checks and decrypts a file. It needs no hash, since the cipher's tag vouches for the bytes. */
+async function readEncrypted(setup: Setup, file: Attachment, signal: AbortSignal): Promise<Attached> {
   const { host, maxBytes } = setup;
-  const values = (name: string): string[] => tags.flatMap(([key, value]) => (key === name && value) || []);
-  const tag = (name: string): string => values(name)[0]?.trim() ?? "";
-  return orNote(setup, "The file", signal, async (signal) => {
-    if (tag("encryption-algorithm").toLowerCase() !== "aes-gcm") {
-      throw new DidactylError("bad_cipher", "The message does not name aes-gcm, the only encryption that is read.");
-    }
-    if (Number(tag("size")) > maxBytes + TAG_BYTES) throw tooLarge(maxBytes);
-    const cipher = await createFileCipher({ key: tag("decryption-key"), nonce: tag("decryption-nonce") });
-    const sha256 = tag("x").toLowerCase();
-    if (!/^[\da-f]{64}$/.test(sha256)) throw new DidactylError("no_hash", "The message lacks the file's hash (x).");
-    const urls = [url, ...values("fallback").slice(0, MAX_FALLBACKS)].flatMap(
-      (each) => webUrl(each.trim())?.href ?? [],
-    );
-    const candidates = candidateUrls(urls, sha256, ownServers(host));
-    const encrypted = await retrieve(host, { candidates, sha256, maxBytes: maxBytes + TAG_BYTES }, signal);
-    const bytes = await cipher.decrypt(encrypted.bytes);
-    if (tag("ox") && tag("ox").toLowerCase() !== (await sha256Of(bytes))) {
-      throw new DidactylError("wrong_hash", "Once decrypted, it does not match the hash in the message (ox).");
-    }
-    return toAttached(setup, { bytes, claimed: knownType(tag("file-type")) }, signal);
-  });
+  const tag = (name: string): string => valuesOf(file, name)[0] ?? "";
+  if (!["aes-gcm", ""].includes(tag("encryption-algorithm").toLowerCase())) {
+    throw new DidactylError("bad_cipher", "The message does not name aes-gcm, the only encryption that is read.");
+  }
+  if (Number(tag("size")) > maxBytes + TAG_BYTES) throw tooLarge(maxBytes);
+  const cipher = await createFileCipher({ key: tag("decryption-key"), nonce: tag("decryption-nonce") });
+  const [sha256, urls] = [hashOf(file), urlsOf(file)];
+  const candidates = candidateUrls(urls, sha256 ?? (urls[0] && hashIn(new URL(urls[0]))), ownServers(host));
+  const wanted = { candidates, sha256, maxBytes: maxBytes + TAG_BYTES, decrypt: cipher.decrypt };
+  const { bytes } = await retrieve(host, wanted, signal);
+  if (tag("ox") && tag("ox").toLowerCase() !== (await sha256Of(bytes))) {
+    throw new DidactylError("wrong_hash", "Once decrypted, it does not match the hash in the message (ox).");
+  }
+  return toAttached(setup, { bytes, claimed: knownType(tag("file-type") || tag("m")) }, signal);
 }
 
 const isFile = (headers: Headers): boolean => knownType(headers.get("content-type")) !== "text/html";
 
 /** Undefined if the link turns out to be a web page. */
-async function readLink(setup: Setup, url: string, signal: AbortSignal): Promise<Attached | undefined> {
+async function readLink(setup: Setup, file: Attachment, signal: AbortSignal): Promise<Attached | undefined> {
   const { host, maxBytes } = setup;
-  const sha256 = hashIn(new URL(url));
-  const candidates = candidateUrls([url], sha256, ownServers(host)).slice(1);
-  /** Looks for the same blob on our own servers. */
+  const { url } = file;
+  const sha256 = hashOf(file) ?? hashIn(new URL(url));
+  const candidates = candidateUrls(urlsOf(file), sha256, ownServers(host)).slice(1);
+  /** Looks for the same blob at its fallbacks and on our own servers. */
   const copy = (): Promise<Received | undefined> =>
     retrieve(host, { candidates, sha256, maxBytes }, signal).catch(() => undefined);
   const options = { url, method: "GET", maxBytes, wants: isFile, scope: readScope(host, url, sha256) } as const;
@@ -129,11 +122,21 @@ async function readLink(setup: Setup, url: string, signal: AbortSignal): Promise
   if (found) return toAttached(setup, found, signal);
   // NIP-96 hosts recompress a picture and keep the original's hash in its address.
   const { text, images } = await toAttached(setup, received, signal);
-  return { text: `This does not match the hash in its address, so its host has changed it.\n${text}`, images };
+  return { text: `This does not match the hash that came with it, so its host has changed it.\n${text}`, images };
 }
 
-export async function readLinks(setup: Setup, links: string[], signal: AbortSignal): Promise<Attached | undefined> {
-  const read = links.slice(0, MAX_LINKS).map((url) => orNote(setup, url, signal, (each) => readLink(setup, url, each)));
+export async function readAttachments(
+  setup: Setup,
+  links: Attachment[],
+  signal: AbortSignal,
+): Promise<Attached | undefined> {
+  const read = links
+    .slice(0, MAX_LINKS)
+    .map((file) =>
+      file.isEncrypted
+        ? orNote(setup, "The file", signal, (each) => readEncrypted(setup, file, each))
+        : orNote(setup, file.url, signal, (each) => readLink(setup, file, each)),
+    );
   const found = (await Promise.all(read)).flatMap((each) => each ?? []);
   if (found.length === 0) return undefined;
   const rest = links.length > MAX_LINKS ? [`Only the first ${MAX_LINKS} links were read.`] : [];

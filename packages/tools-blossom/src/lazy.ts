@@ -1,5 +1,5 @@
 // All that the pack loads on first use.
-export { readFileMessage, readLinks } from "./attachments.ts";
+export { readAttachments } from "./attachments.ts";
 export { download } from "./download.ts";
 export { head, list, remove } from "./manage.ts";
 export { upload } from "./upload.ts";

@@ -4,14 +4,18 @@ import type { Host } from "@didactyl/nostr";
 export interface OpenFile {
   kind: "file";
   size: number;
+  /** When it was last written, in milliseconds since 1970. */
+  modifiedAt?: number;
   read(offset: number, length: number): Promise<Uint8Array>;
   close(): Promise<void>;
 }
 
 /** The part of the file tools' workspace that this pack uses. A path that leads out of it must throw. */
 export interface Workspace {
-  open(path: string): Promise<OpenFile | { kind: "folder" }>;
+  open(path: string): Promise<OpenFile | { kind: "folder"; names?: string[] }>;
   write(path: string, bytes: Uint8Array, options: { foreign: boolean; signal?: AbortSignal }): Promise<void>;
+  /** Deletes a file, and never what a link points to. Old attachments are pruned only with this, and a folder's `names`. */
+  remove?(path: string): Promise<void>;
 }
 
 export interface BlossomOptions {

@@ -15,7 +15,7 @@ import {
   parseServer,
   uploadInput,
 } from "./inputs.ts";
-import { attachedLinks } from "./links.ts";
+import { attachmentsOf } from "./links.ts";
 import type { BlossomOptions, Setup } from "./options.ts";
 import { ownServers } from "./servers.ts";
 
@@ -123,9 +123,8 @@ export function blossomTools({ workspace, maxBytes = 100_000_000 }: BlossomOptio
       tools: toolsOf(setup),
       groups: { blossom: "upload, download and send files" },
       async attachments({ text, file }, signal) {
-        if (file) return (await load()).readFileMessage(setup, text, file, signal);
-        const links = attachedLinks(text);
-        return links.length > 0 ? (await load()).readLinks(setup, links, signal) : undefined;
+        const found = attachmentsOf(text, file);
+        return found.length > 0 ? (await load()).readAttachments(setup, found, signal) : undefined;
       },
     };
   };

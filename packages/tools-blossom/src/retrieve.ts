@@ -2,7 +2,7 @@ import type { Host } from "@didactyl/nostr";
 import { DidactylError, union } from "@didactyl/util";
 import type { Scope } from "./auth.ts";
 import { type Bytes, knownType, sha256Of } from "./content.ts";
-import { parseServer, type Reference } from "./inputs.ts";
+import { hashIn, parseServer, type Reference } from "./inputs.ts";
 import { allFailed, type Failure, failureAt } from "./outcomes.ts";
 import { request } from "./request.ts";
 import { ownServers, serversFor } from "./servers.ts";
@@ -38,20 +38,22 @@ interface Wanted {
   sha256?: string;
   maxBytes: number;
   server?: string;
+  /** A copy for which this throws is skipped like one with the wrong hash. */
+  decrypt?(encrypted: Bytes): Promise<Bytes>;
 }
 
 /** Tries the candidates in order, and returns the first copy that has the right hash. */
 export async function retrieve(host: Host, wanted: Wanted, signal: AbortSignal): Promise<Retrieved> {
-  const { candidates, sha256, maxBytes, server } = wanted;
+  const { candidates, sha256, maxBytes, server, decrypt } = wanted;
   const failed: Failure[] = [];
   for (const url of candidates) {
     try {
-      const scope = readScope(host, url, sha256, server);
+      const scope = readScope(host, url, sha256 ?? hashIn(new URL(url)), server);
       const { bytes, headers } = await request(host, { url, method: "GET", scope, maxBytes }, signal);
       if (sha256 && (await sha256Of(bytes)) !== sha256) {
         throw new DidactylError("wrong_hash", "What it sent does not match the hash.");
       }
-      return { bytes, url, claimed: knownType(headers.get("content-type")) };
+      return { bytes: (await decrypt?.(bytes)) ?? bytes, url, claimed: knownType(headers.get("content-type")) };
     } catch (error) {
       signal.throwIfAborted();
       failed.push(failureAt(url, error));

@@ -38,6 +38,8 @@ interface Stored {
   failed?: Failure[];
 }
 
+/** The longest text that is sent as a DM in place of a file. */
+const MAX_DM_BYTES = 16_000;
 const SECRET_KEY = /nsec1[02-9ac-hj-np-z]{58}/i;
 
 async function readFile(setup: Setup, path: string): Promise<Bytes> {
@@ -115,25 +117,48 @@ async function storeEncrypted(
   return { ...message, stored: { ...stored, type } };
 }
 
+/** For someone whose client would not show a kind 15. A link is no way out, since it would make the file public. */
+async function composeAsText(host: Host, { bytes }: Content, to: string): Promise<Composed> {
+  const fits = bytes.length <= MAX_DM_BYTES && (await detectType(bytes)).isText;
+  const text = fits ? textOf(bytes, bytes.length) : undefined;
+  if (text?.trim()) return host.compose({ to, text, protocol: "nip04" });
+  throw new DidactylError(
+    "no_inbox",
+    `This file cannot be sent: they seem to read only old-style (NIP-04) DMs, which can carry no file but a text of up to ${MAX_DM_BYTES} bytes. ` +
+      "Nothing was uploaded. Do not upload it in public instead. They can ask again from a client with NIP-17.",
+  );
+}
+
 export async function upload(setup: Setup, input: Input, call: CallContext): Promise<object> {
   const { host } = setup;
   const { signal } = call;
   if (!input.file) call.reads([]);
-  const servers = await serversFor(host, input.server);
-  if (!input.to) return store(host, servers, await contentOf(setup, input, signal), signal);
+  if (!input.to)
+    return store(host, await serversFor(host, input.server), await contentOf(setup, input, signal), signal);
 
-  if (!host.signer.nip44) throw new DidactylError("no_cipher", "This signer lacks NIP-44, which a file message needs.");
   const to = parsePerson(host, input.to);
-  const { id, parcels, stored } = await call.once("message", async () =>
-    storeEncrypted(host, servers, await contentOf(setup, input, signal), to, call),
-  );
+  const reads = (await host.protocolsOf?.(to)) ?? ["nip17"];
+  const { id, parcels, stored } = await call.once("message", async (): Promise<Composed & { stored?: Stored }> => {
+    if (!reads.includes("nip17")) return composeAsText(host, await contentOf(setup, input, signal), to);
+    if (!host.signer.nip44)
+      throw new DidactylError("no_cipher", "This signer lacks NIP-44, which a file message needs.");
+    return storeEncrypted(host, await serversFor(host, input.server), await contentOf(setup, input, signal), to, call);
+  });
   const { answered, failed } = await host.send(parcels);
   if (answered.length === 0 && failed.length > 0 && failed.every(({ temporary }) => !temporary)) {
-    throw new DidactylError("refused", "The file is stored, but every relay refused the message that holds its key.");
+    const what = stored
+      ? "The file is stored, but every relay refused the message that holds its key."
+      : "Every relay refused the message.";
+    throw new DidactylError("refused", what);
   }
-  const note =
-    answered.length > 0
-      ? "It was sent as an attachment. The URL alone is of no use to anyone."
-      : "No relay has taken the message yet. It is queued and goes out by itself. Do not send it again.";
-  return { ...stored, encrypted: true, event_id: id, note };
+  const notes = [
+    answered.length === 0 &&
+      "No relay has taken the message yet. It is queued and goes out by itself. Do not send it again.",
+    answered.length > 0 && stored && "It was sent as an attachment. The URL alone is of no use to anyone.",
+    !stored && "Their client cannot show attachments, so the text itself is the message. Nothing was uploaded.",
+    stored &&
+      reads[0] === "nip04" &&
+      "The client that they last wrote from may not show it. Tell them to look in one with NIP-17.",
+  ];
+  return { ...stored, encrypted: true, event_id: id, note: notes.filter(Boolean).join(" ") };
 }

@@ -58,7 +58,6 @@ test("a file that is gone is taken from its fallback, or from our own servers", 
 
 test.each([
   [{ x: sha256("other") }, /does not match the hash/],
-  [{ x: "" }, /lacks the file's hash/],
   [{ ox: sha256("other") }, /Once decrypted/],
   [{ "decryption-key": "00".repeat(32) }, /does not decrypt/],
   [{ "decryption-nonce": "00" }, /nonce is not 12 or 16 bytes/],
@@ -117,4 +116,60 @@ test("a model without vision gets a note in place of the image", async () => {
   });
   const { server, agent } = await scene({ model: openaiCompatible({ baseUrl, model: "blind" }) });
   expect((await agent.ask(`${server.url}/${server.put(PNG)}.png`)).text).toContain("this model could not read it");
+});
+
+test("a file without its hash is vouched for by the cipher, so a wrong copy is passed over", async () => {
+  const { server, show } = await scene();
+  const wrong = await listen((_, response) => response.end(Buffer.alloc(40)));
+  const { x, ox, ...file } = sealed(server, PNG);
+  expect((await show(file)).images).toEqual([PNG_URL]);
+  expect((await show({ ...file, url: `${wrong}/a`, fallback: file.url })).images).toEqual([PNG_URL]);
+  expect(await show({ ...file, url: `${wrong}/a` })).toMatchObject({
+    images: [],
+    content: expect.stringContaining("does not decrypt"),
+  });
+});
+
+test("imeta tags are read, plain or encrypted, once each and beside other links", async () => {
+  const { server, read } = await scene();
+  const imeta = (fields) => ["imeta", ...Object.entries(fields).map((field) => field.join(" "))];
+  const [plain, notes] = [`${server.url}/${server.put(PNG)}`, `${server.url}/${server.put(Buffer.from("Emu"))}.txt`];
+  const secret = sealed(server, PNG);
+  secret.url += ".png";
+  const tags = [
+    ["p", "x"],
+    imeta({ url: plain, m: "image/png" }),
+    imeta(secret),
+    ["imeta"],
+    imeta({ url: "file:///a" }),
+  ];
+  const { text, images } = await read(`Compare ${plain} and ${secret.url} with ${notes}`, tags);
+  expect(images).toEqual([PNG_URL, PNG_URL]);
+  expect(text.split("\n\n")).toEqual([
+    expect.stringContaining(plain),
+    expect.stringContaining("saved"),
+    expect.stringMatching(/Emu$/),
+  ]);
+  expect(await read(`Post \`${plain}\``, [imeta({ url: plain })])).toBeUndefined();
+  const gone = `${(await serveBlossom()).url}/a`;
+  expect((await read("", [imeta({ url: gone, fallback: plain })])).images).toEqual([PNG_URL]);
+});
+
+test("a new attachment prunes ours that are old or do not fit, and no file of the user's", async () => {
+  const { server, show, files } = await scene();
+  function put(text, days, { name = `${sha256(text).slice(0, 16)}.txt`, size } = {}) {
+    files.set(`attachments/${name}`, { bytes: Buffer.from(text), size, modifiedAt: Date.now() - days * 86_400_000 });
+  }
+  put("edited", 1, { name: `${sha256("original").slice(0, 16)}.txt` });
+  put("mine", 99, { name: "notes.txt" });
+  put("named like ours", 99, { name: "0123456789abcdef.txt" });
+  put("old", 31);
+  const texts = () => [...files.values()].map(({ bytes }) => String(bytes));
+  put("recent", 29);
+  await show(sealed(server, Buffer.from("new")));
+  expect(texts()).toEqual(["edited", "mine", "named like ours", "recent", "new"]);
+  put("large", 2, { size: 300_000_000 });
+  put("large and older", 3, { size: 300_000_000 });
+  await show(sealed(server, Buffer.from("newer")));
+  expect(texts()).toEqual(["edited", "mine", "named like ours", "new", "large", "newer"]);
 });

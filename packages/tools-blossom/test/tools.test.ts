@@ -169,3 +169,16 @@ test("bad input is named, and reaches no server", async () => {
   expect(await call("download", { blob: hash, file: "out" })).toMatchObject(failure(/no working directory/));
   expect(server.requests).toEqual([]);
 });
+
+test("someone who reads only kind 4 gets a short text as a DM, and no other file is sent or uploaded", async () => {
+  const server = await serveBlossom();
+  const { call, files, admin, show } = await world([server], { hasInbox: false });
+  files.set("dot.png", { bytes: PNG });
+  for (const input of [{ file: "dot.png" }, { text: "a".repeat(16_001) }])
+    expect(await call("upload", { ...input, to: "admin" })).toMatchObject(failure(/cannot be sent/));
+  expect((await call("upload", { text: "Leeks: 14 kg", to: "admin" })).note).toContain("Nothing was uploaded");
+  await eventually(() => expect(admin.inbox).toMatchObject([{ protocol: "nip04", text: "Leeks: 14 kg" }]));
+  expect(server.requests).toEqual([]);
+  await show("Hello over NIP-17");
+  expect(await call("upload", { file: "dot.png", to: "admin" })).toMatchObject({ type: "image/png" });
+});

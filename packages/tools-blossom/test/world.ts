@@ -12,9 +12,17 @@ export const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interv
 function memoryWorkspace(files) {
   return {
     async open(path) {
-      const { bytes, size = bytes.length } = files.get(path);
-      return { kind: "file", size, read: async (at, length) => bytes.subarray(at, at + length), close: async () => {} };
+      if (path === "attachments") return { kind: "folder", names: [...files.keys()].map((each) => each.split("/")[1]) };
+      const { bytes, size = bytes.length, modifiedAt } = files.get(path);
+      return {
+        kind: "file",
+        size,
+        modifiedAt,
+        read: async (at, length) => bytes.subarray(at, at + length),
+        close: async () => {},
+      };
     },
+    remove: async (path) => void files.delete(path),
     write: async (path, bytes, { foreign }) => void files.set(path, { bytes: Buffer.from(bytes), foreign }),
   };
 }
@@ -22,12 +30,13 @@ function memoryWorkspace(files) {
 /** An agent with the pack, a workspace and a relay in memory. `listed` goes into its kind 10063 list. */
 export async function world(
   servers = [],
-  { listed, clock = systemClock, model = scriptedModel(() => "Seen."), ...options } = {},
+  { listed, hasInbox = true, clock = systemClock, model = scriptedModel(() => "Seen."), ...options } = {},
 ) {
   const network = memoryRelays();
   const relay = network.add();
   const [me, admin] = [testPerson(relay), testPerson(relay)];
   if (listed) await me.publish({ kind: 10063, tags: listed.map(({ url }) => ["server", url]) });
+  if (hasInbox) await admin.publish({ kind: 10050, tags: [["relay", relay.url]] });
   const files = new Map();
   const outcomes = [];
   let pack = null;
@@ -67,5 +76,7 @@ export async function world(
     return { content, images, labels: outcomes[0].labels };
   }
 
-  return { agent, me, admin, relay, files, model, call, show };
+  const read = (text, file) => pack.attachments({ text, file }, new AbortController().signal);
+
+  return { read, agent, me, admin, relay, files, model, call, show };
 }

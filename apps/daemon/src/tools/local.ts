@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { ToolPack } from "@didactyl/agent";
 import type { Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
-import { fileTools, httpFetchTool, type Workspace } from "@didactyl/tools-local";
+import { fileTools, httpFetchTool } from "@didactyl/tools-local";
 import type { Config } from "../config/schema.ts";
 import { makePrivateFolder, resolvePath } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
@@ -14,7 +14,7 @@ export interface LocalTools {
   /** The file tools, `local_http_fetch`, and the shell if it is on. */
   pack: ToolPack;
   /** The same workspace, for other packs. */
-  workspaceOf(host: Host): Workspace;
+  workspaceOf(host: Host): DiskWorkspace;
 }
 
 export async function localTools({ shell }: Config["tools"], home: Home, log: Log): Promise<LocalTools> {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { access, constants, mkdir, open, readdir, rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Label, Tool } from "@didactyl/core";
 import { folderListing, type Workspace, type WorkspaceFile, type WorkspaceFolder } from "@didactyl/tools-local";
 import { DidactylError, keyedQueue, type LocalStorage } from "@didactyl/util";
@@ -8,6 +8,8 @@ import { type Bounds, type BoundsOptions, boundsOf, isWithin, statOf } from "./w
 import { loadMarks, type Marks } from "./workspace-marks.ts";
 
 export interface DiskWorkspace extends Workspace {
+  /** Deletes an ordinary file. A link is left alone, and so is what it points to. */
+  remove(path: string): Promise<void>;
   /**
    * Wraps a tool that can read and change any file here, such as the shell. Its result is foreign while a foreign
    * file is here, and what it changes is marked if it, or its run, may have read anything foreign.
@@ -33,7 +35,8 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         if (!stats) throw new DidactylError("no_file", `${path} does not exist. List its folder to see what does.`);
         if (stats.isDirectory()) return openFolder(real, marks);
         if (!stats.isFile()) throw notAFile(path);
-        return openFile(real, Number(stats.size), marks.has(real, stats));
+        const file = await openFile(real, Number(stats.size), marks.has(real, stats));
+        return { ...file, modifiedAt: Number(stats.mtimeMs) };
       }),
     write: (path, bytes, { foreign, signal }) =>
       exclusively(async ({ locate }, marks) => {
@@ -44,6 +47,13 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         if (old) await access(real, constants.W_OK);
         await replaceFile(real, bytes, old ? Number(old.mode) & 0o777 : 0o600, foreign ? marks : undefined);
         if (!foreign) await marks.clear(real);
+      }),
+    remove: (path) =>
+      exclusively(async ({ locate }, marks) => {
+        const real = await locate(path);
+        if (real !== join(await locate(dirname(path)), basename(path))) return;
+        await rm(real);
+        await marks.clear(real);
       }),
     watched: (tool) => ({
       ...tool,

@@ -34,7 +34,8 @@ export function createAttachments(redact: (text: string) => string, packs: ToolS
       const readers = packs.filter((pack) => pack.attachments);
       const found = (await Promise.all(readers.map((pack) => readBy(pack, run, signal)))).flat();
       if (found.length === 0) {
-        if (run.file) setAttached(run, "[This is a file, and I have no tool that can open it.]");
+        if (run.file && readers.length === 0)
+          setAttached(run, "[A file is attached, and I have no tool that can open it.]");
         return;
       }
       setAttached(run, run.attached ?? redact([NOTICE, ...found.map(({ text }) => text)].join("\n")));

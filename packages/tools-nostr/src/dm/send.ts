@@ -10,6 +10,8 @@ const input = z.object({
   message: z.string().refine((text) => text.trim() !== "", "is empty"),
 });
 
+const MAY_NOT_SHOW = "They list no NIP-17 inbox, so their client may not show it. Some read only nostr_dm_send.";
+
 type Naming = Pick<Tool, "name" | "description" | "aliases" | "core" | "needs">;
 
 /** An nprofile's relay hints are not used: a DM goes where its recipient's own lists say. */
@@ -23,10 +25,11 @@ function dmTool(host: Host, protocol: Protocol, naming: Naming): Tool {
       return { effect: "send", recipients: [parsePerson(host, recipient).pubkey] };
     },
     async run({ recipient, message }, call) {
-      const { id, parcels } = await call.once("message", () =>
-        host.compose({ to: parsePerson(host, recipient).pubkey, text: message, protocol }),
-      );
-      return { event_id: id, ...deliveryOf(host, await host.send(parcels)) };
+      const to = parsePerson(host, recipient).pubkey;
+      const { id, parcels } = await call.once("message", () => host.compose({ to, text: message, protocol }));
+      const delivery = deliveryOf(host, await host.send(parcels));
+      const mayNotShow = protocol === "nip17" && (await host.protocolsOf?.(to))?.includes(protocol) === false;
+      return { event_id: id, ...delivery, ...(mayNotShow && { warning: MAY_NOT_SHOW }) };
     },
   });
 }

@@ -4,6 +4,10 @@ import type { Folder } from "../folder.ts";
 
 type Directory = FileSystemDirectoryHandle & { values(): AsyncIterable<FileSystemHandle> };
 
+interface FolderWorkspace extends Workspace {
+  remove(path: string): Promise<void>;
+}
+
 /** The picked folder, if there is one and the browser still lets the page write to it. */
 export async function grantedFolder(folder: Folder): Promise<FileSystemDirectoryHandle | undefined> {
   const handle = folder.handle();
@@ -32,7 +36,7 @@ function explain(error: unknown): never {
  * path, or whether its disk tells upper from lower case. To be safe, any entry with the same name as a marked one
  * counts as foreign.
  */
-export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: string): Workspace {
+export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: string): FolderWorkspace {
   async function root(): Promise<FileSystemDirectoryHandle> {
     const handle = await grantedFolder(picked);
     if (handle) return handle;
@@ -60,6 +64,7 @@ export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: s
       return {
         kind: "file",
         size: file.size,
+        modifiedAt: file.lastModified,
         foreign: await anyForeign([name]),
         read: async (offset, length) => new Uint8Array(await file.slice(offset, offset + length).arrayBuffer()),
         close: async () => {},
@@ -87,5 +92,12 @@ export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: s
     if (!foreign) await marks.write({ [mark(names.length)]: undefined });
   };
 
-  return { open: (path) => open(path).catch(explain), write: (...given) => write(...given).catch(explain) };
+  async function remove(path: string): Promise<void> {
+    const names = namesIn(path);
+    const top = await root();
+    await (await descend(top, names.slice(0, -1))).removeEntry(names.at(-1) ?? "");
+    await marks.write({ [markOf([top.name, ...names])]: undefined });
+  }
+
+  return { remove, open: (path) => open(path).catch(explain), write: (...given) => write(...given).catch(explain) };
 }
