@@ -158,6 +158,7 @@ async function compose(
     secrets,
     curve,
     announce: true,
+    profile: { name: "Didactyl" },
     runtimeName: "daemon",
     newKey: key.unused,
   });

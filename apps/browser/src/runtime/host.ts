@@ -83,6 +83,8 @@ export async function hostAgent(
         withinSigner(cashuTools()),
       ],
       announce: true,
+      // An extension holds the key that its user signs in with everywhere.
+      profile: login.method === "extension" ? undefined : { name: "Didactyl", mayBePersonal: true },
       runtimeName: "page",
       role: isReadOnly ? "viewer" : "shared",
     });
