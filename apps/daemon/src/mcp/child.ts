@@ -5,6 +5,7 @@ import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js
 import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { signalGroup } from "../signals.ts";
+import { type FloodMeter, LINE_BYTES } from "./flood.ts";
 
 const GRACE_MS = 1000;
 const KEPT_STDERR = 8192;
@@ -20,7 +21,11 @@ export interface Program {
  * The stdio transport, with the server in a process group of its own. The SDK's ends only the process that it
  * started, which under npx or uvx is a wrapper. `onExit` gets the last lines of its standard error.
  */
-export function childTransport({ command, args, env, cwd }: Program, onExit: (reason: string) => void): Transport {
+export function childTransport(
+  { command, args, env, cwd }: Program,
+  meter: FloodMeter,
+  onExit: (reason: string) => void,
+): Transport {
   const incoming = new ReadBuffer();
   let child: ChildProcessWithoutNullStreams | undefined;
   let exited: Promise<unknown> = Promise.resolve();
@@ -29,11 +34,12 @@ export function childTransport({ command, args, env, cwd }: Program, onExit: (re
   const kill = (): void => signalGroup(child?.pid, "SIGKILL");
 
   function receive(chunk: Buffer, transport: Transport): void {
+    if (!meter.admits(chunk, LINE_BYTES.message)) return;
     try {
       incoming.append(chunk);
     } catch {
-      stderr = "It sent a message of over 10 MB.";
-      kill();
+      meter.trip();
+      return;
     }
     for (;;) {
       try {
@@ -54,10 +60,11 @@ export function childTransport({ command, args, env, cwd }: Program, onExit: (re
       });
       child = started;
       process.on("exit", kill);
+      meter.signal.addEventListener("abort", kill);
       child.stdin.on("error", kill);
       child.stdout.on("data", (chunk: Buffer) => receive(chunk, transport));
       child.stderr.on("data", (chunk: Buffer) => {
-        stderr = (stderr + chunk).slice(-KEPT_STDERR);
+        if (meter.admits(chunk, LINE_BYTES.log)) stderr = (stderr + chunk).slice(-KEPT_STDERR);
       });
       const drained = once(child, "close");
       exited = once(child, "exit").then(async ([code, signal]) => {
@@ -65,6 +72,8 @@ export function childTransport({ command, args, env, cwd }: Program, onExit: (re
         process.off("exit", kill);
         child = undefined;
         await within(systemClock, GRACE_MS, drained);
+        // A process that has left the group may still be writing to them.
+        for (const pipe of [started.stdout, started.stderr]) pipe.destroy();
         onExit(`It ended (${signal ?? `status ${code}`}). ${stderr.trim().split("\n").slice(-12).join(" ")}`.trim());
         transport.onclose?.();
       });

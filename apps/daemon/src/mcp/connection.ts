@@ -9,6 +9,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { resolvePath } from "../home/files.ts";
 import { childTransport } from "./child.ts";
 import type { ServerConfig } from "./config.ts";
+import { createFloodMeter, FLOODED, type FloodMeter, meteredFetch } from "./flood.ts";
 
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 60_000;
@@ -17,6 +18,11 @@ const CONNECT_MS = 120_000;
 /** Switches off the SDK's time limit. The tool's own limit ends a call, through its signal. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const MAX_PAGES = 50;
+/** The least time between two readings of the list of tools, however often the server says that it changed. */
+const RELIST_MS = 1000;
+/** A server is given up after this many floods, unless it has run well for `FORGIVEN_MS` between two of them. */
+const MAX_FLOODS = 3;
+const FORGIVEN_MS = 10 * 60_000;
 
 // The SDK's own schema rejects a whole list for one bad tool.
 const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
@@ -29,6 +35,8 @@ export interface ServerEvents {
   listed(tools: unknown[], call: CallTool): void;
   /** Once for each outage. */
   down(reason: string): void;
+  /** The server keeps flooding, and is not started again. */
+  givenUp(reason: string): void;
 }
 
 export interface Connection {
@@ -37,14 +45,22 @@ export interface Connection {
   stop(): Promise<void>;
 }
 
-function transportFor(server: ServerConfig, folder: string, onExit: (said: string) => void): Transport {
+function transportFor(
+  server: ServerConfig,
+  folder: string,
+  meter: FloodMeter,
+  onExit: (said: string) => void,
+): Transport {
   const { command = "", url, type, headers, cwd = "." } = server;
   if (!url) {
     const program = command.startsWith("~") ? resolvePath(command) : command;
-    return childTransport({ ...server, command: program, cwd: resolvePath(cwd, folder) }, onExit);
+    return childTransport({ ...server, command: program, cwd: resolvePath(cwd, folder) }, meter, onExit);
   }
   const isSse = type ? type === "sse" : /\/sse\/?$/.test(new URL(url).pathname);
-  return new (isSse ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), { requestInit: { headers } });
+  return new (isSse ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), {
+    requestInit: { headers },
+    fetch: meteredFetch(meter),
+  });
 }
 
 async function listTools(client: Client): Promise<unknown[]> {
@@ -62,13 +78,17 @@ async function listTools(client: Client): Promise<unknown[]> {
 export function openConnection(name: string, server: ServerConfig, folder: string, events: ServerEvents): Connection {
   const stopping = new AbortController();
   let live: Client | undefined;
+  let meter = createFloodMeter();
+  let floods = 0;
   let endFirstAttempt: () => void;
   const firstAttempt = new Promise<void>((resolve) => {
     endFirstAttempt = resolve;
   });
 
   const call: CallTool = async (tool, input, signal) => {
-    if (!live) throw new DidactylError("mcp_down", `The MCP server ${name} is down. Nothing was done. Try later.`);
+    const advice = floods < MAX_FLOODS ? "Try later." : "It kept flooding, and stays off until the daemon restarts.";
+    if (!live) throw new DidactylError("mcp_down", `The MCP server ${name} is down. Nothing was done. ${advice}`);
+    meter.reset();
     const request = { method: "tools/call", params: { name: tool, arguments: input } };
     return live.request(request, z.unknown(), { signal, timeout: NO_TIMEOUT_MS }).catch((error) => {
       if (error instanceof McpError && error.code !== ErrorCode.ConnectionClosed) throw error;
@@ -82,8 +102,12 @@ export function openConnection(name: string, server: ServerConfig, folder: strin
   /** One connection, from start to end. Resolves with the reason why it failed or ended. */
   async function session(onUp: () => void): Promise<string> {
     const client = new Client({ name: "didactyl", version: manifest.version });
+    meter = createFloodMeter();
+    const signal = AbortSignal.any([stopping.signal, meter.signal]);
     let exitReason: string | undefined;
     let probing = false;
+    let isStale = false;
+    let isListing = false;
     const ended = new Promise<void>((resolve) => {
       client.onclose = resolve;
     });
@@ -98,19 +122,28 @@ export function openConnection(name: string, server: ServerConfig, folder: strin
     };
     const list = async (): Promise<void> => events.listed(await listTools(client), call);
     client.setNotificationHandler(ToolListChangedNotificationSchema, async () => {
-      if (live === client) await list();
+      isStale = true;
+      if (isListing) return;
+      isListing = true;
+      while (isStale && live === client) {
+        isStale = false;
+        await list().catch(() => {});
+        await pause(systemClock, RELIST_MS, signal);
+      }
+      isListing = false;
     });
     try {
-      const transport = transportFor(server, folder, (said) => {
+      const transport = transportFor(server, folder, meter, (said) => {
         exitReason = said;
       });
-      await abortable(client.connect(transport, { timeout: CONNECT_MS }), stopping.signal);
+      await abortable(client.connect(transport, { timeout: CONNECT_MS }), signal);
       live = client;
-      await abortable(list(), stopping.signal);
+      await abortable(list(), signal);
       onUp();
-      await abortable(ended, stopping.signal);
+      await abortable(ended, signal);
       return exitReason ?? "The connection was lost.";
     } catch (error) {
+      if (meter.signal.aborted) return FLOODED;
       const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : "";
       return exitReason ?? messageOf(error) + cause;
     } finally {
@@ -125,14 +158,17 @@ export function openConnection(name: string, server: ServerConfig, folder: strin
     while (!stopping.signal.aborted) {
       let upSince = Number.POSITIVE_INFINITY;
       const reason = await session(() => {
-        upSince = Date.now();
+        upSince = performance.now();
         reported = false;
         endFirstAttempt();
       });
       endFirstAttempt();
-      if (!reported && !stopping.signal.aborted) events.down(reason);
+      const hasFlooded = meter.signal.aborted;
+      if (performance.now() - upSince > FORGIVEN_MS) floods = 0;
+      if (hasFlooded && ++floods === MAX_FLOODS) return events.givenUp(FLOODED);
+      if ((!reported || hasFlooded) && !stopping.signal.aborted) events.down(reason);
       reported = true;
-      if (Date.now() - upSince > LAST_RETRY_MS) delay = FIRST_RETRY_MS;
+      if (performance.now() - upSince > LAST_RETRY_MS) delay = FIRST_RETRY_MS;
       await pause(systemClock, delay, stopping.signal);
       delay = Math.min(delay * 2, LAST_RETRY_MS);
     }

@@ -76,6 +76,7 @@ export async function serverTools(servers: [string, ServerConfig][], folder: str
     return openConnection(name, config, folder, {
       listed: (entries, call) => addListed({ name, config, call }, known, entries),
       down: (reason) => log.warn("mcp", `MCP server ${name} is down and will be retried. ${reason}`),
+      givenUp: (reason) => log.warn("mcp", `MCP server ${name} stays off until the daemon restarts. ${reason}`),
     });
   });
   await within(systemClock, START_WAIT_MS, Promise.all(connections.map(({ firstAttempt }) => firstAttempt)));

@@ -136,3 +136,32 @@ it("shows the model a simple schema, and checks a call against the server's whol
   expect(await d.ask("Try", calling("faulty__strict", { code: 12 }))).toContain("ran strict");
   expect(JSON.stringify(d.requests[0].tools)).not.toContain('"pattern"');
 }, 60_000);
+
+it("ends a server that floods, restarts it twice, and then gives it up", async () => {
+  const changed = JSON.stringify({ jsonrpc: "2.0", method: "notifications/tools/list_changed" });
+  const http = createServer((_, response) => {
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    const pour = (error) => error || response.write(`data: ${changed}\n\n`.repeat(1000), pour);
+    pour();
+  });
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => http.close().closeAllConnections());
+  const flooding = (...flood) => ({ ...faulty(), env: { FLOOD: JSON.stringify(flood) } });
+  const url = `http://127.0.0.1:${http.address().port}`;
+  const floods = {
+    lines: flooding("stdout", "y\n"),
+    endless: flooding("stdout", "y"),
+    notices: flooding("stdout", `${changed}\n`),
+    log: flooding("stderr", "y"),
+    web: { url },
+    sse: { url, type: "sse" },
+  };
+  const d = await daemonWith({ ...floods, calm: faulty() });
+  for (const name of Object.keys(floods)) {
+    await eventually(() => expect(d.log()).toContain(`${name} stays off until the daemon restarts. It flooded`));
+    expect(d.log().split(`${name} is down and will be retried. It flooded`)).toHaveLength(3);
+  }
+  expect(await d.ask("/log__hello {}")).toContain("kept flooding");
+  expect(await d.ask("/calm__hello {}")).toContain("ran hello");
+  expect((await d.stop()).code).toBe(0);
+}, 90_000);

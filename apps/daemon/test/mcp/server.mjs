@@ -15,6 +15,11 @@ const tools = [
   tool("bad_type", { inputSchema: { type: "object", properties: { a: { type: "text" } } } }),
 ];
 
+if (process.env.FLOOD) {
+  const [stream, text] = JSON.parse(process.env.FLOOD);
+  const pour = () => process[stream].write(text.repeat(Math.ceil(65_536 / text.length)), () => setImmediate(pour));
+  setTimeout(pour, 300);
+}
 console.log("A banner that is no JSON");
 while (gate && !existsSync(gate)) await sleep(50);
 for await (const line of createInterface({ input: process.stdin })) {
