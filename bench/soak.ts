@@ -1,127 +1,187 @@
-// Sends the built daemon DMs while it and its relays are killed, then counts what the relays hold.
+// Sends the built daemon DMs while it is killed, put to sleep, given a wrong clock and a full disk, beside a second
+// runtime of its key and on relays that limit writes and are killed too. Then it counts what the relays hold.
+//
+// Usage: soak [--dms 20000] [--kills 200] [--speed 60] [--limited 1] [--runtimes 2] [--faults relay,jump,sleep,disk]
 import { randomInt } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { call } from "@didactyl/core/testing";
 import type { EventFilter } from "@didactyl/storage/sqlite";
+import { DAY, HOUR, MINUTE } from "@didactyl/util";
 import { generateSecretKey, getPublicKey, type NostrEvent } from "nostr-tools/pure";
 import { type Answer, adminOf, publish } from "./lib/admin.ts";
-import { daemonLauncher } from "./lib/daemon.ts";
 import { startModel } from "./lib/model.ts";
-import { type RelayProcess, startRelay } from "./lib/relay.ts";
+import { startRelayScript } from "./lib/relay.ts";
+import { speedUpDate } from "./soak/clock.ts";
+import { isBanned, limiterSchema } from "./soak/limiter.ts";
+import { describePlan, type Fault, RELAYS, readPlan } from "./soak/plan.ts";
+import type { RelaySetting } from "./soak/public-relay.ts";
+import { type Runtime, startRuntime } from "./soak/runtime.ts";
 
-/** Each round has one kill of the daemon and one of a relay, each after a random message. */
-const ROUNDS = 50;
-const MESSAGES_PER_ROUND = 20;
-/** A message counts as lost once no answer at all has come for this long: twice the longest back-off. */
-const PATIENCE_MS = 60_000;
+// Times are in seconds of the fast clock.
+/** The admin waits while this many DMs have no answer, so the load is whatever the limits let through. */
+const MAX_UNANSWERED = 30;
+/** A DM that has waited this long no longer holds up the next. It is lost only if it has no answer at the end. */
+const OVERDUE = 30 * MINUTE;
+/** The end comes once no answer at all has come for this long. */
+const PATIENCE = HOUR;
 /** How long a last start is watched for repeats. */
-const LINGER_MS = 8000;
+const LINGER = 10 * MINUTE;
+const JUMPS = [90, 20 * MINUTE, 3 * HOUR, 400 * DAY].flatMap((seconds) => [seconds, -seconds]);
+const EXAMPLES = 8;
 
-const began = Date.now();
+const plan = readPlan();
 const folder = mkdtempSync(join(tmpdir(), "didactyl-soak-"));
+console.log(`${describePlan(plan)}\nLogs and databases are in ${folder}, and are kept if the run fails.`);
+const clock = { start: Date.now(), speed: plan.speed };
+speedUpDate(clock);
+
+const wait = (seconds: number): Promise<void> => sleep((seconds * 1000) / plan.speed);
+const anyOf = <Item>(items: readonly Item[]): Item => items[randomInt(items.length)] as Item;
+const note = (text: string): void => appendFileSync(join(folder, "soak.log"), `${new Date().toISOString()} ${text}\n`);
+
 const secret = generateSecretKey();
 const agent = getPublicKey(secret);
 const admin = adminOf(agent);
-const relays = await Promise.all([1, 2, 3].map((n) => startRelay(join(folder, `relay${n}.db`), [agent, admin.pubkey])));
-const model = await startModel(async ({ user, results }) => {
-  await sleep(randomInt(40));
-  const mustPost = user.startsWith("post") && results.length === 0;
-  return mustPost ? call("nostr_post", { kind: 1, content: user }) : `re: ${user}`;
-});
-const launch = daemonLauncher({
-  home: join(folder, "home"),
-  secret,
-  admin: admin.pubkey,
-  relays: relays.map(({ url }) => url),
-  modelUrl: model.baseUrl,
-});
-
-const anyRelay = (): RelayProcess => relays[randomInt(relays.length)] as RelayProcess;
 const sent: { id: string; text: string }[] = [];
-const answers = new Map<string, Answer>();
-let daemon = launch();
-await daemon.ready;
+/** When each DM was sent, by its id. */
+const unanswered = new Map<string, number>();
+/** By the event's id, so one answer in two wraps is a repeat, although a client would show it once. */
+const received = new Map<string, Answer>();
+let lastAnswerAt = 0;
+
+function receive(event: NostrEvent): void {
+  if (received.has(event.id)) return;
+  const answer = admin.read(event);
+  received.set(event.id, answer);
+  note(`received ${event.id.slice(0, 8)} ${JSON.stringify(answer.text.slice(0, 300))}`);
+  if (unanswered.delete(answer.replyTo ?? "")) lastAnswerAt = Date.now();
+}
+
+const relays = await Promise.all(
+  Array.from({ length: RELAYS }, (_, index) => {
+    const setting: RelaySetting = { clock, admin: admin.pubkey, isLimited: index < plan.limited };
+    const onLine = (line: string): void =>
+      void (line.startsWith("{") && line.endsWith("}") && receive(JSON.parse(line)));
+    return startRelayScript("./public-relay.js", join(folder, `relay${index}.db`), [JSON.stringify(setting)], onLine);
+  }),
+);
+const model = await startModel(async ({ user, results }) => {
+  await wait(Math.random());
+  const mustPost = user.startsWith("post") && results.length === 0;
+  return mustPost ? call("nostr_post", { kind: 1, content: user }) : `re: ${user.slice(0, 100)}`;
+});
+const runtimes: Runtime[] = [];
+for (let index = 0; index < plan.runtimes; index++) {
+  const setup = { secret, admin: admin.pubkey, relays: relays.map(({ url }) => url), modelUrl: model.baseUrl };
+  const config = { lookup_relays: [] };
+  runtimes.push(await startRuntime({ ...setup, config, home: join(folder, `home${index}`) }, clock));
+}
 
 /** Each message is on one relay only, so the agent has to catch up with every relay. */
 async function send(): Promise<void> {
+  const awaited = (): number => [...unanswered.values()].filter((at) => Date.now() - at < OVERDUE * 1000).length;
+  while (awaited() >= MAX_UNANSWERED) await sleep(5);
   const text = `${randomInt(4) === 0 ? "post" : "chat"} ${sent.length}`;
   const { id, event } = admin.write(text, sent.length % 2 ? "nip04" : "nip17");
-  while (!(await publish(anyRelay().url, event))) await sleep(10);
+  unanswered.set(id, Date.now());
   sent.push({ id, text });
+  while (!(await publish(`${anyOf(relays).url}/admin`, event))) await sleep(10);
+  note(`sent ${text}`);
 }
 
-async function restartDaemon(afterMs: number): Promise<void> {
-  await sleep(afterMs);
-  await daemon.kill();
-  daemon = launch();
-  await daemon.ready;
+const done = { kill: 0, relay: 0, jump: 0, sleep: 0, disk: 0 };
+
+/** Brings one fault about, and ends it after up to three minutes. */
+async function inflict(fault: Fault | "kill"): Promise<void> {
+  const index = randomInt(runtimes.length);
+  const runtime = runtimes[index] as Runtime;
+  const [seconds, jump] = [randomInt(5, 3 * MINUTE), anyOf(JUMPS)];
+  async function lasting(set: (isOn: boolean) => void): Promise<void> {
+    set(true);
+    await wait(seconds);
+    set(false);
+  }
+  const name = fault === "relay" ? fault : `${fault} home${index}${fault === "jump" ? ` by ${jump} s` : ""}`;
+  note(`FAULT ${name}`);
+  await {
+    kill: () => runtime.restart(),
+    relay: () => anyOf(relays).restart(randomInt(500)),
+    jump: () => lasting((isOn) => runtime.setClockError(isOn ? jump * 1000 : 0)),
+    sleep: () => lasting(runtime.setAsleep),
+    disk: () => lasting(runtime.setDiskFull),
+  }[fault]();
+  note(`FAULT OVER ${name}`);
+  done[fault]++;
 }
+
+// Each round has one kill and one other fault, each after a random message, so they sometimes overlap.
+const rounds = Math.max(1, plan.kills);
+for (let round = 1; round <= rounds; round++) {
+  const size = Math.round((plan.dms * round) / rounds) - sent.length;
+  const faults = [plan.kills > 0 ? ("kill" as const) : undefined, plan.faults[round % plan.faults.length]];
+  const due = faults.flatMap((fault) => (fault ? [{ fault, at: randomInt(size + 1) }] : []));
+  const running: Promise<void>[] = [];
+  for (let index = 0; index <= size; index++) {
+    for (const { fault, at } of due) if (at === index) running.push(inflict(fault));
+    if (index < size) await send();
+  }
+  await Promise.all(running);
+  if (round % 10 === 0) console.error(`${sent.length} sent, ${unanswered.size} unanswered`);
+}
+
+for (lastAnswerAt = Date.now(); unanswered.size > 0 && Date.now() - lastAnswerAt < PATIENCE * 1000; ) await sleep(100);
+for (const runtime of runtimes) await runtime.restart("SIGTERM");
+await wait(LINGER);
+await Promise.all(runtimes.map((runtime) => runtime.stop()));
 
 function distinct(filter: EventFilter): NostrEvent[] {
   return [...new Map(relays.flatMap((relay) => relay.stored(filter)).map((event) => [event.id, event])).values()];
 }
 
-/** Counts events, so one answer in two wraps is a repeat, although a client would show it once. */
-function readAnswers(): void {
-  for (const event of distinct({ kinds: [4, 1059], "#p": [admin.pubkey] })) {
-    if (!answers.has(event.id)) answers.set(event.id, admin.read(event));
-  }
-}
-
-for (let round = 1; round <= ROUNDS; round++) {
-  const [killAt, restartAt] = [randomInt(MESSAGES_PER_ROUND), randomInt(MESSAGES_PER_ROUND)];
-  const restarts: Promise<void>[] = [];
-  for (let index = 0; index < MESSAGES_PER_ROUND; index++) {
-    await send();
-    if (index === killAt) restarts.push(restartDaemon(randomInt(40)));
-    if (index === restartAt) restarts.push(anyRelay().restart(randomInt(500)));
-    await sleep(randomInt(60));
-  }
-  await Promise.all(restarts);
-  if (round % 10 > 0) continue;
-  readAnswers();
-  console.error(`${sent.length} sent, ${answers.size} answered`);
-}
-
-for (let lastAnswerAt = Date.now(); answers.size < sent.length && Date.now() - lastAnswerAt < PATIENCE_MS; ) {
-  const before = answers.size;
-  await sleep(1000);
-  readAnswers();
-  if (answers.size > before) lastAnswerAt = Date.now();
-}
-await daemon.kill("SIGTERM");
-daemon = launch();
-await daemon.ready;
-await sleep(LINGER_MS);
-await daemon.kill("SIGTERM");
-readAnswers();
-
 /** Anything found beyond one copy of each thing wanted counts as repeated. */
-function tally(wanted: string[], found: string[]): { expected: number; lost: number; repeated: number } {
-  const lost = wanted.filter((each) => !found.includes(each)).length;
-  return { expected: wanted.length, lost, repeated: found.length - (wanted.length - lost) };
+function tally(what: string, wanted: string[], found: string[]): { expected: number; lost: number; repeated: number } {
+  const missing = new Set(wanted);
+  const extra = found.filter((each) => !missing.delete(each));
+  for (const each of [...missing].slice(0, EXAMPLES)) console.error(`Lost ${what}: ${each}`);
+  for (const each of extra.slice(0, EXAMPLES)) console.error(`Repeated or wrong ${what}: ${each}`);
+  return { expected: wanted.length, lost: missing.size, repeated: extra.length };
 }
 
+distinct({ kinds: [4, 1059], "#p": [admin.pubkey] }).forEach(receive);
+const answers = [...received.values()].filter(({ replyTo }) => replyTo);
 const counts = {
   answers: tally(
+    "answer",
     sent.map(({ id, text }) => `${id} re: ${text}`),
-    [...answers.values()].map(({ replyTo, text }) => `${replyTo} ${text}`),
+    answers.map(({ replyTo, text }) => `${replyTo} ${text}`),
   ),
   posts: tally(
+    "post",
     sent.map(({ text }) => text).filter((text) => text.startsWith("post")),
     distinct({ kinds: [1], authors: [agent] }).map(({ content }) => content),
   ),
 };
+const limits = await Promise.all(
+  relays.slice(0, plan.limited).map(async ({ row }) => {
+    const limiter = limiterSchema.parse(JSON.parse((await row("limiter")) ?? "{}"));
+    const { taken, refusals, mostInAnHour } = limiter;
+    return { taken, refused: refusals.length, mostInAnHour, banned: isBanned(limiter) };
+  }),
+);
 model.stop();
 await Promise.all(relays.map((relay) => relay.stop()));
 
-const seconds = Math.round((Date.now() - began) / 1000);
-console.log(`${sent.length} DMs, ${ROUNDS} daemon kills, ${ROUNDS} relay restarts, ${seconds} s`);
+const hours = (Date.now() - clock.start) / 1000 / HOUR;
+console.log(
+  `${describePlan(plan)}\nIt took ${Math.round(process.uptime())} s, or ${hours.toFixed(1)} hours of the fast clock.`,
+);
+console.log(`Faults: ${JSON.stringify(done)}. Notices to the admin: ${received.size - answers.length}.`);
 console.table(counts);
-if (Object.values(counts).some(({ lost, repeated }) => lost + repeated > 0)) {
-  console.error(`The daemon's log and all databases are kept in ${folder}`);
+if (limits.length > 0) console.table(limits);
+if (Object.values(counts).some(({ lost, repeated }) => lost + repeated > 0) || limits.some(({ banned }) => banned)) {
+  console.error(`FAILED. See soak.log, each relay's log and each home's log.jsonl in ${folder}`);
   process.exitCode = 1;
 } else rmSync(folder, { recursive: true });

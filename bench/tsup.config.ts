@@ -9,6 +9,8 @@ const PROGRAMS = [
   "memory",
   "prompt",
   "soak",
+  "soak/clock-preload",
+  "soak/public-relay",
   "baselines/plain",
   "baselines/ai-sdk",
   "lib/relay-process",
