@@ -1,4 +1,4 @@
-import { type Clock, onAbort, timerSlot } from "@didactyl/util";
+import { type Clock, elapsed, onAbort, timerSlot } from "@didactyl/util";
 
 export interface Wait<Value> {
   result: Promise<Value>;
@@ -43,12 +43,12 @@ export function waitFor<Value>(
     },
     extend(delay) {
       leftMs = undefined;
-      dueAt = clock.now() + delay;
+      dueAt = elapsed(clock) + delay;
       timer.set(delay, () => wait.reject(late()));
     },
     setPaused(isPaused) {
       if (isPaused && timer.isSet()) {
-        leftMs = Math.max(0, dueAt - clock.now());
+        leftMs = Math.max(0, dueAt - elapsed(clock));
         timer.clear();
       } else if (!isPaused && leftMs !== undefined) wait.extend(leftMs);
     },

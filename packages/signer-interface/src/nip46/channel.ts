@@ -1,4 +1,4 @@
-import { type Clock, parseJson, seconds, systemClock, timerSlot, type WebSocketClass } from "@didactyl/util";
+import { type Clock, elapsed, parseJson, seconds, systemClock, timerSlot, type WebSocketClass } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { type Curve, pureCurve } from "../curve.ts";
@@ -171,7 +171,7 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
     message.isProbe = true;
     dropProbe(method);
     probes.set(method, message);
-    if (isConnect) last.connect = clock.now();
+    if (isConnect) last.connect = elapsed(clock);
     relays.send(message);
   }
 
@@ -230,16 +230,16 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
     isSilent = false;
     rounds = 0;
     if (!answered) {
-      if (clock.now() - last.comeback < RELAPSE_MS) relays.leaveRoomForAnswers();
-      last.comeback = clock.now();
+      if (elapsed(clock) - last.comeback < RELAPSE_MS) relays.leaveRoomForAnswers();
+      last.comeback = elapsed(clock);
     }
     for (const request of overdue()) if (request !== answered) resend(request);
   }
 
   /** Nothing waits for the answer, since many bunkers refuse or ignore the method. */
   function checkRelays(): void {
-    if (!onMove || relays.areSlowed() || clock.now() - last.switchCheck < SWITCH_CHECK_MS) return;
-    last.switchCheck = clock.now();
+    if (!onMove || relays.areSlowed() || elapsed(clock) - last.switchCheck < SWITCH_CHECK_MS) return;
+    last.switchCheck = elapsed(clock);
     request("switch_relays", [], { rank: RANK.background, isOptional: true }).then(relays.switchTo, () => {});
   }
 
@@ -270,7 +270,7 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
     else request?.wait.resolve(result);
     if (isInUse && !error) checkRelays();
     const isForgotten = isInUse && request.message.method !== "connect" && FORGOTTEN.test(String(error));
-    if (isForgotten && clock.now() - last.connect > MAX_PROBE_MS) sendProbe("connect");
+    if (isForgotten && elapsed(clock) - last.connect > MAX_PROBE_MS) sendProbe("connect");
   }
 
   /** Resolves with whether the event is the bunker's. */

@@ -1,4 +1,4 @@
-import type { Clock } from "@didactyl/util";
+import { type Clock, elapsed } from "@didactyl/util";
 
 /**
  * The time between requests at each step of slowing down. Public relays allow about six writes a minute for an address.
@@ -26,7 +26,7 @@ export function createPace(clock: Clock): Pace {
   let slowed = { step: 0, at: 0, until: 0 };
   /** The time up to which requests have used the allowance. */
   let spentUntil = 0;
-  const now = (): number => clock.now();
+  const now = (): number => elapsed(clock);
   const step = (): number => Math.max(0, slowed.step - Math.floor((now() - slowed.at) / RECOVERY_MS));
   const gap = (): number => GAPS_MS[step()] ?? 0;
 
