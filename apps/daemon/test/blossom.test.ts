@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { testPerson } from "@didactyl/nostr/testing";
 import { decode } from "nostr-tools/nip19";
 import { expect, it, vi } from "vitest";
@@ -10,7 +10,7 @@ import {
   PNG_URL,
   sealed,
 } from "../../../packages/tools-blossom/test/files.ts";
-import { serveBlossom } from "../../../packages/tools-blossom/test/server.ts";
+import { serveBlossom, sha256 } from "../../../packages/tools-blossom/test/server.ts";
 import { serveRelay } from "../../browser/test/servers.ts";
 import { makeHome } from "./home.ts";
 import { calling, serveModel } from "./model.ts";
@@ -30,11 +30,23 @@ it("shows the model the admin's encrypted image, sends it back encrypted, and ke
     tools: { max_blob_bytes: 1000 },
   });
   const { ready } = await home.start();
+  const nameOf = (text) => `${sha256(text).slice(0, 16)}.txt`;
+  const saved = (name = "") => home.path(`workspace/attachments/${name}`);
+  mkdirSync(saved());
+  for (const [name, text] of [
+    [nameOf("old"), "old"],
+    ["mine.txt", "mine"],
+  ]) {
+    writeFileSync(saved(name), text);
+    utimesSync(saved(name), 1, 1);
+  }
+  symlinkSync("mine.txt", saved(nameOf("mine")));
 
   relay.put(await fileMessage(admin, decode(ready.npub).data, sealed(server, PNG, { nonceBytes: 16 })));
   await vi.waitFor(() => expect(admin.inbox.map(({ text }) => text)).toContain("Done."), 20_000);
   expect(requests[0].messages.at(-1).content).toContainEqual({ type: "image_url", image_url: { url: PNG_URL } });
   expect(admin.inbox.filter(isFileMessage).map((message) => opened(server, message))).toEqual([PNG]);
+  expect(readdirSync(saved()).filter((name) => name.endsWith(".txt"))).toEqual([nameOf("mine"), "mine.txt"]);
 
   const typed = async (tool, input) => {
     const { stdout, stderr } = await home.run(["ask", `/${tool} ${JSON.stringify(input)}`]);

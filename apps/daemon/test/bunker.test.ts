@@ -21,6 +21,8 @@ async function setUp() {
 
 it("converses in both protocols, and answers once what came while the bunker was away", async () => {
   const { relay, bunker, admin, model, home, answers } = await setUp();
+  const second = await serveRelay();
+  bunker.watch(relay, { switch_relays: { result: JSON.stringify([relay.url, second.url]) } });
   await bunker.start();
   bunker.challenge("https://bunker.example/approve");
   const daemon = await home.start();
@@ -28,6 +30,8 @@ it("converses in both protocols, and answers once what came while the bunker was
   expect(daemon.events().find(({ code }) => code === "auth_url").message).toContain("https://bunker.example/approve");
   const session = readdirSync(home.folder).find((name) => name.startsWith("bunker-"));
   expect([statSync(home.path(session)).mode & 0o777, existsSync(home.path("key.json"))]).toEqual([0o600, false]);
+
+  await until(() => expect(JSON.parse(home.read(session)).relays).toEqual([relay.url, second.url]));
 
   await admin.send(bunker.user, "#one", "nip04");
   await until(() => expect(answers()).toHaveLength(1));
