@@ -76,7 +76,8 @@ const model = await startModel(async ({ user, results }) => {
 const runtimes: Runtime[] = [];
 for (let index = 0; index < plan.runtimes; index++) {
   const setup = { secret, admin: admin.pubkey, relays: relays.map(({ url }) => url), modelUrl: model.baseUrl };
-  const config = { lookup_relays: [] };
+  // A short thread, since sending a long one to the model would be most of the work.
+  const config = { lookup_relays: [], tools: { thread_tokens: 3000 } };
   runtimes.push(await startRuntime({ ...setup, config, home: join(folder, `home${index}`) }, clock));
 }
 
