@@ -34,6 +34,8 @@ export interface AgentOptions {
   soul?: string;
   /** Publish the relay lists (kinds 10002 and 10050) if absent, and follow changes to the transport's relays. */
   announce?: boolean;
+  /** Publish a bot's profile (kind 0) with this name if the key has none. With `mayBePersonal`, nor notes or follows. */
+  profile?: { name: string; mayBePersonal?: boolean };
   /** The key was just made, so no relay can hold its state and none has to be heard before a first write. */
   newKey?: boolean;
   /**

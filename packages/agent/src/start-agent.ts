@@ -22,6 +22,7 @@ import { activate } from "./presence/activation.ts";
 import { createHandover } from "./presence/handover.ts";
 import { openPresence } from "./presence/presence.ts";
 import { createStandby } from "./presence/standby.ts";
+import { createProfileTask } from "./profile.ts";
 import { createAttachments } from "./prompt/attachments.ts";
 import { openPackTexts } from "./prompt/pack-texts.ts";
 import { createPlanner } from "./prompt/plan.ts";
@@ -232,6 +233,11 @@ export async function startAgent(
   if (options.role !== "viewer") {
     state.publish();
     createRetriedTask(network, "Storing the soul", skills.storeSeed).start();
+    if (options.profile) {
+      const profile = createProfileTask(network, store, { ...options.profile, newKey: options.newKey });
+      state.onConnect(profile.retryNow);
+      profile.start();
+    }
   }
   await activate({
     clock,

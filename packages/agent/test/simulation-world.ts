@@ -13,7 +13,7 @@ import { life, newMachine } from "./simulation-life.ts";
 const OUTAGES = [
   { down: true },
   { silent: true },
-  { refuse: "rate-limited: slow down" },
+  { refuse: "error: busy" },
   { refuse: "blocked: not today" },
   { refuseRequests: "error: shutting down" },
 ];

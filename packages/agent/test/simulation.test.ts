@@ -21,7 +21,7 @@ const SCENARIOS = [
       machines: 2,
       longestRestartMs: 120_000,
       limits: { writeLimit: { perMinute: 6, banAfter: 10 }, dateLimit: { future: 900 } },
-      outages: [{ down: true }, { silent: true }],
+      outages: [{ down: true }, { silent: true }, { refuse: "rate-limited: slow down" }],
     },
     messages: 300,
     longestGapMs: 150_000,

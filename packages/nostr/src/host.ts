@@ -23,6 +23,8 @@ export interface Host extends Omit<Runtime, "storage"> {
   send(parcels: Parcel[]): Promise<Report>;
   /** Signs a DM for `send`. Without a protocol it takes the one that the recipient is known to read. */
   compose(draft: Omit<Draft, "protocol"> & { protocol?: Protocol }): Promise<Composed>;
+  /** The protocols that someone is known to read, the one that they last used first. NIP-04 if nothing is known. */
+  protocolsOf?(pubkey: string): Promise<Protocol[]>;
   /** For URLs that come from the model or from other people's events. The app can restrict where it may connect. */
   fetch: typeof fetch;
   /** Local storage for one pack alone. Pass the pack's name. */

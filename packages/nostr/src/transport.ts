@@ -56,14 +56,14 @@ export interface PublishOptions extends RequestOptions {
 /** What has been learned of one relay's write limit. */
 export interface LearnedPace {
   step: number;
-  /** When it last changed, in milliseconds since 1970, and how long writes were to pause from then. */
+  /** When this was saved, in milliseconds since 1970, and how many writes were left then. */
   at: number;
+  tokens: number;
+  /** For how long we had been running since the last change, and how long writes were to pause from that change. */
+  keptMs: number;
   pauseMs: number;
   /** The relay's words, if the pause is for a ban. */
   ban?: string;
-  /** The writes that were left at `countedAt`. */
-  tokens: number;
-  countedAt: number;
 }
 
 export interface QueryOptions extends RequestOptions {

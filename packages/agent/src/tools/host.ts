@@ -1,5 +1,6 @@
 import type { Host, Network } from "@didactyl/nostr";
-import { prefixedStorage } from "@didactyl/util";
+import { prefixedStorage, readKey } from "@didactyl/util";
+import { protocolSchema } from "../channels/dm-sender.ts";
 import type { Uses } from "../services.ts";
 
 interface Parts
@@ -17,6 +18,11 @@ export function createHost({ network, people, settings, timezone, fetch: guarded
     ...given,
     admin: () => people.admins()[0],
     isAdmin: (key) => people.tierOf(key) === "admin",
+    async protocolsOf(key) {
+      const last = await readKey(storage, `protocol/${key}`, protocolSchema);
+      const lists = last === "nip17" ? undefined : await network.directory.listsOf(key).catch(() => undefined);
+      return lists?.inbox.length ? [...(last ? [last] : []), "nip17"] : [last ?? "nip04"];
+    },
     send: async (parcels) => (await outbox.add(parcels)).report(),
     fetch: guarded ?? ((...request) => fetch(...request)),
     storage(name) {

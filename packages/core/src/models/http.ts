@@ -1,6 +1,6 @@
 // One HTTP request to a model server: its deadline, its size limit, and a body that is whole or streamed.
 
-import { type Clock, type Fields, isFields, messageOf, parseJson } from "@didactyl/util";
+import { type Clock, elapsed, type Fields, isFields, messageOf, parseJson, timerSlot } from "@didactyl/util";
 import { createParser } from "eventsource-parser";
 import type { Answer, Api, StreamReader } from "../apis/api.ts";
 import { type Refusal, refusalInside, refusalOf } from "./refusal.ts";
@@ -66,7 +66,13 @@ async function send<Result>(
   const interrupted = new Promise<Fault>((resolve) => {
     interrupt = () => resolve({ kind: "timeout" });
   });
-  const cancelTimer = clock.after(timeoutMs, interrupt);
+  const deadline = timerSlot(clock);
+  function setDeadline(): void {
+    const dueAt = elapsed(clock) + timeoutMs;
+    // A timer that comes late shows that the process was asleep, which is not the model's fault.
+    deadline.set(timeoutMs, () => (elapsed(clock) - dueAt > 1000 ? setDeadline() : interrupt()));
+  }
+  setDeadline();
   signal?.addEventListener("abort", interrupt);
   async function attempt(): Promise<Result | Fault> {
     let response: ModelResponse;
@@ -81,7 +87,7 @@ async function send<Result>(
   try {
     return await Promise.race([interrupted, attempt()]);
   } finally {
-    cancelTimer();
+    deadline.clear();
     signal?.removeEventListener("abort", interrupt);
     // With no reason given, one is made with a stack trace, for every request.
     controller.abort("ended");

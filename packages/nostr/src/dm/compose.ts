@@ -1,7 +1,6 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { DAY, seconds } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
-import { MAX_CLOCK_SKEW } from "../events.ts";
 import type { Parcel } from "../outbox.ts";
 import type { Runtime } from "../runtime.ts";
 import {
@@ -54,9 +53,9 @@ export async function composeMessage(
   const { pubkey, signer, clock, stopping } = runtime;
   const { to, protocol, replyTo, expiresAt } = draft;
   const parts = splitText(draft.text, PART_BYTES[protocol]);
-  const now = seconds(clock);
-  // Clients sort by date, and within a second by id. So an answer is dated after its question, even one from a fast clock.
-  const start = Math.max(now, Math.min((replyTo?.createdAt ?? 0) + 1, now + MAX_CLOCK_SKEW));
+  // Clients sort by date, and within a second by id. So an answer is dated after its question, whichever clock is wrong.
+  const start = Math.max(seconds(clock), (replyTo?.createdAt ?? 0) + 1);
+  const corrected = { ...runtime, clock: { ...clock, now: () => (start - 1) * 1000 } };
   const expiration = expiresAt === undefined ? [] : [["expiration", String(expiresAt)]];
   // Someone is waiting for an answer, so the outbox keeps trying it even after a permanent refusal.
   const insist = replyTo !== undefined;
@@ -87,13 +86,13 @@ export async function composeMessage(
   const kind = draft.file ? FILE_MESSAGE : CHAT_MESSAGE;
   const rumors = templates.map((each) => rumorOf({ ...each, kind, tags: [...each.tags, ...salt] }, pubkey));
   async function wrappedFor(reader: string): Promise<Pick<Parcel, "events" | "seals">> {
-    const seals = await Promise.all(rumors.map((rumor) => sealFor(runtime, rumor, reader, expiration)));
-    return { seals, events: await Promise.all(seals.map((seal) => wrapSeal(runtime, seal, reader))) };
+    const seals = await Promise.all(rumors.map((rumor) => sealFor(corrected, rumor, reader, expiration)));
+    return { seals, events: await Promise.all(seals.map((seal) => wrapSeal(corrected, seal, reader))) };
   }
   const parcels: Parcel[] = [
     { ...(await wrappedFor(to)), route: { to: "inbox", pubkey: to }, insist, expires: expiresAt },
   ];
-  const expires = Math.min(now + DAY, expiresAt ?? now + DAY);
+  const expires = Math.min(start + DAY, expiresAt ?? start + DAY);
   if (to !== pubkey) parcels.push({ ...(await wrappedFor(pubkey)), route: { to: "own" }, expires });
   return { id: rumors[0]?.id ?? "", parcels };
 }

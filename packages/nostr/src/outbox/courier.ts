@@ -2,6 +2,7 @@
 
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { messageOf, seconds } from "@didactyl/util";
+import QuickLRU from "quick-lru";
 import { meaningOf, type Refusal } from "../relay/reasons.ts";
 import type { Runtime } from "../runtime.ts";
 import type { PublishOptions } from "../transport.ts";
@@ -57,6 +58,7 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
   const { transport, clock, warn } = runtime;
   /** Relays that have refused a wrap for its date. */
   const wantFreshWraps = new Set<string>();
+  const warned = new QuickLRU<string, true>({ maxSize: 100 });
   let screen: Screen | undefined;
   let guard: Guard | undefined;
 
@@ -102,8 +104,9 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
       else if (first && refusal?.reason !== HELD_BACK) first.isOut ||= undefined;
       if (refusal) {
         parcel.promised ||= refusal.temporary;
-        if (!refusal.temporary && !refused.has(relay))
-          warn("event_refused", `${relay} refused a kind ${event.kind} event: ${refusal.reason}`);
+        const warning = `${relay} refused a kind ${event.kind} event: ${refusal.reason}`;
+        if (!refusal.temporary && !warned.has(warning)) warn("event_refused", warning);
+        if (!refusal.temporary) warned.set(warning, true);
         if (!refusal.temporary) refused.set(relay, refusal.reason);
         return refusal;
       }

@@ -40,16 +40,17 @@ export interface Pace {
 
 /** `save` gets what a later start should pass as `learned`. */
 export function createPace(clock: Clock, learned: LearnedPace | undefined, save: (pace: LearnedPace) => void): Pace {
+  const downMs = Math.max(0, clock.now() - (learned?.at ?? 0));
   let index = Math.min(learned?.step ?? 0, STEPS.length - 1);
-  let changedAt = learned?.at ?? 0;
+  let changedAt = elapsed(clock) - (learned?.keptMs ?? 0);
   let pauseMs = learned?.pauseMs ?? 0;
-  let pausedUntil = elapsed(clock) + Math.min(pauseMs, changedAt + pauseMs - clock.now());
+  let pausedUntil = elapsed(clock) + Math.max(0, pauseMs - (learned?.keptMs ?? 0) - downMs);
   let banReason = learned?.ban;
   /** Whether the relay has taken nothing since its last refusal. */
   let isRefusing = pauseMs > 0;
   let takenInARow = 0;
   let tokens = learned?.tokens ?? 0;
-  let countedAt = elapsed(clock) - Math.max(0, clock.now() - (learned?.countedAt ?? 0));
+  let countedAt = elapsed(clock) - downMs;
   const step = (): (typeof STEPS)[number] => STEPS[index] ?? STEPS[0];
   const pauseLeft = (): number => Math.max(0, pausedUntil - elapsed(clock));
 
@@ -60,13 +61,13 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
     countedAt = elapsed(clock);
   }
 
-  function remember(at = clock.now()): void {
-    changedAt = at;
-    save({ step: index, at, pauseMs: isRefusing ? pauseMs : 0, ban: banReason, tokens, countedAt: clock.now() });
+  function remember(): void {
+    const keptMs = elapsed(clock) - changedAt;
+    save({ step: index, at: clock.now(), keptMs, tokens, pauseMs: isRefusing ? pauseMs : 0, ban: banReason });
   }
 
   function pause(ms: number): void {
-    [pauseMs, pausedUntil, isRefusing] = [ms, elapsed(clock) + ms, true];
+    [pauseMs, pausedUntil, isRefusing, changedAt] = [ms, elapsed(clock) + ms, true, elapsed(clock)];
     // The relay's allowance is used up. A debt here lets it recover some room for the writes that skip the queue.
     [tokens, countedAt, takenInARow] = [index === USUAL_STEP ? -1 : 0, elapsed(clock), 0];
     remember();
@@ -82,15 +83,15 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
     onSent(cost) {
       refill();
       tokens = Math.max(tokens - cost, -step().burst);
-      if (index >= USUAL_STEP) remember(changedAt);
+      if (index >= USUAL_STEP) remember();
     },
     onTaken() {
       if (pauseLeft() > 0) return;
       const hasRecovered = isRefusing;
       [isRefusing, banReason] = [false, undefined];
       const isProven = ++takenInARow >= PROVEN_WRITES && index > 0 && index !== USUAL_STEP;
-      const quickens = isProven || Math.abs(clock.now() - changedAt) >= step().keptSeconds * 1000;
-      if (quickens) [index, pauseMs, takenInARow] = [index - 1, 0, 0];
+      const quickens = isProven || elapsed(clock) - changedAt >= step().keptSeconds * 1000;
+      if (quickens) [index, pauseMs, takenInARow, changedAt] = [index - 1, 0, 0, elapsed(clock)];
       if (quickens || hasRecovered) remember();
     },
     onRateLimited() {

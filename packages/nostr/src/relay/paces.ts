@@ -12,7 +12,7 @@ const paceSchema = z.object({
   pauseMs: z.number(),
   ban: z.string().optional(),
   tokens: z.number(),
-  countedAt: z.number(),
+  keptMs: z.number(),
 });
 
 /** Keeps what was learned of relays' write limits, so that a restart does not run into each of them again. */
