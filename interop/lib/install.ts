@@ -1,7 +1,9 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { cp, mkdir, readdir, rm, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { CACHE, cached } from "./cache.ts";
 
@@ -19,6 +21,40 @@ export async function fromCondaForge(name: string, version: string, build = "*")
     });
   });
   return join(prefix, "bin");
+}
+
+/** Builds a crate with its own lock file, but for the `updates`, and gives the folder of its programs. */
+export async function fromCrates(name: string, version: string, updates: Record<string, string> = {}): Promise<string> {
+  const root = await cached(`${name}-${version}`, async (folder) => {
+    const source = join(folder, "source");
+    // Unoptimised, it builds several times faster.
+    const env = { ...process.env, CARGO_PROFILE_RELEASE_OPT_LEVEL: "0" };
+    const cargo = (...args: string[]) => run("cargo", args, { cwd: source, env });
+    try {
+      await mkdir(source, { recursive: true });
+      // This unpacks the crate in Cargo's home.
+      await cargo("info", `${name}@${version}`);
+      const registries = join(process.env.CARGO_HOME || join(homedir(), ".cargo"), "registry", "src");
+      const copies = (await readdir(registries)).map((registry) => join(registries, registry, `${name}-${version}`));
+      await cp(copies.find(existsSync) ?? "", source, { recursive: true });
+      for (const [old, precise] of Object.entries(updates)) await cargo("update", old, "--precise", precise);
+      await cargo("install", "--quiet", "--locked", "--path", ".", "--root", folder);
+      await rm(source, { recursive: true });
+    } catch (cause) {
+      throw new Error(`Could not build ${name} ${version}. See interop/README.md for what it needs. ${cause}`, {
+        cause,
+      });
+    }
+  });
+  return join(root, "bin");
+}
+
+/** A program that the user has to provide. */
+export function onPath(name: string): string {
+  const found = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name));
+  const program = found.find(existsSync);
+  if (!program) throw new Error(`These tests need ${name} on PATH. See interop/README.md.`);
+  return program;
 }
 
 /** Downloads a model's files, each given with its SHA-256, and gives their folder. */

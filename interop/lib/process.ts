@@ -14,6 +14,7 @@ export interface Launch {
   settings(port: number): { args: string[]; env?: Record<string, string> };
   /** A path that answers 200 once it is ready. */
   health: string;
+  headers?: Record<string, string>;
 }
 
 export interface Running {
@@ -34,7 +35,7 @@ async function freePort(): Promise<number> {
 }
 
 /** Starts a peer that serves HTTP, and waits until it is ready. */
-export async function startPeer({ program, settings, health }: Launch): Promise<Running> {
+export async function startPeer({ program, settings, health, headers }: Launch): Promise<Running> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const home = mkdtempSync(join(tmpdir(), "didactyl-peer-"));
@@ -57,7 +58,7 @@ export async function startPeer({ program, settings, health }: Launch): Promise<
   }
 
   for (const signal = AbortSignal.timeout(START_MS); running && !signal.aborted; await sleep(200)) {
-    const response = await fetch(url + health, { signal }).catch(() => undefined);
+    const response = await fetch(url + health, { signal, headers }).catch(() => undefined);
     if (response?.ok) return { url, home, env, log: () => log, stop };
   }
   await stop();

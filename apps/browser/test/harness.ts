@@ -118,12 +118,19 @@ export async function chooseMethod(page, method, { relays, mode = "agent" }) {
 
 export const signedIn = (page) => page.locator(".gate").waitFor({ state: "detached" });
 
+/** Goes on from "No agent was found here". */
+export const startAnew = (page) => press(page, "Start a new agent here");
+
 /** Signs in with `typed`, or else with `nsec` as an ncryptsec whose scrypt is cheap. `relays` are URLs or relays. */
 export async function signIn(page, { nsec, typed = encrypt(decode(nsec).data, PASSWORD, 1), ...where }) {
   await chooseMethod(page, /Secret key/, where);
   await page.getByLabel("Secret key or seed phrase").fill(typed);
   await page.getByLabel("Password").fill(PASSWORD);
   await press(page, "Sign in");
+  await page.waitForFunction(
+    () => !document.querySelector(".gate") || /No agent was found/.test(document.body.textContent),
+  );
+  if (await page.getByText("No agent was found").count()) await startAnew(page);
   await signedIn(page);
 }
 

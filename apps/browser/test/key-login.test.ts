@@ -5,7 +5,7 @@ import { npubEncode } from "nostr-tools/nip19";
 import { decrypt } from "nostr-tools/nip49";
 import { finalizeEvent, getPublicKey } from "nostr-tools/pure";
 import { expect, test } from "vitest";
-import { chooseMethod, newKey, openPage, PASSWORD, press, signedIn, signIn, unlock } from "./harness.ts";
+import { chooseMethod, newKey, openPage, PASSWORD, press, signedIn, signIn, startAnew, unlock } from "./harness.ts";
 import { checkLooks } from "./looks.ts";
 import { storedText } from "./stored.ts";
 
@@ -98,6 +98,7 @@ test("a key that looks like a person's is not run until they insist", async () =
   expect(await storedText(page)).toBe("[]");
 
   await press(page, "Run an agent on it");
+  await startAnew(page);
   await announced(relay, pubkey);
 });
 

@@ -3,7 +3,7 @@ import { keySigner } from "@didactyl/signer-interface/key";
 import { npubEncode } from "nostr-tools/nip19";
 import { expect, onTestFinished, test } from "vitest";
 import { testBunker } from "../../../packages/signer-interface/test/bunker.ts";
-import { chooseMethod, newKey, openPage, PASSWORD, press, signedIn, unlock } from "./harness.ts";
+import { chooseMethod, newKey, openPage, PASSWORD, press, signedIn, startAnew, unlock } from "./harness.ts";
 import { checkLooks } from "./looks.ts";
 import { storedText } from "./stored.ts";
 
@@ -35,6 +35,7 @@ test("an extension signs in, opens the page again by itself, and does not when i
   await context.addInitScript(installing(["nip04", "nip44"]));
   await page.evaluate(installing(["nip04", "nip44"]));
   await press(page, "Sign in");
+  await startAnew(page);
   await announced(relay, account.pubkey);
   await (await openTab()).getByRole("navigation").waitFor();
 
@@ -54,6 +55,7 @@ test("the script slot is loaded only when chosen, and says when it is empty", as
   await chooseMethod(page, /Signer script/, { relays: [relay] });
   expect(await page.evaluate("window.nostr")).toBeUndefined();
   await press(page, "Sign in");
+  await startAnew(page);
   await announced(relay, account.pubkey);
   await page.reload();
   await page.getByRole("navigation").waitFor();
@@ -114,6 +116,7 @@ test("a bunker without NIP-44 is found out, also after a reload", async () => {
   await page.getByLabel("Bunker link").fill(bunker.link);
   await page.getByLabel("Password").fill(PASSWORD);
   await press(page, "Sign in");
+  await startAnew(page);
   await page.getByText("lacks NIP-44").waitFor();
   await page.reload();
   await unlock(page);
@@ -130,5 +133,6 @@ test("a bunker pairs by the page's QR code, and runs the agent", async () => {
   await checkLooks(page, "bunker-qr");
   await bunker.start({}, await page.getByRole("textbox", { name: "Connection link" }).inputValue());
   onTestFinished(bunker.stop);
+  await startAnew(page);
   await announced(relay, bunker.user);
 });

@@ -3,6 +3,7 @@ import { generateSeedPhrase, secretKeyFromSeed } from "@didactyl/signer-interfac
 import { npubEncode, nsecEncode } from "nostr-tools/nip19";
 import { finalizeEvent, generateSecretKey, getPublicKey } from "nostr-tools/pure";
 import { expect, test } from "vitest";
+import { serveRelay } from "../../browser/test/servers.ts";
 import { makeHome } from "./home.ts";
 import { API_KEY, serveModel } from "./model.ts";
 import { serveOutsideRelay } from "./outside-relay.ts";
@@ -52,7 +53,10 @@ test(
     const restore = (key) => home.run(["restore", "--relays", url, "--key", key]);
     const failure = (text) => ({ code: 1, stderr: expect.stringContaining(text) });
     expect(await restore(words.split(" ").with(4, "elefant").join(" "))).toMatchObject(failure('Word 5, "elefant"'));
-    expect(await restore(words)).toMatchObject(failure(`Found nothing by this key on ${url}`));
+    expect(await restore(words)).toMatchObject(failure(`No agent was found here. Found nothing by this key on ${url}`));
+    const otherApp = await serveRelay();
+    otherApp.put(finalizeEvent({ kind: 30078, created_at: 1, tags: [["d", "theme"]], content: "dark" }, secret));
+    expect(await home.run(["restore", "--relays", otherApp.url], env)).toMatchObject(failure("No agent was found"));
     expect(existsSync(home.path("key.json"))).toBe(false);
 
     const other = JSON.stringify({ version: 1, nsec: nsecEncode(generateSecretKey()) });

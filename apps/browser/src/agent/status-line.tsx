@@ -3,7 +3,7 @@ import type { View } from "./view.ts";
 
 export function StatusLine({ session, status: { relays, role, unsent } }: View): VNode {
   const connected = relays.filter(({ state }) => state === "connected").length;
-  const listening = role === "active" && connected > 0;
+  const listening = role === "active" && relays.some((relay) => relay.state === "connected" && !relay.withholdsDms);
   const doing = listening ? `Listening${session.runsHere() ? "" : " in another tab"}` : "Not listening";
   return (
     <p class="status-line" role="status">

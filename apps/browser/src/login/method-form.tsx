@@ -42,6 +42,7 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
   const [typed, setTyped] = useState({ relays: "", lookupRelays: "" });
   const [invitation, setInvitation] = useState<string>();
   const [warning, setWarning] = useState<{ reason: string; stored: StoredLogin; access: Access }>();
+  const [relayCheck, setRelayCheck] = useState<VNode>();
   const [unmounted] = useState(() => new AbortController());
   const action = useAction();
   useEffect(() => () => unmounted.abort(), []);
@@ -74,9 +75,20 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
       (await (await import("./personal-key.ts")).personalKeyWarning(access, Object.values(where).flat()));
     if (unmounted.signal.aborted) return;
     if (reason) setWarning({ reason, stored, access });
+    else if (mode === "agent" && method !== "npub") await runAgent(stored, access);
     else onSignedIn(stored, access);
   }
 
+  async function runAgent(stored: StoredLogin, access: Access): Promise<void> {
+    const { checkRelays, RelayCheck } = await import("./relay-check.tsx");
+    const doubt = await checkRelays(access, { relays: stored.relays, lookupRelays: stored.lookupRelays });
+    if (unmounted.signal.aborted) return;
+    if (!doubt) return onSignedIn(stored, access);
+    const onSettled = (where: Partial<StoredLogin>): void => onSignedIn({ ...stored, ...where }, access);
+    setRelayCheck(<RelayCheck access={access} doubt={doubt} onSettled={onSettled} />);
+  }
+
+  if (relayCheck) return relayCheck;
   if (warning) {
     return (
       <LoginScreen title="Is this your own key?">
@@ -85,12 +97,13 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
           An agent on your own key could post and send messages in your name, and would add to your relay lists. Give an
           agent a key of its own, and use yours to talk to it.
         </p>
+        {action.report}
         <div class="row">
           <Button kind="primary" onClick={() => onSignedIn({ ...warning.stored, mode: "admin" }, warning.access)}>
             Talk to my agents instead
           </Button>
-          <Button kind="danger" onClick={() => onSignedIn(warning.stored, warning.access)}>
-            Run an agent on it
+          <Button kind="danger" onClick={() => action.run(() => runAgent(warning.stored, warning.access))}>
+            {action.busy ? "One moment…" : "Run an agent on it"}
           </Button>
           {/* A reload drops the key and any bunker connection. */}
           <Button kind="quiet" onClick={() => location.reload()}>

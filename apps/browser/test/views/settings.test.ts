@@ -23,7 +23,7 @@ test("the first run names what is wrong, tests each part, and ends in a working 
 
   await fill(page, { "Another relay": site.url });
   await press(page, "Test and add");
-  await sees(page, "did not answer");
+  await sees(page, "cannot be reached");
 
   await press(page, "Test and start");
   await sees(page.getByRole("alert"), /401|refused|rejected/);

@@ -21,8 +21,9 @@ export function exportBackup(typed: string, flags: HomeFlags & { force?: boolean
     else process.stdout.write(formatBackup(events));
     const sources = ["this home", ...survey.answered].join(", ");
     printErr(`Saved ${plural(events.length, "event")}${path ? ` in ${path}` : ""}, from ${sources}.`);
-    if (survey.failed.length === 0) return;
-    printErr("What only a silent relay holds is missing.");
-    process.exitCode = 1;
+    if (survey.failed.length > 0) printErr("What only a silent relay holds is missing.");
+    for (const { relay, reason } of survey.withheld)
+      printErr(`${relay} withholds DMs (${reason.slice(0, 200)}). Those that only it holds are missing.`);
+    if (survey.failed.length + survey.withheld.length > 0) process.exitCode = 1;
   });
 }

@@ -1,6 +1,6 @@
 import { keySigner } from "@didactyl/agent";
-import { summariseState } from "@didactyl/agent/settings";
-import { eventsInForce, keepInMirror, mirroredEvents } from "@didactyl/nostr/backup";
+import { holdsAgent, summariseState } from "@didactyl/agent/settings";
+import { eventsInForce, keepInMirror, mirroredEvents, type Survey } from "@didactyl/nostr/backup";
 import { DidactylError, plural, seconds, systemClock, union } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { readBackup, readInput } from "../backup/file.ts";
@@ -25,6 +25,8 @@ export interface RestoreFlags extends HomeFlags {
   backup?: string;
 }
 
+const SKILL_KINDS = [31123, 31124];
+
 async function secretFrom({ key, backup }: RestoreFlags): Promise<TypedSecret> {
   const given = key ?? (process.env.DIDACTYL_NSEC?.trim() || undefined);
   if (given === undefined && inTerminal()) return (await import("../backup/questions.ts")).askSecret(parseSecret);
@@ -43,6 +45,14 @@ async function relaysFrom({ relays, backup }: RestoreFlags, configured: string[]
   if (relays !== undefined) return union(configured, parseRelays(relays));
   if (configured.length > 0 || backup) return configured;
   return inTerminal() ? (await import("../backup/questions.ts")).askRelays(parseRelays) : parseRelays("");
+}
+
+/** Why there is nothing to restore, if that is so. Skills alone count: they may be all that a key has. */
+function whyNothing({ events, answered }: Survey): string | undefined {
+  if (holdsAgent(events) || events.some(({ kind }) => SKILL_KINDS.includes(kind))) return undefined;
+  if (answered.length === 0) return "No relay answered. Check the address, or try another of its relays.";
+  const found = events.length > 0 ? "none of an agent's records" : "nothing";
+  return `No agent was found here. Found ${found} by this key on ${answered.join(", ")}. Check the key, or try another of its relays.`;
 }
 
 /** Adds relays to the config. Nothing else goes there: a value in the file would overrule the agent's records. */
@@ -66,7 +76,7 @@ export async function restore(flags: RestoreFlags): Promise<void> {
   if (existingKey && existingKey.pubkey !== pubkey) {
     throw new DidactylError("other_key", `${home.folder} holds another agent, ${existingKey.npub}. ${elsewhere}`);
   }
-  const given = await relaysFrom(flags, config.relays);
+  let given = await relaysFrom(flags, config.relays);
   const file = flags.backup ? await readBackup(flags.backup, pubkey) : [];
 
   const claim = claimHome(home);
@@ -74,15 +84,19 @@ export async function restore(flags: RestoreFlags): Promise<void> {
   const transport = connect(given, signer);
   try {
     say(`Looking for ${npub}…`);
-    const survey = await surveyAndReport(transport, pubkey, file);
-    const events = eventsInForce([...survey.events, ...file], seconds(systemClock));
-    if (events.length === 0) {
-      const finding =
-        survey.answered.length > 0
-          ? `Found nothing by this key on ${survey.answered.join(", ")}. Check the key, or try another of its relays.`
-          : "No relay answered. Check the address, or try another of its relays.";
-      throw new DidactylError("nothing_found", `${finding} Nothing was changed.`);
+    let survey = await surveyAndReport(transport, pubkey, file);
+    while (!flags.backup) {
+      const finding = whyNothing(survey);
+      if (!finding) break;
+      if (!inTerminal()) throw new DidactylError("nothing_found", `${finding} Nothing was changed.`);
+      say(`${finding} Nothing has been written.`);
+      given = union(config.relays, await (await import("../backup/questions.ts")).askRelays(parseRelays));
+      transport.setRelays(given);
+      survey = await surveyAndReport(transport, pubkey);
     }
+    const events = eventsInForce([...survey.events, ...file], seconds(systemClock));
+    if (events.length === 0)
+      throw new DidactylError("nothing_found", "All that the backup holds has expired. Nothing was changed.");
     const sources = [...(flags.backup ? ["the backup"] : []), ...survey.answered].join(", ");
     const state = describeState(await summariseState(signer, events));
     say(`Found ${plural(events.length, "event")} in ${sources}:\n${state}`);

@@ -59,6 +59,10 @@ async function reportOn(home: Home): Promise<Report> {
   if (!info) return { state: "busy", message: "Not ready: it is starting, or another command has the home open." };
   const { pid, port } = info;
   const snapshot = await requestStatus(home, TIMEOUT_MS);
+  if (snapshot === "unwritable") {
+    const message = `Process ${pid} is running, but cannot write to ${home.folder}. Make room on its disk.`;
+    return { state: "unresponsive", message, pid, port };
+  }
   if (!snapshot) {
     const message = `Process ${pid} holds the home but does not answer. Read its log, and restart it.`;
     return { state: "unresponsive", message, pid, port };

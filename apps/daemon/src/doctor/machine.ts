@@ -48,7 +48,10 @@ export async function checkPort({ http }: Config, daemon: RunInfo | undefined, m
   if (!response) return fail(`The daemon does not answer at ${url}.`, "Read its log, and restart it.");
   const { ok: healthy, role, reason } = healthSchema.parse(await response.json());
   if (healthy) return ok(`The daemon answers at ${url}, and is ${role === "standby" ? "standing by" : role}.`);
-  return fail(`${url} says: ${reason}`, "Mend the relays that fail here. If none does, restart the daemon.");
+  return fail(
+    `${url} says: ${reason}`,
+    "Mend the disk or the relays that fail here. If none does, restart the daemon.",
+  );
 }
 
 export async function checkSandbox({ tools }: Config, home: Home, timeoutMs: number): Promise<Verdict> {

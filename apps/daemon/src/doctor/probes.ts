@@ -10,14 +10,13 @@ import { curve } from "../curve.ts";
 const APP_DATA = 78;
 const LIFETIME = 10 * MINUTE;
 
-/** What is tried on each relay. Every event expires (NIP-40), and `deletions` ask for their removal (NIP-09). */
+/** What is tried on each relay. Every event expires (NIP-40), which saves the writes that would delete it. */
 export interface Probes {
   /** The agent's signer, which also answers a relay's request to authenticate. */
   signer: Signer;
   note: NostrEvent;
   nip04: NostrEvent;
   nip17: NostrEvent;
-  deletions: NostrEvent[];
 }
 
 /**
@@ -34,11 +33,6 @@ export async function makeProbes(signer: Signer, pubkey: string): Promise<Probes
   function expiring(kind: number, content: string, ...tags: string[][]): EventTemplate {
     return { kind, content, created_at: now, tags: [...tags, expiry] };
   }
-  const deletionTags = (...events: NostrEvent[]): string[][] =>
-    events.flatMap(({ id, kind }) => [
-      ["e", id],
-      ["k", String(kind)],
-    ]);
 
   const note = await signer.signEvent(expiring(APP_DATA, text));
   const legacy = await signer.signEvent(expiring(4, await nip04.encrypt(pubkey, text), toSelf));
@@ -56,9 +50,5 @@ export async function makeProbes(signer: Signer, pubkey: string): Promise<Probes
     (await nip44.decrypt(wrap.pubkey, wrap.content)) === seal &&
     (await nip44.decrypt(pubkey, sealed)).includes(text);
   if (!isCorrect) throw new DidactylError("bad_signer", "The signer gave a wrong signature or decryption.");
-  const deletions = [
-    await signer.signEvent(expiring(5, "", ...deletionTags(note, legacy))),
-    await throwaway.signEvent(expiring(5, "", ...deletionTags(wrap), toSelf)),
-  ];
-  return { signer, note, nip04: legacy, nip17: wrap, deletions };
+  return { signer, note, nip04: legacy, nip17: wrap };
 }

@@ -1,73 +1,77 @@
-import { type Report, type Transport, tagValues } from "@didactyl/nostr";
-import type { NostrEvent } from "@didactyl/signer-interface";
-import { systemClock, within } from "@didactyl/util";
+import { type InboxFault, tryRoundTrip } from "@didactyl/agent/settings";
+import { RECORD, type Report } from "@didactyl/nostr";
 import { connect } from "../transport.ts";
-import { type Finding, fail, ok, type Verdict, warn } from "./finding.ts";
+import { type Finding, fail, ok, skip, type Verdict, warn } from "./finding.ts";
 import type { Probes } from "./probes.ts";
 
 const reasonIn = ({ failed: [failure] }: Report): string | undefined =>
   failure && (failure.reason === "cancelled" ? "no answer in time" : failure.reason.slice(0, 200));
 
+const isLimit = (reason = ""): boolean => /\brate-limited\b/.test(reason);
+
 function remedyFor(reason: string, drop: string): string {
-  if (/^rate-limited/.test(reason)) return `Try again in a minute. If it goes on, ${drop}.`;
-  if (/^(auth-required|restricted|blocked|pow)/.test(reason))
+  if (/\bbanned\b/.test(reason)) return `Wait for the ban to end, or ${drop}.`;
+  if (/\b(auth-required|restricted|blocked|pow)\b/.test(reason))
     return `Have the relay admit the agent (it may want payment), or ${drop}.`;
   if (/created_at|expired|future|too (old|late|early)/.test(reason)) return `Check the clock. If it is right, ${drop}.`;
   return `Check the address and the network. If the relay stays like this, ${drop}.`;
 }
 
-/** Listens as the agent does, then publishes. Gives the reason if the event does not come back. */
-async function roundTrip(transport: Transport, event: NostrEvent, ms: number): Promise<string | undefined> {
-  const filter = { kinds: [event.kind], "#p": tagValues(event, "p"), ids: [event.id] };
-  let stop = (): void => {};
-  const trip = new Promise<{ fault?: string }>((resolve) => {
-    stop = transport.subscribe({
-      filter: () => filter,
-      onEvent: () => resolve({}),
-      // A subscription is not told why it was cut off, so the same filter is sent as a query to get the reason.
-      onInterrupted: async () => resolve({ fault: reasonIn(await transport.query([filter])) ?? "it was cut off" }),
-      async onCaughtUp() {
-        const fault = reasonIn(await transport.publish(event));
-        if (fault) resolve({ fault });
-      },
-    });
-  });
-  const outcome = await within(systemClock, ms, trip).finally(stop);
-  return outcome ? outcome.fault : "it did not come back in time";
+function verdictOn(step: string, reason: string | undefined, drop: string): Verdict {
+  if (!reason) return ok(`${step} worked.`);
+  if (!isLimit(reason)) return fail(`${step} failed: ${reason}`, remedyFor(reason, drop));
+  const remedy = "The agent waits out such limits by itself. Try again in a few minutes.";
+  return warn(`${step} has to wait for the relay's limit: ${reason}`, remedy);
 }
 
-/** Tries a write, a read and both kinds of DM on one relay. `drop` tells the owner how to stop using that relay. */
+function verdictOnDm(protocol: string, fault: InboxFault | undefined, drop: string): Verdict {
+  if (fault?.problem !== "withholds") return verdictOn(`A ${protocol} DM round trip`, fault?.reason, drop);
+  return fail(
+    `It withholds DMs (${protocol}), so the agent hears nothing there. It says: ${fault.reason}`,
+    `Ask its operator to mend its sign-in (NIP-42) or admit the agent, or ${drop}.`,
+  );
+}
+
+/**
+ * Tries a write, a read and both kinds of DM on one relay. `drop` tells the owner how to stop using that relay.
+ *
+ * Relays count these writes against the agent's own, so a sound relay gets only the two DMs, and nothing more is sent
+ * once a relay has named its limit.
+ */
 export async function checkRelay(url: string, drop: string, probes: Probes, ms: number): Promise<Finding[]> {
-  const { signer, note, nip04, nip17, deletions } = probes;
+  const { signer, note, nip04, nip17 } = probes;
   const transport = connect([url], signer);
   const timed = (): { signal: AbortSignal } => ({ signal: AbortSignal.timeout(ms) });
-  const findings: Finding[] = [];
-  const add = (check: string, verdict: Verdict): void => void findings.push({ check, subject: url, ...verdict });
-  const addStep = (check: string, what: string, fault: string | undefined): void =>
-    add(check, fault ? fail(`${what} failed: ${fault}`, remedyFor(fault, drop)) : ok(`${what} worked.`));
+  const about = (verdicts: Record<string, Verdict>): Finding[] =>
+    Object.entries(verdicts).map(([check, verdict]) => ({ check, subject: url, ...verdict }));
   try {
-    const refusal = reasonIn(await transport.publish(note, timed()));
-    const connected = transport.status()[0]?.state === "connected";
-    addStep("write", connected ? "A write" : "Connecting", refusal);
-    if (refusal && !connected) return findings;
+    const records = await transport.query([{ authors: [note.pubkey], kinds: [RECORD], limit: 1 }], timed());
+    let readFault = reasonIn(records);
+    if (readFault && transport.status()[0]?.state !== "connected")
+      return about({ write: verdictOn("Connecting", readFault, drop) });
 
-    const [read, legacy, wrapped] = await Promise.all([
-      transport.query([{ ids: [note.id] }], timed()),
-      roundTrip(transport, nip04, ms),
-      roundTrip(transport, nip17, ms),
-    ]);
-    const lost = !refusal && read.events.length === 0 ? "the relay did not keep what it accepted" : undefined;
-    addStep("read", "A read", reasonIn(read) ?? lost);
-    addStep("nip04", "A NIP-04 DM round trip", legacy);
-    addStep("nip17", "A NIP-17 DM round trip", wrapped);
+    const legacy = await tryRoundTrip(transport, nip04, { timeoutMs: ms });
+    const wrapped = isLimit(legacy?.reason) ? legacy : await tryRoundTrip(transport, nip17, { timeoutMs: ms });
 
-    await Promise.all(deletions.map((deletion) => transport.publish(deletion, timed())));
-    const { events } = await transport.query([{ ids: [note.id, nip04.id, nip17.id] }], timed());
-    if (events.length > 0) {
-      const remedy = "None is needed if it honours their expiry, in 10 minutes. They hold nothing private.";
-      add("cleanup", warn(`It has not deleted ${events.length} of the test events.`, remedy));
+    // A relay that holds a record of the agent's, and has just taken its DM, needs no third write.
+    let write = ok("A write worked.");
+    if (legacy || records.events.length === 0) {
+      if (isLimit(wrapped?.reason)) write = skip("Not tried, to stay within the relay's limit.");
+      else {
+        const refusal = reasonIn(await transport.publish(note, timed()));
+        write = verdictOn("A write", refusal, drop);
+        if (!refusal && !readFault) {
+          const read = await transport.query([{ ids: [note.id] }], timed());
+          readFault = reasonIn(read) ?? (read.events.length ? undefined : "the relay did not keep what it accepted");
+        }
+      }
     }
-    return findings;
+    return about({
+      write,
+      read: verdictOn("A read", readFault, drop),
+      nip04: verdictOnDm("NIP-04", legacy, drop),
+      nip17: verdictOnDm("NIP-17", wrapped, drop),
+    });
   } finally {
     transport.close();
   }

@@ -1,6 +1,6 @@
 import type { AgentStatus } from "@didactyl/agent";
 
-/** Anyone who reaches the port may read it, so it names no key, relay or runtime. */
+/** Anyone who reaches the port may read it, so it names no key, relay, file or runtime. */
 export interface Health {
   ok: boolean;
   role: AgentStatus["role"] | "starting";
@@ -11,7 +11,10 @@ export interface Health {
 function faultOf(status: AgentStatus | undefined, connected: number): string | undefined {
   if (!status) return "The agent is starting.";
   if (status.role === "viewer") return "A command has the home open, and takes no messages.";
+  if (status.storageError) return "Nothing can be stored. The disk may be full.";
   if (connected === 0) return "No relay is connected.";
+  if (!status.relays.some(({ state, withholdsDms }) => state === "connected" && !withholdsDms))
+    return "No connected relay delivers DMs.";
   if (status.role === "standby" && !status.activeElsewhere) return "No runtime is known to be active.";
   return undefined;
 }

@@ -58,13 +58,16 @@ function histogram(name: string, help: string): { add(seconds: number): void; re
   };
 }
 
-function gauges({ role, relays, runs, unsent, approvals, usage: [today] }: AgentStatus): string[] {
+function gauges({ role, relays, storageError, runs, unsent, approvals, usage: [today] }: AgentStatus): string[] {
   const gauge = (name: string, help: string, value: number | Sample[]): string =>
     family(`didactyl_${name}`, "gauge", help, typeof value === "number" ? [[{}, value]] : value);
   const connected = relays.map(({ url, state }): Sample => [{ relay: url }, Number(state === "connected")]);
+  const withholding = relays.map(({ url, withholdsDms }): Sample => [{ relay: url }, Number(Boolean(withholdsDms))]);
   return [
     gauge("active", "1 if this runtime is the active one.", Number(role === "active")),
     gauge("relay_connected", "1 if the relay is connected.", connected),
+    gauge("relay_withholds_dms", "1 if the relay refuses to hand out DMs.", withholding),
+    gauge("storage_failing", "1 while local writes fail.", Number(Boolean(storageError))),
     gauge("runs", "Runs that are queued or under way.", runs),
     gauge("unsent_events", "Events that no relay has taken yet.", unsent),
     gauge("open_approvals", "Questions that wait for the admin.", approvals.length),

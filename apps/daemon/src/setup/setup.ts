@@ -84,7 +84,6 @@ function editsFor(text: string, current: Config, llm?: ModelChoice, admin?: stri
   }
   const edits = [...setIn("llm", { ...llm }), ...setIn("admin", admin ? { pubkey: npubEncode(admin) } : {})];
   if (relays && String(relays) !== String(current.relays)) edits.push([["relays"], relays]);
-  if (relays === PUBLIC_RELAYS && !current.lookup_relays.length) edits.push([["lookup_relays"], PUBLIC_LOOKUP_RELAYS]);
   return edits;
 }
 
@@ -113,7 +112,12 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
     relays ??= await questions?.askRelays(current.relays, Boolean(admin ?? (overrides.admin ?? current.admin)?.pubkey));
   }
 
-  const edited = editJsonc(text, editsFor(text, current, llm, admin, relays));
+  const needsLookup = relays === PUBLIC_RELAYS && !current.lookup_relays.length;
+  if (relays && flags.check) relays = await (await import("./inboxes.ts")).proveInboxes(relays, current.relays, say);
+
+  const edits = editsFor(text, current, llm, admin, relays);
+  if (needsLookup) edits.push([["lookup_relays"], PUBLIC_LOOKUP_RELAYS]);
+  const edited = editJsonc(text, edits);
   // Throws, before anything is written, if the edited file would not load.
   parseConfig(edited, home.configFile);
   writePrivate(home.configFile, edited);

@@ -5,6 +5,11 @@ import type { Snapshot } from "./live.ts";
 
 const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, 200);
 
+function describeRelay({ url, state, reason, withholdsDms }: Snapshot["relays"][number]): string[] {
+  if (withholdsDms) return [`${url} ${state}, but withholds DMs`, `(${withholdsDms})`];
+  return [[url, state, reason && `(${reason})`].filter(Boolean).join(" ")];
+}
+
 export function describeSnapshot(snapshot: Snapshot): string[] {
   const { npub, admin, model, role, activeElsewhere, relays, runs, unsent, approvals, skills, today } = snapshot;
   const number = (value: number): string => value.toLocaleString("en");
@@ -19,9 +24,8 @@ export function describeSnapshot(snapshot: Snapshot): string[] {
     Role: role ? [activeElsewhere ? `${role}, while "${activeElsewhere}" is active` : role] : [],
     Admin: [admin ? npubEncode(admin) : "none"],
     Model: [model ?? "none"],
-    Relays: relays.length
-      ? relays.map(({ url, state, reason }) => [url, state, reason && `(${reason})`].filter(Boolean).join(" "))
-      : ["the embedded relay only"],
+    Relays: relays.length ? relays.flatMap(describeRelay) : ["the embedded relay only"],
+    Storage: snapshot.storageError ? [`failing: ${snapshot.storageError}`] : [],
     Runs: [`${runs} in hand`],
     Unsent: [plural(unsent, "event")],
     Approvals: approvals.length

@@ -25,7 +25,7 @@ async function doctor(home, env = KEY, ...flags) {
   return { ok, checks, line, notOk: checks.filter(({ status }) => status !== "ok").map(({ check }) => check) };
 }
 
-it("passes a sound agent, stores nothing, and is ignored by a running daemon", async () => {
+it("passes a sound agent, leaves only what expires, and is ignored by a running daemon", async () => {
   const [relay, model] = [await serveRelay(), await serveModel(able)];
   const admin = testPerson(relay);
   await admin.publish({ kind: 10050, tags: [["relay", relay.url]] });
@@ -33,7 +33,10 @@ it("passes a sound agent, stores nothing, and is ignored by a running daemon", a
   const home = makeHome({ admin: admin.pubkey, relays: [relay.url], llm: model.llm, security });
   expect(await doctor(home)).toMatchObject({ ok: true, notOk: ["sandbox"] });
   const left = relay.find({}).filter(({ pubkey }) => pubkey !== admin.pubkey);
-  expect(left.map(({ kind, tags }) => `${kind} ${tags.at(-1)[0]}`)).toEqual(["5 expiration", "5 expiration"]);
+  expect(left.map(({ kind, tags }) => `${kind} ${tags.at(-1)[0]}`)).toEqual(
+    expect.arrayContaining(["4 expiration", "78 expiration", "1059 expiration"]),
+  );
+  expect(left).toHaveLength(3);
   expect(model.requests).toHaveLength(3);
   const shown = model.requests.map(({ tools }) => tools.map((tool) => tool.function.name));
   expect([shown[0], shown[2]]).toEqual([

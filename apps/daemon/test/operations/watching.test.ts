@@ -63,6 +63,20 @@ it("is healthy on standby only while another runtime is active", () => {
   expect(healthOf(undefined)).toMatchObject({ ok: false, role: "starting" });
 });
 
+it("is unhealthy while storage fails, or no connected relay delivers DMs, and names neither file nor relay", () => {
+  const [sound, deaf] = [{ state: "connected" }, { state: "connected", withholdsDms: "no sign-in" }];
+  const health = (relays, storageError) => healthOf({ role: "active", relays, storageError });
+  expect([[sound, deaf], [deaf], [deaf, { state: "down" }]].map((relays) => health(relays).ok)).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  expect(health([sound], "/home/me/a.db is full")).toMatchObject({
+    ok: false,
+    reason: expect.not.stringContaining("/home"),
+  });
+});
+
 it("escapes labels and bounds their number", () => {
   const listeners = {};
   const metrics = collectMetrics(() => undefined);

@@ -4,7 +4,7 @@ import type { Settings } from "./schema.ts";
 import { trialModel } from "./trial.ts";
 
 /** What set-up offers. Nothing contacts these unless the owner accepts. */
-export const PUBLIC_RELAYS = ["wss://relay.damus.io", "wss://nos.lol", "wss://relay.primal.net"];
+export const PUBLIC_RELAYS = ["wss://nos.lol", "wss://relay.primal.net", "wss://nostr.mom"];
 export const PUBLIC_LOOKUP_RELAYS = ["wss://purplepag.es"];
 
 /** Long enough for a local server to load its model. */

@@ -4,6 +4,12 @@ import { parseJson } from "@didactyl/util";
 import { isTree, sift, type Tree, toSettings } from "./paths.ts";
 
 const SKILL_KINDS = [31123, 31124];
+const AGENT_RECORD = /^(didactyl\/|(agent_config|llm_config|memory|tasks)$)/;
+
+/** Whether an agent has ever run on the key that signed these events. Other apps keep records of kind 30078 too. */
+export function holdsAgent(events: NostrEvent[]): boolean {
+  return events.some((event) => event.kind === RECORD && AGENT_RECORD.test(identifierOf(event)));
+}
 
 /** What an agent's events hold, for a person to recognise it by. It has no secret in it. */
 export interface StateSummary {

@@ -8,25 +8,11 @@ import { RelayRow } from "../overview/relay-row.tsx";
 import { runCommand } from "../requests.ts";
 import type { View } from "../view.ts";
 
-const TIMEOUT_MS = 10_000;
-
-/** A relay that never answers would hold up the agent's first writes, so one is added only once it has answered. */
-function tryRelay(url: string, pubkey: string): Promise<void> {
-  const socket = new WebSocket(url);
-  return new Promise<void>((resolve, reject) => {
-    const fail = (): void => reject(new Error(`${url} did not answer, so it was not added. Check the address.`));
-    setTimeout(fail, TIMEOUT_MS);
-    socket.onclose = fail;
-    socket.onopen = () => socket.send(JSON.stringify(["REQ", "test", { kinds: [0], authors: [pubkey], limit: 1 }]));
-    socket.onmessage = ({ data }) => /^\s*\[\s*"(EVENT|EOSE|AUTH|CLOSED)"/.test(String(data)) && resolve();
-  }).finally(() => socket.close());
-}
-
 export function Relays({ agent, status }: View): VNode {
   const [typed, setTyped] = useState("");
   async function add(): Promise<void> {
     const url = parseRelayUrl(typed);
-    await tryRelay(url, status.pubkey);
+    await (await import("./prove-relay.ts")).proveRelay(url);
     await runCommand(agent, `/relays add ${url}`);
     setTyped("");
   }
