@@ -143,7 +143,7 @@ test("usage shows cached tokens and money, and the budget takes dollars as peopl
   await sees(page, "Hi there.");
   await go(page, "Settings");
   await press(page, "List its models");
-  await page.getByLabel("Model name").selectOption("larger");
+  await page.getByRole("combobox", { name: "Model name" }).selectOption("larger");
   await fill(page, { "Dollars a day": "1,000" });
   await press(card(page, "Budget"), "Save");
   await sees(page, "no thousands separator");
