@@ -1,4 +1,4 @@
-export { type Delivery, deliverEvents } from "./backup/deliver.ts";
+export { type Delivery, type DeliveryOptions, deliverEvents } from "./backup/deliver.ts";
 export { type BadLine, formatBackup, parseBackup } from "./backup/file.ts";
 export { keepInMirror, mirroredEvents } from "./backup/mirror.ts";
 export { type Survey, surveyRelays } from "./backup/survey.ts";

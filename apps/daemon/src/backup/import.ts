@@ -16,7 +16,13 @@ export async function importEvents(stores: EventStores, file: NostrEvent[], surv
     say(`The embedded relay has ${plural(events.length, "event")} from the backup.`);
   }
 
-  const deliveries = relays.map((relay) => deliverEvents(transport, relay, events, { held: survey.held.get(relay) }));
+  const deliveries = relays.map((relay) =>
+    deliverEvents(transport, relay, events, {
+      held: survey.held.get(relay),
+      onLimited: (left) =>
+        say(`${relay} limits writes, so ${plural(left, "event")} will go slowly. If you stop, import again to go on.`),
+    }),
+  );
   for (const { relay, taken, reason } of await Promise.all(deliveries)) {
     if (taken === events.length) say(`${relay} has ${plural(taken, "event")} from the backup.`);
     else {

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { dirname, join } from "node:path";
 import { quote } from "shell-quote";
@@ -19,6 +19,13 @@ const healthSchema = z.object({ ok: z.boolean(), role: z.string(), reason: z.str
 export async function checkFiles(home: Home, configHoldsSecrets: boolean): Promise<Verdict> {
   if (!existsSync(home.folder)) return skip(`There is no ${home.folder} yet.`);
   accessSync(home.folder, constants.R_OK | constants.W_OK);
+  // Permissions say nothing of a full disk.
+  const probe = join(home.folder, `doctor-${process.pid}.tmp`);
+  try {
+    writeFileSync(probe, "Is there room?", { mode: 0o600, flush: true });
+  } finally {
+    rmSync(probe, { force: true });
+  }
   if (process.platform === "win32") return skip("Access lists on Windows are not checked.");
   const modeOf = (path: string): number => statSync(path).mode;
   const sessions = readdirSync(home.folder).filter((name) => name.startsWith("bunker-"));
