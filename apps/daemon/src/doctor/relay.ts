@@ -7,7 +7,7 @@ import type { Probes } from "./probes.ts";
 const reasonIn = ({ failed: [failure] }: Report): string | undefined =>
   failure && (failure.reason === "cancelled" ? "no answer in time" : failure.reason.slice(0, 200));
 
-const isLimit = (reason = ""): boolean => /\brate-limited\b/.test(reason);
+const isLimit = (reason = ""): boolean => /\brate[- ]?limit|\bslow down\b/i.test(reason);
 
 function remedyFor(reason: string, drop: string): string {
   if (/\bbanned\b/.test(reason)) return `Wait for the ban to end, or ${drop}.`;

@@ -4,9 +4,10 @@
 import { type Report, type Transport, tagValues } from "@didactyl/nostr";
 import type { Curve, NostrEvent } from "@didactyl/signer-interface";
 import { keySigner } from "@didactyl/signer-interface/key";
-import { type Clock, DAY, MINUTE, oneLine, seconds, systemClock, within } from "@didactyl/util";
+import { type Clock, DAY, MINUTE, seconds, systemClock, within } from "@didactyl/util";
 
 const TIMEOUT_MS = 10_000;
+const REASON_LENGTH = 240;
 
 const PROBLEMS = {
   unreachable: "cannot be reached",
@@ -33,7 +34,7 @@ export interface InboxTrialOptions {
 }
 
 function fault(problem: InboxFault["problem"], said: string): InboxFault {
-  const reason = oneLine(said);
+  const reason = said.slice(0, REASON_LENGTH).replace(/\p{C}+/gu, " ");
   return { problem, reason, text: `${PROBLEMS[problem]} (${reason})` };
 }
 
@@ -44,9 +45,9 @@ function faultIn({ failed: [failure] }: Report, transport: Transport, refusal: "
   const isLate = /^(cancelled|timed out)$/.test(failure.reason);
   const reason = isLate ? "no answer in time" : failure.reason;
   if (status?.state !== "connected") return fault("unreachable", reason);
-  if (/\brate-limited\b/.test(reason)) return fault("limited", reason);
+  if (/\brate[- ]?limit|\bslow down\b/i.test(reason)) return fault("limited", reason);
   if (isLate) return fault("loses", reason);
-  return fault(refusal, (refusal === "withholds" && status.withholdsDms) || reason);
+  return fault(refusal, reason);
 }
 
 /**

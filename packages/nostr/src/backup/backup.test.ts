@@ -51,6 +51,20 @@ test("a survey follows the lists, pages past caps and names the silent relay", a
   expect(survey.failed.map(({ relay }) => relay)).toEqual([relays[2].url]);
 });
 
+test("delivery gets through a write limit with no ban, state first, and stops at once where it is banned", async () => {
+  const limited = { writeLimit: { perMinute: 6, banAfter: 5 } };
+  const { relays, plant, plantRecord, done, pool, clock } = storeWorld([limited, { refuse: "banned: go away" }]);
+  const notes = await Promise.all(Array.from({ length: 40 }, (_, age) => plant([], { kind: 1 }, age)));
+  const events = [...notes, await plantRecord([], "memory", "Miso")];
+  const [kinds, notices, transport] = [[], [], pool()];
+  relays[0].onEvent(({ kind }) => kinds.push(kind));
+  const options = { clock, onLimited: (left) => notices.push(left) };
+  const deliveries = Promise.all(relays.map(({ url }) => deliverEvents(transport, url, events, options)));
+  await clock.advance(10 * 60_000);
+  expect(await done(deliveries)).toMatchObject([{ taken: 41 }, { taken: 0, reason: "banned: go away" }]);
+  expect([kinds[0], notices]).toEqual([30078, [35]]);
+});
+
 test("delivery waits out a rate limit, and gives up on a relay that is full or down", async () => {
   const faults = [{ refuse: "rate-limited: slow down" }, { refuse: "blocked: full" }, { down: true }];
   const { relays, plant, done, pool, clock } = storeWorld(faults);

@@ -1,13 +1,13 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { backoff, type Clock, pause, systemClock } from "@didactyl/util";
 import { hasVersions } from "../events.ts";
-import type { Transport } from "../transport.ts";
+import { meaningOf } from "../relay/reasons.ts";
+import type { Failure, Transport } from "../transport.ts";
 
-const IN_FLIGHT = 10;
-/** A relay is given up after this many batches in a row in which every event failed temporarily. */
-const MAX_STALLS = 5;
+/** A relay is given up after one event has failed this often for a passing reason. */
+const MAX_TRIES = 5;
 /** How long a relay that names its limit may take nothing. khatru allows two writes every three minutes. */
-const LIMIT_PATIENCE_MS = 10 * 60_000;
+const LIMIT_PATIENCE_MS = 15 * 60_000;
 
 export interface Delivery {
   relay: string;
@@ -42,28 +42,31 @@ export async function deliverEvents(
   let taken = events.length - waiting.length;
   let reason: string | undefined;
   let isLimited = false;
-  let progressAt = clock.now();
-  for (let stalls = 0, width = 1; waiting.length > 0; width = isLimited ? 1 : Math.min(width + 1, IN_FLIGHT)) {
-    const batch = waiting.splice(0, width);
-    const reports = await Promise.all(batch.map((event) => transport.publish(event, { relays: [relay] })));
-    const failures = reports.map(({ failed }) => failed[0]);
-    const saying = (word: RegExp): string | undefined =>
-      failures.find((each) => each && word.test(each.reason))?.reason;
-    const again = batch.filter((_, at) => failures[at]?.temporary);
-    taken += failures.filter((failure) => !failure).length;
-    reason ??= failures.find((failure) => failure && !failure.temporary)?.reason;
-    waiting.unshift(...again);
 
-    const ban = saying(/\bbanned:/);
-    if (ban) return { relay, taken, reason: ban };
-    const limit = saying(/\brate-limited\b/);
-    if (limit && !isLimited) onLimited?.(waiting.length);
-    isLimited ||= limit !== undefined;
-    stalls = again.length === batch.length ? stalls + 1 : 0;
-    if (stalls === 0) progressAt = clock.now();
-    const isHopeless = limit ? clock.now() - progressAt > LIMIT_PATIENCE_MS : stalls >= MAX_STALLS;
-    if (isHopeless) return { relay, taken, reason: failures[0]?.reason };
-    if (again.length > 0) await pause(clock, backoff(stalls), new AbortController().signal);
+  async function publish(event: NostrEvent): Promise<Failure | undefined> {
+    const patience = new AbortController();
+    const cancel = clock.after(LIMIT_PATIENCE_MS, () => patience.abort());
+    let limit: string | undefined;
+    function onDelay(why: string): void {
+      limit ??= why;
+      if (!isLimited) onLimited?.(events.length - taken);
+      isLimited = true;
+    }
+    const { signal } = patience;
+    const { failed } = await transport.publish(event, { relays: [relay], signal, onDelay }).finally(cancel);
+    return failed[0] && signal.aborted ? { relay, reason: limit ?? "timed out", temporary: true } : failed[0];
+  }
+
+  for (const event of waiting) {
+    let failure = await publish(event);
+    for (let tries = 1; failure?.temporary && meaningOf(failure.reason) !== "rate" && tries < MAX_TRIES; tries++) {
+      await pause(clock, backoff(tries), new AbortController().signal);
+      failure = await publish(event);
+    }
+    if (!failure) taken++;
+    else if (failure.temporary || meaningOf(failure.reason) === "banned")
+      return { relay, taken, reason: failure.reason };
+    else reason ??= failure.reason;
   }
   return { relay, taken, reason };
 }
