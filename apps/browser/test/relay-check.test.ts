@@ -4,7 +4,7 @@ import { chooseMethod, newKey, openPage, PASSWORD, press, serveRelay, signedIn }
 import { checkLooks } from "./looks.ts";
 import { storeSettings } from "./runtime/settings.ts";
 import { storedText } from "./stored.ts";
-import { fill, go, sees } from "./views/agent.ts";
+import { fill, sees } from "./views/agent.ts";
 
 test("a key on the wrong relay writes nothing, finds its agent on the right one, and names a relay that withholds DMs", async () => {
   const { page, relay: wrong, model } = await openPage();
@@ -21,11 +21,10 @@ test("a key on the wrong relay writes nothing, finds its agent on the right one,
   await press(page, "Look again");
   await page.getByRole("log").waitFor();
   expect(wrong.find()).toEqual([]);
-  await go(page, "Settings");
+  await page.setViewportSize({ width: 1280, height: 800 });
   await sees(page.getByRole("listitem"), "serviceUrl");
   await sees(page.getByRole("listitem"), "withholds DMs");
   await sees(page, "Not listening");
-  await page.getByLabel("Another relay").scrollIntoViewIfNeeded();
   await checkLooks(page, "withholds");
 });
 

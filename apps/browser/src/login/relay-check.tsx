@@ -88,7 +88,13 @@ export function RelayCheck({ access, doubt: first, onSettled }: RelayCheckProps)
   }
 
   const buttons = isMissing ? (
-    <Button onClick={() => action.run(() => settle(failingInboxes))}>Start a new agent here</Button>
+    <>
+      <Button onClick={() => action.run(() => settle(failingInboxes))}>Start a new agent here</Button>
+      {/* A reload drops the key and any bunker connection. */}
+      <Button kind="quiet" onClick={() => location.reload()}>
+        Start over
+      </Button>
+    </>
   ) : (
     <>
       {proved.length > 0 && (

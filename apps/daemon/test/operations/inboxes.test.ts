@@ -50,6 +50,17 @@ it("names a relay that withholds DMs in the log, status, /health, doctor and exp
   expect(backup).toMatchObject({ code: 1, stdout: expect.stringContaining('"kind":10002'), stderr: named });
 }, 60_000);
 
+it("leaves a relay that withholds DMs out of a new inbox list, and stays healthy on the other", async () => {
+  const [sound, broken] = [await serveGuardedRelay(), await serveGuardedRelay({ broken: true })];
+  const { ready } = await makeHome({ relays: [broken.url, sound.url] }).start(KEY);
+  const listed = (kind) => sound.find({ kinds: [kind] }).flatMap(({ tags }) => tags.map(([, url]) => url));
+  await vi.waitFor(
+    () => expect([listed(10002), listed(10050)]).toEqual([[broken.url, sound.url], [sound.url]]),
+    20_000,
+  );
+  expect((await fetch(`http://127.0.0.1:${ready.port}/health`)).status).toBe(200);
+}, 60_000);
+
 it("stops writing to a relay that names its limit, and does not call that a failure", async () => {
   const relay = await serveGuardedRelay();
   relay.faults.refuse = "rate-limited: slow down";
