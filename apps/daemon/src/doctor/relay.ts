@@ -10,6 +10,7 @@ const reasonIn = ({ failed: [failure] }: Report): string | undefined =>
 const isLimit = (reason = ""): boolean => /\brate[- ]?limit|\bslow down\b/i.test(reason);
 
 function remedyFor(reason: string, drop: string): string {
+  if (/\bdisk\b/.test(reason)) return `Make room on the relay's disk, or ${drop}.`;
   if (/\bbanned\b/.test(reason)) return `Wait for the ban to end, or ${drop}.`;
   if (/\b(auth-required|restricted|blocked|pow)\b/.test(reason))
     return `Have the relay admit the agent (it may want payment), or ${drop}.`;
