@@ -18,7 +18,9 @@ import { mcpSecrets } from "./mcp/config.ts";
 import { modelFetch } from "./net/model-fetch.ts";
 import { guardedNetwork } from "./net/network.ts";
 import { openIdentity } from "./signer.ts";
+import { withDiskFault } from "./status/disk.ts";
 import { answerStatusRequests } from "./status/live.ts";
+import { keepRunFile } from "./status/run-file.ts";
 import { newKeyNotice } from "./terminal/new-key.ts";
 import { nodeTransport } from "./transport.ts";
 
@@ -114,7 +116,7 @@ async function compose(
     http = await servePort(config.http, {
       events: storage.events,
       owners: () => [key.pubkey, owner.pubkey, admin()].filter((pubkey) => pubkey !== undefined),
-      status: () => started?.status(),
+      status: () => started && withDiskFault(started.status(), home.dataFolder),
       metrics: metrics.render,
       agent: () => (viewer ? undefined : started),
       grant: () =>
@@ -181,13 +183,8 @@ async function compose(
     port: http?.port,
     page: http?.page?.address,
   });
-  let advertised = "";
-  function advertise(): void {
-    const current = info();
-    if (String(current.relays) !== advertised) claim.advertise(current);
-    advertised = String(current.relays);
-  }
-  advertise();
-  onStop(agent.on("relay", advertise));
+  const runFile = keepRunFile(claim, info, log);
+  onStop(runFile.stop);
+  onStop(agent.on("relay", runFile.update));
   return { agent, embeddedOnly, info, page: http?.page };
 }

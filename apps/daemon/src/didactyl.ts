@@ -43,7 +43,7 @@ program
   .option("--base-url <url>", "any OpenAI-compatible endpoint")
   .option("--model <name>", "the model's name at that provider")
   .option("--api-key <key>", "the provider's API key")
-  .option("--no-check", "do not try the model")
+  .option("--no-check", "do not try the model or the relays")
   .option("--admin <npub>", "your own public key")
   .option("--public-relays", "join the usual public relays")
   .option("--no-public-relays", "use only the relay inside the daemon")

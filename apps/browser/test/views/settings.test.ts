@@ -23,7 +23,7 @@ test("the first run names what is wrong, tests each part, and ends in a working 
 
   await fill(page, { "Another relay": site.url });
   await press(page, "Test and add");
-  await sees(page, "did not answer");
+  await sees(page, "cannot be reached");
 
   await press(page, "Test and start");
   await sees(page.getByRole("alert"), /401|refused|rejected/);
@@ -143,7 +143,7 @@ test("usage shows cached tokens and money, and the budget takes dollars as peopl
   await sees(page, "Hi there.");
   await go(page, "Settings");
   await press(page, "List its models");
-  await page.getByLabel("Model name").selectOption("larger");
+  await page.getByRole("combobox", { name: "Model name" }).selectOption("larger");
   await fill(page, { "Dollars a day": "1,000" });
   await press(card(page, "Budget"), "Save");
   await sees(page, "no thousands separator");

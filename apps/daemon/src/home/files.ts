@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { DidactylError, messageOf, parseJson } from "@didactyl/util";
@@ -38,8 +47,12 @@ export function writePrivate(path: string, text: string): void {
   const target = existsSync(path) ? realpathSync(path) : path;
   const draft = `${target}.${process.pid}.tmp`;
   makePrivateFolder(dirname(target));
-  writeFileSync(draft, text, { mode: 0o600, flush: true });
-  renameSync(draft, target);
+  try {
+    writeFileSync(draft, text, { mode: 0o600, flush: true });
+    renameSync(draft, target);
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }
 
 /** Reads one of the JSON files that we write. One that cannot be read is an error, never a reason to replace it. */

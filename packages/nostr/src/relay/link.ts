@@ -19,7 +19,9 @@ import {
   seconds,
   timerSlot,
   type WebSocketClass,
+  within,
 } from "@didactyl/util";
+import { isEphemeralKind } from "nostr-tools/kinds";
 import { isSignerAway } from "../signer-errors.ts";
 import type { Filter } from "../transport.ts";
 import { type Frame, parseFrame } from "./frames.ts";
@@ -32,6 +34,8 @@ const QUIET_MS = 25_000;
 const MAX_CHALLENGES_A_MINUTE = 10;
 /** A relay that has refused this many sign-ins in a row is taken to mean it, whatever its reason says. */
 const MAX_REFUSED_SIGN_INS = 2;
+/** Some relays, such as nostr-rs-relay 0.8, send no OK for a sign-in that they accept. This much silence is a yes. */
+const SIGN_IN_ANSWER_MS = 2000;
 const TIMED_OUT = { reason: "timed out", temporary: true };
 
 const CLOSED = { reason: "the connection closed", temporary: true };
@@ -66,6 +70,8 @@ export interface Link {
   signIns(): number;
   /** Why the last sign-in failed, if no other is planned. */
   signInFault(): string | undefined;
+  /** The relay's words, if it refused the last sign-in. */
+  signInRefusal(): string | undefined;
   /** Answers the relay's challenge once more, even if that has failed. */
   signInAgain(): void;
   /** Resolves once no sign-in is under way. With `demanded`, starts one if the relay has sent a challenge. */
@@ -90,6 +96,7 @@ export function openLink(options: LinkOptions): Link {
   let signingIn: Promise<void> | undefined;
   let signIns = 0;
   let refusedSignIns = 0;
+  let lastSignInRefusal: string | undefined;
   let signInFault: string | undefined;
   let recentSignIns: number[] = [];
   const authRetry = timerSlot(clock);
@@ -116,6 +123,8 @@ export function openLink(options: LinkOptions): Link {
   });
 
   function handle(frame: Frame): void {
+    // nostr-rs-relay 0.8 gives no OK for an ephemeral event. One that comes back to us was taken.
+    if (frame.type === "EVENT" && isEphemeralKind(frame.event.kind)) publishes.get(frame.event.id)?.settle(undefined);
     if (frame.type === "EVENT") requests.get(frame.id)?.onEvent(frame.event);
     else if (frame.type === "EOSE") requests.get(frame.id)?.onEose();
     else if (frame.type === "CLOSED") closeRequest(frame.id, refusalOf(frame.reason));
@@ -167,8 +176,8 @@ export function openLink(options: LinkOptions): Link {
   }
 
   async function sendSignIn(event: NostrEvent): Promise<Refusal> {
-    const refusal = await send("AUTH", event);
-    if (refusal === TIMED_OUT) return refusal;
+    const refusal = await within(clock, SIGN_IN_ANSWER_MS, send("AUTH", event));
+    lastSignInRefusal = refusal?.reason;
     refusedSignIns = refusal ? refusedSignIns + 1 : 0;
     return refusal && { ...refusal, temporary: refusal.temporary && refusedSignIns < MAX_REFUSED_SIGN_INS };
   }
@@ -218,6 +227,7 @@ export function openLink(options: LinkOptions): Link {
     },
     signIns: () => signIns,
     signInFault: () => signInFault,
+    signInRefusal: () => lastSignInRefusal,
     signInAgain() {
       if (!signingIn) answeredChallenge = undefined;
       signIn();
@@ -249,5 +259,8 @@ export async function withAuth<Outcome extends { refusal: Refusal }>(
   if (!outcome.refusal && successIsFinal) return outcome;
   const demanded = link.signIns() === before && wantsSignIn(outcome.refusal);
   await link.settleAuth(demanded);
-  return link.signIns() === before ? outcome : attempt();
+  if (link.signIns() !== before) return attempt();
+  const why = demanded && link.signInRefusal();
+  if (!why || !outcome.refusal) return outcome;
+  return { ...outcome, refusal: { ...outcome.refusal, reason: `${outcome.refusal.reason}; sign-in failed: ${why}` } };
 }

@@ -1,7 +1,7 @@
 // How fast one relay may be written to. Relays do not publish their limits, and some ban a client that keeps hitting
 // them, so the pace is learned from as few refusals as possible.
 //
-// A relay starts with no limit. `rate-limited` pauses all writes to it, for twice as long each time in a row. If it
+// A relay starts with no limit. `rate-limited` pauses all writes to it, for longer each time in a row. If it
 // refuses again soon after it had taken something, the pace was too fast, and slows by a step. It quickens by a step
 // after a long time with no refusal, or, unless it is the usual pace, after many writes.
 
@@ -23,8 +23,8 @@ const STEPS = [
 const USUAL_STEP = 2;
 /** This many writes in a row show that a pace is within the limit, so a refusal then had another cause. */
 const PROVEN_WRITES = 20;
-const FIRST_PAUSE_MS = 11_000;
-const LONGEST_PAUSE_MS = 300_000;
+/** For refusals in a row. The first four add up to just over khatru's three minutes. */
+const PAUSES_MS = [11_000, 22_000, 44_000, 110_000, 300_000] as const;
 const BAN_PAUSE_MS = 30 * 60_000;
 
 export interface Pace {
@@ -98,12 +98,12 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
       // An event that was sent with the one just refused, or that skipped the queue, teaches nothing new.
       if (pauseLeft() > 0) return;
       banReason = undefined;
-      if (isRefusing) return pause(Math.min(2 * pauseMs, LONGEST_PAUSE_MS));
+      if (isRefusing) return pause(PAUSES_MS.find((ms) => ms > pauseMs) ?? PAUSES_MS[4]);
       // If it took a long pause to get the last event in, the relay's own interval is about that long.
       const needed =
         index === 1 ? STEPS.findIndex(({ intervalMs }) => intervalMs >= Math.min(pauseMs / 2, 100_000)) : 0;
       if (index === 0 || takenInARow < PROVEN_WRITES) index = Math.min(STEPS.length - 1, Math.max(index + 1, needed));
-      pause(Math.max(FIRST_PAUSE_MS, step().intervalMs));
+      pause(Math.max(PAUSES_MS[0], step().intervalMs));
     },
     onBanned(reason) {
       [index, banReason] = [Math.max(index, USUAL_STEP), reason];

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { ownRelayUrls, parseRelayUrl, relayUrls } from "../address.ts";
 import { relayListsIn } from "../directory.ts";
 import type { Network } from "../network.ts";
+import { wantsSignIn } from "../relay/reasons.ts";
 import type { Store } from "./store.ts";
 
 const LISTS = [
@@ -79,6 +80,13 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
     return reachable.length > 0 ? reachable : all;
   }
 
+  /** The relays that will not show us our DMs, unless that is all of them. The first lists precede any subscription. */
+  async function withholdingDms(): Promise<string[]> {
+    if (wanted().length < 2) return [];
+    const { answered, failed } = await transport.query([{ kinds: [1059], "#p": [network.pubkey], limit: 1 }]);
+    return answered.length > 0 ? failed.filter(wantsSignIn).map(({ relay }) => relay) : [];
+  }
+
   const publish = (): Promise<void> =>
     queue.run("lists", async () => {
       const { add, drop } = state;
@@ -86,15 +94,16 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
         const list = store.peek({ kind });
         const namesDropped = list && listedRelays([list]).some((url) => state.dropped.includes(url));
         if (add.length + drop.length === 0 && (!announce || (list && !namesDropped))) continue;
+        const unfit = kind === 10050 ? await withholdingDms() : [];
         await store.edit({ kind }, (current) => {
-          if (!current) return { tags: listable(wanted()).map((url) => [tag, url]), content: "" };
+          if (!current) return { tags: listable(without(wanted(), unfit)).map((url) => [tag, url]), content: "" };
           const named = (each: string[]): string => (each[0] === tag && relayUrls([each[1] ?? ""])[0]) || "";
           // A configured private address was listed only for lack of a public relay. The first public one replaces it.
           const listed = current.tags.map(named).filter(Boolean);
           const standIns = listed.every(isPrivate) && !add.every(isPrivate) ? configured.filter(isPrivate) : [];
           const kept = current.tags.filter((each) => ![...drop, ...state.dropped, ...standIns].includes(named(each)));
           const remaining = kept.map(named).filter(Boolean);
-          const additions = remaining.length > 0 ? add : wanted();
+          const additions = without(remaining.length > 0 ? add : wanted(), unfit);
           const added = without(listable([...remaining, ...additions]), remaining);
           if (added.length === 0 && kept.length === current.tags.length) return undefined;
           return { tags: [...kept, ...added.map((url) => [tag, url])], content: current.content };
