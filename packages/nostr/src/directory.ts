@@ -5,7 +5,7 @@
 // if no relay answers. Anyone else's lists are fetched on demand and cached for a few minutes.
 
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
-import { DidactylError, readRows, seconds, union } from "@didactyl/util";
+import { DidactylError, elapsed, onAbort, readRows, seconds, timerSlot, union } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { ownRelayUrls, relayUrls } from "./address.ts";
 import { MAX_CLOCK_SKEW, newestFirst, tagValues } from "./events.ts";
@@ -18,6 +18,8 @@ const INBOX_LIST = 10050;
 const CACHE_MS = 5 * 60_000;
 /** How long "this person has no DM relays" is cached if a relay that might hold the list did not answer. */
 const UNSURE_CACHE_MS = 10_000;
+/** How often we look whether our clock has caught up with a list that was dated ahead of it. */
+const CLOCK_CHECK_MS = 10_000;
 /** Relays used from one list. NIP-65 asks for 2 to 4, and a list may be hostile. */
 const MAX_LISTED = 8;
 
@@ -81,6 +83,8 @@ export async function openDirectory(
   let watching: Watch | undefined;
   let watchedOn = "";
   let heard = false;
+  const clockCheck = timerSlot(clock);
+  onAbort(runtime.stopping, clockCheck.clear);
 
   const searched = (): string[] => relayUrls([...ownRelayUrls(transport), ...lookupRelays]);
   const eventsOf = (pubkey: string): NostrEvent[] =>
@@ -101,6 +105,11 @@ export async function openDirectory(
     return isCurrent(event) && (!held || newestFirst(event, held) < 0);
   }
 
+  /** A list from the future may only show that our clock is not set yet. Once it is, the lists are fetched again. */
+  function awaitDateOf(event: NostrEvent): void {
+    clockCheck.set(CLOCK_CHECK_MS, () => (isCurrent(event) ? subscribe(0) : awaitDateOf(event)));
+  }
+
   /** The admins' own write relays are watched too, as that is where their clients put a changed list. */
   function subscribe(patienceMs: number): void {
     const before = watching;
@@ -112,8 +121,9 @@ export async function openDirectory(
       {
         alsoOn,
         filter: () => ({ authors, kinds: [FOLLOWS, RELAY_LIST, INBOX_LIST] }),
-        wants: isNewer,
+        wants: (event) => isNewer(event) || (!isCurrent(event) && !clockCheck.isSet()),
         async onEvent(event) {
+          if (!isCurrent(event) && !runtime.stopping.aborted) awaitDateOf(event);
           if (!isNewer(event)) return;
           kept.set(`${event.pubkey}/${event.kind}`, event);
           recompute();
@@ -145,7 +155,7 @@ export async function openDirectory(
     }
     const lists = relayListsIn(events.filter(isCurrent));
     if (failed.length > 0 && lists.inbox.length === 0) {
-      cache.set(pubkey, { until: clock.now() + UNSURE_CACHE_MS, lists: Promise.resolve(lists) });
+      cache.set(pubkey, { until: elapsed(clock) + UNSURE_CACHE_MS, lists: Promise.resolve(lists) });
     }
     return lists;
   }
@@ -161,9 +171,9 @@ export async function openDirectory(
         if (heard || kept.has(`${pubkey}/${INBOX_LIST}`)) return relayListsIn(eventsOf(pubkey));
       }
       const cached = cache.get(pubkey);
-      if (cached && clock.now() < cached.until) return cached.lists;
+      if (cached && elapsed(clock) < cached.until) return cached.lists;
       const lists = lookUp(pubkey);
-      cache.set(pubkey, { until: clock.now() + CACHE_MS, lists });
+      cache.set(pubkey, { until: elapsed(clock) + CACHE_MS, lists });
       lists.catch(() => cache.delete(pubkey));
       return lists;
     },

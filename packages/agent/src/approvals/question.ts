@@ -1,5 +1,5 @@
 import type { Action } from "@didactyl/core";
-import { HOUR } from "@didactyl/util";
+import { type Clock, elapsed, HOUR } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Approval } from "../agent.ts";
 import { policyOf } from "../runs/policy.ts";
@@ -41,6 +41,17 @@ export function questionFor(run: Run, { tool, input, action, reason }: ApprovalR
   ];
   const expiresAt = now + approvalHours * HOUR * 1000;
   return { code, tool, allowable, askedAt: now, expiresAt, question: lines.join("\n").replace("\n\n\n", "\n\n") };
+}
+
+/** When each question expires, by `elapsed`. */
+const deadlines = new WeakMap<Question, number>();
+
+/** Whether a question can still be answered. From the first call on, no step of the wall clock changes its time left. */
+export function isOpen(question: Question, clock: Clock): boolean {
+  const left = question.expiresAt - Math.max(clock.now(), question.askedAt);
+  const deadline = deadlines.get(question) ?? elapsed(clock) + left;
+  deadlines.set(question, deadline);
+  return elapsed(clock) < deadline;
 }
 
 /** A question as apps see it. */

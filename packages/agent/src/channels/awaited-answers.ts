@@ -42,7 +42,9 @@ export async function openAwaitedAnswers({ storage, clock }: Uses<"storage" | "c
     await save(id, undefined);
   }
   async function forgetOld(): Promise<void> {
-    for (const [id, { askedAt }] of [...rows]) if (askedAt < clock.now() - KEPT_MS) await forget(id);
+    // One that a run waits for only looks old because the clock was set forward.
+    for (const [id, { askedAt }] of [...rows])
+      if (askedAt < clock.now() - KEPT_MS && !waiters.has(id)) await forget(id);
   }
   await forgetOld();
 

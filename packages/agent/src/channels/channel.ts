@@ -1,6 +1,7 @@
 import type { Parcel } from "@didactyl/nostr";
 import type { Changes } from "@didactyl/util";
 import type { Outcome } from "../agent.ts";
+import type { Quote } from "./quotes.ts";
 
 /** A message that a channel has heard. */
 export interface IncomingMessage {
@@ -26,8 +27,10 @@ export interface IncomingMessage {
   isAutomatic?: boolean;
   /** How many agents the request has passed through. */
   hops?: number;
-  /** The tags of a NIP-17 file message, whose text is the file's URL. */
+  /** The tags of a NIP-17 file message, whose text is the file's URL, or of a DM that has `imeta` tags. */
   file?: string[][];
+  /** When the sender wants it gone, in seconds. It is not run after that, and its answer should expire with it. */
+  expiresAt?: number;
 }
 
 /** What only the agent's own two channels may say of a message. From any other, these fields are ignored. */
@@ -39,6 +42,8 @@ export interface OwnMessage extends IncomingMessage {
   /** It runs beside the admin's conversation, so it withdraws no open question. */
   isAside?: boolean;
   toolCall?: { name: string; arguments: string };
+  /** What it replies to. */
+  quote?: Quote;
 }
 
 /** What is kept of a message until it has been answered. */
@@ -49,6 +54,9 @@ export interface MessageRef {
   from: string;
   via: string;
   createdAt: number;
+  expiresAt?: number;
+  /** How many seconds its date was behind our clock when it arrived. Unknown if it was found among stored messages. */
+  lag?: number;
 }
 
 /** An answer that is ready to go. All of it is recorded in the one write that ends the run or stores its question. */
@@ -73,7 +81,7 @@ export interface Channel {
   start(receive: (messages: IncomingMessage[]) => Promise<void>): void | Promise<void>;
   stop?(): void;
   /** Rows to write with a message that is to be run. */
-  onAdmit?(message: MessageRef): Changes;
+  onAdmit?(message: MessageRef, text: string): Changes;
   /**
    * Prepares an answer or an approval question, and sends nothing yet. If it rejects it is called again later.
    * `alsoAnswers` has the ids of the same sender's other messages that this settles, as `/stop` does.

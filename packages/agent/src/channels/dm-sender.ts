@@ -1,25 +1,32 @@
 import { type Composed, composeMessage, type Host, type Network, type Parcel } from "@didactyl/nostr";
-import { type Changes, DAY, readKey, seconds } from "@didactyl/util";
+import { type Changes, DAY, MINUTE, readKey, seconds } from "@didactyl/util";
 import * as z from "zod";
+import type { Outcome } from "../agent.ts";
 import type { Seen } from "../intake/seen.ts";
 import type { Uses } from "../services.ts";
 import type { Delivery, MessageRef } from "./channel.ts";
+import type { Quotes } from "./quotes.ts";
 
 export const protocolSchema = z.enum(["nip04", "nip17"]);
 const LAST_ADMIN = "meta/last-admin";
 /** Anyone but the admin may name relays that never answer, so their messages are not kept for ever. */
 const KEPT_FOR_OTHERS_SECONDS = 7 * DAY;
+/** An answer that is ready only as its question expires still gets this long to be read. */
+const SHORTEST_LIFE_SECONDS = MINUTE;
 /** Tells another agent that this DM is no request, so that two agents do not answer each other for ever. */
 export const AUTOMATIC = "automatic";
+
+/** What a reply to our DM needs to know of it besides its text. */
+type About = Pick<Outcome, "labels" | "approval">;
 
 /** Encrypts and signs DMs. Only `send` lets one leave. */
 export interface DmSender {
   compose: Host["compose"];
   /** The rows that remember how someone last wrote to us, so that we write to them in the same way. */
   heardFrom(message: MessageRef): Changes;
-  answer(to: MessageRef, text: string, alsoAnswers: string[]): Promise<Delivery>;
-  /** An unprompted DM to the admin, and to the owner's key if that wrote last. */
-  toAdmin(text: string): Promise<Delivery>;
+  answer(to: MessageRef, outcome: Outcome, alsoAnswers: string[]): Promise<Delivery>;
+  /** An unprompted DM to the admin, and to the owner's key if that wrote last. Without `about` it has both labels. */
+  toAdmin(text: string, about?: About): Promise<Delivery>;
   send(parcels: Parcel[], changes?: Changes): Promise<void>;
 }
 
@@ -28,7 +35,8 @@ export function createDmSender({
   people,
   redact,
   seen,
-}: Uses<"people" | "redact"> & { network: Network; seen: Seen }): DmSender {
+  quotes,
+}: Uses<"people" | "redact"> & { network: Network; seen: Seen; quotes: Quotes }): DmSender {
   const { pubkey, signer, storage, directory, outbox, clock } = network;
 
   const compose: Host["compose"] = async (draft) => {
@@ -41,17 +49,37 @@ export function createDmSender({
     return composeMessage(network, { ...draft, protocol, text: redact(draft.text) });
   };
 
-  /** The recipient's copy is retried for ever if it is the admin's, and otherwise for a week. */
-  function withDeadline(to: string, { parcels }: Composed): Parcel[] {
-    const terms =
-      people.tierOf(to) === "admin" ? { insist: true } : { expires: seconds(clock) + KEPT_FOR_OTHERS_SECONDS };
-    return parcels.map((parcel, index) => (index === 0 ? { ...parcel, ...terms } : parcel));
+  /** The admin's copy goes first and is retried for ever, and anyone else's for a week. None outlives its message. */
+  function withTerms(to: string, { parcels }: Composed, expiresAt?: number): Parcel[] {
+    const terms: Partial<Parcel> =
+      people.tierOf(to) === "admin"
+        ? { insist: true, priority: "answer" }
+        : { expires: seconds(clock) + KEPT_FOR_OTHERS_SECONDS, priority: "normal" };
+    return parcels
+      .map((parcel, index): Parcel => ({ ...parcel, ...(index === 0 ? terms : { priority: "normal" }) }))
+      .map((parcel) => (expiresAt ? { ...parcel, expires: Math.min(parcel.expires ?? expiresAt, expiresAt) } : parcel));
   }
 
   /** Our own copies come back to us. Marked as seen, they cost no decryption. */
   function deliveryOf(parcels: Parcel[]): Delivery {
     const copies = parcels.flatMap(({ events }) => events).filter(({ tags }) => tags[0]?.[1] === pubkey);
-    return { parcels, changes: Object.assign({}, ...copies.map(({ id }) => seen.row(id, seconds(clock)))) };
+    return {
+      parcels,
+      changes: Object.assign({}, ...copies.map(({ id }) => seen.passedRow(id, { createdAt: seconds(clock) }))),
+    };
+  }
+
+  /** Composes a DM, and remembers it for a reply to it. */
+  async function prepare(
+    draft: Parameters<Host["compose"]>[0],
+    kind: "answer" | "notice",
+    { labels, approval }: About,
+  ): Promise<Delivery> {
+    const { to, text, expiresAt } = draft;
+    const composed = await compose(draft);
+    const { parcels, changes } = deliveryOf(withTerms(to, composed, expiresAt));
+    const quote = { kind: approval ? "question" : kind, text, labels, code: approval?.code, expiresAt } as const;
+    return { parcels, changes: { ...changes, ...quotes.row(composed.id, to, quote) } };
   }
 
   return {
@@ -60,19 +88,26 @@ export function createDmSender({
       [`protocol/${from}`]: JSON.stringify(via),
       ...(people.tierOf(from) === "admin" && { [LAST_ADMIN]: from }),
     }),
-    async answer({ id, from, via, createdAt }, text, alsoAnswers) {
+    async answer({ id, from, via, createdAt, expiresAt: asked }, outcome, alsoAnswers) {
+      const expiresAt = asked && Math.max(asked, seconds(clock) + SHORTEST_LIFE_SECONDS);
+      const protocol = protocolSchema.parse(via);
       const tags = [...alsoAnswers.map((other) => ["e", other]), [AUTOMATIC]];
-      const draft = { to: from, text, protocol: protocolSchema.parse(via), replyTo: { id, createdAt }, tags };
-      return deliveryOf(withDeadline(from, await compose(draft)));
+      const draft = { to: from, text: outcome.text, protocol, replyTo: { id, createdAt }, tags, expiresAt };
+      return prepare(draft, "answer", outcome);
     },
-    async toAdmin(text) {
+    async toAdmin(text, about = { labels: ["foreign", "private"] }) {
       const last = await storage.get(LAST_ADMIN);
       const readers = people.admins().filter((key, index) => index === 0 || key === last);
-      const parcels = readers.map(async (to) => {
-        const protocol = to === people.admin() || !signer.nip44 ? undefined : "nip17";
-        return withDeadline(to, await compose({ to, text, protocol, tags: [[AUTOMATIC]] }));
-      });
-      return deliveryOf((await Promise.all(parcels)).flat());
+      const deliveries = await Promise.all(
+        readers.map((to) => {
+          const protocol = to === people.admin() || !signer.nip44 ? undefined : "nip17";
+          return prepare({ to, text, protocol, tags: [[AUTOMATIC]] }, "notice", about);
+        }),
+      );
+      return {
+        parcels: deliveries.flatMap(({ parcels = [] }) => parcels),
+        changes: Object.assign({}, ...deliveries.map(({ changes }) => changes)),
+      };
     },
     send: async (parcels, changes) => void (await outbox.add(parcels, { ...changes, ...deliveryOf(parcels).changes })),
   };

@@ -1,18 +1,29 @@
-import { answeredOnRelays, createInbox, type DirectMessage, type Inbox, type Network, tagValue } from "@didactyl/nostr";
-import { DAY, HOUR, keyedQueue, messageOf, seconds, timerSlot, union } from "@didactyl/util";
+import {
+  answeredOnRelays,
+  createInbox,
+  type DirectMessage,
+  type Inbox,
+  MAX_CLOCK_SKEW,
+  type Network,
+  type OpenedWrap,
+} from "@didactyl/nostr";
+import { type Changes, DAY, HOUR, keyedQueue, messageOf, seconds, timerSlot, union } from "@didactyl/util";
 import type { Seen } from "../intake/seen.ts";
+import { POLICIES } from "../runs/policy.ts";
 import type { Uses } from "../services.ts";
 import type { AwaitedAnswers } from "./awaited-answers.ts";
 import type { Channel, OwnMessage } from "./channel.ts";
-import { AUTOMATIC, type DmSender, protocolSchema } from "./dm-sender.ts";
+import { isInRoom, messageIn, repliedTo } from "./dm-reading.ts";
+import { type DmSender, protocolSchema } from "./dm-sender.ts";
+import { createHeldMessages, type HeldMessages } from "./held-messages.ts";
+import type { Quotes } from "./quotes.ts";
 import { openStrangerReply } from "./stranger-reply.ts";
 
 /** How long a start waits for the stored DMs of a relay that says nothing. */
 const BACKLOG_PATIENCE_MS = 1000;
 const FIRST_PRUNE_MS = 60_000;
+const PRUNE_AFTER_JUMP_MS = HOUR * 1000;
 const PRUNE_EVERY_MS = 6 * HOUR * 1000;
-const FILE_MESSAGE = 15;
-const MAX_HOPS_READ = 100;
 
 /** The channel of kind 4 and NIP-17 DMs. Its `start` resolves once the stored ones are recorded. */
 export interface DmChannel extends Channel {
@@ -23,16 +34,19 @@ export interface DmChannel extends Channel {
 interface Parts extends Uses<"people" | "settings"> {
   network: Network;
   seen: Seen;
+  quotes: Quotes;
   sender: DmSender;
   awaited: AwaitedAnswers;
 }
 
-export async function openDmChannel({ network, people, settings, seen, sender, awaited }: Parts): Promise<DmChannel> {
-  const { directory, transport, storage, clock, stopping, warn } = network;
+export async function openDmChannel(parts: Parts): Promise<DmChannel> {
+  const { network, people, settings, seen, quotes, sender, awaited } = parts;
+  const { pubkey, directory, transport, storage, clock, stopping, warn } = network;
   const replyToStranger = await openStrangerReply({ storage, clock, settings, warn }, sender);
   const pruning = timerSlot(clock);
   const queue = keyedQueue();
-  let listening: { inbox: Inbox; to: string } | undefined;
+  /** `since` is the latest date from which any relay was asked. */
+  let listening: { inbox: Inbox; held: HeldMessages; to: string; since: number } | undefined;
 
   function senders(): { first: string[]; anyone: boolean } {
     const { peers = [], wot, stranger_reply } = settings().security ?? {};
@@ -44,30 +58,74 @@ export async function openDmChannel({ network, people, settings, seen, sender, a
   const everyoneHeard = (): string =>
     JSON.stringify([senders(), settings().security?.wot === "chat" && [...directory.follows()]]);
 
-  /** Leaves out the answers to our own questions to other agents, which go to the runs that wait for them. */
+  const admits = (key: string): boolean => people.tierOf(key) !== "stranger" || awaited.senders().includes(key);
+
+  /** A wrap that was passed over is opened again if its sender is now admitted, or its date now of interest. */
+  async function isKnown(id: string): Promise<boolean> {
+    const passed = await seen.passed(id);
+    if (!passed) return seen.has(id);
+    return passed.stranger ? !admits(passed.stranger) : (passed.tooOld ?? Number.NEGATIVE_INFINITY) < seen.since();
+  }
+
+  /** With a local key, opening a wrap again costs less than a row for each wrap of a flood. */
+  const onOpened = network.signer.local
+    ? undefined
+    : ({ id, createdAt, ...found }: OpenedWrap): Promise<void> =>
+        storage.write(seen.passedRow(id, { ...found, createdAt: Math.min(createdAt, seconds(clock)) }));
+
+  const answeredSince = (via: string, since: number): Promise<string[]> =>
+    answeredOnRelays(network, {
+      protocol: protocolSchema.parse(via),
+      since,
+      onOpened,
+      isKnown: seen.has,
+      answersIn: async (id) => (await seen.passed(id))?.answers,
+    });
+
+  /** Whether the key wrote anything before this journal began. If no relay can say, it may have. */
+  async function hasHistory(): Promise<boolean> {
+    const filter = { authors: [pubkey], until: seen.floor() - 1, limit: 1 };
+    const { events, answered } = await transport.query([filter], { signal: stopping });
+    return events.length > 0 || answered.length === 0;
+  }
+
+  /** The ids of stored messages that a new journal has no business with, although it has no row for them. */
+  async function notOurs(dms: DirectMessage[]): Promise<string[]> {
+    const stored = seen.isNew ? dms.filter(({ live }) => !live) : [];
+    const early = stored.filter(({ createdAt }) => createdAt < seen.floor() && createdAt >= seen.since());
+    // A new agent owes nothing for what was sent to its key before it existed.
+    const ids = early.length > 0 && !(await hasHistory()) ? early.map(({ id }) => id) : [];
+    // A journal that was made under a slow clock begins too early, and may cover what another runtime has answered.
+    const doubtful = stored.filter(({ createdAt }) => createdAt >= seen.floor() && createdAt < seen.startedAt() - 1);
+    for (const via of union(doubtful.map(({ protocol }) => protocol)))
+      ids.push(...(await answeredSince(via, (doubtful[0]?.createdAt ?? 0) - MAX_CLOCK_SKEW)));
+    return ids;
+  }
+
+  /** Leaves out what is not for us to answer, and the answers to our own questions to other agents. */
   async function toMessages(dms: DirectMessage[]): Promise<OwnMessage[]> {
     const messages: OwnMessage[] = [];
+    const ignored = new Set(await notOurs(dms));
+    const passedOver: Changes = {};
     for (const dm of dms) {
-      const { id, carrier, from, text, createdAt } = dm;
-      const until = Math.max(createdAt, carrier.createdAt);
-      const changes = { ...seen.row(carrier.id, until), ...seen.row(id, until) };
-      if (people.tierOf(from) !== "admin" && !(await seen.has(id)) && (await awaited.take(dm, changes))) continue;
-      const hops = Math.min(MAX_HOPS_READ, Math.max(0, Number(tagValue(dm, "hops")) || 0)) || undefined;
-      const file = dm.kind === FILE_MESSAGE ? dm.tags : undefined;
-      const isAutomatic = dm.tags.some(([name]) => name === AUTOMATIC);
-      messages.push({
-        id,
-        sender: from,
-        text,
-        createdAt,
-        via: dm.protocol,
-        isBacklog: !dm.live,
-        isAutomatic,
-        hops,
-        file,
-        changes,
-      });
+      const { id, carrier, from, createdAt } = dm;
+      const passed = { createdAt: Math.max(createdAt, carrier.createdAt) };
+      // A kind 4 is its own carrier, and gets its row as a message.
+      const changes = carrier.id === id ? {} : seen.passedRow(carrier.id, passed);
+      const handled = { ...changes, ...seen.row(id, createdAt) };
+      if (await seen.has(id)) Object.assign(passedOver, changes);
+      else if (!dm.live && createdAt < seen.since())
+        Object.assign(passedOver, seen.passedRow(carrier.id, { ...passed, tooOld: createdAt }));
+      else if (ignored.has(id)) Object.assign(passedOver, handled);
+      else if (isInRoom(dm, pubkey)) {
+        warn("room_message", `A message from ${from} was left unanswered, as it was said in a room with other people.`);
+        Object.assign(passedOver, changes, seen.passedRow(id, passed));
+      } else if (people.tierOf(from) === "admin" || !(await awaited.take(dm, handled))) {
+        const parent = repliedTo(dm);
+        messages.push({ ...messageIn(dm), changes, quote: parent ? await quotes.find(parent, from) : undefined });
+      }
     }
+    if (Object.keys(passedOver).length > 0) await storage.write(passedOver);
     return messages;
   }
 
@@ -75,42 +133,66 @@ export async function openDmChannel({ network, people, settings, seen, sender, a
     pruning.set(PRUNE_EVERY_MS, prune);
     // A relay that stays away must not make the journal grow for ever.
     const isOverdue =
-      seen.floor() < seconds(clock) - 30 * DAY && transport.status().some(({ state }) => state === "connected");
-    if (listening?.inbox.isCaughtUp() || isOverdue)
-      seen.prune(stopping).catch((error) => warn("journal", messageOf(error)));
+      seen.floor() < seconds(clock) - 30 * DAY &&
+      transport.status().some(({ state, withholdsDms }) => state === "connected" && withholdsDms === undefined);
+    if (!listening?.held.isEmpty() || !(listening.inbox.isCaughtUp() || isOverdue)) return;
+    Promise.all([seen.prune(stopping), quotes.prune(stopping)]).catch((error) => warn("journal", messageOf(error)));
   }
+
+  function listenAgain(): void {
+    if (!listening) return;
+    listening.to = everyoneHeard();
+    void listening.inbox.listen(0);
+  }
+
+  network.onClockJump(() => {
+    if (!listening) return;
+    // The clock may be wrong now, and what is pruned cannot be brought back.
+    pruning.set(PRUNE_AFTER_JUMP_MS, prune);
+    if (seen.since() >= listening.since) return;
+    listening.since = seen.since();
+    listenAgain();
+  });
 
   return {
     name: "dm",
     start(receive) {
       pruning.set(FIRST_PRUNE_MS, prune);
+      const take = (dms: DirectMessage[]): Promise<void> => queue.run("", async () => receive(await toMessages(dms)));
+      const held = createHeldMessages(network, seen, take);
       const inbox = createInbox(network, {
         senders,
-        since: seen.floor,
-        isKnown: seen.has,
-        admits: (key) => people.tierOf(key) !== "stranger" || awaited.senders().includes(key),
-        onMessages: (dms) => queue.run("", async () => receive(await toMessages(dms))),
+        admits,
+        isKnown,
+        onOpened,
+        since() {
+          if (listening) listening.since = Math.max(listening.since, seen.since());
+          return seen.since();
+        },
+        onMessages: held.pass,
         onStranger({ live, createdAt, ...stranger }) {
-          const isFresh = createdAt === undefined ? live : createdAt > seconds(clock) - DAY;
+          const isFresh = createdAt === undefined ? live : createdAt >= Math.max(seconds(clock) - DAY, seen.floor());
           if (isFresh && !directory.follows().has(stranger.from)) replyToStranger(stranger);
         },
       });
-      listening = { inbox, to: everyoneHeard() };
+      listening = { inbox, held, to: everyoneHeard(), since: seen.since() };
       return inbox.listen(BACKLOG_PATIENCE_MS);
     },
     refresh() {
-      if (!listening || listening.to === everyoneHeard()) return;
-      listening.to = everyoneHeard();
-      void listening.inbox.listen(0);
+      if (listening?.to !== everyoneHeard()) listenAgain();
     },
     stop() {
       pruning.clear();
       listening?.inbox.stop();
+      listening?.held.stop();
       listening = undefined;
     },
-    onAdmit: sender.heardFrom,
-    reply: (to, { text }, alsoAnswers) => sender.answer(to, text, alsoAnswers),
-    answeredSince: (via, since) =>
-      answeredOnRelays(network, { protocol: protocolSchema.parse(via), since, isKnown: seen.has }),
+    onAdmit(message, text) {
+      const { id, from, expiresAt } = message;
+      const { labels } = POLICIES[people.tierOf(from) === "admin" ? "admin" : "contact"];
+      return { ...sender.heardFrom(message), ...quotes.row(id, from, { kind: "message", text, labels, expiresAt }) };
+    },
+    reply: sender.answer,
+    answeredSince,
   };
 }

@@ -30,7 +30,7 @@ export async function openStrangerReply(
     const text = settings().security?.stranger_reply;
     if (!text?.trim()) return;
     const now = seconds(clock);
-    told = told.filter(([, at]) => at > now - DAY);
+    told = told.filter(([, at]) => Math.abs(now - at) < DAY);
     if (told.length >= MAX_PER_DAY || told.some(([key]) => key === stranger.from)) return;
     told.push([stranger.from, now]);
     reply(stranger, text, now + 600).catch((error) => warn("stranger_reply", messageOf(error)));

@@ -1,4 +1,4 @@
-import { type Clock, DAY, MINUTE, seconds } from "@didactyl/util";
+import { type Clock, DAY, elapsed, MINUTE } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 
 /** Messages taken from one sender who is not the admin. A bot that answers our answers meets these, and falls silent. */
@@ -12,7 +12,8 @@ const WINDOWS = [
 export function createRateLimit(clock: Clock): (sender: string) => boolean {
   const arrivals = new QuickLRU<string, number[]>({ maxSize: 5000 });
   return (sender) => {
-    const now = seconds(clock);
+    // Not the wall clock, whose step would lift a limit or prolong it.
+    const now = elapsed(clock) / 1000;
     const times = (arrivals.get(sender) ?? []).filter((time) => time > now - DAY);
     const isOver = WINDOWS.some((limit) => times.filter((time) => time > now - limit.seconds).length >= limit.messages);
     if (!isOver) arrivals.set(sender, [...times, now]);

@@ -55,7 +55,14 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
     const reserved = tokensOfRequest({ messages: [system], tools: toolsFor(thread?.all() ?? []) });
     const attached = run.attached && cutToTokens(run.attached, attachmentTokens(freeOf(room, reserved)));
     const question = userMessageOf(
-      { kind: "message", context: plan.context, text: redact(plan.user), attached, labels: run.labels },
+      {
+        kind: "message",
+        context: plan.context,
+        quote: run.quote,
+        text: redact(plan.user),
+        attached,
+        labels: run.labels,
+      },
       { images: attachments.imagesOf(run.id), added: addedTo(run.id) },
     );
     const free = freeOf(room, reserved + tokensOfRequest({ messages: [question] }));

@@ -12,7 +12,15 @@ export const COMMANDS = "commands";
 const names = z.array(z.string());
 
 const messageRefSchema = z
-  .object({ channel: z.string().optional(), id: z.string(), from: z.string(), via: z.string(), createdAt: z.number() })
+  .object({
+    channel: z.string().optional(),
+    id: z.string(),
+    from: z.string(),
+    via: z.string(),
+    createdAt: z.number(),
+    expiresAt: z.number().optional(),
+    lag: z.number().optional(),
+  })
   // Version 1 named no channel, and had only these two.
   .transform((ref) => ({ ...ref, channel: ref.channel ?? (ref.via === "api" ? "api" : "dm") }));
 
@@ -70,8 +78,12 @@ const commonSchema = z.object({
   /** What events report the run under, and for a message the name of its thread. */
   conversation: z.string(),
   text: z.string(),
-  /** The tags of a kind 15 message. */
+  /** The tags of a kind 15 message, or of a DM that has `imeta` tags. */
   file: z.array(names).optional(),
+  /** The line of the `<context>` block that says what the message replies to. Its labels are among the run's. */
+  quote: z.string().optional(),
+  /** When its message, or the one that it quotes, expires (NIP-40), in seconds. */
+  expiresAt: z.number().optional(),
   /** The text of its attachments, once read. */
   attached: z.string().optional(),
   /** The message that its next words answer. */

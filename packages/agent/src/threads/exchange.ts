@@ -25,6 +25,12 @@ export const exchangeSchema = z.looseObject({
   text: z.string(),
   /** What the runtime told the model ahead of the text. Nobody typed it. */
   context: z.string().optional(),
+  /** What the text replies to. It is kept apart from `context`, since it may be foreign and is then set aside. */
+  quote: z.string().optional(),
+  /** When its message expires (NIP-40), in seconds. Such an exchange belongs in no archive. */
+  expiresAt: z.number().optional(),
+  /** What the clock showed, where `at` had to be later to keep the order. */
+  clockAt: z.number().optional(),
   attached: z.string().optional(),
   /** Ends with what was said in answer. */
   steps: z.array(stepSchema),
@@ -43,13 +49,14 @@ export interface Extras {
 }
 
 export function userMessageOf(
-  { kind, context, text, attached, labels }: Pick<Exchange, "kind" | "context" | "text" | "attached" | "labels">,
+  exchange: Pick<Exchange, "kind" | "context" | "quote" | "text" | "attached" | "labels">,
   { images, added = [] }: Extras = {},
 ): Message {
+  const { kind, context, quote, text, attached, labels } = exchange;
   // Behind our own block, clean text stays exactly as typed. Any other text is kept from posing as a block.
   const typed = context && !labels.includes("foreign") ? text : escapeContext(text);
   const body = attached ? `${typed}\n\n${escapeContext(attached)}` : typed;
-  const content = context ? withContext([context, ...added].join("\n"), body) : body;
+  const content = context ? withContext([context, ...(quote ? [quote] : []), ...added].join("\n"), body) : body;
   return { role: "user", content, ...(images?.length && { images }), ...(kind === "summary" && { summary: true }) };
 }
 
@@ -79,7 +86,7 @@ export function said(content: string): Step {
 
 /** A run as an exchange that any model will accept: every call has a result, and it ends with `answer`. */
 export function exchangeOf(run: Run, answer: string, at: number): Exchange {
-  const { id, text, attached, labels, mixed, allowed } = run;
+  const { id, text, quote, expiresAt, attached, labels, mixed, allowed } = run;
   const unanswered = unansweredCalls(run.steps).map(({ id: callId }, index): Step => {
     const reason = index === 0 && run.call?.started ? "Interrupted. It may have had its effect." : "It did not run.";
     return { role: "tool", callId, content: refusal(reason).content, success: false };
@@ -93,6 +100,8 @@ export function exchangeOf(run: Run, answer: string, at: number): Exchange {
     at,
     kind: "message",
     context: run.plan?.context,
+    quote,
+    expiresAt,
     text,
     attached,
     steps: [...work, ending],
@@ -116,10 +125,11 @@ export function fitted(exchange: Exchange, maxTokens: number): Exchange {
   const share = Math.floor(maxTokens * 0.9) - 30;
   const text = cutToTokens(exchange.text, Math.max(25, share / 2, share - estimateTokens(answer)));
   const steps = [said(cutToTokens(answer, Math.max(25, share - estimateTokens(text))))];
-  return { ...exchange, text, attached: undefined, steps };
+  return { ...exchange, text, quote: undefined, attached: undefined, steps };
 }
 
 /** What is left of a foreign exchange once it is set aside: what the person typed, if anything. */
-export function withoutForeign({ id, at, kind, context, text }: Exchange): Exchange | undefined {
-  return kind === "message" ? { id, at, kind, context, text, steps: [said(SET_ASIDE)], labels: [] } : undefined;
+export function withoutForeign({ id, at, clockAt, expiresAt, kind, context, text }: Exchange): Exchange | undefined {
+  if (kind !== "message") return undefined;
+  return { id, at, clockAt, expiresAt, kind, context, text, steps: [said(SET_ASIDE)], labels: [] };
 }

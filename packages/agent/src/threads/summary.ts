@@ -22,7 +22,7 @@ const instruction = (words: number): string =>
 const isForeign = ({ labels }: Exchange): boolean => labels.includes("foreign");
 const isSummary = ({ kind }: Exchange): boolean => kind === "summary";
 
-function transcript({ context, text, attached, steps }: Exchange): string {
+function transcript({ context, quote, text, attached, steps }: Exchange): string {
   const lines = steps.flatMap((step) =>
     step.role === "tool"
       ? [`Result: ${step.content}`]
@@ -31,7 +31,8 @@ function transcript({ context, text, attached, steps }: Exchange): string {
           ...(step.calls ?? []).map((call) => `Call: ${call.name} ${call.arguments}`),
         ],
   );
-  return [...(context ? [`(${context})`] : []), `User: ${text}`, ...(attached ? [attached] : []), ...lines].join("\n");
+  const notes = [context, quote].flatMap((note) => (note ? `(${note})` : []));
+  return [...notes, `User: ${text}`, ...(attached ? [attached] : []), ...lines].join("\n");
 }
 
 /** The summaries and the oldest exchanges, until `keep` tokens are left or `most` are taken. The newest always stays. */
@@ -100,6 +101,7 @@ export function createSummaries({ storage, clock, stopping, warn, models, budget
     const summary: Exchange = {
       id: bytesToHex(randomBytes(16)),
       at: Math.max(...group.map(({ at }) => at)),
+      clockAt: group.at(-1)?.clockAt,
       kind: "summary",
       text: "[Earlier messages were summarised.]",
       steps: [said(cutToTokens(message.content, length))],

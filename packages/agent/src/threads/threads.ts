@@ -5,6 +5,7 @@ import { type Exchange, exchangeSchema, fitted, sizeOf, tokensOf, withoutForeign
 const IDLE_MS = 6 * HOUR * 1000;
 /** While summaries fail, a thread grows to this many times its budget. Past that, its oldest exchanges are dropped. */
 const MAX_BUDGETS = 50;
+const CLOCK_STEP_MS = 60_000;
 const SHORTEST_EXCHANGE = 200;
 
 /** One conversation. Methods that give changes have already applied them here, and leave the write to the caller. */
@@ -76,13 +77,15 @@ export function createThreads({ storage, clock }: Uses<"storage" | "clock">, bud
         const at = Math.max(exchange.at, (exchanges.at(-1)?.at ?? 0) + 1);
         const overflow = exchanges.slice(0, startOfNewest(exchanges, budget * MAX_BUDGETS));
         const gone = overflow.filter(({ kind }) => kind !== "summary");
-        return replace(gone, [fitted({ ...exchange, at }, Math.max(budget * 0.75, 4000))]);
+        const clockAt = at - exchange.at > CLOCK_STEP_MS ? exchange.at : undefined;
+        return replace(gone, [fitted({ ...exchange, at, clockAt }, Math.max(budget * 0.75, 4000))]);
       },
       async setAsideIfIdle() {
         // A digest that came in at dawn must still be there to ask about, so each exchange has its six hours.
-        const since = clock.now() - IDLE_MS;
-        if (exchanges.some(({ kind, at }) => kind === "message" && at > since)) return;
-        const foreign = exchanges.filter(({ labels, at }) => at <= since && labels.includes("foreign"));
+        // One that is dated far ahead was stored under a wrong clock, and must not keep the thread from ever being idle.
+        const isRecent = ({ at, clockAt = at }: Exchange): boolean => Math.abs(clock.now() - clockAt) < IDLE_MS;
+        if (exchanges.some((each) => each.kind === "message" && isRecent(each))) return;
+        const foreign = exchanges.filter((each) => !isRecent(each) && each.labels.includes("foreign"));
         const left = foreign.flatMap((exchange) => withoutForeign(exchange) ?? []);
         if (foreign.length > 0) await storage.write(replace(foreign, left));
       },

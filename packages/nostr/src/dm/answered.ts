@@ -3,7 +3,7 @@ import { tagValues } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 import { isSignerAway } from "../signer-errors.ts";
 import { GIFT_WRAP, LEGACY_DM, type Protocol, unseal, unwrap } from "./envelope.ts";
-import { WRAP_LOOK_BACK } from "./inbox.ts";
+import { type OpenedWrap, WRAP_LOOK_BACK } from "./inbox.ts";
 
 export interface AnswerSearch {
   protocol: Protocol;
@@ -11,6 +11,10 @@ export interface AnswerSearch {
   since: number;
   /** Wraps that need not be opened. */
   isKnown(id: string): Promise<boolean>;
+  /** For a known wrap, the `answers` that were reported when it was opened. */
+  answersIn?(id: string): Promise<string[] | undefined>;
+  /** As for the inbox, but only for our own copies. */
+  onOpened?(wrap: OpenedWrap): Promise<void>;
 }
 
 /**
@@ -26,19 +30,30 @@ export async function answeredOnRelays(runtime: Omit<Runtime, "storage">, search
     protocol === "nip04"
       ? { kinds: [LEGACY_DM], authors: [pubkey], since }
       : { kinds: [GIFT_WRAP], "#p": [pubkey], since: Math.max(0, since - WRAP_LOOK_BACK) };
-  const { events, answered, failed } = await transport.query([filter], { page: true, signal: stopping });
+  const all = transport.status();
+  const inboxes = all.flatMap(({ url, withholdsDms }) => (withholdsDms === undefined ? url : []));
+  // A relay that withholds DMs is not asked, since its empty answer would cut short the wait for the others.
+  const relays = inboxes.length < all.length ? inboxes : undefined;
+  const { events, answered, failed } = await transport.query([filter], { relays, page: true, signal: stopping });
+  const withholding = transport.status().flatMap(({ url, withholdsDms }) => (withholdsDms === undefined ? [] : url));
+  const isInbox = (relay: string): boolean => !withholding.includes(relay);
   // Only a temporary failure is worth waiting for. If every relay refuses for good, we go on with no ids.
-  if (answered.length === 0 && failed.some(({ temporary }) => temporary)) {
+  if (!answered.some(isInbox) && failed.some(({ relay, temporary }) => temporary && isInbox(relay))) {
     throw new DidactylError("no_relay", "No relay could say which messages were already answered.");
   }
   if (protocol === "nip04") return events.flatMap((event) => tagValues(event, "e"));
   const ids: string[] = [];
   for (const wrap of events) {
-    if (await isKnown(wrap.id)) continue;
+    if (await isKnown(wrap.id)) {
+      ids.push(...((await search.answersIn?.(wrap.id)) ?? []));
+      continue;
+    }
     try {
       const seal = await unwrap(runtime, wrap);
       const rumor = seal?.pubkey === pubkey ? await unseal(runtime, seal) : undefined;
-      if (rumor) ids.push(...tagValues(rumor, "e"));
+      const answers = rumor && tagValues(rumor, "e");
+      ids.push(...(answers ?? []));
+      if (answers) await search.onOpened?.({ id: wrap.id, createdAt: wrap.created_at, answers });
     } catch (error) {
       if (isSignerAway(error)) throw error;
     }

@@ -10,6 +10,7 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { backoff, DAY, HOUR, messageOf, pause, timerSlot } from "@didactyl/util";
 import QuickLRU from "quick-lru";
+import { tagValue, tagValues } from "../events.ts";
 import { sizeOf } from "../relay/pages.ts";
 import type { Runtime } from "../runtime.ts";
 import { isSignerAway } from "../signer-errors.ts";
@@ -49,6 +50,18 @@ export interface DirectMessage {
   tags: string[][];
   /** It reached the relay while we were listening. */
   live?: boolean;
+  /** The earliest NIP-40 `expiration` on any of its layers, in seconds. */
+  expiresAt?: number;
+}
+
+/** What opening a gift wrap showed, where it held no message to hand over. */
+export interface OpenedWrap {
+  id: string;
+  createdAt: number;
+  /** Its sender, if it was left sealed because they are not admitted. */
+  stranger?: string;
+  /** For our own copy of a DM, the ids of the messages that it answers. */
+  answers?: string[];
 }
 
 export interface InboxOptions {
@@ -64,6 +77,8 @@ export interface InboxOptions {
   isKnown(id: string): Promise<boolean>;
   /** Gets messages oldest first, one batch at a time. If it rejects, they come again. */
   onMessages(messages: DirectMessage[]): Promise<void>;
+  /** Lets the caller remember a wrap for `isKnown`, so that a remote signer is not asked about it again. */
+  onOpened?(wrap: OpenedWrap): Promise<void>;
   /** Called for a sender who is not admitted. `createdAt` is undefined for NIP-17, where it is inside the seal. */
   onStranger?(stranger: { from: string; protocol: Protocol; createdAt?: number; live: boolean }): void;
 }
@@ -71,9 +86,15 @@ export interface InboxOptions {
 export interface Inbox {
   /** Listens, or starts over after `admits` or `senders` changed. Resolves once the backlog is handed over. */
   listen(patienceMs: number): Promise<void>;
-  /** Whether every relay has handed over all that it holds. */
+  /** Whether every relay that serves DMs has handed over all that it holds. False if none serves them. */
   isCaughtUp(): boolean;
   stop(): void;
+}
+
+function earliestExpiration(layers: Pick<NostrEvent, "tags">[]): number | undefined {
+  const times = layers.map((layer) => Number(tagValue(layer, "expiration")));
+  const valid = times.filter((time) => Number.isSafeInteger(time) && time > 0);
+  return valid.length > 0 ? Math.min(...valid) : undefined;
 }
 
 /**
@@ -133,16 +154,30 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
     }
   }
 
+  /** A wrap that failed to decrypt is not reported: the signer may have refused, and may agree another time. */
+  async function reportOpened(event: NostrEvent, found: Partial<OpenedWrap> = {}): Promise<undefined> {
+    if (event.kind !== GIFT_WRAP) return;
+    // If this is not recorded, the wrap is only opened once more.
+    await options.onOpened?.({ id: event.id, createdAt: event.created_at, ...found }).catch(() => {});
+  }
+
   async function read(event: NostrEvent, live: boolean): Promise<DirectMessage | undefined> {
     const protocol = event.kind === LEGACY_DM ? "nip04" : "nip17";
     if (protocol === "nip04" && !live && event.created_at < options.since()) return undefined;
-    const signed = protocol === "nip04" ? event : await decrypted(() => unwrap(runtime, event));
-    if (!signed) return undefined;
+    const outer =
+      protocol === "nip04"
+        ? { signed: event }
+        : await decrypted(async () => ({ signed: await unwrap(runtime, event) }));
+    if (!outer?.signed) return outer && reportOpened(event);
+    const { signed } = outer;
     const from = signed.pubkey;
     if (!options.admits(from)) {
-      if (from !== pubkey)
-        options.onStranger?.({ from, protocol, live, createdAt: signed === event ? event.created_at : undefined });
-      return undefined;
+      if (from === pubkey) {
+        const own = options.onOpened && signed !== event && (await decrypted(() => unseal(runtime, signed)));
+        return own ? reportOpened(event, { answers: tagValues(own, "e") }) : undefined;
+      }
+      options.onStranger?.({ from, protocol, live, createdAt: signed === event ? event.created_at : undefined });
+      return reportOpened(event, { stranger: from });
     }
     const inner = await decrypted(async () =>
       protocol === "nip17"
@@ -150,11 +185,12 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
         : { ...event, content: await cipherOf(signer, "nip04").decrypt(from, event.content, stopping) },
     );
     if (!inner) warn("unreadable_message", `A message from ${from} could not be decrypted or names a false author.`);
-    if (!inner || (protocol === "nip17" && inner.kind !== CHAT_MESSAGE && inner.kind !== FILE_MESSAGE))
-      return undefined;
+    if (!inner) return undefined;
+    if (protocol === "nip17" && inner.kind !== CHAT_MESSAGE && inner.kind !== FILE_MESSAGE) return reportOpened(event);
     const { id, kind, tags, content: text, created_at: createdAt } = inner;
     const carrier = { id: event.id, createdAt: event.created_at };
-    return { id, kind, tags, text, createdAt, from, protocol, live, carrier };
+    const expiresAt = earliestExpiration([event, signed, inner]);
+    return { id, kind, tags, text, createdAt, from, protocol, live, carrier, expiresAt };
   }
 
   /** Decrypts an event and adds its message to the backlog. True if it held no message for us. */
@@ -181,6 +217,7 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
       transport,
       {
         alsoOn: options.alsoOn?.(),
+        resumes: true,
         filter(relay) {
           paging.add(relay);
           caughtUp.delete(relay);
@@ -234,11 +271,16 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
       opened.clear();
       return subscribe(patienceMs);
     },
-    isCaughtUp: () =>
-      watches.length > 0 &&
-      backlog.length + inProgress === 0 &&
-      (throttle?.isIdle() ?? true) &&
-      transport.status().every(({ url }) => watches.every(({ caughtUp }) => caughtUp.has(url))),
+    isCaughtUp() {
+      const inboxes = transport.status().filter(({ withholdsDms }) => withholdsDms === undefined);
+      return (
+        watches.length > 0 &&
+        inboxes.length > 0 &&
+        backlog.length + inProgress === 0 &&
+        (throttle?.isIdle() ?? true) &&
+        inboxes.every(({ url }) => watches.every(({ caughtUp }) => caughtUp.has(url)))
+      );
+    },
     stop() {
       stopped = true;
       backlogTimer.clear();

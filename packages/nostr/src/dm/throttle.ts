@@ -1,4 +1,4 @@
-import { type Clock, timerSlot } from "@didactyl/util";
+import { type Clock, elapsed, timerSlot } from "@didactyl/util";
 
 /** A token bucket for strangers' wraps: `BURST` are opened at once, and `PER_SECOND` after that. */
 const BURST = 100;
@@ -26,7 +26,7 @@ export function createThrottle(clock: Clock, rescan: () => void): Throttle {
   const deferred: { open(): Promise<boolean>; size: number }[] = [];
   let characters = 0;
   let tokens = BURST;
-  let refilledAt = clock.now();
+  let refilledAt = elapsed(clock);
   let dropped = false;
   const timer = timerSlot(clock);
   /** True from when a wrap is deferred until all deferred ones have been opened. */
@@ -34,8 +34,8 @@ export function createThrottle(clock: Clock, rescan: () => void): Throttle {
   let stopped = false;
 
   function hasToken(): boolean {
-    tokens = Math.min(BURST, tokens + (Math.max(0, clock.now() - refilledAt) / 1000) * PER_SECOND);
-    refilledAt = clock.now();
+    tokens = Math.min(BURST, tokens + (Math.max(0, elapsed(clock) - refilledAt) / 1000) * PER_SECOND);
+    refilledAt = elapsed(clock);
     return tokens >= 1;
   }
 

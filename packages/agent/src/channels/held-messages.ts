@@ -1,0 +1,82 @@
+// Holds back DMs whose dates suggest that our own clock is wrong, as it is just after a boot.
+//
+// To refuse such a message at once could lose it: the notice would carry our wrong date, and relays would not take it.
+// A held message has no row, so after a restart it is read again.
+import { type DirectMessage, MAX_CLOCK_SKEW, type Network } from "@didactyl/nostr";
+import { DAY, elapsed, messageOf, seconds, timerSlot } from "@didactyl/util";
+import type { Seen } from "../intake/seen.ts";
+
+/** How long the clock is given to be set. After that the message is refused, unless the relays refuse our date too. */
+const HOLD_MS = 3 * 60_000;
+const HOLD_AGAIN_MS = 10 * 60_000;
+const CHECK_MS = 1000;
+const RETRY_MS = 5000;
+/** Past this, the oldest are left on the relays until the next start. */
+const MAX_HELD = 2000;
+/** A stored message that is older than this is more often the sign of a wrong clock than of a long stop. */
+const LONG_STOP_SECONDS = 7 * DAY;
+
+export interface HeldMessages {
+  /** Passes messages on, except those that it holds. They follow once their date fits, or their time is up. */
+  pass(dms: DirectMessage[]): Promise<void>;
+  isEmpty(): boolean;
+  stop(): void;
+}
+
+export function createHeldMessages(
+  network: Network,
+  seen: Seen,
+  take: (dms: DirectMessage[]) => Promise<void>,
+): HeldMessages {
+  const { clock, warn } = network;
+  /** By carrier. `until` is by `elapsed`. */
+  const held = new Map<string, { dm: DirectMessage; until: number }>();
+  const timer = timerSlot(clock);
+  let stopped = false;
+
+  function mustWait({ createdAt, live }: DirectMessage, until: number): boolean {
+    const age = seconds(clock) - createdAt;
+    const hasTime = elapsed(clock) < until;
+    // Whoever writes just now from a fast phone is there to be told.
+    if (age < -MAX_CLOCK_SKEW) return seen.mayClockBeBehind() || (hasTime && !live);
+    return hasTime && age > (live ? DAY : LONG_STOP_SECONDS) && !seen.isForgotten(createdAt);
+  }
+
+  async function release(): Promise<void> {
+    let waitMs = CHECK_MS;
+    try {
+      const isOutOfTime = [...held.values()].some(({ dm, until }) => !mustWait(dm, until) && mustWait(dm, Infinity));
+      if (isOutOfTime && (await (await import("./clock-probe.ts")).doRelaysRefuseOurDate(network)))
+        for (const each of held.values()) each.until = elapsed(clock) + HOLD_AGAIN_MS;
+      if (stopped) return;
+      const due = [...held.values()].flatMap(({ dm, until }) => (mustWait(dm, until) ? [] : dm));
+      // After the wait they count as stored ones, except that those would be ignored if dated before the floor.
+      const dms = due.map((dm) => ({ ...dm, live: dm.live && dm.createdAt < seen.floor() }));
+      if (due.length > 0) await take(dms.sort((a, b) => a.createdAt - b.createdAt));
+      for (const { carrier } of due) held.delete(carrier.id);
+    } catch (error) {
+      waitMs = RETRY_MS;
+      if (!stopped) warn("inbox", `Messages could not be recorded, and will be tried again: ${messageOf(error)}`);
+    }
+    if (held.size > 0 && !stopped) timer.set(waitMs, release);
+  }
+
+  return {
+    async pass(dms) {
+      const until = elapsed(clock) + HOLD_MS;
+      const waiting = new Set(dms.filter((dm) => mustWait(dm, until)));
+      if (waiting.size > 0 && held.size === 0 && !stopped) {
+        warn("clock", "Messages are waiting, as their dates are far from this machine's clock. Check that it is set.");
+        timer.set(CHECK_MS, release);
+      }
+      for (const dm of waiting) if (!held.has(dm.carrier.id)) held.set(dm.carrier.id, { dm, until });
+      for (const id of [...held.keys()].slice(0, -MAX_HELD)) held.delete(id);
+      await take(dms.filter((dm) => !waiting.has(dm)));
+    },
+    isEmpty: () => held.size === 0,
+    stop() {
+      stopped = true;
+      timer.clear();
+    },
+  };
+}
