@@ -1,7 +1,7 @@
 import { relayPool } from "@didactyl/agent";
 import { call } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { HOUR_MS, spy, typed, world } from "./world.ts";
 
 const MINUTE_MS = 60_000;
@@ -69,21 +69,24 @@ describe.each([true, false])("once the clock is right (restart: %s)", (restart) 
     expect(s.ran()).toEqual(["one", "two", "while it was off"]);
   });
 
-  test.each([-20 * MINUTE_MS, -50 * YEAR_MS, YEAR_MS])("after a boot %i ms off, what waited is run", async (offset) => {
-    const s = skewed();
-    const { w } = s;
-    await s.start();
-    await w.say("before");
-    await w.stop();
-    await w.clock.advance(HOUR_MS);
-    await w.say("one");
-    await w.say("two", w.admin, "nip17");
-    s.offset = offset;
-    await s.start();
-    await w.clock.advance(90_000);
-    await s.set(0, restart);
-    expect(s.told()).toEqual(["re before", "re one", "re two"]);
-  });
+  test.each([-20 * MINUTE_MS, -50 * YEAR_MS, 30 * HOUR_MS, YEAR_MS])(
+    "after a boot %i ms off, what waited is run",
+    async (offset) => {
+      const s = skewed();
+      const { w } = s;
+      await s.start();
+      await w.say("before");
+      await w.stop();
+      await w.clock.advance(HOUR_MS);
+      await w.say("one");
+      await w.say("two", w.admin, "nip17");
+      s.offset = offset;
+      await s.start();
+      await w.clock.advance(90_000);
+      await s.set(0, restart);
+      expect(s.told()).toEqual(["re before", "re one", "re two"]);
+    },
+  );
 });
 
 test("a message waits for as long as the relays refuse our date", async () => {
@@ -91,10 +94,7 @@ test("a message waits for as long as the relays refuse our date", async () => {
   await s.start();
   await s.set(YEAR_MS, false);
   await s.w.say("patient");
-  for (let step = 0; step < 6; step++) {
-    await s.w.clock.advance(4 * MINUTE_MS);
-    await vi.dynamicImportSettled();
-  }
+  await s.w.clock.advance(20 * MINUTE_MS);
   await s.set(0, false);
   expect(s.told()).toEqual(["re patient"]);
 });
@@ -108,8 +108,6 @@ test("a message from a phone that is far ahead is named in one notice, whether i
   await w.stop();
   await w.admin.send(w.pubkey, "stored", "nip04", { sentAt: w.now() + 3600 });
   await s.start();
-  await w.clock.advance(4 * MINUTE_MS);
-  await vi.dynamicImportSettled();
   await w.clock.advance(2 * HOUR_MS);
   await s.set(0, true);
   expect(s.told()).toEqual([expect.stringMatching(/ahead.*live$/s), expect.stringMatching(/ahead.*stored$/s)]);
@@ -140,12 +138,17 @@ test("a restore names the last day's unanswered messages once, and a new agent s
   expect(s.ran()).toHaveLength(3);
 });
 
-test("a restore under a slow clock does not run what was answered", async () => {
+test.each(["a new", "an old"])("%s journal under a slow clock does not run what another has answered", async (age) => {
   const s = skewed();
+  const storage = memoryStorage();
+  if (age === "an old") {
+    await s.start({ storage });
+    await s.w.stop();
+  }
   await s.start();
   await s.w.say("answered", s.w.admin, "nip17");
   await s.w.clock.advance(MINUTE_MS);
-  await s.set(-HOUR_MS, true, { storage: memoryStorage() });
+  await s.set(-HOUR_MS, true, { storage });
   await s.set(0, false);
   expect(s.told()).toEqual(["re answered"]);
 });
@@ -210,3 +213,28 @@ test("a thread keeps its order after a date far ahead, and still sets foreign te
   expect(w.shown()).toMatch(/First.*Second.*Third/);
   expect(w.shown()).not.toContain("PLANTED");
 });
+
+test.each([1, 7920, 15_839])(
+  "through random steps and restarts, each message is run once or named (seed %i)",
+  async (seed) => {
+    let state = seed;
+    const pick = (options) => {
+      state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
+      return options[Math.floor((state / 2 ** 32) * options.length)];
+    };
+    const s = skewed();
+    await s.start();
+    await s.w.say("first");
+    const sent = Array.from({ length: 12 }, (_, index) => `<${index}>`);
+    for (const text of sent) {
+      const offset = pick([0, 20 * MINUTE_MS, -20 * MINUTE_MS, 100 * HOUR_MS, -100 * HOUR_MS, YEAR_MS, -50 * YEAR_MS]);
+      await s.set(offset, pick([true, false]));
+      await s.w.clock.advance(pick([0, 70_000]));
+      await s.w.say(text, s.w.admin, pick(["nip04", "nip17"]));
+    }
+    await s.set(0, true);
+    await s.w.clock.advance(HOUR_MS);
+    expect(s.ran()).toEqual([...new Set(s.ran())]);
+    expect(sent.filter((text) => !s.told().some((told) => told.includes(text)))).toEqual([]);
+  },
+);

@@ -45,6 +45,7 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
   const replyToStranger = await openStrangerReply({ storage, clock, settings, warn }, sender);
   const pruning = timerSlot(clock);
   const queue = keyedQueue();
+  const seemedToStartAt = seen.startedAt();
   /** `since` is the latest date from which any relay was asked. */
   let listening: { inbox: Inbox; held: HeldMessages; to: string; since: number } | undefined;
 
@@ -89,14 +90,14 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     return events.length > 0 || answered.length === 0;
   }
 
-  /** The ids of stored messages that a new journal has no business with, although it has no row for them. */
+  /** The ids of stored messages that are none of our business, although they have no row. */
   async function notOurs(dms: DirectMessage[]): Promise<string[]> {
-    const stored = seen.isNew ? dms.filter(({ live }) => !live) : [];
+    const stored = dms.filter(({ live }) => !live);
     const early = stored.filter(({ createdAt }) => createdAt < seen.floor() && createdAt >= seen.since());
     // A new agent owes nothing for what was sent to its key before it existed.
-    const ids = early.length > 0 && !(await hasHistory()) ? early.map(({ id }) => id) : [];
-    // A journal that was made under a slow clock begins too early, and may cover what another runtime has answered.
-    const doubtful = stored.filter(({ createdAt }) => createdAt >= seen.floor() && createdAt < seen.startedAt() - 1);
+    const ids = seen.isNew && early.length > 0 && !(await hasHistory()) ? early.map(({ id }) => id) : [];
+    // After a start under a slow clock, a message that seemed to come later may have been answered by another runtime.
+    const doubtful = stored.filter(({ createdAt }) => createdAt >= seemedToStartAt && createdAt < seen.startedAt() - 1);
     for (const via of union(doubtful.map(({ protocol }) => protocol)))
       ids.push(...(await answeredSince(via, (doubtful[0]?.createdAt ?? 0) - MAX_CLOCK_SKEW)));
     return ids;

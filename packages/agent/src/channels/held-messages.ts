@@ -5,15 +5,15 @@
 import { type DirectMessage, MAX_CLOCK_SKEW, type Network } from "@didactyl/nostr";
 import { DAY, elapsed, messageOf, seconds, timerSlot } from "@didactyl/util";
 import type { Seen } from "../intake/seen.ts";
+import { doRelaysRefuseOurDate } from "./clock-probe.ts";
 
 /** How long the clock is given to be set. After that the message is refused, unless the relays refuse our date too. */
 const HOLD_MS = 3 * 60_000;
-const HOLD_AGAIN_MS = 10 * 60_000;
 const CHECK_MS = 1000;
 const RETRY_MS = 5000;
 /** Past this, the oldest are left on the relays until the next start. */
 const MAX_HELD = 2000;
-/** A stored message that is older than this is more often the sign of a wrong clock than of a long stop. */
+/** If even the newest stored message is older than this, a wrong clock is as likely as a long stop. */
 const LONG_STOP_SECONDS = 7 * DAY;
 
 export interface HeldMessages {
@@ -33,23 +33,41 @@ export function createHeldMessages(
   const held = new Map<string, { dm: DirectMessage; until: number }>();
   const timer = timerSlot(clock);
   let stopped = false;
+  let probe: { at: number; isRefused: Promise<boolean> } | undefined;
 
-  function mustWait({ createdAt, live }: DirectMessage, until: number): boolean {
-    const age = seconds(clock) - createdAt;
-    const hasTime = elapsed(clock) < until;
+  function isOurDateRefused(): Promise<boolean> {
+    if (!probe || elapsed(clock) - probe.at >= HOLD_MS)
+      probe = { at: elapsed(clock), isRefused: doRelaysRefuseOurDate(network) };
+    return probe.isRefused;
+  }
+
+  const ageOf = ({ createdAt }: DirectMessage): number => seconds(clock) - createdAt;
+  const isAhead = (dm: DirectMessage): boolean => ageOf(dm) < -MAX_CLOCK_SKEW;
+  /** Leaves out those that the channel ignores. It reads them again if the floor turns out to be wrong. */
+  const isStale = (dm: DirectMessage): boolean =>
+    ageOf(dm) > DAY && !seen.isForgotten(dm.createdAt) && (dm.live || dm.createdAt >= seen.since());
+
+  async function toHold(dms: DirectMessage[]): Promise<DirectMessage[]> {
     // Whoever writes just now from a fast phone is there to be told.
-    if (age < -MAX_CLOCK_SKEW) return seen.mayClockBeBehind() || (hasTime && !live);
-    return hasTime && age > (live ? DAY : LONG_STOP_SECONDS) && !seen.isForgotten(createdAt);
+    const ahead = dms.filter((dm) => isAhead(dm) && (!dm.live || seen.mayClockBeBehind()));
+    const stale = dms.filter(isStale);
+    const isOdd = stale.some(({ live }) => live) || dms.every((dm) => ageOf(dm) > LONG_STOP_SECONDS);
+    return stale.length > 0 && (isOdd || (await isOurDateRefused())) ? [...ahead, ...stale] : ahead;
   }
 
   async function release(): Promise<void> {
     let waitMs = CHECK_MS;
     try {
-      const isOutOfTime = [...held.values()].some(({ dm, until }) => !mustWait(dm, until) && mustWait(dm, Infinity));
-      if (isOutOfTime && (await (await import("./clock-probe.ts")).doRelaysRefuseOurDate(network)))
-        for (const each of held.values()) each.until = elapsed(clock) + HOLD_AGAIN_MS;
+      const due: DirectMessage[] = [];
+      for (const entry of [...held.values()]) {
+        const { dm, until } = entry;
+        if (!isAhead(dm) && ageOf(dm) <= DAY) due.push(dm);
+        else if (elapsed(clock) < until) continue;
+        else if ((isAhead(dm) && seen.mayClockBeBehind()) || (await isOurDateRefused()))
+          entry.until = elapsed(clock) + HOLD_MS;
+        else due.push(dm);
+      }
       if (stopped) return;
-      const due = [...held.values()].flatMap(({ dm, until }) => (mustWait(dm, until) ? [] : dm));
       // After the wait they count as stored ones, except that those would be ignored if dated before the floor.
       const dms = due.map((dm) => ({ ...dm, live: dm.live && dm.createdAt < seen.floor() }));
       if (due.length > 0) await take(dms.sort((a, b) => a.createdAt - b.createdAt));
@@ -63,12 +81,13 @@ export function createHeldMessages(
 
   return {
     async pass(dms) {
-      const until = elapsed(clock) + HOLD_MS;
-      const waiting = new Set(dms.filter((dm) => mustWait(dm, until)));
-      if (waiting.size > 0 && held.size === 0 && !stopped) {
+      const waiting = new Set(await toHold(dms));
+      if (stopped) return;
+      if (waiting.size > 0 && held.size === 0) {
         warn("clock", "Messages are waiting, as their dates are far from this machine's clock. Check that it is set.");
         timer.set(CHECK_MS, release);
       }
+      const until = elapsed(clock) + HOLD_MS;
       for (const dm of waiting) if (!held.has(dm.carrier.id)) held.set(dm.carrier.id, { dm, until });
       for (const id of [...held.keys()].slice(0, -MAX_HELD)) held.delete(id);
       await take(dms.filter((dm) => !waiting.has(dm)));

@@ -27,7 +27,7 @@ export const exchangeSchema = z.looseObject({
   context: z.string().optional(),
   /** What the text replies to. It is kept apart from `context`, since it may be foreign and is then set aside. */
   quote: z.string().optional(),
-  /** When its message expires (NIP-40), in seconds. Such an exchange belongs in no archive. */
+  /** When its message expires (NIP-40), or for a summary the first of them, in seconds. Such an exchange belongs in no archive. */
   expiresAt: z.number().optional(),
   /** What the clock showed, where `at` had to be later to keep the order. */
   clockAt: z.number().optional(),

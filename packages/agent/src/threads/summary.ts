@@ -98,10 +98,12 @@ export function createSummaries({ storage, clock, stopping, warn, models, budget
     if (!message.content.trim()) throw new Error("The model gave no summary.");
     // The thread may have been cleared meanwhile.
     if (!group.every((exchange) => thread.all().includes(exchange))) return;
+    const expiries = group.flatMap(({ expiresAt }) => expiresAt ?? []);
     const summary: Exchange = {
       id: bytesToHex(randomBytes(16)),
       at: Math.max(...group.map(({ at }) => at)),
       clockAt: group.at(-1)?.clockAt,
+      expiresAt: expiries.length > 0 ? Math.min(...expiries) : undefined,
       kind: "summary",
       text: "[Earlier messages were summarised.]",
       steps: [said(cutToTokens(message.content, length))],

@@ -1,4 +1,4 @@
-import { DAY, openInbox, seconds } from "@didactyl/nostr";
+import { answeredOnRelays, DAY, openInbox, seconds } from "@didactyl/nostr";
 import { testPerson } from "@didactyl/nostr/testing";
 import { DidactylError } from "@didactyl/signer-interface";
 import { expect, test } from "vitest";
@@ -145,4 +145,22 @@ test("a flood of wraps costs a remote signer a ration, and the admin gets throug
   expect(calls).toBeLessThan(110);
   await clock.advance(200_000);
   expect([texts, calls, inbox.isCaughtUp()]).toEqual([["legacy", "wrapped", "buried"], 604, true]);
+});
+
+test("a relay that withholds DMs holds nothing up, and is never taken for an inbox", async () => {
+  const scene = world([{}, { refuseRequests: "auth-required: members only" }]);
+  const [good, deaf] = scene.relays;
+  const pool = scene.newPool();
+  const status = () => pool.status().map((each) => (each.url === deaf.url ? { ...each, withholdsDms: "no" } : each));
+  const network = await scene.network({ transport: { ...pool, status } });
+  const { inbox } = await listening({ ...scene, network: async () => network });
+  await scene.clock.advance(5000);
+  expect(inbox.isCaughtUp()).toBe(true);
+
+  good.faults.down = true;
+  deaf.faults.refuseRequests = undefined;
+  await scene.clock.advance(60_000);
+  const search = answeredOnRelays(network, { protocol: "nip04", since: 0, isKnown: async () => false });
+  await expect(scene.after(30_000, search)).rejects.toMatchObject({ code: "no_relay" });
+  expect(inbox.isCaughtUp()).toBe(false);
 });
