@@ -81,11 +81,11 @@ test("a wrap in the very second of a known one is found by the full walk that fo
   expect(texts).toEqual(["hidden"]);
 });
 
-test("a relay that refuses several filters is read whole, and is soon not asked that way again", async () => {
+test("a relay that refuses several filters is read whole, and is not asked that way again", async () => {
   const { send, texts, gap, traffic } = await caughtUp(
     {},
     (filters) => filters.length > 1 && "invalid: too many filters",
   );
   for (const ago of [101, 102, 103, 104]) await gap(() => send(`${ago}`, ago));
-  expect([texts, traffic.refused]).toEqual([["101", "102", "103", "104"], 2]);
+  expect([texts, traffic.refused]).toEqual([["101", "102", "103", "104"], 1]);
 });

@@ -13,8 +13,7 @@ import { fetchPage, sizeOf, type Walk, type WalkResult, walkPages } from "./page
 
 /** Below this size, fetching the events again costs about as much as asking around them. */
 const MIN_SAVED_CHARACTERS = 16_000;
-/** How many seconds we ask around at most: the first number, and the next after each refusal. */
-const MAX_SECONDS = [500, 50];
+const MAX_SKIPPED_SECONDS = 500;
 /** With this many seconds known, most would be fetched again anyway, so every walk is a full one. */
 const MAX_KNOWN = 1000;
 const FILTERS_PER_REQUEST = 10;
@@ -64,16 +63,18 @@ async function walkRanges(walk: Walk, ranges: Filter[]): Promise<WalkResult> {
 export function createResume(clock: Clock): Resume {
   /** For each second that the relay has sent whole, the size of its largest event. */
   let known = new Map<number, number>();
-  let refusals = 0;
+  /** Some relays limit the filters of one REQ, and khatru those of one minute. They are not asked this way again. */
+  let wasRefused = false;
   /** By `elapsed`. The first walk is a full one. */
   let fullWalkAt = Number.NEGATIVE_INFINITY;
 
   function secondsToSkip({ since = 0 }: Filter): number[] {
     known = new Map([...known].filter(([second]) => second >= since));
     const saved = [...known.values()].reduce((sum, size) => sum + size, 0);
-    const isWorthIt = saved >= MIN_SAVED_CHARACTERS && known.size < MAX_KNOWN && elapsed(clock) < fullWalkAt;
+    const isWorthIt =
+      !wasRefused && saved >= MIN_SAVED_CHARACTERS && known.size < MAX_KNOWN && elapsed(clock) < fullWalkAt;
     const largestFirst = isWorthIt ? [...known].sort(([, a], [, b]) => b - a) : [];
-    return largestFirst.slice(0, MAX_SECONDS[refusals] ?? 0).map(([second]) => second);
+    return largestFirst.slice(0, MAX_SKIPPED_SECONDS).map(([second]) => second);
   }
 
   function noteIn(sizes: Map<number, number>, event: NostrEvent): void {
@@ -96,7 +97,7 @@ export function createResume(clock: Clock): Resume {
       const walk = { ...given, take };
       const skipped = secondsToSkip(filter);
       const partial = skipped.length > 0 ? await walkRanges(walk, around(filter, skipped)) : undefined;
-      if (partial?.refusal && !walk.link.ended.aborted) refusals++;
+      wasRefused ||= Boolean(partial?.refusal) && !walk.link.ended.aborted;
       const result = partial && !partial.refusal ? partial : await walkPages(walk, filter);
       if (result.refusal || walk.enough()) return result;
       for (const [second, size] of found) known.set(second, size);
