@@ -61,6 +61,9 @@ export interface LearnedPace {
   pauseMs: number;
   /** The relay's words, if the pause is for a ban. */
   ban?: string;
+  /** The writes that were left at `countedAt`. */
+  tokens: number;
+  countedAt: number;
 }
 
 export interface QueryOptions extends RequestOptions {
@@ -74,6 +77,8 @@ export interface QueryOptions extends RequestOptions {
 export interface Subscription {
   /** Asked again on each reconnect. */
   filter(relay: string): Filter;
+  /** Asked after `filter`. Leaves out stored events that are older, but no live one, whatever its date. */
+  storedSince?(relay: string): number | undefined;
   /** In addition to the transport's own relays. */
   alsoOn?: string[];
   /** Asks for no stored events, so what comes during an outage is missed. */

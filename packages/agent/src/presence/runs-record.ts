@@ -65,7 +65,7 @@ export function createRunsRecord(
         const begun = trimmed(next.begun, list === "begun" && outbox.unsent() > 0);
         return { ...next, begun, done: trimmed(next.done, isBehind) };
       },
-      { fresh: true, background: list === "done" },
+      { fresh: true, background: list === "done", priority: list === "done" ? "answer" : "urgent" },
     );
   }
 

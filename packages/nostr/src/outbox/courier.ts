@@ -13,6 +13,9 @@ const HELD_BACK = "another runtime may have dealt with it";
 /** Decides, at the last moment, whether a message that no relay has yet is still to go out. */
 export type Screen = (subject: string) => Promise<"send" | "wait" | "drop">;
 
+/** Whether an event may go to a relay now, or could replace something there that has not been read. */
+export type Guard = (event: NostrEvent, relay: string) => Promise<boolean>;
+
 /** How far a parcel has got. */
 export interface Progress {
   row: Row;
@@ -41,6 +44,7 @@ export interface Delivery {
 export interface Courier {
   deliver(parcel: Progress, relay: string, onEnd: () => void): Delivery;
   screenWith(screen: Screen): void;
+  guardWith(guard: Guard): void;
 }
 
 interface Messages {
@@ -54,6 +58,7 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
   /** Relays that have refused a wrap for its date. */
   const wantFreshWraps = new Set<string>();
   let screen: Screen | undefined;
+  let guard: Guard | undefined;
 
   /** Why the parcel may not leave now. Once part of a message is out, the rest follows whatever the screen says. */
   async function objectionTo({ row }: Progress): Promise<string | undefined> {
@@ -87,6 +92,9 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
   async function publishAll(parcel: Progress, relay: string, options: PublishOptions): Promise<Refusal> {
     const { row, sent, refused } = parcel;
     for (const [index, event] of [...row.events.entries()].slice(sent.get(relay))) {
+      if (row.guarded && !(await guard?.(event, relay))) {
+        return { reason: "it waits until the relay's own version has been read", temporary: true };
+      }
       const refusal = await publish(event, row.seals?.[index], relay, options);
       const first = messages.firstOf(row);
       if (first && !refusal) first.isOut = true;
@@ -108,6 +116,9 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
   return {
     screenWith(given) {
       screen = given;
+    },
+    guardWith(given) {
+      guard = given;
     },
     deliver(parcel, relay, onEnd) {
       const { priority, at, message, expires = Number.POSITIVE_INFINITY } = parcel.row;

@@ -17,6 +17,8 @@ const parcelSchema = z.object({
    * are one message: they are sent together, or not at all.
    */
   subject: z.string().optional(),
+  /** It goes to a relay only when the outbox's guard allows that. */
+  guarded: z.boolean().optional(),
   /** Kept even if every relay refuses it for good. */
   insist: z.boolean().optional(),
   /** Given up at this time, in seconds. */

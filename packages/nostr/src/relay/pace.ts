@@ -2,8 +2,8 @@
 // them, so the pace is learned from as few refusals as possible.
 //
 // A relay starts with no limit. `rate-limited` pauses all writes to it, for twice as long each time in a row. If it
-// refuses again after it had taken something, the pace was too fast, and goes down a step. It goes back up a step after
-// a long time with no refusal.
+// refuses again soon after it had taken something, the pace was too fast, and slows by a step. It quickens by a step
+// after a long time with no refusal, or, unless it is the usual pace, after many writes.
 
 import { type Clock, DAY, elapsed, HOUR } from "@didactyl/util";
 import type { LearnedPace } from "../transport.ts";
@@ -21,6 +21,8 @@ const STEPS = [
   { intervalMs: 300_000, burst: 2, keptSeconds: HOUR },
 ] as const;
 const USUAL_STEP = 2;
+/** This many writes in a row show that a pace is within the limit, so a refusal then had another cause. */
+const PROVEN_WRITES = 20;
 const FIRST_PAUSE_MS = 11_000;
 const LONGEST_PAUSE_MS = 300_000;
 const BAN_PAUSE_MS = 30 * 60_000;
@@ -30,7 +32,7 @@ export interface Pace {
   waitMs(count: number, spare?: boolean): number;
   /** The relay's words, while we stay away because it has banned us. */
   ban(): string | undefined;
-  onSent(): void;
+  onSent(cost: number): void;
   onTaken(): void;
   onRateLimited(): void;
   onBanned(reason: string): void;
@@ -44,9 +46,10 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
   let pausedUntil = elapsed(clock) + Math.min(pauseMs, changedAt + pauseMs - clock.now());
   let banReason = learned?.ban;
   /** Whether the relay has taken nothing since its last refusal. */
-  let isRefusing = pausedUntil > elapsed(clock);
-  let tokens = 2;
-  let countedAt = elapsed(clock);
+  let isRefusing = pauseMs > 0;
+  let takenInARow = 0;
+  let tokens = learned?.tokens ?? 0;
+  let countedAt = elapsed(clock) - Math.max(0, clock.now() - (learned?.countedAt ?? 0));
   const step = (): (typeof STEPS)[number] => STEPS[index] ?? STEPS[0];
   const pauseLeft = (): number => Math.max(0, pausedUntil - elapsed(clock));
 
@@ -57,14 +60,15 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
     countedAt = elapsed(clock);
   }
 
-  function remember(): void {
-    changedAt = clock.now();
-    save({ step: index, at: changedAt, pauseMs: isRefusing ? pauseMs : 0, ban: banReason });
+  function remember(at = clock.now()): void {
+    changedAt = at;
+    save({ step: index, at, pauseMs: isRefusing ? pauseMs : 0, ban: banReason, tokens, countedAt: clock.now() });
   }
 
   function pause(ms: number): void {
     [pauseMs, pausedUntil, isRefusing] = [ms, elapsed(clock) + ms, true];
-    [tokens, countedAt] = [0, elapsed(clock)];
+    // The relay's allowance is used up. A debt here lets it recover some room for the writes that skip the queue.
+    [tokens, countedAt, takenInARow] = [index === USUAL_STEP ? -1 : 0, elapsed(clock), 0];
     remember();
   }
 
@@ -75,16 +79,19 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
       return Math.ceil(Math.max(pauseLeft(), ((spare ? burst : Math.min(count, burst)) - tokens) * intervalMs));
     },
     ban: () => (pauseLeft() > 0 ? banReason : undefined),
-    onSent() {
+    onSent(cost) {
       refill();
-      tokens--;
+      tokens = Math.max(tokens - cost, -step().burst);
+      if (index >= USUAL_STEP) remember(changedAt);
     },
     onTaken() {
       if (pauseLeft() > 0) return;
+      const hasRecovered = isRefusing;
       [isRefusing, banReason] = [false, undefined];
-      if (Math.abs(clock.now() - changedAt) < step().keptSeconds * 1000) return;
-      [index, pauseMs] = [index - 1, 0];
-      remember();
+      const isProven = ++takenInARow >= PROVEN_WRITES && index > 0 && index !== USUAL_STEP;
+      const quickens = isProven || Math.abs(clock.now() - changedAt) >= step().keptSeconds * 1000;
+      if (quickens) [index, pauseMs, takenInARow] = [index - 1, 0, 0];
+      if (quickens || hasRecovered) remember();
     },
     onRateLimited() {
       // An event that was sent with the one just refused, or that skipped the queue, teaches nothing new.
@@ -94,7 +101,7 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
       // If it took a long pause to get the last event in, the relay's own interval is about that long.
       const needed =
         index === 1 ? STEPS.findIndex(({ intervalMs }) => intervalMs >= Math.min(pauseMs / 2, 100_000)) : 0;
-      index = Math.min(STEPS.length - 1, Math.max(index + 1, needed));
+      if (index === 0 || takenInARow < PROVEN_WRITES) index = Math.min(STEPS.length - 1, Math.max(index + 1, needed));
       pause(Math.max(FIRST_PAUSE_MS, step().intervalMs));
     },
     onBanned(reason) {
