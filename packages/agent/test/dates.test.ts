@@ -89,6 +89,16 @@ describe.each([true, false])("once the clock is right (restart: %s)", (restart) 
   );
 });
 
+test("a message that arrives just after our clock was set back waits for the correction", async () => {
+  const s = skewed();
+  await s.start();
+  await s.w.clock.advance(3 * HOUR_MS);
+  await s.set(-2 * HOUR_MS, false);
+  await s.w.say("patient");
+  await s.set(0, false);
+  expect(s.told()).toEqual(["re patient"]);
+});
+
 test("a message waits for as long as the relays refuse our date", async () => {
   const s = skewed();
   await s.start();

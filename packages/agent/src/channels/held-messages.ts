@@ -3,7 +3,7 @@
 // To refuse such a message at once could lose it: the notice would carry our wrong date, and relays would not take it.
 // A held message has no row, so after a restart it is read again.
 import { type DirectMessage, MAX_CLOCK_SKEW, type Network } from "@didactyl/nostr";
-import { DAY, elapsed, messageOf, seconds, timerSlot } from "@didactyl/util";
+import { DAY, elapsed, MINUTE, messageOf, seconds, timerSlot } from "@didactyl/util";
 import type { Seen } from "../intake/seen.ts";
 import { doRelaysRefuseOurDate } from "./clock-probe.ts";
 
@@ -33,6 +33,8 @@ export function createHeldMessages(
   const held = new Map<string, { dm: DirectMessage; until: number }>();
   const timer = timerSlot(clock);
   let stopped = false;
+  /** When the clock is set back, our start seems to move back from this. */
+  let latestStart = seen.startedAt();
   let probe: { at: number; isRefused: Promise<boolean> } | undefined;
 
   function isOurDateRefused(): Promise<boolean> {
@@ -48,8 +50,10 @@ export function createHeldMessages(
     ageOf(dm) > DAY && !seen.isForgotten(dm.createdAt) && (dm.live || dm.createdAt >= seen.since());
 
   async function toHold(dms: DirectMessage[]): Promise<DirectMessage[]> {
-    // Whoever writes just now from a fast phone is there to be told.
-    const ahead = dms.filter((dm) => isAhead(dm) && (!dm.live || seen.mayClockBeBehind()));
+    // Whoever writes just now from a fast phone is there to be told, unless our own clock is in doubt.
+    const isInDoubt = seen.mayClockBeBehind() || seen.startedAt() < latestStart - MINUTE;
+    latestStart = Math.max(latestStart, seen.startedAt());
+    const ahead = dms.filter((dm) => isAhead(dm) && (!dm.live || isInDoubt || held.size > 0));
     const stale = dms.filter(isStale);
     const isOdd = stale.some(({ live }) => live) || dms.every((dm) => ageOf(dm) > LONG_STOP_SECONDS);
     return stale.length > 0 && (isOdd || (await isOurDateRefused())) ? [...ahead, ...stale] : ahead;
