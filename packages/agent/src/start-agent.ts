@@ -8,6 +8,7 @@ import { openAwaitedAnswers } from "./channels/awaited-answers.ts";
 import { createChannels } from "./channels/channels.ts";
 import { openDmChannel } from "./channels/dm.ts";
 import { createDmSender } from "./channels/dm-sender.ts";
+import { createQuotes } from "./channels/quotes.ts";
 import { createCommands } from "./commands/commands.ts";
 import { settingsCommands } from "./commands/settings-commands.ts";
 import { skillsCommand } from "./commands/skills-command.ts";
@@ -88,9 +89,10 @@ export async function startAgent(
   const presence = await openPresence({ network, store, records, emit }, options);
 
   // Who is talked to.
-  const sender = createDmSender({ network, people, redact, seen });
+  const quotes = createQuotes({ storage, clock, people, redact });
+  const sender = createDmSender({ network, people, redact, seen, quotes });
   const { toAdmin, compose } = sender;
-  const dms = await openDmChannel({ network, people, settings, seen, sender, awaited });
+  const dms = await openDmChannel({ network, people, settings, seen, quotes, sender, awaited });
   const api = createApiChannel();
   const channels = createChannels({ outbox: network.outbox, warn }, [dms, api, ...(options.channels ?? [])]);
   for (const channel of channels.all) if (channel.local) onStop(() => channel.stop?.());

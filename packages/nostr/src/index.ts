@@ -6,7 +6,14 @@ export { type Directory, type RelayLists, relayListsIn } from "./directory.ts";
 export { type AnswerSearch, answeredOnRelays } from "./dm/answered.ts";
 export { type Composed, composeMessage, type Draft } from "./dm/compose.ts";
 export { cipherOf, type Protocol } from "./dm/envelope.ts";
-export { createInbox, type DirectMessage, type Inbox, type InboxOptions, WRAP_LOOK_BACK } from "./dm/inbox.ts";
+export {
+  createInbox,
+  type DirectMessage,
+  type Inbox,
+  type InboxOptions,
+  type OpenedWrap,
+  WRAP_LOOK_BACK,
+} from "./dm/inbox.ts";
 export { createPartJoiner } from "./dm/parts.ts";
 export { type TrafficOptions, watchDmTraffic } from "./dm/traffic.ts";
 export { identifierOf, MAX_CLOCK_SKEW, newestFirst, tagValue, tagValues } from "./events.ts";

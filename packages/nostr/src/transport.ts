@@ -83,6 +83,8 @@ export interface Subscription {
   alsoOn?: string[];
   /** Asks for no stored events, so what comes during an outage is missed. */
   liveOnly?: boolean;
+  /** After a reconnect, asks only for the dates at which the relay had no event before. The rest follow hours later. */
+  resumes?: boolean;
   /** False drops an event before its signature is checked. The id is known to be its hash. */
   wants?(event: NostrEvent, relay: string): boolean | Promise<boolean>;
   /** Gets verified events that match. That relay's next event is held back until the returned promise resolves. */

@@ -28,7 +28,8 @@ export type ErrorCode = OrOther<
   UsageCode | InputCode | AgentCode | RelayCode | SignerCode | StorageCode | ModelCode | AnswerCode
 >;
 
-type MessageWarning = "early_message" | "future_message" | "inbox" | "message_dropped" | "unreadable_message";
+type MessageWarning =
+  "clock" | "early_message" | "future_message" | "room_message" | "inbox" | "message_dropped" | "unreadable_message";
 type RunWarning =
   "answer_waiting" | "budget" | "model_fallback" | "model_omission" | "prompt" | "run_failed" | "summary";
 type RelayWarning =

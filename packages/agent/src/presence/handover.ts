@@ -59,7 +59,7 @@ interface Parts {
 
 export function createHandover({ network, store, records, journal, channels, presence }: Parts): Handover {
   const { clock, outbox } = network;
-  const record = createRunsRecord(network, records, journal);
+  const record = createRunsRecord(network, records, journal, presence.runtime);
   const queue = keyedQueue();
   const fromBeforeStart = new WeakSet(journal.runs());
   /** Firings that we had in hand, and that another runtime has gone past since. */
@@ -148,11 +148,12 @@ export function createHandover({ network, store, records, journal, channels, pre
       if (run.asker && !run.isAnswered && (await wasAnswered(run.asker))) return "done";
       if (run.asker && !isUncertain(run.asker)) return undefined;
       const progress = passed.has(run) ? "done" : await record.progressOf(run.id);
-      return progress === "begun" && run.begun ? undefined : progress;
+      return progress === "begunHere" ? undefined : progress;
     },
     async beforeEffect(run, signal) {
       await beforeAnswer(run, signal);
-      if (isLocal(run) || presence.isSole || (run.begun && (await record.progressOf(run.id)))) return;
+      if (isLocal(run) || presence.isSole || (run.begun && (await record.progressOf(run.id)) && !record.isUnsent()))
+        return;
       markBegun(run);
       await journal.saveStep(run, signal);
       await record.addBegun(run.id, signal);

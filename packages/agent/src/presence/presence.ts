@@ -42,6 +42,8 @@ export type RoleStatus = Pick<AgentStatus, "role" | "activeElsewhere">;
 export interface Presence {
   /** No other runtime is reckoned with: the options say so, or the signer cannot encrypt the record. */
   isSole: boolean;
+  /** The id of this home or browser. */
+  runtime: string;
   status(): RoleStatus;
   /** Whether this runtime is the active one, as far as it has heard. */
   isActive(): boolean;
@@ -274,6 +276,7 @@ export async function openPresence(
 
   return {
     isSole,
+    runtime: me.runtime,
     isActive,
     confirm,
     status: () => status,

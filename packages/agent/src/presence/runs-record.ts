@@ -1,7 +1,7 @@
 // The record `didactyl/runs` has what an answer on the relays does not show: the runs that have begun to act, and the
 // firings that have ended. It is written at each of those, so it is kept short.
 import { addressKey, isRateLimit, type Network, RECORD, type Records } from "@didactyl/nostr";
-import { elapsed, messageOf, pause, within } from "@didactyl/util";
+import { elapsed, messageOf, pause, union, within } from "@didactyl/util";
 import * as z from "zod";
 import type { Journal } from "../runs/journal.ts";
 
@@ -21,13 +21,17 @@ const recordSchema = z.looseObject({
   /** The starts of runs' ids. */
   begun: z.array(z.string()),
   done: z.array(z.string()),
+  /** For each id in `begun`, the start of its runtime's id. */
+  by: z.record(z.string(), z.string()).optional(),
   /** In milliseconds: nothing that fell due before this is still to be fired. */
   firedUntil: z.number().optional(),
 });
 
 export interface RunsRecord {
   /** By our copy of the record. */
-  progressOf(runId: string): Promise<"done" | "begun" | undefined>;
+  progressOf(runId: string): Promise<"done" | "begun" | "begunHere" | undefined>;
+  /** Whether no relay has taken our latest version. */
+  isUnsent(): boolean;
   firedUntil(): Promise<number | undefined>;
   /** Resolves once a relay has it, or it is no use waiting. */
   addBegun(runId: string, signal: AbortSignal): Promise<void>;
@@ -38,9 +42,11 @@ export function createRunsRecord(
   { clock, outbox, stopping, warn }: Network,
   records: Records,
   journal: Journal,
+  runtime: string,
 ): RunsRecord {
   const record = records.json(NAME, recordSchema);
   const key = addressKey({ kind: RECORD, d: NAME });
+  const me = runtime.slice(0, 6);
   const short = (id: string): string => id.slice(0, ID_LENGTH);
   const peek = (): ReturnType<typeof record.peek> => record.peek().catch(() => undefined);
   /** When this process first saw each id in the record. */
@@ -58,12 +64,14 @@ export function createRunsRecord(
   function add(list: "begun" | "done", runId: string, firedUntil?: number): ReturnType<typeof record.edit> {
     return record.edit(
       (now = { version: 1, begun: [], done: [] }) => {
-        const next = { ...now, [list]: [...now[list], short(runId)], firedUntil: firedUntil ?? now.firedUntil };
+        const next = { ...now, [list]: union(now[list], [short(runId)]), firedUntil: firedUntil ?? now.firedUntil };
         seenAt = new Map([...next.begun, ...next.done].map((id) => [id, seenAt.get(id) ?? elapsed(clock)]));
         // A begun run is needed until its answer is out, and an ended firing until `firedUntil` has passed it.
         const isBehind = (next.firedUntil ?? 0) < clock.now() - RECENT_MS;
         const begun = trimmed(next.begun, list === "begun" && outbox.unsent() > 0);
-        return { ...next, begun, done: trimmed(next.done, isBehind) };
+        const authors = Object.entries({ ...now.by, ...(list === "begun" && { [short(runId)]: me }) });
+        const by = Object.fromEntries(authors.filter(([id]) => begun.includes(id)));
+        return { ...next, begun, by, done: trimmed(next.done, isBehind) };
       },
       { fresh: true, background: list === "done", priority: list === "done" ? "answer" : "urgent" },
     );
@@ -72,10 +80,14 @@ export function createRunsRecord(
   const report = (error: unknown): undefined => void (stopping.aborted || warn("handover", messageOf(error)));
 
   return {
+    isUnsent: () => outbox.isUnsent(key),
     firedUntil: async () => (await peek())?.firedUntil,
     async progressOf(runId) {
-      const now = await peek();
-      return (["done", "begun"] as const).find((list) => now?.[list].includes(short(runId)));
+      const [now, id] = [await peek(), short(runId)];
+      if (now?.done.includes(id)) return "done";
+      if (!now?.begun.includes(id)) return undefined;
+      // The first release did not say whose mark it is.
+      return (now.by?.[id] ? now.by[id] === me : journal.get(runId)?.begun) ? "begunHere" : "begun";
     },
     async addBegun(runId, signal) {
       const began = elapsed(clock);

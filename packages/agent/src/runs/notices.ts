@@ -28,7 +28,7 @@ export function createNotices({ clock, emit, redact, toAdmin, channels, adminThr
   return {
     addToThread,
     async notify(text, changes) {
-      const delivery = await toAdmin(text);
+      const delivery = await toAdmin(text, { labels: [] });
       await channels.record([delivery], { ...changes, ...addToThread(bytesToHex(randomBytes(16)), text, []) });
       emit("notice", { text: redact(text) });
       adminThread.announceChange();

@@ -104,7 +104,7 @@ export function createOutcomes({
         const followUp = followUps.get(each) ?? followUpOf(each, itsEnd);
         followUps.set(each, followUp);
         Object.assign(changes, followUp.changes, journal.removal(each), ...followUp.runs.map(journal.row));
-        for (const text of followUp.reports) deliveries.push(await toAdmin(text));
+        for (const text of followUp.reports) deliveries.push(await toAdmin(text, each));
         Object.assign(changes, await addToThreads(each, itsEnd, followUp.reports, changed));
       }
       const send = await channels.record(deliveries, changes);
@@ -127,7 +127,7 @@ export function createOutcomes({
         approval: approvalOf(question),
       };
       const reader = policyOf(run).isAttended ? run.asker : run.approver;
-      const delivery = await (reader ? reply(reader, outcome) : toAdmin(question.question));
+      const delivery = await (reader ? reply(reader, outcome) : toAdmin(question.question, outcome));
       const send = await advanceOnceWritten(run, { type: "ask", question }, (next) =>
         channels.record([delivery], journal.row(next)),
       );

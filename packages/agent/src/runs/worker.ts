@@ -1,6 +1,7 @@
 // Takes a run from the state that it is in to its next outcome. A message goes through the pipeline, and a slash
 // command or an `agent.call` is carried out with no model.
 import { abortable, type Clock } from "@didactyl/util";
+import { isOpen } from "../approvals/question.ts";
 import type { RunCommand } from "../commands/commands.ts";
 import { commandOf } from "../commands/parse.ts";
 import type { Budget } from "../models/budget.ts";
@@ -62,7 +63,7 @@ export function createWorker(parts: Parts): Worker {
 
   return {
     isReady(run) {
-      if (!handover.mayWorkOn(run) || (run.question && run.question.expiresAt > clock.now())) return false;
+      if (!handover.mayWorkOn(run) || (run.question && isOpen(run.question, clock))) return false;
       // A reminder and a finished run need no model, and a run that the admin has just ruled on owes them an answer.
       const isExempt =
         !policyOf(run).isLimited ||

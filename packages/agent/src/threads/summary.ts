@@ -22,7 +22,7 @@ const instruction = (words: number): string =>
 const isForeign = ({ labels }: Exchange): boolean => labels.includes("foreign");
 const isSummary = ({ kind }: Exchange): boolean => kind === "summary";
 
-function transcript({ context, text, attached, steps }: Exchange): string {
+function transcript({ context, quote, text, attached, steps }: Exchange): string {
   const lines = steps.flatMap((step) =>
     step.role === "tool"
       ? [`Result: ${step.content}`]
@@ -31,7 +31,8 @@ function transcript({ context, text, attached, steps }: Exchange): string {
           ...(step.calls ?? []).map((call) => `Call: ${call.name} ${call.arguments}`),
         ],
   );
-  return [...(context ? [`(${context})`] : []), `User: ${text}`, ...(attached ? [attached] : []), ...lines].join("\n");
+  const notes = [context, quote].flatMap((note) => (note ? `(${note})` : []));
+  return [...notes, `User: ${text}`, ...(attached ? [attached] : []), ...lines].join("\n");
 }
 
 /** The summaries and the oldest exchanges, until `keep` tokens are left or `most` are taken. The newest always stays. */
@@ -97,9 +98,12 @@ export function createSummaries({ storage, clock, stopping, warn, models, budget
     if (!message.content.trim()) throw new Error("The model gave no summary.");
     // The thread may have been cleared meanwhile.
     if (!group.every((exchange) => thread.all().includes(exchange))) return;
+    const expiries = group.flatMap(({ expiresAt }) => expiresAt ?? []);
     const summary: Exchange = {
       id: bytesToHex(randomBytes(16)),
       at: Math.max(...group.map(({ at }) => at)),
+      clockAt: group.at(-1)?.clockAt,
+      expiresAt: expiries.length > 0 ? Math.min(...expiries) : undefined,
       kind: "summary",
       text: "[Earlier messages were summarised.]",
       steps: [said(cutToTokens(message.content, length))],

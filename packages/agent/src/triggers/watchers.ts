@@ -184,6 +184,7 @@ export function createWatchers({ network, people, timezone, seen, fire }: Parts)
           event.pubkey !== pubkey &&
           event.created_at >= since() &&
           event.created_at <= seconds(clock) + MAX_CLOCK_SKEW &&
+          !seen.isForgotten(event.created_at) &&
           !(await seen.has(keyOf(event))),
         async onEvent(event, { live }) {
           if (inHand.has(event.id) || watched.ended.aborted) return;

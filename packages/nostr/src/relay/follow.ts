@@ -6,6 +6,7 @@ import type { Connection } from "./connection.ts";
 import type { Link } from "./link.ts";
 import { sizeOf, walkPages } from "./pages.ts";
 import { type Refusal, wantsSignIn } from "./reasons.ts";
+import { createResume } from "./resume.ts";
 import type { Verifier } from "./verifier.ts";
 
 /**
@@ -35,6 +36,7 @@ export function follow(
   clock: Clock,
 ): () => void {
   const relay = connection.url;
+  const resume = subscription.resumes ? createResume(clock) : undefined;
   let endRound = (): void => {};
   let failures = 0;
   let refusals = 0;
@@ -103,7 +105,7 @@ export function follow(
       draining = true;
       for (let event = waiting.shift(); event && !over; event = waiting.shift()) {
         waitingCharacters -= sizeOf(event);
-        await take(event, filter, true);
+        if (await take(event, filter, true)) resume?.note(event);
       }
       draining = false;
       if (overflowed && !over) startRound(link);
@@ -141,7 +143,10 @@ export function follow(
 
     async function catchUp(): Promise<void> {
       const takeStored = (event: NostrEvent, asked: Filter): Promise<boolean> => take(event, asked, false);
-      const { refusal, whole } = await walkPages({ link, clock, take: takeStored, enough: () => over }, stored);
+      const walk = { link, clock, take: takeStored, enough: () => over };
+      const result = await (resume?.catchUp(walk, stored, () => handled.size > 0) ?? walkPages(walk, stored));
+      const { refusal, whole, fullWalkInMs } = { fullWalkInMs: undefined, ...result };
+      if (fullWalkInMs !== undefined) timer.set(fullWalkInMs, () => startRound(link));
       if (refusal) fail(refusal);
       else if (!over && !overflowed) subscription.onCaughtUp?.(relay, whole);
     }

@@ -65,7 +65,7 @@ export interface LinkOptions {
 export interface Link {
   publish(event: NostrEvent): Promise<Refusal>;
   /** Returns a function that closes the request. */
-  request(filter: Filter, handlers: RequestHandlers): () => void;
+  request(filter: Filter | Filter[], handlers: RequestHandlers): () => void;
   /** How many sign-ins the relay has accepted. An answer from before the latest may lack events that need one. */
   signIns(): number;
   /** Why the last sign-in failed, if no other is planned. */
@@ -220,7 +220,7 @@ export function openLink(options: LinkOptions): Link {
       const id = `r${++serial}`;
       requests.set(id, handlers);
       if (lifetime.signal.aborted) queueMicrotask(() => closeRequest(id, CLOSED));
-      socket.sendJson(["REQ", id, filter]);
+      socket.sendJson(["REQ", id, ...[filter].flat()]);
       return () => {
         if (requests.delete(id)) socket.sendJson(["CLOSE", id]);
       };

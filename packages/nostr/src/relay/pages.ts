@@ -40,7 +40,7 @@ export function sizeOf({ content, tags }: NostrEvent): number {
 }
 
 /** Sends one REQ and collects its events up to EOSE. Tries up to three more times if the relay says it is busy. */
-export async function fetchPage(link: Link, filter: Filter, clock: Clock): Promise<Page> {
+export async function fetchPage(link: Link, filter: Filter | Filter[], clock: Clock): Promise<Page> {
   const attempt = (): Promise<Page> =>
     new Promise((resolve) => {
       const events: NostrEvent[] = [];
