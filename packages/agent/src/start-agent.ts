@@ -46,6 +46,7 @@ import { agentAskTool } from "./tools/agent-ask.ts";
 import { builtInTools } from "./tools/built-in.ts";
 import { createDispatch } from "./tools/dispatch.ts";
 import { createHost } from "./tools/host.ts";
+import { createJudge } from "./tools/judge.ts";
 import { modelTools } from "./tools/model.ts";
 import { openToolbox } from "./tools/toolbox.ts";
 import { createFirings } from "./triggers/firings.ts";
@@ -135,7 +136,18 @@ export async function startAgent(
   const toolbox = await openToolbox(host, emit, options, (registry) => builtInTools(builtIn, registry));
   onStop(() => Promise.all(toolbox.packs.map(async (pack) => pack.stop?.())));
   const { beforeEffect, wasAnswered } = handover;
-  const dispatch = createDispatch({ clock, emit, redact, beforeEffect, toolbox, journal, budget, maxOutputBytes });
+  const judge = createJudge(toolbox.registry, budget.satsLeft);
+  const dispatch = createDispatch({
+    judge,
+    clock,
+    emit,
+    redact,
+    beforeEffect,
+    toolbox,
+    journal,
+    budget,
+    maxOutputBytes,
+  });
 
   // How a message is answered.
   const packTexts = await openPackTexts({ storage, warn }, toolbox.packs);
@@ -168,6 +180,7 @@ export async function startAgent(
     planner,
     buildPrompt,
     dispatch,
+    judge,
     maxTurns,
     isStreamed,
   });

@@ -25,11 +25,13 @@ export interface GateContext {
   typed?: boolean;
   /** `send` tools that the admin allowed for the rest of the thread. */
   allowed?: readonly string[];
+  /** Shell, file and fetch tools that the admin allowed for the rest of the run. */
+  allowedInRun?: readonly string[];
   /** The sats that are left of today's spending cap. */
   satsLeft: number;
   /** Whether this exact URL was in the run's input or in a result. */
   wasGiven(url: string): boolean;
-  /** Whether this key is the admin's, or one that the admin typed. */
+  /** Whether this key may be written to after foreign text: the admin's, or in most cases one that the admin typed. */
   isExpected(recipient: string): boolean;
 }
 
@@ -65,6 +67,8 @@ export function decide(tool: GatedTool, action: Action, context: GateContext): D
   if (closed) return { verdict: "refuse", reason: closed };
   if (action.confirm) return ask(action.confirm);
 
+  if (allowanceFor(action) === "run" && context.allowedInRun?.includes(tool.name)) return RUN;
+
   const foreign = context.labels.includes("foreign");
   const unattended = context.origin === "unattended";
   // A URL can carry data out, so the rule holds for any call that reaches one, whatever else it does.
@@ -89,6 +93,19 @@ export function decide(tool: GatedTool, action: Action, context: GateContext): D
         ? RUN
         : ask("it is over what I may spend today");
   }
+}
+
+/**
+ * For how long the admin can allow further calls like this one. Money, and whatever always asks, cannot be allowed.
+ *
+ * @example
+ * allowanceFor({ effect: "send" }); // "thread"
+ */
+export function allowanceFor({ effect, confirm, allowable, reaches }: Action): "thread" | "run" | undefined {
+  if (confirm) return undefined;
+  if (effect === "send") return "thread";
+  const onlyReaches = effect === "fetch" || (effect === "none" && reaches !== undefined);
+  return onlyReaches || (effect === "control" && allowable) ? "run" : undefined;
 }
 
 /**

@@ -2,7 +2,15 @@ export { parseArguments } from "./arguments.ts";
 export { escapeContext, withContext } from "./context-block.ts";
 export * from "./deprecated.ts";
 export { actionOf, type Execution, execute, refusal, type ToolResult } from "./execute.ts";
-export { type Decision, decide, type GateContext, type GatedTool, type Standing, whyClosed } from "./gate.ts";
+export {
+  allowanceFor,
+  type Decision,
+  decide,
+  type GateContext,
+  type GatedTool,
+  type Standing,
+  whyClosed,
+} from "./gate.ts";
 export { type LoopEnd, type LoopOptions, runLoop, type Step, unansweredCalls } from "./loop.ts";
 export type * from "./model.ts";
 export { createToolRegistry, type Registry, toolRegistry } from "./registry.ts";

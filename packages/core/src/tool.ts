@@ -37,6 +37,8 @@ export interface Action {
   sats?: number;
   /** If set, the admin is always asked first, and is given this as the reason. */
   confirm?: string;
+  /** For `control`: the admin may allow this tool for the rest of a run, as suits a shell or a file tool. */
+  allowable?: boolean;
   /** A fact for the approval question that the arguments do not show. */
   detail?: string;
 }
@@ -176,6 +178,13 @@ export interface ToolSet {
    * Without this function, every change rewrites the system prompt.
    */
   promptHolds?(text: string): Promise<boolean>;
+  /**
+   * Private text that bears on one message, such as the memories that match it: a title, then a line for each. It is
+   * never foreign. Lines that the thread has not shown yet come with the message, and `promptHolds` covers them too.
+   */
+  recall?(message: string): Promise<string>;
+  /** Slash commands for the admin, by name. `run` gives the answer or throws it, and may be run again after a crash. */
+  commands?: Record<string, { help: string; run(rest: string): string | Promise<string> }>;
   /**
    * Reads what a message from the admin links to, or gives undefined if it has no attachment. `file` holds the
    * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.

@@ -15,32 +15,47 @@ function shown(value: unknown): string {
 }
 
 /** A call that may run only if the admin says so. */
-export interface ApprovalRequest {
+export interface AskedCall {
   tool: string;
   input: unknown;
   action: Action;
   /** Why the gate asks. */
   reason: string;
+  /** For how long `/allow` would cover its tool. */
+  allowance?: "thread" | "run";
+}
+
+/** The calls of one completion that one question covers, in order. */
+export interface ApprovalRequest {
+  calls: [AskedCall, ...AskedCall[]];
 }
 
 /** The arguments are shown whole, however long: nobody should approve what they were not shown. */
-export function questionFor(run: Run, { tool, input, action, reason }: ApprovalRequest, now: number): Question {
+export function questionFor(run: Run, { calls }: ApprovalRequest, now: number): Question {
   const code = bytesToHex(randomBytes(3));
   const { isAttended, approvalHours } = policyOf(run);
-  const allowable = isAttended && action.effect === "send" && !action.confirm;
-  const fields = Object.entries(input ?? {}).filter(([, value]) => value !== undefined);
-  const lines = [
+  const linesOf = ({ tool, input, action, reason }: AskedCall): string[] => [
     `May I run ${tool}${isAttended ? "" : ` for ${shown(run.conversation)}`}? I ask because ${reason}.`,
     "",
-    ...fields.map(([name, value]) => `${/^\w+$/.test(name) ? name : shown(name)}: ${shown(value)}`),
+    ...Object.entries(input ?? {})
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => `${/^\w+$/.test(name) ? name : shown(name)}: ${shown(value)}`),
     ...(action.sats === undefined ? [] : [`It costs up to ${action.sats} sats.`]),
     ...(action.detail ? [shown(action.detail).slice(1, -1)] : []),
     "",
+  ];
+  const allows = new Set(
+    calls.flatMap(({ tool, allowance }) => (allowance ? `${tool} for the rest of this ${allowance}` : [])),
+  );
+  const lines = [
+    ...calls.flatMap(linesOf),
     `Reply yes or no, or /approve ${code} or /deny ${code}`,
-    ...(allowable ? [`/allow ${code} also allows ${tool} for the rest of this thread.`] : []),
+    ...(allows.size > 0 ? [`/allow ${code} also allows ${[...allows].join(", and ")}.`] : []),
   ];
   const expiresAt = now + approvalHours * HOUR * 1000;
-  return { code, tool, allowable, askedAt: now, expiresAt, question: lines.join("\n").replace("\n\n\n", "\n\n") };
+  const question = lines.join("\n").replaceAll("\n\n\n", "\n\n");
+  const tools = calls.map(({ tool }) => tool);
+  return { code, tool: calls[0].tool, tools, allowable: allows.size > 0, askedAt: now, expiresAt, question };
 }
 
 /** When each question expires, by `elapsed`. */

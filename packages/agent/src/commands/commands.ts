@@ -30,7 +30,10 @@ const CONTROLS: Commands = {
   stop: { help: "/stop: end every run that is under way, and drop your messages that are waiting" },
   approve: { help: "/approve CODE, /deny CODE: answer a question of mine", run: noSuchQuestion },
   deny: { help: "", run: noSuchQuestion },
-  allow: { help: "/allow CODE: approve, and allow that tool for the rest of the thread", run: noSuchQuestion },
+  allow: {
+    help: "/allow CODE: approve, and allow more of the same, for as long as the question says",
+    run: noSuchQuestion,
+  },
 };
 
 /** Phones curl the quotes as they are typed. They are straightened only if that is what makes it JSON. */
@@ -39,23 +42,33 @@ function asJson(typed: string): string {
   return parseJson(typed) === undefined && parseJson(straight) !== undefined ? straight : typed;
 }
 
-export function createCommands(defined: Commands, { registry, load }: Toolbox, dispatch: Dispatch): RunCommand {
-  const commands = new Map(Object.entries({ ...defined, ...CONTROLS }));
-  const help = [
-    ...[...commands.values()].map((each) => each.help).filter(Boolean),
-    '/TOOL {json}: run a tool, such as /nostr_post {"kind": 1, "content": "Hi"}. /tool_list names them.',
-  ];
-  commands.set("help", { help: "", run: () => help.join("\n") });
+export function createCommands(defined: Commands, { registry, packs, load }: Toolbox, dispatch: Dispatch): RunCommand {
+  /** A pack's command cannot take the name of one of ours. */
+  function all(): Map<string, CommandDefinition> {
+    const fromPacks: Commands = Object.assign({}, ...packs.map(({ commands }) => commands));
+    return new Map(
+      Object.entries({ ...defined, ...fromPacks, ...defined, ...CONTROLS, help: { help: "", run: help } }),
+    );
+  }
+
+  async function help(): Promise<string> {
+    await load();
+    return [
+      ...[...all().values()].map((each) => each.help).filter(Boolean),
+      '/TOOL {json}: run a tool, such as /nostr_post {"kind": 1, "content": "Hi"}. /tool_list names them.',
+    ].join("\n");
+  }
 
   return async (run, signal) => {
     const { word = run.toolCall?.name ?? "", name = word.toLowerCase(), rest = "" } = commandOf(run) ?? {};
+    if (run.toolCall || !all().has(name)) await load();
+    const commands = all();
     const command = run.toolCall ? undefined : commands.get(name);
-    if (!command) await load();
     const tool = [word, name].find((each) => registry.find(each)) ?? run.toolCall?.name;
     if (!command && tool !== undefined) {
       const call = { id: "typed", name: tool, arguments: run.toolCall?.arguments ?? asJson(rest) };
       const result = await dispatch(run, call, TYPED, signal);
-      if ("action" in result) throw new Error("A typed call is its own approval.");
+      if ("calls" in result) throw new Error("A typed call is its own approval.");
       return { status: result.success ? "answered" : "failed", text: result.content };
     }
     try {

@@ -1,7 +1,7 @@
 import type { Attached, ToolSet } from "@didactyl/core";
 import { abortable, messageOf } from "@didactyl/util";
 import { policyOf } from "../runs/policy.ts";
-import { addLabels, setAttached } from "../runs/run.ts";
+import { addResultLabels, setAttached } from "../runs/run.ts";
 import type { Run } from "../runs/schema.ts";
 
 /** Images are too large to journal. Those of this many messages stay in memory, for questions that follow them. */
@@ -39,7 +39,7 @@ export function createAttachments(redact: (text: string) => string, packs: ToolS
         return;
       }
       setAttached(run, run.attached ?? redact([NOTICE, ...found.map(({ text }) => text)].join("\n")));
-      addLabels(run, ["foreign", "private"]);
+      addResultLabels(run, ["foreign", "private"]);
       images.set(
         run.id,
         found.flatMap((each) => each.images),

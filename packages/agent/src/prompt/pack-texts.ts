@@ -31,17 +31,19 @@ export interface PackTexts {
 
 export async function openPackTexts({ storage, warn }: Uses<"storage" | "warn">, packs: ToolSet[]): Promise<PackTexts> {
   const threads = new Map(await readRows(storage, PREFIX, shownSchema));
-  const sources = (): ToolSet[] => packs.filter((pack) => pack.prompt);
+  const sources = (): ToolSet[] => packs.filter((pack) => pack.prompt || pack.recall);
 
-  async function textOf(pack: ToolSet): Promise<string> {
+  async function textOf(give: () => Promise<string> | undefined): Promise<string> {
     try {
-      return (await pack.prompt?.()) ?? "";
+      return (await give()) ?? "";
     } catch (error) {
       warn("prompt", messageOf(error));
       return "";
     }
   }
-  const current = (): Promise<string[]> => Promise.all(sources().map(textOf));
+  const current = (): Promise<string[]> => Promise.all(sources().map((pack) => textOf(() => pack.prompt?.())));
+  const recalled = (message: string): Promise<string[]> =>
+    Promise.all(sources().map((pack) => textOf(() => pack.recall?.(message))));
   const textsOf = ({ system, added }: Shown, index: number): string[] => [
     system[index] ?? "",
     ...added.filter(({ pack }) => pack === index).map(({ text }) => text),
@@ -55,13 +57,13 @@ export async function openPackTexts({ storage, warn }: Uses<"storage" | "warn">,
     return before.system.length === now.length && (await Promise.all(verdicts)).every(Boolean);
   }
 
-  function withNewLines(before: Shown, now: string[], run: string): Shown {
+  function withNewLines(before: Shown, now: string[], run: string, needsLines = false): Shown {
     const added = now.flatMap((whole, pack) => {
       const known = new Set(textsOf(before, pack).flatMap((text) => text.split("\n")));
       const [title = "", ...lines] = whole.split("\n");
       const fresh = lines.filter((line) => !known.has(line));
       // The first line says what the others are, so it is repeated with them.
-      return fresh.length > 0 || (title && !known.has(title))
+      return fresh.length > 0 || (title && !needsLines && !known.has(title))
         ? [{ run, pack, text: [title, ...fresh].join("\n") }]
         : [];
     });
@@ -70,11 +72,12 @@ export async function openPackTexts({ storage, warn }: Uses<"storage" | "warn">,
 
   return {
     current,
-    async settle({ id, conversation }, first) {
+    async settle({ id, conversation, text }, first) {
       const [now, shown] = [await current(), threads.get(conversation)];
       const isKept = shown?.first === first && (await holds(shown, now));
-      const next: Shown =
+      const kept: Shown =
         shown && isKept ? withNewLines(shown, now, id) : { version: 1, first, system: now, added: [] };
+      const next = withNewLines(kept, await recalled(text), id, true);
       const isEmpty = !shown && now.length === 0;
       if (next !== shown && !isEmpty) await storage.write({ [PREFIX + conversation]: JSON.stringify(next) });
       threads.set(conversation, next);

@@ -8,6 +8,8 @@ import { policyOf } from "../runs/policy.ts";
 import { addLabels } from "../runs/run.ts";
 import type { Plan, Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
+import { isForeign } from "../threads/clean-view.ts";
+import type { Exchange } from "../threads/exchange.ts";
 import type { Thread } from "../threads/threads.ts";
 import type { Dispatch } from "../tools/dispatch.ts";
 import { gateContextOf } from "../tools/gate-context.ts";
@@ -31,6 +33,12 @@ function templateOf(skill: Skill): Template {
   const template = templates.get(skill) ?? { name: skill.d, text: skill.template };
   templates.set(skill, template);
   return template;
+}
+
+/** The id of the exchange that begins a thread. It is taken from the clean view, so that foreign text has no say in it. */
+function startOf(thread: Thread | undefined): string | undefined {
+  const isCounted = (each: Exchange): boolean => each.kind === "message" || !(isForeign(each) || each.isPlaceholder);
+  return thread?.all().find(isCounted)?.id;
 }
 
 /** Both give undefined for a firing whose skill has been removed. */
@@ -105,7 +113,7 @@ export function createPlanner({
         maxBytes: resultBytes(freeOf(room, 0) / 2),
       };
       const result = await dispatch(run, call, { ...gateContextOf(run, people), grant }, signal);
-      if ("action" in result || !result.success) return undefined;
+      if ("calls" in result || !result.success) return undefined;
       const json = parseJson(result.content);
       const { success: _, untrusted, ...fields } = isFields(json) ? json : {};
       const value = toMarkdown(fields);
@@ -146,12 +154,10 @@ export function createPlanner({
   return {
     async plan(run, thread, signal) {
       await thread?.setAsideIfIdle();
-      // A template's calls are judged by the thread's labels too.
-      addLabels(run, ...(thread?.view(Infinity) ?? []).map(({ labels }) => labels));
       const matched = await match(run);
       const window =
         matched[0]?.verbatim && run.firing ? undefined : await models.pick(termsOf(matched).llm)?.window?.();
-      const privateTexts = (): Promise<string[]> => packTexts.settle(run, thread?.all()[0]?.id ?? run.id);
+      const privateTexts = (): Promise<string[]> => packTexts.settle(run, startOf(thread) ?? run.id);
       return planWith(run, matched, privateTexts, signal, window?.room);
     },
     preview: async (run, skill, signal) => planWith(run, skill ? [skill] : await match(run), packTexts.current, signal),

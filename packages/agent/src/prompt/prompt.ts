@@ -1,10 +1,20 @@
-import { cutToTokens, type Message, type Model, specOf, type ToolSpec, tokensOfRequest } from "@didactyl/core";
+import {
+  cutToTokens,
+  type Message,
+  type Model,
+  type Step,
+  specOf,
+  type ToolSpec,
+  tokensOfRequest,
+} from "@didactyl/core";
 import { abortable } from "@didactyl/util";
+import { SHOW_HIDDEN } from "../runs/attempts.ts";
 import { policyOf } from "../runs/policy.ts";
-import { addLabels } from "../runs/run.ts";
+import { addLabels, inheritLabels } from "../runs/run.ts";
 import type { Plan, Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
-import { type Exchange, messagesOf, sizeOf, userMessageOf } from "../threads/exchange.ts";
+import { cleanViewOf, isForeign } from "../threads/clean-view.ts";
+import { messagesOf, sizeOf, userMessageOf } from "../threads/exchange.ts";
 import type { Summaries } from "../threads/summary.ts";
 import type { Thread } from "../threads/threads.ts";
 import type { Shown } from "../tools/gate-context.ts";
@@ -21,6 +31,8 @@ export interface Prompt extends Shown {
   maxResultBytes: number;
   /** The tools to offer now, which the run's own calls can change. */
   tools(room?: number): ToolSpec[];
+  /** What the clean view would show, and what it would hide of `messages`. */
+  splitByView(): { visible: Message[]; hidden: Message[] };
 }
 
 interface Parts extends Uses<"redact"> {
@@ -45,14 +57,22 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
     await attachments.read(run, signal);
     const room = (await model.window?.())?.room;
     const access = { origin: policyOf(run).gate, grant: plan.grant };
-    const toolsFor = (exchanges: Exchange[], within = room): ToolSpec[] =>
-      offeredTools(toolbox, access, [...exchanges, run], within).map(specOf);
+    const hasHidden = policyOf(run).isAttended && (run.view !== undefined || thread?.all().some(isForeign));
+    function toolsFor(exchanges: { steps: Step[] }[], within = room): ToolSpec[] {
+      const specs = offeredTools(toolbox, access, exchanges, within).map(specOf);
+      // First, so that a group that is loaded later still only adds to the end of the list.
+      return hasHidden && specs.length > 0 ? [SHOW_HIDDEN, ...specs] : specs;
+    }
     const added = packTexts.addedIn(run.conversation);
     if (added.length > 0) addLabels(run, ["private"]);
     const addedTo = (id: string): string[] => added.filter((each) => each.run === id).map(({ text }) => redact(text));
 
     const system: Message = { role: "system", content: redact(plan.system) };
-    const reserved = tokensOfRequest({ messages: [system], tools: toolsFor(thread?.all() ?? []) });
+    const all = thread?.all() ?? [];
+    const cleanView = hasHidden ? cleanViewOf(all) : all;
+    const reservedFor = (exchanges: { steps: Step[] }[]): number =>
+      tokensOfRequest({ messages: [system], tools: toolsFor(exchanges) });
+    const reserved = reservedFor([...(run.view === "clean" ? cleanView : all), run]);
     const attached = run.attached && cutToTokens(run.attached, attachmentTokens(freeOf(room, reserved)));
     const question = userMessageOf(
       {
@@ -67,12 +87,12 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
     );
     const free = freeOf(room, reserved + tokensOfRequest({ messages: [question] }));
 
-    if (thread) summaries.reserve(thread, reserved);
+    if (thread) summaries.reserve(thread, hasHidden ? reservedFor(cleanView) : reserved);
     // Summaries are made for the default model. A skill's smaller one sees less of the thread, and must not shrink it.
-    if (thread && !plan.llm && free > 0 && sizeOf(thread.all()) > free)
+    if (thread && !plan.llm && run.view !== "clean" && free > 0 && sizeOf(thread.all()) > free)
       await abortable(summaries.shorten(thread, free), signal);
-    const earlier = thread?.view(free) ?? [];
-    addLabels(run, ...earlier.map(({ labels }) => labels));
+    const earlier = thread?.view(free, run.view) ?? [];
+    inheritLabels(run, earlier);
 
     const messages: Message[] = [system];
     // A thread holds hundreds of exchanges, and flatMap is ten times slower than this.
@@ -89,7 +109,15 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
       earlier,
       added: added.map(({ text }) => text),
       maxResultBytes: resultBytes(free),
-      tools: (within) => toolsFor(earlier, within),
+      tools: (within) => toolsFor([...earlier, run], within),
+      splitByView: () => ({
+        visible: [
+          system,
+          question,
+          ...cleanViewOf(earlier).flatMap((each) => messagesOf(each, { added: addedTo(each.id) })),
+        ],
+        hidden: earlier.filter(isForeign).flatMap((each) => messagesOf(each)),
+      }),
     };
   };
 }

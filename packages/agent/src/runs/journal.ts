@@ -56,7 +56,15 @@ export async function openJournal(storage: LocalStorage, clock: Clock): Promise<
     row,
     runs: () => [...runs.values()],
     get: (id) => runs.get(id),
-    create: (run) => ({ ...run, version: 2, state: run.end ? "finishing" : "queued", steps: [], position: ++position }),
+    create: (run) => ({
+      ...run,
+      own: run.labels,
+      sawPrivate: run.labels.includes("private"),
+      version: 2,
+      state: run.end ? "finishing" : "queued",
+      steps: [],
+      position: ++position,
+    }),
     async save(run, changes) {
       await storage.write({ ...changes, ...row(run) });
       runs.set(run.id, run);

@@ -1,4 +1,4 @@
-import { runLoop } from "@didactyl/core";
+import { type LoopEnd, type Model, runLoop, unansweredCalls } from "@didactyl/core";
 import { nameFor } from "@didactyl/skills";
 import { abortable, messageOf, union } from "@didactyl/util";
 import type { ApprovalRequest } from "../approvals/question.ts";
@@ -8,14 +8,16 @@ import type { Omissions } from "../models/omissions.ts";
 import type { Planner } from "../prompt/plan.ts";
 import type { BuildPrompt } from "../prompt/prompt.ts";
 import type { Uses } from "../services.ts";
-import type { Threads } from "../threads/threads.ts";
+import type { Thread, Threads } from "../threads/threads.ts";
 import type { Dispatch } from "../tools/dispatch.ts";
 import { gateContextOf } from "../tools/gate-context.ts";
+import type { Judge } from "../tools/judge.ts";
 import { withWholeText } from "./answer.ts";
+import { ALL_SHOWN, changeViewFor, SHOW_HIDDEN } from "./attempts.ts";
 import type { Journal } from "./journal.ts";
 import { policyOf } from "./policy.ts";
 import { addStep, setPlan } from "./run.ts";
-import type { End, Run } from "./schema.ts";
+import type { End, Plan, Run } from "./schema.ts";
 
 /** Takes a message or a firing to its end, or to a call that needs the admin's word. Rejects only when `signal` fires. */
 export type Pipeline = (run: Run, signal: AbortSignal) => Promise<End | ApprovalRequest>;
@@ -28,6 +30,7 @@ interface Parts extends Uses<"pubkey" | "people" | "emit" | "redact" | "warn">, 
   planner: Planner;
   buildPrompt: BuildPrompt;
   dispatch: Dispatch;
+  judge: Judge;
   maxTurns: number;
   /** Whether anyone listens to the answer as it is written. */
   isStreamed(): boolean;
@@ -49,56 +52,73 @@ function failure(run: Run, reason: string): End {
 }
 
 export function createPipeline(parts: Parts): Pipeline {
-  const { pubkey, people, emit, redact, warn, journal, threads, models, planner, buildPrompt, maxTurns } = parts;
+  const { pubkey, people, emit, redact, warn, journal, threads, models, planner, buildPrompt, judge, maxTurns } = parts;
+
+  /** Asks the model and runs its calls, until it asks for none, a call needs approval, or the run changes its view. */
+  async function loop(
+    run: Run,
+    plan: Plan,
+    model: Model,
+    thread: Thread | undefined,
+    signal: AbortSignal,
+  ): Promise<LoopEnd["status"] | ApprovalRequest> {
+    let prompt = await buildPrompt(run, plan, model, thread, signal);
+    let request: ApprovalRequest | undefined;
+    const { status } = await runLoop({
+      model: parts.metered(model),
+      prompt: prompt.messages,
+      steps: run.steps,
+      parameters: plan.parameters,
+      cacheKey: nameFor(`${pubkey} ${run.conversation}`),
+      maxTurns,
+      signal,
+      tools: (room) => prompt.tools(room),
+      async shorten() {
+        prompt = await buildPrompt(run, plan, model, thread, signal);
+        return prompt.messages;
+      },
+      async dispatch(call) {
+        const gate = gateContextOf(run, people, prompt);
+        if (await changeViewFor(run, call, { prompt, gate, judge })) return undefined;
+        signal.throwIfAborted();
+        if (call.name === SHOW_HIDDEN.name && policyOf(run).isAttended) return ALL_SHOWN;
+        const following = unansweredCalls(run.steps).slice(1);
+        const result = await parts.dispatch(run, { ...call, following, maxBytes: prompt.maxResultBytes }, gate, signal);
+        if (!("calls" in result)) return result;
+        request = result;
+        return undefined;
+      },
+      async record(step) {
+        addStep(run, withWholeText(step));
+        // A final answer is recorded with its delivery, in one write.
+        if (step.role === "tool" || step.calls?.length) await journal.saveStep(run, signal);
+      },
+      onOmit: (omission) => parts.omissions.note(model.name, omission),
+      onText: parts.isStreamed()
+        ? (text) => emit("text", { run: run.id, conversation: run.conversation, text: redact(text) })
+        : undefined,
+    });
+    if (status !== "paused" || request) return request ?? status;
+    await journal.saveStep(run, signal);
+    return loop(run, plan, model, thread, signal);
+  }
+
   return async (run, signal) => {
     try {
       // Match: which skills apply. A run that is resumed keeps the plan that it began with.
       const thread = run.firing ? undefined : await threads.open(run.conversation);
       const plan = run.plan ?? (await abortable(planner.plan(run, thread, signal), signal));
       if (!plan) return { status: "stopped", text: "The skill was removed before its turn came." };
-      setPlan(run, plan);
+      if (!run.plan) setPlan(run, plan);
       if (plan.verbatim) return { status: "answered", text: plan.verbatim };
 
-      // Prompt: what the model is shown, sized to its window.
+      // Prompt and loop: the model is shown what fits its window, and its calls are run.
       const model = models.pick(plan.llm);
       if (!model) return failure(run, NO_MODEL);
-      let prompt = await buildPrompt(run, plan, model, thread, signal);
-
-      // Loop: the model is asked and its calls run, until it asks for none.
-      let request: ApprovalRequest | undefined;
-      const { status } = await runLoop({
-        model: parts.metered(model),
-        prompt: prompt.messages,
-        steps: run.steps,
-        parameters: plan.parameters,
-        cacheKey: nameFor(`${pubkey} ${run.conversation}`),
-        maxTurns,
-        signal,
-        tools: (room) => prompt.tools(room),
-        async shorten() {
-          prompt = await buildPrompt(run, plan, model, thread, signal);
-          return prompt.messages;
-        },
-        async dispatch(call) {
-          const gate = gateContextOf(run, people, prompt);
-          const result = await parts.dispatch(run, { ...call, maxBytes: prompt.maxResultBytes }, gate, signal);
-          if (!("action" in result)) return result;
-          request = result;
-          return undefined;
-        },
-        async record(step) {
-          addStep(run, withWholeText(step));
-          // A final answer is recorded with its delivery, in one write.
-          if (step.role === "tool" || step.calls?.length) await journal.saveStep(run, signal);
-        },
-        onOmit: (omission) => parts.omissions.note(model.name, omission),
-        onText: parts.isStreamed()
-          ? (text) => emit("text", { run: run.id, conversation: run.conversation, text: redact(text) })
-          : undefined,
-      });
+      const status = await loop(run, plan, model, thread, signal);
 
       // Finish: a pause is returned like an end.
-      if (request) return request;
+      if (typeof status !== "string") return status;
       if (status === "limit")
         return { status, text: `I reached my limit of ${maxTurns} turns before I was finished.${workDone(run)}` };
       const text = run.steps.at(-1)?.content ?? "";

@@ -7,8 +7,9 @@
 import type { Label, Step, ToolResult } from "@didactyl/core";
 import { union } from "@didactyl/util";
 import type { MessageRef } from "../channels/channel.ts";
+import { type Exchange, showsPrivate } from "../threads/exchange.ts";
 import { policyOf } from "./policy.ts";
-import type { CallProgress, End, Plan, Question, Run, StoredRun } from "./schema.ts";
+import type { CallProgress, End, Plan, Question, Reading, Run, StoredRun } from "./schema.ts";
 
 export type Transition =
   | { type: "start" }
@@ -30,6 +31,12 @@ function change(run: Run, fields: Partial<StoredRun>): void {
   Object.assign(run, fields);
 }
 
+/** The run after a ruling on its question. That covers the calls that the question showed, and no others. */
+function ruled({ call, laterCalls = {} }: Run, verdict: CallProgress["verdict"]): Partial<StoredRun> {
+  const later = Object.entries(laterCalls).map(([at, each]) => [at, { verdict, ...each }]);
+  return { state: "queued", question: undefined, call: { ...call, verdict }, laterCalls: Object.fromEntries(later) };
+}
+
 function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
   if (!ALLOWED_FROM[transition.type].includes(run.state))
     throw new Error(`A run that is ${run.state} cannot ${transition.type}.`);
@@ -40,20 +47,21 @@ function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
       return { state: "awaitingApproval", question: transition.question, approver: undefined };
     case "verdict": {
       const { verdict, by } = transition;
-      const allowed =
-        verdict === "allow" && run.question?.allowable ? union(run.allowed, [run.question.tool]) : run.allowed;
-      const call = { ...run.call, verdict: verdict === "deny" ? "denied" : "approved" } as const;
+      const asked = [run.call, ...Object.values(run.laterCalls ?? {}).filter((call) => !call.verdict)];
+      // A question from the first release says only that its one tool can be allowed.
+      const older = run.question?.allowable && !run.question.tools ? { tool: run.question.tool, until: "thread" } : [];
+      const allows = verdict === "allow" ? [older, ...asked.map((call) => call?.allows ?? [])].flat() : [];
+      const allowedUntil = (end: string): string[] => allows.flatMap(({ tool, until }) => (until === end ? tool : []));
       return {
-        state: "queued",
-        question: undefined,
-        call,
-        allowed,
+        ...ruled(run, verdict === "deny" ? "denied" : "approved"),
+        allowed: allows.length > 0 ? union(run.allowed, allowedUntil("thread")) : run.allowed,
+        allowedInRun: union(run.allowedInRun, allowedUntil("run")),
         isAnswered: undefined,
         [policyOf(run).isAttended ? "asker" : "approver"]: by,
       };
     }
     case "expire":
-      return { state: "queued", question: undefined, call: { verdict: "expired" }, isAnswered: true };
+      return { ...ruled(run, "expired"), isAnswered: true };
     case "finish":
       return { state: "finishing", question: undefined, end: transition.end };
   }
@@ -76,10 +84,23 @@ export async function advanceOnceWritten<Value>(
   return written;
 }
 
-// What a run gathers while it is running. Labels are only ever added.
+// What a run gathers while it is running. Labels are only ever added, unless a whole attempt is left behind.
 
-export function addLabels(run: Run, ...labels: (readonly Label[])[]): void {
-  change(run, { labels: union(run.labels, ...labels) });
+/** For what the run reads itself. */
+export function addLabels(run: Run, labels: readonly Label[]): void {
+  change(run, { labels: union(run.labels, labels), own: run.own && union(run.own, labels) });
+}
+
+/** For what a tool or an attachment gives. */
+export function addResultLabels(run: Run, labels: readonly Label[]): void {
+  addLabels(run, labels);
+  if (labels.includes("private")) change(run, { sawPrivate: true });
+}
+
+/** For the earlier exchanges that the run is shown. */
+export function inheritLabels(run: Run, exchanges: Exchange[]): void {
+  const labels = union(run.labels, ...exchanges.map((each) => each.labels));
+  change(run, { labels, sawPrivate: showsPrivate(run) || exchanges.some(showsPrivate) });
 }
 
 export function addStep(run: Run, step: Step): void {
@@ -87,13 +108,43 @@ export function addStep(run: Run, step: Step): void {
   if (step.role === "assistant" && step.foreign) addLabels(run, ["foreign"]);
 }
 
-export const setPlan = (run: Run, plan: Plan): void => change(run, { plan });
 export const setAttached = (run: Run, attached: string): void => change(run, { attached });
 export const markBegun = (run: Run): void => change(run, { begun: true });
 export const setCall = (run: Run, call: CallProgress): void => change(run, { call });
+export const startCall = (run: Run): void => change(run, { call: { ...run.call, started: true }, hasActed: true });
+export const setLaterCalls = (run: Run, laterCalls: Run["laterCalls"]): void => change(run, { laterCalls });
+
+export function setPlan(run: Run, plan: Plan): void {
+  const { own = run.labels, mixed } = run;
+  // Only a template's results are in sight so far, apart from the thread and what the message quotes.
+  change(run, { plan, planned: { labels: own, own, sawPrivate: run.sawPrivate, mixed, steps: [] } });
+}
 
 export function endCall(run: Run, id: string, { labels }: ToolResult): void {
   const isMixed = labels.includes("foreign") && labels.includes("private");
   change(run, { call: undefined, mixed: isMixed ? union(run.mixed, [id]) : run.mixed });
-  addLabels(run, labels);
+  addResultLabels(run, labels);
 }
+
+// Its attempts, as attempts.ts describes them.
+
+const readingOf = ({ labels, own, sawPrivate, steps, mixed }: Readonly<Reading>): Reading => ({
+  labels,
+  own,
+  sawPrivate,
+  steps,
+  mixed,
+});
+
+export function startSecondAttempt(run: Run): void {
+  if (run.planned) change(run, { ...readingOf(run.planned), view: "clean", firstAttempt: readingOf(run) });
+}
+
+/** Drops the second attempt, with any ruling that was given for its calls. */
+export function resumeFirstAttempt(run: Run): void {
+  const rulings = { call: undefined, laterCalls: undefined, allowed: undefined, allowedInRun: undefined };
+  change(run, { ...readingOf(run.firstAttempt ?? run), ...rulings });
+  keepFullView(run);
+}
+
+export const keepFullView = (run: Run): void => change(run, { view: "full", firstAttempt: undefined });

@@ -46,6 +46,8 @@ const callSchema = z.object({
   /** What the admin was asked about, so that an approval covers nothing else. */
   asked: z.string().optional(),
   verdict: z.enum(["approved", "denied", "expired"]).optional(),
+  /** What `/allow` would cover. */
+  allows: z.object({ tool: z.string(), until: z.enum(["thread", "run"]) }).optional(),
   /** It may have had its effect. */
   started: z.boolean().optional(),
   /** What `call.once` has recorded. */
@@ -55,8 +57,10 @@ const callSchema = z.object({
 const questionSchema = z.object({
   code: z.string(),
   question: z.string(),
+  /** The tool of the first call, and of each. */
   tool: z.string(),
-  /** Whether the tool can be allowed for the rest of the thread. */
+  tools: names.optional(),
+  /** Whether `/allow` would cover any of them. */
   allowable: z.boolean(),
   askedAt: z.number(),
   expiresAt: z.number(),
@@ -69,8 +73,20 @@ const endSchema = z.object({
   isSilent: z.boolean().optional(),
 });
 
+/** What a run has read. */
+const readingSchema = z.object({
+  labels: labelsSchema,
+  /** The labels of what it read itself, as against those of the thread. A run from the first release has none. */
+  own: labelsSchema.optional(),
+  /** Its model can see private data that a tool gave, in this run or an earlier one. */
+  sawPrivate: z.boolean().optional(),
+  steps: z.array(stepSchema),
+  /** Calls whose results were both private and foreign. */
+  mixed: names.optional(),
+});
+
 /** The fields of a run in every version. */
-const commonSchema = z.object({
+const commonSchema = readingSchema.extend({
   id: z.string(),
   /** Order of arrival. */
   position: z.number(),
@@ -103,10 +119,6 @@ const commonSchema = z.object({
   /** How many agents the request has passed through. */
   hops: z.number().optional(),
   plan: planSchema.optional(),
-  labels: labelsSchema,
-  steps: z.array(stepSchema),
-  /** Calls whose results were both private and foreign. */
-  mixed: names.optional(),
   /** `send` tools that the admin allowed for the rest of the thread. */
   allowed: names.optional(),
   /** This runtime told the relays that the run was about to have an effect. */
@@ -126,6 +138,18 @@ const currentSchema = commonSchema.extend({
   lane: z.string(),
   /** Its `asker` has had an answer already: a question, which then expired. */
   isAnswered: z.boolean().optional(),
+  /** Which view of the thread it is shown. Without one it has the full view, and may still get a second attempt. */
+  view: z.enum(["full", "clean"]).optional(),
+  /** What it had read when its plan was settled, which is where a second attempt starts. */
+  planned: readingSchema.optional(),
+  /** Set aside while the second attempt is under way. */
+  firstAttempt: readingSchema.optional(),
+  /** A call with an effect has started. */
+  hasActed: z.boolean().optional(),
+  /** Shell, file and fetch tools that the admin allowed for the rest of the run. */
+  allowedInRun: names.optional(),
+  /** The calls after `call` that a question covers, each under the index that its result will have in `steps`. */
+  laterCalls: z.record(z.string(), callSchema.readonly()).optional(),
   /** Set for an `agent.call`, which has no text. */
   toolCall: z.object({ name: z.string(), arguments: z.string() }).optional(),
 });
@@ -146,6 +170,7 @@ export const runSchema = z.union([currentSchema, migratedSchema]);
 export type StoredRun = z.output<typeof currentSchema>;
 /** Only `run.ts` changes one. */
 export type Run = Readonly<StoredRun>;
+export type Reading = z.output<typeof readingSchema>;
 export type Plan = z.output<typeof planSchema>;
 export type CallProgress = Readonly<z.output<typeof callSchema>>;
 export type Question = z.output<typeof questionSchema>;

@@ -89,9 +89,9 @@ export function createWorker(parts: Parts): Worker {
       const result =
         run.end ??
         (await (command || run.toolCall ? abortable(runCommand(run, signal), signal) : pipeline(run, signal)));
-      if (!("action" in result)) advance(run, { type: "finish", end: result });
+      if (!("calls" in result)) advance(run, { type: "finish", end: result });
       await handover.beforeAnswer(run, signal);
-      if ("action" in result) return outcomes.ask(run, result);
+      if ("calls" in result) return outcomes.ask(run, result);
       await outcomes.finish(run, result);
       for (const source of [budget, omissions]) {
         const notice = source.dueNotice();

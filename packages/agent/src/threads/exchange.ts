@@ -13,8 +13,6 @@ import * as z from "zod";
 import type { Run } from "../runs/schema.ts";
 import { labelsSchema, stepSchema } from "./steps.ts";
 
-const SET_ASIDE = "[My answer here drew on text by others, and has been set aside.]";
-
 /** One message and all that came of it. Loose, since another runtime's fields must survive our next write. */
 export const exchangeSchema = z.looseObject({
   id: z.string().regex(/^[\w-]+$/),
@@ -35,6 +33,10 @@ export const exchangeSchema = z.looseObject({
   /** Ends with what was said in answer. */
   steps: z.array(stepSchema),
   labels: labelsSchema,
+  /** Its model could see private data that a tool gave, and not only the memories in its prompt. */
+  sawPrivate: z.boolean().optional(),
+  /** Its foreign text is gone, and its answer only says so. */
+  isPlaceholder: z.boolean().optional(),
   mixed: z.array(z.string()).optional(),
   allowed: z.array(z.string()).optional(),
 });
@@ -106,6 +108,7 @@ export function exchangeOf(run: Run, answer: string, at: number): Exchange {
     attached,
     steps: [...work, ending],
     labels,
+    sawPrivate: labels.includes("private") ? run.sawPrivate : undefined,
     mixed,
     allowed,
   };
@@ -128,8 +131,7 @@ export function fitted(exchange: Exchange, maxTokens: number): Exchange {
   return { ...exchange, text, quote: undefined, attached: undefined, steps };
 }
 
-/** What is left of a foreign exchange once it is set aside: what the person typed, if anything. */
-export function withoutForeign({ id, at, clockAt, expiresAt, kind, context, text }: Exchange): Exchange | undefined {
-  if (kind !== "message") return undefined;
-  return { id, at, clockAt, expiresAt, kind, context, text, steps: [said(SET_ASIDE)], labels: [] };
+/** Whether it holds private data that a tool gave. Where that was not recorded, any private data may be such. */
+export function showsPrivate({ sawPrivate, labels }: Pick<Exchange, "sawPrivate" | "labels">): boolean {
+  return sawPrivate ?? labels.includes("private");
 }

@@ -1,6 +1,8 @@
+import { cutToTokens } from "@didactyl/core";
 import { type Changes, createListeners, HOUR, readRows } from "@didactyl/util";
 import type { Uses } from "../services.ts";
-import { type Exchange, exchangeSchema, fitted, sizeOf, tokensOf, withoutForeign } from "./exchange.ts";
+import { cleanViewOf, isForeign, placeholderOf } from "./clean-view.ts";
+import { type Exchange, exchangeSchema, fitted, sizeOf, tokensOf } from "./exchange.ts";
 
 const IDLE_MS = 6 * HOUR * 1000;
 /** While summaries fail, a thread grows to this many times its budget. Past that, its oldest exchanges are dropped. */
@@ -17,7 +19,7 @@ export interface Thread {
    * What the model is shown: the summaries and the newest exchanges that fit in `tokens`, and in twice the budget
    * while a summary is due. The newest is always there, cut if need be.
    */
-  view(tokens: number): Exchange[];
+  view(tokens: number, which?: "full" | "clean"): Exchange[];
   add(exchange: Exchange): Changes;
   replace(gone: Exchange[], added: Exchange[]): Changes;
   /** Takes the foreign text out of a thread that has been idle for six hours. */
@@ -64,9 +66,10 @@ export function createThreads({ storage, clock }: Uses<"storage" | "clock">, bud
       announceChange: () => changed.emit(thread),
       replace,
       all: () => exchanges,
-      view(tokens) {
-        const summaries = exchanges.filter(({ kind }) => kind === "summary");
-        const rest = exchanges.filter(({ kind }) => kind !== "summary");
+      view(tokens, which) {
+        const shown = which === "clean" ? cleanViewOf(exchanges) : exchanges;
+        const summaries = shown.filter(({ kind }) => kind === "summary");
+        const rest = shown.filter(({ kind }) => kind !== "summary");
         const room = Math.min(tokens, 2 * budget) - sizeOf(summaries);
         const newest = rest.slice(startOfNewest(rest, room));
         const cut = (): Exchange[] =>
@@ -78,15 +81,18 @@ export function createThreads({ storage, clock }: Uses<"storage" | "clock">, bud
         const overflow = exchanges.slice(0, startOfNewest(exchanges, budget * MAX_BUDGETS));
         const gone = overflow.filter(({ kind }) => kind !== "summary");
         const clockAt = at - exchange.at > CLOCK_STEP_MS ? exchange.at : undefined;
-        return replace(gone, [fitted({ ...exchange, at, clockAt }, Math.max(budget * 0.75, 4000))]);
+        const most = Math.max(budget * 0.75, 4000);
+        // How much of the typed text is kept must not depend on the length of the foreign text beside it.
+        const text = isForeign(exchange) ? cutToTokens(exchange.text, Math.floor(most * 0.4)) : exchange.text;
+        return replace(gone, [fitted({ ...exchange, text, at, clockAt }, most)]);
       },
       async setAsideIfIdle() {
         // A digest that came in at dawn must still be there to ask about, so each exchange has its six hours.
         // One that is dated far ahead was stored under a wrong clock, and must not keep the thread from ever being idle.
         const isRecent = ({ at, clockAt = at }: Exchange): boolean => Math.abs(clock.now() - clockAt) < IDLE_MS;
         if (exchanges.some((each) => each.kind === "message" && isRecent(each))) return;
-        const foreign = exchanges.filter((each) => !isRecent(each) && each.labels.includes("foreign"));
-        const left = foreign.flatMap((exchange) => withoutForeign(exchange) ?? []);
+        const foreign = exchanges.filter((each) => !isRecent(each) && isForeign(each));
+        const left = foreign.filter(({ kind }) => kind === "message").map(placeholderOf);
         if (foreign.length > 0) await storage.write(replace(foreign, left));
       },
     };

@@ -18,10 +18,12 @@ import type { ApprovalRequest } from "../approvals/question.ts";
 import type { Budget } from "../models/budget.ts";
 import type { Handover } from "../presence/handover.ts";
 import type { Journal } from "../runs/journal.ts";
-import { endCall, setCall } from "../runs/run.ts";
+import { endCall, setCall, startCall } from "../runs/run.ts";
 import type { Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
+import { requestApproval } from "./approval-request.ts";
 import type { RunContext } from "./gate-context.ts";
+import { changesSomething, type Judge } from "./judge.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 const REFUSED = {
@@ -35,6 +37,8 @@ const UNKNOWN_OUTCOME =
 interface Call extends ToolCall {
   /** A template's variable may only read. */
   inTemplate?: boolean;
+  /** The calls after it in the same completion, which one question is to cover too. */
+  following?: ToolCall[];
   /** The largest result that the model has room for. */
   maxBytes?: number;
 }
@@ -49,6 +53,7 @@ export type Dispatch = (
 
 interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<Handover, "beforeEffect"> {
   toolbox: Toolbox;
+  judge: Judge;
   journal: Journal;
   budget: Budget;
   maxOutputBytes: number;
@@ -60,6 +65,7 @@ export function createDispatch({
   redact,
   beforeEffect,
   toolbox,
+  judge,
   journal,
   budget,
   maxOutputBytes,
@@ -127,16 +133,18 @@ export function createDispatch({
       return refusal("It does more than read.");
     if (decision.verdict === "refuse") return refusal(decision.reason);
     if (decision.verdict === "ask" && !(verdict === "approved" && asked === JSON.stringify(action))) {
-      setCall(run, { asked: JSON.stringify(action) });
-      return { tool: tool.name, input, action, reason: decision.reason };
+      const first = { tool, input, action, decision, hasEffect: changesSomething(action) };
+      const following = await judge(call.following ?? [], context, first);
+      signal.throwIfAborted();
+      return requestApproval(run, first, following);
     }
-    if (action.effect !== "none" && action.effect !== "fetch") {
+    if (changesSomething(action)) {
       await beforeEffect(run, signal);
       signal.throwIfAborted();
       // Another run may have spent meanwhile. Nothing is awaited between this check and the count.
       const now = decide(tool, action, { ...context, satsLeft: budget.satsLeft() });
       if (now.verdict !== decision.verdict) return judgeAndRun(run, call, context, signal);
-      setCall(run, { ...run.call, started: true });
+      startCall(run);
       // On the disk itself, or a power cut could make the run forget the effect and repeat it.
       await journal.saveStep(run, signal, { durable: true, changes: action.sats ? budget.spend(action.sats) : {} });
     }
@@ -146,12 +154,12 @@ export function createDispatch({
   return async (run, call, context, signal) => {
     const about = { run: run.id, conversation: run.conversation, id: call.id, tool: call.name };
     if (!run.call) {
-      setCall(run, {});
+      setCall(run, run.laterCalls?.[run.steps.length] ?? {});
       emit("call", { ...about, arguments: redact(call.arguments) });
     }
     const began = elapsed(clock);
     const outcome = await judgeAndRun(run, call, context, signal);
-    if ("action" in outcome) return outcome;
+    if ("calls" in outcome) return outcome;
     endCall(run, call.id, outcome);
     emit("result", {
       ...about,

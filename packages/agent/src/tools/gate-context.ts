@@ -3,7 +3,7 @@ import { union } from "@didactyl/util";
 import type { People } from "../intake/people.ts";
 import { policyOf } from "../runs/policy.ts";
 import type { Run } from "../runs/schema.ts";
-import type { Exchange } from "../threads/exchange.ts";
+import { type Exchange, showsPrivate } from "../threads/exchange.ts";
 import { keysIn, type Transcript, wasGiven } from "./given.ts";
 
 /** The dispatcher adds what is left of the day's sats, at the moment of each decision. */
@@ -32,12 +32,15 @@ export function gateContextOf(
     ...earlier.map((each) => ({ inputs: typedIn(each), steps: each.steps, mixed: each.mixed })),
     { inputs, steps: run.steps, mixed: run.mixed },
   ];
-  const typedKeys = (): string[] => (isAttended ? [run.text, ...earlier.flatMap(typedIn)].flatMap(keysIn) : []);
+  // Naming someone must not let a note of theirs have private data fetched and sent to them.
+  const typedKeys = (): string[] =>
+    isAttended && !showsPrivate(run) ? [run.text, ...earlier.flatMap(typedIn)].flatMap(keysIn) : [];
   return {
     origin: gate,
     labels: run.labels,
     grant: run.plan?.grant,
     allowed: union(run.allowed, ...earlier.map(({ allowed }) => allowed)),
+    allowedInRun: run.allowedInRun,
     wasGiven: (address) => wasGiven(transcripts(), address),
     isExpected: (recipient) => people.tierOf(recipient) === "admin" || typedKeys().includes(recipient),
   };

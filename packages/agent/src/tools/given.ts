@@ -10,7 +10,8 @@ export interface Transcript {
   mixed?: string[];
 }
 
-function textsIn(value: unknown): string[] {
+/** All the strings in a value. */
+export function textsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }

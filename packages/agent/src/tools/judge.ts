@@ -1,0 +1,63 @@
+import {
+  type Action,
+  actionOf,
+  type Decision,
+  decide,
+  type Label,
+  parseArguments,
+  type Registry,
+  type Tool,
+  type ToolCall,
+  whyClosed,
+} from "@didactyl/core";
+import { union } from "@didactyl/util";
+import type { RunContext } from "./gate-context.ts";
+
+export interface Judgement {
+  tool: Tool;
+  input: unknown;
+  action: Action;
+  decision: Decision;
+  /** It would run or ask, and does more than read. */
+  hasEffect: boolean;
+}
+
+/**
+ * What the gate would say to these calls if they were made in turn, after `first`, with none of them run. A call that
+ * would be refused for its name or arguments gives undefined.
+ */
+export type Judge = (calls: ToolCall[], context: RunContext, first?: Judgement) => Promise<(Judgement | undefined)[]>;
+
+export const changesSomething = ({ effect }: Action): boolean => effect !== "none" && effect !== "fetch";
+
+export function createJudge(registry: Registry, satsLeft: () => number): Judge {
+  return async (calls, context, first) => {
+    const judged = [first];
+    for (const call of calls) {
+      const tool = registry.find(call.name);
+      // The calls before this one are taken to read and spend all that they may.
+      const before = judged.flatMap((each) => each ?? []);
+      const labels: Label[] = union(
+        context.labels,
+        ...before.map((each) => each.tool.reads ?? (["foreign", "private"] as const)),
+      );
+      const left = before.reduce((sats, { action }) => sats - (action.sats ?? 0), satsLeft());
+      try {
+        if (!tool || whyClosed(tool, context)) throw new Error("The call will be refused.");
+        const input = parseArguments(tool, call.arguments);
+        const action = await actionOf(tool, input);
+        const decision = decide(tool, action, { ...context, labels, satsLeft: left });
+        judged.push({
+          tool,
+          input,
+          action,
+          decision,
+          hasEffect: decision.verdict !== "refuse" && changesSomething(action),
+        });
+      } catch {
+        judged.push(undefined);
+      }
+    }
+    return judged.slice(1);
+  };
+}
