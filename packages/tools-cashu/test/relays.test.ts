@@ -47,6 +47,46 @@ test("an empty home gets the balance, the history and the nutzap key back", asyn
   expect((await t.call("history")).entries).toHaveLength(2);
 });
 
+test("a wallet on a relay that is met late keeps its key, and what is locked to either key is collected", async () => {
+  const t = await walletWorld().start();
+  const { w } = t;
+  const oldLock = await t.enableNutzaps();
+  await w.stop();
+  await w.clock.advance(10_000);
+  const other = w.network.add();
+  const transport = relayPool([other.url], { WebSocket: w.network.WebSocket, clock: w.clock });
+  await t.start({ storage: memoryStorage(), transport });
+  await t.call("nutzap", { action: "enable" });
+  const keysOn = async (relay) =>
+    (await t.opened(relay.find({ kinds: [17375] })[0])).filter(([name]) => name === "privkey");
+  const both = [...(await keysOn(other)), ...(await keysOn(w.relay))];
+  await w.settle(w.agent.command(`/relays add ${w.relay.url}`));
+  await w.clock.advance(10_000);
+  expect([await keysOn(w.relay), await keysOn(other)]).toEqual([both, both]);
+  const newLock = await t.enableNutzaps();
+  expect(newLock).not.toBe(oldLock);
+  for (const lock of [oldLock, newLock]) await t.nutzap([t.mint.issue(8, lock)]);
+  await t.call("nutzap", { action: "redeem" });
+  expect(await t.sats()).toBe(14);
+});
+
+test("two wallets by other programs keep both keys, although they name the same mint", async () => {
+  const t = walletWorld();
+  const { w } = t;
+  const wallet = (digit) => [
+    ["privkey", digit.repeat(64)],
+    ["mint", t.mint.url],
+  ];
+  const other = w.network.add();
+  other.put(await t.plant(17375, wallet("1"), w.now() - 100));
+  await t.plant(17375, wallet("2"));
+  await t.start();
+  await t.enableNutzaps();
+  await w.settle(w.agent.command(`/relays add ${other.url}`));
+  await w.clock.advance(10_000);
+  expect(await t.opened(other.find({ kinds: [17375] })[0])).toEqual([...wallet("2"), wallet("1")[0]]);
+});
+
 test("a silent relay is named, never reads as zero, and never gets the wallet replaced", async () => {
   const t = walletWorld();
   const { w } = t;

@@ -1,7 +1,7 @@
 // How each kind of state falls into entries, and is put together again. docs/memory.md and docs/events.md describe the
 // formats themselves.
 
-import { type Fields, isFields, parseJson } from "@didactyl/util";
+import { type Fields, isFields, parseJson, union } from "@didactyl/util";
 import * as z from "zod";
 import { relayUrls } from "../address.ts";
 import { MAX_REMOVALS, type Policy } from "./policy.ts";
@@ -20,6 +20,8 @@ export interface Format {
   combine?(winner: string, loser: string, key: string): string;
   /** An entry that was removed never comes back, so its removal beats a later edit. */
   removalIsFinal?: boolean;
+  /** Whether two versions that both have this entry are related. Without this, any entry shows that. */
+  showsKinship?(key: string): boolean;
   /** The content is not encrypted. */
   isPlain?: boolean;
   /** How the names begin of the records that take what does not fit. */
@@ -159,6 +161,20 @@ function list(isPlain: boolean): Format {
   };
 }
 
+const walletTagsIn = (content: string): string[] =>
+  tagsSchema.parse(parseJson(content || "[]")).map((tag) => JSON.stringify(tag));
+
+/** NIP-60. Ecash may be locked to the key of either version, so both are kept. */
+const wallet: Format = {
+  split: ({ content }) => new Map(walletTagsIn(content).map((tag) => [tag, tag])),
+  join(entries, { tags, content }) {
+    // Most wallets read only the first key, and the newer version's is the one that was announced last.
+    const ordered = union(walletTagsIn(content), [...entries.keys()]).filter((tag) => entries.has(tag));
+    return { tags, content: `[${ordered.join()}]` };
+  },
+  showsKinship: (key) => key.startsWith('["privkey"'),
+};
+
 export const FORMATS: Partial<Record<Policy, Format>> = {
   memory,
   tasks,
@@ -166,4 +182,5 @@ export const FORMATS: Partial<Record<Policy, Format>> = {
   settings,
   list: list(false),
   publicList: list(true),
+  wallet,
 };

@@ -151,7 +151,9 @@ export async function merge(
   ];
   const [newMarks, oldMarks] = [await marksOf(cipher, newer), await marksOf(cipher, older)];
   // Versions by other programs show their kinship only by what they hold.
-  const overlaps = [...oldEntries.keys()].some((key) => newEntries.has(key) || newMarks.has(shortHash(key)));
+  const overlaps = [...oldEntries.keys()]
+    .filter((key) => format.showsKinship?.(key) ?? true)
+    .some((key) => newEntries.has(key) || newMarks.has(shortHash(key)));
   if (descent && (overlaps || (newEntries.size === 0 && lineageOf(newer).isOthers))) return heirAlone;
 
   const marks = new Map(newMarks);

@@ -8,7 +8,7 @@ import type { Address } from "./mirror.ts";
  * - `owner`: the newer one wins, and the other is kept for the code that owns the record, as `Store.displaced`.
  * - Any other names a format whose entries are merged one by one (formats.ts).
  */
-export type Policy = "whole" | "owner" | "memory" | "tasks" | "words" | "settings" | "list" | "publicList";
+export type Policy = "whole" | "owner" | "memory" | "tasks" | "words" | "settings" | "list" | "publicList" | "wallet";
 
 const RECORDS: [RegExp, Policy][] = [
   [/^memory$|^didactyl\/memory\//, "memory"],
@@ -28,6 +28,7 @@ const LISTS = [
 /** A note is told from another app's record by its `didactyl` tag, so pass the tags of the versions at hand. */
 export function policyOf({ kind, d = "" }: Address, tags: string[][] = []): Policy | undefined {
   if (kind === 3 || kind === 10123) return "publicList";
+  if (kind === 17375) return "wallet";
   if (kind === 31123 || kind === 31124) return "whole";
   if (kind !== 30078) return LISTS.includes(kind) ? "list" : undefined;
   const isNote = tags.some(([name]) => name === "didactyl");
@@ -36,10 +37,11 @@ export function policyOf({ kind, d = "" }: Address, tags: string[][] = []): Poli
 
 /**
  * Whether a first version may be made while a silent relay could hold an older one. A follow list may not, as other
- * clients would act on the short list meanwhile, and nor may settings, which say who is obeyed.
+ * clients would act on the short list meanwhile. Nor may settings, which say who is obeyed, or a wallet, whose new key
+ * other wallets would take in place of the old.
  */
 export function mayMergeLater(address: Address): boolean {
-  return address.kind !== 3 && ![undefined, "settings"].includes(policyOf(address));
+  return address.kind !== 3 && ![undefined, "settings", "wallet"].includes(policyOf(address));
 }
 
 /** `tags` with the address's own `d` first, if its kind has one. */

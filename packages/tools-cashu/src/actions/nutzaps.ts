@@ -11,7 +11,7 @@ import { relayCaveat, safeMessageOf } from "../messages.ts";
 import { distinct, MAX_INPUTS, proofSchema } from "../mint/proofs.ts";
 import { newId, type WalletContext } from "../state/context.ts";
 import type { Result } from "../state/operation.ts";
-import { ensureWallet, walletKey } from "../state/wallet-event.ts";
+import { ensureWallet, walletKeys } from "../state/wallet-event.ts";
 import { BAD_ECASH, publicKeyOf, swapIncoming } from "./receive.ts";
 
 /** Anyone can send nutzaps, and other operations wait while they are redeemed, so a round takes only so many. */
@@ -29,7 +29,7 @@ export async function enable({ host, mints }: WalletContext): Promise<object> {
     }
   }
   await ensureWallet(host, mints.urls());
-  const key = await walletKey(host);
+  const [key] = await walletKeys(host);
   const { events } = await host.transport.query([{ kinds: [KIND.wallet], authors: [host.pubkey] }]);
   if (!key || !events.some(({ id }) => id === host.store.peek({ kind: KIND.wallet })?.id)) {
     throw new DidactylError("no_relay", "No relay holds the wallet's key yet. Try again later.");
@@ -64,7 +64,7 @@ async function redeemOne(context: WalletContext, event: NostrEvent, subject: str
 /** Redeems the nutzaps sent to us at our mints. Their comments are foreign text, and are not returned. */
 export async function redeem(context: WalletContext, since?: number): Promise<object> {
   const { host, storage, mints, journal } = context;
-  if (!(await walletKey(host))) {
+  if ((await walletKeys(host)).length === 0) {
     throw new DidactylError("no_wallet", 'Nobody can nutzap this wallet yet. Use the action "enable" first.');
   }
   await journal.resumeAll();

@@ -9,7 +9,7 @@ import { ownOutputs } from "../mint/outputs.ts";
 import { distinct, fromLibrary, MAX_INPUTS, type Proof, toLibrary, total } from "../mint/proofs.ts";
 import type { WalletContext } from "../state/context.ts";
 import type { Operation, Result } from "../state/operation.ts";
-import { ensureWallet, walletKey } from "../state/wallet-event.ts";
+import { ensureWallet, walletKeys } from "../state/wallet-event.ts";
 
 export const BAD_ECASH = "bad_ecash";
 const bad = (why: string): DidactylError => new DidactylError(BAD_ECASH, why);
@@ -42,19 +42,20 @@ export async function swapIncoming(context: WalletContext, incoming: Incoming): 
   const fee = terms.feeOf(proofs);
   const amount = total(proofs) - fee;
   if (amount <= 0) throw bad("It is worth no more than the mint's fee for taking it.");
-  const key = proofs.some(lockOf) ? await walletKey(context.host) : undefined;
-  const ours = key && publicKeyOf(key);
+  const secrets = proofs.some(lockOf) ? await walletKeys(context.host) : [];
+  const byLock = new Map(secrets.map((key) => [publicKeyOf(key), key]));
   const unlocked: Proof[] = [];
   for (const proof of proofs) {
     const lock = lockOf(proof);
-    if (lock ? lock !== ours : nutzap) throw bad("It is not locked to this wallet's key.");
+    const key = lock && byLock.get(lock);
+    if (lock ? !key : nutzap) throw bad("It is not locked to this wallet's key.");
     const keys = terms.ids.includes(proof.id) ? await mint.keys(proof.id) : undefined;
     if (!keys?.keys[proof.amount]) throw bad("It is not this mint's ecash in sats.");
     if (!hasValidDleq(toLibrary(proof), keys, { require: Boolean(nutzap) })) {
       throw bad("Its DLEQ proof does not show that the mint signed it.");
     }
     const unsigned = toLibrary({ ...proof, witness: undefined });
-    unlocked.push(...(lock && key ? signP2PKProofs([unsigned], key) : [unsigned]).map(fromLibrary));
+    unlocked.push(...(key ? signP2PKProofs([unsigned], key) : [unsigned]).map(fromLibrary));
   }
   const inputs = unlocked.map(({ witness, ...proof }) => ({ ...proof, witness: witness && JSON.stringify(witness) }));
   const purpose = { type: "receive", nutzap } as const;

@@ -19,9 +19,13 @@ async function tagsIn(host: Host, event: NostrEvent | undefined): Promise<string
   throw new DidactylError("unreadable_wallet", "My wallet event (kind 17375) cannot be read, so I left it as it is.");
 }
 
-/** The private key that unlocks nutzaps, or undefined if there is no wallet event yet. */
-export async function walletKey(host: Host): Promise<string | undefined> {
-  return tagValue({ tags: await tagsIn(host, await host.store.read({ kind: KIND.wallet })) }, "privkey");
+/**
+ * The private keys that unlock nutzaps, the one to announce first. There is none before the first wallet event, and
+ * more than one after two wallet events were merged.
+ */
+export async function walletKeys(host: Host): Promise<string[]> {
+  const keys = tagValues({ tags: await tagsIn(host, await host.store.read({ kind: KIND.wallet })) }, "privkey");
+  return keys.filter((key) => /^[0-9a-f]{64}$/i.test(key));
 }
 
 /**
