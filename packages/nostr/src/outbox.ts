@@ -36,8 +36,9 @@ export type { Parcel };
 const KEEP_TRYING_SECONDS = DAY;
 const MAX_ENTRIES = 1000;
 const RESUME_MS = 5000;
+const QUICK_RETRY_MS = 30_000;
 const SLOW_RETRY_MS = 10 * 60_000;
-/** For a record that every relay refuses for good. Nobody waits for it, and an idle agent should not keep writing. */
+/** For a record, or for what one relay has already. Nobody waits for those, and an idle agent should not keep writing. */
 const RARE_RETRY_MS = 6 * HOUR * 1000;
 
 /** Signed events on their way out. Each is on disk before it is published, so a retry sends the very same event. */
@@ -72,6 +73,8 @@ interface Entry extends Progress {
   inFlight: Map<string, Delivery>;
   held: boolean;
   failures: number;
+  /** When this process took it up, by `elapsed`. */
+  since: number;
   timer: TimerSlot;
 }
 
@@ -106,7 +109,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     if (replaced) halt(replaced);
     const progress = { sent: new Map(), refused: new Map(), taken: false, promised: false };
     const attempts = { targets: [], inFlight: new Map(), held: false, failures: 0, timer: timerSlot(clock) };
-    const entry: Entry = { key, row, ...progress, ...attempts };
+    const entry: Entry = { key, row, since: elapsed(clock), ...progress, ...attempts };
     entries.set(key, entry);
     lastAt = Math.max(lastAt, row.at);
     return entry;
@@ -124,11 +127,21 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     if (!events || !isLive(entry) || entry.sent.size + entry.inFlight.size > 0) return;
     const message = entry.row.message && { ...entry.row.message, ids: events.map(({ id }) => id) };
     await save([[entry.key, { ...entry.row, events, message }]]);
+    // The clock may still be wrong, so the waits go on growing.
+    const successor = entries.get(entry.key);
+    if (successor) successor.failures = entry.failures;
+  }
+
+  function longestWaitMs({ row, taken, failures, since }: Entry, allRefused: boolean): number {
+    if (allRefused && row.key) return RARE_RETRY_MS;
+    const usual = allRefused || taken || failures > 100 ? SLOW_RETRY_MS : QUICK_RETRY_MS;
+    // A refusal in words that we do not know counts as temporary, but may last for ever.
+    return row.key || taken ? Math.min(RARE_RETRY_MS, Math.max(usual, (elapsed(clock) - since) / 2)) : usual;
   }
 
   function dropOrReschedule(entry: Entry): void {
     if (!isLive(entry)) return;
-    const { at, insist, key, route, expires = Number.POSITIVE_INFINITY } = entry.row;
+    const { at, insist, route, expires = Number.POSITIVE_INFINITY } = entry.row;
     const now = seconds(clock);
     const remaining = entry.targets.filter((relay) => stillNeeds(entry, relay));
     const allRefused = remaining.length > 0 && remaining.every((relay) => entry.refused.has(relay));
@@ -147,8 +160,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     )
       redate(entry).catch(() => {});
     if (entry.timer.isSet() || (remaining.length > 0 && remaining.every((relay) => entry.inFlight.has(relay)))) return;
-    const patient = allRefused || entry.taken || entry.failures > 100;
-    const longestMs = allRefused && key ? RARE_RETRY_MS : patient ? SLOW_RETRY_MS : undefined;
+    const longestMs = longestWaitMs(entry, allRefused);
     entry.timer.set(backoff(entry.failures++ + (allRefused ? 2 : 0), longestMs), () => void attempt([entry]));
   }
 

@@ -16,6 +16,7 @@ import {
   createListeners,
   DidactylError,
   elapsed,
+  HOUR,
   keyedQueue,
   messageOf,
   pause,
@@ -36,6 +37,9 @@ const LONGEST_LOOK_MS = 10_000;
 const FIRST_RELEASE_SILENCE_MS = 70_000;
 /** If relays take no question for this long, the holder is presumed gone. One that lives will read the new claim. */
 const UNASKED_MS = 5 * 60_000;
+/** The longest wait before the active runtime sends a claim again that no relay took. */
+const RECLAIM_MS = 6 * HOUR * 1000;
+const MAX_SIGNED = 20;
 
 export type RoleStatus = Pick<AgentStatus, "role" | "activeElsewhere">;
 
@@ -72,6 +76,15 @@ export interface PresenceHooks {
   onStandby(): void;
 }
 
+/** The claim by which this runtime is active, or is about to be. */
+interface Held {
+  id: string;
+  /** The version before it, which relays still show if they have not taken ours. */
+  over: string | undefined;
+  firedUntil: number;
+  state: "sending" | "taken" | "untaken";
+}
+
 export async function openPresence(
   { network, store, records, emit }: Uses<"emit"> & { network: Network; store: Store; records: Records },
   options: Pick<AgentOptions, "role" | "runtimeName">,
@@ -87,11 +100,15 @@ export async function openPresence(
   const queue = keyedQueue();
   const decided = createListeners();
   const timer = timerSlot(clock);
+  const reclaimTimer = timerSlot(clock);
   const lifetime = new AbortController();
   let hooks: PresenceHooks | undefined;
   let status: RoleStatus = { role: options.role === "viewer" ? "viewer" : "standby" };
-  /** While active: our claim, and the version before it, which relays still show if they have not taken ours. */
-  let held: { id: string; over: string | undefined; firedUntil: number; isTaken?: boolean } | undefined;
+  let held: Held | undefined;
+  /** The ids of our latest claims. One that we gave up on may still arrive. */
+  let signed: (string | undefined)[] = [];
+  /** Claims in a row that no relay took. */
+  let untaken = 0;
   /** Another's claim, when we first saw it, and since when relays have refused our questions about it. */
   let watched: { id: string | undefined; seenAt: number; unaskedSince?: number } | undefined;
   let lastLook = { wall: 0, elapsed: Number.NEGATIVE_INFINITY };
@@ -101,7 +118,7 @@ export async function openPresence(
   let stopListening: (() => void) | undefined;
 
   const isActive = (): boolean => status.role === "active";
-  const isOurs = (): boolean => held !== undefined && [held.id, held.over].includes(claims.newest()?.id);
+  const isOurs = (): boolean => held !== undefined && [...signed, held.over].includes(claims.newest()?.id);
   /** By both clocks, as one stands still in sleep and the other can be set back. */
   const msSinceLook = (): number => Math.max(elapsed(clock) - lastLook.elapsed, Math.abs(clock.now() - lastLook.wall));
 
@@ -134,17 +151,23 @@ export async function openPresence(
     if (isActive()) become({ role: "standby" });
   }
 
-  /** Signs and sends a claim. The promise inside resolves once a relay has it, or all refuse it for good. */
-  async function claim(firedUntil: number): Promise<{ sent: Promise<void> }> {
+  /** Signs and sends a claim. The promise inside gives true once a relay has it, or all refuse it for good. */
+  async function claim(firedUntil: number): Promise<{ sent: Promise<boolean> }> {
     const over = claims.newest()?.id;
     const event = await claims.sign({ ...me, at: clock.now(), firedUntil });
-    const mine = Object.assign({ id: event.id, over, firedUntil }, { isTaken: false });
+    const mine: Held = { id: event.id, over, firedUntil, state: "sending" };
     held = mine;
+    signed = [...signed.slice(-MAX_SIGNED), event.id];
     const sent = claims.publish(event).then(({ answered, failed }) => {
-      mine.isTaken = answered.length > 0;
-      if (mine.isTaken) claims.note(event);
-      else if (failed.some(({ temporary }) => temporary))
-        throw new DidactylError("no_relay", "No relay took the claim.");
+      mine.state = answered.length > 0 || mine.state === "taken" ? "taken" : "untaken";
+      const isForGood = !failed.some(({ temporary }) => temporary);
+      untaken = mine.state === "taken" ? 0 : untaken + 1;
+      if (answered.length > 0) claims.note(event);
+      if (mine.state === "taken") return true;
+      // Work does not wait for this, since relays may carry DMs and refuse every record. Even a ban ends.
+      if (!lifetime.signal.aborted)
+        reclaimTimer.set(backoff(untaken + (isForGood ? 6 : 0), RECLAIM_MS), () => void (isActive() && check()));
+      return isForGood;
     });
     return { sent };
   }
@@ -170,7 +193,7 @@ export async function openPresence(
       return claims.newest() !== event;
     }
     isInDoubt = answer === "unasked";
-    if (isInDoubt) timer.set(Math.max(15_000, unaskedMs), check);
+    if (isInDoubt) timer.set(Math.max(15_000, Math.min(unaskedMs, UNASKED_MS - unaskedMs)), check);
     return true;
   }
 
@@ -181,7 +204,10 @@ export async function openPresence(
     standDownIfReplaced();
     if (!isActive()) held = undefined;
     if (lifetime.signal.aborted) return;
-    if (held && isActive()) return held.isTaken ? undefined : (await claim(held.firedUntil)).sent;
+    if (held && isActive()) {
+      if (held.state === "untaken") await claim(held.firedUntil);
+      return;
+    }
     const isFirstLook = !watched;
     const event = claims.newest();
     const holder = await claims.read(event);
@@ -196,12 +222,12 @@ export async function openPresence(
     if (claims.newest() !== event) return void check();
     const { sent } = await claim(firedUntil);
     if (isHeld || !(isMine || isFirstLook)) {
-      await sent;
       // The holder may be alive, and only a claim that it can read will stop it.
-      if (isHeld && !force && !held?.isTaken) throw new DidactylError("no_relay", "No relay took the claim.");
+      if (!(await sent) || (isHeld && !force && held?.state !== "taken"))
+        throw new DidactylError("no_relay", "No relay took the claim.");
       await pause(clock, SETTLE_MS, lifetime.signal);
       await look();
-    } else sent.catch(retryLater);
+    }
     standDownIfReplaced();
     if (!held || lifetime.signal.aborted) return void check();
     isInDoubt = false;
@@ -215,7 +241,9 @@ export async function openPresence(
   }
 
   function retryLater(): void {
-    if (!lifetime.signal.aborted) timer.set(backoff(failures++, watched?.unaskedSince ? UNASKED_MS : undefined), check);
+    // Another attempt at a take-over costs several writes.
+    const isCostly = !isActive() && Boolean(watched?.unaskedSince || untaken);
+    if (!lifetime.signal.aborted) timer.set(backoff(failures++, isCostly ? UNASKED_MS : undefined), check);
   }
 
   const round = (force: boolean): Promise<void> =>
@@ -248,7 +276,7 @@ export async function openPresence(
       onEvent(event) {
         if (event.kind === LIVENESS) return void liveness.hear(event, held?.id).catch(() => {});
         if (!claims.note(event)) return;
-        if (held?.id === event.id) held.isTaken = true;
+        if (held && signed.includes(event.id)) held.state = "taken";
         standDownIfReplaced();
         if (!held) void check();
       },
@@ -303,6 +331,7 @@ export async function openPresence(
       const isHolder = !isSole && (await confirm());
       lifetime.abort();
       timer.clear();
+      reclaimTimer.clear();
       stopListening?.();
       claims.withdraw();
       if (!isHolder) return;

@@ -12,6 +12,8 @@ const WAIT_MS = 30_000;
 const MAX_QUESTIONS = 7;
 /** While the holder keeps replying, its answers may be held up by a write limit, which questions would only add to. */
 const LONGEST_QUIET_MS = 8 * WAIT_MS;
+/** While breaks follow each other within this time, the question after each waits twice as long, up to this. */
+const LONGEST_GAP_WAIT_MS = 16 * WAIT_MS;
 const MAX_WAITING = 1000;
 const MESSAGE_KINDS = [4, 14, 15];
 
@@ -35,6 +37,7 @@ export function createStandby({ network, store, people, handover, observeTrigger
   const timer = timerSlot(clock);
   let quietUntil = 0;
   let quietMs = WAIT_MS;
+  let lastGap = { at: Number.NEGATIVE_INFINITY, waitMs: WAIT_MS };
   let stops: (() => void)[] = [];
 
   function schedule(): void {
@@ -46,10 +49,10 @@ export function createStandby({ network, store, people, handover, observeTrigger
     quietUntil = elapsed(clock) + quietMs;
   }
 
-  function add(id: string, isDone: () => Promise<boolean>, questions = 0): void {
+  function add(id: string, isDone: () => Promise<boolean>, questions = 0, waitMs = WAIT_MS): void {
     if (waiting.has(id) || waiting.size >= MAX_WAITING) return;
     if (waiting.size === 0) [quietMs, quietUntil] = [WAIT_MS, 0];
-    waiting.set(id, { dueAt: elapsed(clock) + WAIT_MS, questions, isDone });
+    waiting.set(id, { dueAt: elapsed(clock) + waitMs, questions, isDone });
     schedule();
   }
 
@@ -71,7 +74,12 @@ export function createStandby({ network, store, people, handover, observeTrigger
   }
 
   /** We do not know what came while we were not listening, so that is worth one question. */
-  const onGap = (): void => add("gap", async () => false, MAX_QUESTIONS - 1);
+  function onGap(): void {
+    const isRepeat = elapsed(clock) - lastGap.at < LONGEST_GAP_WAIT_MS;
+    const longer = Math.min(LONGEST_GAP_WAIT_MS, lastGap.waitMs * (waiting.has("gap") ? 1 : 2));
+    lastGap = { at: elapsed(clock), waitMs: isRepeat ? longer : WAIT_MS };
+    add("gap", async () => false, MAX_QUESTIONS - 1, lastGap.waitMs);
+  }
 
   return {
     start() {

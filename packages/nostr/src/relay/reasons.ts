@@ -11,7 +11,8 @@ const MEANINGS = [
   // The relay has this event, or a newer version of it.
   ["stored", PREFIXED("duplicate|replaced")],
   ["deleted", PREFIXED("deleted")],
-  ["banned", PREFIXED("(blocked: |restricted: )?(you are |ip )?banned")],
+  // A ban of us, not of something in one event.
+  ["banned", PREFIXED("(blocked: |restricted: )?(you are |ip )?banned(?! (word|phrase|term|content|link|kind|event))")],
   ["auth", PREFIXED("auth-required")],
   ["rate", /\brate[- ]?limit|\bslow down\b|\btoo many (events|notes|writes)\b/i],
   ["date", /\b(created_at|timestamp|creation date|too (old|(far|much) (off|in the (past|future))))\b/i],

@@ -78,7 +78,7 @@ export function createRepair({ transport, outbox, stopping }: Network, parts: Re
       !(outbox.isUnsent(addressKey(addressOf(event))) && !holdings.anyHas(event));
     const lacking = mirror.all().filter(isDue);
     const first = record.first % Math.max(1, lacking.length);
-    let [taken, refused, failed] = [0, 0, 0];
+    let [taken, failed] = [0, 0];
     for (const event of [...lacking.slice(first), ...lacking.slice(0, first)]) {
       if (failed >= MAX_REFUSALS || stopping.aborted) break;
       if (!isDue(event) || !(await maySend(event, relay)) || !isDue(event)) continue;
@@ -95,13 +95,10 @@ export function createRepair({ transport, outbox, stopping }: Network, parts: Re
         holdings.saw(relay, event);
         taken++;
       } else if (meaningOf(failure.reason) === "deleted") record.unwanted.add(event.id);
-      else if (isDue(event)) {
-        failed++;
-        if (!failure.temporary) refused++;
-      }
+      else if (isDue(event)) failed++;
     }
     record.first = first + failed;
-    record.fruitless = refused > 0 && taken === 0 ? record.fruitless + 1 : 0;
+    record.fruitless = failed > 0 && taken === 0 ? record.fruitless + 1 : 0;
     record.toSkip = Math.min(MAX_SKIPPED, Math.floor(2 ** (record.fruitless - 3)));
   }
 
@@ -121,7 +118,10 @@ export function createRepair({ transport, outbox, stopping }: Network, parts: Re
       const failedBefore = record.failedCheck;
       record.failedCheck = held.some(isMissing);
       if (!record.failedCheck) return "kept";
-      return thorough || !failedBefore ? "lost" : "unknown";
+      if (failedBefore && !thorough) return "unknown";
+      // That it refuses some events must not delay the rest.
+      record.toSkip = 0;
+      return "lost";
     },
     refill(relay, routine = false) {
       const record = recordOf(relay);

@@ -130,7 +130,7 @@ export async function openSync(network: Network, parts: Parts): Promise<Sync> {
     if (readInPart.has(relay)) await check(relay, true);
     await parts.beforeRefill();
     // What this relay has shown may be missing from the others.
-    refill();
+    for (const each of live()) repair.refill(each, each !== relay).catch(failed);
     if (!whole) await repair.refill(relay);
   }
 
