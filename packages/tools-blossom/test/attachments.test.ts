@@ -3,7 +3,7 @@ import { openaiCompatible } from "@didactyl/agent";
 import { expect, test } from "vitest";
 import { PNG, PNG_URL, sealed } from "./files.ts";
 import { listen, SERVER_WORDS, serveBlossom, sha256 } from "./server.ts";
-import { world } from "./world.ts";
+import { eventually, world } from "./world.ts";
 
 async function scene(options) {
   const server = await serveBlossom();
@@ -153,6 +153,18 @@ test("imeta tags are read, plain or encrypted, once each and beside other links"
   expect(await read(`Post \`${plain}\``, [imeta({ url: plain })])).toBeUndefined();
   const gone = `${(await serveBlossom()).url}/a`;
   expect((await read("", [imeta({ url: gone, fallback: plain })])).images).toEqual([PNG_URL]);
+});
+
+test("a picture that a DM names only through imeta reaches the model", async () => {
+  const { server, admin, me, model } = await scene();
+  const url = `${server.url}/${server.put(PNG)}`;
+  const tags = [
+    ["p", me.pubkey],
+    ["imeta", `url ${url}`, "m image/png"],
+  ];
+  await admin.publish({ kind: 4, tags, content: await admin.signer.nip04.encrypt(me.pubkey, `What is this? ${url}`) });
+  await eventually(() => expect(admin.inbox).toHaveLength(1));
+  expect(model.requests.at(-1).messages.at(-1).images).toEqual([PNG_URL]);
 });
 
 test("a new attachment prunes ours that are old or do not fit, and no file of the user's", async () => {
