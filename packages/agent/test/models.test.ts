@@ -169,7 +169,7 @@ describe("an answer", () => {
 
   test("of megabytes comes in ten DMs at most, and says that it was cut", async () => {
     const w = world();
-    await w.start();
+    await w.start({ overrides: { budget: { daily_tokens: 1e9 } } });
     const units = fc.sample(fc.constantFrom("la ", "語", '"\n\n', "🌍", `${"x".repeat(18_300)}\n\n`, "\u0001"), {
       seed: 2,
       numRuns: 4,

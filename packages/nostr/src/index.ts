@@ -21,7 +21,7 @@ export type { Host } from "./host.ts";
 export { describeFailures, type Network, type NetworkOptions, openNetwork } from "./network.ts";
 export type { Outbox, Parcel } from "./outbox.ts";
 export { type RelayPoolOptions, relayPool } from "./relay/pool.ts";
-export { isRateLimit } from "./relay/reasons.ts";
+export { type Meaning, meaningOf } from "./relay/reasons.ts";
 export type { Route } from "./routes.ts";
 export type { Runtime } from "./runtime.ts";
 export { isSignerAway } from "./signer-errors.ts";

@@ -59,7 +59,7 @@ interface Parts {
 
 export function createHandover({ network, store, records, journal, channels, presence }: Parts): Handover {
   const { clock, outbox } = network;
-  const record = createRunsRecord(network, records, journal, presence.runtime);
+  const record = createRunsRecord(network, records, journal, presence);
   const queue = keyedQueue();
   const fromBeforeStart = new WeakSet(journal.runs());
   /** Firings that we had in hand, and that another runtime has gone past since. */

@@ -39,6 +39,7 @@ const FIRST_RELEASE_SILENCE_MS = 70_000;
 const UNASKED_MS = 5 * 60_000;
 /** The longest wait before the active runtime sends a claim again that no relay took. */
 const RECLAIM_MS = 6 * HOUR * 1000;
+const OTHERS_KEY = "meta/other-runtimes";
 const MAX_SIGNED = 20;
 
 export type RoleStatus = Pick<AgentStatus, "role" | "activeElsewhere">;
@@ -48,6 +49,8 @@ export interface Presence {
   isSole: boolean;
   /** The id of this home or browser. */
   runtime: string;
+  /** Whether this home has ever heard of another runtime of the key. */
+  knowsOfOthers(): boolean;
   status(): RoleStatus;
   /** Whether this runtime is the active one, as far as it has heard. */
   isActive(): boolean;
@@ -94,6 +97,7 @@ export async function openPresence(
   const stored = await storage.get("meta/runtime");
   const me = { version: 2, runtime: stored ?? newId(), instance: newId(), name: options.runtimeName ?? "program" };
   if (!stored) await storage.write({ "meta/runtime": me.runtime });
+  let knowsOfOthers = (await storage.get(OTHERS_KEY)) !== undefined;
   const isSole = options.role === "sole" || !signer.nip44;
   const claims = createClaims(network, store, records);
   const liveness = createLiveness(network);
@@ -121,6 +125,11 @@ export async function openPresence(
   const isOurs = (): boolean => held !== undefined && [...signed, held.over].includes(claims.newest()?.id);
   /** By both clocks, as one stands still in sleep and the other can be set back. */
   const msSinceLook = (): number => Math.max(elapsed(clock) - lastLook.elapsed, Math.abs(clock.now() - lastLook.wall));
+
+  function noteOther(): void {
+    if (!knowsOfOthers) storage.write({ [OTHERS_KEY]: "true" }).catch(() => {});
+    knowsOfOthers = true;
+  }
 
   function become(next: RoleStatus): void {
     const [wasActive, changed] = [isActive(), JSON.stringify(next) !== JSON.stringify(status)];
@@ -212,6 +221,7 @@ export async function openPresence(
     const event = claims.newest();
     const holder = await claims.read(event);
     const isMine = !holder || holder.instance === me.instance || (isFirstLook && holder.runtime === me.runtime);
+    if (!isMine) noteOther();
     const isHeld = event && !isMine && !holder.released;
     if (isHeld && !force && (await isAlive(event, holder))) return;
     watched ??= { id: event?.id, seenAt: elapsed(clock) };
@@ -274,6 +284,7 @@ export async function openPresence(
       liveOnly: true,
       filter: () => ({ authors: [pubkey], kinds: [RECORD, LIVENESS], "#d": [PRESENCE.d] }),
       onEvent(event) {
+        if (event.kind === LIVENESS) noteOther();
         if (event.kind === LIVENESS) return void liveness.hear(event, held?.id).catch(() => {});
         if (!claims.note(event)) return;
         if (held && signed.includes(event.id)) held.state = "taken";
@@ -305,6 +316,7 @@ export async function openPresence(
   return {
     isSole,
     runtime: me.runtime,
+    knowsOfOthers: () => knowsOfOthers,
     isActive,
     confirm,
     status: () => status,

@@ -1,9 +1,10 @@
 // The record `didactyl/runs` has what an answer on the relays does not show: the runs that have begun to act, and the
 // firings that have ended. It is written at each of those, so it is kept short.
-import { addressKey, isRateLimit, type Network, RECORD, type Records } from "@didactyl/nostr";
+import { addressKey, type Failure, meaningOf, type Network, RECORD, type Records, type Written } from "@didactyl/nostr";
 import { elapsed, messageOf, pause, union, within } from "@didactyl/util";
 import * as z from "zod";
 import type { Journal } from "../runs/journal.ts";
+import type { Presence } from "./presence.ts";
 
 const NAME = "didactyl/runs";
 const ID_LENGTH = 24;
@@ -11,9 +12,9 @@ const ID_LENGTH = 24;
 const MIN_ENTRIES = 12;
 const MAX_ENTRIES = 200;
 const RECENT_MS = 20 * 60_000;
-/** How long an effect waits for a relay to take the record, and how long if relays only want us to slow down. */
 const PATIENCE_MS = 5000;
-const WRITE_LIMIT_PATIENCE_MS = 10 * 60_000;
+const OUTAGE_PATIENCE_MS = 60_000;
+const LONGEST_PATIENCE_MS = 10 * 60_000;
 const POLL_MS = 250;
 
 const recordSchema = z.looseObject({
@@ -42,7 +43,7 @@ export function createRunsRecord(
   { clock, outbox, stopping, warn }: Network,
   records: Records,
   journal: Journal,
-  runtime: string,
+  { runtime, knowsOfOthers }: Pick<Presence, "runtime" | "knowsOfOthers">,
 ): RunsRecord {
   const record = records.json(NAME, recordSchema);
   const key = addressKey({ kind: RECORD, d: NAME });
@@ -77,6 +78,14 @@ export function createRunsRecord(
     );
   }
 
+  /** How long an effect waits for a record that met this failure. It matters most if another runtime may take over. */
+  function patienceAfter({ reason, temporary }: Pick<Failure, "reason" | "temporary">): number {
+    const meaning = meaningOf(reason);
+    if (meaning === "rate" || (knowsOfOthers() && (meaning === "date" || meaning === "banned")))
+      return LONGEST_PATIENCE_MS;
+    return !temporary ? 0 : knowsOfOthers() ? OUTAGE_PATIENCE_MS : PATIENCE_MS;
+  }
+
   const report = (error: unknown): undefined => void (stopping.aborted || warn("handover", messageOf(error)));
 
   return {
@@ -91,9 +100,20 @@ export function createRunsRecord(
     },
     async addBegun(runId, signal) {
       const began = elapsed(clock);
-      const written = await within(clock, PATIENCE_MS, add("begun", runId).catch(report));
-      const delays = written?.failed.filter(({ temporary }) => temporary) ?? [];
-      const patienceMs = delays.some(isRateLimit) ? WRITE_LIMIT_PATIENCE_MS : delays.length > 0 ? PATIENCE_MS : 0;
+      const tryAdding = (): Promise<Written | "failed" | undefined> =>
+        within(clock, PATIENCE_MS, add("begun", runId)).catch((error) => report(error) ?? "failed");
+      let written = await tryAdding();
+      while (
+        written === "failed" &&
+        knowsOfOthers() &&
+        elapsed(clock) - began < OUTAGE_PATIENCE_MS &&
+        !signal.aborted
+      ) {
+        await pause(clock, PATIENCE_MS, signal);
+        written = await tryAdding();
+      }
+      const failures = typeof written === "object" ? written.failed : [{ reason: "", temporary: true }];
+      const patienceMs = Math.max(0, ...failures.map(patienceAfter));
       while (outbox.isUnsent(key) && elapsed(clock) - began < patienceMs && !signal.aborted)
         await pause(clock, POLL_MS, signal);
     },

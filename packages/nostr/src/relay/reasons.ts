@@ -22,6 +22,12 @@ const MEANINGS = [
 
 export type Meaning = (typeof MEANINGS)[number][0] | "unknown";
 
+/**
+ * What kind of refusal a relay's reason is.
+ *
+ * @example
+ * meaningOf("ERROR: rate-limited: slow down"); // "rate"
+ */
 export function meaningOf(reason = ""): Meaning {
   return MEANINGS.find(([, pattern]) => pattern.test(reason))?.[0] ?? "unknown";
 }
@@ -34,14 +40,3 @@ export function refusalOf(reason: string): NonNullable<Refusal> {
 
 /** Whether signing in (NIP-42) may change the relay's mind. */
 export const wantsSignIn = (refusal: Refusal): boolean => ["auth", "restricted"].includes(meaningOf(refusal?.reason));
-
-/**
- * Whether a relay has only asked us to slow down.
- *
- * @example
- * const { failed } = await transport.publish(event);
- * if (failed.some(isRateLimit)) console.log("Too fast.");
- */
-export function isRateLimit({ reason }: { reason: string }): boolean {
-  return meaningOf(reason) === "rate";
-}
