@@ -60,6 +60,7 @@ export async function openNetwork(given: NetworkOptions): Promise<Network> {
   const withholding = new Set<string>();
   transport.open({
     signer,
+    pubkey: runtime.pubkey,
     curve,
     trusts: directory.trusts,
     paces: await openPaces(runtime.storage),

@@ -108,6 +108,8 @@ export interface RelayStatus {
 export interface Session {
   /** Answers NIP-42 challenges. */
   signer: Signer;
+  /** Our key in hex, by which the writes of its other runtimes are told. */
+  pubkey?: string;
   curve?: Curve;
   /** Whether the owner named this relay. Others may not be at a private address. */
   trusts?(relay: string): boolean;

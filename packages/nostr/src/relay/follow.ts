@@ -34,6 +34,7 @@ export function follow(
   subscription: Subscription,
   verifier: Verifier,
   clock: Clock,
+  onLive: (unchecked: NostrEvent) => void,
 ): () => void {
   const relay = connection.url;
   const resume = subscription.resumes ? createResume(clock) : undefined;
@@ -118,6 +119,7 @@ export function follow(
       {
         onEvent(event) {
           if (awaitingEose || overflowed) return;
+          onLive(event);
           waiting.push(event);
           waitingCharacters += sizeOf(event);
           overflowed = waitingCharacters > MAX_WAITING_CHARACTERS;

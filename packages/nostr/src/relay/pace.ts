@@ -32,7 +32,9 @@ export interface Pace {
   waitMs(count: number, spare?: boolean): number;
   /** The relay's words, while we stay away because it has banned us. */
   ban(): string | undefined;
-  onSent(cost: number): void;
+  onSent(): void;
+  /** Another runtime of our key has written. It may be at our address, and then uses the same allowance. */
+  onSentByOther(): void;
   onTaken(): void;
   onRateLimited(): void;
   onBanned(reason: string): void;
@@ -49,6 +51,7 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
   /** Whether the relay has taken nothing since its last refusal. */
   let isRefusing = pauseMs > 0;
   let takenInARow = 0;
+  let isShared = false;
   let tokens = learned?.tokens ?? 0;
   let countedAt = elapsed(clock) - downMs;
   const step = (): (typeof STEPS)[number] => STEPS[index] ?? STEPS[0];
@@ -66,10 +69,16 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
     save({ step: index, at: clock.now(), keptMs, tokens, pauseMs: isRefusing ? pauseMs : 0, ban: banReason });
   }
 
+  function onSent(): void {
+    refill();
+    tokens = Math.max(tokens - 1, -step().burst);
+    if (index >= USUAL_STEP) remember();
+  }
+
   function pause(ms: number): void {
     [pauseMs, pausedUntil, isRefusing, changedAt] = [ms, elapsed(clock) + ms, true, elapsed(clock)];
     // The relay's allowance is used up. A debt here lets it recover some room for the writes that skip the queue.
-    [tokens, countedAt, takenInARow] = [index === USUAL_STEP ? -1 : 0, elapsed(clock), 0];
+    [tokens, countedAt, takenInARow] = [index < USUAL_STEP ? 0 : isShared ? -2 : -1, elapsed(clock), 0];
     remember();
   }
 
@@ -80,10 +89,10 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
       return Math.ceil(Math.max(pauseLeft(), ((spare ? burst : Math.min(count, burst)) - tokens) * intervalMs));
     },
     ban: () => (pauseLeft() > 0 ? banReason : undefined),
-    onSent(cost) {
-      refill();
-      tokens = Math.max(tokens - cost, -step().burst);
-      if (index >= USUAL_STEP) remember();
+    onSent,
+    onSentByOther() {
+      isShared = true;
+      onSent();
     },
     onTaken() {
       if (pauseLeft() > 0) return;
@@ -102,7 +111,10 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
       // If it took a long pause to get the last event in, the relay's own interval is about that long.
       const needed =
         index === 1 ? STEPS.findIndex(({ intervalMs }) => intervalMs >= Math.min(pauseMs / 2, 100_000)) : 0;
-      if (index === 0 || takenInARow < PROVEN_WRITES) index = Math.min(STEPS.length - 1, Math.max(index + 1, needed));
+      // Two runtimes cannot both afford the refusals that it takes to try the quicker step.
+      if (isShared && index === 0) index = USUAL_STEP;
+      else if (index === 0 || takenInARow < PROVEN_WRITES)
+        index = Math.min(STEPS.length - 1, Math.max(index + 1, needed));
       pause(Math.max(PAUSES_MS[0], step().intervalMs));
     },
     onBanned(reason) {

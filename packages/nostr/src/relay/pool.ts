@@ -143,9 +143,11 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
         pooled.follows.delete(subscription);
         stop();
       }
+      const onLive = ({ id, pubkey }: NostrEvent): void =>
+        void (pubkey === opened?.session.pubkey && pooled.writes.noteOwnEvent(id));
       for (const [subscription, relays] of wanted) {
         if (!relays.includes(url) || pooled.follows.has(subscription)) continue;
-        pooled.follows.set(subscription, follow(pooled.connection, subscription, opened.verifier, clock));
+        pooled.follows.set(subscription, follow(pooled.connection, subscription, opened.verifier, clock, onLive));
       }
       disconnectWhenIdle(url, pooled);
     }

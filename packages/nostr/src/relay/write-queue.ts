@@ -3,6 +3,7 @@
 
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { type Clock, onAbort, timerSlot, within } from "@didactyl/util";
+import QuickLRU from "quick-lru";
 import type { Priority, PublishOptions } from "../transport.ts";
 import type { Pace } from "./pace.ts";
 import { meaningOf, type Refusal } from "./reasons.ts";
@@ -16,6 +17,8 @@ const WAITING = { reason: "rate-limited: the event is waiting for its turn", tem
 export interface WriteQueue {
   /** Resolves once the relay has answered, or the event has left the queue unsent. */
   add(event: NostrEvent, options: PublishOptions): Promise<Refusal>;
+  /** Hears of a new event of our key on the relay, and counts it against the limit if it was not sent from here. */
+  noteOwnEvent(id: string): void;
   isEmpty(): boolean;
   /** Ends all that is waiting with this refusal. */
   clear(refusal: NonNullable<Refusal>): void;
@@ -37,6 +40,7 @@ interface Relay {
 export function createWriteQueue(clock: Clock, pace: Pace, { send, whyDown }: Relay): WriteQueue {
   const items: Item[] = [];
   const timer = timerSlot(clock);
+  const counted = new QuickLRU<string, true>({ maxSize: 50 });
   let isSending = false;
 
   function insert(item: Item): void {
@@ -57,8 +61,8 @@ export function createWriteQueue(clock: Clock, pace: Pace, { send, whyDown }: Re
   }
 
   async function transmit(item: Item): Promise<void> {
-    // What skips the queue is mostly a reply to another runtime, whose question may have used the same allowance.
-    pace.onSent(item.priority === "immediate" ? 2 : 1);
+    pace.onSent();
+    counted.set(item.event.id, true);
     const refusal = await send(item.event);
     const meaning = meaningOf(refusal?.reason);
     if (!refusal) pace.onTaken();
@@ -66,7 +70,8 @@ export function createWriteQueue(clock: Clock, pace: Pace, { send, whyDown }: Re
     else if (meaning === "rate") pace.onRateLimited();
     if (!refusal || meaning !== "rate" || !item.onDelay || item.signal?.aborted) return item.settle(refusal);
     item.onDelay(refusal.reason);
-    insert(item);
+    // The other half of its group may be out already, so nothing else goes between them.
+    insert(item.group ? Object.assign(item, { rank: 0 }) : item);
     void sendNext();
   }
 
@@ -93,6 +98,10 @@ export function createWriteQueue(clock: Clock, pace: Pace, { send, whyDown }: Re
 
   return {
     clear,
+    noteOwnEvent(id) {
+      if (!counted.has(id)) pace.onSentByOther();
+      counted.set(id, true);
+    },
     isEmpty: () => items.length === 0 && !isSending,
     add: (event, options) =>
       new Promise((resolve) => {
