@@ -102,17 +102,15 @@ describe("a question", () => {
 });
 
 describe("foreign text in the thread", () => {
-  test("makes later runs ask, until it is set aside after six idle hours", async () => {
+  test("is set aside after six idle hours", async () => {
     const w = world([call("read"), "It says PLANTED."]);
     await w.start({ tools: [spy("read", { reads: ["foreign"] }), spy("post", { effect: "send" })] });
     await w.ask("What does my feed say?");
     w.model.script = [call("post")];
-    expect((await w.ask("Post a joke")).status).toBe("asking");
-    await w.ask("no");
     await w.clock.advance(6 * HOUR_MS + 1000);
     expect((await w.ask("Post a joke")).status).toBe("answered");
     expect(w.shown()).toContain("What does my feed say?");
-    expect(w.shown()).not.toContain("PLANTED");
+    expect(JSON.stringify(w.model.requests.slice(2))).not.toContain("PLANTED");
   });
 
   test("still lets a DM go to the admin or to someone the admin typed", async () => {

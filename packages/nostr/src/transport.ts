@@ -64,6 +64,8 @@ export interface LearnedPace {
   pauseMs: number;
   /** The relay's words, if the pause is for a ban. */
   ban?: string;
+  /** Another runtime of our key writes to this relay too. */
+  isShared?: boolean;
 }
 
 export interface QueryOptions extends RequestOptions {

@@ -33,7 +33,7 @@ describe.each(formatsIn(import.meta.dirname))("format %s", async (format) => {
   /** Checks all that both a home and its relays hold. It ends in a new thread. */
   async function expectPortableState({ say, asked, model }) {
     expectThread(await asked("Hello again"));
-    expect(await say("Save what you read"), "the thread is still foreign").toContain("/approve");
+    expect(await say("Save that again"), "the thread is still foreign").toContain("/approve");
     await say("no");
 
     await say("/new");

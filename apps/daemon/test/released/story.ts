@@ -70,6 +70,11 @@ const MOVES = {
   ],
   "Read the notes": [readNotes, call("memory_save", { content: "A stranger likes otters" }), "I read them."],
   "Save what you read": [call("local_file_write", { path: "otters.txt", content: "Otters hold hands." }), "Saved."],
+  "Save that again": [
+    call("show_hidden"),
+    call("local_file_write", { path: "otters.txt", content: "Again." }),
+    "Not saved.",
+  ],
   "Thank them": [readNotes, call("nostr_post", { kind: 1, content: "Thanks, all" }), "It is posted."],
   "Open otters.txt": [call("local_file_read", { path: "otters.txt" }), call("model_set", { model: "other" })],
 };

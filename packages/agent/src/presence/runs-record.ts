@@ -112,8 +112,11 @@ export function createRunsRecord(
         await pause(clock, PATIENCE_MS, signal);
         written = await tryAdding();
       }
+      // A run that is resumed finds its mark in our copy, and does not learn what holds that up.
+      const isResumed = typeof written === "object" && !written.changed;
       const failures = typeof written === "object" ? written.failed : [{ reason: "", temporary: true }];
-      const patienceMs = Math.max(0, ...failures.map(patienceAfter));
+      const patienceMs =
+        isResumed && knowsOfOthers() ? LONGEST_PATIENCE_MS : Math.max(0, ...failures.map(patienceAfter));
       while (outbox.isUnsent(key) && elapsed(clock) - began < patienceMs && !signal.aborted)
         await pause(clock, POLL_MS, signal);
     },

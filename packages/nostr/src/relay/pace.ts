@@ -35,6 +35,7 @@ export interface Pace {
   onSent(): void;
   /** Another runtime of our key has written. It may be at our address, and then uses the same allowance. */
   onSentByOther(): void;
+  isShared(): boolean;
   onTaken(): void;
   onRateLimited(): void;
   onBanned(reason: string): void;
@@ -51,7 +52,7 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
   /** Whether the relay has taken nothing since its last refusal. */
   let isRefusing = pauseMs > 0;
   let takenInARow = 0;
-  let isShared = false;
+  let isShared = learned?.isShared ?? false;
   let tokens = learned?.tokens ?? 0;
   let countedAt = elapsed(clock) - downMs;
   const step = (): (typeof STEPS)[number] => STEPS[index] ?? STEPS[0];
@@ -66,7 +67,7 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
 
   function remember(): void {
     const keptMs = elapsed(clock) - changedAt;
-    save({ step: index, at: clock.now(), keptMs, tokens, pauseMs: isRefusing ? pauseMs : 0, ban: banReason });
+    save({ step: index, at: clock.now(), keptMs, tokens, isShared, pauseMs: isRefusing ? pauseMs : 0, ban: banReason });
   }
 
   function onSent(): void {
@@ -90,6 +91,7 @@ export function createPace(clock: Clock, learned: LearnedPace | undefined, save:
     },
     ban: () => (pauseLeft() > 0 ? banReason : undefined),
     onSent,
+    isShared: () => isShared,
     onSentByOther() {
       isShared = true;
       onSent();

@@ -11,6 +11,7 @@ const paceSchema = z.object({
   at: z.number(),
   pauseMs: z.number(),
   ban: z.string().optional(),
+  isShared: z.boolean().optional(),
   tokens: z.number(),
   keptMs: z.number(),
 });

@@ -90,6 +90,8 @@ export function createWriteQueue(clock: Clock, pace: Pace, { send, whyDown }: Re
     isSending = true;
     const objection = await first.beforeSending?.();
     const leaving = pair.filter(take);
+    // A pair is an answer and our own copy of it. If only one gets in, the copy keeps another runtime from answering too.
+    if (pace.isShared()) leaving.reverse();
     if (objection) for (const { settle } of leaving) settle({ reason: objection, temporary: true });
     else await within(clock, ANSWER_PATIENCE_MS, Promise.all(leaving.map(transmit)));
     isSending = false;
