@@ -20,6 +20,7 @@ export function workerClock(): Clock {
   worker.onmessage = ({ data }: MessageEvent<number>) => fire(data);
   return {
     now: () => Date.now(),
+    elapsed: () => performance.now(),
     after(ms, run) {
       const id = ++lastId;
       pending.set(id, { run, timer: setTimeout(fire, ms, id) });
