@@ -1,8 +1,15 @@
+import { existsSync, readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
+import { lateCopies } from "./late-copies-plugin.ts";
 import { offline } from "./offline-plugin.ts";
+import { slimZod } from "./slim-zod-plugin.ts";
 
 const packages = fileURLToPath(new URL("../../packages", import.meta.url));
+const sources = [
+  fileURLToPath(new URL("src", import.meta.url)),
+  ...readdirSync(packages).map((name) => `${packages}/${name}/src`),
+].filter(existsSync);
 
 // What a signed-in page always needs comes in three files, which compress better than some fifty.
 const groups = [
@@ -34,6 +41,8 @@ export default defineConfig({
     rolldownOptions: { output: { codeSplitting: { groups } } },
   },
   plugins: [
+    slimZod(sources),
+    lateCopies(),
     offline(),
     {
       name: "inline-styles-in-development",

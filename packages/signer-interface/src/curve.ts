@@ -1,4 +1,4 @@
-import { schnorr, secp256k1 } from "@noble/curves/secp256k1.js";
+import { schnorr } from "@noble/curves/secp256k1.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { EventTemplate, NostrEvent } from "./signer.ts";
@@ -17,8 +17,11 @@ export const pureCurve: Curve = {
   publicKey: (secret) => schnorr.getPublicKey(secret),
   sign: (hash, secret) => schnorr.sign(hash, secret),
   verify: (signature, hash, publicKey) => schnorr.verify(signature, hash, publicKey),
-  sharedX: (secret, publicKey) =>
-    secp256k1.getSharedSecret(secret, concatBytes(Uint8Array.of(2), publicKey)).subarray(1, 33),
+  sharedX(secret, publicKey) {
+    // The same calls as `secp256k1.getSharedSecret`, whose object would bring all of ECDSA into a bundle.
+    const peer = schnorr.Point.fromBytes(concatBytes(Uint8Array.of(2), publicKey));
+    return peer.multiply(schnorr.Point.Fn.fromBytes(secret)).toBytes().subarray(1, 33);
+  },
 };
 
 /** The NIP-01 hash whose hex form is an event's id. */

@@ -1,5 +1,5 @@
 import { DidactylError } from "@didactyl/util";
-import { secp256k1 } from "@noble/curves/secp256k1.js";
+import { schnorr } from "@noble/curves/secp256k1.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { type DecodedResult, decode } from "nostr-tools/nip19";
 
@@ -63,8 +63,18 @@ export function parsePublicKey(text: string): string {
  */
 export function parseSecretKey(secret: string | Uint8Array): Uint8Array {
   const bytes = typeof secret === "string" ? secretFromText(bareIdentifier(secret)) : secret;
-  if (bytes && secp256k1.utils.isValidSecretKey(bytes)) return bytes;
+  if (bytes && isScalar(bytes)) return bytes;
   throw new DidactylError("bad_key", "That is not a secret key. Give an nsec1… or 64 hex digits, with no typo.");
+}
+
+/** `secp256k1.utils` has this check too, but would bring all of ECDSA into a bundle. */
+function isScalar(bytes: Uint8Array): boolean {
+  const { Fn } = schnorr.Point;
+  try {
+    return Fn.isValidNot0(Fn.fromBytes(bytes));
+  } catch {
+    return false;
+  }
 }
 
 function secretFromText(bare: string): Uint8Array | undefined {
