@@ -685,7 +685,7 @@ importers:
         version: 4.6.7
 
   packages/util:
-    dependencies:
+    devDependencies:
       ipaddr.js:
         specifier: 'catalog:'
         version: 2.5.0
