@@ -11,14 +11,9 @@ const sources = [
   ...readdirSync(packages).map((name) => `${packages}/${name}/src`),
 ].filter(existsSync);
 
-// What a signed-in page always needs comes in three files, which compress better than some fifty.
+// What a signed-in page always needs comes in two files, which compress better than some fifty.
 const groups = [
-  { name: "start", priority: 2, tags: ["$initial" as const] },
-  {
-    name: "common",
-    priority: 1,
-    test: /src\/(agent\/agent-page|login\/(app|access|methods\/key)|runtime\/open-session)\.tsx?$/,
-  },
+  { name: "start", priority: 1, tags: ["$initial" as const] },
   { name: "agent", test: /src\/runtime\/host\.ts$/ },
 ];
 
@@ -35,7 +30,8 @@ export default defineConfig({
   worker: { format: "es" },
   build: {
     target: "es2023",
-    modulePreload: { polyfill: false },
+    // Its lists of file names would weigh on the first load, and the service worker fetches every file anyway.
+    modulePreload: false,
     assetsInlineLimit: 0,
     license: { fileName: "third-party.txt" },
     rolldownOptions: { output: { codeSplitting: { groups } } },

@@ -1,18 +1,19 @@
 import { messageOf } from "@didactyl/util";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { AgentPage } from "../agent/agent-page.tsx";
+import { openSession } from "../runtime/open-session.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
-import type { Access } from "./access.ts";
+import { type Access, openLogin } from "./access.ts";
 import { needsPassword, resume } from "./resume.ts";
 import { LoginScreen } from "./screen.tsx";
-import { SignIn } from "./sign-in.tsx";
 import { SignOut } from "./sign-out.tsx";
 import { finishWipe, followOtherTabs, readLogin, type StoredLogin, saveLogin } from "./stored.ts";
 import { Unlock } from "./unlock.tsx";
 
 async function pageFor(stored: StoredLogin, access: Access): Promise<VNode> {
-  const login = await (await import("./access.ts")).openLogin(access);
+  const login = await openLogin(access);
   const { relays, lookupRelays, lock } = stored;
   if (stored.mode === "admin") {
     const [{ openChats }, { AdminPage }] = await Promise.all([
@@ -22,10 +23,6 @@ async function pageFor(stored: StoredLogin, access: Access): Promise<VNode> {
     const daemon = lock.by === "link" ? lock.agent : undefined;
     return <AdminPage login={login} chats={await openChats(login, { relays, lookupRelays, daemon })} />;
   }
-  const [{ openSession }, { AgentPage }] = await Promise.all([
-    import("../runtime/open-session.ts"),
-    import("../agent/agent-page.tsx"),
-  ]);
   return <AgentPage session={await openSession(login, { relays, lookupRelays, newKey: access.newKey })} />;
 }
 
@@ -68,8 +65,11 @@ export function App({ linkCode }: { linkCode?: string }): VNode | null {
     return enter(stored, access);
   }
 
-  function screenFor(stored: StoredLogin | undefined, problem?: string): VNode {
-    if (!stored) return <SignIn problem={problem} onSignedIn={(...made) => setScreen(remember(...made))} />;
+  async function screenFor(stored: StoredLogin | undefined, problem?: string): Promise<VNode> {
+    if (!stored) {
+      const { SignIn } = await import("./sign-in.tsx");
+      return <SignIn problem={problem} onSignedIn={(...made) => setScreen(remember(...made))} />;
+    }
     if (needsPassword(stored))
       return <Unlock stored={stored} onUnlocked={(access) => setScreen(enter(stored, access))} />;
     return enter(stored, resume(stored, ""));
@@ -84,7 +84,7 @@ export function App({ linkCode }: { linkCode?: string }): VNode | null {
             unused.
           </p>
           <div class="row">
-            <Button kind="primary" onClick={() => setScreen(screenFor(stored))}>
+            <Button kind="primary" onClick={() => show(screenFor(stored))}>
               Stay signed in
             </Button>
             <SignOut />

@@ -8,6 +8,7 @@ import { Qr } from "../ui/qr.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Access } from "./access.ts";
 import { METHODS, type Method, type Mode } from "./choices.ts";
+import { withKey } from "./methods/key.ts";
 import { parseRelays, RelayFields } from "./relay-fields.tsx";
 import { Form, LoginScreen } from "./screen.tsx";
 import { SeedWords } from "./seed-words.tsx";
@@ -51,7 +52,7 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
     switch (method) {
       case "create":
       case "key":
-        return { ...(await (await import("./methods/key.ts")).withKey(text, password)), newKey: method === "create" };
+        return { ...(await withKey(text, password)), newKey: method === "create" };
       case "bunker": {
         const pairing = { link: text, relays, onInvitation: setInvitation, signal: unmounted.signal };
         return (await import("./methods/bunker.ts"))

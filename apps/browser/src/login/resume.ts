@@ -1,4 +1,5 @@
 import type { Access } from "./access.ts";
+import { withPassword } from "./methods/key.ts";
 import type { StoredLogin } from "./stored.ts";
 
 export const needsPassword = ({ lock }: StoredLogin): boolean => "ncryptsec" in lock;
@@ -7,7 +8,7 @@ export const needsPassword = ({ lock }: StoredLogin): boolean => "ncryptsec" in 
 export async function resume({ lock, pubkey }: StoredLogin, password: string): Promise<Access> {
   switch (lock.by) {
     case "password":
-      return (await import("./methods/key.ts")).withPassword(lock.ncryptsec, password);
+      return withPassword(lock.ncryptsec, password);
     case "bunker":
       return (await import("./methods/bunker.ts")).unlockBunker(pubkey, lock, password);
     case "link":
