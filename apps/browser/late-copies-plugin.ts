@@ -2,9 +2,9 @@ import type { Plugin } from "vite";
 
 const COPY = "?late";
 /** Large modules of which the first load needs only a part. They hold no state that their users must share. */
-const SHARED = /\/(@noble\/(curves\/(secp256k1|abstract\/weierstrass)|hashes\/sha2)|@scure\/base\/index)\.js$/;
+const SHARED = /\/(@noble\/(curves\/.*|hashes\/(sha2|_md|_u64))|@scure\/base\/index)\.js$/;
 /** What loads on demand and needs the rest: ECDSA, SHA-512, base58 and the like. */
-const LATE = /\/(@scure\/bip3[29]|@cashu|tools-(cashu|blossom)\/src|nostr-tools\/lib\/esm\/(pure|nip06)\.js)/;
+const LATE = /\/(@scure\/bip3[29]|@cashu|tools-(cashu|blossom)\/src|nostr-tools\/lib\/esm\/nip06\.js)/;
 
 /**
  * A module goes whole into one chunk, with every export that any chunk uses. So seed phrases, the wallet and Blossom

@@ -22,6 +22,7 @@ export default defineConfig({
   base: "./",
   resolve: {
     alias: [
+      { find: "./aes-cbc.ts", replacement: fileURLToPath(new URL("src/login/aes-cbc.ts", import.meta.url)) },
       { find: /^@didactyl\/([\w-]+)$/, replacement: `${packages}/$1/src/index.ts` },
       { find: /^@didactyl\/([\w-]+)\/([\w-]+)$/, replacement: `${packages}/$1/src/$2.ts` },
     ],

@@ -1,10 +1,10 @@
-import { cbc } from "@noble/ciphers/aes.js";
 import { extract } from "@noble/hashes/hkdf.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, hexToBytes, randomBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { base64 } from "@scure/base";
 import * as nip44 from "nostr-tools/nip44";
 import QuickLRU from "quick-lru";
+import * as aes from "./aes-cbc.ts";
 import { type Curve, eventHash, pureCurve } from "./curve.ts";
 import { parseSecretKey } from "./keys.ts";
 import type { Signer } from "./signer.ts";
@@ -48,11 +48,11 @@ export function keySigner(
     nip04: {
       async encrypt(peer, plaintext) {
         const iv = randomBytes(16);
-        return `${base64.encode(cbc(sharedWith(peer), iv).encrypt(utf8ToBytes(plaintext)))}?iv=${base64.encode(iv)}`;
+        return `${base64.encode(await aes.encrypt(sharedWith(peer), iv, utf8ToBytes(plaintext)))}?iv=${base64.encode(iv)}`;
       },
       async decrypt(peer, ciphertext) {
         const [body = "", iv = ""] = ciphertext.trim().split("?iv=");
-        return new TextDecoder().decode(cbc(sharedWith(peer), base64.decode(iv)).decrypt(base64.decode(body)));
+        return new TextDecoder().decode(await aes.decrypt(sharedWith(peer), base64.decode(iv), base64.decode(body)));
       },
     },
     nip44: {
