@@ -31,13 +31,21 @@ export function slimZod(folders: string[]): Plugin {
     name: "slim-zod",
     apply: "build",
     transform: {
-      filter: { id: /\/zod\/v4\/(classic\/schemas|core\/json-schema-processors)\.js$/ },
+      filter: { id: /\/zod\/v4\/(classic\/schemas|core\/(json-schema-processors|to-json-schema))\.js$/ },
       handler(original, id) {
         let code = original;
-        // The table of all types serves zod/mini. Each of our schemas carries its own processor.
-        if (id.includes("/core/")) return replace(code, /processors: allProcessors/g, "processors: {}");
-
         const source = sourceText(folders);
+        if (id.endsWith("/to-json-schema.js")) {
+          if (/\.(and|intersection)\(/.test(source)) return null;
+          return replace(code, /if \(ctx\.intersections\.length\)/, "if (false)");
+        }
+        if (id.endsWith("/json-schema-processors.js")) {
+          // We convert one schema at a time, never a registry of them.
+          code = replace(code, /if \("_idmap" in input\)/, "if (false)");
+          // The table of all types serves zod/mini. Each of our schemas carries its own processor.
+          return replace(code, /processors: allProcessors/g, "processors: {}");
+        }
+
         // `z.url()` and `z.iso.datetime()` are functions, which a bundler follows by itself.
         const unused = RARE_METHODS.filter((name) => !new RegExp(`(?<!\\bz|\\bz\\.iso)\\.${name}\\(`).test(source));
         for (const name of unused)
@@ -45,6 +53,8 @@ export function slimZod(folders: string[]): Plugin {
             code,
             new RegExp(`^ {4}(async )?${name}(: async function \\w+)?\\(.*\\{\\n[^]*?^ {4}\\},\\n`, "gm"),
           );
+        // Standard Schema is how other libraries take a schema, and the page has no such library.
+        code = replace(code, /^ {4}get "~standard"\(\) \{\n[^]*?^ {4}set "~standard"[^]*?^ {4}\},\n/m);
         // The compiling parser needs `eval`, which the content security policy forbids.
         code = replace(code, /\$ZodObjectJIT/, "$ZodObject");
         // The memoizer is for input that contains itself, which JSON cannot.

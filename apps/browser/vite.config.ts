@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
+import { compressFirstLoad } from "./compress-plugin.ts";
 import { lateCopies } from "./late-copies-plugin.ts";
 import { offline } from "./offline-plugin.ts";
 import { slimZod } from "./slim-zod-plugin.ts";
@@ -40,6 +41,7 @@ export default defineConfig({
   plugins: [
     slimZod(sources),
     lateCopies(),
+    compressFirstLoad(),
     offline(),
     {
       name: "inline-styles-in-development",

@@ -8,7 +8,7 @@ import { Qr } from "../ui/qr.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Access } from "./access.ts";
 import { METHODS, type Method, type Mode } from "./choices.ts";
-import { withKey } from "./methods/key.ts";
+import { withKey } from "./methods/typed-key.ts";
 import { parseRelays, RelayFields } from "./relay-fields.tsx";
 import { Form, LoginScreen } from "./screen.tsx";
 import { SeedWords } from "./seed-words.tsx";

@@ -6,7 +6,6 @@ import {
   type SettingsChange,
   type ToolPack,
 } from "@didactyl/agent";
-import { cashuTools } from "@didactyl/tools-cashu";
 import { codeOf, keyedQueue } from "@didactyl/util";
 import type { Login } from "../session.ts";
 import { createClicks } from "./clicks.ts";
@@ -16,6 +15,7 @@ import type { Folder } from "./folder.ts";
 import { withinSigner } from "./limitations.ts";
 import { localSettings, saveLocally } from "./local-settings.ts";
 import type { AgentEvent, Hosted, Report, Snapshot } from "./tabs/protocol.ts";
+import { walletPack } from "./tools/wallet-pack.ts";
 
 export interface StartOptions {
   relays: string[];
@@ -74,13 +74,11 @@ export async function hostAgent(
       lookupRelays: start.lookupRelays,
       newKey: start.newKey,
       settings: await localSettings(storage),
-      // The wallet is opened at the start, since it may have payments to finish. It loads its own large parts on
-      // demand.
       tools: [
+        walletPack((listener) => made.on("change", ({ what }) => what === "settings" && listener())),
         onDemand(async () => withinSigner((await import("@didactyl/tools-nostr")).nostrTools())),
         onDemand(async () => (await import("./tools/pack.ts")).browserTools(clicks, folder)),
         onDemand(async () => (await import("./tools/blossom.ts")).pageBlossomTools(folder)),
-        withinSigner(cashuTools()),
       ],
       announce: true,
       // An extension holds the key that its user signs in with everywhere.
