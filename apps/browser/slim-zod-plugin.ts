@@ -54,7 +54,7 @@ export function slimZod(folders: string[]): Plugin {
             new RegExp(`^ {4}(async )?${name}(: async function \\w+)?\\(.*\\{\\n[^]*?^ {4}\\},\\n`, "gm"),
           );
         // Standard Schema is how other libraries take a schema, and the page has no such library.
-        code = replace(code, /^ {4}get "~standard"\(\) \{\n[^]*?^ {4}set "~standard"[^]*?^ {4}\},\n/m);
+        code = replace(code, /^ {4}get "~standard"\(\) \{\n[\s\S]*?^ {4}set "~standard"[\s\S]*?^ {4}\},\n/m);
         // The compiling parser needs `eval`, which the content security policy forbids.
         code = replace(code, /\$ZodObjectJIT/, "$ZodObject");
         // The memoizer is for input that contains itself, which JSON cannot.
