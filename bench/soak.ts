@@ -49,14 +49,17 @@ const admin = adminOf(agent);
 const sent: { id: string; text: string }[] = [];
 /** When each DM was sent, by its id. */
 const unanswered = new Map<string, number>();
-/** By the event's id, so one answer in two wraps is a repeat, although a client would show it once. */
+const carriers = new Set<string>();
+/** By the message's id. A relay that refuses a wrap's date gets the same message in a new wrap. */
 const received = new Map<string, Answer>();
 let lastAnswerAt = 0;
 
 function receive(event: NostrEvent): void {
-  if (received.has(event.id)) return;
+  if (carriers.has(event.id)) return;
+  carriers.add(event.id);
   const answer = admin.read(event);
-  received.set(event.id, answer);
+  if (received.has(answer.id)) return;
+  received.set(answer.id, answer);
   note(`received ${event.id.slice(0, 8)} ${JSON.stringify(answer.text.slice(0, 300))}`);
   if (unanswered.delete(answer.replyTo ?? "")) lastAnswerAt = Date.now();
 }

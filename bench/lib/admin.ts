@@ -7,6 +7,8 @@ import WebSocket from "ws";
 import * as z from "zod";
 
 export interface Answer {
+  /** Of the kind 4 or the rumor. Clients show one message for each. */
+  id: string;
   text: string;
   replyTo?: string;
 }
@@ -76,8 +78,8 @@ export function adminOf(agent: string): Admin {
       return { id, event: sign({ ...template, kind: 1059, created_at: backdated(), content }, throwaway) };
     },
     read(event) {
-      const { content, tags } = open(event);
-      return { text: content, replyTo: tags.find(([name]) => name === "e")?.[1] };
+      const { id, content, tags } = open(event);
+      return { id, text: content, replyTo: tags.find(([name]) => name === "e")?.[1] };
     },
   };
 }

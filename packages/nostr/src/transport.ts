@@ -73,6 +73,8 @@ export interface QueryOptions extends RequestOptions {
   page?: boolean;
   /** Wait for every relay until the deadline. Otherwise, once one has answered, the others get one more second. */
   patient?: boolean;
+  /** 6 seconds unless given, or 2 minutes with `page`. */
+  deadlineMs?: number;
 }
 
 /** Gets stored events through all their pages and then live ones, and does so again after every outage. */

@@ -88,5 +88,5 @@ export interface Channel {
    */
   reply(to: MessageRef, outcome: Outcome, alsoAnswers: string[]): Delivery | Promise<Delivery>;
   /** The ids of the messages that any runtime of the key has answered since this time, in seconds. Asked after a take-over. */
-  answeredSince?(via: string, since: number): Promise<string[]>;
+  answeredSince?(via: string, since: number, afterAnother?: boolean): Promise<string[]>;
 }

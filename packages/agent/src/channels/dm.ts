@@ -68,16 +68,17 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     return passed.stranger ? !admits(passed.stranger) : (passed.tooOld ?? Number.NEGATIVE_INFINITY) < seen.since();
   }
 
-  /** With a local key, opening a wrap again costs less than a row for each wrap of a flood. */
-  const onOpened = network.signer.local
-    ? undefined
-    : ({ id, createdAt, ...found }: OpenedWrap): Promise<void> =>
-        storage.write(seen.passedRow(id, { ...found, createdAt: Math.min(createdAt, seconds(clock)) }));
+  /** With a local key, opening a stranger's wrap again costs less than a row for each wrap of a flood. */
+  async function onOpened({ id, createdAt, ...found }: OpenedWrap): Promise<void> {
+    if (network.signer.local && !found.answers) return;
+    await storage.write(seen.passedRow(id, { ...found, createdAt: Math.min(createdAt, seconds(clock)) }));
+  }
 
-  const answeredSince = (via: string, since: number): Promise<string[]> =>
+  const answeredSince = (via: string, since: number, thorough?: boolean): Promise<string[]> =>
     answeredOnRelays(network, {
       protocol: protocolSchema.parse(via),
       since,
+      thorough,
       onOpened,
       isKnown: seen.has,
       answersIn: async (id) => (await seen.passed(id))?.answers,

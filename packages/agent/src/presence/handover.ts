@@ -15,7 +15,7 @@ import type { Presence } from "./presence.ts";
 import { createRunsRecord } from "./runs-record.ts";
 
 /** After this many failed searches for answers, risking a second answer is better than leaving a message unanswered. */
-const SEARCH_RETRIES = 3;
+const SEARCH_RETRIES = 10;
 /** An event can reach a relay this long after its date, and a firing be recorded this long after it fell due. */
 const OVERLAP_MS = 30_000;
 const MAX_NOTED = 5000;
@@ -88,7 +88,7 @@ export function createHandover({ network, store, records, journal, channels, pre
       const asOf = lastReset;
       const ids = await channels
         .of(message)
-        ?.answeredSince?.(via, since)
+        ?.answeredSince?.(via, since, presence.knowsOfOthers())
         .catch((error) => {
           if (isSignerAway(error) || retriesLeft-- > 0) throw error;
           return [];
@@ -128,7 +128,7 @@ export function createHandover({ network, store, records, journal, channels, pre
       answered.clear();
       fetchedSince.clear();
       lastReset = { seconds: seconds(clock), elapsed: elapsed(clock), margin: other ? MAX_CLOCK_SKEW : -1 };
-      retriesLeft = other ? SEARCH_RETRIES : 0;
+      retriesLeft = other || presence.knowsOfOthers() ? SEARCH_RETRIES : 0;
       for (const run of journal.runs())
         if (run.firing?.due && run.firing.due < (other?.firedUntil ?? 0) && !run.question && !run.approver)
           passed.add(run);

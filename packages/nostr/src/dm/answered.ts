@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/util";
+import { backoff, DidactylError, pause } from "@didactyl/util";
 import { tagValues } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 import { isSignerAway } from "../signer-errors.ts";
@@ -9,6 +9,11 @@ export interface AnswerSearch {
   protocol: Protocol;
   /** In seconds. */
   since: number;
+  /**
+   * Wait for every relay that is up, and ask again those that fail. After another runtime that matters, since the
+   * quickest relay may be the one that was refusing its writes.
+   */
+  thorough?: boolean;
   /** Wraps that need not be opened. */
   isKnown(id: string): Promise<boolean>;
   /** For a known wrap, the `answers` that were reported when it was opened. */
@@ -17,6 +22,9 @@ export interface AnswerSearch {
   onOpened?(wrap: OpenedWrap): Promise<void>;
 }
 
+const THOROUGH_ATTEMPTS = 6;
+const THOROUGH_MS = 30 * 60_000;
+
 /**
  * The ids of the messages that this key has answered, by the `e` tags of its DMs. Rejects if no relay answers.
  *
@@ -24,7 +32,7 @@ export interface AnswerSearch {
  * const ids = await answeredOnRelays(network, { protocol: "nip17", since, isKnown: async () => false });
  */
 export async function answeredOnRelays(runtime: Omit<Runtime, "storage">, search: AnswerSearch): Promise<string[]> {
-  const { pubkey, transport, stopping } = runtime;
+  const { pubkey, transport, clock, stopping } = runtime;
   const { protocol, since, isKnown } = search;
   const filter =
     protocol === "nip04"
@@ -32,14 +40,19 @@ export async function answeredOnRelays(runtime: Omit<Runtime, "storage">, search
       : { kinds: [GIFT_WRAP], "#p": [pubkey], since: Math.max(0, since - WRAP_LOOK_BACK) };
   const all = transport.status();
   const inboxes = all.flatMap(({ url, withholdsDms }) => (withholdsDms === undefined ? url : []));
-  // Every relay is waited for, since the quickest may be the one that has been refusing our writes.
   const relays = inboxes.length < all.length ? inboxes : undefined;
-  const { events, answered, failed } = await transport.query([filter], {
-    relays,
-    page: true,
-    patient: true,
-    signal: stopping,
-  });
+  const options = { page: true, signal: stopping, ...(search.thorough && { patient: true, deadlineMs: THOROUGH_MS }) };
+  let { events, answered, failed } = await transport.query([filter], { ...options, relays });
+  for (let attempts = 1; search.thorough && attempts < THOROUGH_ATTEMPTS; attempts++) {
+    // A relay that is down gets one more chance, as it may just be reconnecting.
+    const up = transport.status().flatMap(({ url, state }) => (state !== "down" || attempts === 1 ? url : []));
+    const again = failed.flatMap(({ relay, temporary }) => (temporary && up.includes(relay) ? relay : []));
+    if (again.length === 0) break;
+    await pause(clock, backoff(attempts), stopping);
+    const more = await transport.query([filter], { ...options, relays: again });
+    events = [...new Map([...events, ...more.events].map((event) => [event.id, event])).values()];
+    [answered, failed] = [[...answered, ...more.answered], more.failed];
+  }
   const withholding = transport.status().flatMap(({ url, withholdsDms }) => (withholdsDms === undefined ? [] : url));
   const isInbox = (relay: string): boolean => !withholding.includes(relay);
   // Only a temporary failure is worth waiting for. If every relay refuses for good, we go on with no ids.

@@ -3,6 +3,7 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { messageOf, seconds } from "@didactyl/util";
 import QuickLRU from "quick-lru";
+import { MAX_BACKDATING } from "../dm/envelope.ts";
 import { meaningOf, type Refusal } from "../relay/reasons.ts";
 import type { Runtime } from "../runtime.ts";
 import type { PublishOptions } from "../transport.ts";
@@ -56,8 +57,9 @@ interface Messages {
 
 export function createCourier(runtime: Runtime, messages: Messages): Courier {
   const { transport, clock, warn } = runtime;
-  /** Relays that have refused a wrap for its date. */
+  /** Relays that refuse backdated wraps. */
   const wantFreshWraps = new Set<string>();
+  const rewrapped = new WeakMap<NostrEvent, NostrEvent>();
   const warned = new QuickLRU<string, true>({ maxSize: 100 });
   let screen: Screen | undefined;
   let guard: Guard | undefined;
@@ -82,13 +84,22 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
     relay: string,
     options: PublishOptions,
   ): Promise<Refusal> {
-    const isFresh = seal && wantFreshWraps.has(relay);
-    const sent = isFresh ? await freshWrap(runtime, event, seal) : event;
-    const [failure] = (await transport.publish(sent, { ...options, relays: [relay] })).failed;
-    if (!failure || !seal || isFresh || meaningOf(failure.reason) !== "date")
+    async function send(one: NostrEvent): Promise<Refusal> {
+      const [failure] = (await transport.publish(one, { ...options, relays: [relay] })).failed;
       return failure && { reason: failure.reason, temporary: failure.temporary };
-    wantFreshWraps.add(relay);
-    return publish(event, seal, relay, options);
+    }
+    if (!seal) return send(event);
+    if (!wantFreshWraps.has(relay)) {
+      const refusal = await send(event);
+      if (meaningOf(refusal?.reason) !== "date") return refusal;
+    }
+    const fresh = await freshWrap(runtime, rewrapped.get(event) ?? event, seal);
+    rewrapped.set(event, fresh);
+    const refusal = await send(fresh);
+    // Not if the fault was our clock's, since a fresh wrap tells the relay when it was really sent.
+    const ageSeconds = fresh.created_at - event.created_at;
+    if (!refusal && ageSeconds > 0 && ageSeconds < MAX_BACKDATING) wantFreshWraps.add(relay);
+    return refusal;
   }
 
   async function publishAll(parcel: Progress, relay: string, options: PublishOptions): Promise<Refusal> {

@@ -31,6 +31,7 @@ import { type Link, withAuth } from "./link.ts";
 import { createPace } from "./pace.ts";
 import { fetchPage, walkPages } from "./pages.ts";
 import type { Refusal } from "./reasons.ts";
+import { forgivingStalls } from "./stalls.ts";
 import { createVerifier, type Verifier } from "./verifier.ts";
 import { createWriteQueue, type WriteQueue } from "./write-queue.ts";
 
@@ -70,7 +71,8 @@ interface PooledRelay {
  * transport.close();
  */
 export function relayPool(urls: string[], options: RelayPoolOptions = {}): Transport {
-  const { WebSocket = globalThis.WebSocket, GuardedWebSocket = WebSocket, clock = systemClock } = options;
+  const { WebSocket = globalThis.WebSocket, GuardedWebSocket = WebSocket } = options;
+  const clock = forgivingStalls(options.clock ?? systemClock);
   if (!WebSocket) {
     throw new DidactylError("bad_option", 'This runtime has no WebSocket. Pass one: import WebSocket from "ws".');
   }
@@ -177,7 +179,8 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
     });
   }
 
-  async function query(filters: Filter[], { relays, page, patient, signal }: QueryOptions = {}) {
+  async function query(filters: Filter[], options: QueryOptions = {}) {
+    const { relays, page, patient, signal, deadlineMs = page ? PAGED_QUERY_MS : QUERY_MS } = options;
     const found = new Map<string, NostrEvent>();
     let finished = false;
 
@@ -208,7 +211,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
     }
 
     const requests = requestOnEach(relays, ({ connection }) => overLink(connection, readAll));
-    const report = await gather(requests, { clock, signal, patient, deadlineMs: page ? PAGED_QUERY_MS : QUERY_MS });
+    const report = await gather(requests, { clock, signal, patient, deadlineMs });
     finished = true;
     return { ...report, events: [...found.values()].sort(newestFirst) };
   }
