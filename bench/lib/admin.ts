@@ -47,7 +47,7 @@ export function adminOf(agent: string): Admin {
   const shared = sharedSecret(secret, agent);
   const sealKey = conversationKey(shared);
 
-  function open(event: NostrEvent): Pick<NostrEvent, "content" | "tags"> {
+  function open(event: NostrEvent): Pick<NostrEvent, "id" | "content" | "tags"> {
     if (event.kind !== 4) {
       const seal = JSON.parse(nip44.decrypt(event.content, conversationKey(sharedSecret(secret, event.pubkey))));
       return JSON.parse(nip44.decrypt(seal.content, sealKey));
