@@ -106,6 +106,13 @@ async function isCovered(cipher: SelfCipher, newer: NostrEvent, older: NostrEven
   return (newText === oldText && newTags === oldTags) || Boolean(lineage && newText.includes(JSON.stringify(lineage)));
 }
 
+/** Whether it is a soul that a home took from its file for lack of one, and that nobody has edited since. */
+async function isUntouchedSeed(cipher: SelfCipher, event: NostrEvent): Promise<boolean> {
+  const counts = [...lineageOf(event).counts.values()];
+  if (addressOf(event).d !== "soul" || counts.join() !== "1") return false;
+  return (await cipher.open(event.content).catch(unlessAway)).includes('["seeded",');
+}
+
 /** Moves the first entries to records of their own until the rest fits in one. */
 async function overflowOf(
   cipher: SelfCipher,
@@ -143,7 +150,12 @@ export async function merge(
   const heirAlone: Merged =
     descent?.heir === older ? { body: older, marks: lineageOf(older).marks, extras: [] } : { extras: [] };
   if (descent && (descent.certain || !format)) return heirAlone;
-  if (!format) return (await isCovered(cipher, newer, older)) ? { extras: [] } : keepBoth(newer, older);
+  if (!format) {
+    if (await isCovered(cipher, newer, older)) return { extras: [] };
+    return older.content && (await isUntouchedSeed(cipher, newer))
+      ? { body: older, extras: [] }
+      : keepBoth(newer, older);
+  }
 
   const [[newEntries, frame], [oldEntries]] = [
     await entriesOf(cipher, format, newer),

@@ -24,8 +24,15 @@ const urls = z.array(z.string());
 /**
  * `configured` is the config at the last start. `add` and `drop` are the owner's changes that our published lists do
  * not show yet. `dropped` stay unused until the owner adds them again, whatever the config or a copy of a list says.
+ * With `madeHere`, this home found no lists and made them, so a relay that it has not met may hold older ones.
  */
-const stateSchema = z.object({ configured: urls, add: urls, drop: urls, dropped: urls });
+const stateSchema = z.object({
+  configured: urls,
+  add: urls,
+  drop: urls,
+  dropped: urls,
+  madeHere: z.boolean().optional(),
+});
 
 /** Our own relays: the configured ones, and those in our published lists (NIP-65 and NIP-17). */
 export interface OwnRelays {
@@ -54,6 +61,7 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
 
   async function record(add: string[], drop: string[]): Promise<void> {
     state = {
+      ...state,
       configured,
       add: [...without(state.add, [...add, ...drop]), ...add],
       drop: [...without(state.drop, [...add, ...drop]), ...drop],
@@ -87,15 +95,26 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
     return answered.length > 0 ? failed.filter(wantsSignIn).map(({ relay }) => relay) : [];
   }
 
+  /** Our newer lists are about to replace any that an added relay holds, so the relays that those name are added too. */
+  async function takeInOlderLists(): Promise<void> {
+    const filter = { authors: [network.pubkey], kinds: LISTS.map(({ kind }) => kind) };
+    const { events } = await transport.query([filter], { relays: state.add, patient: true });
+    const named = without(listedRelays(events), [...wanted(), ...state.dropped]);
+    if (named.length > 0) await record(named, []);
+  }
+
   const publish = (): Promise<void> =>
     queue.run("lists", async () => {
+      if (state.madeHere && state.add.length > 0) await takeInOlderLists();
       const { add, drop } = state;
+      let isMade = false;
       for (const { kind, tag } of LISTS) {
         const list = store.peek({ kind });
         const namesDropped = list && listedRelays([list]).some((url) => state.dropped.includes(url));
         if (add.length + drop.length === 0 && (!announce || (list && !namesDropped))) continue;
         const unfit = kind === 10050 ? await withholdingDms() : [];
         await store.edit({ kind }, (current) => {
+          isMade ||= !current;
           if (!current) return { tags: listable(without(wanted(), unfit)).map((url) => [tag, url]), content: "" };
           const named = (each: string[]): string => (each[0] === tag && relayUrls([each[1] ?? ""])[0]) || "";
           // A configured private address was listed only for lack of a public relay. The first public one replaces it.
@@ -112,7 +131,8 @@ export async function openOwnRelays(network: Network, store: Store, announce: bo
       // A relay that could not be listed is remembered here instead.
       const unlisted = without(add, listable(wanted()));
       state = { ...state, add: without(state.add, without(add, unlisted)), drop: without(state.drop, drop) };
-      if (add.length + drop.length > 0) await storage.write({ "meta/relays": JSON.stringify(state) });
+      state.madeHere ||= isMade;
+      if (add.length + drop.length > 0 || isMade) await storage.write({ "meta/relays": JSON.stringify(state) });
     });
 
   store.onChange(({ kind }) => LISTS.some((list) => list.kind === kind) && apply());
