@@ -110,14 +110,15 @@ export function createHandover({ network, store, records, journal, channels, pre
     if (!isLocal(run)) await presence.untilConfirmed(signal);
   };
 
-  outbox.screenWith(async (subject) => {
+  async function judge(subject: string): Promise<"send" | "wait" | "drop"> {
     const message = messageRefSchema.safeParse(parseJson(subject)).data;
     if (!message || presence.isSole) return "send";
     if (!presence.isActive() && !presence.status().activeElsewhere) return "wait";
     if (await wasAnswered(message)) return "drop";
     const asOf = lastReset;
     return (await presence.confirm()) && asOf === lastReset ? "send" : "wait";
-  });
+  }
+  outbox.screenWith({ judge, isYielding: () => presence.status().activeElsewhere !== undefined });
 
   return {
     isLocal,

@@ -12,8 +12,13 @@ import { freshWrap } from "./redate.ts";
 
 const HELD_BACK = "another runtime may have dealt with it";
 
-/** Decides, at the last moment, whether a message that no relay has yet is still to go out. */
-export type Screen = (subject: string) => Promise<"send" | "wait" | "drop">;
+/** Has the last word on what leaves, where another runtime of the key may be at work too. */
+export interface Screen {
+  /** Whether a message that no relay has yet is still to go out. */
+  judge(subject: string): Promise<"send" | "wait" | "drop">;
+  /** Whether to leave the relays' write limits to another runtime. What one relay has already then waits. */
+  isYielding(): boolean;
+}
 
 /** Whether an event may go to a relay now, or could replace something there that has not been read. */
 export type Guard = (event: NostrEvent, relay: string) => Promise<boolean>;
@@ -65,10 +70,11 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
   let guard: Guard | undefined;
 
   /** Why the parcel may not leave now. Once part of a message is out, the rest follows whatever the screen says. */
-  async function objectionTo({ row }: Progress): Promise<string | undefined> {
+  async function objectionTo({ row, taken }: Progress): Promise<string | undefined> {
+    if (taken && screen?.isYielding()) return HELD_BACK;
     const first = messages.firstOf(row);
     if (!row.subject || !first || first.isOut) return undefined;
-    const verdict = await screen?.(row.subject);
+    const verdict = await screen?.judge(row.subject);
     if (verdict === "send") return undefined;
     if (verdict && first.isOut === undefined) {
       const { events, answered } = await transport.query([{ ids: row.message?.ids ?? [] }]);
