@@ -60,6 +60,9 @@ catalogs:
     quick-lru:
       specifier: ^7.1.0
       version: 7.3.0
+    stemmer:
+      specifier: ^2.0.1
+      version: 2.0.1
     tiny-secp256k1:
       specifier: ^2.2.5
       version: 2.2.5
@@ -420,6 +423,12 @@ importers:
       eventsource-parser:
         specifier: 'catalog:'
         version: 3.1.1
+      minisearch:
+        specifier: 'catalog:'
+        version: 7.2.0
+      stemmer:
+        specifier: 'catalog:'
+        version: 2.0.1
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -671,9 +680,6 @@ importers:
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
-      minisearch:
-        specifier: 'catalog:'
-        version: 7.2.0
       nostr-tools:
         specifier: 'catalog:'
         version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
@@ -2941,6 +2947,10 @@ packages:
 
   std-env@4.3.0:
     resolution: {integrity: sha512-OtU/EgQ1kIm5KwqQpBC6ZEMXrZRui11w8zgfTWp8cdO9B8OaPsbA8bTHO2P+HNo1VlUTGMVBwPhydu6poeXiag==}
+
+  stemmer@2.0.1:
+    resolution: {integrity: sha512-bkWvSX2JR4nSZFfs113kd4C6X13bBBrg4fBKv2pVdzpdQI2LA5pZcWzTFNdkYsiUNl13E4EzymSRjZ0D55jBYg==}
+    hasBin: true
 
   streamx@2.28.1:
     resolution: {integrity: sha512-zEzXb0s5Cds7tqMH6rhZ05lcJydCWiQPEwiNngVqzsxCc962vLY4Uw+mW7od8kDH258k2Uz/JrOkdIAAhSh9VA==}
@@ -5281,6 +5291,8 @@ snapshots:
   statuses@2.0.2: {}
 
   std-env@4.3.0: {}
+
+  stemmer@2.0.1: {}
 
   streamx@2.28.1:
     dependencies:

@@ -26,6 +26,7 @@ catalog:
   minisearch: ^7.2.0
   nostr-tools: ^2.26.1
   quick-lru: ^7.1.0
+  stemmer: ^2.0.1
   tiny-secp256k1: ^2.2.5
   ws: ^8.23.4
   yaml: ^2.8.1

@@ -5,7 +5,9 @@ import { nip19Tools } from "./codec/nip19.ts";
 import { dmTools } from "./dm/send.ts";
 import { listTool } from "./lists/manage.ts";
 import { createFinder } from "./lookup/finder.ts";
+import { memoryCommands } from "./memory/commands.ts";
 import { memoryTools } from "./memory/tools.ts";
+import { createNoteTexts } from "./notes/texts.ts";
 import { noteTools } from "./notes/tools.ts";
 import { followTool } from "./people/follow.ts";
 import { profileGetTool } from "./people/profile-get.ts";
@@ -37,7 +39,11 @@ export function nostrTools(): (host: Host) => ToolSet {
   return (host) => {
     const finder = createFinder(host);
     const memory = memoryTools(host);
+    const tasks = taskTools(host);
+    const notes = createNoteTexts(host);
     return {
+      commands: host.signer.nip44 && memoryCommands(host, { memory, tasks, notes }),
+      recall: host.signer.nip44 && memory.recall,
       prompt: memory.prompt,
       promptHolds: memory.promptHolds,
       tools: [
@@ -57,7 +63,7 @@ export function nostrTools(): (host: Host) => ToolSet {
         ...dmTools(host),
         ...keyTools(host),
         // Memory, tasks and notes are stored encrypted.
-        ...[...memory.tools, ...taskTools(host), ...noteTools(host)].map(needingNip44),
+        ...[...memory.tools, ...tasks.tools, ...noteTools(host, notes)].map(needingNip44),
       ].map(withDefaults),
       groups: {
         memory: "forgetting, tasks, notes",

@@ -1,69 +1,36 @@
-import { union } from "@didactyl/util";
-import type MiniSearch from "minisearch";
-import type { Entry } from "./format.ts";
+import type { Match, Search } from "@didactyl/core/search";
+import type { Block, Entry } from "./format.ts";
+import { createEntryList } from "./store.ts";
 
-const MAX_QUERY_WORDS = 16;
-/** Indexing lets other work run after this many entries. */
-const CHUNK = 500;
-/** ASCII letters, digits, white space and punctuation. */
-const PLAIN = /^[\w \t\r\n!"#%&'()*,./:;?@[\\\]{}-]*$/;
-
-/**
- * Ranks `entries`, which come newest first, by how well they match. Calls must not overlap. Passing the same array as
- * last time says that nothing has changed.
- */
-export type Search = (entries: Entry[], query: string) => Promise<Entry[]>;
-
-export function createMemorySearch(): Search {
-  const indexed = new Map<string, Entry>();
-  let index: MiniSearch<Entry> | undefined;
-  let latest: Entry[] | undefined;
-  let ages = new Map<string, number>();
-  const ageOf = (id: string): number => ages.get(id) ?? -1;
-
-  async function update(index: MiniSearch<Entry>, entries: Entry[]): Promise<void> {
-    ages = new Map(entries.map(({ id }, age) => [id, age]));
-    for (const old of indexed.values()) {
-      if (entries[ageOf(old.id)]?.text === old.text) continue;
-      index.remove(old);
-      indexed.delete(old.id);
-    }
-    const added = entries.filter(({ id }) => !indexed.has(id));
-    await index.addAllAsync(added, { chunkSize: CHUNK });
-    for (const entry of added) indexed.set(entry.id, entry);
-    latest = entries;
-  }
-
-  return async (entries, query) => {
-    index ??= await emptyIndex();
-    if (entries !== latest) await update(index, entries);
-    const ranked = index.search(query).map(({ id, score }) => ({ score, age: ageOf(id) }));
-    return ranked.sort((a, b) => b.score - a.score || a.age - b.age).flatMap(({ age }) => entries[age] ?? []);
-  };
+/** Each method takes the blocks of every record, the newest record first. */
+export interface MemorySearch {
+  /** Newest first. */
+  all(records: Block[][]): Entry[];
+  /** Best first, and of two equal matches the newer. */
+  find(records: Block[][], query: string): Promise<Entry[]>;
+  /** What a message is plainly about. Foreign entries are not in its index, so they cannot even change the order. */
+  related(records: Block[][], message: string): Promise<Match<Entry>[]>;
 }
 
-async function emptyIndex(): Promise<MiniSearch<Entry>> {
-  const { default: Index } = await import("minisearch");
-  // The segmenter also finds the words in scripts that are written without spaces.
-  const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
-  function tokenize(text: string): string[] {
-    // The segmenter is slow, and for plain ASCII this regular expression finds the same words.
-    if (PLAIN.test(text)) return text.toLowerCase().match(/[a-z\d]+/g) ?? [];
-    const folded = text
-      .normalize("NFKD")
-      .replace(/[\u0300-\u036f]/g, "")
-      .normalize("NFC")
-      .toLowerCase();
-    const words = Array.from(segmenter.segment(folded.replace(/\p{P}/gu, " ")), ({ segment }) => segment);
-    return words.filter((word) => word.trim());
+export function createMemorySearch(): MemorySearch {
+  const all = createEntryList();
+  const clean = createEntryList(({ foreign }) => !foreign);
+  const indexes: { clean?: Search<Entry>; mixed?: Search<Entry> } = {};
+
+  async function index(which: keyof typeof indexes): Promise<Search<Entry>> {
+    const { createSearch } = await import("@didactyl/core/search");
+    indexes[which] ??= createSearch();
+    return indexes[which];
   }
-  return new Index<Entry>({
-    fields: ["text"],
-    tokenize,
-    searchOptions: {
-      tokenize: (query) => union(tokenize(query)).slice(0, MAX_QUERY_WORDS),
-      prefix: (word) => !/^[a-z\d]{1,2}$/.test(word),
-      fuzzy: (word) => /^\p{L}{4,20}$/u.test(word) && 1,
+
+  return {
+    all,
+    async find(records, query) {
+      // One index serves both for as long as nothing is foreign.
+      const isClean = clean(records).length === all(records).length;
+      const search = await index(isClean ? "clean" : "mixed");
+      return (await search.find(isClean ? clean(records) : all(records), query)).map(({ item }) => item);
     },
-  });
+    related: async (records, message) => (await index("clean")).related(clean(records), message),
+  };
 }

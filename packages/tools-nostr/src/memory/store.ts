@@ -86,6 +86,16 @@ export function createMemoryStore(host: Host): MemoryStore {
   };
 }
 
+/** `entriesIn`, which gives the same array for as long as no record changes. That tells a search that its index is current. */
+export function createEntryList(isWanted: (entry: Entry) => boolean = () => true): (records: Block[][]) => Entry[] {
+  let listed: { records: Block[][]; entries: Entry[] } = { records: [], entries: [] };
+  return (records) => {
+    const isSame = records.length === listed.records.length && records.every((each, at) => each === listed.records[at]);
+    if (!isSame) listed = { records, entries: entriesIn(records).filter(isWanted) };
+    return listed.entries;
+  };
+}
+
 /** The entries, newest first. One that is both in an archive and still in the head counts once. */
 export function entriesIn(records: Iterable<Block[]>): Entry[] {
   const entries = new Map<string, Entry>();

@@ -3,31 +3,30 @@ import { type Host, MAX_RECORD_BYTES, RECORD, type Written } from "@didactyl/nos
 import { byteLength, DidactylError, keyedQueue } from "@didactyl/util";
 import * as z from "zod";
 import { saveOutcome } from "../shared/save-outcome.ts";
-import { declareRead, isForeign, page, randomId } from "../shared/stored-items.ts";
+import { declareRead, foreignNotice, idOfText, isForeign, page, randomId } from "../shared/stored-items.ts";
 import { isoDate, shorten } from "../shared/text.ts";
 import { archive, MAX_HEAD_BYTES } from "./archive.ts";
 import { append, type Block, type Entry, entryBlock, HEAD, joinBlocks, parseBlocks } from "./format.ts";
 import { memoryPrompt } from "./prompt.ts";
 import { createMemorySearch } from "./search.ts";
-import { createMemoryStore, entriesIn } from "./store.ts";
+import { type Contents, createMemoryStore, entriesIn } from "./store.ts";
 
 const MAX_ENTRY_CHARACTERS = 4000;
 const MATCHES_PER_PAGE = 20;
 
-export function memoryTools(host: Host): ToolSet {
+/** For the admin's commands. */
+export interface MemoryAccess {
+  /** The best matches first, or without a query the newest. `problems` say why records could not be read. */
+  find(query?: string): Promise<{ entries: Entry[]; problems: string[] }>;
+  /** Takes the foreign mark off. */
+  vouch(entry: Entry): Promise<unknown>;
+}
+
+export function memoryTools(host: Host): ToolSet & MemoryAccess {
   const memory = createMemoryStore(host);
   const search = createMemorySearch();
   const queue = keyedQueue();
   const holds = (blocks: Block[], id: string): boolean => blocks.some(({ entry }) => entry?.id === id);
-
-  let listed: { records: Block[][]; entries: Entry[] } = { records: [], entries: [] };
-
-  /** Returns the same array for as long as no record changes, which tells the search that its index is current. */
-  function entriesOf(records: Block[][]): Entry[] {
-    const isSame = records.length === listed.records.length && records.every((each, at) => each === listed.records[at]);
-    if (!isSame) listed = { records, entries: entriesIn(records) };
-    return listed.entries;
-  }
 
   async function add(entry: Entry, call: CallContext): Promise<Written> {
     const block = entryBlock(entry);
@@ -48,6 +47,34 @@ export function memoryTools(host: Host): ToolSet {
     throw new DidactylError("memory_full", "Not saved: no relay has taken the older entries yet. Check /relays.");
   }
 
+  const find: MemoryAccess["find"] = async (query) => {
+    // An entry can be saved while a relay is silent, but that silence must not pass for an empty memory.
+    await host.store.read({ kind: RECORD, d: HEAD }, { mergeLater: false });
+    const { records, problems } = await memory.load();
+    const blocks = [...records.values()];
+    return { entries: query ? await search.find(blocks, query) : search.all(blocks), problems };
+  };
+
+  /** Puts `block` in the place of an entry, wherever that lies. Gives the last write. */
+  async function replace(records: Contents["records"], id: string, block: string): Promise<Written | undefined> {
+    let written: Written | undefined;
+    for (const [name, blocks] of records) {
+      if (!holds(blocks, id)) continue;
+      written = await host.records.edit(name, (text = "") =>
+        joinBlocks(parseBlocks(text).map((each) => (each.entry?.id === id ? { raw: block } : each))),
+      );
+    }
+    const entry = entriesIn(records.values()).find((each) => each.id === id);
+    if (entry) await memory.noteForgotten(entry);
+    return written;
+  }
+
+  // In a merge the mark wins, and so does a removal. So the entry is removed, and its text takes a new id.
+  const vouch = ({ id, date, text }: Entry): Promise<unknown> =>
+    queue.run("write", async () =>
+      replace((await memory.load()).records, id, entryBlock({ id: idOfText(`vouched ${id}`), date, text })),
+    );
+
   const save = defineTool({
     name: "memory_save",
     description: "Remember one fact for later conversations.",
@@ -63,9 +90,10 @@ export function memoryTools(host: Host): ToolSet {
         return { id: randomId(), date: isoDate(host.clock.now()) };
       });
       return queue.run("write", async () => {
-        if (resumed && holds([...(await memory.load()).records.values()].flat(), id)) return { id, date };
+        const saved = { id, date, ...foreignNotice(call) };
+        if (resumed && holds([...(await memory.load()).records.values()].flat(), id)) return saved;
         const written = await add({ id, date, text: content, ...(isForeign(call) && { foreign: true }) }, call);
-        return { id, date, ...saveOutcome(host, written) };
+        return { ...saved, ...saveOutcome(host, written) };
       });
     },
   });
@@ -80,13 +108,10 @@ export function memoryTools(host: Host): ToolSet {
     input: z.object({ query: z.string().trim().max(1000).optional(), offset: z.int().min(0).optional() }),
     async run({ query, offset = 0 }, call) {
       declareRead(call, []);
-      // An entry can be saved while a relay is silent, but that silence must not pass for an empty memory.
-      await host.store.read({ kind: RECORD, d: HEAD }, { mergeLater: false });
-      const { records, problems } = await memory.load();
-      const all = entriesOf([...records.values()]);
-      const found = query && query !== "*" ? await queue.run("search", () => search(all, query)) : all;
+      const words = query === "*" ? undefined : query;
+      const { entries: found, problems } = await find(words);
       const gaps = problems.length > 0 ? { incomplete: problems.slice(0, 3) } : {};
-      const entries = page(call, found.slice(offset, found === all ? undefined : offset + MATCHES_PER_PAGE), gaps);
+      const entries = page(call, found.slice(offset, words ? offset + MATCHES_PER_PAGE : undefined), gaps);
       const next = offset + entries.length;
       return { ...gaps, total: found.length, ...(next < found.length && { next_offset: next }), entries };
     },
@@ -108,23 +133,14 @@ export function memoryTools(host: Host): ToolSet {
     run: ({ id }, call) =>
       queue.run("write", async () => {
         const { records, problems } = await memory.load();
-        const holders = [...records].flatMap(([name, blocks]) => (holds(blocks, id) ? [name] : []));
         await call.once("found", () => {
-          if (holders.length > 0) return true;
+          if (holds([...records.values()].flat(), id)) return true;
           const advice = problems[0] ?? "memory_recall gives the ids.";
           throw new DidactylError("not_found", `I found no memory with the id "${id}". ${advice}`);
         });
-        let written: Written | undefined;
-        for (const name of holders) {
-          written = await host.records.edit(name, (text = "") =>
-            joinBlocks(parseBlocks(text).filter(({ entry }) => entry?.id !== id)),
-          );
-        }
-        const entry = entriesIn(records.values()).find((each) => each.id === id);
-        if (entry) await memory.noteForgotten(entry);
-        return { id, ...saveOutcome(host, written) };
+        return { id, ...saveOutcome(host, await replace(records, id, "")) };
       }),
   });
 
-  return { tools: [save, recall, forget], ...memoryPrompt(host, memory) };
+  return { tools: [save, recall, forget], find, vouch, ...memoryPrompt(host, memory, search) };
 }

@@ -22,7 +22,7 @@ export interface Note {
 const markOf = (event: NostrEvent): string[] | undefined => event.tags.find(([name]) => name === MARK);
 
 /** Whether this is another app's record, with unencrypted data in its content or its tags. */
-function isUnencrypted(event: NostrEvent): boolean {
+export function isUnencrypted(event: NostrEvent): boolean {
   return event.content ? !CIPHERTEXT.test(event.content) : !markOf(event) && event.tags.length > 1;
 }
 
@@ -63,4 +63,14 @@ export function writeNote(
     return { tags, content: content && (await host.records.encrypt(content)) };
   };
   return host.store.edit({ kind: RECORD, d }, change, { mergeLater: true });
+}
+
+/** Takes the foreign mark off a note of ours. Throws if its text is no longer `content`. */
+export function vouchForNote(host: Host, d: string, content: string): Promise<Written> {
+  return host.store.edit({ kind: RECORD, d }, async (event) => {
+    if (!event || isUnencrypted(event) || (await host.records.decrypt(event)) !== content) {
+      throw new DidactylError("changed", "That note has just changed. Send /vouch to see it.");
+    }
+    return { tags: [...event.tags.filter(([name]) => name !== MARK), [MARK, "1", "own"]], content: event.content };
+  });
 }

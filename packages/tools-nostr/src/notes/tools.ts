@@ -4,19 +4,22 @@ import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { createOverwriteGuard } from "../shared/overwrite.ts";
 import { saveOutcome } from "../shared/save-outcome.ts";
-import { declareRead, isForeign, page } from "../shared/stored-items.ts";
-import { isReserved, nameSchema } from "./names.ts";
+import { declareRead, foreignNotice, isForeign, page } from "../shared/stored-items.ts";
+import { nameSchema } from "./names.ts";
 import { contentOf, noteOf, wouldDestroy, writeNote } from "./record.ts";
+import { type NoteTexts, noteEvents } from "./texts.ts";
 
 /**
  * A record that never exists. Reading it succeeds only if every relay has answered, so the list of notes is complete.
  */
 const PROBE = "didactyl/notes";
 
+const MAX_MATCHES = 20;
+
 const nameInput = nameSchema.min(1).describe("Its name, which relays can see");
 
 /** Notes and config records are the same kind of thing, and share one set of names. */
-export function noteTools(host: Host): Tool[] {
+export function noteTools(host: Host, texts: NoteTexts): Tool[] {
   const guard = createOverwriteGuard("It replaces what is stored under that name.");
 
   async function save(input: { d: string; content: unknown }, call: CallContext): Promise<object> {
@@ -26,7 +29,7 @@ export function noteTools(host: Host): Tool[] {
       call.signal.throwIfAborted();
       guard.recheck(input, call, destroys);
     });
-    return { d, ...saveOutcome(host, written) };
+    return { d, ...(written.changed && content && foreignNotice(call)), ...saveOutcome(host, written) };
   }
 
   async function load(d: string, call: CallContext): Promise<object> {
@@ -41,16 +44,14 @@ export function noteTools(host: Host): Tool[] {
     return { ...note, content };
   }
 
-  async function list(call: CallContext): Promise<object> {
+  async function list(query: string | undefined, call: CallContext): Promise<object> {
     declareRead(call, []);
     const gaps = await host.store.read({ kind: RECORD, d: PROBE }).then(
       () => ({}),
       () => ({ incomplete: ["A relay has not answered, and may hold more."] }),
     );
-    const events = host.store.list(RECORD).filter(({ content }) => content);
-    const all = events.sort((a, b) => b.created_at - a.created_at).map(noteOf);
-    const open = all.filter(({ d }) => !isReserved(d));
-    return { ...gaps, total: open.length, notes: page(call, open, gaps) };
+    const notes = query ? await texts.find(query) : noteEvents(host).map(noteOf);
+    return { ...gaps, total: notes.length, notes: page(call, query ? notes.slice(0, MAX_MATCHES) : notes, gaps) };
   }
 
   const writer = { reads: [], run: save } satisfies Partial<Tool<Parameters<typeof save>[0]>>;
@@ -70,10 +71,10 @@ export function noteTools(host: Host): Tool[] {
     defineTool({
       ...reader,
       name: "nostr_note_load",
-      description: "Read a private note by its name, or list the names.",
+      description: "Read a private note by its name, search the notes by keywords, or list the names.",
       group: "memory",
-      input: z.object({ d: nameSchema.optional() }),
-      run: ({ d }, call) => (d ? load(d, call) : list(call)),
+      input: z.object({ d: nameSchema.optional(), query: z.string().trim().max(1000).optional() }),
+      run: ({ d, query }, call) => (d ? load(d, call) : list(query, call)),
     }),
     defineTool({
       ...writer,

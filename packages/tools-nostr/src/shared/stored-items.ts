@@ -18,8 +18,18 @@ export const idOfText = (text: string): string => bytesToHex(sha256(utf8ToBytes(
 
 export const isForeign = (call: CallContext): boolean => call.labels.includes("foreign");
 
+/** For the result of a save: tells the model if what it saved was marked, and what follows from that. */
+export function foreignNotice(call: CallContext): { foreign?: true; note?: string } {
+  if (!isForeign(call)) return {};
+  const note =
+    "Saved, but marked foreign, because this run has read text by others. It will never come into your prompt by " +
+    "itself, and a run that reads it must ask before it acts. If it came from your admin, tell them that /vouch " +
+    "takes the mark off.";
+  return { foreign: true, note };
+}
+
 /** Labels the call's result as private, and also as foreign if any item that it shows is. */
-export function declareRead(call: CallContext, shown: { foreign?: boolean }[]): void {
+export function declareRead(call: Pick<CallContext, "reads">, shown: { foreign?: boolean }[]): void {
   call.reads(shown.some(({ foreign }) => foreign) ? ["private", "foreign"] : ["private"]);
 }
 

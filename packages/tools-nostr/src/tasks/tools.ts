@@ -4,8 +4,8 @@ import { codeOf, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { createOverwriteGuard } from "../shared/overwrite.ts";
 import { saveOutcome } from "../shared/save-outcome.ts";
-import { declareRead, isForeign, page, randomId } from "../shared/stored-items.ts";
-import { fieldsOf, type Item, itemsOf, taskOf, withDone, withItems, withText } from "./format.ts";
+import { declareRead, foreignNotice, idOfText, isForeign, page, randomId } from "../shared/stored-items.ts";
+import { fieldsOf, type Item, itemsOf, type Task, taskOf, withDone, withItems, withText } from "./format.ts";
 import { createTaskStore, HEAD } from "./store.ts";
 
 const changeSchema = z
@@ -45,7 +45,15 @@ function edited(item: Item, { action, text, done }: Change, foreign: boolean, no
   return unchanged ? item : { ...fields, id: fields.id || task.id, updated_at: now };
 }
 
-export function taskTools(host: Host): Tool[] {
+/** For the admin's commands. */
+export interface TaskAccess {
+  /** Open tasks first. */
+  all(): Promise<Task[]>;
+  /** Takes the foreign mark off. Throws if the task's text is no longer that. */
+  vouch(task: Task): Promise<void>;
+}
+
+export function taskTools(host: Host): { tools: Tool[] } & TaskAccess {
   const guard = createOverwriteGuard("The task's present text would be lost.");
   const store = createTaskStore(host);
   const lookUp = async (id: string | undefined): Promise<{ item: Item; holders: string[] } | undefined> =>
@@ -71,14 +79,14 @@ export function taskTools(host: Host): Tool[] {
 
   async function add(text: string | undefined, call: CallContext): Promise<object> {
     const id = await call.once("id", randomId);
-    if (await lookUp(id)) return { id };
+    if (await lookUp(id)) return { id, ...foreignNotice(call) };
     const created_at = seconds(host.clock);
     const task = { id, text, status: "pending", created_at, ...(isForeign(call) && { foreign: "text" }) };
     const written = await edit(HEAD, id, (items) => {
       call.signal.throwIfAborted();
       return find(items, id) === undefined ? [...items, task] : undefined;
     });
-    return { id, ...saveOutcome(host, written) };
+    return { id, ...foreignNotice(call), ...saveOutcome(host, written) };
   }
 
   async function alter(change: Change, call: CallContext): Promise<object> {
@@ -102,7 +110,28 @@ export function taskTools(host: Host): Tool[] {
       });
     }
     if (found && action === "remove") await store.noteRemoved(found.item);
-    return { id, ...saveOutcome(host, written) };
+    return { id, ...(action !== "remove" && written?.changed && foreignNotice(call)), ...saveOutcome(host, written) };
+  }
+
+  async function all(): Promise<Task[]> {
+    // A task can be added while a relay is silent, but that silence must not pass for an empty list.
+    await store.record(HEAD).read({ mergeLater: false });
+    return (await store.load()).map(({ item }) => taskOf(item)).sort((a, b) => Number(a.done) - Number(b.done));
+  }
+
+  // In a merge the mark wins, and so does a removal. So the task is removed, and its text takes a new id.
+  async function vouch({ id, text }: Task): Promise<void> {
+    const found = await lookUp(id);
+    for (const name of found?.holders ?? []) {
+      await edit(name, id, (items) => {
+        const item = find(items, id);
+        if (item === undefined || taskOf(item).text !== text) {
+          throw new DidactylError("changed", "That task has just changed. Send /vouch to see it.");
+        }
+        return items.with(items.indexOf(item), { ...fieldsOf(item), id: idOfText(`vouched ${id}`), foreign: undefined });
+      });
+    }
+    if (found) await store.noteRemoved(found.item);
   }
 
   const manage = defineTool({
@@ -127,15 +156,12 @@ export function taskTools(host: Host): Tool[] {
     input: z.object({ offset: z.int().min(0).optional() }),
     async run({ offset = 0 }, call) {
       declareRead(call, []);
-      // A task can be added while a relay is silent, but that silence must not pass for an empty list.
-      await store.record(HEAD).read({ mergeLater: false });
-      const all = (await store.load()).map(({ item }) => taskOf(item));
-      all.sort((a, b) => Number(a.done) - Number(b.done));
-      const tasks = page(call, all.slice(offset), {});
+      const whole = await all();
+      const tasks = page(call, whole.slice(offset), {});
       const next = offset + tasks.length;
-      return { total: all.length, ...(next < all.length && { next_offset: next }), tasks };
+      return { total: whole.length, ...(next < whole.length && { next_offset: next }), tasks };
     },
   });
 
-  return [manage, list];
+  return { tools: [manage, list], all, vouch };
 }
