@@ -60,7 +60,7 @@ async function play(sample: Sample): Promise<Trial[]> {
 
   const first = await start();
   for (const { at, turns } of sessions) {
-    clock.set(Math.max(at, clock.now()));
+    clock.jump(Math.max(0, at - clock.now()));
     for (let next = 0; next < turns.length; next += 2) {
       answer = turns[next + 1]?.text ?? "OK.";
       await settle(first.ask(turns[next]?.text ?? ""));
@@ -97,6 +97,10 @@ for (const sample of samples.slice(0, count ? Number(count) : undefined)) played
 const all = played.flat();
 report("Conversations 1 to 5", played.slice(0, 5).flat());
 if (played.length > 5) report("Conversations 6 to 10", played.slice(5).flat());
-for (const category of CATEGORIES) report(`Category ${category}`, all.filter((each) => each.category === category));
+for (const category of CATEGORIES)
+  report(
+    `Category ${category}`,
+    all.filter((each) => each.category === category),
+  );
 report("All", all);
 if (shareOf(all) < TARGET) process.exitCode = 1;

@@ -34,6 +34,8 @@ export const keyOf = ({ id, foreign }: Entry): string => (foreign ? `${id}.forei
 export function archiveRows(gone: Exchange[], added: Exchange[]): Changes {
   // A summary that goes into the next one has not left.
   const isCarriedOn = added.some(({ kind }) => kind === "summary");
-  const entries = gone.flatMap((exchange) => (isCarriedOn && exchange.kind === "summary" ? [] : (entryOf(exchange) ?? [])));
+  const entries = gone.flatMap((exchange) =>
+    isCarriedOn && exchange.kind === "summary" ? [] : (entryOf(exchange) ?? []),
+  );
   return Object.fromEntries(entries.map((entry) => [WAITING + keyOf(entry), JSON.stringify({ version: 1, entry })]));
 }

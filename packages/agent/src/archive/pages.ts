@@ -2,13 +2,35 @@
 // merging, and no runtime or relay that is met late can displace one. Any runtime may empty a page: when it is erased,
 // or is the oldest of a full archive. An emptied page is never used again.
 
-import { type EditOptions, identifierOf, isSignerAway, type Network, RECORD, type Records, type Store } from "@didactyl/nostr";
+import {
+  type EditOptions,
+  identifierOf,
+  isSignerAway,
+  type Network,
+  RECORD,
+  type Records,
+  type Store,
+} from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { type Changes, codeOf, keyedQueue, parseJson, readKey } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { type Entry, keyOf, WAITING } from "./entry.ts";
-import { admitted, bytesOf, ERASURE, type Erasure, entriesIn, erasureSchema, isErased, missedErasure, tagsOfPage, PAGE_PREFIX, type Page, pageSchema, rowSchema } from "./format.ts";
+import {
+  admitted,
+  bytesOf,
+  ERASURE,
+  type Erasure,
+  entriesIn,
+  erasureSchema,
+  isErased,
+  missedErasure,
+  PAGE_PREFIX,
+  type Page,
+  pageSchema,
+  rowSchema,
+  tagsOfPage,
+} from "./format.ts";
 
 /** Of all pages together, as they lie on a relay. */
 export const MAX_ARCHIVE_BYTES = 5_000_000;
@@ -180,7 +202,10 @@ export function createPages({ network, store, records }: ArchiveParts): Pages {
         const erasure = await lastErasure();
         const { entries, unreadable } = await contentsOf(events(), erasure);
         const unpaged = [...entriesOfRows(await storage.list(WAITING)), ...others];
-        return { entries: [...entries, ...unpaged.filter((each) => !isErased(each, erasure, clock.now()))], unreadable };
+        return {
+          entries: [...entries, ...unpaged.filter((each) => !isErased(each, erasure, clock.now()))],
+          unreadable,
+        };
       }),
     save: () => queue.run("", save),
     tidy: () => queue.run("", tidy),

@@ -50,14 +50,23 @@ const cleanPart = (entry: Entry): Entry[] =>
 
 async function ranked(search: Search<Item>, entries: Entry[], query: string): Promise<Entry[]> {
   // With its month, so that "in March" counts for something.
-  const items = entries.map((entry) => ({ id: entry.id, entry, text: `${entry.text}\n${entry.answer}\n${months.format(dateOf(entry.at))}` }));
+  const items = entries.map((entry) => ({
+    id: entry.id,
+    entry,
+    text: `${entry.text}\n${entry.answer}\n${months.format(dateOf(entry.at))}`,
+  }));
   const matches = await search.find(items, query);
   const scores = new Map(matches.map(({ position, score }) => [position, score]));
   const withNeighbours = matches.map(({ item: { entry }, position, score }) => {
-    const near = [position - 1, position + 1].filter((at) => Math.abs((entries[at]?.at ?? Number.NaN) - entry.at) < NEIGHBOUR_MS);
+    const near = [position - 1, position + 1].filter(
+      (at) => Math.abs((entries[at]?.at ?? Number.NaN) - entry.at) < NEIGHBOUR_MS,
+    );
     return { entry, score: near.reduce((sum, at) => sum + (scores.get(at) ?? 0) * NEIGHBOUR_SHARE, score) };
   });
-  return withNeighbours.sort((a, b) => b.score - a.score).slice(0, MAX_RESULTS).map(({ entry }) => entry);
+  return withNeighbours
+    .sort((a, b) => b.score - a.score)
+    .slice(0, MAX_RESULTS)
+    .map(({ entry }) => entry);
 }
 
 function foundOf({ at, kind, text, answer, foreign }: Entry, query: string, rank: number): Found {
@@ -75,7 +84,8 @@ export function createEntrySearch(): SearchEntries {
   return async (entries, query, withForeign) => {
     const all = distinct(entries);
     let found = withForeign ? [] : await ranked(clean, all.flatMap(cleanPart), query);
-    if (found.length === 0 && (withForeign || all.some(({ foreign }) => foreign))) found = await ranked(mixed, all, query);
+    if (found.length === 0 && (withForeign || all.some(({ foreign }) => foreign)))
+      found = await ranked(mixed, all, query);
     return found.map((entry, rank) => foundOf(entry, query, rank));
   };
 }

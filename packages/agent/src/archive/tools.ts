@@ -45,7 +45,10 @@ function searchTool({ store }: ArchiveParts, pages: Pages, thread: Thread): Tool
       const { createEntrySearch } = await import("./search.ts");
       search ??= createEntrySearch();
       // This waits for relays that are still sending what they hold, and fails if one has never answered.
-      const isWhole = await store.read({ kind: RECORD, d: ERASURE }).then(() => true, () => false);
+      const isWhole = await store.read({ kind: RECORD, d: ERASURE }).then(
+        () => true,
+        () => false,
+      );
       const { entries, unreadable } = await pages.read(thread.all().flatMap((each) => entryOf(each) ?? []));
       const room = Math.min(MAX_RESULT_BYTES, call.maxOutputBytes) - ENVELOPE_BYTES;
       const exchanges = fitting(await search(entries, query, foreign), room);
@@ -94,7 +97,9 @@ export function openArchive(parts: ArchiveParts, thread: Thread): OpenArchive {
   const pages = createPages(parts);
   const timer = timerSlot(clock);
   const tidy = (): void =>
-    void pages.tidy().catch((error) => stopping.aborted || warn("history", `The archive was not tidied. ${messageOf(error)}`));
+    void pages
+      .tidy()
+      .catch((error) => stopping.aborted || warn("history", `The archive was not tidied. ${messageOf(error)}`));
   const tidySoon = (): void => void (stopping.aborted || timer.set(TIDY_DELAY_MS, tidy));
   parts.store.onChange((event) => event.kind === RECORD && identifierOf(event).startsWith(ERASURE) && tidySoon());
   onAbort(stopping, timer.clear);

@@ -14,7 +14,9 @@ const PIECE = /\S{1,40}/gu;
 export function excerpt(text: string, query: string, length: number): string {
   if (text.length <= length) return text;
   // A stem can end in a letter that its word lacks, as "happi" does.
-  const stems = keywordsOf(query, 24, true).map((word) => (word.startsWith(stemOf(word)) ? stemOf(word) : word.slice(0, -1)));
+  const stems = keywordsOf(query, 24, true).map((word) =>
+    word.startsWith(stemOf(word)) ? stemOf(word) : word.slice(0, -1),
+  );
   const hits = [...text.matchAll(PIECE)].flatMap(({ 0: piece, index }) => {
     const folded = fold(piece);
     return stems.filter((stem) => folded.includes(stem)).map((stem) => ({ stem, index, end: index + piece.length }));

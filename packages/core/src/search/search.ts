@@ -55,9 +55,11 @@ export function createSearch<Item extends Searchable>(): Search<Item> {
     for (const old of indexed.values()) {
       if (items[positions.get(old.id) ?? -1]?.text === old.text) continue;
       index.remove(old);
+      vocabulary.count(old.text, -1);
       indexed.delete(old.id);
     }
     const added = items.filter(({ id }) => !indexed.has(id));
+    for (const { text } of added) vocabulary.count(text, 1);
     await index.addAllAsync(added, { chunkSize: CHUNK });
     for (const item of added) indexed.set(item.id, item);
     latest = items;

@@ -8,7 +8,9 @@ const MAX_COMPOUND_LENGTH = 50;
 
 /** The words of the indexed texts as they were written. The index itself holds their stems. */
 export interface Vocabulary {
-  /** The terms under which a text is indexed. Its words are noted. */
+  /** Notes that a text has come into the index, or left it. */
+  count(text: string, change: 1 | -1): void;
+  /** The terms under which a text is indexed. */
   termsOf(text: string): string[];
   /** The terms that stand for a word of a query, each with its weight. `strict` leaves out those that may be chance. */
   expand(word: string, strict: boolean): Map<string, number>;
@@ -26,15 +28,19 @@ function expandUnspaced(word: string, strict: boolean): Map<string, number> {
 }
 
 export function createVocabulary(): Vocabulary {
-  const stems = new Map<string, string>();
+  const words = new Map<string, { stem: string; uses: number }>();
 
   function termsOfWord(word: string): string | string[] {
-    const known = stems.get(word);
-    if (known !== undefined) return known;
-    if (isUnspaced(word)) return [...word, ...pairsOf(word)];
-    const stem = stemOf(word);
-    stems.set(word, stem);
-    return stem;
+    return words.get(word)?.stem ?? (isUnspaced(word) ? [...word, ...pairsOf(word)] : stemOf(word));
+  }
+
+  function count(text: string, change: 1 | -1): void {
+    for (const word of wordsOf(text)) {
+      const known = words.get(word);
+      if (known) known.uses += change;
+      else if (!isUnspaced(word)) words.set(word, { stem: stemOf(word), uses: 1 });
+      if (known?.uses === 0) words.delete(word);
+    }
   }
 
   /** The stems of the words that hold this one. One of `shortest` letters must be at their start or end. */
@@ -42,32 +48,32 @@ export function createVocabulary(): Vocabulary {
     const stem = stemOf(word);
     const part = stem.length > shortest && word.startsWith(stem) ? stem : word;
     const found: string[] = [];
-    for (const known of stems.keys()) {
+    for (const known of words.keys()) {
       if (known.length <= part.length || known.length > MAX_COMPOUND_LENGTH || !known.includes(part)) continue;
       if (part.length > shortest || known.startsWith(part) || known.endsWith(part)) found.push(known);
     }
     found.sort((a, b) => a.length - b.length);
-    return found.slice(0, MAX_LONGER_WORDS).flatMap((known) => stems.get(known) ?? []);
+    return found.slice(0, MAX_LONGER_WORDS).flatMap((known) => words.get(known)?.stem ?? []);
   }
 
   /** The stems of the words that this one starts or ends with. */
   function shorterThan(word: string, shortest: number): string[] {
     const found: string[] = [];
     for (let length = shortest; length < word.length && word.length <= MAX_COMPOUND_LENGTH; length++) {
-      for (const part of [word.slice(0, length), word.slice(-length)]) found.push(stems.get(part) ?? "");
+      for (const part of [word.slice(0, length), word.slice(-length)]) found.push(words.get(part)?.stem ?? "");
     }
     return found.filter(Boolean);
   }
 
   return {
+    count,
     termsOf: (text) => wordsOf(text).flatMap(termsOfWord),
     expand(word, strict) {
       if (isUnspaced(word)) return expandUnspaced(word, strict);
       // Arabic and Hebrew leave out their vowels, so their words are short.
       const isTerse = /^[\p{sc=Arab}\p{sc=Hebr}]/u.test(word);
       const shortest = (isTerse ? 2 : 3) + (strict ? (isTerse ? 1 : 2) : 0);
-      const parts =
-        word.length < shortest ? [] : [...longerThan(word, shortest), ...shorterThan(word, shortest + 1)];
+      const parts = word.length < shortest ? [] : [...longerThan(word, shortest), ...shorterThan(word, shortest + 1)];
       return new Map([...parts.map((term) => [term, PART_WEIGHT] as const), [stemOf(word), 1]]);
     },
   };

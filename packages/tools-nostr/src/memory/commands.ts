@@ -32,7 +32,8 @@ async function showMemory({ find }: MemoryAccess, words: string): Promise<Answer
   const sentences = [
     words && (entries.length > 0 ? `I found ${count}.` : "No memory matches that."),
     !words && (entries.length > 0 ? `I have ${count}.` : "I have no memories yet."),
-    isCut && (words ? `Here are the best ${shown.length}.` : `Here are the newest ${shown.length}; /memory WORDS searches.`),
+    isCut &&
+      (words ? `Here are the best ${shown.length}.` : `Here are the newest ${shown.length}; /memory WORDS searches.`),
     problems.length > 0 && `Some could not be read: ${problems[0]}`,
   ];
   return { text: listing(sentences.filter(Boolean).join(" "), shown), shown };

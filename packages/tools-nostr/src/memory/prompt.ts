@@ -73,7 +73,8 @@ export function memoryPrompt(
       missing.delete(start + whole);
       // Of a long entry, a line shows one passage.
       for (const line of whole.length > ENTRY_CHARACTERS ? missing : []) {
-        if (line.startsWith(start) && whole.includes(line.slice(start.length).replace(/^…|…$/g, ""))) missing.delete(line);
+        if (line.startsWith(start) && whole.includes(line.slice(start.length).replace(/^…|…$/g, "")))
+          missing.delete(line);
       }
       if (missing.size === 0) break;
     }

@@ -40,7 +40,9 @@ async function allMarked(host: Host, { memory, tasks, notes }: Kept): Promise<Ma
   return [
     ...entries.map((entry) => marked("memory", entry.id, entry.text, () => memory.vouch(entry))),
     ...markedTasks.map((task) => marked("task", task.id, task.text, () => tasks.vouch(task))),
-    ...(await notes.marked()).map(({ d, content }) => marked("note", d, `${d}: ${content}`, () => vouchForNote(host, d, content))),
+    ...(await notes.marked()).map(({ d, content }) =>
+      marked("note", d, `${d}: ${content}`, () => vouchForNote(host, d, content)),
+    ),
   ];
 }
 
@@ -69,7 +71,10 @@ export async function vouchCommand(host: Host, kept: Kept, rest: string): Promis
   const codes = [...new Set(rest.toLowerCase().split(/[\s,.]+/))].filter(Boolean);
   if (codes.length === 0 || !codes.every((code) => code.length >= CODE_LENGTH && /^[\da-f]+$/.test(code))) {
     const { createSearch } = await import("@didactyl/core/search");
-    const found = await createSearch<Marked & { id: string }>().find(all.map((each, at) => ({ ...each, id: String(at) })), rest);
+    const found = await createSearch<Marked & { id: string }>().find(
+      all.map((each, at) => ({ ...each, id: String(at) })),
+      rest,
+    );
     return found.length > 0 ? list(found.map(({ item }) => item)) : "Nothing that is marked foreign matches that.";
   }
   const chosen = codes.map((code) => {
@@ -78,5 +83,7 @@ export async function vouchCommand(host: Host, kept: Kept, rest: string): Promis
     throw new DidactylError("not_found", `Nothing was changed: ${code} is not a current code. /vouch shows the codes.`);
   });
   for (const { vouch } of chosen) await vouch();
-  return chosen.map(({ kind, text }) => `This ${kind} now counts as your own: ${shorten(visible(text), 100)}`).join("\n");
+  return chosen
+    .map(({ kind, text }) => `This ${kind} now counts as your own: ${shorten(visible(text), 100)}`)
+    .join("\n");
 }

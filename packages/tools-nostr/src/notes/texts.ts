@@ -24,6 +24,11 @@ export function noteEvents(host: Host): NostrEvent[] {
   return events.sort((a, b) => b.created_at - a.created_at);
 }
 
+function unlessAway(error: unknown): "" {
+  if (isSignerAway(error)) throw error;
+  return "";
+}
+
 export function createNoteTexts(host: Host): NoteTexts {
   const contents = new WeakMap<NostrEvent, string>();
   let search: Search<{ id: string; text: string; note: NoteText }> | undefined;
@@ -31,9 +36,7 @@ export function createNoteTexts(host: Host): NoteTexts {
   async function read(events: NostrEvent[]): Promise<NoteText[]> {
     const notes: NoteText[] = [];
     for (const event of events) {
-      const content =
-        contents.get(event) ??
-        (await contentOf(host, event).catch((error) => (isSignerAway(error) ? Promise.reject(error) : "")));
+      const content = contents.get(event) ?? (await contentOf(host, event).catch(unlessAway));
       contents.set(event, content);
       if (content) notes.push({ ...noteOf(event), content });
     }
@@ -44,7 +47,11 @@ export function createNoteTexts(host: Host): NoteTexts {
     async find(query) {
       const { createSearch, excerpt } = await import("@didactyl/core/search");
       search ??= createSearch();
-      const items = (await read(noteEvents(host))).map((note) => ({ id: note.d, text: `${note.d}\n${note.content}`, note }));
+      const items = (await read(noteEvents(host))).map((note) => ({
+        id: note.d,
+        text: `${note.d}\n${note.content}`,
+        note,
+      }));
       return (await search.find(items, query)).map(({ item }) => {
         const { content, ...note } = item.note;
         return { ...note, excerpt: excerpt(content, query, EXCERPT_CHARACTERS) };

@@ -128,7 +128,11 @@ export function taskTools(host: Host): { tools: Tool[] } & TaskAccess {
         if (item === undefined || taskOf(item).text !== text) {
           throw new DidactylError("changed", "That task has just changed. Send /vouch to see it.");
         }
-        return items.with(items.indexOf(item), { ...fieldsOf(item), id: idOfText(`vouched ${id}`), foreign: undefined });
+        return items.with(items.indexOf(item), {
+          ...fieldsOf(item),
+          id: idOfText(`vouched ${id}`),
+          foreign: undefined,
+        });
       });
     }
     if (found) await store.noteRemoved(found.item);
