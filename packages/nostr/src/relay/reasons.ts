@@ -11,7 +11,8 @@ const MEANINGS = [
   // The relay has this event, or a newer version of it.
   ["stored", PREFIXED("duplicate|replaced")],
   ["deleted", PREFIXED("deleted")],
-  ["banned", PREFIXED("(blocked: |restricted: )?(you are |ip )?banned")],
+  // A ban of us, not of something in one event.
+  ["banned", PREFIXED("(blocked: |restricted: )?(you are |ip )?banned(?! (word|phrase|term|content|link|kind|event))")],
   ["auth", PREFIXED("auth-required")],
   ["rate", /\brate[- ]?limit|\bslow down\b|\btoo many (events|notes|writes)\b/i],
   ["date", /\b(created_at|timestamp|creation date|too (old|(far|much) (off|in the (past|future))))\b/i],
@@ -21,6 +22,12 @@ const MEANINGS = [
 
 export type Meaning = (typeof MEANINGS)[number][0] | "unknown";
 
+/**
+ * What kind of refusal a relay's reason is.
+ *
+ * @example
+ * meaningOf("ERROR: rate-limited: slow down"); // "rate"
+ */
 export function meaningOf(reason = ""): Meaning {
   return MEANINGS.find(([, pattern]) => pattern.test(reason))?.[0] ?? "unknown";
 }
@@ -33,14 +40,3 @@ export function refusalOf(reason: string): NonNullable<Refusal> {
 
 /** Whether signing in (NIP-42) may change the relay's mind. */
 export const wantsSignIn = (refusal: Refusal): boolean => ["auth", "restricted"].includes(meaningOf(refusal?.reason));
-
-/**
- * Whether a relay has only asked us to slow down.
- *
- * @example
- * const { failed } = await transport.publish(event);
- * if (failed.some(isRateLimit)) console.log("Too fast.");
- */
-export function isRateLimit({ reason }: { reason: string }): boolean {
-  return meaningOf(reason) === "rate";
-}
