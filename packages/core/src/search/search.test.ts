@@ -52,7 +52,9 @@ test("only what a message is plainly about is related to it", async () => {
     expect(await related(message)).toEqual([]);
 });
 
-const text = fc.string({ unit: fc.constantFrom("cat", "cats", "scatter", " ", "猫", "小", "😀", "é", "\n", "__proto__") });
+const text = fc.string({
+  unit: fc.constantFrom("cat", "cats", "scatter", " ", "猫", "小", "😀", "é", "\n", "__proto__"),
+});
 
 test("an index that was kept up finds what a new one finds", async () => {
   const property = fc.asyncProperty(fc.array(text), fc.array(text), text, async (before, after, query) => {
