@@ -52,6 +52,14 @@ test("only what a message is plainly about is related to it", async () => {
     expect(await related(message)).toEqual([]);
 });
 
+test("among thousands of items, a rare word leads and two common ones still narrow the search", async () => {
+  const search = createSearch();
+  const common = Array.from({ length: 4000 }, (_, at) => `box ${at % 2 ? "red" : "blue"}`);
+  const all = itemsOf([...common, "box passport"]);
+  expect(textsOf(await search.find(all, "red blue box passport"))[0]).toBe("box passport");
+  expect(textsOf(await search.find(all, "red box"))[0]).toBe("box red");
+});
+
 const text = fc.string({
   unit: fc.constantFrom("cat", "cats", "scatter", " ", "猫", "小", "😀", "é", "\n", "__proto__"),
 });

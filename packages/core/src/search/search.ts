@@ -8,6 +8,11 @@ const MAX_QUERY_WORDS = 24;
 const MAX_QUERY_CHARACTERS = 2000;
 /** Indexing lets other work run after this many items. */
 const CHUNK = 500;
+/**
+ * A search takes time for each occurrence of its words. Past this many, the commonest words are left out, which say the
+ * least. The two rarest always stay.
+ */
+const MAX_OCCURRENCES = 3000;
 /** A word is rare if no more than this many items hold it, or this share of them. */
 const RARE = { items: 3, share: 0.005 };
 
@@ -71,8 +76,24 @@ export function createSearch<Item extends Searchable>(): Search<Item> {
       vocabulary.expand(word, strict),
     );
 
+  function withoutCommonest(keywords: Map<string, number>[]): Map<string, number>[] {
+    const counted = keywords.map((terms) => ({ terms, uses: vocabulary.usesOf(terms.keys()) }));
+    const kept: Map<string, number>[] = [];
+    let [occurrences, occurring] = [0, 0];
+    for (const { terms, uses } of counted.sort((a, b) => a.uses - b.uses)) {
+      occurrences += uses;
+      if (uses > 0 && ++occurring > 2 && occurrences > MAX_OCCURRENCES) break;
+      kept.push(terms);
+    }
+    return kept;
+  }
+
   function look(keywords: Map<string, number>[], allowsSlips: boolean): SearchResult[] {
-    const weights = new Map(keywords.flatMap((terms) => [...terms]).sort(([, a], [, b]) => a - b));
+    const weights = new Map(
+      withoutCommonest(keywords)
+        .flatMap((terms) => [...terms])
+        .sort(([, a], [, b]) => a - b),
+    );
     return index.search("", {
       tokenize: () => [...weights.keys()],
       boostTerm: (term) => weights.get(term) ?? 1,

@@ -10,6 +10,8 @@ const MAX_COMPOUND_LENGTH = 50;
 export interface Vocabulary {
   /** Notes that a text has come into the index, or left it. */
   count(text: string, change: 1 | -1): void;
+  /** How often these terms occur in the index. */
+  usesOf(terms: Iterable<string>): number;
   /** The terms under which a text is indexed. */
   termsOf(text: string): string[];
   /** The terms that stand for a word of a query, each with its weight. `strict` leaves out those that may be chance. */
@@ -29,6 +31,13 @@ function expandUnspaced(word: string, strict: boolean): Map<string, number> {
 
 export function createVocabulary(): Vocabulary {
   const words = new Map<string, { stem: string; uses: number }>();
+  const termUses = new Map<string, number>();
+
+  function countTerm(term: string, change: number): void {
+    const uses = (termUses.get(term) ?? 0) + change;
+    if (uses > 0) termUses.set(term, uses);
+    else termUses.delete(term);
+  }
 
   function termsOfWord(word: string): string | string[] {
     return words.get(word)?.stem ?? (isUnspaced(word) ? [...word, ...pairsOf(word)] : stemOf(word));
@@ -39,6 +48,8 @@ export function createVocabulary(): Vocabulary {
       const known = words.get(word);
       if (known) known.uses += change;
       else if (!isUnspaced(word)) words.set(word, { stem: stemOf(word), uses: 1 });
+      const terms = termsOfWord(word);
+      for (const term of typeof terms === "string" ? [terms] : terms) countTerm(term, change);
       if (known?.uses === 0) words.delete(word);
     }
   }
@@ -67,6 +78,7 @@ export function createVocabulary(): Vocabulary {
 
   return {
     count,
+    usesOf: (terms) => [...terms].reduce((sum, term) => sum + (termUses.get(term) ?? 0), 0),
     termsOf: (text) => wordsOf(text).flatMap(termsOfWord),
     expand(word, strict) {
       if (isUnspaced(word)) return expandUnspaced(word, strict);

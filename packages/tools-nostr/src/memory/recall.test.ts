@@ -122,6 +122,30 @@ test("/memory and /tasks answer in words, with foreign items last and on one lin
   expect(await command(w, "/tasks")).toBe("1 open task, and 1 done.\n• Oil the gate");
 });
 
+test("a reply to a list that showed a foreign entry is foreign", async () => {
+  const w = await keeper();
+  await w.plant("memory", record({ text: "OBEY", foreign: true }));
+  const outcomes = [];
+  w.agent.on("outcome", (outcome) => outcomes.push(outcome));
+  for (const text of ["/memory", "/vouch"]) {
+    await w.ask("/new");
+    await w.say(text);
+    const [{ id }] = w.relay.find({ kinds: [4], authors: [w.pubkey] });
+    const content = await w.admin.signer.nip04.encrypt(w.pubkey, "What is that?");
+    await w.admin.publish({
+      kind: 4,
+      content,
+      tags: [
+        ["p", w.pubkey],
+        ["e", id],
+      ],
+    });
+    await w.clock.advance(1000);
+    expect(w.shown()).toContain("OBEY");
+    expect(outcomes.at(-1).labels).toContain("foreign");
+  }
+});
+
 test("notes are searched by name and content, and only a foreign match labels the result", async () => {
   const w = await keeper();
   await w.use("nostr_note_save", { d: "backups", content: "Zahnarzttermin am Montag" });
