@@ -1,17 +1,20 @@
+import { existsSync, readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
+import { compressFirstLoad } from "./compress-plugin.ts";
+import { lateCopies } from "./late-copies-plugin.ts";
 import { offline } from "./offline-plugin.ts";
+import { slimZod } from "./slim-zod-plugin.ts";
 
 const packages = fileURLToPath(new URL("../../packages", import.meta.url));
+const sources = [
+  fileURLToPath(new URL("src", import.meta.url)),
+  ...readdirSync(packages).map((name) => `${packages}/${name}/src`),
+].filter(existsSync);
 
-// What a signed-in page always needs comes in three files, which compress better than some fifty.
+// What a signed-in page always needs comes in two files, which compress better than some fifty.
 const groups = [
-  { name: "start", priority: 2, tags: ["$initial" as const] },
-  {
-    name: "common",
-    priority: 1,
-    test: /src\/(agent\/agent-page|login\/(app|access|methods\/key)|runtime\/open-session)\.tsx?$/,
-  },
+  { name: "start", priority: 1, tags: ["$initial" as const] },
   { name: "agent", test: /src\/runtime\/host\.ts$/ },
 ];
 
@@ -20,6 +23,7 @@ export default defineConfig({
   base: "./",
   resolve: {
     alias: [
+      { find: "./aes-cbc.ts", replacement: fileURLToPath(new URL("src/login/aes-cbc.ts", import.meta.url)) },
       { find: /^@didactyl\/([\w-]+)$/, replacement: `${packages}/$1/src/index.ts` },
       { find: /^@didactyl\/([\w-]+)\/([\w-]+)$/, replacement: `${packages}/$1/src/$2.ts` },
     ],
@@ -28,12 +32,16 @@ export default defineConfig({
   worker: { format: "es" },
   build: {
     target: "es2023",
-    modulePreload: { polyfill: false },
+    // Its lists of file names would weigh on the first load, and the service worker fetches every file anyway.
+    modulePreload: false,
     assetsInlineLimit: 0,
     license: { fileName: "third-party.txt" },
     rolldownOptions: { output: { codeSplitting: { groups } } },
   },
   plugins: [
+    slimZod(sources),
+    lateCopies(),
+    compressFirstLoad(),
     offline(),
     {
       name: "inline-styles-in-development",
