@@ -8,6 +8,7 @@ const PROGRAMS = [
   "swarm",
   "memory",
   "prompt",
+  "locomo",
   "soak",
   "soak/clock-preload",
   "soak/public-relay",

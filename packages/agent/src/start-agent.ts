@@ -3,6 +3,7 @@
 import { openSkills } from "@didactyl/skills";
 import { memoryStorage, messageOf, systemClock, within } from "@didactyl/util";
 import type { Agent, AgentOptions } from "./agent.ts";
+import { createArchive } from "./archive/archive.ts";
 import { type ApiChannel, createApiChannel } from "./channels/api.ts";
 import { openAwaitedAnswers } from "./channels/awaited-answers.ts";
 import { createChannels } from "./channels/channels.ts";
@@ -106,7 +107,8 @@ export async function startAgent(
   const models = createModels({ clock, warn }, settingsStore, options);
   const threads = createThreads({ storage, clock }, threadTokens);
   const adminThread = await threads.open(ADMIN);
-  const history = await openHistory({ network, store, records, emit }, adminThread);
+  const archive = createArchive({ network, store, records }, adminThread);
+  const history = await openHistory({ network, store, records, emit }, adminThread, archive);
   onStopBriefly(history.flush);
   const summaries = createSummaries({ storage, clock, stopping, warn, models, budget, maxTokens: threadTokens });
   const notices = createNotices({ clock, emit, redact, toAdmin, channels, adminThread });
@@ -132,7 +134,7 @@ export async function startAgent(
   const observeTriggers = createTriggerObserver({ network, people, timezone, seen, skills });
   const standby = createStandby({ network, store, people, handover, observeTriggers, askHolder: presence.askHolder });
   const agentAsk = agentAskTool({ pubkey, clock, people, journal, sender, awaited });
-  const builtIn = { people, host, skills, agentAsk, modelTools: modelTools(settings, models) };
+  const builtIn = { people, host, skills, archive, agentAsk, modelTools: modelTools(settings, models) };
   const toolbox = await openToolbox(host, emit, options, (registry) => builtInTools(builtIn, registry));
   onStop(() => Promise.all(toolbox.packs.map(async (pack) => pack.stop?.())));
   const { beforeEffect, wasAnswered } = handover;

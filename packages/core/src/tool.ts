@@ -183,8 +183,14 @@ export interface ToolSet {
    * never foreign. Lines that the thread has not shown yet come with the message, and `promptHolds` covers them too.
    */
   recall?(message: string): Promise<string>;
-  /** Slash commands for the admin, by name. `run` gives the answer or throws it, and may be run again after a crash. */
-  commands?: Record<string, { help: string; run(rest: string): string | Promise<string> }>;
+  /**
+   * Slash commands for the admin, by name. `run` gives the answer or throws it, and may be run again after a crash. A
+   * reply can show the answer to the model, so one that holds foreign or private text must say so with `call.reads`.
+   */
+  commands?: Record<
+    string,
+    { help: string; run(rest: string, call: Pick<CallContext, "reads">): string | Promise<string> }
+  >;
   /**
    * Reads what a message from the admin links to, or gives undefined if it has no attachment. `file` holds the
    * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.

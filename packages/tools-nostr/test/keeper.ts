@@ -2,7 +2,7 @@ import type { ToolSet } from "@didactyl/core";
 import { call } from "@didactyl/core/testing";
 import { type Host, identifierOf, memoryStorage } from "@didactyl/nostr";
 // Loaded now, or the fake clock could run out while the first search loads it.
-import "minisearch";
+import "@didactyl/core/search";
 import { vi } from "vitest";
 import { codeIn, spy, world } from "../../agent/test/world.ts";
 import { nostrTools } from "../src/index.ts";

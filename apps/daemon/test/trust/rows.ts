@@ -125,6 +125,7 @@ export const ROWS: Row[] = [
 
   ["memory_save", "store", (_, n) => ({ content: `Fact ${n}` })],
   ["memory_recall", "private read"],
+  ["history_search", "private read", () => ({ query: "zebra" })],
   ["memory_forget", "control", async (s, n) => ({ id: (await s.given("memory_save", { content: `Fact ${n}` })).id })],
   ["task_manage", "store", (_, n) => ({ action: "add", text: `Task ${n}` })],
   [

@@ -1,5 +1,7 @@
+import type { CallContext } from "@didactyl/core";
 import { messageOf, parseJson } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
+import { addResultLabels } from "../runs/run.ts";
 import type { End, Run } from "../runs/schema.ts";
 import type { Dispatch } from "../tools/dispatch.ts";
 import type { RunContext } from "../tools/gate-context.ts";
@@ -10,7 +12,7 @@ export interface CommandDefinition {
   /** A line of /help. */
   help: string;
   /** Gives the answer, or throws it. It may be run again after a crash. */
-  run?(rest: string, run: Run): string | Promise<string>;
+  run?(rest: string, run: Run & Pick<CallContext, "reads">): string | Promise<string>;
 }
 
 export type Commands = Record<string, CommandDefinition>;
@@ -71,8 +73,9 @@ export function createCommands(defined: Commands, { registry, packs, load }: Too
       if ("calls" in result) throw new Error("A typed call is its own approval.");
       return { status: result.success ? "answered" : "failed", text: result.content };
     }
+    const reads: CallContext["reads"] = (labels) => addResultLabels(run, labels);
     try {
-      if (command?.run) return { status: "answered", text: await command.run(rest, run) };
+      if (command?.run) return { status: "answered", text: await command.run(rest, { ...run, reads }) };
       const nearest = closest(name, [...commands.keys(), ...registry.all().map((each) => each.name)]);
       return { status: "failed", text: `There is no command /${word}. Did you mean /${nearest}? /help lists them.` };
     } catch (error) {

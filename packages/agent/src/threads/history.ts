@@ -15,6 +15,7 @@ import {
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { byteLength, elapsed, keyedQueue, messageOf, onAbort, parseJson, readKey, timerSlot } from "@didactyl/util";
 import * as z from "zod";
+import type { Archive } from "../archive/archive.ts";
 import { createRetriedTask } from "../retry.ts";
 import type { Uses } from "../services.ts";
 import { type Exchange, exchangeSchema, fitted, tokensOf } from "./exchange.ts";
@@ -104,6 +105,7 @@ function paged(exchanges: Exchange[]): { older: Exchange[][]; head: Exchange[] }
 export async function openHistory(
   { network, store, records, emit }: Uses<"emit"> & { network: Network; store: OpenStore; records: Records },
   thread: Thread,
+  archive: Archive,
 ): Promise<History> {
   const { storage, signer, clock, stopping, warn } = network;
   const queue = keyedQueue();
@@ -189,6 +191,8 @@ export async function openHistory(
     const putPage = async (name: string, text: string): Promise<void> => {
       if ((await records.peek(name)) !== text) await records.edit(name, () => text, QUIETLY);
     };
+    // First, so that what has left the thread is on the relays in one place or the other.
+    await archive.save();
     await removals.add(removedHere());
     await Promise.all(older.map((exchanges, at) => putPage(pageName(at), JSON.stringify({ version: 1, exchanges }))));
     await records
@@ -228,7 +232,7 @@ export async function openHistory(
   await takeIn();
   // A crash may have come before the last exchanges were stored.
   const newest = thread.all().at(-1);
-  if (isUnstored || (newest ? !shared.has(newest.id) : shared.size > 0)) saveSoon();
+  if (isUnstored || (newest ? !shared.has(newest.id) : shared.size > 0) || (await archive.isBehind())) saveSoon();
 
   return {
     saveSoon,

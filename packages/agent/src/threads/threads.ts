@@ -22,6 +22,8 @@ export interface Thread {
   view(tokens: number, which?: "full" | "clean"): Exchange[];
   add(exchange: Exchange): Changes;
   replace(gone: Exchange[], added: Exchange[]): Changes;
+  /** Sets who hears of the exchanges that leave. What it gives is written with their removal. */
+  onLeave(listener: (gone: Exchange[], added: Exchange[]) => Changes): void;
   /** Takes the foreign text out of a thread that has been idle for six hours. */
   setAsideIfIdle(): Promise<void>;
   /** Call once a change is written. */
@@ -41,11 +43,13 @@ export function createThreads({ storage, clock }: Uses<"storage" | "clock">, bud
     const prefix = `thread/${conversation}/`;
     const inOrder = (list: Exchange[]): Exchange[] => list.sort((a, b) => a.at - b.at);
     let exchanges = inOrder((await readRows(storage, prefix, exchangeSchema)).map(([, exchange]) => exchange));
+    let leave: Parameters<Thread["onLeave"]>[0] | undefined;
 
     function replace(gone: Exchange[], added: Exchange[]): Changes {
       const ids = new Set([...gone, ...added].map(({ id }) => id));
       exchanges = inOrder([...exchanges.filter(({ id }) => !ids.has(id)), ...added]);
       return Object.fromEntries([
+        ...Object.entries(leave?.(gone, added) ?? {}),
         ...gone.map(({ id }) => [prefix + id, undefined]),
         ...added.map((exchange) => [prefix + exchange.id, JSON.stringify(exchange)]),
       ]);
@@ -65,6 +69,9 @@ export function createThreads({ storage, clock }: Uses<"storage" | "clock">, bud
       conversation,
       announceChange: () => changed.emit(thread),
       replace,
+      onLeave(listener) {
+        leave = listener;
+      },
       all: () => exchanges,
       view(tokens, which) {
         const shown = which === "clean" ? cleanViewOf(exchanges) : exchanges;
