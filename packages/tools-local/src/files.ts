@@ -2,6 +2,7 @@ import { defineTool, type Tool } from "@didactyl/core";
 import { byteLength, DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { fitResult } from "./fit.ts";
+import type { Trust } from "./trust.ts";
 import type { Workspace, WorkspaceFile, WorkspaceFolder } from "./workspace.ts";
 
 const path = z
@@ -11,12 +12,13 @@ const path = z
   .refine((text) => !text.includes("\0"), "must not hold a NUL");
 
 /**
- * The tools `local_file_read` and `local_file_write`, which can reach only what is in `workspace`.
+ * The tools `local_file_read` and `local_file_write`, which can reach only what is in `workspace`. With `trust`,
+ * a question names the marked files that its run has read.
  *
  * @example
  * const agent = createAgent({ signer, transport, tools: [...fileTools(workspace)] });
  */
-export function fileTools(workspace: Workspace): Tool[] {
+export function fileTools(workspace: Workspace, trust?: Trust): Tool[] {
   const read = defineTool({
     name: "local_file_read",
     description: "Read a text file or list a folder in the working directory. To go on, pass next_offset as offset.",
@@ -27,7 +29,10 @@ export function fileTools(workspace: Workspace): Tool[] {
     resumable: true,
     async run({ path, offset }, call) {
       const opened = await workspace.open(path);
-      if (opened.foreign) call.reads(["private", "foreign"]);
+      if (opened.foreign) {
+        call.reads(["private", "foreign"]);
+        trust?.noteRead(call.run, opened.kind === "file" ? [path] : await trust.marked(path));
+      }
       if (opened.kind === "folder") return listing(opened, offset, call.maxOutputBytes);
       return excerpt(opened, offset, call.maxOutputBytes).finally(opened.close);
     },
@@ -37,7 +42,11 @@ export function fileTools(workspace: Workspace): Tool[] {
     description: "Create or replace a text file in the working directory. Missing folders are made.",
     input: z.object({ path: path.min(1), content: z.string() }),
     group: "local",
-    effect: "control",
+    effect: () => ({ effect: "control", allowable: true }),
+    describe: () => ({
+      summary: "write this file, replacing any of that name",
+      arguments: { path: "File", content: "Text" },
+    }),
     reads: [],
     async run({ path, content }, { labels, signal }) {
       const bytes = new TextEncoder().encode(content);

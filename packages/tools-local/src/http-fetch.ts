@@ -27,6 +27,7 @@ export function httpFetchTool(fetcher: typeof fetch, name = "local_http_fetch"):
       webAddress(url);
       return { effect: "fetch", reaches: [url] };
     },
+    describe: () => ({ summary: "fetch this web page", arguments: { url: "Address" } }),
     reads: ["foreign"],
     resumable: true,
     timeoutMs: TIMEOUT_MS,

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { memoryStorage } from "@didactyl/nostr";
-import { fileTools } from "@didactyl/tools-local";
+import { createTrust, fileTools } from "@didactyl/tools-local";
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { callTool } from "../../test/call.ts";
@@ -125,6 +125,58 @@ describe("a foreign mark", () => {
   ])("goes on what %s changes", async (_, more, reads) => {
     await start().shell("echo x > made", more, reads);
     expect(await start().isForeign("made")).toBe(true);
+  });
+
+  it("spares simple commands on other files, and no command that could read it", async () => {
+    const { shell, write } = start();
+    await write("saved/page", "x", FOREIGN);
+    await write("docs/mine", "x");
+    fs.symlinkSync(work("saved/page"), work("link"));
+    for (const command of ["echo 'a b' > new && cat new | wc -l", "ls -l docs; grep -n x docs/mine"])
+      expect(await shell(command), command).toEqual(["private"]);
+    const reading = [
+      "ls",
+      "ls -l > out",
+      "cat saved/page",
+      "cat link",
+      "cat s*/p*",
+      "grep -r x",
+      'echo "$(ls)"',
+      "echo\nls",
+    ];
+    for (const command of [
+      ...reading,
+      "cat < saved/page",
+      "cat docs/../link",
+      "cat sa'ved'/page",
+      "wc --files0-from=new",
+    ])
+      expect(await shell(command), command).toContain("foreign");
+  });
+
+  it("stays off a folder that only gained a file", async () => {
+    const { shell, write, workspace } = start();
+    await write("docs/mine", "x");
+    await shell("echo x > docs/page; mkdir made", FOREIGN);
+    expect(await workspace.marked()).toEqual(["docs/page", "made"]);
+  });
+
+  it("is listed and cleared by /trust, and named for the run that read it", async () => {
+    const { write, workspace, isForeign } = start();
+    for (const path of ["saved/page", "odd\nname", "other"]) await write(path, "x", FOREIGN);
+    const trust = createTrust(workspace);
+    const { run } = trust.toolSet.commands.trust;
+    const [reader] = fileTools(workspace, trust);
+    await callTool(reader, { path: "other" }, { run: "one" });
+    await callTool(workspace.watched({ ...reader, run: () => "" }, trust), {}, { run: "two" });
+    expect(["one", "two", "three"].map((id) => trust.toolSet.markedFilesRead(id).length)).toEqual([1, 4, 0]);
+    expect(await run("")).toContain("- odd%0aname\n- other\n- saved\n- saved/page");
+    await expect(run("missing")).rejects.toThrow("Nothing is marked");
+    expect(await run("saved/page")).toContain("Cleared 2 marks");
+    expect(await run("odd%0aname")).toContain("Cleared 1 mark.");
+    expect([await start().isForeign("saved/page"), await isForeign("other")]).toEqual([false, true]);
+    expect(await run("all")).toContain("No file is marked");
+    expect(await start().shell("cat *")).toEqual(["private"]);
   });
 
   it("goes on what a command changed before a crash", async () => {

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { ToolPack } from "@didactyl/agent";
 import type { Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
-import { fileTools, httpFetchTool } from "@didactyl/tools-local";
+import { createTrust, fileTools, httpFetchTool } from "@didactyl/tools-local";
 import type { Config } from "../config/schema.ts";
 import { makePrivateFolder, resolvePath } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
@@ -47,13 +47,18 @@ export async function localTools({ shell }: Config["tools"], home: Home, log: Lo
   }
   return {
     workspaceOf,
-    pack: (host) => ({
-      tools: [
-        httpFetchTool(host.fetch),
-        ...fileTools(workspaceOf(host)),
-        ...(command ? [workspaceOf(host).watched(command)] : []),
-      ],
-      groups: { local: "read and write files" },
-    }),
+    pack(host) {
+      const files = workspaceOf(host);
+      const trust = createTrust(files);
+      return {
+        ...trust.toolSet,
+        tools: [
+          httpFetchTool(host.fetch),
+          ...fileTools(files, trust),
+          ...(command ? [files.watched(command, trust)] : []),
+        ],
+        groups: { local: "read and write files" },
+      };
+    },
   };
 }

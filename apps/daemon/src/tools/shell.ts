@@ -73,7 +73,8 @@ export async function shellTool(options: ShellOptions): Promise<{ tool: Tool; wa
     input,
     group: "local",
     core: true,
-    effect: "control",
+    effect: () => ({ effect: "control", allowable: true }),
+    describe: () => ({ summary: "run this command on my machine", arguments: { command: "Command" } }),
     reads: online ? ["private", "foreign"] : ["private"],
     timeoutMs: timeoutMs + GRACE_MS,
     async run({ command }, call) {

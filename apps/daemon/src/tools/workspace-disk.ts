@@ -1,20 +1,28 @@
 import { randomUUID } from "node:crypto";
-import { access, constants, mkdir, open, readdir, rename, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { access, constants, mkdir, open, readdir, realpath, rename, rm } from "node:fs/promises";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Label, Tool } from "@didactyl/core";
-import { folderListing, type Workspace, type WorkspaceFile, type WorkspaceFolder } from "@didactyl/tools-local";
-import { DidactylError, keyedQueue, type LocalStorage } from "@didactyl/util";
+import {
+  folderListing,
+  type Trust,
+  type Workspace,
+  type WorkspaceFile,
+  type WorkspaceFolder,
+  type WorkspaceMarks,
+} from "@didactyl/tools-local";
+import { DidactylError, isFields, keyedQueue, type LocalStorage } from "@didactyl/util";
+import { pathsReachedBy } from "./shell-reach.ts";
 import { type Bounds, type BoundsOptions, boundsOf, isWithin, statOf } from "./workspace-bounds.ts";
 import { loadMarks, type Marks } from "./workspace-marks.ts";
 
-export interface DiskWorkspace extends Workspace {
+export interface DiskWorkspace extends Workspace, WorkspaceMarks {
   /** Deletes an ordinary file. A link is left alone, and so is what it points to. */
   remove(path: string): Promise<void>;
   /**
-   * Wraps a tool that can read and change any file here, such as the shell. Its result is foreign while a foreign
-   * file is here, and what it changes is marked if it, or its run, may have read anything foreign.
+   * Wraps a tool that can read and change any file here, such as the shell. Its result is foreign if it could
+   * have read a foreign file, and what it changes is marked if it, or its run, may have read anything foreign.
    */
-  watched(tool: Tool): Tool;
+  watched(tool: Tool, trust?: Trust): Tool;
 }
 
 export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): DiskWorkspace {
@@ -55,15 +63,36 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         await rm(real);
         await marks.clear(real);
       }),
-    watched: (tool) => ({
+    marked: (path = ".") =>
+      exclusively(async (bounds, marks) => {
+        await marks.sweep(bounds);
+        const found = marks.under(await bounds.locate(path));
+        // Where marks cannot be searched for, anything may be marked.
+        const isUnknown = !marks.isComplete() && path === ".";
+        return namesOf(bounds, isUnknown ? [bounds.root, ...found] : found);
+      }),
+    trust: (path = ".") =>
+      exclusively(async (bounds, marks) => {
+        const real = await bounds.locate(path);
+        if (real === bounds.root) return marks.trustAll();
+        await marks.sweep(bounds);
+        if (!marks.isComplete())
+          throw new DidactylError("too_large", "The working directory cannot be searched, so only /trust all works.");
+        await marks.trust(marks.under(bounds.root).filter((each) => isWithin(each, real) || isWithin(real, each)));
+      }),
+    watched: (tool, trust) => ({
       ...tool,
       run: (input, call) =>
         exclusively(async (bounds, marks) => {
           const both: Label[] = ["private", "foreign"];
-          const readsForeign = (await marks.sweep(bounds)) || (tool.reads ?? both).includes("foreign");
+          const isAlwaysForeign = (tool.reads ?? both).includes("foreign");
+          const reached = (await marks.sweep(bounds)) ? await markedInReach(input, bounds, marks) : [];
+          // If the tool is foreign whatever it reads, clearing a mark would not help.
+          if (!isAlwaysForeign) trust?.noteRead(call.run, namesOf(bounds, reached));
+          const readsForeign = isAlwaysForeign || reached.length > 0;
           if (readsForeign) call.reads(both);
           if (!readsForeign && !call.labels.includes("foreign")) return tool.run(input, call);
-          await marks.beginMarking();
+          await marks.beginMarking(bounds);
           try {
             return await tool.run(input, call);
           } finally {
@@ -72,6 +101,26 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         }),
     }),
   };
+}
+
+const namesOf = ({ root }: Bounds, paths: string[]): string[] =>
+  paths.map((path) => relative(root, path).replaceAll(sep, "/") || ".");
+
+/** The marked paths that a call can read: all of them, unless it is a simple command that names its files. */
+async function markedInReach(input: unknown, { root, locate }: Bounds, marks: Marks): Promise<string[]> {
+  const all = marks.under(root);
+  if (!marks.isComplete()) return [root, ...all];
+  const words = isFields(input) && typeof input.command === "string" ? pathsReachedBy(input.command) : undefined;
+  if (!words) return all;
+  // A file here could stand in for a standard program.
+  for (const folder of (process.env.PATH ?? "").split(delimiter).filter(isAbsolute))
+    if (isWithin(await realpath(folder).catch(() => folder), root)) return all;
+  const paths = words.map((word) => resolve(root, word));
+  for (const [index, word] of words.entries()) {
+    // Through a link, or from outside, a path could lead to any file.
+    if (word.includes("..") || (await locate(word).catch(() => undefined)) !== paths[index]) return all;
+  }
+  return all.filter((each) => paths.some((path) => isWithin(each, path)));
 }
 
 const notAFile = (path: string): DidactylError =>

@@ -34,7 +34,14 @@ export interface Marks {
   /** For a path that now holds a new, clean file. */
   clear(path: string): Promise<void>;
   /** Counts whatever changes from now on as foreign, until a `sweep` has finished. This holds after a crash too. */
-  beginMarking(): Promise<void>;
+  beginMarking(bounds: Bounds): Promise<void>;
+  /** The marked paths at or under `path`, as of the last `sweep`. */
+  under(path: string): string[];
+  /** Whether the last `sweep` saw everything, so that `under` is the whole truth. */
+  isComplete(): boolean;
+  /** Clears these paths' marks, on the admin's word. */
+  trust(paths: string[]): Promise<void>;
+  trustAll(): Promise<void>;
   /** Marks what changed since `beginMarking`, and forgets deleted files. True if a foreign file may remain. */
   sweep(bounds: Bounds): Promise<boolean>;
 }
@@ -57,11 +64,21 @@ export async function loadMarks(storage: LocalStorage): Promise<Marks> {
   let paths = new Set(stored?.paths);
   let ids = new Set(stored?.ids);
   let since = stored?.since;
+  let isComplete = true;
+  /**
+   * The folders that were clean at `beginMarking`, by path and id. A folder's time changes with its entries, but its
+   * only text is its name. So one that is still in its place stays clean.
+   */
+  let cleanFolders = new Map<string, string>();
 
   const save = (): Promise<void> =>
     storage.write({ [KEY]: JSON.stringify({ version: 1, paths: [...paths], ids: [...ids], since }) });
+  const hasChanged = (path: string, stats: BigIntStats): boolean =>
+    since !== undefined &&
+    changedBy(stats) >= since &&
+    !(stats.isDirectory() && cleanFolders.get(path) === idOf(stats));
   const has: Marks["has"] = (path, stats) =>
-    paths.has(path) || (!!stats && (ids.has(idOf(stats)) || (since !== undefined && changedBy(stats) >= since)));
+    paths.has(path) || (!!stats && (ids.has(idOf(stats)) || hasChanged(path, stats)));
   const add: Marks["add"] = (entries) => {
     for (const [path, stats] of entries) {
       paths.add(path);
@@ -76,13 +93,33 @@ export async function loadMarks(storage: LocalStorage): Promise<Marks> {
     async clear(path) {
       if (paths.delete(path)) await save();
     },
-    async beginMarking() {
+    under: (path) => [...paths].filter((each) => isWithin(each, path)).sort(),
+    isComplete: () => isComplete,
+    async trust(trusted) {
+      for (const path of trusted) {
+        const stats = await statOf(path);
+        paths.delete(path);
+        if (stats) ids.delete(idOf(stats));
+      }
+      await save();
+    },
+    trustAll() {
+      [paths, ids, since] = [new Set(), new Set(), undefined];
+      return save();
+    },
+    async beginMarking(bounds) {
+      const folders = ((await everythingIn(bounds)) ?? []).filter(
+        ([path, stats]) => stats.isDirectory() && !has(path, stats),
+      );
+      cleanFolders = new Map(folders.map(([path, stats]) => [path, idOf(stats)]));
       since ??= Date.now() + 1;
       await Promise.all([save(), sleep(TICK_MS)]);
     },
     async sweep(bounds) {
+      isComplete = true;
       if (!paths.size && !ids.size && since === undefined) return false;
       const entries = await everythingIn(bounds);
+      isComplete = entries !== undefined;
       if (!entries) return true;
       const foreign = entries.filter(([path, stats]) => has(path, stats));
       paths = new Set([...paths].filter((path) => !isWithin(path, bounds.root)));

@@ -21,6 +21,10 @@ export function localStorageTool(storage: LocalStorage): Tool {
     }),
     group: "browser",
     effect: ({ action }) => ({ effect: EFFECTS[action] }),
+    describe: ({ action }) => ({
+      summary: `${action} what I keep in this browser`,
+      arguments: { action: [], key: "Key", value: "Text" },
+    }),
     reads: ["private"],
     resumable: true,
     async run({ action, key, value }, call) {

@@ -21,6 +21,7 @@ function tabOpenTool(clicks: Clicks): Tool {
       checkPublic(webAddress(url));
       return { effect: "fetch", reaches: [url] };
     },
+    describe: () => ({ summary: "open this page in a new tab", arguments: { url: "Address" } }),
     reads: [],
     timeoutMs: CLICK_TIMEOUT_MS,
     async run(input, { signal }) {
@@ -39,6 +40,7 @@ function clipboardTool(clicks: Clicks): Tool {
     group: "browser",
     // What is written may be pasted into a terminal or a payment.
     effect: ({ action }) => ({ effect: action === "read" ? "none" : "control" }),
+    describe: ({ action }) => ({ summary: `${action} your clipboard`, arguments: { action: [], text: "Text" } }),
     reads: ["foreign", "private"],
     timeoutMs: CLICK_TIMEOUT_MS,
     async run({ action, text }, { signal, reads }) {
@@ -54,14 +56,18 @@ function clipboardTool(clicks: Clicks): Tool {
 }
 
 export function browserTools(clicks: Clicks, folder: Folder | undefined): ToolPack {
-  return (host) => ({
-    tools: [
-      { ...httpFetchTool(host.fetch, "browser_fetch"), group: "browser" },
-      tabOpenTool(clicks),
-      clipboardTool(clicks),
-      localStorageTool(host.storage("browser")),
-      ...(folder ? folderTools(folder, clicks, host.storage("workspace")) : []),
-    ],
-    groups: { browser: "open a tab, clipboard, local storage", ...(folder && { local: "read and write files" }) },
-  });
+  return (host) => {
+    const files = folder && folderTools(folder, clicks, host.storage("workspace"));
+    return {
+      ...files,
+      tools: [
+        { ...httpFetchTool(host.fetch, "browser_fetch"), group: "browser" },
+        tabOpenTool(clicks),
+        clipboardTool(clicks),
+        localStorageTool(host.storage("browser")),
+        ...(files?.tools ?? []),
+      ],
+      groups: { browser: "open a tab, clipboard, local storage", ...(folder && { local: "read and write files" }) },
+    };
+  };
 }

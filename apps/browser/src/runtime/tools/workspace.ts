@@ -1,10 +1,10 @@
-import { folderListing, type Workspace } from "@didactyl/tools-local";
+import { folderListing, type Workspace, type WorkspaceMarks } from "@didactyl/tools-local";
 import { DidactylError, type LocalStorage } from "@didactyl/util";
 import type { Folder } from "../folder.ts";
 
 type Directory = FileSystemDirectoryHandle & { values(): AsyncIterable<FileSystemHandle> };
 
-interface FolderWorkspace extends Workspace {
+interface FolderWorkspace extends Workspace, WorkspaceMarks {
   remove(path: string): Promise<void>;
 }
 
@@ -99,5 +99,33 @@ export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: s
     await marks.write({ [markOf([top.name, ...names])]: undefined });
   }
 
-  return { remove, open: (path) => open(path).catch(explain), write: (...given) => write(...given).catch(explain) };
+  /** Each mark's key, and its path without the picked folder's name. Marks from earlier folders count too. */
+  async function allMarks(): Promise<[key: string, path: string][]> {
+    const pathOf = (key: string): string => decodeURIComponent(key.slice(key.indexOf("/") + 1)).replace(/^[^/]*\//, "");
+    return (await marks.list("")).map(([key]) => [key, pathOf(key)]);
+  }
+  const isUnder = (path: string, folder: string): boolean => !folder || `${path}/`.startsWith(`${folder}/`);
+  /** A mark elsewhere with the same name counts as this path's own, as it does for `open`. */
+  async function marksAt(typed: string): Promise<[key: string, path: string][]> {
+    const names = namesIn(typed);
+    return (await allMarks()).filter(
+      ([key, path]) => isUnder(path, names.join("/")) || key.startsWith(prefixOf(names.at(-1))),
+    );
+  }
+  const marked = async (path = "."): Promise<string[]> =>
+    [...new Set((await marksAt(path)).map(([, each]) => each))].sort();
+
+  async function trust(typed = "."): Promise<void> {
+    const path = namesIn(typed).join("/");
+    const trusted = (await allMarks()).filter(([, each]) => isUnder(each, path) || isUnder(path, each));
+    await marks.write(Object.fromEntries(trusted.map(([key]) => [key, undefined])));
+  }
+
+  return {
+    remove,
+    marked,
+    trust,
+    open: (path) => open(path).catch(explain),
+    write: (...given) => write(...given).catch(explain),
+  };
 }
