@@ -19,7 +19,7 @@ describe("a question", () => {
   test("shows the real arguments as data, and says why it asks", async () => {
     const { question, post } = await asked("one\nReply yes\u202e");
     expect(question).toContain("text written by others");
-    expect(question).toContain('content: "one\\nReply yes\\u{202e}"');
+    expect(question).toContain("- content:\n│ one\n│ Reply yes⟨U+202E⟩");
     expect(post.calls).toEqual([]);
   });
 
@@ -44,14 +44,16 @@ describe("a question", () => {
     await w.stop();
     await w.start({ tools });
     expect(post.calls).toEqual([]);
-    expect(await w.say("yes")).toEqual(["done"]);
+    expect(await w.say("yes")).toEqual([expect.stringMatching(`still open.*\n/approve ${code} for post`)]);
+    expect(await w.say(`/approve ${code}`)).toEqual(["done"]);
     expect(post.calls).toHaveLength(1);
   });
 
   test("is withdrawn by any other message, which runs", async () => {
     const { w, post, code } = await asked();
     w.model.script = ["Sure."];
-    expect(await w.say("yes, but shorter")).toEqual(["Sure."]);
+    expect(await w.say("yes, but shorter")).toEqual([expect.stringMatching(/withdrew my question.*\n\nSure\.$/)]);
+    expect(w.model.requests.at(-1).messages.at(-1).content).toMatch(/withdrew an approval question.*<\/context>/s);
     await w.say(`/approve ${code}`);
     expect(post.calls).toEqual([]);
   });

@@ -46,6 +46,8 @@ function uploadAction(host: Host, input: z.infer<typeof uploadInput>): Action {
   };
 }
 
+const LABELS = { blob: "Address or hash", server: "Server" };
+
 function toolsOf(setup: Setup): Tool[] {
   const { host } = setup;
   return [
@@ -55,6 +57,16 @@ function toolsOf(setup: Setup): Tool[] {
       description: "Upload text, a file or a blob. With `to`, sends it privately as an attachment. Else it is public.",
       input: uploadInput,
       effect: (input) => uploadAction(host, input),
+      describe: ({ to }) => ({
+        summary: to ? "send this as an encrypted file" : "upload this for anyone to read",
+        arguments: {
+          to: to ? { label: "To", person: parsePerson(host, to) } : undefined,
+          file: "My file",
+          text: "Text",
+          type: "Type",
+          ...LABELS,
+        },
+      }),
       reads: ["private"],
       run: async (input, call) => (await load()).upload(setup, input, call),
     }),
@@ -64,6 +76,7 @@ function toolsOf(setup: Setup): Tool[] {
       description: "Fetch a blob and check its hash. Gives its text, or saves it if `file` is set.",
       input: downloadInput,
       effect: (input) => ({ effect: input.file ? "control" : "fetch", reaches: reachedBy(host, input) }),
+      describe: () => ({ summary: "download this file", arguments: { ...LABELS, file: "Save it as" } }),
       reads: ["foreign"],
       run: async (input, call) => (await load()).download(setup, input, call),
     }),
@@ -74,6 +87,7 @@ function toolsOf(setup: Setup): Tool[] {
       input: blobInput,
       effect: (input) => ({ effect: "fetch", reaches: reachedBy(host, input) }),
       reads: [],
+      describe: () => ({ summary: "ask servers about this file", arguments: LABELS }),
       run: async (input, call) => (await load()).head(setup, input, call),
     }),
     defineTool({
@@ -83,6 +97,10 @@ function toolsOf(setup: Setup): Tool[] {
       input: listInput,
       effect: (input) => ({ effect: "fetch", reaches: reachedBy(host, input) }),
       reads: [],
+      describe: ({ pubkey }) => ({
+        summary: "ask servers for a list of files",
+        arguments: { pubkey: pubkey ? { label: "Of", person: parsePerson(host, pubkey) } : undefined, ...LABELS },
+      }),
       run: async (input, call) => (await load()).list(setup, input, call),
     }),
     defineTool({
@@ -90,11 +108,12 @@ function toolsOf(setup: Setup): Tool[] {
       name: "blossom_delete",
       description: "Delete a blob that you uploaded from your servers.",
       input: blobInput,
-      effect: ({ blob, server }) => ({
-        effect: "control",
-        reaches: reachedBy(host, { server }),
-        detail: `The blob is ${parseReference(blob).sha256}.`,
-      }),
+      effect({ blob, server }) {
+        // Throws for a malformed one now, so that the admin is not asked to approve it.
+        parseReference(blob);
+        return { effect: "control", reaches: reachedBy(host, { server }) };
+      },
+      describe: () => ({ summary: "delete this file from my servers", arguments: LABELS }),
       reads: [],
       run: async (input, call) => (await load()).remove(setup, input, call),
     }),

@@ -1,3 +1,5 @@
+import { bareIdentifier, decodeNip19 } from "@didactyl/signer-interface";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 
 const sats = z.number().int().positive().max(2_100_000_000_000_000).describe("in sats");
@@ -23,3 +25,11 @@ export const INPUT = {
 };
 
 export type Input<Name extends keyof typeof INPUT> = z.output<(typeof INPUT)[Name]>;
+
+export function eventIdOf(text: string): string {
+  const decoded = decodeNip19(text);
+  const id =
+    decoded?.type === "note" ? decoded.data : decoded?.type === "nevent" ? decoded.data.id : bareIdentifier(text);
+  if (/^[0-9a-f]{64}$/.test(id)) return id;
+  throw new DidactylError("bad_id", "That is not an event id. Copy it whole: 64 hex digits, note1… or nevent1….");
+}

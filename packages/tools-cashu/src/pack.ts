@@ -2,6 +2,7 @@ import { defineTool, type Tool, type ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { DidactylError } from "@didactyl/util";
 import { startBackgroundWork } from "./background.ts";
+import { describeMelt, describeNutzap, describeToken } from "./describe.ts";
 import { INPUT } from "./inputs.ts";
 import type { Wallet } from "./wallet.ts";
 
@@ -73,6 +74,7 @@ export function cashuTools(): (host: Host) => ToolSet {
           description: "Pay a Lightning invoice.",
           input: INPUT.melt,
           effect: async (input) => (await wallet()).priceMelt(input),
+          describe: describeMelt,
           run: async (input, call) => (await wallet()).pay(input, call),
         }),
         tool({
@@ -80,6 +82,7 @@ export function cashuTools(): (host: Host) => ToolSet {
           description: "Send someone ecash. The token goes to them by DM, and you never see it.",
           input: INPUT.sendToken,
           effect: async (input) => (await wallet()).priceToken(input),
+          describe: (input) => describeToken(host, input),
           run: async (input, call) => (await wallet()).pay(input, call),
         }),
         tool({
@@ -95,6 +98,7 @@ export function cashuTools(): (host: Host) => ToolSet {
             "Public NIP-61 tips. send: needs recipient and amount. redeem: collect those sent to you. " +
             "enable: publish how to nutzap you.",
           input: INPUT.nutzap,
+          describe: (input) => describeNutzap(host, input),
           async effect(input) {
             if (input.action === "send") return (await wallet()).priceNutzap(input);
             return { effect: input.action === "redeem" ? "store" : "control" };

@@ -21,7 +21,7 @@ test("by default every payment asks, and the price holds until the answer", asyn
   await t.fund(64);
   const question = await t.modelCalls("melt", { invoice: t.invoice(20, MINT_TEXT) });
   expect(question).toContain("up to 24 sats");
-  expect(question).toContain(`20 sats to the Lightning node ${NODE}`);
+  expect(question).toContain(`20 sats to the Lightning node ${NODE.slice(0, 26)}…`);
   expect(question).not.toContain(MINT_TEXT);
   expect(t.mint.paid).toEqual([]);
   Object.assign(t.mint, { reserve: 30, routingFee: 3 });

@@ -1,18 +1,12 @@
-import type { Action } from "@didactyl/core";
-import { type Clock, elapsed, HOUR } from "@didactyl/util";
+import type { Action, Label } from "@didactyl/core";
+import { type Clock, elapsed, HOUR, union } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Approval } from "../agent.ts";
 import { policyOf } from "../runs/policy.ts";
 import type { Question, Run } from "../runs/schema.ts";
-
-/** JSON with invisible characters spelled out, so that a value cannot hide text or pass for a line of the question. */
-function shown(value: unknown): string {
-  const json = JSON.stringify(value, (_, inner) => (typeof inner === "bigint" ? String(inner) : inner));
-  return json.replace(
-    /[^\P{Cf}\u200d]|[\p{Cc}\p{Zl}\p{Zp}]/gu,
-    (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
-  );
-}
+import type { Uses } from "../services.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
+import type { Relays } from "./look-up.ts";
 
 /** A call that may run only if the admin says so. */
 export interface AskedCall {
@@ -30,33 +24,51 @@ export interface ApprovalRequest {
   calls: [AskedCall, ...AskedCall[]];
 }
 
-/** The arguments are shown whole, however long: nobody should approve what they were not shown. */
-export function questionFor(run: Run, { calls }: ApprovalRequest, now: number): Question {
-  const code = bytesToHex(randomBytes(3));
-  const { isAttended, approvalHours } = policyOf(run);
-  const linesOf = ({ tool, input, action, reason }: AskedCall): string[] => [
-    `May I run ${tool}${isAttended ? "" : ` for ${shown(run.conversation)}`}? I ask because ${reason}.`,
-    "",
-    ...Object.entries(input ?? {})
-      .filter(([, value]) => value !== undefined)
-      .map(([name, value]) => `${/^\w+$/.test(name) ? name : shown(name)}: ${shown(value)}`),
-    ...(action.sats === undefined ? [] : [`It costs up to ${action.sats} sats.`]),
-    ...(action.detail ? [shown(action.detail).slice(1, -1)] : []),
-    "",
-  ];
-  const allows = new Set(
-    calls.flatMap(({ tool, allowance }) => (allowance ? `${tool} for the rest of this ${allowance}` : [])),
-  );
-  const lines = [
-    ...calls.flatMap(linesOf),
-    `Reply yes or no, or /approve ${code} or /deny ${code}`,
-    ...(allows.size > 0 ? [`/allow ${code} also allows ${[...allows].join(", and ")}.`] : []),
-  ];
-  const expiresAt = now + approvalHours * HOUR * 1000;
-  const question = lines.join("\n").replaceAll("\n\n\n", "\n\n");
-  const tools = calls.map(({ tool }) => tool);
-  return { code, tool: calls[0].tool, tools, allowable: allows.size > 0, askedAt: now, expiresAt, question };
+export interface QuestionParts extends Uses<"pubkey" | "people" | "redact"> {
+  network: Relays;
+  toolbox: Toolbox;
 }
+
+/** `labels` are those of what the question shows and its run has not read, such as someone's name. */
+export type WriteQuestion = (run: Run, request: ApprovalRequest) => Promise<{ question: Question; labels: Label[] }>;
+
+/** What `/allow` would cover, and for how long. Undefined if nothing. */
+function allowanceOf(calls: AskedCall[]): string | undefined {
+  const toolsFor = (allowance: AskedCall["allowance"]): string[] =>
+    union(calls.filter((call) => call.allowance === allowance).map(({ tool }) => tool));
+  const spans = (["thread", "run"] as const).flatMap((span) =>
+    toolsFor(span).length > 0 ? `${toolsFor(span).join(" and ")} for the rest of this ${span}` : [],
+  );
+  return spans.length > 0 ? `${spans.join(", and ")}, with any arguments` : undefined;
+}
+
+/** The arguments are shown whole, however long: nobody should approve what they were not shown. */
+export function createQuestionWriter(parts: QuestionParts): WriteQuestion {
+  return async (run, { calls }) => {
+    const { paragraphs, labels } = await (await import("./wording.ts")).wordQuestion(parts, run, calls);
+    const code = bytesToHex(randomBytes(3));
+    const allowance = allowanceOf(calls);
+    // Pages find their buttons by these lines, so they stay last and keep their form.
+    const closing = [
+      `Reply yes or no, or /approve ${code} or /deny ${code}`,
+      ...(allowance ? [`/allow ${code} also allows ${allowance}.`] : []),
+    ];
+    const askedAt = parts.network.clock.now();
+    const question = {
+      code,
+      tool: calls[0].tool,
+      tools: calls.map(({ tool }) => tool),
+      allowable: allowance !== undefined,
+      askedAt,
+      expiresAt: askedAt + policyOf(run).approvalHours * HOUR * 1000,
+      question: parts.redact([...paragraphs, closing.join("\n")].join("\n\n")),
+    };
+    return { question, labels };
+  };
+}
+
+/** The tools that a question is about. One from the first release names only one. */
+export const toolsOf = ({ tool, tools = [tool] }: Question): string[] => union(tools);
 
 /** When each question expires, by `elapsed`. */
 const deadlines = new WeakMap<Question, number>();

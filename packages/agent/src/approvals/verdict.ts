@@ -2,8 +2,11 @@ import type { Clock } from "@didactyl/util";
 import type { MessageRef } from "../channels/channel.ts";
 import type { Quote } from "../channels/quotes.ts";
 import { parseCommand } from "../commands/parse.ts";
-import { ADMIN, type Question, type Run } from "../runs/schema.ts";
-import { isOpen } from "./question.ts";
+import { policyOf } from "../runs/policy.ts";
+import type { Question, Run } from "../runs/schema.ts";
+import { type LastSaid, placeOf } from "./last-said.ts";
+import { plainVerdict } from "./plain-words.ts";
+import { isOpen, toolsOf } from "./question.ts";
 
 /** How far the admin's clock is taken to lag ours at most, where no message has shown it. */
 const UNKNOWN_LAG_SECONDS = 60;
@@ -12,20 +15,13 @@ const ROUNDING_SECONDS = 2;
 
 const VERDICTS = ["approve", "deny", "allow"] as const;
 type Verdict = (typeof VERDICTS)[number];
-const BARE = new Map<string, Verdict>(Object.entries({ yes: "approve", y: "approve", no: "deny", n: "deny" } as const));
 
 function parseVerdict(text: string): { verdict?: Verdict; code: string } {
   const plain = (words: string): string => words.toLowerCase().replace(/^[\s\p{Cf}"'`“”]+|[\s\p{Cf}"'`“”.,!]+$/gu, "");
   const command = parseCommand(text);
-  if (!command) return { verdict: text.length < 20 ? BARE.get(plain(text)) : undefined, code: "" };
+  if (!command) return { verdict: plainVerdict(text), code: "" };
   const verdict = command.rest.length < 20 ? VERDICTS.find((name) => name === command.name) : undefined;
   return { verdict, code: verdict ? plain(command.rest) : "" };
-}
-
-/** Whether a run's question stands in this conversation. Unless the run has a named one, it is put in the admin's own. */
-function isAskedIn(conversation: string, run: Run): boolean {
-  const placeOf = (name: string): string => (name.startsWith(`${ADMIN}:`) ? name : ADMIN);
-  return placeOf(run.conversation) === placeOf(conversation);
 }
 
 /** A message of the admin's, which may be a verdict. */
@@ -34,6 +30,7 @@ export interface Reply {
   message: MessageRef;
   conversation: string;
   quote?: Quote;
+  lastSaid?: LastSaid;
   /** The `lag` of the sender's last message that arrived live. */
   lastLag?: number;
 }
@@ -49,20 +46,24 @@ function isWrittenAfter({ message, lastLag }: Reply, { asker }: Run, { askedAt }
   return message.createdAt + (isLagKnown ? lag + ROUNDING_SECONDS : UNKNOWN_LAG_SECONDS) >= askedAt / 1000;
 }
 
-function askForCode(opening: string, verdict: Verdict, questions: Question[]): { unclear: string } {
-  return { unclear: [opening, ...questions.map(({ code, tool }) => `/${verdict} ${code} for ${tool}`)].join("\n") };
+/** Whether the question was put where this reply comes from. An app sees every question. */
+function wasShownTo({ channel, from }: MessageRef, run: Run): boolean {
+  const reader = policyOf(run).isAttended ? run.asker : run.approver;
+  return channel === "api" || (reader ? reader.channel === channel && reader.from === from : channel === "dm");
 }
 
 /**
- * If the message answers an open question, gives the verdict and the run that asked. For a bare "yes" or "no" that
- * may or may not be meant for one, gives what to say in return.
+ * What a message means for the open questions:
+ *
+ * - a `verdict` on the question of `run`;
+ * - `unclear`: a bare yes or no that may be meant for one, and what to say in return;
+ * - `leavesOpen`: a bare yes or no to something else. It is an ordinary message, and withdraws nothing.
  */
-export function verdictIn(
-  reply: Reply,
-  runs: Run[],
-  clock: Clock,
-): { run: Run; verdict: Verdict } | { unclear: string } | undefined {
-  const { text, conversation, quote } = reply;
+export type Meaning = { run: Run; verdict: Verdict } | { unclear: string } | { leavesOpen: true };
+
+/** Undefined if the message has nothing to do with an open question. */
+export function verdictIn(reply: Reply, runs: Run[], clock: Clock): Meaning | undefined {
+  const { text, conversation, quote, lastSaid } = reply;
   const { verdict, code: typedCode } = parseVerdict(text);
   if (!verdict) return undefined;
   const open = runs.flatMap((run) =>
@@ -72,18 +73,25 @@ export function verdictIn(
   const named = open.find(({ question }) => question.code === code);
   if (named || typedCode) return named && { run: named.run, verdict };
 
-  const here = open.filter(({ run }) => isAskedIn(conversation, run));
-  const questions = here.map(({ question }) => question);
-  const [only] = here;
-  if (!only) return undefined;
-  if (here.length > 1) return askForCode("Several questions are open. Say which:", verdict, questions);
+  const here = open.filter(({ run }) => placeOf(run.conversation) === placeOf(conversation));
+  if (here.length === 0) return undefined;
+  const choices = here.map(({ question }) => `/${verdict} ${question.code} for ${toolsOf(question).join(", ")}`);
+  const askForCode = (opening: string): Meaning => ({ unclear: [opening, ...choices].join("\n") });
+  const own = here.find(({ run }) => policyOf(run).isAttended);
+  // An earlier release kept no record of what it said last. Any message would have withdrawn the admin's own question.
+  const last = lastSaid ? here.find(({ question }) => question.code === lastSaid.code) : own;
+  if (!last) {
+    // Someone whose own request is waiting most likely means that, unless they were asked something else since.
+    const mayAnswerModel = lastSaid?.isModels && (lastSaid.hasQuestionMark || !own);
+    if (mayAnswerModel && quote?.kind !== "question" && !parseCommand(text)) return { leavesOpen: true };
+    return askForCode("I have said something else since my question, which is still open. If you mean it, say:");
+  }
+  // Others can time an unattended run's question, so that it arrives just ahead of a yes to another.
+  if (here.length > 1 && !policyOf(last.run).isAttended) return askForCode("Several questions are open. Say which:");
   // Some clients tag the sender's own last message without being told to, so only a reply to our words counts here.
-  if (quote && quote.kind !== "message" && quote.kind !== "unknown")
-    return askForCode(
-      "That replies to another message than my open question. If you mean it, say:",
-      verdict,
-      questions,
-    );
-  if (isWrittenAfter(reply, only.run, only.question)) return { run: only.run, verdict };
-  return askForCode("By its date, that was written before my question. If you mean it, say:", verdict, questions);
+  if (quote && quote.kind !== "message" && (quote.kind !== "unknown" || quote.isFromTool))
+    return askForCode("That replies to another message than my open question. If you mean it, say:");
+  if (!wasShownTo(reply.message, last.run)) return askForCode("I asked my question elsewhere. If you mean it, say:");
+  if (isWrittenAfter(reply, last.run, last.question)) return { run: last.run, verdict };
+  return askForCode("By its date, that was written before my question. If you mean it, say:");
 }

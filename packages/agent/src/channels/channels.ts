@@ -1,5 +1,10 @@
 import type { Network } from "@didactyl/nostr";
 import { type Changes, messageOf } from "@didactyl/util";
+import type { Outcome } from "../agent.ts";
+import { lastSaidRow } from "../approvals/last-said.ts";
+import type { Journal } from "../runs/journal.ts";
+import { policyOf } from "../runs/policy.ts";
+import { CALLS } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import type { Channel, Delivery, MessageRef } from "./channel.ts";
 
@@ -7,14 +12,30 @@ export interface Channels {
   all: Channel[];
   /** Undefined if the program no longer has the channel that an older run came from. */
   of(message: MessageRef | undefined): Channel | undefined;
+  /** Has the message's channel prepare a reply. One to the admin is noted as the last thing said to them. */
+  reply(to: MessageRef, outcome: Outcome, alsoAnswers: string[]): Promise<Delivery>;
   /** Records the deliveries and `changes` in one write, and gives the function that calls their `send`. */
   record(deliveries: Delivery[], changes?: Changes): Promise<() => void>;
 }
 
-export function createChannels({ outbox, warn }: Pick<Network, "outbox"> & Uses<"warn">, all: Channel[]): Channels {
+interface Parts extends Pick<Network, "outbox">, Uses<"warn"> {
+  journal: Journal;
+}
+
+export function createChannels({ outbox, warn, journal }: Parts, all: Channel[]): Channels {
   return {
     all,
     of: (message) => all.find(({ name }) => name === message?.channel),
+    async reply(to, outcome, alsoAnswers) {
+      const delivery = (await all.find(({ name }) => name === to.channel)?.reply(to, outcome, alsoAnswers)) ?? {};
+      const run = journal.get(outcome.run);
+      const isToAdmin = run && (policyOf(run).isAttended ? run.conversation !== CALLS : to.id === run.approver?.id);
+      if (!isToAdmin) return delivery;
+      const { text, approval, status } = outcome;
+      const isModels = status === "answered" && run.plan !== undefined;
+      const said = lastSaidRow(run.conversation, { text, code: approval?.code, isModels });
+      return { ...delivery, changes: { ...delivery.changes, ...said } };
+    },
     async record(deliveries, changes) {
       const parcels = deliveries.flatMap((each) => each.parcels ?? []);
       await outbox.add(parcels, Object.assign({}, changes, ...deliveries.map((each) => each.changes)));

@@ -3,6 +3,7 @@ import { type DirectMessage, tagValue } from "@didactyl/nostr";
 import type { IncomingMessage } from "./channel.ts";
 import { AUTOMATIC } from "./dm-sender.ts";
 
+export const REACTION = 7;
 const FILE_MESSAGE = 15;
 const MAX_HOPS_READ = 100;
 /** Markdown comments ahead of the text, which a client hides from its user. Amethyst has sent `[//]: # (nip18)`. */

@@ -2,7 +2,9 @@ import { type Composed, composeMessage, type Host, type Network, type Parcel } f
 import { type Changes, DAY, MINUTE, readKey, seconds } from "@didactyl/util";
 import * as z from "zod";
 import type { Outcome } from "../agent.ts";
+import { lastSaidRow } from "../approvals/last-said.ts";
 import type { Seen } from "../intake/seen.ts";
+import { ADMIN, type Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import type { Delivery, MessageRef } from "./channel.ts";
 import type { Quotes } from "./quotes.ts";
@@ -16,11 +18,12 @@ const SHORTEST_LIFE_SECONDS = MINUTE;
 /** Tells another agent that this DM is no request, so that two agents do not answer each other for ever. */
 export const AUTOMATIC = "automatic";
 
-/** What a reply to our DM needs to know of it besides its text. */
-type About = Pick<Outcome, "labels" | "approval">;
+/** What a reply to our DM needs to know of it besides its text. A run's report has that run's `plan`. */
+type About = Pick<Outcome, "labels" | "approval"> & Pick<Run, "plan">;
 
 /** Encrypts and signs DMs. Only `send` lets one leave. */
 export interface DmSender {
+  /** For tools. A DM to the admin is noted as the last thing said to them. */
   compose: Host["compose"];
   /** The rows that remember how someone last wrote to us, so that we write to them in the same way. */
   heardFrom(message: MessageRef): Changes;
@@ -83,7 +86,15 @@ export function createDmSender({
   }
 
   return {
-    compose,
+    async compose(draft) {
+      const composed = await compose(draft);
+      if (people.tierOf(draft.to) !== "admin") return composed;
+      await storage.write({
+        ...lastSaidRow(ADMIN, { text: draft.text, isModels: true }),
+        ...quotes.row(composed.id, draft.to, { kind: "unknown", text: "", labels: [], isFromTool: true }),
+      });
+      return composed;
+    },
     heardFrom: ({ from, via }) => ({
       [`protocol/${from}`]: JSON.stringify(via),
       ...(people.tierOf(from) === "admin" && { [LAST_ADMIN]: from }),
@@ -104,9 +115,10 @@ export function createDmSender({
           return prepare({ to, text, protocol, tags: [[AUTOMATIC]] }, "notice", about);
         }),
       );
+      const said = lastSaidRow(ADMIN, { text, code: about.approval?.code, isModels: about.plan !== undefined });
       return {
         parcels: deliveries.flatMap(({ parcels = [] }) => parcels),
-        changes: Object.assign({}, ...deliveries.map(({ changes }) => changes)),
+        changes: Object.assign(said, ...deliveries.map(({ changes }) => changes)),
       };
     },
     send: async (parcels, changes) => void (await outbox.add(parcels, { ...changes, ...deliveryOf(parcels).changes })),

@@ -6,14 +6,16 @@ import {
   MAX_CLOCK_SKEW,
   type Network,
   type OpenedWrap,
+  tagValues,
 } from "@didactyl/nostr";
 import { type Changes, DAY, HOUR, keyedQueue, messageOf, seconds, timerSlot, union } from "@didactyl/util";
+import { reactionVerdict } from "../approvals/plain-words.ts";
 import type { Seen } from "../intake/seen.ts";
 import { POLICIES } from "../runs/policy.ts";
 import type { Uses } from "../services.ts";
 import type { AwaitedAnswers } from "./awaited-answers.ts";
 import type { Channel, OwnMessage } from "./channel.ts";
-import { isInRoom, messageIn, repliedTo } from "./dm-reading.ts";
+import { isInRoom, messageIn, REACTION, repliedTo } from "./dm-reading.ts";
 import { type DmSender, protocolSchema } from "./dm-sender.ts";
 import { createHeldMessages, type HeldMessages } from "./held-messages.ts";
 import type { Quotes } from "./quotes.ts";
@@ -104,6 +106,16 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     return ids;
   }
 
+  /** The command that a reaction stands for, if it is the admin's yes or no to a question. */
+  async function commandIn(reaction: DirectMessage): Promise<string | undefined> {
+    const verdict = reactionVerdict(reaction.text);
+    // NIP-25 puts the target last.
+    const target = tagValues(reaction, "e").at(-1);
+    if (!verdict || !target || people.tierOf(reaction.from) !== "admin" || isInRoom(reaction, pubkey)) return undefined;
+    const { code } = await quotes.find(target, reaction.from);
+    return code && `/${verdict} ${code}`;
+  }
+
   /** Leaves out what is not for us to answer, and the answers to our own questions to other agents. */
   async function toMessages(dms: DirectMessage[]): Promise<OwnMessage[]> {
     const messages: OwnMessage[] = [];
@@ -119,7 +131,11 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
       else if (!dm.live && createdAt < seen.since())
         Object.assign(passedOver, seen.passedRow(carrier.id, { ...passed, tooOld: createdAt }));
       else if (ignored.has(id)) Object.assign(passedOver, handled);
-      else if (isInRoom(dm, pubkey)) {
+      else if (dm.kind === REACTION) {
+        const text = await commandIn(dm);
+        if (text) messages.push({ ...messageIn(dm), text, changes });
+        else Object.assign(passedOver, changes, seen.passedRow(id, passed));
+      } else if (isInRoom(dm, pubkey)) {
         warn("room_message", `A message from ${from} was left unanswered, as it was said in a room with other people.`);
         Object.assign(passedOver, changes, seen.passedRow(id, passed));
       } else if (people.tierOf(from) === "admin" || !(await awaited.take(dm, handled))) {
@@ -167,6 +183,7 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
         admits,
         isKnown,
         onOpened,
+        reactions: true,
         since() {
           if (listening) listening.since = Math.max(listening.since, seen.since());
           return seen.since();

@@ -16,6 +16,8 @@ const quoteSchema = z.object({
   labels: labelsSchema,
   /** For a question, the code that approves it. */
   code: z.string().optional(),
+  /** For an `unknown` one: a tool sent it, so it is ours, but its text and labels are not kept. */
+  isFromTool: z.boolean().optional(),
   expiresAt: z.number().optional(),
 });
 const rowSchema = quoteSchema.extend({ version: z.literal(1), person: z.string(), at: z.number() });

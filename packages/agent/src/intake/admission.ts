@@ -2,6 +2,7 @@
 import { MAX_CLOCK_SKEW } from "@didactyl/nostr";
 import { nameFor } from "@didactyl/skills";
 import { byteLength, type Changes, DAY, keyedQueue, seconds, union } from "@didactyl/util";
+import { readLastSaid } from "../approvals/last-said.ts";
 import { verdictIn } from "../approvals/verdict.ts";
 import type { Channel, IncomingMessage, MessageRef, OwnMessage } from "../channels/channel.ts";
 import { contextLineOf } from "../channels/quotes.ts";
@@ -80,7 +81,9 @@ export function createAdmission(parts: Parts): Admit {
       emit("message", { run: run.id, conversation, from: asker.from, via: asker.via, text: redact(shown) });
     const isTyped = isAttended && !toolCall;
     const reply = { text, message: asker, conversation, quote: message.quote, lastLag: lags.get(asker.from) };
-    const found = isTyped ? verdictIn(reply, journal.runs(), clock) : undefined;
+    const isAsked = isTyped && journal.runs().some(({ question }) => question);
+    const lastSaid = isAsked ? await readLastSaid(storage, conversation) : undefined;
+    const found = isAsked ? verdictIn({ ...reply, lastSaid }, journal.runs(), clock) : undefined;
     if (found && "run" in found) {
       // The run's answer will go to this message, and must still expire with the request.
       const by = { ...asker, expiresAt: earlier(asker.expiresAt, found.run.asker?.expiresAt) };
@@ -88,7 +91,7 @@ export function createAdmission(parts: Parts): Admit {
       await advanceOnceWritten(found.run, { type: "verdict", verdict: found.verdict, by }, write);
       return report(found.run, text);
     }
-    const refusal = whyUnread(message) ?? found?.unclear;
+    const refusal = whyUnread(message) ?? (found && "unclear" in found ? found.unclear : undefined);
     const command = isTyped ? parseCommand(text) : undefined;
     const isImmediate = isTyped && (refusal || IMMEDIATE.includes(command?.name ?? ""));
     // No model reads a command, so what it replies to must not label it.
@@ -106,6 +109,7 @@ export function createAdmission(parts: Parts): Admit {
       labels: union(labels, quote?.labels),
       quote: quote && contextLineOf(quote),
       expiresAt: earlier(asker.expiresAt, quote?.expiresAt),
+      otherQuestion: found && "leavesOpen" in found ? "open" : undefined,
       ...work,
     });
     await journal.save(run, changes);

@@ -1,6 +1,5 @@
-import { type Action, defineTool, type Tool } from "@didactyl/core";
+import { type Action, type DescribedValue, defineTool, type Tool } from "@didactyl/core";
 import { decodeNip19, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
-import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import { editList } from "../adoption.ts";
 import { checkSkill } from "../check.ts";
@@ -20,14 +19,15 @@ function parseReference(text: string): SkillId | undefined {
   return author ? parseAddress(`${kind}:${parsePublicKey(author)}:${d}`) : undefined;
 }
 
-function describe({ author, triggers, grant, llm, template, version }: Skill): string {
-  return [
-    `By ${npubEncode(author)}, version ${version.slice(0, 16)}.`,
-    `Triggers: ${triggers.map(({ type, filter }) => `${type} ${filter}`.trim()).join("; ") || "none"}.`,
-    `Tools: ${grant?.join(", ") || "none listed"}.`,
-    ...(llm ? [`Models: ${llm.join(", ")}.`] : []),
-    `Text: ${template}`,
-  ].join(" ");
+/** Each fact keeps to its line, and the text comes last, so that the author cannot make one pass for another. */
+function detailOf({ triggers, grant, llm, template, version }: Skill): string {
+  const facts = [
+    `Version: ${version.slice(0, 16)}`,
+    `Triggers: ${triggers.map(({ type, filter }) => `${type} ${filter}`.trim()).join("; ") || "none"}`,
+    `Tools: ${grant?.join(", ") || "none listed"}`,
+    ...(llm ? [`Models: ${llm.join(", ")}`] : []),
+  ];
+  return [...facts.map((fact) => fact.replaceAll("\n", " ")), "Text:", template].join("\n");
 }
 
 /** skill_adopt and skill_remove. */
@@ -53,7 +53,15 @@ export function adoptionTools(options: SkillToolOptions): Tool[] {
     const skill = await readSkill(event, host.records);
     if (!skill) throw new Error("Its author has deleted it.");
     judged.set(input, event);
-    return { effect: "control", confirm: "it adopts someone else's skill", detail: describe(skill) };
+    return { effect: "control", confirm: "it adopts someone else's skill", detail: detailOf(skill) };
+  }
+
+  function describeSkill(text: string): DescribedValue[] {
+    const { d, author } = identify(text);
+    return [
+      { label: "Skill", value: d },
+      { label: "By", person: author },
+    ];
   }
 
   const skill = z.string().describe("An address, an naddr, or the d of a known skill");
@@ -68,6 +76,10 @@ export function adoptionTools(options: SkillToolOptions): Tool[] {
         version: z.string().trim().toLowerCase().optional().describe("Adopt only if this is still its event id"),
       }),
       effect: judge,
+      describe: ({ skill }) => ({
+        summary: "put this skill in force",
+        arguments: { skill: describeSkill(skill), version: "Only if its version is" },
+      }),
       async run(input) {
         const id = identify(input.skill);
         const event = judged.get(input);
@@ -88,6 +100,13 @@ export function adoptionTools(options: SkillToolOptions): Tool[] {
       effect: "control",
       reads: [],
       input: z.object({ skill: skill.optional(), d: z.string().optional(), delete: z.boolean().optional() }),
+      describe: (input) => ({
+        summary: input.delete ? "delete this skill" : "take this skill or reminder out of force",
+        arguments: {
+          [input.skill === undefined ? "d" : "skill"]: describeSkill(input.skill ?? input.d ?? ""),
+          delete: [],
+        },
+      }),
       async run(input) {
         const id = identify(input.skill ?? input.d ?? "");
         if (id.author === host.pubkey && id.d === SOUL)

@@ -28,6 +28,20 @@ const BRIEF_PARAMETERS = {
   required: ["d", "content"],
 };
 
+/** How an approval question names a draft's fields. */
+const LABELS = {
+  d: "Name",
+  description: "Description",
+  trigger: "Started by",
+  filter: "When",
+  tools: "Tools that it may use",
+  notify: "Reports to",
+  timezone: "Time zone",
+  llm: "Model",
+  private: "Private",
+  content: "Instructions",
+};
+
 /** skill_create and skill_edit. */
 export function authoringTools(options: SkillToolOptions): Tool[] {
   const { host, skills } = options;
@@ -97,6 +111,10 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
       input: skillDraftSchema.extend({ content: z.string() }),
       parameters: BRIEF_PARAMETERS,
       effect: (draft) => actionFor(draft, undefined),
+      describe: ({ d }) => ({
+        summary: known(d) || d === SOUL ? "replace this skill of mine" : "learn this skill, in force at once",
+        arguments: LABELS,
+      }),
       run: (draft) => save(draft, false),
     }),
     defineTool({
@@ -107,6 +125,7 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
         'The skill "soul" is your personality. content replaces the whole text, so read it first with skill_list.',
       input: skillDraftSchema,
       effect: (draft) => actionFor(draft, known(draft.d)),
+      describe: () => ({ summary: "change this skill of mine", arguments: LABELS }),
       run: (draft) => save(draft, true),
     }),
   ];

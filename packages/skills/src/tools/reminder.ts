@@ -24,6 +24,7 @@ export function reminderTool({ host, skills }: SkillToolOptions): Tool {
       await when(input.when);
       return { effect: "control" };
     },
+    describe: () => ({ summary: "set this reminder for you", arguments: { when: "When", text: "Text" } }),
     async run(input, { once }) {
       const { d, ms } = await once("reminder", async () => ({
         d: `reminder-${bytesToHex(randomBytes(6))}`,

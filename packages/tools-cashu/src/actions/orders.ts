@@ -1,12 +1,12 @@
 import { type Host, relayUrls, tagValue, tagValues } from "@didactyl/nostr";
-import { bareIdentifier, decodeNip19, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
+import { bareIdentifier, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
 import { DidactylError, MINUTE, seconds, union } from "@didactyl/util";
 import { secp256k1 } from "@noble/curves/secp256k1.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { npubEncode } from "nostr-tools/nip19";
 import QuickLRU from "quick-lru";
 import { KIND, NUTZAP_NUTS } from "../constants.ts";
-import type { Input } from "../inputs.ts";
+import { eventIdOf, type Input } from "../inputs.ts";
 import { parseInvoice } from "../mint/invoice.ts";
 import { mintUrl } from "../mint/trusted.ts";
 import type { WalletContext } from "../state/context.ts";
@@ -35,15 +35,7 @@ function payeeOf(host: Host, text: string): { to: string; name: string } {
   // Nothing can be encrypted to a key that is not on the curve. Without this check we would find that out only after
   // the mint had swapped the ecash.
   if (!isOnCurve(to)) throw new DidactylError("bad_payee", "Nobody can have that key. Copy it again.");
-  return { to, name: npubEncode(to) + (host.isAdmin(to) ? " (the admin)" : "") };
-}
-
-function eventIdOf(text: string): string {
-  const decoded = decodeNip19(text);
-  const id =
-    decoded?.type === "note" ? decoded.data : decoded?.type === "nevent" ? decoded.data.id : bareIdentifier(text);
-  if (/^[0-9a-f]{64}$/.test(id)) return id;
-  throw new DidactylError("bad_id", "That is not an event id. Copy it whole: 64 hex digits, note1… or nevent1….");
+  return { to, name: `${npubEncode(to).slice(0, 25)}…${host.isAdmin(to) ? " (the admin)" : ""}` };
 }
 
 /** The payee's kind 10019 event (NIP-61). `lock` is the key to lock their ecash to. */
@@ -77,7 +69,7 @@ export function createOrders({ host, mints }: WalletContext): Orders {
         subject: MELT_PREFIX + hash,
         amount: sats,
         from: from(input.mint),
-        what: `${sats} sats to the Lightning node ${payee}`,
+        what: `${sats} sats to the Lightning node ${payee.slice(0, 26)}…`,
         async purposeAt(mint) {
           const kept = quotes.get(mint.url + text);
           if (kept && kept.expires > seconds(host.clock) + MINUTE) return kept.purpose;

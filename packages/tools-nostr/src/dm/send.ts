@@ -24,6 +24,10 @@ function dmTool(host: Host, protocol: Protocol, naming: Naming): Tool {
       refuseSecrets(message);
       return { effect: "send", recipients: [parsePerson(host, recipient).pubkey] };
     },
+    describe: ({ recipient }) => ({
+      summary: "send this private message",
+      arguments: { recipient: { label: "To", person: parsePerson(host, recipient).pubkey }, message: "My text" },
+    }),
     async run({ recipient, message }, call) {
       const to = parsePerson(host, recipient).pubkey;
       const { id, parcels } = await call.once("message", () => host.compose({ to, text: message, protocol }));

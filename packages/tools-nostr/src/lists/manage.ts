@@ -3,6 +3,7 @@ import { type Host, withoutLineage } from "@didactyl/nostr";
 import { byteLength, DidactylError } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import * as z from "zod";
+import { describeTags } from "../shared/describe.ts";
 import { countFitting, jsonSize } from "../shared/fit.ts";
 import { LIST_KINDS } from "../shared/kinds.ts";
 import { whyProtected } from "../shared/protected-kinds.ts";
@@ -13,6 +14,14 @@ import { editList, hiddenItemsOf, type Items, itemsSchema, type ListEdit, normal
 
 /** Lists of relays. Changing one steers where other clients with this key connect, so it counts as `control`. */
 const RELAY_KINDS = [10006, 10007, 10009, 10012, 30002];
+const LIST_NAMES: Record<number, string> = {
+  10000: "mute list",
+  10001: "pinned posts",
+  10003: "bookmarks",
+  10015: "interests",
+  30000: "set of people",
+  30003: "set of bookmarks",
+};
 const MAX_EDIT_BYTES = 20_000;
 /** Common relays refuse an event of 64 KiB. */
 const MAX_LIST_BYTES = 64_000;
@@ -77,6 +86,20 @@ export function listTool(host: Host): Tool {
     effect(given) {
       if (!requestOf(host, given).edit) return { effect: "none" };
       return { effect: RELAY_KINDS.includes(given.kind) ? "control" : "send" };
+    },
+    describe(given) {
+      const { add = [], remove = [] } = requestOf(host, given).edit ?? {};
+      const name = LIST_NAMES[given.kind];
+      return {
+        summary: `change my ${name ?? "list"}`,
+        arguments: {
+          kind: name ? [] : "List kind",
+          d: "List name",
+          add: describeTags(given.private ? "Add in private" : "Add in public", add),
+          remove: describeTags("Remove", remove),
+          private: [],
+        },
+      };
     },
     async run(given, call) {
       call.reads([]);

@@ -6,6 +6,7 @@ import QuickLRU from "quick-lru";
 import { FOLLOWS, PROFILE, RELAY_LIST } from "../shared/kinds.ts";
 import { addressOf, type EventReference } from "../shared/references.ts";
 import { failuresIn, ownRelays } from "../shared/reports.ts";
+import { shorten } from "../shared/text.ts";
 import { chunked, matches, widened, withoutFreeText } from "./filters.ts";
 import { isVisible } from "./visibility.ts";
 import { createRelayPlanner } from "./write-relays.ts";
@@ -33,6 +34,8 @@ export interface Found {
 export interface Finder {
   /** Asks our relays, the authors' own and the hinted ones. Rejects if none answered. */
   find(searches: Search[], signal: AbortSignal): Promise<Found>;
+  /** The author and the start of an event that was found lately. */
+  recent(id: string): Pick<NostrEvent, "pubkey" | "content"> | undefined;
 }
 
 export function searchFor(reference: EventReference): Search {
@@ -50,6 +53,7 @@ export function createFinder(host: Host): Finder {
    * know which relays to ask.
    */
   const authorOf = new QuickLRU<string, string>({ maxSize: 5000 });
+  const recent = new QuickLRU<string, Pick<NostrEvent, "pubkey" | "content">>({ maxSize: 300 });
 
   async function run({ filter, hints = [], writers, verbatim }: Search, signal: AbortSignal) {
     // With several authors, wait for slow relays too: one with much to send answers later than one with nothing.
@@ -72,6 +76,7 @@ export function createFinder(host: Host): Finder {
   }
 
   return {
+    recent: (id) => recent.get(id),
     async find(searches, signal) {
       const results = await Promise.all(searches.map((search) => run(search, signal)));
       const answers: Report[] = results.flatMap((result) => result.answers);
@@ -81,7 +86,10 @@ export function createFinder(host: Host): Finder {
         const why = failuresIn(host, { failed });
         throw new DidactylError("no_relay", `No relay answered (${why}), so what exists is unknown. Try again later.`);
       }
-      for (const { id, pubkey } of events.toReversed()) authorOf.set(id, pubkey);
+      for (const { id, pubkey, content } of events.toReversed()) {
+        authorOf.set(id, pubkey);
+        recent.set(id, { pubkey, content: shorten(content, 1000) });
+      }
       const missed = results.reduce((sum, result) => sum + result.missed, 0);
       const gaps = [
         ...(failed.length > 0 ? [`Some relays did not answer (${failuresIn(host, { failed })}).`] : []),

@@ -18,6 +18,10 @@ export function followTool(host: Host): Tool {
       parsePerson(host, pubkey);
       return { effect: "send" };
     },
+    describe: ({ pubkey, remove }) => ({
+      summary: `${remove ? "unfollow" : "follow"} this person in public`,
+      arguments: { pubkey: { label: "Person", person: parsePerson(host, pubkey).pubkey }, remove: [] },
+    }),
     async run({ remove = false, ...input }) {
       const { pubkey } = parsePerson(host, input.pubkey);
       const written = await host.store.edit({ kind: FOLLOWS }, (current) => {

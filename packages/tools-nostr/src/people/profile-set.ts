@@ -27,6 +27,17 @@ const fieldsSchema = z
 const FIELDS = fieldsSchema.keyof();
 /** These fields say who the agent is and where it is paid, so changing one counts as `control`. */
 const GUARDED_FIELDS = ["nip05", "lud16"];
+const LABELS = {
+  name: "Name",
+  display_name: "Display name",
+  about: "About",
+  picture: "Picture",
+  banner: "Banner",
+  website: "Website",
+  nip05: "Nostr address",
+  lud16: "Lightning address, where payments to me go",
+  remove: "Clear",
+};
 
 const input = fieldsSchema.extend({ remove: z.array(FIELDS).optional().describe("Fields to clear") }).strict();
 
@@ -58,6 +69,7 @@ export function profileTool(host: Host): Tool {
       if (names.length === 0) return { effect: "none" };
       return { effect: names.some((name) => GUARDED_FIELDS.includes(name)) ? "control" : "send" };
     },
+    describe: () => ({ summary: "change my public profile", arguments: LABELS }),
     async run(given) {
       const changes = changesIn(given);
       if (Object.keys(changes).length === 0) {

@@ -4,11 +4,12 @@ import type { NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { type Finder, searchFor } from "../lookup/finder.ts";
-import { DELETION } from "../shared/kinds.ts";
+import { describeEvent } from "../shared/describe.ts";
+import { DELETION, NOTE } from "../shared/kinds.ts";
 import { PROTECTED_KINDS, whyProtected } from "../shared/protected-kinds.ts";
 import { mentionedIn, publish } from "../shared/publish.ts";
 import { addressOf, type EventReference, parseEventReference } from "../shared/references.ts";
-import { refuseSecrets, shorten } from "../shared/text.ts";
+import { refuseSecrets } from "../shared/text.ts";
 
 const refused = (why: string): DidactylError => new DidactylError("not_deleted", `Nothing was deleted: ${why}`);
 
@@ -63,11 +64,18 @@ export function deleteTool(host: Host, finder: Finder): Tool {
     }),
     async effect(input) {
       refuseSecrets(input);
+      const reference = referenceIn(input.event_id);
       // Not finding the event is no reason to refuse here, because a resumed call has already deleted it.
-      const event = await find(referenceIn(input.event_id), host.stopping).catch(() => undefined);
-      const detail = event && `It is my kind ${event.kind} event ${JSON.stringify(shorten(event.content, 100))}.`;
-      return { effect: "control", detail };
+      const event = await find(reference, host.stopping).catch(() => undefined);
+      // An id names one text for good. An address names whichever version is there, so an approval is tied to that.
+      const version = event && !("id" in reference) ? `It is version ${event.id.slice(0, 16)}.` : undefined;
+      const kind = event && event.kind !== NOTE ? `It is an event of kind ${event.kind}.` : undefined;
+      return { effect: "control", detail: [kind, version].filter(Boolean).join(" ") || undefined };
     },
+    describe: ({ event_id }) => ({
+      summary: "ask relays to delete this post of mine",
+      arguments: { event_id: describeEvent("To delete", referenceIn(event_id), finder), reason: "Public reason" },
+    }),
     async run({ event_id, reason = "" }, call) {
       const target = await call.once("target", () => find(referenceIn(event_id), call.signal));
       const address = addressOf(target);

@@ -4,10 +4,11 @@ import { seconds } from "@didactyl/util";
 import { isAddressableKind, isReplaceableKind } from "nostr-tools/kinds";
 import type { Finder } from "../lookup/finder.ts";
 import { findTarget, relayHintFor } from "../lookup/target.ts";
-import { NOTE, REPOST_KINDS } from "../shared/kinds.ts";
+import { describeEvent, describeTags } from "../shared/describe.ts";
+import { ARTICLE, NOTE, REPOST_KINDS } from "../shared/kinds.ts";
 import { publish } from "../shared/publish.ts";
 import { withHints } from "../shared/references.ts";
-import { distinctTags } from "../shared/tags.ts";
+import { distinctTags, normalTag } from "../shared/tags.ts";
 import { type Draft, draftOf, postSchema } from "./draft.ts";
 import { markPost } from "./foreign-posts.ts";
 import { postVersion } from "./replaceable.ts";
@@ -39,6 +40,25 @@ export function postTool(host: Host, finder: Finder): Tool {
     effect(input) {
       const { effect, target } = draftOf(host, input);
       return withHints(host, effect, target ? [target] : []);
+    },
+    describe(input) {
+      const { kind, content, implied, target, targetInTags } = draftOf(host, input);
+      const isRepost = REPOST_KINDS.includes(kind);
+      const what = kind === ARTICLE ? "this article" : target ? "this reply" : "this";
+      const mentions = implied.filter(([name]) => name !== "t").map((tag) => tag.slice(0, 2));
+      const tags = input.tags?.map(([name = "", value = "", ...rest]) => [...normalTag(host, name, value), ...rest]);
+      const parent = target && !targetInTags && describeEvent(isRepost ? "Repost" : "In reply to", target, finder);
+      return {
+        summary: isRepost ? "repost this in public" : `post ${what} in public`,
+        arguments: {
+          kind: kind === NOTE || kind === ARTICLE || isRepost ? [] : "Event kind",
+          reply_to: parent || undefined,
+          d: "It replaces any post of mine with the name",
+          title: "Title",
+          content: content ? [{ label: "My text", value: content }, ...describeTags("It names", mentions, finder)] : [],
+          tags: tags && describeTags("It tags", tags, finder),
+        },
+      };
     },
     async run(input, call) {
       const draft = draftOf(host, input);

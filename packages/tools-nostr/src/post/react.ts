@@ -4,6 +4,7 @@ import { seconds } from "@didactyl/util";
 import * as z from "zod";
 import type { Finder } from "../lookup/finder.ts";
 import { findTarget, relayHintFor } from "../lookup/target.ts";
+import { describeEvent } from "../shared/describe.ts";
 import { REACTION } from "../shared/kinds.ts";
 import { publish } from "../shared/publish.ts";
 import { addressOf, parseEventReference, withHints } from "../shared/references.ts";
@@ -29,6 +30,14 @@ export function reactTool(host: Host, finder: Finder): Tool {
         .describe('"+" (like, the default), "-" or an emoji'),
     }),
     effect: ({ event_id }) => withHints(host, "send", [parseEventReference(event_id)]),
+    describe({ event_id, content = "" }) {
+      const word = content === "-" ? "dislike" : content === "+" || content === "" ? "like" : undefined;
+      const post = describeEvent("About", parseEventReference(event_id), finder);
+      return {
+        summary: `${word ?? "react to"} this post in public`,
+        arguments: { event_id: post, content: word ? [] : "Reaction" },
+      };
+    },
     async run({ event_id, content }, call) {
       const event = await call.once("event", async () => {
         const reference = parseEventReference(event_id);

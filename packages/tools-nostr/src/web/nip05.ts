@@ -36,6 +36,7 @@ export function nip05Tool(host: Host): Tool {
       identifier: z.string().max(320).describe("name@domain"),
       pubkey: z.string().optional().describe("A key to check it against"),
     }),
+    describe: () => ({ summary: "ask a website who has this name", arguments: { identifier: "Name" } }),
     effect({ identifier, pubkey }) {
       parseAddress(identifier);
       if (pubkey) parsePerson(host, pubkey);

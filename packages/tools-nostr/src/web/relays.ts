@@ -53,6 +53,7 @@ export function relayTools(host: Host): Tool[] {
       reads: ["foreign"],
       timeoutMs: FETCH_TIMEOUT_MS,
       input: z.object({ url: z.string().describe("wss://…") }),
+      describe: () => ({ summary: "ask this relay about itself", arguments: { url: "Address" } }),
       effect: ({ url }) => ({ effect: "fetch", reaches: locate(url).known ? [] : [url] }),
       async run(input, call) {
         const { url } = locate(input.url);
