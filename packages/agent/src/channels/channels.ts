@@ -4,7 +4,7 @@ import type { Outcome } from "../agent.ts";
 import { lastSaidRow } from "../approvals/last-said.ts";
 import type { Journal } from "../runs/journal.ts";
 import { policyOf } from "../runs/policy.ts";
-import { CALLS } from "../runs/schema.ts";
+import { CALLS, COMMANDS } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import type { Channel, Delivery, MessageRef } from "./channel.ts";
 
@@ -30,7 +30,8 @@ export function createChannels({ outbox, warn, journal }: Parts, all: Channel[])
       const delivery = (await all.find(({ name }) => name === to.channel)?.reply(to, outcome, alsoAnswers)) ?? {};
       const run = journal.get(outcome.run);
       const isToAdmin = run && (policyOf(run).isAttended ? run.conversation !== CALLS : to.id === run.approver?.id);
-      if (!isToAdmin) return delivery;
+      // A message that was turned away keeps no text. Its answer, such as a request for the code, changes no subject.
+      if (!isToAdmin || (run.lane === COMMANDS && !run.text)) return delivery;
       const { text, approval, status } = outcome;
       const isModels = status === "answered" && run.plan !== undefined;
       const said = lastSaidRow(run.conversation, { text, code: approval?.code, isModels });
