@@ -3,6 +3,7 @@
 import { openSkills } from "@didactyl/skills";
 import { memoryStorage, messageOf, systemClock, within } from "@didactyl/util";
 import type { Agent, AgentOptions } from "./agent.ts";
+import { createQuestionWriter } from "./approvals/question.ts";
 import { type ApiChannel, createApiChannel } from "./channels/api.ts";
 import { openAwaitedAnswers } from "./channels/awaited-answers.ts";
 import { createChannels } from "./channels/channels.ts";
@@ -95,7 +96,7 @@ export async function startAgent(
   const { toAdmin, compose } = sender;
   const dms = await openDmChannel({ network, people, settings, seen, quotes, sender, awaited });
   const api = createApiChannel();
-  const channels = createChannels({ outbox: network.outbox, warn }, [dms, api, ...(options.channels ?? [])]);
+  const channels = createChannels({ outbox: network.outbox, warn, journal }, [dms, api, ...(options.channels ?? [])]);
   for (const channel of channels.all) if (channel.local) onStop(() => channel.stop?.());
   const handover = createHandover({ network, store, records, journal, channels, presence });
   onStopBriefly(() => presence.release(handover.firedHereUntil()));
@@ -207,7 +208,19 @@ export async function startAgent(
 
   // From a message to a run, and from a run to its outcome.
   const { followUpOf } = firings;
-  const outcomes = createOutcomes({ clock, emit, redact, toAdmin, followUpOf, journal, threads, channels, notices });
+  const writeQuestion = createQuestionWriter({ pubkey, people, redact, network, toolbox });
+  const outcomes = createOutcomes({
+    writeQuestion,
+    clock,
+    emit,
+    redact,
+    toAdmin,
+    followUpOf,
+    journal,
+    threads,
+    channels,
+    notices,
+  });
   const worker = createWorker({ clock, journal, handover, outcomes, pipeline, runCommand, notify, budget, omissions });
   const scheduler = createScheduler({ clock, warn }, journal, worker);
   onStopBriefly(scheduler.stop);

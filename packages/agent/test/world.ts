@@ -1,5 +1,6 @@
 // Loaded now, or the fake clock would run on while a start waits for it.
 import "@didactyl/skills/tools";
+import "../src/approvals/wording.ts";
 import { type AgentOptions, createAgent, defineTool, keySigner, relayPool } from "@didactyl/agent";
 import { type Script, scriptedModel } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";

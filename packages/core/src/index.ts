@@ -1,6 +1,7 @@
 export { parseArguments } from "./arguments.ts";
 export { escapeContext, withContext } from "./context-block.ts";
 export * from "./deprecated.ts";
+export type * from "./description.ts";
 export { actionOf, type Execution, execute, refusal, type ToolResult } from "./execute.ts";
 export {
   allowanceFor,

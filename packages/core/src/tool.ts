@@ -1,5 +1,6 @@
 import { DidactylError, messageOf } from "@didactyl/util";
 import * as z from "zod";
+import type { CallDescription } from "./description.ts";
 import type { ToolSpec } from "./model.ts";
 
 export const EFFECTS = ["none", "fetch", "store", "send", "control", "spend"] as const;
@@ -69,6 +70,8 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>;
   /** What a call does. Give a function if that depends on the arguments; if it throws, the call is refused. */
   effect: Effect | { of(input: Input): Action | Promise<Action> }["of"];
+  /** Puts a call in plain words, if the admin is asked about it. Without this, the question lists the arguments. */
+  describe?(input: Input): CallDescription;
   /** For a tool whose `effect` is a function: some of its calls only read, so contacts may be offered it. */
   oftenReadOnly?: boolean;
   /** What the result may hold. A tool that leaves this out gets both labels. */
@@ -183,6 +186,8 @@ export interface ToolSet {
    * never foreign. Lines that the thread has not shown yet come with the message, and `promptHolds` covers them too.
    */
   recall?(message: string): Promise<string>;
+  /** The files marked as foreign that this run could read, for its approval questions to name. */
+  markedFilesRead?(run: string): string[];
   /** Slash commands for the admin, by name. `run` gives the answer or throws it, and may be run again after a crash. */
   commands?: Record<string, { help: string; run(rest: string): string | Promise<string> }>;
   /**

@@ -61,7 +61,7 @@ describe("an unattended run's question", () => {
   test("holds up neither the admin nor the skill, and each is answered by its code", async () => {
     const s = await asking("first", "second");
     expect((await s.ask("Chat with me")).text).toBe("done");
-    expect((await s.ask("yes")).text).toContain("Several questions are open");
+    expect((await s.ask("yes")).text).toContain("still open");
     const [first, second] = s.questions();
     await s.ask(`/approve ${second?.code}`);
     expect(s.questions()).toEqual([first]);

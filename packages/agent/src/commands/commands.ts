@@ -1,5 +1,6 @@
 import { messageOf, parseJson } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
+import { addLabels } from "../runs/run.ts";
 import type { End, Run } from "../runs/schema.ts";
 import type { Dispatch } from "../tools/dispatch.ts";
 import type { RunContext } from "../tools/gate-context.ts";
@@ -71,6 +72,8 @@ export function createCommands(defined: Commands, { registry, packs, load }: Too
       if ("calls" in result) throw new Error("A typed call is its own approval.");
       return { status: result.success ? "answered" : "failed", text: result.content };
     }
+    // A pack's answer can hold anything, such as a file's name, and a reply would quote it to the model.
+    if (command && packs.some((pack) => pack.commands?.[name] === command)) addLabels(run, ["foreign", "private"]);
     try {
       if (command?.run) return { status: "answered", text: await command.run(rest, run) };
       const nearest = closest(name, [...commands.keys(), ...registry.all().map((each) => each.name)]);

@@ -3,6 +3,7 @@ import { assemble, type Resolution, type Template, toMarkdown } from "@didactyl/
 import { matchDm, type Skill, type Skills, SOUL, termsOf, timeIn } from "@didactyl/skills";
 import { isFields, parseJson } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
+import { questionContext } from "../approvals/question-notes.ts";
 import type { Models } from "../models/models.ts";
 import { policyOf } from "../runs/policy.ts";
 import { addLabels } from "../runs/run.ts";
@@ -147,7 +148,7 @@ export function createPlanner({
       ...known,
     ];
     // Nothing that changes with each message may go in the system text, or providers could cache nothing after it.
-    const context = `It is ${timeIn(clock.now(), timezone())}.`;
+    const context = [`It is ${timeIn(clock.now(), timezone())}.`, ...questionContext(run)].join("\n");
     return { ...terms, context, user, system: [system, "---", ...facts.filter(Boolean)].join("\n\n") };
   }
 

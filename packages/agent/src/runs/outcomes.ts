@@ -1,7 +1,8 @@
 // The ways in which a run speaks. Each is one atomic write of what is said and of all that this settles.
-import { type Changes, createListeners, type Listeners } from "@didactyl/util";
+import { type Changes, createListeners, type Listeners, union } from "@didactyl/util";
 import type { Outcome } from "../agent.ts";
-import { type ApprovalRequest, approvalOf, questionFor } from "../approvals/question.ts";
+import { type ApprovalRequest, approvalOf, type WriteQuestion } from "../approvals/question.ts";
+import { withQuestionNote } from "../approvals/question-notes.ts";
 import type { Delivery, MessageRef } from "../channels/channel.ts";
 import type { Channels } from "../channels/channels.ts";
 import type { DmSender } from "../channels/dm-sender.ts";
@@ -33,10 +34,12 @@ interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<DmSender, "toAdm
   threads: Threads;
   channels: Channels;
   notices: Notices;
+  writeQuestion: WriteQuestion;
 }
 
 export function createOutcomes({
   clock,
+  writeQuestion,
   emit,
   redact,
   toAdmin,
@@ -50,11 +53,12 @@ export function createOutcomes({
   /** Worked out once for a run, since an answer that could not be signed or written is tried again. */
   const followUps = new WeakMap<Run, FollowUp>();
 
-  function outcomeOf({ id, conversation, labels }: Run, { status, text }: Pick<Outcome, "status" | "text">): Outcome {
-    return { status, text: redact(text), run: id, conversation, labels };
+  function outcomeOf(run: Run, { status, text }: Pick<Outcome, "status" | "text">): Outcome {
+    const { id, conversation, labels } = run;
+    return { status, text: redact(withQuestionNote(run, text)), run: id, conversation, labels };
   }
   async function reply(to: MessageRef, outcome: Outcome, alsoAnswers: string[] = []): Promise<Delivery> {
-    const delivery = (await channels.of(to)?.reply(to, outcome, alsoAnswers)) ?? {};
+    const delivery = await channels.reply(to, outcome, alsoAnswers);
     // By its subject, the outbox can ask whether another runtime has answered meanwhile. A message whose question has
     // expired would look answered by that question.
     const subject = journal.get(outcome.run)?.isAnswered ? undefined : JSON.stringify(to);
@@ -120,10 +124,10 @@ export function createOutcomes({
     },
 
     async ask(run, request) {
-      const written = questionFor(run, request, clock.now());
-      const question = { ...written, question: redact(written.question) };
+      const { question, labels } = await writeQuestion(run, request);
       const outcome = {
         ...outcomeOf(run, { status: "asking", text: question.question }),
+        labels: union(run.labels, labels),
         approval: approvalOf(question),
       };
       const reader = policyOf(run).isAttended ? run.asker : run.approver;

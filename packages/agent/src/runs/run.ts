@@ -44,7 +44,12 @@ function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
     case "start":
       return { state: "running" };
     case "ask":
-      return { state: "awaitingApproval", question: transition.question, approver: undefined };
+      return {
+        state: "awaitingApproval",
+        question: transition.question,
+        approver: undefined,
+        otherQuestion: undefined,
+      };
     case "verdict": {
       const { verdict, by } = transition;
       const asked = [run.call, ...Object.values(run.laterCalls ?? {}).filter((call) => !call.verdict)];
@@ -109,6 +114,7 @@ export function addStep(run: Run, step: Step): void {
 }
 
 export const setAttached = (run: Run, attached: string): void => change(run, { attached });
+export const noteWithdrawal = (run: Run): void => change(run, { otherQuestion: "withdrawn" });
 export const markBegun = (run: Run): void => change(run, { begun: true });
 export const setCall = (run: Run, call: CallProgress): void => change(run, { call });
 export const startCall = (run: Run): void => change(run, { call: { ...run.call, started: true }, hasActed: true });

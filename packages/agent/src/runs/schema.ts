@@ -138,6 +138,8 @@ const currentSchema = commonSchema.extend({
   lane: z.string(),
   /** Its `asker` has had an answer already: a question, which then expired. */
   isAnswered: z.boolean().optional(),
+  /** What its message did to another run's question, which its next words tell. */
+  otherQuestion: z.enum(["withdrawn", "open"]).optional(),
   /** Which view of the thread it is shown. Without one it has the full view, and may still get a second attempt. */
   view: z.enum(["full", "clean"]).optional(),
   /** What it had read when its plan was settled, which is where a second attempt starts. */

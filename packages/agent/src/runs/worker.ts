@@ -12,7 +12,7 @@ import type { Notices } from "./notices.ts";
 import type { Outcomes } from "./outcomes.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { policyOf } from "./policy.ts";
-import { advance } from "./run.ts";
+import { advance, noteWithdrawal } from "./run.ts";
 import type { Scheduler, Worker } from "./scheduler.ts";
 import { COMMANDS, type End, type Run } from "./schema.ts";
 
@@ -22,7 +22,7 @@ const BEGUN_ELSEWHERE =
 /** The question was the run's answer, so nothing more is sent. The text is for the thread. */
 const WITHDRAWN: End = {
   status: "stopped",
-  text: "[I asked for approval here, and the admin moved on without giving it.]",
+  text: "[I asked for approval here. The admin's next message withdrew the question, so those calls did not run.]",
   isSilent: true,
 };
 
@@ -83,8 +83,12 @@ export function createWorker(parts: Parts): Worker {
       const command = commandOf(run);
       if (command?.name === "stop") return stopOthers(run, scheduler);
       // The admin's next message in a conversation withdraws its open question.
-      for (const other of policyOf(run).isAttended ? journal.runs() : [])
-        if (other.lane === run.lane && other.state === "awaitingApproval") await outcomes.finish(other, WITHDRAWN);
+      for (const other of policyOf(run).isAttended && run.otherQuestion !== "open" ? journal.runs() : []) {
+        if (other.lane !== run.lane || other.state !== "awaitingApproval") continue;
+        noteWithdrawal(run);
+        await outcomes.finish(other, WITHDRAWN);
+        await journal.saveStep(run, signal);
+      }
 
       const result =
         run.end ??

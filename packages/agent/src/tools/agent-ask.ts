@@ -38,6 +38,14 @@ export function agentAskTool({ pubkey, clock, people, journal, sender, awaited }
       timeout_seconds: z.number().positive().max(MAX_WAIT_SECONDS).default(120),
     }),
     effect: ({ agent }) => ({ effect: "send", recipients: [otherAgent(agent)] }),
+    describe: ({ agent }) => ({
+      summary: "ask another agent",
+      arguments: {
+        agent: { label: "To", person: otherAgent(agent) },
+        message: "My text",
+        timeout_seconds: "Seconds to wait",
+      },
+    }),
     async run({ agent, message, timeout_seconds }, call) {
       const to = otherAgent(agent);
       const run = journal.get(call.run);

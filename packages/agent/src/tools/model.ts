@@ -28,6 +28,7 @@ export function modelTools(settings: () => Settings, models: Models): Tool[] {
       reads: [],
       resumable: true,
       input: z.object({ model: z.string().describe("A model, an alias, or provider/model") }),
+      describe: () => ({ summary: "change my model", arguments: { model: "Model" } }),
       async run({ model }) {
         await models.choose(model);
         return { model: models.defaultName() };

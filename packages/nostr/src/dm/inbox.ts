@@ -36,6 +36,7 @@ const SLOW_CLOCK = DAY;
 /** The backlog is handed over once no message has joined it for this long, even if paging has not ended. */
 const BACKLOG_MS = 2000;
 const MAX_BACKLOG = 2000;
+const REACTION = 7;
 
 export interface DirectMessage {
   /** The id of the kind 4 event, or the recomputed id of the rumor. */
@@ -69,6 +70,8 @@ export interface InboxOptions {
   since(): number;
   /** Relays besides the transport's own. Asked on each `listen`. */
   alsoOn?(): string[];
+  /** Also hands over gift-wrapped reactions (NIP-25), with kind 7. */
+  reactions?: boolean;
   /** Whether to decrypt this sender's messages. */
   admits(sender: string): boolean;
   /** Whose kind 4 messages to ask for by name, and whether to ask for everyone else’s too. */
@@ -186,7 +189,8 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
     );
     if (!inner) warn("unreadable_message", `A message from ${from} could not be decrypted or names a false author.`);
     if (!inner) return undefined;
-    if (protocol === "nip17" && inner.kind !== CHAT_MESSAGE && inner.kind !== FILE_MESSAGE) return reportOpened(event);
+    const kinds = [CHAT_MESSAGE, FILE_MESSAGE, ...(options.reactions ? [REACTION] : [])];
+    if (protocol === "nip17" && !kinds.includes(inner.kind)) return reportOpened(event);
     const { id, kind, tags, content: text, created_at: createdAt } = inner;
     const carrier = { id: event.id, createdAt: event.created_at };
     const expiresAt = earliestExpiration([event, signed, inner]);
