@@ -8,6 +8,7 @@ const PROGRAMS = [
   "swarm",
   "memory",
   "prompt",
+  "day",
   "soak",
   "soak/clock-preload",
   "soak/public-relay",
