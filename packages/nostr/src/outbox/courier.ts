@@ -3,6 +3,7 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { messageOf, seconds } from "@didactyl/util";
 import QuickLRU from "quick-lru";
+import { MAX_BACKDATING } from "../dm/envelope.ts";
 import { meaningOf, type Refusal } from "../relay/reasons.ts";
 import type { Runtime } from "../runtime.ts";
 import type { PublishOptions } from "../transport.ts";
@@ -11,8 +12,13 @@ import { freshWrap } from "./redate.ts";
 
 const HELD_BACK = "another runtime may have dealt with it";
 
-/** Decides, at the last moment, whether a message that no relay has yet is still to go out. */
-export type Screen = (subject: string) => Promise<"send" | "wait" | "drop">;
+/** Has the last word on what leaves, where another runtime of the key may be at work too. */
+export interface Screen {
+  /** Whether a message that no relay has yet is still to go out. */
+  judge(subject: string): Promise<"send" | "wait" | "drop">;
+  /** Whether to leave the relays' write limits to another runtime. What one relay has already then waits. */
+  isYielding(): boolean;
+}
 
 /** Whether an event may go to a relay now, or could replace something there that has not been read. */
 export type Guard = (event: NostrEvent, relay: string) => Promise<boolean>;
@@ -56,17 +62,19 @@ interface Messages {
 
 export function createCourier(runtime: Runtime, messages: Messages): Courier {
   const { transport, clock, warn } = runtime;
-  /** Relays that have refused a wrap for its date. */
+  /** Relays that refuse backdated wraps. */
   const wantFreshWraps = new Set<string>();
+  const rewrapped = new WeakMap<NostrEvent, NostrEvent>();
   const warned = new QuickLRU<string, true>({ maxSize: 100 });
   let screen: Screen | undefined;
   let guard: Guard | undefined;
 
   /** Why the parcel may not leave now. Once part of a message is out, the rest follows whatever the screen says. */
-  async function objectionTo({ row }: Progress): Promise<string | undefined> {
+  async function objectionTo({ row, taken }: Progress): Promise<string | undefined> {
+    if (taken && screen?.isYielding()) return HELD_BACK;
     const first = messages.firstOf(row);
     if (!row.subject || !first || first.isOut) return undefined;
-    const verdict = await screen?.(row.subject);
+    const verdict = await screen?.judge(row.subject);
     if (verdict === "send") return undefined;
     if (verdict && first.isOut === undefined) {
       const { events, answered } = await transport.query([{ ids: row.message?.ids ?? [] }]);
@@ -82,13 +90,22 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
     relay: string,
     options: PublishOptions,
   ): Promise<Refusal> {
-    const isFresh = seal && wantFreshWraps.has(relay);
-    const sent = isFresh ? await freshWrap(runtime, event, seal) : event;
-    const [failure] = (await transport.publish(sent, { ...options, relays: [relay] })).failed;
-    if (!failure || !seal || isFresh || meaningOf(failure.reason) !== "date")
+    async function send(one: NostrEvent): Promise<Refusal> {
+      const [failure] = (await transport.publish(one, { ...options, relays: [relay] })).failed;
       return failure && { reason: failure.reason, temporary: failure.temporary };
-    wantFreshWraps.add(relay);
-    return publish(event, seal, relay, options);
+    }
+    if (!seal) return send(event);
+    if (!wantFreshWraps.has(relay)) {
+      const refusal = await send(event);
+      if (meaningOf(refusal?.reason) !== "date") return refusal;
+    }
+    const fresh = await freshWrap(runtime, rewrapped.get(event) ?? event, seal);
+    rewrapped.set(event, fresh);
+    const refusal = await send(fresh);
+    // Not if the fault was our clock's, since a fresh wrap tells the relay when it was really sent.
+    const ageSeconds = fresh.created_at - event.created_at;
+    if (!refusal && ageSeconds > 0 && ageSeconds < MAX_BACKDATING) wantFreshWraps.add(relay);
+    return refusal;
   }
 
   async function publishAll(parcel: Progress, relay: string, options: PublishOptions): Promise<Refusal> {
