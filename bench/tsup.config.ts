@@ -9,6 +9,7 @@ const PROGRAMS = [
   "memory",
   "prompt",
   "locomo",
+  "day",
   "soak",
   "soak/clock-preload",
   "soak/public-relay",
