@@ -525,9 +525,6 @@ importers:
       minisearch:
         specifier: 'catalog:'
         version: 7.2.0
-      nostr-tools:
-        specifier: 'catalog:'
-        version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
       yaml:
         specifier: 'catalog:'
         version: 2.9.1
@@ -538,6 +535,9 @@ importers:
       '@types/luxon':
         specifier: ^3.7.1
         version: 3.7.6
+      nostr-tools:
+        specifier: 'catalog:'
+        version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
 
   packages/storage:
     dependencies:

@@ -89,7 +89,7 @@ test("a question comes with buttons, and its answer goes only to the agent that 
   await add(bystander.pubkey, "Bystander");
   await press(page, "All agents");
   await say("Pay up");
-  await log.getByText('note: "[hi](https://a.example)"').waitFor();
+  await log.getByText("│ [hi](https://a.example)").waitFor();
   await checkLooks(page, "question");
   expect(paid).toEqual([]);
   await press(page, "Approve");

@@ -26,7 +26,11 @@ it("guards its port, its fetches and its files, across a restart", async () => {
   expect(await ask(`Get ${other.url}`, calling("local_http_fetch", { url: other.url }))).toContain("allow_private");
   expect(other.sockets).toBe(0);
   expect(await ask(`Get ${allowed.url}`, calling("local_http_fetch", { url: allowed.url }))).toContain('"text":"Emu"');
-  expect(await ask("Save it", calling("local_file_write", { path: "emu", content: "Emu" }))).toContain("/approve");
+  const saving = [
+    calling("local_http_fetch", { url: allowed.url }),
+    calling("local_file_write", { path: "emu", content: "Emu" }),
+  ];
+  expect(await ask(`Save ${allowed.url}`, ...saving)).toContain("/approve");
   await ask("yes");
   await stop();
 

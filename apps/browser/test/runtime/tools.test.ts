@@ -7,8 +7,9 @@ const refused = (pattern) => ({ success: false, error: expect.stringMatching(pat
 
 /** The model makes the call that the message spells out, and `PAGE` is a story. */
 async function toolWorld() {
+  const next = [];
   const world = await bareWorld(({ role, content }) =>
-    role === "tool" ? { content } : calling(...JSON.parse(content.split("\n").at(-1))),
+    role === "tool" ? (next.shift() ?? { content }) : calling(...JSON.parse(content.split("\n").at(-1))),
   );
   world.allow(/news\.example/);
   const story = { contentType: "text/html", body: "<h1>Ostrich</h1><script>hidden()</script>" };
@@ -20,11 +21,15 @@ async function toolWorld() {
   });
   const tab = await world.ready();
   const viaModel = (...call) => tab.ask(JSON.stringify(call));
+  function afterPage(...call) {
+    next.push(calling(...call));
+    return viaModel("browser_fetch", { url: PAGE });
+  }
   async function labelsOf(...call) {
     await tab.ask("/new");
     return (await viaModel(...call)).labels.sort();
   }
-  return { ...world, tab, viaModel, labelsOf };
+  return { ...world, tab, viaModel, afterPage, labelsOf };
 }
 
 async function clicked(tab, name, pending) {
@@ -71,7 +76,7 @@ it("opens a tab and uses the clipboard after a click, in whichever tab it comes"
 });
 
 it("keeps values apart from the page's own, and remembers which came after foreign text", async () => {
-  const { tab, viaModel, labelsOf } = await toolWorld();
+  const { tab, afterPage, labelsOf } = await toolWorld();
   const kept = (input) => tab.call("browser_local_storage", input);
   await tab.page.evaluate(() => localStorage.setItem("didactyl/login", "the login"));
   for (const key of ["didactyl/login", "../../meta/runtime"])
@@ -80,14 +85,13 @@ it("keeps values apart from the page's own, and remembers which came after forei
   expect(await kept({ action: "list" })).toEqual({ success: true, keys: ["città"] });
   expect(await labelsOf("browser_local_storage", { action: "get", key: "città" })).toEqual(["private"]);
 
-  await viaModel("browser_fetch", { url: PAGE });
-  await viaModel("browser_local_storage", { action: "set", key: "città", value: "Ostrich" });
+  await afterPage("browser_local_storage", { action: "set", key: "città", value: "Ostrich" });
   expect(await labelsOf("browser_local_storage", { action: "get", key: "città" })).toEqual(["foreign", "private"]);
-  expect((await viaModel("browser_local_storage", { action: "remove", key: "città" })).status).toBe("asking");
+  expect((await afterPage("browser_local_storage", { action: "remove", key: "città" })).status).toBe("asking");
 });
 
 it("reads and writes in the picked folder only, and marks what a foreign run wrote", async () => {
-  const { tab, viaModel, labelsOf } = await toolWorld();
+  const { tab, afterPage, labelsOf } = await toolWorld();
   const write = tab.call("local_file_write", { path: "notes/a.md", content: "Fig 🐦" });
   expect(await clicked(tab, /Pick a folder/, write)).toEqual({ success: true, bytes: 8 });
   expect(await tab.page.evaluate(() => session.folder.name())).toBe("work");
@@ -98,8 +102,7 @@ it("reads and writes in the picked folder only, and marks what a foreign run wro
   expect(await read("b.md")).toMatchObject(refused(/no such file/));
   expect(await labelsOf("local_file_read", { path: "notes/a.md" })).toEqual(["private"]);
 
-  await viaModel("browser_fetch", { url: PAGE });
-  expect((await viaModel("local_file_write", { path: "notes/a.md", content: "Ostrich" })).status).toBe("asking");
+  expect((await afterPage("local_file_write", { path: "notes/a.md", content: "Ostrich" })).status).toBe("asking");
   await tab.ask("yes");
   expect(await labelsOf("local_file_read", { path: "notes/a.md" })).toEqual(["foreign", "private"]);
 });

@@ -20,7 +20,7 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
       if (role === "tool") return { content: content.includes('"number"') ? content : ANSWER };
       if (content.includes("Any replies")) return calling("nostr_query", { filter: { kinds: [1] } });
       if (!content.includes("Please do")) return { content: "Nothing to add." };
-      return calling("nostr_post", { kind: 1, content: "Yes: it picks up where it stopped." });
+      return calling("nostr_post", { kind: 1, content: "Does it survive a restart? Yes, it goes on." });
     },
   });
   const { page, relay, admin, key, site } = opened;

@@ -20,7 +20,7 @@ test("after foreign text a post waits for a button, which outlasts a reload and 
 
   await admin.send(key.pubkey, "Answer the replies");
   await sees(log, "Admin, by DM");
-  await sees(question, 'content: "**Thanks**, all"');
+  await sees(question, "│ **Thanks**, all");
   await press(question, "Deny");
   await sees(log, "I left it.");
   expect(await log.innerText()).not.toContain("/deny");

@@ -165,12 +165,15 @@ describe("a foreign mark", () => {
     const { write, workspace, isForeign } = start();
     for (const path of ["saved/page", "odd\nname", "other"]) await write(path, "x", FOREIGN);
     const trust = createTrust(workspace);
-    const { run } = trust.toolSet.commands.trust;
+    const read = new Set();
+    const reads = (labels) => labels.map((label) => read.add(label));
+    const run = (rest) => trust.toolSet.commands.trust.run(rest, { reads });
     const [reader] = fileTools(workspace, trust);
     await callTool(reader, { path: "other" }, { run: "one" });
     await callTool(workspace.watched({ ...reader, run: () => "" }, trust), {}, { run: "two" });
     expect(["one", "two", "three"].map((id) => trust.toolSet.markedFilesRead(id).length)).toEqual([1, 4, 0]);
     expect(await run("")).toContain("- odd%0aname\n- other\n- saved\n- saved/page");
+    expect([...read]).toEqual(["foreign", "private"]);
     await expect(run("missing")).rejects.toThrow("Nothing is marked");
     expect(await run("saved/page")).toContain("Cleared 2 marks");
     expect(await run("odd%0aname")).toContain("Cleared 1 mark.");

@@ -49,7 +49,9 @@ it("calls server-everything for a DM, and keeps secrets and binary content from 
   await d.connected("everything");
   expect(d.log()).toContain("outside the promise");
   expect(await d.ask("Add", calling("everything__get-sum", { a: 2, b: "40" }))).toMatch(/untrusted.*is 42/);
-  expect(await d.ask("Echo", calling("echo", { message: "Emu" }))).toContain("/approve");
+  await d.ask("/new");
+  const echoing = [calling("everything__get-sum", { a: 1, b: 1 }), calling("echo", { message: "Emu" })];
+  expect(await d.ask("Add and echo", ...echoing)).toContain("/approve");
   expect(await d.ask("yes")).toContain("Echo: Emu");
   expect(await d.ask("/get-tiny-image {}")).toMatch(/\[image, image\/png, \d+ bytes, not shown\]/);
   const seen = await d.ask("/get-env {}");
