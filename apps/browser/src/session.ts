@@ -16,6 +16,8 @@ export interface Login {
 export interface Session {
   login: Pick<Login, "method" | "pubkey" | "signOut">;
   agent: Omit<Agent, "start" | "stop" | "fire" | "tools"> & { tools(): Promise<ToolInfo[]> };
+  /** Set if the agent runs outside this browser: in the daemon that serves the page, or anywhere on Nostr. */
+  remote?: { by: "link" | "nostr" };
   /** False while another tab of this browser runs the agent, and this one shows it. */
   runsHere(): boolean;
   /** What is switched off, and why, in words for the user. */

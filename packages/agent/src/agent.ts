@@ -6,6 +6,7 @@ import type { SkillDraft } from "@didactyl/skills";
 import type { Clock, LocalStorage, WarningCode } from "@didactyl/util";
 import type { Channel } from "./channels/channel.ts";
 import type { Settings } from "./settings/schema.ts";
+import type { Trial } from "./settings/trial.ts";
 
 /** Makes tools from the little that it may see of the agent. Called once, at start. */
 export type ToolPack = (host: Host) => ToolSet | Promise<ToolSet>;
@@ -43,6 +44,8 @@ export interface AgentOptions {
    * `sole` is always active and writes nothing for that. A `viewer` stays inactive until `takeOver`.
    */
   role?: "shared" | "sole" | "viewer";
+  /** Lets the admin's own key control the agent over Nostr, as `@didactyl/agent/remote` and the page do. */
+  remote?: boolean;
   /** What the key's other runtimes call this one. */
   runtimeName?: string;
   /** `core`, the default, offers the most used tools and an index of the rest. `none` switches tools off. */
@@ -118,6 +121,8 @@ export interface AgentStatus {
   timezone: string;
   /** Only an active runtime takes DMs and fires triggers. `ask` and `call` work in any role. */
   role: "active" | "standby" | "viewer";
+  /** The id of this runtime's journal, which stays the same across restarts on one storage. */
+  runtime: string;
   /** The name of the runtime that is active in this one's place. */
   activeElsewhere?: string;
   relays: RelayStatus[];
@@ -225,6 +230,14 @@ export type SettingsChange = {
     : { [Key in keyof NonNullable<Settings[Name]>]?: NonNullable<Settings[Name]>[Key] | null };
 };
 
+export interface AskOptions {
+  /**
+   * Makes it safe to ask again, as after a lost connection or a restart. For two days, a message with an id that was
+   * given before is not run, and gets the outcome of the first.
+   */
+  id?: string;
+}
+
 /** All but `start`, `stop` and `on` need a started agent. */
 export interface Agent {
   /** Resolves once state is loaded and messages are being received. A dead relay delays it by a few seconds. */
@@ -232,7 +245,7 @@ export interface Agent {
   /** Stops listening and publishes what is pending. Unfinished runs stay in the journal and resume at the next start. */
   stop(): Promise<void>;
   /** Writes to the agent as its admin, by the same path as a DM. The answer comes back here and is not sent. */
-  ask(text: string): Promise<Outcome>;
+  ask(text: string, options?: AskOptions): Promise<Outcome>;
   /** Runs a tool outside the conversation, as if the admin had approved the call. Gives its JSON result. */
   call(tool: string, input?: object): Promise<{ success: boolean; error?: string; [field: string]: unknown }>;
   /** Runs a slash command such as `/relays add URL` outside the conversation, so it withdraws no open question. */
@@ -249,6 +262,10 @@ export interface Agent {
    * Moving the model's address removes its key unless one is given.
    */
   configure(change: SettingsChange): Promise<void>;
+  /** Tries the model that this change of `llm` would give, with the agent's own tools. Nothing is stored. */
+  tryModel(llm?: SettingsChange["llm"]): Promise<Trial>;
+  /** The models that the server offers, after this change of `llm`. Nothing is stored. */
+  listModels(llm?: SettingsChange["llm"]): Promise<string[]>;
   /** The adopted skills in order, then the agent's other own ones. */
   skills(): SkillState[];
   /** A pack's `onDemand` tools are listed once they have loaded. */

@@ -55,7 +55,9 @@ export function createAgent(given: AgentOptions): Agent {
     return running().submit(message);
   };
 
-  return {
+  const modelChecks = (): Promise<typeof import("./models/checks.ts")> => import("./models/checks.ts");
+
+  const agent: Agent = {
     async start() {
       if (stopping) throw stoppedError();
       starting ??= start();
@@ -76,7 +78,9 @@ export function createAgent(given: AgentOptions): Agent {
     settings: () => running().settings(),
     configure: async (change) => running().configure(change),
     takeOver: async () => running().takeOver(),
-    ask: (text) => submit({ text }),
+    tryModel: async (llm) => (await modelChecks()).tryChange(agent, llm, options.modelFetch),
+    listModels: async (llm) => (await modelChecks()).listAfterChange(agent, llm, options.modelFetch),
+    ask: (text, { id } = {}) => submit({ text, callersId: id }),
     async command(text) {
       if (!parseCommand(text)) throw new DidactylError("bad_command", "A command starts with a slash, as /help does.");
       return submit({ text, isAside: true });
@@ -88,4 +92,5 @@ export function createAgent(given: AgentOptions): Agent {
       return resultSchema.safeParse(parseJson(text)).data ?? { success: false, error: text };
     },
   };
+  return agent;
 }

@@ -34,6 +34,7 @@ export function describeStatus(parts: StatusParts): Agent["status"] {
     model: models.defaultName(),
     timezone: timezone(),
     ...presence.status(),
+    runtime: presence.runtime,
     relays: network.transport.status(),
     runs: journal.runs().length,
     unsent: network.outbox.unsent(),

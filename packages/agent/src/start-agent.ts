@@ -33,6 +33,7 @@ import { createPromptBuilder } from "./prompt/prompt.ts";
 import { createRetriedTask } from "./retry.ts";
 import { openJournal } from "./runs/journal.ts";
 import { createNotices } from "./runs/notices.ts";
+import { outcomeSoFar } from "./runs/outcome-so-far.ts";
 import { createOutcomes } from "./runs/outcomes.ts";
 import { createPipeline } from "./runs/pipeline.ts";
 import { createScheduler } from "./runs/scheduler.ts";
@@ -60,7 +61,9 @@ import { createWatchers } from "./triggers/watchers.ts";
 /** How long a start, or a step of a stop, waits for a relay that says nothing. */
 const PATIENCE_MS = 2000;
 
-export interface StartedAgent extends Omit<Agent, "start" | "stop" | "on" | "ask" | "call" | "command"> {
+type BuiltOnThese = "start" | "stop" | "on" | "ask" | "call" | "command" | "tryModel" | "listModels";
+
+export interface StartedAgent extends Omit<Agent, BuiltOnThese> {
   submit(message: Omit<Parameters<ApiChannel["submit"]>[0], "sender">): ReturnType<ApiChannel["submit"]>;
 }
 
@@ -96,7 +99,9 @@ export async function startAgent(
   const sender = createDmSender({ network, people, redact, seen, quotes });
   const { toAdmin, compose } = sender;
   const dms = await openDmChannel({ network, people, settings, seen, quotes, sender, awaited });
-  const api = createApiChannel();
+  const threads = createThreads({ storage, clock }, threadTokens);
+  const adminThread = await threads.open(ADMIN);
+  const api = createApiChannel((id) => outcomeSoFar(id, journal, adminThread));
   const channels = createChannels({ outbox: network.outbox, warn, journal }, [dms, api, ...(options.channels ?? [])]);
   for (const channel of channels.all) if (channel.local) onStop(() => channel.stop?.());
   const handover = createHandover({ network, store, records, journal, channels, presence });
@@ -106,8 +111,6 @@ export async function startAgent(
 
   // What was said.
   const models = createModels({ clock, warn }, settingsStore, options);
-  const threads = createThreads({ storage, clock }, threadTokens);
-  const adminThread = await threads.open(ADMIN);
   const archive = createArchive({ network, store, records }, adminThread);
   const history = await openHistory({ network, store, records, emit }, adminThread, archive);
   onStopBriefly(history.flush);

@@ -1,4 +1,4 @@
-import { dmClient, type RelayStatus, relayPool } from "@didactyl/nostr";
+import { dmClient, type RelayStatus, relayPool, type Transport } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import { createListeners, DAY, DidactylError, messageOf, readKey, readRows, union } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
@@ -23,6 +23,8 @@ export interface Chats {
   /** Oldest first. */
   entries(): Entry[];
   relays(): RelayStatus[];
+  /** The open transport, so that other writes to the same relays share its pace. */
+  transport: Transport;
   /** Why the history could not be saved, if the last attempt failed. */
   problem(): string | undefined;
   add(key: string, name: string): Promise<void>;
@@ -132,6 +134,7 @@ export async function openChats({ signer, storage, pubkey: self }: Login, option
     agents: () => agents,
     entries: () => inOrder().map(([, entry]) => entry),
     relays: pool.status,
+    transport: pool,
     problem: () => problem,
     remove: (pubkey) => editAgents((known) => known.filter((each) => each.pubkey !== pubkey)),
     async send(recipients, text) {

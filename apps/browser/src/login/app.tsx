@@ -1,30 +1,15 @@
 import { messageOf } from "@didactyl/util";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { AgentPage } from "../agent/agent-page.tsx";
-import { openSession } from "../runtime/open-session.ts";
+import { pageFor } from "../page-for.tsx";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { type Access, openLogin } from "./access.ts";
+import type { Access } from "./access.ts";
 import { needsPassword, resume } from "./resume.ts";
 import { LoginScreen } from "./screen.tsx";
 import { SignOut } from "./sign-out.tsx";
 import { finishWipe, followOtherTabs, readLogin, type StoredLogin, saveLogin } from "./stored.ts";
 import { Unlock } from "./unlock.tsx";
-
-async function pageFor(stored: StoredLogin, access: Access): Promise<VNode> {
-  const login = await openLogin(access);
-  const { relays, lookupRelays, lock } = stored;
-  if (stored.mode === "admin") {
-    const [{ openChats }, { AdminPage }] = await Promise.all([
-      import("../admin/chats.ts"),
-      import("../admin/admin-page.tsx"),
-    ]);
-    const daemon = lock.by === "link" ? lock.agent : undefined;
-    return <AdminPage login={login} chats={await openChats(login, { relays, lookupRelays, daemon })} />;
-  }
-  return <AgentPage session={await openSession(login, { relays, lookupRelays, newKey: access.newKey })} />;
-}
 
 function Failure({ error }: { error: unknown }): VNode {
   return (

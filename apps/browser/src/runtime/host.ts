@@ -132,7 +132,9 @@ export async function hostAgent(
       clicks: clicks.pending(),
     }),
     calls: {
-      ask: async (text) => (await current).ask(text),
+      ask: async (text, options) => (await current).ask(text, options),
+      tryModel: async (llm) => (await current).tryModel(llm),
+      listModels: async (llm) => (await current).listModels(llm),
       call: async (tool, input) => (await current).call(tool, input),
       command: async (line) => (await current).command(line),
       preview: async (text, skill) => (await current).preview(text, skill),

@@ -73,6 +73,8 @@ export async function openSession(login: Login, start: StartOptions): Promise<Se
       preview: call("preview"),
       tools: call("tools"),
       takeOver: call("takeOver"),
+      tryModel: call("tryModel"),
+      listModels: call("listModels"),
       configure: call("configure"),
       status: () => snapshot().status,
       settings: () => snapshot().settings,

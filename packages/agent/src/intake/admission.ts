@@ -173,7 +173,6 @@ export function createAdmission(parts: Parts): Admit {
   async function admit(channel: Channel, messages: OwnMessage[]): Promise<void> {
     const refused = new Map<string, Refused>();
     const refusedRows: Changes = {};
-    // The API's ids are random and its calls are made once, so there is nothing to remember of them.
     const isApi = channel.name === "api";
     for (const message of isOwn(channel.name) ? messages : messages.map((each) => ({ ...each, ...NOT_OWN }))) {
       const { id, sender, text, expiresAt, via = channel.name, createdAt = seconds(clock) } = message;
@@ -184,10 +183,12 @@ export function createAdmission(parts: Parts): Admit {
       const lag = message.isBacklog || message.createdAt === undefined ? undefined : seconds(clock) - createdAt;
       const asker = { channel: channel.name, id, from: sender, via, createdAt, expiresAt, lag };
       const key = runIdOf(asker);
-      const isRepeat = !isApi && (await seen.has(key));
-      const fate = isApi ? "run" : isRepeat ? "skip" : await screen(asker, message, origin);
+      // Most of the API's ids are random and used once, so there is nothing to remember of them.
+      const isTracked = !isApi || message.mayRepeat;
+      const isRepeat = isTracked && (await seen.has(key));
+      const fate = isRepeat ? "skip" : isApi ? "run" : await screen(asker, message, origin);
       const row = fate === "future" ? seen.passedRow(key, { createdAt }) : seen.row(key, createdAt);
-      const rows = { ...(!isApi && !isRepeat && row), ...message.changes };
+      const rows = { ...(isTracked && !isRepeat && row), ...message.changes };
       if (fate === "run") await record(origin, asker, message, { ...rows, ...channel.onAdmit?.(asker, text) });
       else if (fate === "skip" || !POLICIES[origin].isAttended) await storage.write(rows);
       else {

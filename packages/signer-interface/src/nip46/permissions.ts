@@ -1,7 +1,7 @@
 /** The kinds that the agent and its tools sign. A kind that is missing here makes the bunker ask its owner each time. */
 const KINDS = [
-  // DMs, seals, relay logins, Blossom tokens, presence and records.
-  4, 13, 22242, 24242, 21078, 30078,
+  // DMs, seals, relay logins, Blossom tokens, presence, remote control and records.
+  4, 13, 22242, 24242, 21078, 21079, 30078,
   // The profile, follows, and the relay lists.
   0, 3, 10002, 10050,
   // Notes, deletions, reposts, reactions, comments and articles.
