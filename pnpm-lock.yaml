@@ -403,6 +403,9 @@ importers:
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
+      '@scure/base':
+        specifier: 'catalog:'
+        version: 2.0.0
       fastest-levenshtein:
         specifier: 'catalog:'
         version: 1.0.16

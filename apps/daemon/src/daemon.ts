@@ -125,6 +125,8 @@ async function compose(
           agent: key.pubkey,
           relays: embeddedOnly ? [] : started.status().relays.map(({ url }) => url),
         },
+      owner: owner.pubkey,
+      secrets,
       token,
       log,
     });
@@ -160,6 +162,7 @@ async function compose(
     secrets,
     curve,
     announce: true,
+    remote: !viewer,
     profile: { name: "Didactyl" },
     runtimeName: "daemon",
     newKey: key.unused,

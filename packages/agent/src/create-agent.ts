@@ -44,6 +44,7 @@ export function createAgent(given: AgentOptions): Agent {
   async function start(): Promise<void> {
     try {
       started = await startAgent(options, events, (cleanup) => void cleanups.push(cleanup));
+      if (options.remote && options.signer.nip44) cleanups.push(started.offerOverNostr(agent));
     } catch (error) {
       await cleanUp();
       throw error;

@@ -30,6 +30,7 @@ import { createAttachments } from "./prompt/attachments.ts";
 import { openPackTexts } from "./prompt/pack-texts.ts";
 import { createPlanner } from "./prompt/plan.ts";
 import { createPromptBuilder } from "./prompt/prompt.ts";
+import { listenOnNostr } from "./remote/nostr-listener.ts";
 import { createRetriedTask } from "./retry.ts";
 import { openJournal } from "./runs/journal.ts";
 import { createNotices } from "./runs/notices.ts";
@@ -65,6 +66,8 @@ type BuiltOnThese = "start" | "stop" | "on" | "ask" | "call" | "command" | "tryM
 
 export interface StartedAgent extends Omit<Agent, BuiltOnThese> {
   submit(message: Omit<Parameters<ApiChannel["submit"]>[0], "sender">): ReturnType<ApiChannel["submit"]>;
+  /** Offers `agent` to its admin over Nostr. Returns a function that ends this. */
+  offerOverNostr(agent: Agent): () => void;
 }
 
 /** What is handed to `onStop` is run last first, when the agent stops or a later step of this fails. */
@@ -299,6 +302,7 @@ export async function startAgent(
     takeOver: presence.takeOver,
     settings: () => structuredClone(settings()),
     configure: (change) => settingsStore.change(checkedPatch(change)),
+    offerOverNostr: (agent) => listenOnNostr({ agent, network, people, seen, isActive: presence.isActive }),
     submit: (message) => api.submit({ ...message, sender: people.admin() ?? "", isOwners: true }),
   };
 }

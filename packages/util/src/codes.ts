@@ -15,6 +15,7 @@ type InputCode =
   "bad_arguments" | "bad_cron" | "bad_key" | "bad_kind" | "bad_relay" | "bad_seed" | "bad_url" | "too_long";
 type AgentCode = "bad_model" | "no_listing" | "no_model" | "no_skill" | "not_active" | "skipped" | "timeout";
 type RelayCode = "clock_ahead" | "no_relay" | "relay_silent" | "unreadable_record";
+type RemoteCode = "interrupted" | "no_method" | "refused" | "unreachable";
 type BunkerCode = "bad_bunker_link" | "bad_session" | "bunker_refused";
 type SignerCode = BunkerCode | "bad_signer" | "no_cipher" | "no_extension" | "read_only" | "signer_unavailable";
 type StorageCode =
@@ -25,7 +26,7 @@ type ModelCode = `model_${"forbidden" | "not_found" | "timeout" | "unavailable" 
 
 /** The codes of the errors that a program may want to handle. A tool's own errors reach only the model. */
 export type ErrorCode = OrOther<
-  UsageCode | InputCode | AgentCode | RelayCode | SignerCode | StorageCode | ModelCode | AnswerCode
+  UsageCode | InputCode | AgentCode | RelayCode | RemoteCode | SignerCode | StorageCode | ModelCode | AnswerCode
 >;
 
 type MessageWarning =
@@ -41,7 +42,7 @@ type RelayWarning =
   | "relay_withholds_dms"
   | "stranger_reply";
 type StateWarning = "history" | "journal" | "settings" | "skill" | "storage" | "store" | "trigger" | "wallet";
-type RuntimeWarning = "channel" | "listener" | "signer_unavailable" | "stop" | "tools" | "waiting";
+type RuntimeWarning = "channel" | "listener" | "remote" | "signer_unavailable" | "stop" | "tools" | "waiting";
 
 /** The codes of an agent's `warning` events. */
 export type WarningCode = OrOther<MessageWarning | RunWarning | RelayWarning | StateWarning | RuntimeWarning>;

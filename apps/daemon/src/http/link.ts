@@ -1,9 +1,9 @@
-// The one-time link, which signs a browser in to chat with this daemon's agent.
+// The one-time link, which signs a browser in to this daemon's agent.
 //
 // 1. The daemon makes a random code, at its start or for `didactyl link` (POST /api/link, with the port's token).
 // 2. The link is the page's address with `#link=CODE`. Browsers send no fragment, so it stays out of request logs.
 // 3. The page posts the code to /api/link/redeem and gets a `Grant`. The code is then spent.
-// 4. With the local owner's key from the grant, the page sends the agent ordinary DMs, as `didactyl chat` does.
+// 4. With the local owner's key from the grant, the page signs in to the socket of remote-socket.ts.
 //
 // Codes are kept in memory only. The page's side is apps/browser/src/login/methods/link.ts.
 
@@ -18,7 +18,7 @@ const MAX_BODY_BYTES = 256;
 export const LINK_TERMS = `It works once, within ${LINK_MINUTES} minutes, and makes whoever opens it the admin.`;
 export const linkTo = (page: string, code: string): string => `${page}#link=${code}`;
 
-/** What the page needs in order to chat as the local owner. */
+/** What the page needs in order to act as the local owner. */
 export interface Grant {
   /** The local owner's secret key, never the agent's. */
   key: string;

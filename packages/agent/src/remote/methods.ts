@@ -1,0 +1,39 @@
+// What a client may call, with each argument checked.
+import { DidactylError } from "@didactyl/util";
+import * as z from "zod";
+import type { Agent, SettingsChange } from "../agent.ts";
+import { withKeptKeys } from "./stored-keys.ts";
+
+/** Arguments travel as JSON, so one that was left out arrives as null. */
+export type Method = (...input: unknown[]) => unknown;
+
+const text = z.string();
+const fields = z.record(z.string(), z.unknown());
+const askOptions = z.object({ id: z.string().max(200).optional() });
+const draft = z.looseObject({ d: z.string() });
+
+function given<Value>(schema: z.ZodType<Value>, value: unknown): Value {
+  const { data, error } = schema.safeParse(value ?? undefined);
+  if (error) throw new DidactylError("bad_arguments", z.prettifyError(error));
+  return data;
+}
+
+export function methodsOf(agent: Agent): Record<string, Method> {
+  // The agent checks a change of settings itself.
+  const llmChange = (llm: unknown): SettingsChange["llm"] =>
+    withKeptKeys(given(fields.optional(), llm), agent.settings()) as SettingsChange["llm"];
+  return {
+    ask: (message, options) => agent.ask(given(text, message), given(askOptions.optional(), options)),
+    call: (tool, input) => agent.call(given(text, tool), given(fields.optional(), input)),
+    command: (line) => agent.command(given(text, line)),
+    fire: (d, body) => agent.fire(given(text, d), given(text, body)),
+    takeOver: () => agent.takeOver(),
+    preview: (message, skill) => agent.preview(given(text, message), given(draft.optional(), skill)),
+    tryModel: (llm) => agent.tryModel(llmChange(llm)),
+    listModels: (llm) => agent.listModels(llmChange(llm)),
+    configure(change) {
+      const { llm, ...rest } = given(fields, change);
+      return agent.configure({ ...rest, llm: llmChange(llm) });
+    },
+  };
+}
