@@ -35,6 +35,25 @@ test.each(SAMPLES)("%s finds %s first", async (query, text) => {
   expect(textsOf(await createSearch().find(items, query))[0]).toBe(text);
 });
 
+test.each([
+  ["key", "keys"],
+  ["pay", "paying"],
+  ["buy", "buys"],
+  ["try", "tried"],
+  ["fly", "flies"],
+  ["use", "using"],
+  ["eye", "eyes"],
+  ["tie", "ties"],
+  ["ski", "skis"],
+  ["go", "going"],
+])("the short word %s and its form %s find each other", async (word, form) => {
+  for (const [query, text] of [
+    [word, form],
+    [form, word],
+  ])
+    expect(textsOf(await createSearch().related(itemsOf([text, "us", "sky"]), query))).toEqual([text]);
+});
+
 test("a whole word ranks above a part of one, and fillers find nothing beside a keyword", async () => {
   const found = await createSearch().find(itemsOf(["Zahnarzttermin", "Termin", "the cat"]), "the Termin");
   expect(textsOf(found)).toEqual(["Termin", "Zahnarzttermin"]);

@@ -33,7 +33,15 @@ export function wordsOf(text: string): string[] {
   return fold(text).replace(/\p{P}/gu, " ").match(WORD) ?? [];
 }
 
-export const stemOf = (word: string): string => (/^[a-z]{4,30}$/.test(word) ? stemmer(word) : word);
+/** A word of three letters is its own stem, so its longer forms must lead back to it. */
+export function stemOf(word: string): string {
+  if (!/^[a-z]{4,30}$/.test(word)) return word;
+  const stem = stemmer(word);
+  // keys, paying, tried
+  if (/^.[aeou]i$/.test(stem) || /^..ie[sd]$/.test(word)) return `${stem.slice(0, 2)}y`;
+  // eyes, tied, using
+  return stem.length === 2 && /^..e[sd]$|^[aeiou][^aeiou]ing$/.test(word) ? `${word.slice(0, 2)}e` : stem;
+}
 
 export function pairsOf(run: string): string[] {
   const characters = [...run];
