@@ -222,3 +222,15 @@ test("a contact is not offered the search, cannot call it, and is not archived",
   expect(w.results()).toEqual([{ success: false, error: expect.stringContaining("Only the admin") }]);
   expect(await said(w, "gate")).toEqual([]);
 });
+
+test("a result that foreign text could have ordered is foreign, although it shows none", async () => {
+  const w = world([call("read"), "Boats, boats."]);
+  await w.start({ tools: [spy("read", { reads: ["foreign"] })] });
+  await tell(w, "What is new?");
+  w.model.script = echo;
+  await tell(w, "The gate sticks");
+  const labelsOf = async (input) => (await w.ask(`/history_search ${JSON.stringify(input)}`)).labels.toSorted();
+  expect(await labelsOf({ query: "gate", foreign: true })).toEqual(["foreign", "private"]);
+  expect(await labelsOf({ query: "gate" })).toEqual(["private"]);
+  expect(await labelsOf({ query: "zebra" })).toEqual(["private"]);
+});

@@ -33,7 +33,15 @@ interface Item {
 }
 
 /** Finds exchanges, best first. With `withForeign`, or if nothing clean matches, foreign answers are searched too. */
-export type SearchEntries = (entries: Entry[], query: string, withForeign: boolean) => Promise<Found[]>;
+export type SearchEntries = (
+  entries: Entry[],
+  query: string,
+  withForeign: boolean,
+) => Promise<{
+  found: Found[];
+  /** Foreign text is among them, or had a say in their order. */
+  isForeign: boolean;
+}>;
 
 const months = new Intl.DateTimeFormat("en", { month: "long", year: "numeric", timeZone: "UTC" });
 const dateOf = (at: number): Date => new Date(Math.abs(at) < 8e15 ? at : 0);
@@ -83,9 +91,10 @@ export function createEntrySearch(): SearchEntries {
   const [clean, mixed] = [createSearch<Item>(), createSearch<Item>()];
   return async (entries, query, withForeign) => {
     const all = distinct(entries);
-    let found = withForeign ? [] : await ranked(clean, all.flatMap(cleanPart), query);
-    if (found.length === 0 && (withForeign || all.some(({ foreign }) => foreign)))
-      found = await ranked(mixed, all, query);
-    return found.map((entry, rank) => foundOf(entry, query, rank));
+    const hasForeign = all.some(({ foreign }) => foreign);
+    let found = withForeign && hasForeign ? [] : await ranked(clean, all.flatMap(cleanPart), query);
+    const isMixed = hasForeign && found.length === 0;
+    if (isMixed) found = await ranked(mixed, all, query);
+    return { found: found.map((entry, rank) => foundOf(entry, query, rank)), isForeign: isMixed && found.length > 0 };
   };
 }

@@ -51,14 +51,14 @@ function searchTool({ store }: ArchiveParts, pages: Pages, thread: Thread): Tool
       );
       const { entries, unreadable } = await pages.read(thread.all().flatMap((each) => entryOf(each) ?? []));
       const room = Math.min(MAX_RESULT_BYTES, call.maxOutputBytes) - ENVELOPE_BYTES;
-      const exchanges = fitting(await search(entries, query, foreign), room);
-      const showsForeign = exchanges.some((each) => each.foreign);
-      if (showsForeign) call.reads(["private", "foreign"]);
+      const { found, isForeign } = await search(entries, query, foreign);
+      const exchanges = fitting(found, room);
+      if (isForeign) call.reads(["private", "foreign"]);
       const incomplete = [
         ...(isWhole ? [] : ["A relay has not answered, and may hold more."]),
         ...(unreadable > 0 ? ["A part of the archive could not be read."] : []),
       ];
-      const isCleanOnly = !foreign && !showsForeign && exchanges.length > 0;
+      const isCleanOnly = !foreign && !isForeign && exchanges.length > 0;
       return { exchanges, ...(isCleanOnly && { note: LEFT_OUT }), ...(incomplete.length > 0 && { incomplete }) };
     },
   });
