@@ -21,9 +21,12 @@ export interface Trust {
 
 /** Others may have chosen a file's name. In this form all of it shows, on one line, and it can be typed back. */
 const shown = (path: string): string =>
-  path.replace(/[^\p{L}\p{N} ./_-]|\p{Default_Ignorable_Code_Point}|^ | $/gu, (character) =>
-    [...new TextEncoder().encode(character)].map((byte) => `%${byte.toString(16).padStart(2, "0")}`).join(""),
-  );
+  // Typed back as it is, this one name would clear every mark.
+  path
+    .replace(/^all$/i, "./$&")
+    .replace(/[^\p{L}\p{N} ./_-]|\p{Default_Ignorable_Code_Point}|^ | $/gu, (character) =>
+      [...new TextEncoder().encode(character)].map((byte) => `%${byte.toString(16).padStart(2, "0")}`).join(""),
+    );
 
 function listOf(paths: string[]): string {
   if (paths.length === 0) return "No file is marked.";
