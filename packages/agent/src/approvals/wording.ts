@@ -32,7 +32,7 @@ function descriptionOf({ toolbox }: QuestionParts, { tool, input }: AskedCall): 
 
 /** The relays that an nevent, naddr or nprofile names. They would not show once it is put as a note or a person. */
 function hintsIn(value: unknown): DescribedValue[] {
-  if (Array.isArray(value)) return value.flatMap(hintsIn);
+  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(hintsIn);
   const data = typeof value === "string" ? decodeNip19(value)?.data : undefined;
   const relays = isFields(data) && Array.isArray(data.relays) ? data.relays : [];
   return relays.map((relay) => ({ label: "Relay hint", value: relay }));

@@ -115,6 +115,10 @@ export function nip19Tools(host: Host): Tool[] {
           type === "naddr" && d && (unknown.length > 0 || !isOurs(host, parsePerson(host, pubkey).pubkey));
         return { effect: "none", reaches: travels ? [...unknown, d] : unknown };
       },
+      describe: () => ({
+        summary: "make a link that a later look-up could follow",
+        arguments: { type: "Type", relays: "Relays", d: "Name" },
+      }),
       run: (input) => ({ [input.type]: encode(host, input) }),
     }),
     defineTool({

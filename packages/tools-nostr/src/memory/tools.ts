@@ -13,6 +13,8 @@ import { type Contents, createMemoryStore, entriesIn } from "./store.ts";
 
 const MAX_ENTRY_CHARACTERS = 4000;
 const MATCHES_PER_PAGE = 20;
+/** Of a memory, in the question whether to forget it. */
+const SHOWN_CHARACTERS = 300;
 
 /** For the admin's commands. */
 export interface MemoryAccess {
@@ -125,11 +127,11 @@ export function memoryTools(host: Host): ToolSet & MemoryAccess {
     input: z.object({ id: z.string().trim().min(1).max(200) }),
     async effect({ id }) {
       const entry = entriesIn((await memory.load()).records.values()).find((each) => each.id === id);
-      const what = entry?.foreign
-        ? "one saved after reading text by others"
-        : JSON.stringify(shorten(entry?.text ?? "", 200));
-      return { effect: "control", ...(entry && { detail: `The memory is ${what}.` }) };
+      const which = entry?.foreign ? "The memory, saved after reading text by others," : "The memory";
+      const detail = entry ? `${which} says:\n${shorten(entry.text, SHOWN_CHARACTERS)}` : "I have no such memory.";
+      return { effect: "control", detail };
     },
+    describe: () => ({ summary: "forget this memory", arguments: { id: [] } }),
     run: ({ id }, call) =>
       queue.run("write", async () => {
         const { records, problems } = await memory.load();

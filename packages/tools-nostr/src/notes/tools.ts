@@ -20,7 +20,7 @@ const nameInput = nameSchema.min(1).describe("Its name, which relays can see");
 
 /** Notes and config records are the same kind of thing, and share one set of names. */
 export function noteTools(host: Host, texts: NoteTexts): Tool[] {
-  const guard = createOverwriteGuard("It replaces what is stored under that name.");
+  const guard = createOverwriteGuard();
 
   async function save(input: { d: string; content: unknown }, call: CallContext): Promise<object> {
     const { d } = input;
@@ -65,8 +65,13 @@ export function noteTools(host: Host, texts: NoteTexts): Tool[] {
       input: z.object({ d: nameInput, content: z.string() }),
       async effect(input) {
         const event = await host.store.read({ kind: RECORD, d: input.d }, { mergeLater: true });
-        return guard.judge(input, await wouldDestroy(host, event, input.content));
+        const destroys = await wouldDestroy(host, event, input.content);
+        return guard.judge(input, destroys, "What is stored under that name would be lost.");
       },
+      describe: ({ content }) => ({
+        summary: content ? "replace this private note" : "delete this private note",
+        arguments: { d: "Name", content: content ? "New text" : [] },
+      }),
     }),
     defineTool({
       ...reader,
@@ -83,6 +88,10 @@ export function noteTools(host: Host, texts: NoteTexts): Tool[] {
       group: "settings",
       effect: "control",
       input: z.object({ d: nameInput, content: z.union([z.string(), z.looseObject({}), z.array(z.unknown())]) }),
+      describe: () => ({
+        summary: "store this config record, replacing any of that name",
+        arguments: { d: "Name", content: "Content" },
+      }),
     }),
     defineTool({
       ...reader,

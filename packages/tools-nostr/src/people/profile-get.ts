@@ -17,6 +17,10 @@ export function profileGetTool(host: Host, finder: Finder): Tool {
     reads: ["foreign"],
     input: z.object({ pubkey: z.string().describe('npub, hex, "admin" or "me"') }),
     effect: ({ pubkey }) => withHints(host, "none", [parsePerson(host, pubkey)]),
+    describe: ({ pubkey }) => ({
+      summary: "ask another relay for this profile",
+      arguments: { pubkey: { label: "Of", person: parsePerson(host, pubkey).pubkey } },
+    }),
     async run(input, call) {
       call.reads([]);
       const { pubkey, hints } = parsePerson(host, input.pubkey);

@@ -1,9 +1,11 @@
+import type { DescribedValue } from "@didactyl/core";
 import { type Filter, type Host, tagValues } from "@didactyl/nostr";
 import { bareIdentifier } from "@didactyl/signer-interface";
 import { DidactylError, seconds, union } from "@didactyl/util";
 import * as z from "zod";
 import { type Search, searchFor } from "../lookup/finder.ts";
 import { PRIVATE_KINDS } from "../lookup/visibility.ts";
+import { describeEvent } from "../shared/describe.ts";
 import { ARTICLE, COMMENT, FOLLOWS, NOTE, REPOST_KINDS } from "../shared/kinds.ts";
 import { type EventReference, HEX_ID, type Hinted, parseEventReference, parsePerson } from "../shared/references.ts";
 import { normalTag } from "../shared/tags.ts";
@@ -80,6 +82,19 @@ export function parseFilter(host: Host, input: FilterInput): Request {
   if (search?.trim()) filter.search = search.trim();
   for (const [name, values] of Object.entries(tags)) addTag(host, filter, name, values);
   return { filter, lists, events, hinted: [...people, ...events] };
+}
+
+/** A filter for an approval question. */
+export function describeFilter(host: Host, input: FilterInput): DescribedValue[] {
+  const { filter, lists, events } = parseFilter(host, input);
+  const { authors: _authors, ids: _ids, ...rest } = input;
+  return [
+    ...(filter.authors ?? []).map((person) => ({ label: "By", person })),
+    ...lists.map((value) => ({ label: "By everyone in", value })),
+    ...events.map((event) => describeEvent("Only", event)),
+    // Any name that a filter does not have has been refused by now.
+    ...Object.entries(rest).map(([name, value]) => ({ label: `With ${name}`, value })),
+  ];
 }
 
 function addTag(host: Host, filter: Filter, name: string, values: string[]): void {

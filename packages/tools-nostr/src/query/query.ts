@@ -10,7 +10,7 @@ import { holdsMarkedPost } from "../post/foreign-posts.ts";
 import { PROFILE } from "../shared/kinds.ts";
 import { withHints } from "../shared/references.ts";
 import { fitEntries, type Item, isForeign, itemOf } from "./entries.ts";
-import { filterSchema, parseFilter, searchesFor } from "./filter.ts";
+import { describeFilter, filterSchema, parseFilter, searchesFor } from "./filter.ts";
 
 /** Kept free for `more`, and for the fields that every result gets. */
 const FRAME_BYTES = 300;
@@ -41,6 +41,10 @@ export function queryTool(host: Host, finder: Finder): Tool {
     reads: ["foreign"],
     input: z.object({ filter: filterSchema }),
     effect: ({ filter }) => withHints(host, "none", parseFilter(host, filter).hinted),
+    describe: ({ filter }) => ({
+      summary: "search another relay for posts",
+      arguments: { filter: describeFilter(host, filter) },
+    }),
     async run({ filter }, call) {
       call.reads([]);
       const request = parseFilter(host, filter);

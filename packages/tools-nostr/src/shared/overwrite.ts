@@ -5,15 +5,15 @@ import { isForeign } from "./stored-items.ts";
 /** Keeps a run that has read foreign text from overwriting, without approval, what a trusted run stored. */
 export interface OverwriteGuard {
   /** The action for the gate: `control` if the call `destroys` such text, and otherwise `store`. */
-  judge(input: object, destroys: boolean): Action;
+  judge(input: object, destroys: boolean, detail: string): Action;
   /** Call it inside the edit. It throws if the call was judged harmless, but what is stored has changed since. */
   recheck(input: object, call: CallContext, destroys: boolean): void;
 }
 
-export function createOverwriteGuard(detail: string): OverwriteGuard {
+export function createOverwriteGuard(): OverwriteGuard {
   const judgedHarmless = new WeakSet<object>();
   return {
-    judge(input, destroys) {
+    judge(input, destroys, detail) {
       if (destroys) {
         judgedHarmless.delete(input);
         return { effect: "control", detail };

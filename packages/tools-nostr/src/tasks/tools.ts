@@ -54,7 +54,7 @@ export interface TaskAccess {
 }
 
 export function taskTools(host: Host): { tools: Tool[] } & TaskAccess {
-  const guard = createOverwriteGuard("The task's present text would be lost.");
+  const guard = createOverwriteGuard();
   const store = createTaskStore(host);
   const lookUp = async (id: string | undefined): Promise<{ item: Item; holders: string[] } | undefined> =>
     (await store.load()).findLast(({ item }) => taskOf(item).id === id);
@@ -146,8 +146,13 @@ export function taskTools(host: Host): { tools: Tool[] } & TaskAccess {
     input: changeSchema,
     async effect(change) {
       const item = change.action === "add" ? undefined : (await lookUp(change.id))?.item;
-      return guard.judge(change, destroys(change, item));
+      const text = item === undefined ? "" : taskOf(item).text;
+      return guard.judge(change, destroys(change, item), `The task now says:\n${text}`);
     },
+    describe: ({ action }) => ({
+      summary: `${action} this task`,
+      arguments: { action: [], id: [], text: "New text", done: "Done" },
+    }),
     run: (change, call) => (change.action === "add" ? add(change.text, call) : alter(change, call)),
   });
 
