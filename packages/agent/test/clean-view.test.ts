@@ -116,6 +116,26 @@ describe("after an earlier read", () => {
     expect([w.tools.post.calls, w.model.requests.length - before]).toEqual([[{ saw: false }], 2]);
   });
 
+  test("the clean view does not tell whether foreign text led to a question, and the full view does", async () => {
+    async function requestsAfter(moves) {
+      const w = await scene();
+      w.model.script = [call("read"), ...moves];
+      await w.ask("What is new?");
+      const before = w.model.requests.length;
+      w.model.script = ({ results }) => (results.length ? "done" : call("post"));
+      await w.ask("Post a joke");
+      await w.ask("Post another");
+      const all = w.model.requests.slice(before).map(({ messages }) => JSON.stringify(messages.slice(1)));
+      return {
+        first: all[0],
+        clean: all.filter((each) => !each.includes("Skye")).map((each) => each.replace(/call_\w+/g, "")),
+      };
+    }
+    const [asked, quiet] = [await requestsAfter([call("post")]), await requestsAfter(["Nothing."])];
+    expect(asked.first).toContain("This message withdrew");
+    expect([asked.clean.length, asked.clean]).toEqual([4, quiet.clean]);
+  });
+
   test("the clean view has its own tool groups, allowances and given addresses", async () => {
     const w = await scene();
     w.model.script = [call("read"), call("tool_list", { group: "more" }), call("post")];
@@ -128,6 +148,23 @@ describe("after an earlier read", () => {
     expect(w.model.requests.at(-1)?.tools.map(({ name }) => name)).not.toContain("extra");
   });
 });
+
+test.each(["approve", "deny"])(
+  "a digest that comes in before a clean run's /%s stays out of that run",
+  async (verdict) => {
+    const w = await scene();
+    await w.settle(
+      w.agent.call("skill_create", { d: "digest", content: "Report.", trigger: "webhook", notify: "admin" }),
+    );
+    w.model.script = ({ system, results }) =>
+      system.includes("Report.") ? NOTE : ([call("pay"), call("post")][results.length] ?? "done");
+    const { approval } = await w.ask("Pay, and post a joke");
+    await w.settle(w.agent.fire("digest", "Go"));
+    await w.clock.advance(1000);
+    expect((await w.ask(`/${verdict} ${approval.code}`)).text).toBe("done");
+    expect([w.tools.post.calls.length, lastLabels(w), w.shown().includes("Skye")]).toEqual([1, [], false]);
+  },
+);
 
 test("two threads that differ only in foreign text give the same requests on the clean view", async () => {
   const foreign = fc.record({ size: fc.nat(2500), loadsGroup: fc.boolean(), reports: fc.integer({ min: 1, max: 3 }) });

@@ -17,6 +17,9 @@ const NOTES = {
 export const withQuestionNote = ({ otherQuestion }: Run, text: string): string =>
   otherQuestion ? `(${NOTES[otherQuestion].admin})\n\n${text}` : text;
 
-/** The lines for the message's `<context>` block. They are fixed words, so they carry no label. */
-export const questionContext = ({ otherQuestion }: Pick<Run, "otherQuestion">): string[] =>
-  otherQuestion ? [NOTES[otherQuestion].model] : [];
+/** The line for the message's `<context>` block. It is fixed words, so it carries no label. */
+export const questionContext = ({ otherQuestion }: Pick<Run, "otherQuestion">): string | undefined =>
+  otherQuestion && NOTES[otherQuestion].model;
+
+/** The clean view does without that line, since foreign text may be why there was a question. */
+export const noteShownTo = ({ view, plan }: Run): string | undefined => (view === "clean" ? undefined : plan?.note);

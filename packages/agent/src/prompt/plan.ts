@@ -148,8 +148,9 @@ export function createPlanner({
       ...known,
     ];
     // Nothing that changes with each message may go in the system text, or providers could cache nothing after it.
-    const context = [`It is ${timeIn(clock.now(), timezone())}.`, ...questionContext(run)].join("\n");
-    return { ...terms, context, user, system: [system, "---", ...facts.filter(Boolean)].join("\n\n") };
+    const context = `It is ${timeIn(clock.now(), timezone())}.`;
+    const note = questionContext(run);
+    return { ...terms, context, note, user, system: [system, "---", ...facts.filter(Boolean)].join("\n\n") };
   }
 
   return {

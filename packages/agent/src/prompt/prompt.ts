@@ -8,9 +8,10 @@ import {
   tokensOfRequest,
 } from "@didactyl/core";
 import { abortable } from "@didactyl/util";
+import { noteShownTo } from "../approvals/question-notes.ts";
 import { SHOW_HIDDEN } from "../runs/attempts.ts";
 import { policyOf } from "../runs/policy.ts";
-import { addLabels, inheritLabels } from "../runs/run.ts";
+import { addLabels, inheritLabels, keepCleanView } from "../runs/run.ts";
 import type { Plan, Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { cleanViewOf, isForeign } from "../threads/clean-view.ts";
@@ -57,6 +58,9 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
     await attachments.read(run, signal);
     const room = (await model.window?.())?.room;
     const access = { origin: policyOf(run).gate, grant: plan.grant };
+    // A report that came in while a clean run waited must not make it foreign, or start it anew and lose a ruling.
+    const isCleanSoFar = policyOf(run).isAttended && run.steps.length > 0 && !run.labels.includes("foreign");
+    if (isCleanSoFar && !run.view && thread?.all().some(isForeign)) keepCleanView(run);
     const hasHidden = policyOf(run).isAttended && (run.view !== undefined || thread?.all().some(isForeign));
     function toolsFor(exchanges: { steps: Step[] }[], within = room): ToolSpec[] {
       const specs = offeredTools(toolbox, access, exchanges, within).map(specOf);
@@ -78,6 +82,7 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
       {
         kind: "message",
         context: plan.context,
+        note: noteShownTo(run),
         quote: run.quote,
         text: redact(plan.user),
         attached,

@@ -154,3 +154,4 @@ export function resumeFirstAttempt(run: Run): void {
 }
 
 export const keepFullView = (run: Run): void => change(run, { view: "full", firstAttempt: undefined });
+export const keepCleanView = (run: Run): void => change(run, { view: "clean" });

@@ -30,6 +30,8 @@ const planSchema = z.object({
   user: z.string(),
   /** The runtime's words ahead of the message. A run from the first release has none: its time is in `system`. */
   context: z.string().optional(),
+  /** What it is told of another run's question. */
+  note: z.string().optional(),
   /** The addresses of the skills that matched. */
   skills: names.optional(),
   /** The final text goes to the admin. */

@@ -10,6 +10,7 @@ import {
   withContext,
 } from "@didactyl/core";
 import * as z from "zod";
+import { noteShownTo } from "../approvals/question-notes.ts";
 import type { Run } from "../runs/schema.ts";
 import { labelsSchema, stepSchema } from "./steps.ts";
 
@@ -23,6 +24,8 @@ export const exchangeSchema = z.looseObject({
   text: z.string(),
   /** What the runtime told the model ahead of the text. Nobody typed it. */
   context: z.string().optional(),
+  /** What the model was told of an approval question. A placeholder leaves it out. */
+  note: z.string().optional(),
   /** What the text replies to. It is kept apart from `context`, since it may be foreign and is then set aside. */
   quote: z.string().optional(),
   /** When its message expires (NIP-40), or for a summary the first of them, in seconds. Such an exchange belongs in no archive. */
@@ -51,14 +54,14 @@ export interface Extras {
 }
 
 export function userMessageOf(
-  exchange: Pick<Exchange, "kind" | "context" | "quote" | "text" | "attached" | "labels">,
+  exchange: Pick<Exchange, "kind" | "context" | "note" | "quote" | "text" | "attached" | "labels">,
   { images, added = [] }: Extras = {},
 ): Message {
-  const { kind, context, quote, text, attached, labels } = exchange;
+  const { kind, context, note, quote, text, attached, labels } = exchange;
   // Behind our own block, clean text stays exactly as typed. Any other text is kept from posing as a block.
   const typed = context && !labels.includes("foreign") ? text : escapeContext(text);
   const body = attached ? `${typed}\n\n${escapeContext(attached)}` : typed;
-  const content = context ? withContext([context, ...(quote ? [quote] : []), ...added].join("\n"), body) : body;
+  const content = context ? withContext([context, note, quote, ...added].filter(Boolean).join("\n"), body) : body;
   return { role: "user", content, ...(images?.length && { images }), ...(kind === "summary" && { summary: true }) };
 }
 
@@ -102,6 +105,7 @@ export function exchangeOf(run: Run, answer: string, at: number): Exchange {
     at,
     kind: "message",
     context: run.plan?.context,
+    note: noteShownTo(run),
     quote,
     expiresAt,
     text,
