@@ -232,6 +232,14 @@ describe("one question", () => {
     expect([w.tools.post, w.tools.shell, w.tools.pay].map(({ calls }) => calls.length)).toEqual([1, 1, 1]);
   });
 
+  test("shows a message to a named person that follows a private read in the same completion", async () => {
+    const w = await scene();
+    const to = w.person().pubkey;
+    w.model.script = [call("read"), [call("post"), call("diary"), call("dm", { to })], "done"];
+    expect((await w.ask(`Answer ${npubEncode(to)}`)).text).toContain("these 2 things");
+    expect([(await w.ask("yes")).text, w.tools.dm.calls.length]).toEqual(["done", 1]);
+  });
+
   test("a no refuses them all", async () => {
     const w = await scene();
     w.model.script = [call("read"), three, "done"];

@@ -103,9 +103,9 @@ describe("a plain answer", () => {
     const [w, wipe] = [world(), wipeTool()];
     await w.start({ tools: [wipe] });
     const cases = {
-      approve: ["Yes please", "ok", "Okay.", "sure, go ahead!", "👍🏽", "ok👍"],
+      approve: ["Yes please", "ok", "Okay.", "sure, go ahead!", "👍🏽", "ok👍", "Yes 🙏", "yes :)", "Sounds good"],
       deny: ["No thanks", "nope", "Don’t", "👎"],
-      message: ["yes, but shorter", "ok?", "yeah no", "no problem", "please", "+"],
+      message: ["yes, but shorter", "ok?", "yeah no", "no problem", "please", "+", "🙏", "yes :("],
     };
     for (const [expected, replies] of Object.entries(cases)) {
       for (const reply of replies) {

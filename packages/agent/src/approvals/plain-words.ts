@@ -1,8 +1,9 @@
 // The everyday ways of saying yes and no. Anything more, such as "yes, but shorter" or "ok?", is neither.
 
-const YES = "yes|y|yeah|yep|yup|ok|okay|sure|go ahead|go for it|do it|please do|of course|approve|approved|👍|👌|✅";
+const YES =
+  "yes|y|yeah|yep|yup|ok|okay|alright|all right|sure|sure thing|sounds good|looks good|go ahead|go for it|do it|please do|of course|approve|approved|👍|👌|✅";
 const NO = "no|n|nope|nah|no way|not ok|not okay|don'?t|do not|don'?t do it|do not do it|cancel|deny|denied|👎|❌";
-const POLITE = "please|pls|thanks|thank you";
+const POLITE = "please|pls|thanks|thank you|🙏|🙂|😊|:-?\\)";
 const MAX_CHARACTERS = 40;
 
 const phraseOf = (words: string): RegExp => new RegExp(`^(?:please )?(?:${words})(?: (?:${words}|${POLITE}))*$`, "u");

@@ -7,7 +7,10 @@ import { type Exchange, showsPrivate } from "../threads/exchange.ts";
 import { keysIn, type Transcript, wasGiven } from "./given.ts";
 
 /** The dispatcher adds what is left of the day's sats, at the moment of each decision. */
-export type RunContext = Omit<GateContext, "satsLeft">;
+export interface RunContext extends Omit<GateContext, "satsLeft"> {
+  /** What `isExpected` will say once a tool has given private data. */
+  isExpectedAfterPrivate?: GateContext["isExpected"];
+}
 
 /** What a run's model sees besides the run itself: earlier exchanges, and the packs' texts that came with messages. */
 export interface Shown {
@@ -35,6 +38,7 @@ export function gateContextOf(
   // Naming someone must not let a note of theirs have private data fetched and sent to them.
   const typedKeys = (): string[] =>
     isAttended && !showsPrivate(run) ? [run.text, ...earlier.flatMap(typedIn)].flatMap(keysIn) : [];
+  const isAdmin = (key: string): boolean => people.tierOf(key) === "admin";
   return {
     origin: gate,
     labels: run.labels,
@@ -42,6 +46,7 @@ export function gateContextOf(
     allowed: union(run.allowed, ...earlier.map(({ allowed }) => allowed)),
     allowedInRun: run.allowedInRun,
     wasGiven: (address) => wasGiven(transcripts(), address),
-    isExpected: (recipient) => people.tierOf(recipient) === "admin" || typedKeys().includes(recipient),
+    isExpected: (recipient) => isAdmin(recipient) || typedKeys().includes(recipient),
+    isExpectedAfterPrivate: isAdmin,
   };
 }

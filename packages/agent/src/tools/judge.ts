@@ -37,16 +37,15 @@ export function createJudge(registry: Registry, satsLeft: () => number): Judge {
       const tool = registry.find(call.name);
       // The calls before this one are taken to read and spend all that they may.
       const before = judged.flatMap((each) => each ?? []);
-      const labels: Label[] = union(
-        context.labels,
-        ...before.map((each) => each.tool.reads ?? (["foreign", "private"] as const)),
-      );
+      const read: Label[] = union(...before.map((each) => each.tool.reads ?? (["foreign", "private"] as const)));
+      const labels = union(context.labels, read);
+      const isExpected = (read.includes("private") && context.isExpectedAfterPrivate) || context.isExpected;
       const left = before.reduce((sats, { action }) => sats - (action.sats ?? 0), satsLeft());
       try {
         if (!tool || whyClosed(tool, context)) throw new Error("The call will be refused.");
         const input = parseArguments(tool, call.arguments);
         const action = await actionOf(tool, input);
-        const decision = decide(tool, action, { ...context, labels, satsLeft: left });
+        const decision = decide(tool, action, { ...context, labels, isExpected, satsLeft: left });
         judged.push({
           tool,
           input,
