@@ -8,13 +8,11 @@ import { openSession } from "./runtime/open-session.ts";
 export async function pageFor(stored: StoredLogin, access: Access): Promise<VNode> {
   const login = await openLogin(access);
   const { relays, lookupRelays, lock } = stored;
-  if (stored.mode === "admin") {
-    const [{ openChats }, { AdminPage }] = await Promise.all([
-      import("./admin/chats.ts"),
-      import("./admin/admin-page.tsx"),
-    ]);
-    const daemon = lock.by === "link" ? lock.agent : undefined;
-    return <AdminPage login={login} chats={await openChats(login, { relays, lookupRelays, daemon })} />;
-  }
-  return <AgentPage session={await openSession(login, { relays, lookupRelays, newKey: access.newKey })} />;
+  if (stored.mode === "agent")
+    return <AgentPage session={await openSession(login, { relays, lookupRelays, newKey: access.newKey })} />;
+  const daemon = lock.by === "link" ? lock.agent : undefined;
+  // In the first release, a link opened a chat by DM. A login that has one keeps the page which shows it.
+  if (daemon && (await login.storage.list("chat/", { limit: 1 })).length === 0)
+    return (await import("./remote/link-page.tsx")).linkPage(login);
+  return (await import("./admin/admin-page.tsx")).adminPage(login, { relays, lookupRelays, daemon });
 }

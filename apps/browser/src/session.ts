@@ -1,4 +1,4 @@
-import type { Agent, LocalStorage, ToolInfo } from "@didactyl/agent";
+import type { Agent, LocalStorage } from "@didactyl/agent";
 import type { Signer } from "@didactyl/signer-interface";
 
 /** A signed-in key. */
@@ -12,10 +12,10 @@ export interface Login {
   signOut(): Promise<void>;
 }
 
-/** The agent as the views see it, whichever tab it runs in. */
+/** The agent as the views see it, wherever it runs. */
 export interface Session {
   login: Pick<Login, "method" | "pubkey" | "signOut">;
-  agent: Omit<Agent, "start" | "stop" | "fire" | "tools"> & { tools(): Promise<ToolInfo[]> };
+  agent: Omit<Agent, "start" | "stop">;
   /** Set if the agent runs outside this browser: in the daemon that serves the page, or anywhere on Nostr. */
   remote?: { by: "link" | "nostr" };
   /** False while another tab of this browser runs the agent, and this one shows it. */
@@ -26,7 +26,7 @@ export interface Session {
   clickRequests(): ClickRequest[];
   /** The folder that the file tools work in. `pick` must be called from a click. Undefined where the browser has no picker. */
   folder?: { name(): string | undefined; pick(): Promise<void>; forget(): Promise<void> };
-  /** Hears of a change to `runsHere`, `clickRequests` or `folder`. Returns a function that ends the listening. */
+  /** Hears of a change that no event of the agent's reports. Returns a function that ends the listening. */
   onChange(listener: () => void): () => void;
 }
 

@@ -1,3 +1,4 @@
+export { parseVerdict } from "./approvals/parse-verdict.ts";
 export { type Connection, type ConnectOptions, connectAgent, type RemoteAgent } from "./remote/connect.ts";
 export { REMOTE_CONTROL } from "./remote/kind.ts";
 export { type NostrPortOptions, nostrPort } from "./remote/nostr-port.ts";

@@ -1,113 +1,99 @@
-import type { VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { viewOf } from "../agent/view.ts";
+import { routeOf, useHash, useTitle, ViewLinks, Views } from "../agent/views.tsx";
 import { SignOut } from "../login/sign-out.tsx";
+import { RemoteStatus } from "../remote/activity.tsx";
 import type { Login } from "../session.ts";
-import { Button } from "../ui/button.tsx";
-import { Empty } from "../ui/empty.tsx";
 import { Frame } from "../ui/frame.tsx";
-import { MessageBox } from "../ui/message-box.tsx";
-import { Notice } from "../ui/notice.tsx";
-import { Transcript } from "../ui/transcript.tsx";
+import { useRedraw } from "../ui/use-redraw.ts";
+import { AgentTabs, ALL, MANAGE, tabsOf } from "./agent-tabs.tsx";
 import { Agents } from "./agents.tsx";
-import type { Chats, Contact } from "./chats.ts";
-import { arrange } from "./history.ts";
-import { Message } from "./message.tsx";
+import { type ChatOptions, type Chats, openChats } from "./chats.ts";
+import { type Controls, openControls } from "./controls.ts";
+import { DmChat } from "./dm-chat.tsx";
+import { DMS, ReachNotice } from "./reach-notice.tsx";
 import "./admin.css";
 
-const [ALL, MANAGE] = ["all", "manage"];
+/** How long an agent's views are waited for before the DMs take their place. */
+const VIEWS_WAIT_MS = 3000;
+/** A field of the history entry, so that a reload comes back to the same agent. */
+const CHOSEN = "agent";
 
-function Chat({ chats, login, to }: { chats: Chats; login: Login; to: Contact[] }): VNode {
-  const only = to.length === 1 ? to[0] : undefined;
-  const shown = arrange(chats.entries(), only?.pubkey);
-  const latest = shown.findLast(({ entry }) => entry.type === "sent");
-  const recipients = to.map(({ pubkey }) => pubkey);
+function RelayCount({ chats }: { chats: Chats }): VNode {
+  const relays = chats.relays();
+  const connected = relays.filter(({ state }) => state === "connected").length;
   return (
-    <div class="chat">
-      <h1 class="unseen">Chat with {only?.name ?? "all agents"}</h1>
-      <Transcript>
-        {shown.length === 0 && (
-          <Empty title={only ? `Say something to ${only.name}` : "Ask them all at once"}>
-            <p>
-              Messages go as encrypted DMs. <code>/help</code> lists what an agent can do without its model.
-            </p>
-          </Empty>
-        )}
-        {shown.map((item) => (
-          <Message
-            key={"id" in item.entry ? item.entry.id : item.entry.at}
-            chats={chats}
-            latest={item === latest}
-            {...item}
-          />
-        ))}
-      </Transcript>
-      <div class="composer stack cautions">
-        {chats.problem() && <Notice kind="error">The history is not being saved. {chats.problem()}</Notice>}
-        {!login.signer.nip44 && (
-          <Notice>Your signer has no NIP-44, so messages go by NIP-04, and relays can see who writes to whom.</Notice>
-        )}
-        {!only && (
-          <Notice kind="warn">
-            This goes to {to.length} agents, and each one acts on it: ask for a post, and you get {to.length}.
-          </Notice>
-        )}
-      </div>
-      <MessageBox
-        placeholder={`Message ${only?.name ?? "all agents"}`}
-        onSend={(text) => chats.send(recipients, text)}
-      />
-    </div>
+    <span class="muted small relay-count" role="status">
+      <span class={`dot ${connected ? "good" : "error"}`} /> {connected}/{relays.length} relays
+    </span>
   );
 }
 
-export function AdminPage({ login, chats }: { login: Login; chats: Chats }): VNode {
-  const [, setDrawn] = useState({});
-  useEffect(() => {
-    const redraw = (): void => setDrawn({});
-    redraw();
-    return chats.onChange(redraw);
-  }, [chats]);
-  const agents = chats.agents();
-  const tabs = [
-    ...agents.map(({ pubkey, name }) => [pubkey, name] as const),
-    ...(agents.length > 1 ? [[ALL, "All agents"] as const] : []),
-    [MANAGE, "Manage"] as const,
-  ];
-  const [chosen, choose] = useState<string>();
+function AdminPage({ login, chats, controls }: { login: Login; chats: Chats; controls: Controls }): VNode {
+  useRedraw(chats.onChange);
+  useRedraw(controls.onChange);
+  const hash = useHash();
+  const tabs = tabsOf(chats, controls);
+  const [chosen, choose] = useState<string | undefined>(history.state?.[CHOSEN]);
   // The default is the first agent, so that nobody writes to all of them by accident.
-  const open = (tabs.find(([id]) => id === chosen) ?? tabs[0])?.[0];
-  const relays = chats.relays();
-  const connected = relays.filter(({ state }) => state === "connected").length;
+  const { id: open, name } = tabs.find(({ id }) => id === chosen) ?? tabs[0] ?? { id: MANAGE, name: "" };
+  const [waitedFor, setWaitedFor] = useState<string[]>([]);
+  useEffect(() => history.replaceState({ [CHOSEN]: open }, ""), [open, hash]);
+  useEffect(() => {
+    controls.show(open);
+    const timer = setTimeout(() => setWaitedFor((before) => [...before, open]), VIEWS_WAIT_MS);
+    return () => clearTimeout(timer);
+  }, [open]);
+
+  const control = controls.of(open);
+  const view = control?.remote.hasState() ? viewOf(control.session) : undefined;
+  const route = view && routeOf(view, hash, [DMS]);
+  const isAwaited = control?.remote.connection().state === "connecting" && !waitedFor.includes(open);
+  const to = chats.agents().filter(({ pubkey }) => open === ALL || pubkey === open);
+  const asking = tabs.filter(({ activity }) => activity?.tone === "warn");
+  useTitle([route?.current, name].filter(Boolean).join(" · "), asking.length);
+
+  function content(): VNode {
+    if (open === MANAGE)
+      return <Agents chats={chats} self={login.pubkey} onAdded={() => choose(chats.agents().at(-1)?.pubkey)} />;
+    if (isAwaited) {
+      return (
+        <div class="page narrow">
+          <h1 class="muted">Connecting to {name}…</h1>
+        </div>
+      );
+    }
+    return (
+      <Fragment key={open}>
+        <div class="banners">{open !== ALL && <ReachNotice name={name} control={control} />}</div>
+        {view && <Views view={view} current={route?.current} />}
+        {(!route || route.current === DMS) && <DmChat chats={chats} controls={controls} to={to} />}
+      </Fragment>
+    );
+  }
 
   const nav = (
-    <nav class="agent-tabs" aria-label="Agents">
-      {tabs.map(([id, name]) => (
-        <Button key={id} kind="quiet" aria-current={id === open && "page"} onClick={() => choose(id)}>
-          {name}
-        </Button>
-      ))}
-    </nav>
+    <>
+      <AgentTabs tabs={tabs} open={open} choose={choose} />
+      {view && route && <ViewLinks view={view} {...route} />}
+    </>
   );
   const status = (
     <>
-      <span class="muted small relay-count" role="status">
-        <span class={`dot ${connected ? "good" : "error"}`} /> {connected}/{relays.length} relays
-      </span>
+      {view && control ? <RemoteStatus remote={control.remote} /> : <RelayCount chats={chats} />}
       <SignOut />
     </>
   );
   return (
     <Frame nav={nav} status={status}>
-      {open === MANAGE ? (
-        <Agents chats={chats} self={login.pubkey} onAdded={() => choose(chats.agents().at(-1)?.pubkey)} />
-      ) : (
-        <Chat
-          key={open}
-          chats={chats}
-          login={login}
-          to={agents.filter(({ pubkey }) => open === ALL || pubkey === open)}
-        />
-      )}
+      {content()}
     </Frame>
   );
+}
+
+/** The page of an admin's own key: each of their agents, all of them at once, and the list of them. */
+export async function adminPage(login: Login, options: ChatOptions): Promise<VNode> {
+  const chats = await openChats(login, options);
+  return <AdminPage login={login} chats={chats} controls={openControls(login, chats, options.daemon)} />;
 }

@@ -1,11 +1,10 @@
 import type { VNode } from "preact";
 import { Bubble } from "../ui/bubble.tsx";
-import { Button } from "../ui/button.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { useAction } from "../ui/use-action.tsx";
+import { QuestionText } from "../ui/question-text.tsx";
 import { type Chats, shortNpub } from "./chats.ts";
-import { awaited, isSettled, questionIn, type Received, type Sent, type Shown } from "./history.ts";
+import { awaited, type Entry, type Sent } from "./history.ts";
 
 const nameOf = (chats: Chats, agent: string): string =>
   chats.agents().find(({ pubkey }) => pubkey === agent)?.name ?? shortNpub(agent);
@@ -33,51 +32,14 @@ function SentMessage({ chats, sent, latest }: { chats: Chats; sent: Sent; latest
   );
 }
 
-function Answer({ chats, answer }: { chats: Chats; answer: Received }): VNode {
-  const { busy, report, run } = useAction();
-  const question = questionIn(answer);
-  // It goes to the agent that asked, whoever the message box is addressed to.
-  const reply = (command: string) => () => run(() => chats.send([answer.from], `/${command} ${question?.code}`));
-  return (
-    <Bubble author={nameOf(chats, answer.from)} at={answer.at}>
-      {/* Markdown could hide part of what is being approved. */}
-      {question ? <div class="notice warn plain">{answer.text}</div> : <Markdown text={answer.text} />}
-      {question && !isSettled(chats.entries(), answer, question.code) && (
-        <div class="row">
-          <Button kind="primary" disabled={busy} onClick={reply("approve")}>
-            Approve
-          </Button>
-          <Button disabled={busy} onClick={reply("deny")}>
-            Deny
-          </Button>
-          {question.allowable && (
-            <Button kind="quiet" disabled={busy} onClick={reply("allow")}>
-              Allow for this thread
-            </Button>
-          )}
-        </div>
-      )}
-      {report}
-    </Bubble>
-  );
-}
-
 /** `latest` marks the admin's last message, the only one that says whom it still waits for. */
-export function Message({ chats, entry, folded, latest }: Shown & { chats: Chats; latest: boolean }): VNode {
+export function Message({ chats, entry, latest }: { chats: Chats; entry: Entry; latest: boolean }): VNode {
   if (entry.type === "sent") return <SentMessage chats={chats} sent={entry} latest={latest} />;
+  // Markdown could hide part of what is being approved.
+  const mayBeQuestion = entry.text.includes("/approve ");
   return (
-    <>
-      <Answer chats={chats} answer={entry} />
-      {folded.length > 0 && (
-        <details class="folded">
-          <summary class="muted small">
-            {folded.length === 1 ? "1 later answer" : `${folded.length} later answers`}
-          </summary>
-          {folded.map((answer) => (
-            <Answer key={answer.id} chats={chats} answer={answer} />
-          ))}
-        </details>
-      )}
-    </>
+    <Bubble author={nameOf(chats, entry.from)} at={entry.at}>
+      {mayBeQuestion ? <QuestionText text={entry.text} /> : <Markdown text={entry.text} />}
+    </Bubble>
   );
 }

@@ -11,6 +11,11 @@ export interface View {
   readOnly: boolean;
 }
 
+export function viewOf(session: Session): View {
+  const { agent, login } = session;
+  return { session, agent, status: agent.status(), readOnly: login.method === "read-only" };
+}
+
 const EVENTS = ["message", "outcome", "firing", "notice", "change", "relay"] as const;
 /** The views also redraw on a timer, since no event reports an expired question or an emptied outbox. */
 const REFRESH_MS = 5000;
@@ -28,5 +33,5 @@ export function useView(session: Session): View {
       for (const end of ends) end();
     };
   }, [session]);
-  return { session, agent, status: agent.status(), readOnly: session.login.method === "read-only" };
+  return viewOf(session);
 }

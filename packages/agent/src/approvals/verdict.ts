@@ -5,24 +5,13 @@ import { parseCommand } from "../commands/parse.ts";
 import { policyOf } from "../runs/policy.ts";
 import type { Question, Run } from "../runs/schema.ts";
 import { type LastSaid, placeOf } from "./last-said.ts";
-import { plainVerdict } from "./plain-words.ts";
+import { parseVerdict, type Verdict } from "./parse-verdict.ts";
 import { isOpen, toolsOf } from "./question.ts";
 
 /** How far the admin's clock is taken to lag ours at most, where no message has shown it. */
 const UNKNOWN_LAG_SECONDS = 60;
 /** Dates are in whole seconds, and messages take a moment to arrive. */
 const ROUNDING_SECONDS = 2;
-
-const VERDICTS = ["approve", "deny", "allow"] as const;
-type Verdict = (typeof VERDICTS)[number];
-
-function parseVerdict(text: string): { verdict?: Verdict; code: string } {
-  const plain = (words: string): string => words.toLowerCase().replace(/^[\s\p{Cf}"'`“”]+|[\s\p{Cf}"'`“”.,!]+$/gu, "");
-  const command = parseCommand(text);
-  if (!command) return { verdict: plainVerdict(text), code: "" };
-  const verdict = command.rest.length < 20 ? VERDICTS.find((name) => name === command.name) : undefined;
-  return { verdict, code: verdict ? plain(command.rest) : "" };
-}
 
 /** A message of the admin's, which may be a verdict. */
 export interface Reply {

@@ -18,7 +18,7 @@ function given<Value>(schema: z.ZodType<Value>, value: unknown): Value {
   return data;
 }
 
-export function methodsOf(agent: Agent): Record<string, Method> {
+export function methodsOf(agent: Omit<Agent, "start" | "stop">): Record<string, Method> {
   // The agent checks a change of settings itself.
   const llmChange = (llm: unknown): SettingsChange["llm"] =>
     withKeptKeys(given(fields.optional(), llm), agent.settings()) as SettingsChange["llm"];

@@ -7,7 +7,7 @@ import QuickLRU from "quick-lru";
 import { gunzipped, gzipped } from "./gzip.ts";
 import { REMOTE_CONTROL } from "./kind.ts";
 import { createJoiner, partsOf } from "./parts.ts";
-import type { Port, PortTiming } from "./port.ts";
+import type { Port, PortListener, PortTiming } from "./port.ts";
 
 /** Encrypted, and once more for a bunker, a part stays under the 64 kB that relays take. */
 const PART_CHARACTERS = 24_000;
@@ -24,8 +24,8 @@ export interface NostrPortOptions {
   transport: Transport;
   /** The other end's npub or hex key. */
   peer: string;
-  /** Where the other end listens. By default the transport's own relays. */
-  relays?: string[];
+  /** Where the other end listens. By default the transport's own relays. A function is asked before each request. */
+  relays?: string[] | (() => Promise<string[]>);
   clock?: Clock;
 }
 
@@ -95,40 +95,54 @@ export function nostrPort(options: NostrPortOptions): Port {
   const peer = parsePublicKey(options.peer);
   const link = nostrLink({ ...options, peer });
   const known = new QuickLRU<string, true>({ maxSize: 200 });
-  let subscribed: Promise<() => void> | undefined;
+  let listener: PortListener | undefined;
+  let subscription: { on: string; end(): void } | undefined;
+
+  function subscribe(self: string, alsoOn: string[]): () => void {
+    const heardOn = new Set<string>();
+    let wasCutOff = false;
+    return transport.subscribe({
+      filter: () => ({ kinds: [REMOTE_CONTROL], authors: [peer], "#p": [self] }),
+      alsoOn,
+      liveOnly: true,
+      async onEvent(event) {
+        if (known.has(event.id)) return;
+        known.set(event.id, true);
+        const text = await link.receive(event);
+        if (text) listener?.onMessage(text);
+      },
+      onCaughtUp(relay) {
+        heardOn.add(relay);
+        if (wasCutOff) listener?.onOpen?.();
+        wasCutOff = false;
+      },
+      onInterrupted(relay) {
+        heardOn.delete(relay);
+        wasCutOff = heardOn.size === 0;
+      },
+    });
+  }
+
   return {
     timing: link.timing,
     async send(text) {
-      await subscribed;
-      await link.send(text, relays ?? transport.status().map(({ url }) => url));
+      const self = await signer.getPublicKey();
+      const named = typeof relays === "function" ? await relays() : relays;
+      const targets = named ?? transport.status().map(({ url }) => url);
+      // The agent says nothing unasked, and replies where it was asked.
+      if (listener && subscription?.on !== String(targets)) {
+        const before = subscription;
+        subscription = { on: String(targets), end: subscribe(self, targets) };
+        before?.end();
+      }
+      await link.send(text, targets);
     },
-    listen({ onMessage, onOpen }) {
-      const heardOn = new Set<string>();
-      let wasCutOff = false;
-      subscribed = signer.getPublicKey().then((self) =>
-        transport.subscribe({
-          filter: () => ({ kinds: [REMOTE_CONTROL], authors: [peer], "#p": [self] }),
-          alsoOn: relays,
-          liveOnly: true,
-          async onEvent(event) {
-            if (known.has(event.id)) return;
-            known.set(event.id, true);
-            const text = await link.receive(event);
-            if (text) onMessage(text);
-          },
-          onCaughtUp(relay) {
-            heardOn.add(relay);
-            if (wasCutOff) onOpen?.();
-            wasCutOff = false;
-          },
-          onInterrupted(relay) {
-            heardOn.delete(relay);
-            wasCutOff = heardOn.size === 0;
-          },
-        }),
-      );
-      const ending = subscribed.catch(() => undefined);
-      return () => void ending.then((end) => end?.());
+    listen(given) {
+      listener = given;
+      return () => {
+        subscription?.end();
+        [listener, subscription] = [undefined, undefined];
+      };
     },
   };
 }

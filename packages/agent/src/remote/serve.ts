@@ -47,7 +47,7 @@ interface Client {
  * @example
  * const stop = serveAgent(agent, channelPort(new BroadcastChannel("agent")));
  */
-export function serveAgent(agent: Agent, port: Port, options: ServeOptions = {}): () => void {
+export function serveAgent(agent: Omit<Agent, "start" | "stop">, port: Port, options: ServeOptions = {}): () => void {
   const { clock = systemClock } = options;
   const server = newId();
   const methods = new Map(Object.entries({ ...options.methods, ...methodsOf(agent) }));

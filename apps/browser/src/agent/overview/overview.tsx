@@ -88,7 +88,9 @@ export function Overview(view: View): VNode {
           </details>
         )}
       </Part>
-      <p class="muted small">A closed tab runs nothing. The agent catches up when you open it again.</p>
+      {!view.session.remote && (
+        <p class="muted small">A closed tab runs nothing. The agent catches up when you open it again.</p>
+      )}
     </aside>
   );
 }

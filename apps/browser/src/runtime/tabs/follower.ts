@@ -1,61 +1,55 @@
+import { channelPort, connectAgent, type Port } from "@didactyl/agent/remote";
 import { DidactylError } from "@didactyl/util";
-import type { Calls, Message, Report, Snapshot } from "./protocol.ts";
+import * as z from "zod";
+import type { PageAgent } from "../replaceable.ts";
+import type { Announcement } from "./share.ts";
+
+/** The patience is long, since the next leader may be waiting for its signer. */
+const TIMING = { gatherMs: 0, pushMs: 50, renewMs: 30_000, patienceMs: 20_000 };
+const NO_ANSWER = "The agent runs in another tab of this browser, which does not answer. Reload or close that tab.";
+
+const gestureSchema = z.union([
+  z.object({ type: z.literal("open"), url: z.string() }),
+  z.object({ type: z.literal("copy"), text: z.string() }),
+  z.object({ type: z.enum(["paste", "pick-folder", "allow-folder"]) }),
+]);
+const appSchema = z.object({
+  clicks: z.array(z.object({ id: z.string(), label: z.string(), gesture: gestureSchema })),
+});
 
 /** The agent as seen from a tab that does not run it. */
 export interface Follower {
-  /** The latest snapshot received. It stays available while the next leader starts. */
-  snapshot(): Snapshot | undefined;
-  hasLeader(): boolean;
-  call(method: keyof Calls, input: unknown[]): Promise<unknown>;
-  /** Fails the calls that the last leader left open. They are never sent again, since it may have acted on them. */
-  leaderGone(): void;
+  agent: PageAgent;
+  /** Resolves once a leader has answered, and rejects if none does. */
+  connected: Promise<void>;
+  /** Ends the following, and fails the calls that are open. */
+  leave(): Promise<void>;
 }
 
-export function followLeader(channel: BroadcastChannel, report: Report): Follower {
-  const post = (message: Message): void => channel.postMessage(message);
-  const open = new Map<string, { resolve(value: unknown): void; reject(error: unknown): void }>();
-  let leader: string | undefined;
-  let snapshot: Snapshot | undefined;
-
-  function leaderGone(): void {
-    leader = undefined;
-    const message =
-      "The tab that ran the agent closed before it answered. What it had begun carries on, so check before you try again.";
-    for (const { reject } of open.values()) reject(new DidactylError("tab_closed", message));
-    open.clear();
-  }
-
-  channel.onmessage = ({ data }: MessageEvent<Message>) => {
-    if (data.type === "starting") leaderGone();
-    if (data.type === "return") {
-      const { id, value, error } = data;
-      if (error) open.get(id)?.reject(new DidactylError(error.code, error.message));
-      else open.get(id)?.resolve(value);
-      open.delete(id);
-    }
-    if (data.type !== "state") return;
-    if (data.leader !== leader) {
-      leaderGone();
-      if (!data.snapshot) return post({ type: "hello" });
-    }
-    snapshot = data.snapshot ?? snapshot;
-    const isNew = leader === undefined;
-    leader = data.leader;
-    // Events were missed while there was no leader, so the views are told to read the snapshot again.
-    if (isNew) report(["change", { what: "history" }]);
-    report(data.event);
+export function followLeader(channel: BroadcastChannel, onChange: () => void): Follower {
+  const { send, listen } = channelPort(channel);
+  const port: Port = {
+    send,
+    timing: TIMING,
+    listen(listener) {
+      channel.addEventListener("message", ({ data }: MessageEvent<Partial<Announcement>>) => {
+        if (data.leader === "starting" && remote.hasState()) listener.onClose?.("The tab that ran the agent closed.");
+        // A leader begins to serve when it is first asked, so that request is lost.
+        if (data.leader) listener.onOpen?.();
+      });
+      return listen(listener);
+    },
   };
-  post({ type: "hello" });
-
+  const remote = connectAgent(port);
+  remote.onChange(onChange);
   return {
-    leaderGone,
-    snapshot: () => snapshot,
-    hasLeader: () => leader !== undefined,
-    call: (method, input) =>
-      new Promise((resolve, reject) => {
-        const id = crypto.randomUUID();
-        post({ type: "call", leader: leader ?? "", id, method, input });
-        open.set(id, { resolve, reject });
-      }),
+    leave: remote.stop,
+    connected: remote.start().catch(() => Promise.reject(new DidactylError("unreachable", NO_ANSWER))),
+    agent: {
+      ...remote,
+      stop: async () => void (await remote.invoke("stop")),
+      clicks: () => appSchema.safeParse(remote.app()).data?.clicks ?? [],
+      settleClick: (...input) => remote.invoke("settleClick", ...input),
+    },
   };
 }

@@ -1,80 +1,90 @@
-import { DidactylError, messageOf } from "@didactyl/util";
-import { followLeader } from "./follower.ts";
-import { serveTabs } from "./leader.ts";
-import { type Calls, type Hosted, invoke, type Message, type Report, type Snapshot } from "./protocol.ts";
+// How the tabs of one browser share one agent.
+//
+// Every tab asks for the same Web Lock. The tab that gets it is the leader and runs the agent. The others are followers,
+// and control it through `@didactyl/agent/remote` on a BroadcastChannel with the lock's name. The browser frees the lock
+// when the leader closes, and the next tab takes over. A tab that is alone loads none of that protocol.
+import { type Clock, messageOf } from "@didactyl/util";
+import { type PageAgent, replaceable } from "../replaceable.ts";
 
 const RETRY_MS = 5000;
 
-/** One agent for all tabs. */
+/** What a leader tells the other tabs: that it has got the lock, and that it now answers. */
+export type Announcement = { leader: "starting" | "serving" };
+
 export interface Shared {
+  agent: PageAgent;
   runsHere(): boolean;
-  snapshot(): Snapshot;
-  /** While no tab runs the agent, a call waits for the one that is starting it. */
-  call<Method extends keyof Calls>(method: Method): Calls[Method];
+  /** Why this tab could not start the agent when its turn came. It tries again. */
+  failure(): string | undefined;
 }
 
-/** Runs `host` in this tab once it holds the lock `name`, and until then follows the tab that does. */
-export async function shareAcrossTabs(
-  name: string,
-  host: (report: Report) => Promise<Hosted>,
-  report: Report,
-): Promise<Shared> {
+export interface Hosting {
+  /** Starts the agent in this tab. */
+  host(): Promise<{ agent: PageAgent; clock: Clock }>;
+  /** Hears of a change that no event of the agent's reports. */
+  onChange(): void;
+}
+
+export async function shareAcrossTabs(name: string, { host, onChange }: Hosting): Promise<Shared> {
   const channel = new BroadcastChannel(name);
-  const waitingCalls: { go(): void; reject(error: unknown): void }[] = [];
-  let hosted: Hosted | undefined;
-  let isOpen = false;
+  const announce = (leader: Announcement["leader"]): void => channel.postMessage({ leader } satisfies Announcement);
+  let hasHadLock = false;
+  let runsHere = false;
+  let failure: string | undefined;
+  const shared = (agent: PageAgent): Shared => ({ agent, runsHere: () => runsHere, failure: () => failure });
 
-  // Only a running agent reports, here or in the leader, so the calls that were waiting for one can go.
-  const deliver: Report = (event) => {
-    for (const { go } of waitingCalls.splice(0)) go();
-    report(event);
-  };
-  const follower = followLeader(channel, deliver);
-  const isReady = (): boolean => Boolean(hosted) || follower.hasLeader();
-  const whenReady = <Value>(work: () => Promise<Value>): Promise<Value> =>
-    isReady() ? work() : new Promise((resolve, reject) => waitingCalls.push({ go: () => resolve(work()), reject }));
-
-  async function lead(): Promise<never> {
-    follower.leaderGone();
-    channel.postMessage({ type: "starting" } satisfies Message);
-    // Events during the start are buffered: a listener would read a snapshot that does not exist yet.
-    const early: Parameters<Report>[] = [];
-    let forward: Report = (...event) => void early.push(event);
-    // The previous leader's last `state` can arrive after we have the lock. Calls sent to it meanwhile must fail too.
-    hosted = await host((event) => forward(event)).finally(follower.leaderGone);
-    const toTabs = serveTabs(channel, hosted);
-    forward = (event) => {
-      toTabs(event);
-      deliver(event);
-    };
-    for (const event of early) forward(...event);
-    forward(["change", { what: "history" }]);
-    // Never resolves, so the lock is held until the tab closes or crashes.
-    return new Promise(() => {});
-  }
-
-  function requestLock(): void {
-    navigator.locks.request(name, lead).catch((error) => {
-      for (const { reject } of waitingCalls.splice(0)) reject(error);
-      if (!isOpen) return channel.close();
-      report(["warning", { code: "start", message: `The agent could not start in this tab. ${messageOf(error)}` }]);
-      setTimeout(requestLock, RETRY_MS);
+  async function lead(): Promise<PageAgent> {
+    hasHadLock = true;
+    announce("starting");
+    const asked = new Promise<void>((resolve) => {
+      channel.onmessage = ({ data }) => typeof data === "string" && resolve();
     });
+    const { agent, clock } = await host();
+    void asked.then(async () => {
+      (await import("./leader.ts")).serveTabs(agent, channel, clock);
+      announce("serving");
+    });
+    [runsHere, failure] = [true, undefined];
+    return agent;
   }
-  requestLock();
-  await whenReady(async () => {
-    isOpen = true;
-  });
 
-  return {
-    runsHere: () => Boolean(hosted),
-    snapshot() {
-      const snapshot = hosted?.snapshot() ?? follower.snapshot();
-      if (snapshot) return snapshot;
-      throw new DidactylError("not_started", "No tab has started the agent.");
-    },
-    call: <Method extends keyof Calls>(method: Method) =>
-      ((...input: unknown[]) =>
-        whenReady(() => (hosted ? invoke(hosted, method, input) : follower.call(method, input)))) as Calls[Method],
-  };
+  /** Holds the lock from when `work` begins until this tab closes, unless that rejects. */
+  function withLock<Value>(options: LockOptions, work: () => Promise<Value>): Promise<Value | undefined> {
+    return new Promise((resolve, reject) =>
+      navigator.locks
+        .request(name, options, async (lock) => {
+          resolve(lock ? await work() : undefined);
+          if (lock) await new Promise(() => {});
+        })
+        .catch(reject),
+    );
+  }
+
+  const alone = await withLock({ ifAvailable: true }, lead);
+  if (alone) return shared(alone);
+
+  const follower = (await import("./follower.ts")).followLeader(channel, onChange);
+  const { agent, replace } = replaceable(follower.agent);
+  const givingUp = new AbortController();
+  async function takeTurn(): Promise<void> {
+    await withLock({ signal: givingUp.signal }, () => replace(lead()));
+    await follower.leave();
+    onChange();
+  }
+  function tryAgain(error: unknown): void {
+    failure = `The agent could not start in this tab. ${messageOf(error)}`;
+    onChange();
+    setTimeout(() => takeTurn().catch(tryAgain), RETRY_MS);
+  }
+
+  const turn = takeTurn();
+  try {
+    await Promise.race([turn, follower.connected.catch((error) => (hasHadLock ? turn : Promise.reject(error)))]);
+  } catch (error) {
+    givingUp.abort();
+    await follower.leave();
+    throw error;
+  }
+  turn.catch(tryAgain);
+  return shared(agent);
 }

@@ -1,0 +1,81 @@
+import type { Agent } from "@didactyl/agent";
+import { codeOf } from "@didactyl/util";
+import type { Session } from "../session.ts";
+import type { ClickResult, PendingClick } from "./clicks.ts";
+
+/** The agent of this browser, with what the page adds to it. It runs in this tab or in another. */
+export interface PageAgent extends Omit<Agent, "start"> {
+  clicks(): PendingClick[];
+  settleClick(id: string, result: ClickResult): Promise<unknown>;
+}
+
+export interface Replaceable {
+  /** Stands for whichever is current. */
+  agent: PageAgent;
+  /** Until `next` is there, calls wait for it and the getters read the last one. If it rejects, the last one stays. */
+  replace(next: Promise<PageAgent>): Promise<void>;
+}
+
+type Listen = (agent: Session["agent"]) => () => void;
+
+/** An agent that can be swapped under its users, as at a restart. Their listeners carry over. */
+export function replaceable(first: PageAgent): Replaceable {
+  const listening = new Map<Listen, () => void>();
+  let current = first;
+  let ready = Promise.resolve(first);
+
+  async function ask(text: string, id: string): ReturnType<Agent["ask"]> {
+    try {
+      return await (await ready).ask(text, { id });
+    } catch (error) {
+      if (!["stopped", "unreachable"].includes(codeOf(error) ?? "")) throw error;
+      // The next agent has the same journal, so with the same id the message is not run twice.
+      return (await ready).ask(text, { id });
+    }
+  }
+
+  return {
+    async replace(next) {
+      ready = next.then(
+        (agent) => {
+          current = agent;
+          for (const [listen, end] of listening) {
+            end();
+            listening.set(listen, listen(agent));
+          }
+          return agent;
+        },
+        () => current,
+      );
+      await Promise.all([ready, next]);
+    },
+    agent: {
+      on(name, listener) {
+        const listen: Listen = (agent) => agent.on(name, listener);
+        listening.set(listen, listen(current));
+        return () => {
+          listening.get(listen)?.();
+          listening.delete(listen);
+        };
+      },
+      status: () => current.status(),
+      settings: () => current.settings(),
+      skills: () => current.skills(),
+      tools: () => current.tools(),
+      firings: () => current.firings(),
+      history: () => current.history(),
+      clicks: () => current.clicks(),
+      ask: (text, options) => ask(text, options?.id ?? crypto.randomUUID()),
+      call: async (...input) => (await ready).call(...input),
+      command: async (line) => (await ready).command(line),
+      fire: async (...input) => (await ready).fire(...input),
+      preview: async (...input) => (await ready).preview(...input),
+      configure: async (change) => (await ready).configure(change),
+      tryModel: async (llm) => (await ready).tryModel(llm),
+      listModels: async (llm) => (await ready).listModels(llm),
+      takeOver: async () => (await ready).takeOver(),
+      stop: async () => (await ready).stop(),
+      settleClick: async (...input) => (await ready).settleClick(...input),
+    },
+  };
+}
