@@ -68,9 +68,23 @@ export interface AgentOptions {
   clock?: Clock;
 }
 
+/** A tool that `/allow` lets run with any arguments, for the rest of the thread or only of the run. */
+export interface Allowance {
+  tool: string;
+  until: "thread" | "run";
+}
+
 export interface Approval {
   code: string;
+  /** As it is sent by DM: `text`, and then the lines that say how to answer. */
   question: string;
+  /**
+   * What is asked. Show it whole, and not as Markdown. Lines that start with "│" quote text that the agent's own code
+   * did not write, and a line of three backticks only fences such a quotation.
+   */
+  text: string;
+  /** What `/allow` would cover. Empty if it is not on offer. */
+  allows: Allowance[];
   tool: string;
   /** Milliseconds since 1970. */
   expiresAt: number;

@@ -1,7 +1,7 @@
 import type { Action, Label } from "@didactyl/core";
 import { type Clock, elapsed, HOUR, union } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
-import type { Approval } from "../agent.ts";
+import type { Allowance, Approval } from "../agent.ts";
 import { policyOf } from "../runs/policy.ts";
 import type { Question, Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
@@ -32,14 +32,23 @@ export interface QuestionParts extends Uses<"pubkey" | "people" | "redact"> {
 /** `labels` are those of what the question shows and its run has not read, such as someone's name. */
 export type WriteQuestion = (run: Run, request: ApprovalRequest) => Promise<{ question: Question; labels: Label[] }>;
 
-/** What `/allow` would cover, and for how long. Undefined if nothing. */
-function allowanceOf(calls: AskedCall[]): string | undefined {
-  const toolsFor = (allowance: AskedCall["allowance"]): string[] =>
-    union(calls.filter((call) => call.allowance === allowance).map(({ tool }) => tool));
-  const spans = (["thread", "run"] as const).flatMap((span) =>
-    toolsFor(span).length > 0 ? `${toolsFor(span).join(" and ")} for the rest of this ${span}` : [],
+const SPANS = ["thread", "run"] as const;
+
+function allowancesOf(calls: AskedCall[]): Allowance[] {
+  return SPANS.flatMap((until) =>
+    union(calls.filter(({ allowance }) => allowance === until).map(({ tool }) => tool)).map((tool) => ({
+      tool,
+      until,
+    })),
   );
-  return spans.length > 0 ? `${spans.join(", and ")}, with any arguments` : undefined;
+}
+
+function inWords(allows: Allowance[]): string {
+  const spans = SPANS.flatMap((span) => {
+    const tools = allows.filter(({ until }) => until === span).map(({ tool }) => tool);
+    return tools.length > 0 ? `${tools.join(" and ")} for the rest of this ${span}` : [];
+  });
+  return `${spans.join(", and ")}, with any arguments`;
 }
 
 /** The arguments are shown whole, however long: nobody should approve what they were not shown. */
@@ -47,18 +56,19 @@ export function createQuestionWriter(parts: QuestionParts): WriteQuestion {
   return async (run, { calls }) => {
     const { paragraphs, labels } = await (await import("./wording.ts")).wordQuestion(parts, run, calls);
     const code = bytesToHex(randomBytes(3));
-    const allowance = allowanceOf(calls);
-    // Pages find their buttons by these lines, so they stay last and keep their form.
+    const allows = allowancesOf(calls);
+    // A chat by DM finds its buttons by these lines, so they stay last and keep their form.
     const closing = [
       `Reply yes or no, or /approve ${code} or /deny ${code}`,
-      ...(allowance ? [`/allow ${code} also allows ${allowance}.`] : []),
+      ...(allows.length > 0 ? [`/allow ${code} also allows ${inWords(allows)}.`] : []),
     ];
     const askedAt = parts.network.clock.now();
     const question = {
       code,
       tool: calls[0].tool,
       tools: calls.map(({ tool }) => tool),
-      allowable: allowance !== undefined,
+      allowable: allows.length > 0,
+      allows,
       askedAt,
       expiresAt: askedAt + policyOf(run).approvalHours * HOUR * 1000,
       question: parts.redact([...paragraphs, closing.join("\n")].join("\n\n")),
@@ -82,9 +92,8 @@ export function isOpen(question: Question, clock: Clock): boolean {
 }
 
 /** A question as apps see it. */
-export const approvalOf = ({ code, question, tool, expiresAt }: Question): Approval => ({
-  code,
-  question,
-  tool,
-  expiresAt,
-});
+export function approvalOf({ code, question, tool, expiresAt, allowable, allows }: Question): Approval {
+  // The closing lines are its last paragraph.
+  const text = question.slice(0, question.lastIndexOf("\n\n"));
+  return { code, question, text, tool, expiresAt, allows: allows ?? (allowable ? [{ tool, until: "thread" }] : []) };
+}

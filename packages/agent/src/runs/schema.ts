@@ -41,13 +41,15 @@ const planSchema = z.object({
   parameters: z.object({ maxTokens: z.number(), temperature: z.number(), seed: z.number() }).partial().optional(),
 });
 
+const allowanceSchema = z.object({ tool: z.string(), until: z.enum(["thread", "run"]) });
+
 /** The call that has no result yet. */
 const callSchema = z.object({
   /** What the admin was asked about, so that an approval covers nothing else. */
   asked: z.string().optional(),
   verdict: z.enum(["approved", "denied", "expired"]).optional(),
   /** What `/allow` would cover. */
-  allows: z.object({ tool: z.string(), until: z.enum(["thread", "run"]) }).optional(),
+  allows: allowanceSchema.optional(),
   /** It may have had its effect. */
   started: z.boolean().optional(),
   /** What `call.once` has recorded. */
@@ -62,6 +64,8 @@ const questionSchema = z.object({
   tools: names.optional(),
   /** Whether `/allow` would cover any of them. */
   allowable: z.boolean(),
+  /** What it would cover. A question from the first release does not say. */
+  allows: z.array(allowanceSchema).optional(),
   askedAt: z.number(),
   expiresAt: z.number(),
 });
