@@ -56,6 +56,25 @@ test.each([{ down: true }, { refuse: "rate-limited: wait" }])("a message not sen
   expect(agent.inbox.map(({ text }) => text)).toEqual(["sent"]);
 });
 
+test.each([false, true])(
+  "a message whose OK is lost is never called not taken (relay stays down: %j)",
+  async (down) => {
+    const { client, agent, after, relay } = await chatting();
+    await client.start();
+    const stop = relay.onEvent(() => {
+      stop();
+      relay.dropConnections();
+      relay.faults.down = down;
+    });
+    const outcome = await after(
+      60_000,
+      client.send(agent.pubkey, "once").catch(({ code }) => code),
+    );
+    expect(relay.find({ "#p": [agent.pubkey] })).toHaveLength(1);
+    expect(outcome).toMatch(down ? /^unconfirmed$/ : /^[\da-f]{64}$/);
+  },
+);
+
 test("misuse is named, and a question ends when it is cancelled or the client stops", async () => {
   const { client, agent, clock, after } = await chatting();
   await expect(client.send(agent.pubkey, "early")).rejects.toMatchObject({ code: "not_started" });

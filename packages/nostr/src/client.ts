@@ -1,16 +1,21 @@
 import { type Curve, parsePublicKey, type Signer } from "@didactyl/signer-interface";
 import {
+  backoff,
   byteLength,
   type Clock,
+  codeOf,
   createListeners,
   DidactylError,
+  elapsed,
   MINUTE,
   memoryStorage,
   onAbort,
+  pause,
   seconds,
   systemClock,
 } from "@didactyl/util";
 import QuickLRU from "quick-lru";
+import * as z from "zod";
 import { ownRelayUrls } from "./address.ts";
 import type { RelayLists } from "./directory.ts";
 import { composeMessage } from "./dm/compose.ts";
@@ -18,10 +23,14 @@ import { createInbox, type DirectMessage, type Inbox } from "./dm/inbox.ts";
 import { createPartJoiner } from "./dm/parts.ts";
 import { tagValues } from "./events.ts";
 import { describeFailures, type Network, openNetwork } from "./network.ts";
+import { parcelSchema } from "./outbox/parcel.ts";
 import type { RelayStatus, Transport } from "./transport.ts";
 
 /** The most text that fits in one event. Longer text is refused: an agent would answer each part separately. */
 const MAX_MESSAGE_BYTES = 26_000;
+
+/** For how long `send` and `ask` go on sending a message that no relay has confirmed. */
+const RESEND_MS = 30_000;
 
 const OWN_RELAYS = { route: { to: "own" } } as const;
 
@@ -50,15 +59,36 @@ export interface ChatMessage {
   replyTo?: string;
   /** The ids of all messages that it answers. The answer to /stop also names the messages that were stopped. */
   answers: string[];
+  /** It was fetched from what a relay had stored, as after a start or an outage, so it may be old. */
+  isBacklog: boolean;
 }
+
+/**
+ * Checks a prepared message that was stored.
+ *
+ * @example
+ * await client.deliver(preparedMessageSchema.parse(JSON.parse(saved)));
+ */
+export const preparedMessageSchema = z.object({ id: z.string(), parcels: z.array(parcelSchema) });
+
+/** A message that is encrypted and signed, as plain JSON. However often it is delivered, it is one message. */
+export type PreparedMessage = z.output<typeof preparedMessageSchema>;
 
 /** The other end of an agent's DMs, for a program that talks to one. */
 export interface DmClient {
   /** Resolves once answers can be received. */
   start(): Promise<void>;
   stop(): Promise<void>;
-  /** Resolves with the message's id once a relay has taken it, and rejects with the relays' reasons if none does. */
+  /**
+   * Resolves with the message's id once a relay has taken it, and rejects with the relays' reasons if none does. If a
+   * relay may have it and has not said so, the same events are sent again for 30 seconds. The error's code is then
+   * `unconfirmed`, and otherwise `no_relay`.
+   */
   send(to: string, text: string): Promise<string>;
+  /** The first half of `send`, for a caller who wants to try again later without making a second message. */
+  prepare(to: string, text: string): Promise<PreparedMessage>;
+  /** The second half: one attempt, whose error's code speaks of that attempt alone. */
+  deliver(message: PreparedMessage): Promise<void>;
   /** Sends, and resolves with the answer to that message. */
   ask(to: string, text: string, signal?: AbortSignal): Promise<ChatMessage>;
   /** Gets each new message, answers included, from those written to or passed to `listenTo`. */
@@ -111,7 +141,7 @@ export function createDmClient({ clock = systemClock, since, direct, ...options 
     const isNew = message && (message.createdAt > startedAt || answers.some((id) => sent.has(id)));
     if (!isNew) return;
     const { id, from, text, createdAt } = message;
-    received.emit({ id, from, text, createdAt, replyTo: answers[0], answers });
+    received.emit({ id, from, text, createdAt, replyTo: answers[0], answers, isBacklog: !message.live });
   }
 
   function listenTo(pubkey: string): string {
@@ -124,35 +154,61 @@ export function createDmClient({ clock = systemClock, since, direct, ...options 
     return hex;
   }
 
-  async function prepare(
-    to: string,
-    text: string,
-  ): Promise<{ id: string; stopping: AbortSignal; deliver(): Promise<void> }> {
+  function started(): Network {
     if (!running) throw new DidactylError("not_started", "Call start() before sending.");
+    return running.network;
+  }
+
+  async function prepare(to: string, text: string): Promise<PreparedMessage> {
+    const network = started();
     if (byteLength(JSON.stringify(text)) > MAX_MESSAGE_BYTES) {
       throw new DidactylError("too_long", `A message can hold ${MAX_MESSAGE_BYTES} bytes. Send it in pieces.`);
     }
-    const { network } = running;
     const protocol = options.signer.nip44 ? "nip17" : "nip04";
     const composed = await composeMessage(network, { to: listenTo(to), text, protocol });
-    sent.add(composed.id);
     void followLists();
-    return {
-      id: composed.id,
-      stopping: network.stopping,
-      async deliver() {
-        // One attempt: a message that was reported as not sent must not arrive later.
-        const parcels = composed.parcels.map((parcel) => ({ ...parcel, expires: 0, ...(direct && OWN_RELAYS) }));
-        const report = await (await network.outbox.add(parcels)).report();
-        if (report.answered.length === 0)
-          throw new DidactylError("no_relay", `No relay took the message (${describeFailures(report)}).`);
-      },
-    };
+    return composed;
+  }
+
+  async function deliver({ id, parcels }: PreparedMessage): Promise<void> {
+    sent.add(id);
+    // One attempt: a message that was reported as not sent must not arrive later.
+    const once = parcels.map((parcel) => ({ ...parcel, expires: 0, ...(direct && OWN_RELAYS) }));
+    const report = await (await started().outbox.add(once)).report();
+    if (report.answered.length > 0) return;
+    const reasons = describeFailures(report);
+    throw report.failed.some(({ unanswered }) => unanswered)
+      ? new DidactylError("unconfirmed", `The message may have arrived, but no relay confirmed it (${reasons}).`)
+      : new DidactylError("no_relay", `No relay took the message (${reasons}).`);
+  }
+
+  /** Delivers a message, and again for a while if it is unconfirmed. No later refusal proves that it did not arrive. */
+  async function deliverPatiently(message: PreparedMessage): Promise<void> {
+    const { stopping } = started();
+    try {
+      await deliver(message);
+    } catch (error) {
+      const deadline = elapsed(clock) + RESEND_MS;
+      for (let failures = 0; codeOf(error) === "unconfirmed" && elapsed(clock) < deadline; failures++) {
+        await pause(clock, backoff(failures, RESEND_MS / 4), stopping);
+        if (stopping.aborted) break;
+        if (
+          await deliver(message).then(
+            () => true,
+            () => false,
+          )
+        )
+          return;
+      }
+      throw error;
+    }
   }
 
   return {
     onMessage: received.add,
     listenTo,
+    prepare,
+    deliver,
     async start() {
       startedAt = since === undefined ? seconds(clock) : since - 1;
       const network = await openNetwork({
@@ -181,22 +237,23 @@ export function createDmClient({ clock = systemClock, since, direct, ...options 
       running = undefined;
     },
     async send(to, text) {
-      const { id, deliver } = await prepare(to, text);
-      await deliver();
-      return id;
+      const message = await prepare(to, text);
+      await deliverPatiently(message);
+      return message.id;
     },
     async ask(to, text, signal) {
-      const { id, deliver, stopping } = await prepare(to, text);
+      const { stopping } = started();
+      const question = await prepare(to, text);
       for (const each of [signal, stopping]) each?.throwIfAborted();
       const cleanUp: (() => void)[] = [];
       return new Promise<ChatMessage>((resolve, reject) => {
         const isAnswer = ({ answers, from }: ChatMessage): boolean =>
-          answers.includes(id) && from === parsePublicKey(to);
+          answers.includes(question.id) && from === parsePublicKey(to);
         const stopped = (): void => reject(new DidactylError("not_started", "The client stopped before the answer."));
         cleanUp.push(received.add((message) => isAnswer(message) && resolve(message)));
         cleanUp.push(onAbort(stopping, stopped));
         if (signal) cleanUp.push(onAbort(signal, () => reject(signal.reason)));
-        deliver().catch(reject);
+        deliverPatiently(question).catch(reject);
       }).finally(() => {
         for (const stopListening of cleanUp) stopListening();
       });

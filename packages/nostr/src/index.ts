@@ -1,6 +1,13 @@
 export type { WebSocketClass, WebSocketLike } from "@didactyl/util";
 export { parseRelayUrl, relayUrls } from "./address.ts";
-export { type ChatMessage, createDmClient, type DmClient, type DmClientOptions } from "./client.ts";
+export {
+  type ChatMessage,
+  createDmClient,
+  type DmClient,
+  type DmClientOptions,
+  type PreparedMessage,
+  preparedMessageSchema,
+} from "./client.ts";
 export * from "./deprecated.ts";
 export { type Directory, type RelayLists, relayListsIn } from "./directory.ts";
 export { type AnswerSearch, answeredOnRelays } from "./dm/answered.ts";

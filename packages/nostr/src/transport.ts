@@ -17,6 +17,8 @@ export interface Failure {
   reason: string;
   /** Worth trying again soon. */
   temporary: boolean;
+  /** The relay gave no answer to a request that may have reached it. It may have stored the event. */
+  unanswered?: boolean;
 }
 
 /** A relay has answered a publish only if it said OK, and a query only if it sent EOSE. */

@@ -14,7 +14,7 @@ type UsageCode =
 type InputCode =
   "bad_arguments" | "bad_cron" | "bad_key" | "bad_kind" | "bad_relay" | "bad_seed" | "bad_url" | "too_long";
 type AgentCode = "bad_model" | "no_listing" | "no_model" | "no_skill" | "not_active" | "skipped" | "timeout";
-type RelayCode = "clock_ahead" | "no_relay" | "relay_silent" | "unreadable_record";
+type RelayCode = "clock_ahead" | "no_relay" | "relay_silent" | "unconfirmed" | "unreadable_record";
 type BunkerCode = "bad_bunker_link" | "bad_session" | "bunker_refused";
 type SignerCode = BunkerCode | "bad_signer" | "no_cipher" | "no_extension" | "read_only" | "signer_unavailable";
 type StorageCode =

@@ -92,7 +92,7 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
   ): Promise<Refusal> {
     async function send(one: NostrEvent): Promise<Refusal> {
       const [failure] = (await transport.publish(one, { ...options, relays: [relay] })).failed;
-      return failure && { reason: failure.reason, temporary: failure.temporary };
+      return failure && { reason: failure.reason, temporary: failure.temporary, unanswered: failure.unanswered };
     }
     if (!seal) return send(event);
     if (!wantFreshWraps.has(relay)) {

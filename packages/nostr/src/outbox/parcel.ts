@@ -2,7 +2,7 @@ import { eventSchema } from "@didactyl/signer-interface";
 import * as z from "zod";
 import { routeSchema } from "../routes.ts";
 
-const parcelSchema = z.object({
+export const parcelSchema = z.object({
   /** Published to each relay in this order. */
   events: z.array(eventSchema).min(1),
   /** For gift wraps: the seal in each, so that a relay which refuses a wrap's date can be given a new one. */

@@ -39,7 +39,7 @@ export function gather(
       for (const cancel of timers) cancel();
       signal?.removeEventListener("abort", abort);
       for (const request of open) {
-        report.failed.push({ relay: request.relay, reason, temporary: true });
+        report.failed.push({ relay: request.relay, reason, temporary: true, unanswered: true });
         if (!signal?.aborted) request.onLate?.();
       }
       open.clear();

@@ -36,7 +36,7 @@ const MAX_CHALLENGES_A_MINUTE = 10;
 const MAX_REFUSED_SIGN_INS = 2;
 /** Some relays, such as nostr-rs-relay 0.8, send no OK for a sign-in that they accept. This much silence is a yes. */
 const SIGN_IN_ANSWER_MS = 2000;
-const TIMED_OUT = { reason: "timed out", temporary: true };
+const TIMED_OUT = { reason: "timed out", temporary: true, unanswered: true };
 
 const CLOSED = { reason: "the connection closed", temporary: true };
 
@@ -117,7 +117,7 @@ export function openLink(options: LinkOptions): Link {
       watchdog.clear();
       authRetry.clear();
       options.onEnd(reason);
-      for (const { settle } of [...publishes.values()]) settle({ reason, temporary: true });
+      for (const { settle } of [...publishes.values()]) settle({ reason, temporary: true, unanswered: true });
       for (const id of [...requests.keys()]) closeRequest(id, { reason, temporary: true });
     },
   });

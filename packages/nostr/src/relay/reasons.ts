@@ -1,8 +1,10 @@
 // What a relay means by the reason in an OK or a CLOSED. NIP-01 gives it a prefix such as `blocked:`. Relays add
 // prefixes of their own, and strfry puts `ERROR: ` in front of the real one.
 
+import type { Failure } from "../transport.ts";
+
 /** Why a request failed, and whether trying again soon may help. Undefined means that it succeeded. */
-export type Refusal = { reason: string; temporary: boolean } | undefined;
+export type Refusal = Omit<Failure, "relay"> | undefined;
 
 const PREFIXED = (names: string): RegExp => new RegExp(`^\\s*(error:\\s*)?(${names})\\b`, "i");
 
