@@ -106,8 +106,10 @@ export interface Outcome extends InRun {
 
 /** Events only report. No secret is in any of them. */
 export interface AgentEvents {
-  /** A message was admitted and recorded. */
-  message: (event: InRun & { from: string; text: string; via: "nip04" | "nip17" | "api" | (string & {}) }) => void;
+  /** A message was admitted and recorded. `askId` is the `id` that `ask` was given. */
+  message: (
+    event: InRun & { from: string; text: string; via: "nip04" | "nip17" | "api" | (string & {}); askId?: string },
+  ) => void;
   /** The answer so far. Listening to this switches streaming on. */
   text: (event: InRun & { text: string }) => void;
   call: (event: InRun & { id: string; tool: string; arguments: string }) => void;
@@ -202,15 +204,41 @@ export interface Firing {
   detail?: string;
 }
 
+export interface PastCall {
+  id: string;
+  tool: string;
+  arguments: string;
+  /** Empty until there is one. */
+  result: string;
+  success: boolean;
+  /** `denied` and `expired` did not run, for want of an approval. With `stopped`, the run ended before the result. */
+  status: "running" | "waiting" | "done" | "failed" | "denied" | "expired" | "stopped";
+}
+
+/** A question that is no longer open. */
+export interface SettledQuestion {
+  code: string;
+  /** Its first line. */
+  title: string;
+  /** `allowed` is by `/allow`. The admin's next message, or `/stop`, leaves it `withdrawn`. */
+  ending: "approved" | "allowed" | "denied" | "expired" | "withdrawn";
+}
+
 /** One message of the admin's and its answer, or with no `text` a notice or a summary. */
 export interface PastExchange {
   id: string;
   at: number;
   kind: "message" | "notice" | "summary";
   text: string;
-  calls: { id: string; tool: string; arguments: string; result: string; success: boolean }[];
+  calls: PastCall[];
   answer: string;
   labels: Label[];
+  /** `working` and `asking` mark a run that has not ended, and has no `answer` yet. */
+  status: Outcome["status"] | "working";
+  /** Oldest first. An open one is in `status().approvals`. */
+  questions: SettledQuestion[];
+  /** The `id` that `ask` was given, until the run ends. */
+  askId?: string;
 }
 
 export interface ToolInfo extends ToolSpec {
@@ -286,7 +314,10 @@ export interface Agent {
   tools(): ToolInfo[];
   /** The last 200 firings, oldest first. */
   firings(): Firing[];
-  /** The admin's thread, oldest first. */
+  /**
+   * The admin's thread, oldest first, and then their runs that have not ended. Someone else's run is among those, as a
+   * notice, once a question of its has been settled.
+   */
   history(): PastExchange[];
   /**
    * The prompt that this message from the admin would get, apart from the thread. With `skill`, the prompt of that

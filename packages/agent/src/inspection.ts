@@ -3,14 +3,13 @@ import { specOf } from "@didactyl/core";
 import { type Network, tagValues } from "@didactyl/nostr";
 import type { Skill, Skills } from "@didactyl/skills";
 import { npubEncode } from "nostr-tools/nip19";
-import type { Agent, PastExchange, SkillState, ToolInfo } from "./agent.ts";
-import { approvalOf } from "./approvals/question.ts";
+import type { Agent, SkillState, ToolInfo } from "./agent.ts";
+import { approvalOf, isOpen } from "./approvals/question.ts";
 import type { Budget } from "./models/budget.ts";
 import type { Models } from "./models/models.ts";
 import type { Presence } from "./presence/presence.ts";
 import type { Journal } from "./runs/journal.ts";
 import type { Uses } from "./services.ts";
-import type { Thread } from "./threads/threads.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 import type { Firings } from "./triggers/firings.ts";
 import type { Triggers } from "./triggers/triggers.ts";
@@ -39,7 +38,9 @@ export function describeStatus(parts: StatusParts): Agent["status"] {
     runs: journal.runs().length,
     unsent: network.outbox.unsent(),
     storageError: parts.storageError(),
-    approvals: journal.runs().flatMap(({ question }) => (question ? approvalOf(question) : [])),
+    approvals: journal
+      .runs()
+      .flatMap(({ question }) => (question && isOpen(question, network.clock) ? approvalOf(question) : [])),
     usage: budget.days(),
     dailyTokens: budget.dailyTokens(),
     dailyUsd: settings().budget?.daily_usd,
@@ -88,23 +89,4 @@ export function describeTools({ registry }: Toolbox): ToolInfo[] {
     group: tool.group,
     aliases: tool.aliases ?? [],
   }));
-}
-
-export function describeHistory(thread: Thread, redact: (text: string) => string): PastExchange[] {
-  return thread.all().map(({ id, at, kind, text, steps, labels }) => {
-    const calls = steps.flatMap((step, index) =>
-      (step.role === "assistant" ? (step.calls ?? []) : []).map((call, offset) => {
-        const result = steps[index + 1 + offset];
-        const success = result?.role === "tool" && result.success === true;
-        return {
-          id: call.id,
-          tool: call.name,
-          arguments: redact(call.arguments),
-          result: result?.content ?? "",
-          success,
-        };
-      }),
-    );
-    return { id, at, kind, labels, calls, text: kind === "message" ? text : "", answer: steps.at(-1)?.content ?? "" };
-  });
 }

@@ -15,8 +15,9 @@ import { createCommands } from "./commands/commands.ts";
 import { settingsCommands } from "./commands/settings-commands.ts";
 import { skillsCommand } from "./commands/skills-command.ts";
 import { stateCommands } from "./commands/state-commands.ts";
+import { describeHistory } from "./describe-history.ts";
 import type { Events } from "./events.ts";
-import { describeHistory, describeSkills, describeStatus, describeTools } from "./inspection.ts";
+import { describeSkills, describeStatus, describeTools } from "./inspection.ts";
 import { createAdmission } from "./intake/admission.ts";
 import { openBudget } from "./models/budget.ts";
 import { createModels } from "./models/models.ts";
@@ -293,7 +294,7 @@ export async function startAgent(
     skills: skillStates,
     firings: triggerState.log,
     tools: () => describeTools(toolbox),
-    history: () => describeHistory(adminThread, redact),
+    history: describeHistory({ adminThread, journal, clock, redact }),
     preview: async (text, skill) => (await import("./prompt/preview.ts")).preview(previewParts, text, skill),
     fire: triggers.webhook,
     takeOver: presence.takeOver,

@@ -32,7 +32,7 @@ export function createApiChannel(outcomeSoFar: (id: string) => Outcome | undefin
       const mayRepeat = callersId !== undefined;
       const id = mayRepeat ? nameFor(`ask ${callersId}`) : bytesToHex(randomBytes(32));
       async function admit(): Promise<void> {
-        await receive?.([{ ...message, id, mayRepeat }]);
+        await receive?.([{ ...message, id, askId: callersId }]);
         const earlier = mayRepeat && outcomeSoFar(id);
         if (earlier) callers.get(id)?.resolve(earlier);
       }

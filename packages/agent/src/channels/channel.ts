@@ -39,8 +39,8 @@ export interface OwnMessage extends IncomingMessage {
   changes?: Changes;
   /** It counts as the admin's, also while no admin is set. */
   isOwners?: boolean;
-  /** A message of the API whose id may come again. */
-  mayRepeat?: boolean;
+  /** The id that the caller of `ask` gave it. Such a message may come again. */
+  askId?: string;
   /** It runs beside the admin's conversation, so it withdraws no open question. */
   isAside?: boolean;
   toolCall?: { name: string; arguments: string };

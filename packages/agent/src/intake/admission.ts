@@ -35,7 +35,14 @@ interface Parts extends Uses<"storage" | "clock" | "people" | "emit" | "redact" 
 }
 
 const isOwn = (channel: string): boolean => channel === "dm" || channel === "api";
-const NOT_OWN = { changes: undefined, isOwners: undefined, isAside: undefined, toolCall: undefined, quote: undefined };
+const NOT_OWN = {
+  changes: undefined,
+  isOwners: undefined,
+  isAside: undefined,
+  toolCall: undefined,
+  quote: undefined,
+  askId: undefined,
+};
 
 /** The earlier of two expiries. */
 const earlier = (a?: number, b?: number): number | undefined => (a && b ? Math.min(a, b) : (a ?? b));
@@ -74,11 +81,11 @@ export function createAdmission(parts: Parts): Admit {
     message: OwnMessage,
     changes: Changes,
   ): Promise<void> {
-    const { text, toolCall, hops } = message;
+    const { text, toolCall, hops, askId } = message;
     const { isAttended, seesPrivate, labels } = POLICIES[origin];
     const conversation = conversationOf(asker.channel, origin, message);
     const report = (run: Run, shown: string): void =>
-      emit("message", { run: run.id, conversation, from: asker.from, via: asker.via, text: redact(shown) });
+      emit("message", { run: run.id, conversation, from: asker.from, via: asker.via, text: redact(shown), askId });
     const isTyped = isAttended && !toolCall;
     const reply = { text, message: asker, conversation, quote: message.quote, lastLag: lags.get(asker.from) };
     const isAsked = isTyped && journal.runs().some(({ question }) => question);
@@ -106,6 +113,7 @@ export function createAdmission(parts: Parts): Admit {
       conversation,
       lane,
       asker,
+      askId,
       labels: union(labels, quote?.labels),
       quote: quote && contextLineOf(quote),
       expiresAt: earlier(asker.expiresAt, quote?.expiresAt),
@@ -184,7 +192,7 @@ export function createAdmission(parts: Parts): Admit {
       const asker = { channel: channel.name, id, from: sender, via, createdAt, expiresAt, lag };
       const key = runIdOf(asker);
       // Most of the API's ids are random and used once, so there is nothing to remember of them.
-      const isTracked = !isApi || message.mayRepeat;
+      const isTracked = !isApi || message.askId !== undefined;
       const isRepeat = isTracked && (await seen.has(key));
       const fate = isRepeat ? "skip" : isApi ? "run" : await screen(asker, message, origin);
       const row = fate === "future" ? seen.passedRow(key, { createdAt }) : seen.row(key, createdAt);

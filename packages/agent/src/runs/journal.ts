@@ -61,6 +61,7 @@ export async function openJournal(storage: LocalStorage, clock: Clock): Promise<
       own: run.labels,
       sawPrivate: run.labels.includes("private"),
       version: 2,
+      at: clock.now(),
       state: run.end ? "finishing" : "queued",
       steps: [],
       position: ++position,

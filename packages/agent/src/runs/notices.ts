@@ -6,13 +6,14 @@ import type { DmSender } from "../channels/dm-sender.ts";
 import type { Uses } from "../services.ts";
 import { said } from "../threads/exchange.ts";
 import type { Thread } from "../threads/threads.ts";
+import type { Run } from "./schema.ts";
 
 /** What the admin is told unasked. It joins their thread, labels and all, so that they can ask about it. */
 export interface Notices {
   /** Tells the admin something that code wrote, with `changes` in the same write. */
   notify(text: string, changes?: Changes): Promise<void>;
-  /** Adds a notice to the thread, and leaves the write to the caller. `skill` names the skill whose report it is. */
-  addToThread(id: string, text: string, labels: Label[], skill?: string): Changes;
+  /** Adds a notice to the thread, and leaves the write to the caller. `run` is the one whose report it is. */
+  addToThread(id: string, text: string, labels: Label[], run?: Run): Changes;
 }
 
 interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<DmSender, "toAdmin"> {
@@ -21,9 +22,11 @@ interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<DmSender, "toAdm
 }
 
 export function createNotices({ clock, emit, redact, toAdmin, channels, adminThread }: Parts): Notices {
-  const addToThread: Notices["addToThread"] = (id, text, labels, skill) => {
+  const addToThread: Notices["addToThread"] = (id, text, labels, run) => {
+    const skill = run?.firing?.d;
     const cause = skill ? `[No message. Your skill ${JSON.stringify(skill)} ran.]` : "[No message. You wrote first.]";
-    return adminThread.add({ id, at: clock.now(), kind: "notice", text: cause, steps: [said(redact(text))], labels });
+    const steps = [said(redact(text))];
+    return adminThread.add({ id, at: clock.now(), kind: "notice", text: cause, steps, labels, rulings: run?.rulings });
   };
   return {
     addToThread,

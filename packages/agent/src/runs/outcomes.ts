@@ -12,6 +12,7 @@ import type { Thread, Threads } from "../threads/threads.ts";
 import type { Firings, FollowUp } from "../triggers/firings.ts";
 import type { Journal } from "./journal.ts";
 import type { Notices } from "./notices.ts";
+import { withPartialAnswer } from "./partial-answer.ts";
 import { policyOf } from "./policy.ts";
 import { advance, advanceOnceWritten } from "./run.ts";
 import { ADMIN, type End, type Run } from "./schema.ts";
@@ -86,12 +87,18 @@ export function createOutcomes({
     const told = run.approver ? [end.text, ...reports] : reports;
     if (told.length > 0) {
       changed.add(await threads.open(ADMIN));
-      Object.assign(changes, notices.addToThread(run.id, told.join("\n\n"), run.labels, run.firing?.d));
+      Object.assign(changes, notices.addToThread(run.id, told.join("\n\n"), run.labels, run));
     }
     if (!run.plan || run.firing) return changes;
     const thread = await threads.open(run.conversation);
     changed.add(thread);
-    return { ...changes, ...thread.add(exchangeOf({ ...run, text: redact(run.text) }, redact(end.text), clock.now())) };
+    const [kept, ending] = end === STOPPED ? withPartialAnswer(run, end) : [run, end];
+    const exchange = exchangeOf(
+      { ...kept, text: redact(run.text) },
+      { ...ending, text: redact(ending.text) },
+      clock.now(),
+    );
+    return { ...changes, ...thread.add(exchange) };
   }
 
   return {

@@ -15,6 +15,7 @@ import type { Judge } from "../tools/judge.ts";
 import { withWholeText } from "./answer.ts";
 import { ALL_SHOWN, changeViewFor, SHOW_HIDDEN } from "./attempts.ts";
 import type { Journal } from "./journal.ts";
+import { noteStreamed } from "./partial-answer.ts";
 import { policyOf } from "./policy.ts";
 import { addStep, setPlan } from "./run.ts";
 import type { End, Plan, Run } from "./schema.ts";
@@ -64,6 +65,10 @@ export function createPipeline(parts: Parts): Pipeline {
   ): Promise<LoopEnd["status"] | ApprovalRequest> {
     let prompt = await buildPrompt(run, plan, model, thread, signal);
     let request: ApprovalRequest | undefined;
+    function onText(text: string): void {
+      noteStreamed(run, text);
+      emit("text", { run: run.id, conversation: run.conversation, text: redact(text) });
+    }
     const { status } = await runLoop({
       model: parts.metered(model),
       prompt: prompt.messages,
@@ -94,10 +99,10 @@ export function createPipeline(parts: Parts): Pipeline {
         if (step.role === "tool" || step.calls?.length) await journal.saveStep(run, signal);
       },
       onOmit: (omission) => parts.omissions.note(model.name, omission),
-      onText: parts.isStreamed()
-        ? (text) => emit("text", { run: run.id, conversation: run.conversation, text: redact(text) })
-        : undefined,
+      onText: parts.isStreamed() ? onText : undefined,
     });
+    // What led up to a question is not the start of an answer, and another attempt has other labels.
+    if (status === "paused") noteStreamed(run, "");
     if (status !== "paused" || request) return request ?? status;
     await journal.saveStep(run, signal);
     return loop(run, plan, model, thread, signal);

@@ -9,6 +9,7 @@ import { union } from "@didactyl/util";
 import type { MessageRef } from "../channels/channel.ts";
 import { type Exchange, showsPrivate } from "../threads/exchange.ts";
 import { policyOf } from "./policy.ts";
+import { type Ruling, rulingsAfter } from "./rulings.ts";
 import type { CallProgress, End, Plan, Question, Reading, Run, StoredRun } from "./schema.ts";
 
 export type Transition =
@@ -27,14 +28,24 @@ const ALLOWED_FROM: Record<Transition["type"], Run["state"][]> = {
   finish: ["queued", "running", "awaitingApproval", "finishing"],
 };
 
+const ENDINGS = { approve: "approved", allow: "allowed", deny: "denied" } as const;
+
 function change(run: Run, fields: Partial<StoredRun>): void {
   Object.assign(run, fields);
 }
 
 /** The run after a ruling on its question. That covers the calls that the question showed, and no others. */
-function ruled({ call, laterCalls = {} }: Run, verdict: CallProgress["verdict"]): Partial<StoredRun> {
+function ruled(run: Run, ending: Exclude<Ruling["ending"], "withdrawn">): Partial<StoredRun> {
+  const { call, laterCalls = {} } = run;
+  const verdict = ending === "allowed" ? "approved" : ending;
   const later = Object.entries(laterCalls).map(([at, each]) => [at, { verdict, ...each }]);
-  return { state: "queued", question: undefined, call: { ...call, verdict }, laterCalls: Object.fromEntries(later) };
+  return {
+    state: "queued",
+    question: undefined,
+    call: { ...call, verdict },
+    laterCalls: Object.fromEntries(later),
+    rulings: rulingsAfter(run, ending),
+  };
 }
 
 function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
@@ -58,7 +69,7 @@ function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
       const allows = verdict === "allow" ? [older, ...asked.map((call) => call?.allows ?? [])].flat() : [];
       const allowedUntil = (end: string): string[] => allows.flatMap(({ tool, until }) => (until === end ? tool : []));
       return {
-        ...ruled(run, verdict === "deny" ? "denied" : "approved"),
+        ...ruled(run, ENDINGS[verdict]),
         allowed: allows.length > 0 ? union(run.allowed, allowedUntil("thread")) : run.allowed,
         allowedInRun: union(run.allowedInRun, allowedUntil("run")),
         isAnswered: undefined,
@@ -68,7 +79,7 @@ function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
     case "expire":
       return { ...ruled(run, "expired"), isAnswered: true };
     case "finish":
-      return { state: "finishing", question: undefined, end: transition.end };
+      return { state: "finishing", question: undefined, rulings: rulingsAfter(run, "withdrawn"), end: transition.end };
   }
 }
 
@@ -134,12 +145,13 @@ export function endCall(run: Run, id: string, { labels }: ToolResult): void {
 
 // Its attempts, as attempts.ts describes them.
 
-const readingOf = ({ labels, own, sawPrivate, steps, mixed }: Readonly<Reading>): Reading => ({
+const readingOf = ({ labels, own, sawPrivate, steps, mixed, rulings }: Readonly<Reading>): Reading => ({
   labels,
   own,
   sawPrivate,
   steps,
   mixed,
+  rulings,
 });
 
 export function startSecondAttempt(run: Run): void {

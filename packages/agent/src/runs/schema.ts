@@ -1,6 +1,7 @@
 // A run as it is stored, from the moment that its message or firing is admitted until its answer is recorded.
 import * as z from "zod";
 import { labelsSchema, stepSchema } from "../threads/steps.ts";
+import { rulingSchema } from "./rulings.ts";
 
 /** The conversation that the admin and the owner's other keys share. */
 export const ADMIN = "admin";
@@ -87,6 +88,8 @@ const readingSchema = z.object({
   steps: z.array(stepSchema),
   /** Calls whose results were both private and foreign. */
   mixed: names.optional(),
+  /** How the questions about its calls ended. */
+  rulings: z.array(rulingSchema).optional(),
 });
 
 /** The fields of a run in every version. */
@@ -136,6 +139,10 @@ const commonSchema = readingSchema.extend({
 
 const currentSchema = commonSchema.extend({
   version: z.literal(2),
+  /** When it was admitted, in milliseconds since 1970. */
+  at: z.number().optional(),
+  /** The `id` that `agent.ask` was given. */
+  askId: z.string().optional(),
   /** See `run.ts`. */
   state: z.enum(["queued", "running", "awaitingApproval", "finishing"]),
   /** Runs in one lane go one at a time. It is the conversation, except for commands that must not wait. */

@@ -10,7 +10,8 @@ import {
   withContext,
 } from "@didactyl/core";
 import * as z from "zod";
-import type { Run } from "../runs/schema.ts";
+import { rulingSchema, rulingsAfter } from "../runs/rulings.ts";
+import type { End, Run } from "../runs/schema.ts";
 import { labelsSchema, stepSchema } from "./steps.ts";
 
 /** One message and all that came of it. Loose, since another runtime's fields must survive our next write. */
@@ -39,6 +40,11 @@ export const exchangeSchema = z.looseObject({
   isPlaceholder: z.boolean().optional(),
   mixed: z.array(z.string()).optional(),
   allowed: z.array(z.string()).optional(),
+  /** How its run ended, unless with an answer. This and the next two are only for apps to show. */
+  status: z.enum(["limit", "stopped", "failed"]).optional().catch(undefined),
+  /** If its run ended among its calls, the index in `steps` from which the results only say so. */
+  ranUntil: z.number().optional(),
+  rulings: z.array(rulingSchema).optional().catch(undefined),
 });
 
 export type Exchange = z.output<typeof exchangeSchema>;
@@ -87,7 +93,7 @@ export function said(content: string): Step {
 }
 
 /** A run as an exchange that any model will accept: every call has a result, and it ends with `answer`. */
-export function exchangeOf(run: Run, answer: string, at: number): Exchange {
+export function exchangeOf(run: Run, { text: answer, status }: End, at: number): Exchange {
   const { id, text, quote, expiresAt, attached, labels, mixed, allowed } = run;
   const unanswered = unansweredCalls(run.steps).map(({ id: callId }, index): Step => {
     const reason = index === 0 && run.call?.started ? "Interrupted. It may have had its effect." : "It did not run.";
@@ -111,6 +117,9 @@ export function exchangeOf(run: Run, answer: string, at: number): Exchange {
     sawPrivate: labels.includes("private") ? run.sawPrivate : undefined,
     mixed,
     allowed,
+    status: status === "answered" ? undefined : status,
+    ranUntil: unanswered.length > 0 ? run.steps.length : undefined,
+    rulings: rulingsAfter(run, "withdrawn"),
   };
 }
 
