@@ -4,12 +4,13 @@ import { createListeners, DAY, DidactylError, messageOf, readKey, readRows, unio
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import type { Login } from "../session.ts";
+import { createDeliveries } from "./deliveries.ts";
 import { type Entry, entrySchema, type Sent } from "./history.ts";
+import { nextTime, timeOfReceived } from "./times.ts";
 
 const AGENTS = "admin/agents";
 const ENTRIES = "chat/";
 const KEPT_ENTRIES = 1000;
-const LATE_MS = 60_000;
 /** How far back answers are fetched that came while the page was closed, in seconds. */
 const CATCH_UP = 7 * DAY;
 
@@ -29,8 +30,10 @@ export interface Chats {
   problem(): string | undefined;
   add(key: string, name: string): Promise<void>;
   remove(pubkey: string): Promise<void>;
-  /** Sends each agent its own DM. Rejects if none of them could be sent. */
+  /** Sends each agent its own DM. Rejects only if it is certain that none of them arrived. */
   send(to: string[], text: string): Promise<void>;
+  /** Whether no relay has yet confirmed the DM with this id, though one may have it. It is being sent again. */
+  isUnconfirmed(id: string | undefined): boolean;
   onChange(listener: () => void): () => void;
 }
 
@@ -48,10 +51,10 @@ export function shortNpub(pubkey: string): string {
 
 export async function openChats({ signer, storage, pubkey: self }: Login, options: ChatOptions): Promise<Chats> {
   const changed = createListeners();
-  const openedAt = Date.now();
   const otherTabs = new BroadcastChannel("didactyl/chats");
   const entries = new Map(await readRows(storage, ENTRIES, entrySchema));
-  const inOrder = (): [string, Entry][] => [...entries].sort(([, a], [, b]) => a.at - b.at);
+  // Ties go by key, so that every tab and every reload has the same order.
+  const inOrder = (): [string, Entry][] => [...entries].sort(([x, a], [y, b]) => a.at - b.at || (x < y ? -1 : 1));
   const readAgents = async (): Promise<Contact[]> => (await readKey(storage, AGENTS, agentsSchema))?.agents ?? [];
   let agents = await readAgents();
   let problem: string | undefined;
@@ -63,20 +66,27 @@ export async function openChats({ signer, storage, pubkey: self }: Login, option
   const client = dmClient({
     signer,
     transport: pool,
-    onStatus: changed.emit,
+    onStatus({ state }) {
+      changed.emit();
+      if (state === "connected") deliveries.retry();
+    },
     lookupRelays: options.lookupRelays,
     since: Math.floor(Math.max(oldest, firstAdded, Date.now() - CATCH_UP * 1000) / 1000),
     direct: options.daemon !== undefined,
   });
 
-  async function save(key: string, entry: Entry): Promise<void> {
-    entries.set(key, entry);
+  const deliveries = createDeliveries(client, storage, changed.emit);
+
+  /** With no entry, it removes the one under this key. */
+  async function save(key: string, entry?: Entry): Promise<void> {
+    if (entry) entries.set(key, entry);
+    else entries.delete(key);
     const dropped = inOrder().slice(0, -KEPT_ENTRIES);
     for (const [old] of dropped) entries.delete(old);
     changed.emit();
     try {
       const removals = Object.fromEntries(dropped.map(([old]) => [ENTRIES + old, undefined]));
-      await storage.write({ [ENTRIES + key]: JSON.stringify(entry), ...removals });
+      await storage.write({ [ENTRIES + key]: entry && JSON.stringify(entry), ...removals });
       problem = undefined;
       otherTabs.postMessage(key);
     } catch (error) {
@@ -111,23 +121,62 @@ export async function openChats({ signer, storage, pubkey: self }: Login, option
     );
   }
 
+  async function send(recipients: string[], text: string): Promise<void> {
+    // The same words again, while the first are unconfirmed, are a retry and must not become a second message.
+    const earlier = [...entries.values()].flatMap((entry) =>
+      entry.type === "sent" && entry.text === text ? entry.to : [],
+    );
+    const fresh = recipients.filter(
+      (to) => !earlier.some(({ agent, id }) => agent === to && deliveries.isUnconfirmed(id)),
+    );
+    if (fresh.length < recipients.length) deliveries.retry();
+    if (fresh.length === 0) return;
+
+    const key = crypto.randomUUID();
+    const at = nextTime([...entries.values()]);
+    const sent: Sent = { version: 1, type: "sent", at, text, to: fresh.map((agent) => ({ agent })) };
+    entries.set(key, sent);
+    changed.emit();
+    await Promise.all(
+      sent.to.map(async (each) => {
+        try {
+          const message = await client.prepare(each.agent, text);
+          each.id = message.id;
+          // First, so that no reload can leave a message that the agent has and the history lacks.
+          await save(key, sent);
+          await deliveries.deliver(message);
+        } catch (error) {
+          Object.assign(each, { id: undefined, failure: messageOf(error) });
+        }
+      }),
+    );
+    if (sent.to.some(({ id }) => id)) return save(key, sent);
+    await save(key);
+    throw new DidactylError("not_sent", union(sent.to.map(({ failure }) => failure)).join(" "));
+  }
+
   // Another tab sends only the key that it changed. The value is read from the encrypted storage.
   otherTabs.onmessage = async ({ data }) => {
     if (data === AGENTS) return setAgents(await readAgents());
     const entry = await readKey(storage, ENTRIES + data, entrySchema);
     if (entry) entries.set(data, entry);
+    else entries.delete(data);
     changed.emit();
   };
-  client.onMessage(({ id, from, text, answers, createdAt }) => {
-    if (entries.has(id) || !agents.some(({ pubkey }) => pubkey === from)) return;
-    // Messages are ordered by when they arrive, since `createdAt` has only whole seconds and comes from another clock.
-    // One that was sent before the page opened keeps its own time, put at the end of that second.
-    const at = createdAt * 1000 < openedAt - LATE_MS ? createdAt * 1000 + 999 : Date.now();
+  client.onMessage((message) => {
+    const { id, from, text, answers } = message;
+    if (!agents.some(({ pubkey }) => pubkey === from)) return;
+    answers.forEach(deliveries.confirm);
+    if (entries.has(id)) return;
+    const at = timeOfReceived(message, [...entries.values()]);
     void save(id, { version: 1, type: "received", id, from, text, answers, at });
   });
   setAgents(agents);
   if (options.daemon && !agents.some(({ pubkey }) => pubkey === options.daemon)) await add(options.daemon, "Daemon");
   await client.start();
+  deliveries.resume().catch((error) => {
+    problem = messageOf(error);
+  });
 
   return {
     add,
@@ -137,26 +186,8 @@ export async function openChats({ signer, storage, pubkey: self }: Login, option
     transport: pool,
     problem: () => problem,
     remove: (pubkey) => editAgents((known) => known.filter((each) => each.pubkey !== pubkey)),
-    async send(recipients, text) {
-      const key = crypto.randomUUID();
-      const sent: Sent = { version: 1, type: "sent", at: Date.now(), text, to: recipients.map((agent) => ({ agent })) };
-      entries.set(key, sent);
-      changed.emit();
-      await Promise.all(
-        sent.to.map(async (each) => {
-          try {
-            each.id = await client.send(each.agent, text);
-            await save(key, sent);
-          } catch (error) {
-            each.failure = messageOf(error);
-          }
-        }),
-      );
-      if (sent.to.some(({ id }) => id)) return save(key, sent);
-      entries.delete(key);
-      changed.emit();
-      throw new DidactylError("not_sent", union(sent.to.map(({ failure }) => failure)).join(" "));
-    },
+    send,
+    isUnconfirmed: deliveries.isUnconfirmed,
     onChange: changed.add,
   };
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Button } from "../ui/button.tsx";
+import { GuardedButton } from "../ui/guarded-button.tsx";
 import { useAction } from "../ui/use-action.tsx";
 
 interface ConfirmButtonProps {
@@ -11,20 +11,26 @@ interface ConfirmButtonProps {
   act(): Promise<unknown>;
 }
 
-/** For what cannot be undone: it acts on the second press. */
+/** For what cannot be undone: it acts on a second press, which a double click does not give. */
 export function ConfirmButton({ label, what, quiet, act }: ConfirmButtonProps): VNode {
   const [armed, setArmed] = useState(false);
-  const { report, run } = useAction();
+  const { busy, report, run } = useAction();
+  function press(): void {
+    setArmed(!armed);
+    if (armed) void run(act);
+  }
   return (
     <>
-      <Button
+      <GuardedButton
         kind={quiet && !armed ? "quiet" : "danger"}
         onBlur={() => setArmed(false)}
-        onClick={() => (armed ? run(act) : setArmed(true))}
+        subject={armed ? label : undefined}
+        busy={busy}
+        onPress={press}
       >
         {armed ? `Really ${label.toLowerCase()}?` : label}
         {what && <span class="unseen"> {what.slice(0, 60)}</span>}
-      </Button>
+      </GuardedButton>
       {report}
     </>
   );

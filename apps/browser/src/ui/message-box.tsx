@@ -1,12 +1,16 @@
 import { messageOf } from "@didactyl/util";
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useId } from "preact/hooks";
 import { Button } from "./button.tsx";
+import { useDraft } from "./drafts.ts";
 import { Notice } from "./notice.tsx";
+import { SENT } from "./transcript.tsx";
 
 interface MessageBoxProps {
   /** If it rejects, the reason is shown and the text is put back. */
   onSend(text: string): unknown;
+  /** Names whom it writes to. A box with the same key, later in the life of this page, has the same draft. */
+  draftKey?: string;
   placeholder?: string;
   disabled?: boolean;
   /** Further buttons, before Send. */
@@ -14,20 +18,19 @@ interface MessageBoxProps {
 }
 
 /** Enter sends, and Shift+Enter starts a new line. */
-export function MessageBox({ onSend, placeholder, disabled, children }: MessageBoxProps): VNode {
-  const [text, setText] = useState("");
-  const [failure, setFailure] = useState<string>();
+export function MessageBox({ onSend, draftKey, placeholder, disabled, children }: MessageBoxProps): VNode {
+  const ownKey = useId();
+  const [{ text, failure }, editDraft] = useDraft(draftKey ?? ownKey);
 
   async function send(event: Event): Promise<void> {
     event.preventDefault();
     if (!text.trim()) return;
-    setText("");
-    setFailure(undefined);
+    editDraft(() => ({ text: "" }));
+    event.target?.dispatchEvent(new Event(SENT, { bubbles: true }));
     try {
       await onSend(text.trim());
     } catch (error) {
-      setText((since) => (since ? `${text}\n${since}` : text));
-      setFailure(messageOf(error));
+      editDraft(({ text: since }) => ({ text: since ? `${text}\n${since}` : text, failure: messageOf(error) }));
     }
   }
 
@@ -41,7 +44,9 @@ export function MessageBox({ onSend, placeholder, disabled, children }: MessageB
           value={text}
           placeholder={placeholder}
           disabled={disabled}
-          onInput={(event) => setText(event.currentTarget.value)}
+          onInput={({ currentTarget: { value } }) =>
+            editDraft(() => ({ text: value, failure: value ? failure : undefined }))
+          }
           onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && send(event)}
         />
         {children}

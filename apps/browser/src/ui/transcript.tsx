@@ -2,8 +2,10 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 const NEAR_END_PIXELS = 60;
+/** The event by which a message box tells the transcript beside it that the reader has sent something. */
+export const SENT = "message-sent";
 
-/** The scrolling part of a `chat`. It follows what is added, unless the reader has scrolled up. */
+/** The scrolling part of a `chat`. It follows what is added, unless the reader has scrolled up and sent nothing since. */
 export function Transcript({ children }: { children: ComponentChildren }): VNode {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -19,7 +21,14 @@ export function Transcript({ children }: { children: ComponentChildren }): VNode
     // It also fires when the log comes back into view.
     const resized = new ResizeObserver(follow);
     resized.observe(log);
+    const showEnd = (): void => {
+      end = 0;
+      follow();
+    };
+    const chat = log.parentElement;
+    chat?.addEventListener(SENT, showEnd);
     return () => {
+      chat?.removeEventListener(SENT, showEnd);
       observer.disconnect();
       resized.disconnect();
     };

@@ -20,7 +20,8 @@ test("after foreign text a post waits for a button, which outlasts a reload and 
 
   await admin.send(key.pubkey, "Answer the replies");
   await sees(log, "Admin, by DM");
-  await sees(question, "│ **Thanks**, all");
+  expect((await question.locator("blockquote").innerText()).trim()).toBe("**Thanks**, all");
+  expect(await question.innerText()).not.toMatch(/```|Reply yes/);
   await press(question, "Deny");
   await sees(log, "I left it.");
   expect(await log.innerText()).not.toContain("/deny");
@@ -30,6 +31,11 @@ test("after foreign text a post waits for a button, which outlasts a reload and 
   await page.reload();
   await unlock(page);
   await question.waitFor();
+  await sees(log, "Try again");
+  await sees(log, /^Denied: May I/);
+  expect(await log.locator(".badge").allInnerTexts()).toEqual(["done", "denied", "done", "waiting"]);
+  await checkLooks(page, "approval");
+  await page.setViewportSize({ width: 1280, height: 800 });
   expect(posts()).toEqual([]);
   await go(page, "Settings");
   await fill(page, { "Another relay": (await serveRelay()).url });
@@ -40,6 +46,7 @@ test("after foreign text a post waits for a button, which outlasts a reload and 
   await sees(log, "It is posted.");
   await eventually(posts).toHaveLength(1);
   expect(await question.count()).toBe(0);
+  await sees(log, /^Approved: May I/);
   expect(await log.locator(".own > div").allInnerTexts()).toEqual(["Answer the replies", "Try again"]);
 
   await log.getByText("nostr_query").last().click();
@@ -64,6 +71,71 @@ test("an unattended run asks by button too, and its report joins the conversatio
   await sees(log, "Learnt it.");
   await sees(card(page, "Trigger log"), "answered");
   await sees(page, "2 skills in force");
+});
+
+test("a double click answers one question, and does not pass “Really?”", async () => {
+  const { page, log, relay } = await openAgent((last) =>
+    last.role === "user" ? calling("skill_create", { d: "learnt", content: "Be kind." }) : { content: "Dealt with." },
+  );
+  const skill = {
+    content: "{{message}}",
+    trigger: "nostr-subscription",
+    tools: "skill_create",
+    filter: { kinds: [1] },
+  };
+  for (const d of ["one", "two"]) await say(page, `/skill_create ${JSON.stringify({ ...skill, d })}`);
+  await sees(page, "2 skills in force, 2 triggers");
+  await testPerson(relay).publish({ kind: 1, content: "Learn something" });
+  const questions = card(page, "Approval for skill_create");
+  await questions.nth(1).getByRole("button", { name: "Approve" }).click({ trial: true });
+  // The second tap comes just as the other question has moved up.
+  await log.evaluate(async (element) => {
+    const buttons = () => element.querySelectorAll(".question .primary");
+    buttons()[0].click();
+    while (buttons().length > 1) await new Promise(requestAnimationFrame);
+    buttons()[0].click();
+  });
+  await sees(log, "Dealt with.");
+  await press(questions, "Deny");
+  await eventually(() => log.locator(".settled b").allInnerTexts()).toEqual(["Approved:", "Denied:"]);
+
+  await say(page, '/task_manage {"action": "add", "text": "Water Fred"}');
+  await eventually(() => log.getByText("done", { exact: true }).count()).toBe(3);
+  await go(page, "Tasks");
+  await page.getByRole("button", { name: "Remove Water Fred" }).dblclick();
+  await press(page, /^Really remove/);
+  await page.getByRole("button", { name: /Water Fred/ }).waitFor({ state: "detached" });
+});
+
+test("a message shows at once and in sight, and one whose tab closed under it runs once", async () => {
+  const held = Promise.withResolvers();
+  const { page, openTab } = await openAgent(({ content }) =>
+    content === "Slow" ? held.promise : { content: "Line\n\n".repeat(60) },
+  );
+  const second = await openTab();
+  await unlock(second);
+  const log = second.getByRole("log");
+  const box = second.getByLabel("Message", { exact: true });
+  await say(second, "Go long");
+  await eventually(() => log.getByText("Line", { exact: true }).count()).toBe(60);
+  await log.evaluate((element) => element.scrollTo(0, 0));
+
+  // The tab that runs the agent takes the message, and nothing that it says gets out.
+  await page.evaluate(() => {
+    BroadcastChannel.prototype.postMessage = () => {};
+  });
+  await say(second, "Slow");
+  await sees(log, "Sending…");
+  expect(await log.evaluate((each) => each.scrollHeight - each.scrollTop - each.clientHeight)).toBeLessThan(2);
+  await page.getByRole("log").getByLabel("Working").waitFor();
+  await page.close();
+  await eventually(() => box.inputValue()).toBe("Slow");
+  await log.getByLabel("Working").waitFor();
+  await box.press("Enter");
+  held.resolve({ content: "At last." });
+  await sees(log, "At last.");
+  await say(second, "/status");
+  await eventually(() => log.locator(".own > div").allInnerTexts()).toEqual(["Go long", "Slow", "/status"]);
 });
 
 test("a tool that needs a click waits for one", async () => {
@@ -123,6 +195,10 @@ test("an answer shows while it is written, and Stop ends the request", async () 
   await closed;
   await sees(log, "Stopped before I had finished.");
   expect(await log.getByLabel("Working").count()).toBe(0);
+  await sees(log, "Four");
+  await page.reload();
+  await unlock(page);
+  await sees(log, /Four\s+Stopped before/);
 });
 
 test("markup in a note stays text, and an image loads only when asked for", async () => {

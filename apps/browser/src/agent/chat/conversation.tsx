@@ -1,20 +1,25 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { Bubble } from "../../ui/bubble.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Empty } from "../../ui/empty.tsx";
 import { MessageBox } from "../../ui/message-box.tsx";
 import { Transcript } from "../../ui/transcript.tsx";
 import { useAction } from "../../ui/use-action.tsx";
+import { runCommand } from "../requests.ts";
 import type { View } from "../view.ts";
 import { Exchange } from "./exchange.tsx";
 import { Questions } from "./questions.tsx";
+import { useSending } from "./sending.ts";
 import { useTurns } from "./turns.ts";
 
 const PAGE = 50;
 
 export function Conversation(view: View): VNode {
   const { agent, status, readOnly } = view;
-  const turns = useTurns(agent);
+  const conversation = useTurns(agent);
+  const { turns } = conversation;
+  const { underWay, send } = useSending(view, conversation);
   const [shown, setShown] = useState(PAGE);
   const stop = useAction();
   return (
@@ -25,7 +30,7 @@ export function Conversation(view: View): VNode {
             Show earlier messages
           </Button>
         )}
-        {turns.length === 0 && (
+        {turns.length + underWay.length === 0 && (
           <Empty title={readOnly ? "The conversation is private" : "Nothing said yet"}>
             {readOnly ? (
               <p>An npub cannot decrypt it. Sign in with the agent’s key to read and write here.</p>
@@ -45,16 +50,22 @@ export function Conversation(view: View): VNode {
           <Exchange key={turn.id} turn={turn} />
         ))}
         <Questions {...view} />
+        {underWay.map(({ id, text }) => (
+          <Bubble key={id} own author="Sending…">
+            {text}
+          </Bubble>
+        ))}
         {stop.report}
       </Transcript>
       <MessageBox
         placeholder={readOnly ? "Read-only" : "Write to your agent"}
         disabled={readOnly}
-        onSend={(text) => agent.ask(text)}
+        draftKey={status.pubkey}
+        onSend={send}
       >
         {status.runs > status.approvals.length && (
-          <Button kind="danger" onClick={() => stop.run(() => agent.ask("/stop"))}>
-            Stop
+          <Button kind="danger" aria-disabled={stop.busy} onClick={() => stop.run(() => runCommand(agent, "/stop"))}>
+            {stop.busy ? "Stopping…" : "Stop"}
           </Button>
         )}
       </MessageBox>

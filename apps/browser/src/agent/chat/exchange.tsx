@@ -1,15 +1,16 @@
+import type { PastCall } from "@didactyl/agent";
 import { parseJson } from "@didactyl/util";
 import type { VNode } from "preact";
 import { Bubble } from "../../ui/bubble.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Notice } from "../../ui/notice.tsx";
-import type { Call, Turn } from "./turns.ts";
+import { Settled } from "./questions.tsx";
+import type { Turn } from "./turns.ts";
 
 const indented = (json: string): string => JSON.stringify(parseJson(json), null, 2) ?? json;
 
-function ToolCall({ call, status }: { call: Call; status: Turn["status"] }): VNode {
-  const unfinished = status === "working" ? "running" : status === "asking" ? "waiting" : "no result";
-  const state = call.result === undefined ? unfinished : call.success ? "done" : "failed";
+function ToolCall({ call, isOver }: { call: PastCall; isOver: boolean }): VNode {
+  const state = isOver && call.status === "running" ? "no result" : call.status;
   return (
     <details class="tool-call">
       <summary>
@@ -23,7 +24,7 @@ function ToolCall({ call, status }: { call: Call; status: Turn["status"] }): VNo
 }
 
 export function Exchange({ turn }: { turn: Turn }): VNode {
-  const { kind, at, text, calls, answer, status, isDm } = turn;
+  const { kind, at, text, calls, questions, answer, status, isDm } = turn;
   if (kind === "summary") {
     return (
       <details class="tool-call">
@@ -33,7 +34,8 @@ export function Exchange({ turn }: { turn: Turn }): VNode {
     );
   }
   // When a tool is run by slash command, the answer is its result, which is already shown with the call.
-  const said = calls.at(-1)?.result === answer ? "" : answer;
+  // After a withdrawn question, it is a note for the model.
+  const said = calls.at(-1)?.result === answer || questions.at(-1)?.ending === "withdrawn" ? "" : answer;
   return (
     <>
       {text && (
@@ -41,10 +43,13 @@ export function Exchange({ turn }: { turn: Turn }): VNode {
           {text}
         </Bubble>
       )}
-      {(said || calls.length > 0 || status === "working") && (
+      {(said || calls.length + questions.length > 0 || status === "working") && (
         <Bubble author={kind === "notice" ? "Agent, unasked" : "Agent"} at={text ? undefined : at}>
           {calls.map((call, index) => (
-            <ToolCall key={`${index} ${call.id}`} call={call} status={status} />
+            <ToolCall key={`${index} ${call.id}`} call={call} isOver={status !== "working"} />
+          ))}
+          {questions.map((question) => (
+            <Settled key={question.code} {...question} />
           ))}
           {said && (status === "failed" ? <Notice kind="error">{said}</Notice> : <Markdown text={said} />)}
           {status === "working" && <span class="dot good working" role="img" aria-label="Working" />}
