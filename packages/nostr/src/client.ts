@@ -94,6 +94,8 @@ export interface DmClient {
   /** Gets each new message, answers included, from those written to or passed to `listenTo`. */
   onMessage(listener: (message: ChatMessage) => void): () => void;
   listenTo(pubkey: string): void;
+  /** The relays on which that key takes DMs, by its own list. Rejects if no relay answered. */
+  inboxOf(pubkey: string): Promise<string[]>;
 }
 
 /**
@@ -207,6 +209,7 @@ export function createDmClient({ clock = systemClock, since, direct, ...options 
   return {
     onMessage: received.add,
     listenTo,
+    inboxOf: async (pubkey) => (await started().directory.listsOf(parsePublicKey(pubkey))).inbox,
     prepare,
     deliver,
     async start() {

@@ -24,6 +24,8 @@ export interface Chats {
   /** Oldest first. */
   entries(): Entry[];
   relays(): RelayStatus[];
+  /** Where this agent may be listening: on our relays, and on those that it lists. */
+  relaysOf(pubkey: string): Promise<string[]>;
   /** The open transport, so that other writes to the same relays share its pace. */
   transport: Transport;
   /** Why the history could not be saved, if the last attempt failed. */
@@ -37,7 +39,7 @@ export interface Chats {
   onChange(listener: () => void): () => void;
 }
 
-interface ChatOptions {
+export interface ChatOptions {
   relays: string[];
   lookupRelays: string[];
   /** Set for a login by a daemon's link: that daemon's agent. It listens on `relays`, so no relay list is looked up. */
@@ -183,6 +185,10 @@ export async function openChats({ signer, storage, pubkey: self }: Login, option
     agents: () => agents,
     entries: () => inOrder().map(([, entry]) => entry),
     relays: pool.status,
+    async relaysOf(pubkey) {
+      const ours = pool.status().map(({ url }) => url);
+      return union(ours, await client.inboxOf(pubkey).catch(() => []));
+    },
     transport: pool,
     problem: () => problem,
     remove: (pubkey) => editAgents((known) => known.filter((each) => each.pubkey !== pubkey)),

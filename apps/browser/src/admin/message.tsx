@@ -14,6 +14,7 @@ const namesOf = (chats: Chats, agents: string[]): string =>
 function SentMessage({ chats, sent, latest }: { chats: Chats; sent: Sent; latest: boolean }): VNode {
   const waiting = latest ? awaited(chats.entries(), sent) : [];
   const recipients = sent.to.map(({ agent }) => agent);
+  const unconfirmed = sent.to.flatMap(({ agent, id }) => (chats.isUnconfirmed(id) ? agent : []));
   return (
     <>
       <Bubble own author={`You, to ${namesOf(chats, recipients)}`} at={sent.at}>
@@ -27,7 +28,12 @@ function SentMessage({ chats, sent, latest }: { chats: Chats; sent: Sent; latest
             </Notice>
           ),
       )}
-      {waiting.length > 0 && <p class="muted small waiting">Waiting for {namesOf(chats, waiting)}…</p>}
+      {unconfirmed.length > 0 && (
+        <p class="muted small waiting">No relay has confirmed this to {namesOf(chats, unconfirmed)}. Trying again…</p>
+      )}
+      {waiting.length > 0 && unconfirmed.length === 0 && (
+        <p class="muted small waiting">Waiting for {namesOf(chats, waiting)}…</p>
+      )}
     </>
   );
 }
