@@ -7,7 +7,7 @@ export function compressFirstLoad(): Plugin {
     name: "compress-first-load",
     apply: "build",
     async renderChunk(code, { isEntry, name }) {
-      if (!isEntry && name !== "agent") return null;
+      if (!isEntry && !["start", "agent"].includes(name)) return null;
       return (await minify(code, { module: true, ecma: 2020, mangle: false })).code;
     },
   };

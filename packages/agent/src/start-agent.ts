@@ -11,14 +11,11 @@ import { createChannels } from "./channels/channels.ts";
 import { openDmChannel } from "./channels/dm.ts";
 import { createDmSender } from "./channels/dm-sender.ts";
 import { createQuotes } from "./channels/quotes.ts";
-import { createCommands } from "./commands/commands.ts";
-import { settingsCommands } from "./commands/settings-commands.ts";
-import { skillsCommand } from "./commands/skills-command.ts";
-import { stateCommands } from "./commands/state-commands.ts";
 import { describeHistory } from "./describe-history.ts";
 import type { Events } from "./events.ts";
 import { describeSkills, describeStatus, describeTools } from "./inspection.ts";
 import { createAdmission } from "./intake/admission.ts";
+import { lazily } from "./lazily.ts";
 import { openBudget } from "./models/budget.ts";
 import { createModels } from "./models/models.ts";
 import { openOmissions } from "./models/omissions.ts";
@@ -27,17 +24,13 @@ import { createHandover } from "./presence/handover.ts";
 import { openPresence } from "./presence/presence.ts";
 import { createStandby } from "./presence/standby.ts";
 import { createProfileTask } from "./profile.ts";
-import { createAttachments } from "./prompt/attachments.ts";
 import { openPackTexts } from "./prompt/pack-texts.ts";
-import { createPlanner } from "./prompt/plan.ts";
-import { createPromptBuilder } from "./prompt/prompt.ts";
 import { listenOnNostr } from "./remote/nostr-listener.ts";
 import { createRetriedTask } from "./retry.ts";
 import { openJournal } from "./runs/journal.ts";
 import { createNotices } from "./runs/notices.ts";
 import { outcomeSoFar } from "./runs/outcome-so-far.ts";
 import { createOutcomes } from "./runs/outcomes.ts";
-import { createPipeline } from "./runs/pipeline.ts";
 import { createScheduler } from "./runs/scheduler.ts";
 import { ADMIN } from "./runs/schema.ts";
 import { createWorker } from "./runs/worker.ts";
@@ -161,39 +154,14 @@ export async function startAgent(
 
   // How a message is answered.
   const packTexts = await openPackTexts({ storage, warn }, toolbox.packs);
-  const planner = createPlanner({
-    pubkey,
-    people,
-    clock,
-    timezone,
-    warn,
-    skills,
-    toolbox,
-    packTexts,
-    models,
-    dispatch,
-  });
-  const attachments = createAttachments(redact, toolbox.packs);
-  const buildPrompt = createPromptBuilder({ redact, toolbox, attachments, packTexts, summaries });
-  const isStreamed = (): boolean => isHeard("text");
-  const pipeline = createPipeline({
-    pubkey,
-    people,
-    emit,
-    redact,
-    warn,
-    journal,
-    threads,
-    models,
-    metered: budget.metered,
-    omissions,
-    planner,
-    buildPrompt,
-    dispatch,
-    judge,
-    maxTurns,
-    isStreamed,
-  });
+  const answering = lazily(async () =>
+    (await import("./runs/answering.ts")).createAnswering({
+      ...{ pubkey, people, clock, timezone, emit, redact, warn },
+      ...{ skills, toolbox, packTexts, dispatch, judge, journal, threads, summaries, models, omissions, maxTurns },
+      metered: budget.metered,
+      isStreamed: () => isHeard("text"),
+    }),
+  );
 
   // How a command is answered.
   const status = describeStatus({
@@ -208,12 +176,12 @@ export async function startAgent(
     storageError: disk.error,
   });
   const skillStates = describeSkills({ skills, triggers, firings, toolbox });
-  const commands = {
-    ...stateCommands({ storage, settings, status, budget, threads }),
-    ...settingsCommands({ network, timezone, settingsStore, models, ownRelays, publishLists: state.publishLists }),
-    ...skillsCommand({ storage, timezone, skills, triggerState, skillStates }),
-  };
-  const runCommand = createCommands(commands, toolbox, dispatch);
+  const commands = lazily(async () =>
+    (await import("./commands/built-in.ts")).builtInCommands({
+      ...{ network, storage, timezone, settings, settingsStore, ownRelays, publishLists: state.publishLists },
+      ...{ status, budget, threads, models, skills, triggerState, skillStates, toolbox, dispatch },
+    }),
+  );
 
   // From a message to a run, and from a run to its outcome.
   const { followUpOf } = firings;
@@ -230,7 +198,11 @@ export async function startAgent(
     channels,
     notices,
   });
-  const worker = createWorker({ clock, journal, handover, outcomes, pipeline, runCommand, notify, budget, omissions });
+  const worker = createWorker({
+    ...{ clock, journal, handover, outcomes, notify, budget, omissions },
+    pipeline: async (run, signal) => (await answering()).pipeline(run, signal),
+    runCommand: async (run, signal) => (await commands())(run, signal),
+  });
   const scheduler = createScheduler({ clock, warn }, journal, worker);
   onStopBriefly(scheduler.stop);
   const { wake } = scheduler;
@@ -291,14 +263,17 @@ export async function startAgent(
     onStop,
   });
 
-  const previewParts = { pubkey, people, clock, timezone, redact, stopping, skills, toolbox, planner };
+  const previewParts = { pubkey, people, clock, timezone, redact, stopping, skills, toolbox };
   return {
     status,
     skills: skillStates,
     firings: triggerState.log,
     tools: () => describeTools(toolbox),
     history: describeHistory({ adminThread, journal, clock, redact }),
-    preview: async (text, skill) => (await import("./prompt/preview.ts")).preview(previewParts, text, skill),
+    async preview(text, skill) {
+      const [{ planner }, { preview }] = await Promise.all([answering(), import("./prompt/preview.ts")]);
+      return preview({ ...previewParts, planner }, text, skill);
+    },
     fire: triggers.webhook,
     takeOver: presence.takeOver,
     settings: () => structuredClone(settings()),

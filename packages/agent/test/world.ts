@@ -1,6 +1,8 @@
 // Loaded now, or the fake clock would run on while a start waits for it.
 import "@didactyl/skills/tools";
 import "../src/approvals/wording.ts";
+import "../src/commands/built-in.ts";
+import "../src/runs/answering.ts";
 import "../src/archive/tools.ts";
 import { type AgentOptions, createAgent, defineTool, keySigner, relayPool } from "@didactyl/agent";
 import { type Script, scriptedModel } from "@didactyl/core/testing";
