@@ -20,7 +20,7 @@ async function openChat() {
   return { ...scene, admin, agent, log, texts };
 }
 
-test("a message whose OK is lost is sent again as the same event, also after a retry and a reload", async () => {
+test("a draft outlasts Manage, and a message whose OK is lost is sent again as the same event, also after a reload", async () => {
   const { page, relay, agent, texts } = await openChat();
   const wraps = () => relay.find({ "#p": [agent.pubkey] }).map(({ id }) => id);
   const stop = relay.onEvent(() => {
@@ -28,7 +28,10 @@ test("a message whose OK is lost is sent again as the same event, also after a r
     relay.faults.refuse = "error: try later";
     relay.dropConnections();
   });
-  await say(page, "Post it");
+  await page.getByLabel("Message").fill("Post it");
+  await press(page, "Manage");
+  await press(page, /^Ada$/);
+  await page.getByLabel("Message").press("Enter");
   await eventually(wraps).toHaveLength(1);
   const stored = wraps();
   await page.waitForEvent("websocket");

@@ -54,6 +54,7 @@ function Chat({ chats, login, to }: { chats: Chats; login: Login; to: Contact[] 
       </div>
       <MessageBox
         placeholder={`Message ${only?.name ?? "all agents"}`}
+        draftKey={recipients.join()}
         onSend={(text) => chats.send(recipients, text)}
       />
     </div>

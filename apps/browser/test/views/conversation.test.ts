@@ -104,13 +104,16 @@ test("a double click answers one question, and does not pass “Really?”", asy
   await go(page, "Tasks");
   await page.getByRole("button", { name: "Remove Water Fred" }).dblclick();
   await press(page, /^Really remove/);
-  await page.getByRole("button", { name: /Water Fred/ }).waitFor({ state: "detached" });
+  await page.getByRole("button", { name: "Edit Water Fred" }).waitFor({ state: "detached" });
 });
 
 test("a message shows at once and in sight, and one whose tab closed under it runs once", async () => {
-  const held = Promise.withResolvers();
+  let release;
+  const held = new Promise((resolve) => {
+    release = resolve;
+  });
   const { page, openTab } = await openAgent(({ content }) =>
-    content === "Slow" ? held.promise : { content: "Line\n\n".repeat(60) },
+    content === "Slow" ? held : { content: "Line\n\n".repeat(60) },
   );
   const second = await openTab();
   await unlock(second);
@@ -132,7 +135,7 @@ test("a message shows at once and in sight, and one whose tab closed under it ru
   await eventually(() => box.inputValue()).toBe("Slow");
   await log.getByLabel("Working").waitFor();
   await box.press("Enter");
-  held.resolve({ content: "At last." });
+  release({ content: "At last." });
   await sees(log, "At last.");
   await say(second, "/status");
   await eventually(() => log.locator(".own > div").allInnerTexts()).toEqual(["Go long", "Slow", "/status"]);
