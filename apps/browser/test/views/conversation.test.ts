@@ -108,7 +108,7 @@ test("a double click answers one question, and does not pass “Really?”", asy
 });
 
 test("a message shows at once and in sight, and one whose tab closed under it runs once", async () => {
-  let release;
+  let release = (_reply: object): void => {};
   const held = new Promise((resolve) => {
     release = resolve;
   });
