@@ -1,5 +1,8 @@
+import { connectAgent, serveAgent } from "@didactyl/agent/remote";
 import { call } from "@didactyl/core/testing";
+import { createListeners } from "@didactyl/util";
 import { expect, test } from "vitest";
+import { told, use } from "./skilled.ts";
 import { HOUR_MS, never, spy, world } from "./world.ts";
 
 const tools = () => [spy("read", { reads: ["foreign"] }), spy("post", { effect: "send" })];
@@ -53,4 +56,24 @@ test("what was streamed before a stop stays, as foreign text", async () => {
   expect(w.agent.history()).toMatchObject([
     { status: "stopped", answer: "A web page says\n\nStopped before I had finished.", labels: ["foreign"] },
   ]);
+});
+
+test("a reminder reaches a remote view unasked, also when the admin has written by DM since", async () => {
+  const w = world();
+  await w.start();
+  const ends = [createListeners<[string]>(), createListeners<[string]>()];
+  const portAt = (at: number) => ({
+    listen: ({ onMessage }) => ends[at].add(onMessage),
+    send: (text: string) => queueMicrotask(() => ends[1 - at].emit(text)),
+  });
+  serveAgent(w.agent, portAt(0), { clock: w.clock });
+  const remote = connectAgent(portAt(1), { clock: w.clock });
+  await w.settle(remote.start());
+  await use(w, "reminder_set", { when: "in 2 minutes", text: "Tea" });
+  await w.say("Hello");
+  const shown: unknown[] = [];
+  remote.on("notice", () => shown.push(remote.history().at(-1)));
+  await w.clock.advance(125_000);
+  expect(shown).toMatchObject([{ kind: "notice", status: "answered", answer: "Reminder: Tea" }]);
+  expect(told(w)).toContain("Reminder: Tea");
 });

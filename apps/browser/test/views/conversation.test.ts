@@ -59,8 +59,8 @@ test("after foreign text a post waits for a button, which outlasts a reload and 
   await eventually(() => log.getByText("It is posted.").count()).toBe(3);
 });
 
-test("an unattended run asks by button too, and its report joins the conversation", async () => {
-  const { page, log, relay } = await openAgent((last) =>
+test("an unattended run asks by button too, and its report joins the conversation, as does a reminder", async () => {
+  const { page, log, relay, admin, key } = await openAgent((last) =>
     last.role === "user" ? calling("skill_create", { d: "learnt", content: "Be kind." }) : { content: "Learnt it." },
   );
   const skill = { d: "watch", content: "{{message}}", trigger: "nostr-subscription", tools: "skill_create" };
@@ -71,6 +71,14 @@ test("an unattended run asks by button too, and its report joins the conversatio
   await sees(log, "Learnt it.");
   await sees(card(page, "Trigger log"), "answered");
   await sees(page, "2 skills in force");
+
+  await page.clock.install();
+  await say(page, '/reminder_set {"when": "in 5 minutes", "text": "Tea"}');
+  await sees(log, "reminder_set");
+  await admin.send(key.pubkey, "/status");
+  await sees(log, "Runs in hand");
+  await page.clock.fastForward("05:00");
+  await sees(log, /^Reminder: Tea/);
 });
 
 test("a double click answers one question, and does not pass “Really?”", async () => {
