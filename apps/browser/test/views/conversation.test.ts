@@ -59,8 +59,8 @@ test("after foreign text a post waits for a button, which outlasts a reload and 
   await eventually(() => log.getByText("It is posted.").count()).toBe(3);
 });
 
-test("an unattended run asks by button too, and its report joins the conversation", async () => {
-  const { page, log, relay } = await openAgent((last) =>
+test("an unattended run asks by button too, and its report joins the conversation, as does a reminder", async () => {
+  const { page, log, relay, admin, key } = await openAgent((last) =>
     last.role === "user" ? calling("skill_create", { d: "learnt", content: "Be kind." }) : { content: "Learnt it." },
   );
   const skill = { d: "watch", content: "{{message}}", trigger: "nostr-subscription", tools: "skill_create" };
@@ -71,6 +71,14 @@ test("an unattended run asks by button too, and its report joins the conversatio
   await sees(log, "Learnt it.");
   await sees(card(page, "Trigger log"), "answered");
   await sees(page, "2 skills in force");
+
+  await page.clock.install();
+  await say(page, '/reminder_set {"when": "in 5 minutes", "text": "Tea"}');
+  await sees(log, "reminder_set");
+  await admin.send(key.pubkey, "/status");
+  await sees(log, "Runs in hand");
+  await page.clock.fastForward("05:00");
+  await sees(log, /^Reminder: Tea/);
 });
 
 test("a double click answers one question, and does not pass “Really?”", async () => {
@@ -104,13 +112,16 @@ test("a double click answers one question, and does not pass “Really?”", asy
   await go(page, "Tasks");
   await page.getByRole("button", { name: "Remove Water Fred" }).dblclick();
   await press(page, /^Really remove/);
-  await page.getByRole("button", { name: /Water Fred/ }).waitFor({ state: "detached" });
+  await page.getByRole("button", { name: "Edit Water Fred" }).waitFor({ state: "detached" });
 });
 
 test("a message shows at once and in sight, and one whose tab closed under it runs once", async () => {
-  const held = Promise.withResolvers();
+  let release = (_reply: object): void => {};
+  const held = new Promise((resolve) => {
+    release = resolve;
+  });
   const { page, openTab } = await openAgent(({ content }) =>
-    content === "Slow" ? held.promise : { content: "Line\n\n".repeat(60) },
+    content === "Slow" ? held : { content: "Line\n\n".repeat(60) },
   );
   const second = await openTab();
   await unlock(second);
@@ -132,7 +143,7 @@ test("a message shows at once and in sight, and one whose tab closed under it ru
   await eventually(() => box.inputValue()).toBe("Slow");
   await log.getByLabel("Working").waitFor();
   await box.press("Enter");
-  held.resolve({ content: "At last." });
+  release({ content: "At last." });
   await sees(log, "At last.");
   await say(second, "/status");
   await eventually(() => log.locator(".own > div").allInnerTexts()).toEqual(["Go long", "Slow", "/status"]);
