@@ -15,12 +15,13 @@ const sources = [
 /** What the pages of a link and of an admin need of the agent's own code, which they do not otherwise load. */
 const SHARED = [
   /nostr\/src\/(network|relay\/pool|dm\/(compose|inbox|parts))\.ts$/,
+  /core\/src\/models\/(connect|providers)\.ts$/,
   /agent\/src\/(events|settings\/schema|remote\/kind|approvals\/parse-verdict)\.ts$/,
 ];
 
 // What a signed-in page always needs comes in two files, which compress better than some fifty.
 const groups = [
-  { name: "start", priority: 1, test: (id: string) => [/src\/main\.tsx$/, ...SHARED].some((each) => each.test(id)) },
+  { name: "start", priority: 1, test: (id: string) => [/index\.html$/, ...SHARED].some((each) => each.test(id)) },
   { name: "agent", test: /src\/runtime\/host\.ts$/ },
 ];
 

@@ -7,18 +7,14 @@ import WebSocket from "ws";
 import * as z from "zod";
 import { calling, newKey, openPage, press, serveModel, serveRelay, signIn, unlock } from "./harness.ts";
 import { checkLooks } from "./looks.ts";
+import { addAgent, card, go, sees } from "./views/agent.ts";
 
 async function asAdmin() {
   const scene = await openPage();
   const admin = newKey();
-  async function add(pubkey, name) {
-    await press(scene.page, "Manage");
-    await scene.page.getByLabel("The agent's npub").fill(npubEncode(pubkey));
-    await scene.page.getByLabel("Name").fill(name);
-    await press(scene.page, /^Add$/);
-    await scene.page.getByPlaceholder(`Message ${name}`).waitFor();
-  }
-  async function startAgent(name, reply, tools = []) {
+  const tab = (name) => scene.page.getByRole("navigation", { name: "Agents" }).getByRole("button", { name });
+  const add = (pubkey, name) => addAgent(scene.page, pubkey, name);
+  async function startAgent(name, reply, options = {}) {
     const { llm } = await serveModel(reply);
     const { nsec, pubkey } = newKey();
     const agent = createAgent({
@@ -26,22 +22,24 @@ async function asAdmin() {
       admin: admin.pubkey,
       transport: relayPool([scene.relay.url], { WebSocket }),
       model: openaiCompatible({ baseUrl: llm.base_url, model: llm.model }),
-      tools,
+      ...options,
     });
     await agent.start();
     onTestFinished(() => agent.stop());
     await add(pubkey, name);
+    await tab(name).waitFor();
+    return agent;
   }
   async function say(text) {
     await scene.page.getByLabel("Message").fill(text);
     await press(scene.page, "Send");
   }
   await signIn(scene.page, { nsec: admin.nsec, relays: [scene.relay], mode: "admin" });
-  return { ...scene, admin, add, startAgent, say, log: scene.page.getByRole("log") };
+  return { ...scene, admin, add, tab, startAgent, say, log: scene.page.getByRole("log") };
 }
 
-test("a message to all shows the first answer and folds the later one, in every tab and after a reload", async () => {
-  const { page, log, startAgent, say, openTab } = await asAdmin();
+test("a message to all shows every answer, also of agents that have only DMs, in every tab and after a reload", async () => {
+  const { page, log, tab, startAgent, say, openTab } = await asAdmin();
   let letSlowAnswer = null;
   const held = new Promise((resolve) => (letSlowAnswer = resolve));
   await startAgent("Slow", () => held.then(() => ({ content: "Second." })));
@@ -55,23 +53,24 @@ test("a message to all shows the first answer and folds the later one, in every 
   await log.getByText("First.").waitFor();
   await log.getByText("Waiting for Slow").waitFor();
   letSlowAnswer();
-  await log.getByText("1 later answer").waitFor();
+  await log.getByText("Second.").waitFor();
   await page.reload();
   await unlock(page);
-
-  for (const tab of [page, other]) {
-    await press(tab, "All agents");
-    await tab.getByText("1 later answer").waitFor();
-    expect(await tab.getByText("Second.").isVisible()).toBe(false);
-    await tab.getByText("1 later answer").click();
-    await tab.getByText("Second.").waitFor();
-    expect(await tab.getByRole("article").count()).toBe(3);
+  await press(other, "All agents");
+  for (const each of [page, other]) {
+    await each.getByText("Second.").waitFor();
+    expect(await each.getByRole("article").count()).toBe(3);
   }
+  await tab("Slow").click();
+  await page.getByPlaceholder("Message Slow").waitFor();
+  expect(await log.locator(".bubble > div").allInnerTexts()).toEqual(["Who is there?", "Second."]);
+  await checkLooks(page, "dms-only");
+  await press(page, "All agents");
   await checkLooks(page, "fan-out");
 });
 
-test("a question comes with buttons, and its answer goes only to the agent that asked", async () => {
-  const { page, log, relay, add, startAgent, say } = await asAdmin();
+test("an agent that asks is marked, and a yes to all agents approves nothing", async () => {
+  const { page, log, relay, add, tab, startAgent, say } = await asAdmin();
   const paid = [];
   const input = z.object({ note: z.string() });
   const pay = defineTool({
@@ -84,19 +83,50 @@ test("a question comes with buttons, and its answer goes only to the agent that 
   });
   const reply = ({ role }) =>
     role === "tool" ? { content: "Paid." } : calling("pay", { note: "[hi](https://a.example)" });
-  await startAgent("Payer", reply, [pay]);
+  await startAgent("Payer", reply, { tools: [pay], remote: true });
+  await tab("Payer Idle").waitFor();
   const bystander = testPerson(relay);
   await add(bystander.pubkey, "Bystander");
   await press(page, "All agents");
   await say("Pay up");
-  await log.getByText("│ [hi](https://a.example)").waitFor();
+  await tab("Payer Needs approval").waitFor();
+  await sees(log.getByRole("article"), "[hi](https://a.example)");
+  expect(await page.title()).toMatch(/^\(1\)/);
+  await say("Yes please");
+  await sees(page.getByRole("alert"), "that agent’s own chat");
   await checkLooks(page, "question");
   expect(paid).toEqual([]);
-  await press(page, "Approve");
+  await press(card(page, "Approval for pay"), "Approve");
+  await tab("Payer Idle").click();
   await log.getByText("Paid.").waitFor();
   expect(paid).toHaveLength(1);
   expect(bystander.inbox.map(({ text }) => text)).toEqual(["Pay up"]);
   expect(await page.getByRole("button", { name: "Approve" }).count()).toBe(0);
+});
+
+test("an agent is found on the relays that it lists, and once it is unreachable a DM can still be left", async () => {
+  const { page, log, relay, tab, startAgent, say } = await asAdmin();
+  const far = await serveRelay();
+  far.onEvent((event) => event.kind === 10050 && relay.put(event));
+  const transport = relayPool([far.url], { WebSocket });
+  const agent = await startAgent("Far", () => new Promise(() => {}), { transport, remote: true, announce: true });
+  await tab("Far Idle").waitFor();
+  await say("Work on this");
+  await tab("Far Working").waitFor();
+  await checkLooks(page, "agent-views");
+
+  await agent.stop();
+  await page.clock.install();
+  await go(page, "Memory");
+  await expect
+    .poll(() => page.clock.fastForward(30_000).then(() => tab("Far").innerText()), { timeout: 40_000 })
+    .toContain("Unreachable");
+  await page.clock.setSystemTime(Date.now());
+  await checkLooks(page, "unreachable");
+  await page.getByRole("link", { name: "DM", exact: true }).click();
+  await page.getByPlaceholder("Message Far").fill("For later");
+  await page.keyboard.press("Enter");
+  await sees(log, "Waiting for Far");
 });
 
 test("answers arrive on the admin's own inbox relay and after an absence, and an unsent message is handed back", async () => {

@@ -1,15 +1,13 @@
+import { rmSync, writeFileSync } from "node:fs";
 import { nip19 } from "nostr-tools";
 import { expect, test } from "vitest";
 import { makeHome } from "../../daemon/test/home.ts";
-import { chooseMethod, newKey, openProfile, press, serveModel, serveRelay, signIn } from "./harness.ts";
+import { API_KEY, chooseMethod, newKey, openProfile, press, serveModel, serveRelay, signIn } from "./harness.ts";
+import { checkLooks } from "./looks.ts";
 import { storedText } from "./stored.ts";
+import { go, openAgent, say, sees } from "./views/agent.ts";
 
-async function say(page, text) {
-  await page.getByLabel("Message").fill(text);
-  await press(page, "Send");
-}
-
-test("the daemon's link opens a chat with it, once, and leaves no secret behind", async () => {
+test("the daemon's link opens its views, once, and leaves no secret behind", async () => {
   const { llm } = await serveModel(({ content }) => ({ content: `You said **${content.split("\n").at(-1)}**` }));
   const home = makeHome({ llm });
   const daemon = await home.start();
@@ -64,6 +62,52 @@ test("the link that start prints replaces no login, and works on configured rela
   await page.goto(link);
   await say(page, "/help");
   await page.getByRole("log").getByText("/status").waitFor();
+});
+
+test("the link's page tells a run from a dead daemon and a revoked login, keeps what was typed, and is sent no key", async () => {
+  let answer = (_reply: object): void => {};
+  const scene = await openAgent(() => new Promise((resolve) => (answer = resolve)), { place: "link" });
+  const { page, log, model, home, daemon, start, key, allow } = scene;
+  allow(/WebSocket/);
+  const frames = [];
+  page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => frames.push(payload)));
+  await page.reload();
+  const status = page.getByRole("banner");
+  const box = page.getByLabel("Message", { exact: true });
+  await sees(status, "Idle");
+  await say(page, "Think hard");
+  await sees(status, "Working");
+
+  await daemon.stop("SIGKILL");
+  await sees(status, "Unreachable");
+  await sees(page, "The daemon does not answer.");
+  await say(page, "Anyone?");
+  await sees(page.getByRole("alert"), "no connection");
+  expect(await box.inputValue()).toBe("Anyone?");
+  await checkLooks(page, "daemon-down");
+
+  // It comes back on the same port, and on another relay.
+  const config = { ...JSON.parse(home.read("config.json")), http: { port: Number(new URL(page.url()).port) } };
+  writeFileSync(home.path("config.json"), JSON.stringify({ ...config, relays: [(await serveRelay()).url] }));
+  const restarted = await start();
+  await expect.poll(() => model.requests, { timeout: 40_000 }).toHaveLength(2);
+  answer({ content: "Thought it through." });
+  await sees(log, "Thought it through.");
+  await go(page, "Settings");
+  await page.getByLabel("API key", { exact: true }).waitFor();
+  expect(frames.join()).toContain(model.llm.base_url);
+  for (const secret of [API_KEY, key.nsec, Buffer.from(key.secret).toString("hex")])
+    expect(frames.join()).not.toContain(secret);
+
+  await go(page, "Chat");
+  await restarted.stop();
+  rmSync(home.path("owner-key.json"));
+  await start();
+  await sees(status, "Login revoked");
+  expect(await box.inputValue()).toBe("Anyone?");
+  await page.reload();
+  await sees(page, "no longer accepts this login");
+  await checkLooks(page, "revoked");
 });
 
 test("asked for a link with no daemon running, the command says so", async () => {

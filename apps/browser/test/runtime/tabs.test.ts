@@ -24,20 +24,22 @@ it("runs the agent in one tab, which the others show and drive, and promotes one
   expect(model.requests).toHaveLength(3);
 });
 
-it("fails a call whose tab closes, and finishes its run without repeating the post", async () => {
+it("answers a message whose tab closes, in the next tab and in a third, without repeating the post", async () => {
   let hangs = true;
   const { key, relay, model, open, ready } = await bareWorld(({ role }) => {
     if (role !== "tool") return calling("nostr_post", { kind: 1, content: "Once." });
     return hangs ? new Promise(() => {}) : { content: "Posted." };
   });
   const first = await ready();
-  const second = await open();
-  const failed = expect(second.ask("post")).rejects.toThrow(/closed before it answered/);
+  const [second, third] = [await open(), await open()];
+  const asked = second.ask("post");
   await eventually(() => expect(model.requests).toHaveLength(2));
+  const queued = third.ask("/skills");
+  await eventually(async () => expect((await first.status()).runs).toBe(2));
   hangs = false;
   await first.page.close();
-  await failed;
-  await eventually(async () => expect(await second.history()).toMatchObject([{ text: "post", answer: "Posted." }]));
+  expect(await Promise.all([asked, queued])).toMatchObject([{ text: "Posted." }, { status: "answered" }]);
+  expect(await second.history()).toMatchObject([{ text: "post", answer: "Posted." }]);
   expect(relay.find({ kinds: [1], authors: [key.pubkey] })).toHaveLength(1);
 });
 

@@ -4,84 +4,87 @@ import { testPerson } from "@didactyl/nostr/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { calling, press, serveRelay, unlock } from "../harness.ts";
 import { checkLooks } from "../looks.ts";
-import { card, eventually, fill, go, openAgent, say, sees } from "./agent.ts";
+import { card, eventually, fill, go, openAgent, say, sees, testEverywhere } from "./agent.ts";
 
 const readNotes = calling("nostr_query", { filter: { kinds: [1] } });
 
-test("after foreign text a post waits for a button, which outlasts a reload and a new relay", async () => {
-  const { page, log, relay, key, admin } = await openAgent((last) => {
-    if (last.role === "user") return readNotes;
-    if (last.content.includes('"events"')) return calling("nostr_post", { kind: 1, content: "**Thanks**, all" });
-    return { content: last.content.includes("said no") ? "I left it." : "It is posted." };
-  });
-  const posts = () => relay.find({ kinds: [1], authors: [key.pubkey] });
-  await testPerson(relay).publish({ kind: 1, content: "Nice bot" });
-  const question = card(page, "Approval for nostr_post");
+testEverywhere(
+  "after foreign text a post waits for a button, which outlasts a reload and a new relay",
+  async (openAgent) => {
+    const { page, log, relay, key, admin, reload } = await openAgent((last) => {
+      if (last.role === "user") return readNotes;
+      if (last.content.includes('"events"')) return calling("nostr_post", { kind: 1, content: "**Thanks**, all" });
+      return { content: last.content.includes("said no") ? "I left it." : "It is posted." };
+    });
+    const posts = () => relay.find({ kinds: [1], authors: [key.pubkey] });
+    await testPerson(relay).publish({ kind: 1, content: "Nice bot" });
+    const question = card(page, "Approval for nostr_post");
 
-  await admin.send(key.pubkey, "Answer the replies");
-  await sees(log, "Admin, by DM");
-  expect((await question.locator("blockquote").innerText()).trim()).toBe("**Thanks**, all");
-  expect(await question.innerText()).not.toMatch(/```|Reply yes/);
-  await press(question, "Deny");
-  await sees(log, "I left it.");
-  expect(await log.innerText()).not.toContain("/deny");
+    await admin.send(key.pubkey, "Answer the replies");
+    await sees(log, "Admin, by DM");
+    expect((await question.locator("blockquote").innerText()).trim()).toBe("**Thanks**, all");
+    expect(await question.innerText()).not.toMatch(/```|Reply yes/);
+    await press(question, "Deny");
+    await sees(log, "I left it.");
+    expect(await log.innerText()).not.toContain("/deny");
 
-  await say(page, "Try again");
-  await question.waitFor();
-  await page.reload();
-  await unlock(page);
-  await question.waitFor();
-  await sees(log, "Try again");
-  await sees(log, /^Denied: May I/);
-  expect(await log.locator(".badge").allInnerTexts()).toEqual(["done", "denied", "done", "waiting"]);
-  await checkLooks(page, "approval");
-  await page.setViewportSize({ width: 1280, height: 800 });
-  expect(posts()).toEqual([]);
-  await go(page, "Settings");
-  await fill(page, { "Another relay": (await serveRelay()).url });
-  await press(page, "Test and add");
-  await sees(page, "2/2 relays");
-  await go(page, "Chat");
-  await press(question, "Approve");
-  await sees(log, "It is posted.");
-  await eventually(posts).toHaveLength(1);
-  expect(await question.count()).toBe(0);
-  await sees(log, /^Approved: May I/);
-  expect(await log.locator(".own > div").allInnerTexts()).toEqual(["Answer the replies", "Try again"]);
+    await say(page, "Try again");
+    await question.waitFor();
+    await reload();
+    await question.waitFor();
+    await sees(log, "Try again");
+    await sees(log, /^Denied: May I/);
+    expect(await log.locator(".badge").allInnerTexts()).toEqual(["done", "denied", "done", "waiting"]);
+    await checkLooks(page, "approval");
+    await page.setViewportSize({ width: 1280, height: 800 });
+    expect(posts()).toEqual([]);
+    await go(page, "Settings");
+    await fill(page, { "Another relay": (await serveRelay()).url });
+    await press(page, "Test and add");
+    await sees(page, "2/2 relays");
+    await go(page, "Chat");
+    await press(question, "Approve");
+    await sees(log, "It is posted.");
+    await eventually(posts).toHaveLength(1);
+    expect(await question.count()).toBe(0);
+    await sees(log, /^Approved: May I/);
+    expect(await log.locator(".own > div").allInnerTexts()).toEqual(["Answer the replies", "Try again"]);
 
-  await log.getByText("nostr_query").last().click();
-  await sees(log, "Nice bot");
+    await log.getByText("nostr_query").last().click();
+    await sees(log, "Nice bot");
 
-  await say(page, "Once more");
-  await press(question, "Allow for this thread");
-  await eventually(() => log.getByText("It is posted.").count()).toBe(2);
-  await say(page, "And again");
-  await eventually(() => log.getByText("It is posted.").count()).toBe(3);
-});
+    await say(page, "Once more");
+    await press(question, "Allow for this thread");
+    await eventually(() => log.getByText("It is posted.").count()).toBe(2);
+    await say(page, "And again");
+    await eventually(() => log.getByText("It is posted.").count()).toBe(3);
+  },
+);
 
-test("an unattended run asks by button too, and its report joins the conversation, as does a reminder", async () => {
-  const { page, log, relay, admin, key } = await openAgent((last) =>
-    last.role === "user" ? calling("skill_create", { d: "learnt", content: "Be kind." }) : { content: "Learnt it." },
-  );
-  const skill = { d: "watch", content: "{{message}}", trigger: "nostr-subscription", tools: "skill_create" };
-  await say(page, `/skill_create ${JSON.stringify({ ...skill, filter: { kinds: [1] } })}`);
-  await sees(page, "1 skill in force, 1 trigger");
-  await testPerson(relay).publish({ kind: 1, content: "Learn something" });
-  await press(card(page, "Approval for skill_create"), "Approve");
-  await sees(log, "Learnt it.");
-  await sees(card(page, "Trigger log"), "answered");
-  await sees(page, "2 skills in force");
+testEverywhere(
+  "an unattended run asks by button too, and its report joins the conversation, as does a reminder",
+  async (openAgent) => {
+    const { page, log, relay, admin, key } = await openAgent((last) =>
+      last.role === "user" ? calling("skill_create", { d: "learnt", content: "Be kind." }) : { content: "Learnt it." },
+    );
+    const skill = { d: "watch", content: "{{message}}", trigger: "nostr-subscription", tools: "skill_create" };
+    await say(page, `/skill_create ${JSON.stringify({ ...skill, filter: { kinds: [1] } })}`);
+    await sees(page, "1 skill in force, 1 trigger");
+    await testPerson(relay).publish({ kind: 1, content: "Learn something" });
+    await press(card(page, "Approval for skill_create"), "Approve");
+    await sees(log, "Learnt it.");
+    await sees(card(page, "Trigger log"), "answered");
+    await sees(page, "2 skills in force");
 
-  await page.clock.install();
-  await say(page, '/reminder_set {"when": "in 5 minutes", "text": "Tea"}');
-  await sees(log, "reminder_set");
-  await admin.send(key.pubkey, "/status");
-  await sees(log, "Runs in hand");
-  await page.clock.fastForward("05:00");
-  await sees(log, /^Reminder: Tea/);
-});
+    await say(page, '/reminder_set {"when": "in 3 seconds", "text": "Tea"}');
+    await sees(log, "reminder_set");
+    await admin.send(key.pubkey, "/status");
+    await sees(log, "Runs in hand");
+    await sees(log, /^Reminder: Tea/);
+  },
+);
 
-test("a double click answers one question, and does not pass “Really?”", async () => {
+testEverywhere("a double click answers one question, and does not pass “Really?”", async (openAgent) => {
   const { page, log, relay } = await openAgent((last) =>
     last.role === "user" ? calling("skill_create", { d: "learnt", content: "Be kind." }) : { content: "Dealt with." },
   );
@@ -140,11 +143,10 @@ test("a message shows at once and in sight, and one whose tab closed under it ru
   expect(await log.evaluate((each) => each.scrollHeight - each.scrollTop - each.clientHeight)).toBeLessThan(2);
   await page.getByRole("log").getByLabel("Working").waitFor();
   await page.close();
-  await eventually(() => box.inputValue()).toBe("Slow");
   await log.getByLabel("Working").waitFor();
-  await box.press("Enter");
   release({ content: "At last." });
   await sees(log, "At last.");
+  expect(await box.inputValue()).toBe("");
   await say(second, "/status");
   await eventually(() => log.locator(".own > div").allInnerTexts()).toEqual(["Go long", "Slow", "/status"]);
 });
@@ -169,8 +171,8 @@ test("a tool that needs a click waits for one", async () => {
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe("first");
 });
 
-test("an answer shows while it is written, and Stop ends the request", async () => {
-  const { page, log } = await openAgent();
+testEverywhere("an answer shows while it is written, and Stop ends the request", async (openAgent) => {
+  const { page, log, reload } = await openAgent();
   const open = [];
   const server = createServer((request, response) => {
     const cors = { "access-control-allow-origin": "*", "access-control-allow-headers": "*, authorization" };
@@ -207,8 +209,7 @@ test("an answer shows while it is written, and Stop ends the request", async () 
   await sees(log, "Stopped before I had finished.");
   expect(await log.getByLabel("Working").count()).toBe(0);
   await sees(log, "Four");
-  await page.reload();
-  await unlock(page);
+  await reload();
   await sees(log, /Four\s+Stopped before/);
 });
 

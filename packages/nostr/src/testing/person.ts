@@ -44,10 +44,9 @@ export interface TestPerson {
  */
 export function testPerson(
   relay: MemoryRelay | MemoryRelay[],
-  { clock = systemClock, curve }: { clock?: Clock; curve?: Curve } = {},
+  { clock = systemClock, curve, secret = randomBytes(32) }: { clock?: Clock; curve?: Curve; secret?: Uint8Array } = {},
 ): TestPerson {
   const relays = [relay].flat();
-  const secret = randomBytes(32);
   const pubkey = curve ? bytesToHex(curve.publicKey(secret)) : getPublicKey(secret);
   const signer = keySigner(secret, { curve });
   const keys = { signer, clock, curve, stopping: new AbortController().signal };
