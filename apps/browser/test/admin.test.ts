@@ -1,13 +1,12 @@
 import { createAgent, defineTool, keySigner, openaiCompatible, relayPool } from "@didactyl/agent";
 import { testPerson } from "@didactyl/nostr/testing";
-import { npubEncode } from "nostr-tools/nip19";
 import { finalizeEvent } from "nostr-tools/pure";
 import { expect, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
 import * as z from "zod";
 import { calling, newKey, openPage, press, serveModel, serveRelay, signIn, unlock } from "./harness.ts";
 import { checkLooks } from "./looks.ts";
-import { addAgent, card, go, sees } from "./views/agent.ts";
+import { addAgent, card, eventually, go, sees } from "./views/agent.ts";
 
 async function asAdmin() {
   const scene = await openPage();
@@ -26,6 +25,7 @@ async function asAdmin() {
     });
     await agent.start();
     onTestFinished(() => agent.stop());
+    if (options.announce) await eventually(() => scene.relay.find({ kinds: [10050] })).toHaveLength(1);
     await add(pubkey, name);
     await tab(name).waitFor();
     return agent;
@@ -105,8 +105,10 @@ test("an agent that asks is marked, and a yes to all agents approves nothing", a
 });
 
 test("an agent is found on the relays that it lists, and once it is unreachable a DM can still be left", async () => {
-  const { page, log, relay, tab, startAgent, say } = await asAdmin();
+  const { page, log, relay, admin, tab, startAgent, say } = await asAdmin();
   const far = await serveRelay();
+  // A relay at a private address is used only if the admin names it.
+  relay.put(finalizeEvent({ kind: 10002, created_at: 1, content: "", tags: [["r", far.url]] }, admin.secret));
   far.onEvent((event) => event.kind === 10050 && relay.put(event));
   const transport = relayPool([far.url], { WebSocket });
   const agent = await startAgent("Far", () => new Promise(() => {}), { transport, remote: true, announce: true });
@@ -118,9 +120,7 @@ test("an agent is found on the relays that it lists, and once it is unreachable 
   await agent.stop();
   await page.clock.install();
   await go(page, "Memory");
-  await expect
-    .poll(() => page.clock.fastForward(30_000).then(() => tab("Far").innerText()), { timeout: 40_000 })
-    .toContain("Unreachable");
+  await eventually(() => page.clock.fastForward(30_000).then(() => tab("Far").innerText())).toContain("Unreachable");
   await page.clock.setSystemTime(Date.now());
   await checkLooks(page, "unreachable");
   await page.getByRole("link", { name: "DM", exact: true }).click();

@@ -5,7 +5,7 @@ import { makeHome } from "../../daemon/test/home.ts";
 import { API_KEY, chooseMethod, newKey, openProfile, press, serveModel, serveRelay, signIn } from "./harness.ts";
 import { checkLooks } from "./looks.ts";
 import { storedText } from "./stored.ts";
-import { go, openAgent, say, sees } from "./views/agent.ts";
+import { eventually, go, openAgent, say, sees } from "./views/agent.ts";
 
 test("the daemon's link opens its views, once, and leaves no secret behind", async () => {
   const { llm } = await serveModel(({ content }) => ({ content: `You said **${content.split("\n").at(-1)}**` }));
@@ -77,12 +77,13 @@ test("the link's page tells a run from a dead daemon and a revoked login, keeps 
   await sees(status, "Idle");
   await say(page, "Think hard");
   await sees(status, "Working");
+  await eventually(() => model.requests).toHaveLength(1);
 
   await daemon.stop("SIGKILL");
   await sees(status, "Unreachable");
   await sees(page, "The daemon does not answer.");
   await say(page, "Anyone?");
-  await sees(page.getByRole("alert"), "no connection");
+  await sees(page.getByRole("alert"), "could not be reached");
   expect(await box.inputValue()).toBe("Anyone?");
   await checkLooks(page, "daemon-down");
 
@@ -90,7 +91,7 @@ test("the link's page tells a run from a dead daemon and a revoked login, keeps 
   const config = { ...JSON.parse(home.read("config.json")), http: { port: Number(new URL(page.url()).port) } };
   writeFileSync(home.path("config.json"), JSON.stringify({ ...config, relays: [(await serveRelay()).url] }));
   const restarted = await start();
-  await expect.poll(() => model.requests, { timeout: 40_000 }).toHaveLength(2);
+  await eventually(() => model.requests).toHaveLength(2);
   answer({ content: "Thought it through." });
   await sees(log, "Thought it through.");
   await go(page, "Settings");

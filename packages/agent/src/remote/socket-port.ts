@@ -86,7 +86,7 @@ export function socketPort({ url, signer, WebSocket, clock = systemClock }: Sock
             else if (!signedIn) onGreeting(opened, frame).catch((error) => opened.end(messageOf(error)));
           },
           onEnd() {
-            [signedIn, outage] = [undefined, "There is no connection to the agent."];
+            [signedIn, outage] = [undefined, "The agent could not be reached."];
             if (isOver) return;
             retry.set(backoff(failures++, LONGEST_RETRY_MS), connect);
             onClose?.(outage);
