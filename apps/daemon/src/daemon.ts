@@ -1,25 +1,25 @@
-import { type Agent, createAgent, type LocalStorage } from "@didactyl/agent";
-import type { Tool } from "@didactyl/core";
+import { type Agent, createAgent } from "@didactyl/agent";
 import { DidactylError, messageOf } from "@didactyl/util";
 import { loadConfig } from "./config/load.ts";
 import type { Config } from "./config/schema.ts";
+import { type DaemonFacts, servedExtras } from "./control/extras.ts";
+import { openControlSocket } from "./control/socket.ts";
 import { curve } from "./curve.ts";
 import { makePrivateFolder, readText } from "./home/files.ts";
 import type { Home } from "./home/home.ts";
 import { markKeyUsed, ownerKey } from "./home/keys.ts";
 import type { Claim, RunInfo } from "./home/running.ts";
 import { openHomeStorage } from "./home/storage.ts";
-import { hostTools, mcpTools, shownTo } from "./host-tools.ts";
+import { hostTools, mcpTools } from "./host-tools.ts";
 import { collectMetrics } from "./http/metrics.ts";
 import type { Port } from "./http/port.ts";
 import { portToken } from "./http/token.ts";
 import { type Log, logAgent, logRole } from "./log.ts";
-import { mcpSecrets } from "./mcp/config.ts";
+import { type CallJudge, judgedPacks } from "./mcp/judge.ts";
 import { modelFetch } from "./net/model-fetch.ts";
 import { guardedNetwork } from "./net/network.ts";
 import { openIdentity } from "./signer.ts";
 import { withDiskFault } from "./status/disk.ts";
-import { answerStatusRequests } from "./status/live.ts";
 import { keepRunFile } from "./status/run-file.ts";
 import { newKeyNotice } from "./terminal/new-key.ts";
 import { nodeTransport } from "./transport.ts";
@@ -33,16 +33,13 @@ export interface DaemonOptions {
   showWords?(words: string): void;
   /** A chat shares the screen, so the log leaves out the local owner's messages and their answers. */
   besideChat?: boolean;
-  /** Takes no DMs and fires no triggers. `beside` is the daemon that holds the home, with a copy of its storage. */
-  viewer?: {
-    beside?: RunInfo & { storage: LocalStorage };
-    /** Is shown each tool of the daemon's packs. */
-    onTool?(tool: Tool): void;
-  };
+  /** Takes no DMs, fires no triggers and serves no other command. */
+  viewer?: boolean;
 }
 
 export interface Daemon {
   agent: Agent;
+  judge: CallJudge;
   /** No relay is configured, so the agent uses the one that it serves. */
   embeddedOnly: boolean;
   /** Undefined if the port is off, or the daemon was built without its page. */
@@ -84,8 +81,8 @@ async function compose(
   { home, claim, log, showWords, besideChat, viewer }: DaemonOptions,
   onStop: (cleanup: () => unknown) => void,
 ): Promise<Omit<Daemon, "stop">> {
-  const { config, settings, overrides, secrets: apiKeys, warnings } = loadConfig(home);
-  log.hide(apiKeys);
+  const { config, settings, overrides, secrets: configSecrets, warnings } = loadConfig(home);
+  log.hide(configSecrets);
   for (const warning of warnings) log.warn("config", warning);
   checkRunnable(config, home);
   const soul = readText(home.soulFile)?.trim() || undefined;
@@ -93,11 +90,9 @@ async function compose(
 
   const key = await openIdentity(config.signer.bunker, home, log);
   onStop(key.close);
-  if (viewer?.beside && viewer.beside.npub !== key.npub)
-    throw new DidactylError("busy", `Another agent, ${viewer.beside.npub}, is running in this home. Stop it first.`);
   const owner = ownerKey(home);
   const token = portToken(home);
-  const secrets = [token, ...key.spellings, ...owner.spellings, ...mcpSecrets(config.mcp)];
+  const secrets = [token, ...key.spellings, ...owner.spellings, ...configSecrets];
   log.hide(secrets);
   if (key.newWords && showWords) showWords(key.newWords);
   else if (key.newWords) log.warn("new_key", newKeyNotice(home));
@@ -109,7 +104,7 @@ async function compose(
   let started: Agent | undefined;
   let http: Port | undefined;
   const metrics = collectMetrics(() => started);
-  if (config.http.enabled && (!viewer || (embeddedOnly && !viewer.beside))) {
+  if (config.http.enabled && (!viewer || embeddedOnly)) {
     const { servePort } = await import("./http/port.ts");
     const admin = (): string | undefined =>
       started?.status().admin ?? overrides.admin?.pubkey ?? settings.admin?.pubkey;
@@ -133,10 +128,14 @@ async function compose(
     onStop(http.close);
   }
 
+  const control = viewer ? undefined : await openControlSocket(home, log);
+  onStop(() => control?.close());
+
   await key.available();
-  const relays = viewer?.beside?.relays ?? (embeddedOnly && http ? [`ws://${http.authority}`] : config.relays);
+  const relays = embeddedOnly && http ? [`ws://${http.authority}`] : config.relays;
   const network = guardedNetwork([...relays, ...config.lookup_relays, ...config.http.allow_private]);
-  const packs = [network.pack, ...(await hostTools(config, home, log))];
+  const ownPacks = await hostTools(config, home, log, control?.folder ? [control.folder] : []);
+  const { packs, judge } = judgedPacks([network.pack, ...ownPacks]);
   const transport = nodeTransport(relays, network.guard);
   const agent = createAgent({
     signer: key.signer,
@@ -147,15 +146,15 @@ async function compose(
     lookupRelays: embeddedOnly ? [] : config.lookup_relays,
     owners: [owner.pubkey],
     // A viewer starts no MCP server, so a config that names `didactyl mcp` as one cannot loop.
-    tools: viewer ? shownTo(viewer.onTool, packs) : [...packs, ...mcpTools(config, home, log)],
+    tools: viewer ? packs : [...packs, ...mcpTools(config, home, log)],
     offer: config.tools.enabled ? config.tools.offer : "none",
     limits: {
       maxTurns: config.tools.max_turns,
       maxOutputBytes: config.tools.max_output_bytes,
       threadTokens: config.tools.thread_tokens,
     },
-    storage: viewer?.beside?.storage ?? storage,
-    role: viewer && "viewer",
+    storage,
+    role: viewer ? "viewer" : undefined,
     settings,
     overrides,
     soul,
@@ -176,7 +175,12 @@ async function compose(
   onStop(() => {
     started = undefined;
   });
-  if (!viewer) onStop(answerStatusRequests(agent, home, log));
+  const facts = (): DaemonFacts => ({
+    pid: process.pid,
+    port: http?.port,
+    storageError: withDiskFault(agent.status(), home.dataFolder).storageError,
+  });
+  if (control) onStop(control.serve(agent, servedExtras({ facts, judge })));
   if (key.unused) markKeyUsed(home);
 
   const info = (): RunInfo => ({
@@ -185,9 +189,10 @@ async function compose(
     relays: transport.status().map(({ url }) => url),
     port: http?.port,
     page: http?.page?.address,
+    socket: control?.address,
   });
   const runFile = keepRunFile(claim, info, log);
   onStop(runFile.stop);
   onStop(agent.on("relay", runFile.update));
-  return { agent, embeddedOnly, info, page: http?.page };
+  return { agent, judge, embeddedOnly, info, page: http?.page };
 }

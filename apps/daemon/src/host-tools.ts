@@ -1,6 +1,5 @@
 import { dirname } from "node:path";
 import type { ToolPack } from "@didactyl/agent";
-import type { Tool } from "@didactyl/core";
 import { blossomTools } from "@didactyl/tools-blossom";
 import { cashuTools } from "@didactyl/tools-cashu";
 import { nostrTools } from "@didactyl/tools-nostr";
@@ -9,10 +8,10 @@ import type { Home } from "./home/home.ts";
 import type { Log } from "./log.ts";
 import { localTools } from "./tools/local.ts";
 
-/** The tools that the config gives the daemon's agent. */
-export async function hostTools(config: Config, home: Home, log: Log): Promise<ToolPack[]> {
+/** The tools that the config gives the daemon's agent. They cannot touch the home, nor what is in `alsoHidden`. */
+export async function hostTools(config: Config, home: Home, log: Log, alsoHidden: string[] = []): Promise<ToolPack[]> {
   if (!config.tools.enabled) return [];
-  const { pack, workspaceOf: workspace } = await localTools(config.tools, home, log);
+  const { pack, workspaceOf: workspace } = await localTools(config.tools, home, log, alsoHidden);
   return [nostrTools(), cashuTools(), pack, blossomTools({ workspace, maxBytes: config.tools.max_blob_bytes })];
 }
 
@@ -21,13 +20,4 @@ export function mcpTools(config: Config, home: Home, log: Log): ToolPack[] {
   const servers = Object.entries(config.mcp.servers).filter(([, { disabled }]) => !disabled);
   if (!servers.length) return [];
   return [async () => (await import("./mcp/servers.ts")).serverTools(servers, dirname(home.configFile), log)];
-}
-
-/** Wraps each pack so that `onTool` is called with each of its tools when it opens. */
-export function shownTo(onTool: ((tool: Tool) => void) | undefined, packs: ToolPack[]): ToolPack[] {
-  return packs.map((pack) => async (host) => {
-    const set = await pack(host);
-    for (const tool of set.tools) onTool?.(tool);
-    return set;
-  });
 }

@@ -112,9 +112,12 @@ async function bunkerIdentity(link: string, home: Home, log: SignerLog): Promise
   };
 }
 
+export const usesBunker = (link: string | undefined): link is string =>
+  Boolean(link) && !process.env.DIDACTYL_NSEC?.trim();
+
 /** The agent's signer: DIDACTYL_NSEC, else the bunker, else the key in the home. */
 export async function openIdentity(bunkerLink: string | undefined, home: Home, log: SignerLog): Promise<Identity> {
-  if (bunkerLink && !process.env.DIDACTYL_NSEC?.trim()) {
+  if (usesBunker(bunkerLink)) {
     return bunkerIdentity(bunkerLink, home, log).catch((error) => {
       if (!(error instanceof DidactylError) || error.code === "bad_file") throw error;
       const why = error.code === "signer_unavailable" ? " The first start needs it, to learn the agent's key." : "";

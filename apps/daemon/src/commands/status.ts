@@ -2,13 +2,15 @@ import { existsSync } from "node:fs";
 import { relayPool } from "@didactyl/nostr";
 import { messageOf } from "@didactyl/util";
 import { loadConfig } from "../config/load.ts";
+import { connectDaemon, notAnswering } from "../control/connect.ts";
+import { extrasOf } from "../control/extras.ts";
 import { type Home, type HomeFlags, locateHome } from "../home/home.ts";
 import { isRunning, readRunInfo } from "../home/running.ts";
 import { openHomeStorage } from "../home/storage.ts";
 import { openIdentity, requireAgent } from "../signer.ts";
 import { describeSnapshot } from "../status/describe.ts";
-import { requestStatus, type Snapshot, snapshotOf } from "../status/live.ts";
 import { observe, withTimeout } from "../status/observer.ts";
+import { type Snapshot, snapshotOf } from "../status/snapshot.ts";
 import { commandLine, printJson, say } from "../terminal/text.ts";
 import { BoundedWebSocket } from "../transport.ts";
 
@@ -55,17 +57,19 @@ async function reportOn(home: Home): Promise<Report> {
       return { state: "stopped", message: `Not running. ${messageOf(error)}` };
     }
   }
-  const info = readRunInfo(home);
-  if (!info) return { state: "busy", message: "Not ready: it is starting, or another command has the home open." };
-  const { pid, port } = info;
-  const snapshot = await requestStatus(home, TIMEOUT_MS);
-  if (snapshot === "unwritable") {
-    const message = `Process ${pid} is running, but cannot write to ${home.folder}. Make room on its disk.`;
-    return { state: "unresponsive", message, pid, port };
+  const daemon = await connectDaemon(home);
+  if (!daemon) {
+    const info = readRunInfo(home);
+    if (!info) return { state: "busy", message: "Not ready: it is starting, or another command has the home open." };
+    return { state: "unresponsive", message: notAnswering(info), pid: info.pid, port: info.port };
   }
-  if (!snapshot) {
-    const message = `Process ${pid} holds the home but does not answer. Read its log, and restart it.`;
-    return { state: "unresponsive", message, pid, port };
+  await daemon.stop();
+  const { pid, port, storageError } = extrasOf(daemon).facts();
+  const snapshot = { ...snapshotOf(daemon), storageError };
+  if (storageError) {
+    // It answers no message until it can write again.
+    const message = `Process ${pid} is running, but cannot write to ${home.folder}. Make room on its disk.`;
+    return { state: "unresponsive", message, pid, port, snapshot };
   }
   const message = `Running as process ${pid}, ${port ? `on port ${port}` : "with no port"}.`;
   return { state: "running", message, pid, port, snapshot };

@@ -22,6 +22,7 @@ export interface Home {
   ownerKeyFile: string;
   lockFile: string;
   runFile: string;
+  socketFile: string;
   /** Holds one database for each key that has run here, so that no agent reads another's journal. */
   dataFolder: string;
   workspace: string;
@@ -42,6 +43,7 @@ export function locateHome(flags: HomeFlags): Home {
     ownerKeyFile: join(folder, "owner-key.json"),
     lockFile: join(folder, "lock"),
     runFile: join(folder, "run.json"),
+    socketFile: join(folder, "control.sock"),
     dataFolder: join(folder, "data"),
     workspace: join(folder, "workspace"),
   };

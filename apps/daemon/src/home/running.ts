@@ -13,6 +13,8 @@ const runSchema = z.object({
   relays: z.array(z.string()),
   port: z.int().optional(),
   page: z.url().optional(),
+  /** The control socket, if it is not the one in the home. */
+  socket: z.string().optional(),
 });
 
 /** How to reach the daemon that holds a home. */

@@ -14,7 +14,9 @@ function safeName(name: string, length: number): string {
   return `${stem.replace(/_$/, "")}_${createHash("sha256").update(name).digest("hex").slice(0, 6)}`.replace(/^_/, "");
 }
 
-export const groupName = (server: string): string => `mcp_${safeName(server, 24)}`;
+const GROUP_PREFIX = "mcp_";
+export const groupName = (server: string): string => GROUP_PREFIX + safeName(server, 24);
+export const isServerGroup = (group = ""): boolean => group.startsWith(GROUP_PREFIX);
 
 export function toolName(server: string, tool: string): string {
   const prefix = `${safeName(server, 24)}__`;

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, ToolInfo } from "@didactyl/agent";
-import { actionOf, parseArguments, type Tool } from "@didactyl/core";
 import { codeOf, DidactylError, keyedQueue } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
+import { withAgent } from "../control/with-agent.ts";
 import type { Home } from "../home/home.ts";
-import { withViewer } from "../skills/viewer.ts";
+import type { CallJudge } from "./judge.ts";
+import { isServerGroup } from "./names.ts";
 
 const BUSY_PATIENCE_MS = 30_000;
 
@@ -17,8 +18,9 @@ export interface Offer {
   idle(): Promise<unknown>;
 }
 
-/** Offered tools run in a viewer, a short-lived copy of the agent, so those that need the running one are left out. */
+/** The offer is the same with or without a daemon, so tools that need one are left out, and those of its servers. */
 const needsDaemon = ({ needs }: ToolInfo): boolean => needs.includes("running");
+const ownTools = (agent: Agent): ToolInfo[] => agent.tools().filter(({ group }) => !isServerGroup(group));
 
 function resolveListed(all: ToolInfo[], typed: string): ToolInfo {
   const tool = all.find(({ name, aliases }) => [name, ...aliases].includes(typed));
@@ -32,44 +34,37 @@ function resolveListed(all: ToolInfo[], typed: string): ToolInfo {
   );
 }
 
-/**
- * The agent is opened for each call and closed after it. So a client that stays connected for days neither keeps
- * the daemon from starting nor works on an old copy of its state.
- */
-export async function openOffer(home: Home, listedNames: string[]): Promise<Offer> {
-  const packed = new Map<string, Tool>();
-  const queue = keyedQueue();
-
-  async function visit<Value>(work: (agent: Agent) => Promise<Value>): Promise<Value> {
-    for (const deadline = Date.now() + BUSY_PATIENCE_MS; ; await sleep(200)) {
-      let begun = false;
-      try {
-        return await withViewer(
-          home,
-          ({ agent }) => {
-            begun = true;
-            return work(agent);
-          },
-          (tool) => packed.set(tool.name, tool),
-        );
-      } catch (error) {
-        if (begun || codeOf(error) !== "busy" || Date.now() > deadline) throw error;
-      }
+/** Waits out a daemon that is starting or stopping. Work that has begun is never repeated. */
+async function visit<Value>(home: Home, work: (agent: Agent, judge: CallJudge) => Promise<Value>): Promise<Value> {
+  for (const deadline = Date.now() + BUSY_PATIENCE_MS; ; await sleep(200)) {
+    let begun = false;
+    try {
+      return await withAgent(home, (agent, judge) => {
+        begun = true;
+        return work(agent, judge);
+      });
+    } catch (error) {
+      if (begun || codeOf(error) !== "busy" || Date.now() > deadline) throw error;
     }
   }
+}
 
-  /** `agent.call` passes the gate as the admin's own command, so a tool that only often reads is judged here. */
-  async function onlyReads({ name, effect }: ToolInfo, input: object): Promise<boolean> {
-    const tool = packed.get(name);
-    if (!tool) return effect === "none";
-    const action = await actionOf(tool, parseArguments(tool, JSON.stringify(input)));
-    return action.effect === "none" && !action.reaches?.length && !action.confirm;
-  }
+/**
+ * The agent is reached anew for each call. So a client that stays connected for days neither keeps the daemon from
+ * starting nor is cut off when it restarts.
+ */
+export async function openOffer(home: Home, listedNames: string[]): Promise<Offer> {
+  const queue = keyedQueue();
+  const { all, judged } = await visit(home, async (agent, judge) => ({
+    all: ownTools(agent),
+    judged: new Set(await judge.judgedTools()),
+  }));
+  const onlyReads = async (judge: CallJudge, { name, effect }: ToolInfo, input: object): Promise<boolean> =>
+    judged.has(name) ? judge.onlyReads(name, input) : effect === "none";
 
-  const all = await visit(async (agent) => agent.tools());
   const listed = new Set(listedNames.map((name) => resolveListed(all, name)));
   const isPublicRead = (tool: ToolInfo): boolean =>
-    tool.readOnly && !tool.reads.includes("private") && (tool.effect === "none" || packed.has(tool.name));
+    tool.readOnly && !tool.reads.includes("private") && (tool.effect === "none" || judged.has(tool.name));
   // tool_list would describe tools that are not offered.
   const tools = all
     .filter((tool) => listed.has(tool) || (isPublicRead(tool) && !needsDaemon(tool) && tool.name !== "tool_list"))
@@ -84,8 +79,11 @@ export async function openOffer(home: Home, listedNames: string[]): Promise<Offe
       const tool = tools.find((each) => [each.name, ...each.aliases].includes(name));
       if (!tool) throw refusal(`${name.slice(0, 64)} is not offered.`);
       return queue.run("call", () =>
-        visit(async (agent) => {
-          if (tool.readOnly && !(await onlyReads(tool, input)))
+        visit(home, async (agent, judge) => {
+          // After a restart with another config, the name may be that of a server's tool.
+          if (!ownTools(agent).some((each) => each.name === tool.name))
+            throw new DidactylError("no_tool", `The agent no longer has ${tool.name}.`);
+          if (tool.readOnly && !(await onlyReads(judge, tool, input)))
             throw refusal(`This call of ${name} does more than read.`);
           signal.throwIfAborted();
           return agent.call(tool.name, input);

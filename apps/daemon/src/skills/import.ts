@@ -2,10 +2,10 @@ import type { Agent } from "@didactyl/agent";
 import type { SkillFile } from "@didactyl/skills/file";
 import { DidactylError, messageOf } from "@didactyl/util";
 import * as z from "zod";
+import { withAgent } from "../control/with-agent.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { printErr, say } from "../terminal/text.ts";
 import { readSkillFile } from "./read.ts";
-import { type Viewer, withViewer } from "./viewer.ts";
 
 const createdSchema = z.object({
   private: z.boolean(),
@@ -31,7 +31,7 @@ export async function withAllowedTools(agent: Agent, file: SkillFile): Promise<S
   };
 }
 
-async function importSkill({ agent, saved }: Viewer, file: SkillFile, mayPublish: boolean): Promise<void> {
+async function importSkill(agent: Agent, file: SkillFile, mayPublish: boolean): Promise<void> {
   const { draft, notes } = await withAllowedTools(agent, file);
   const { pubkey } = agent.status();
   const isPublic = agent.skills().some((skill) => skill.d === draft.d && skill.author === pubkey && !skill.private);
@@ -43,7 +43,6 @@ async function importSkill({ agent, saved }: Viewer, file: SkillFile, mayPublish
   }
   const result = await agent.call("skill_create", draft);
   if (!result.success) throw new DidactylError("bad_skill", result.error ?? "It was refused.");
-  await saved();
   const created = createdSchema.parse(result);
   say(`${created.replaced ? "Replaced" : "Imported"} ${draft.d} (${created.private ? "private" : "public"}).`);
   for (const time of created.next_firings.slice(0, 1)) say(`  It next fires ${time}.`);
@@ -52,14 +51,14 @@ async function importSkill({ agent, saved }: Viewer, file: SkillFile, mayPublish
 
 /** A file that is refused does not hold up the others. */
 export function importSkills(paths: string[], flags: HomeFlags & { public?: boolean }): Promise<void> {
-  return withViewer(locateHome(flags), async (viewer) => {
+  return withAgent(locateHome(flags), async (agent) => {
     const sources = new Map<string, string>();
     for (const path of new Set(paths)) {
       try {
         const file = readSkillFile(path);
         const earlier = sources.get(file.draft.d);
         if (earlier) throw new DidactylError("bad_skill", `${earlier} has the same name. Rename one of them.`);
-        await importSkill(viewer, file, flags.public ?? false);
+        await importSkill(agent, file, flags.public ?? false);
         sources.set(file.draft.d, path);
       } catch (error) {
         printErr(`${path}: ${messageOf(error)}`);

@@ -4,15 +4,12 @@ import type { Agent, SkillState } from "@didactyl/agent";
 import { formatSkillFile } from "@didactyl/skills/file";
 import { DidactylError, plural, union } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
+import { withAgent } from "../control/with-agent.ts";
 import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { commandLine, printErr, say } from "../terminal/text.ts";
 import { withAllowedTools } from "./import.ts";
 import { readSkillFile } from "./read.ts";
-import { withViewer } from "./viewer.ts";
-
-const withAgent = (flags: HomeFlags, work: (agent: Agent) => void | Promise<void>): Promise<void> =>
-  withViewer(locateHome(flags), async ({ agent }) => work(agent));
 
 /** Control characters are removed only for a terminal. A file or a pipe gets the text unchanged. */
 const write = (text: string): void => (process.stdout.isTTY ? say(text.trimEnd()) : void process.stdout.write(text));
@@ -45,7 +42,7 @@ function summary(agent: Agent, skill: SkillState): string {
 }
 
 export function listSkills(flags: HomeFlags & { json?: boolean }): Promise<void> {
-  return withAgent(flags, (agent) => {
+  return withAgent(locateHome(flags), (agent) => {
     const all = agent.skills();
     if (flags.json) writeJson(all);
     else if (all.length > 0) say(all.map((skill) => summary(agent, skill)).join("\n"));
@@ -54,7 +51,7 @@ export function listSkills(flags: HomeFlags & { json?: boolean }): Promise<void>
 }
 
 export function showSkill(name: string, flags: HomeFlags): Promise<void> {
-  return withAgent(flags, (agent) => {
+  return withAgent(locateHome(flags), (agent) => {
     const skill = find(agent, name);
     say(`${summary(agent, skill)}\n  ${skill.address}\n\n${formatSkillFile(skill).trimEnd()}`);
   });
@@ -78,7 +75,7 @@ export function exportSkills(names: string[], flags: HomeFlags & { out?: string;
   const { out } = flags;
   if (!out && names.length !== 1)
     throw new DidactylError("bad_flag", "Name one skill to print it, or give --out FOLDER to write several or all.");
-  return withAgent(flags, (agent) => {
+  return withAgent(locateHome(flags), (agent) => {
     const { pubkey } = agent.status();
     const own = agent.skills().filter((skill) => skill.author === pubkey && !isReminder(skill));
     const skills = (names.length > 0 ? names : union(own.map(({ d }) => d))).map((name) => find(agent, name));
@@ -97,7 +94,7 @@ type PreviewFlags = HomeFlags & { skill?: string; file?: string; json?: boolean 
 
 export function previewPrompt(text: string, flags: PreviewFlags): Promise<void> {
   const file = flags.file === undefined ? undefined : readSkillFile(flags.file);
-  return withAgent(flags, async (agent) => {
+  return withAgent(locateHome(flags), async (agent) => {
     const named = flags.skill === undefined ? undefined : { d: find(agent, flags.skill).d };
     const { draft, notes = [] } = file ? await withAllowedTools(agent, file) : { draft: named };
     const preview = await agent.preview(text, draft);

@@ -1,7 +1,7 @@
 import { formatUsd } from "@didactyl/agent";
 import { plural } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
-import type { Snapshot } from "./live.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, 200);
 

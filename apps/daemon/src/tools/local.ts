@@ -17,13 +17,18 @@ export interface LocalTools {
   workspaceOf(host: Host): DiskWorkspace;
 }
 
-export async function localTools({ shell }: Config["tools"], home: Home, log: Log): Promise<LocalTools> {
+export async function localTools(
+  { shell }: Config["tools"],
+  home: Home,
+  log: Log,
+  alsoHidden: string[] = [],
+): Promise<LocalTools> {
   const workingDirectory = resolvePath(shell.working_directory ?? home.workspace, dirname(home.configFile));
   makePrivateFolder(workingDirectory);
 
   // The home's files are named one by one, since any of them may be a link to somewhere else.
   const { folder, workspace: _, ...files } = home;
-  const hidden = [...Object.values(files).filter((path) => typeof path === "string"), tokenFile(home)];
+  const hidden = [...Object.values(files).filter((path) => typeof path === "string"), tokenFile(home), ...alsoHidden];
 
   let command: Tool | undefined;
   if (shell.enabled) {
