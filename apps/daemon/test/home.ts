@@ -10,8 +10,8 @@ import { expect, onTestFinished, vi } from "vitest";
 const entry = fileURLToPath(new URL("../dist/didactyl.js", import.meta.url));
 
 /** A home that lasts for one test. An object is written as its config with a free port, and text as it is. */
-export function makeHome(config = {}) {
-  const folder = mkdtempSync(join(tmpdir(), "didactyl-cli-"));
+export function makeHome(config = {}, prefix = join(tmpdir(), "didactyl-cli-")) {
+  const folder = mkdtempSync(prefix);
   const children = [];
   onTestFinished(async () => {
     for (const { child } of children) child.kill("SIGKILL");

@@ -34,7 +34,7 @@ it("lets the SDK's client read public data, and do more only if the owner lists 
   expect(await call("nostr_npub")).toMatchObject({ success: true, npub });
 
   // The connected client does not hold the home.
-  await home.start();
+  const daemon = await home.start();
   const note = { kind: 1, content: "Emu" };
   for (const name of ["nostr_post", "memory_recall", "nostr_decrypt", "approve"])
     expect((await call(name, note)).error).toContain("is not offered");
@@ -42,9 +42,20 @@ it("lets the SDK's client read public data, and do more only if the owner lists 
   expect((await call("nostr_query", { filter: { authors: [hinted] } })).error).toContain("more than read");
 
   const writer = await connect(home, "--offer", "nostr_post,memory_recall");
+  const besideDaemon = (await writer.client.listTools()).tools.map(({ name }) => name);
+  expect(besideDaemon.sort()).toEqual([...names, "nostr_post", "memory_recall"].sort());
   expect(await writer.call("nostr_post", note)).toMatchObject({ success: true });
   expect(JSON.stringify(await call("nostr_query", { filter: { kinds: [1] } }))).toContain("Emu");
   expect((await home.run(["ask", "/nostr_npub {}"])).stdout).toContain(npub);
+  const called = ({ events }) => events().flatMap(({ event, tool }) => (event === "call" ? tool : []));
+  expect(called(daemon)).toEqual(["nostr_post", "nostr_query", "nostr_npub"]);
+
+  // A crash leaves the socket's file behind.
+  await daemon.stop("SIGKILL");
+  expect(await call("nostr_npub")).toMatchObject({ success: true, npub });
+  const restarted = await home.start();
+  expect(await call("nostr_npub")).toMatchObject({ success: true, npub });
+  await vi.waitFor(() => expect(called(restarted)).toEqual(["nostr_npub"]));
   expect(errors).toEqual([]);
   expect(await home.run(["mcp", "--offer", "nostr_pots"])).toMatchObject({
     code: 1,
@@ -55,12 +66,13 @@ it("lets the SDK's client read public data, and do more only if the owner lists 
 
 it("does not loop when the daemon's config names it as a server", async () => {
   const home = makeHome();
-  const mcp = { servers: { me: program(home) }, offer: ["task_list"] };
+  const mcp = { servers: { me: { ...program(home), effect: "none", reads: [] } }, offer: ["task_list"] };
   writeFileSync(home.path("config.json"), JSON.stringify({ http: { port: 0 }, mcp }));
   const { ready, events, stop } = await home.start();
   await vi.waitFor(() => expect(events().some(({ server }) => server === "me")).toBe(true), 40_000);
   expect((await home.run(["ask", "/me__nostr_npub {}"])).stdout).toContain(ready.npub);
   expect((await home.run(["ask", "/me__task_list {}"])).stdout).toContain('"success":true');
   expect((await home.run(["mcp"])).stderr).not.toMatch(/MCP servers|me__/);
+  expect((await home.run(["mcp", "--offer", "me__nostr_npub"])).stderr).toContain("There is no tool called");
   await stop();
 }, 90_000);

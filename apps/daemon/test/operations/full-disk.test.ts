@@ -34,7 +34,10 @@ it.runIf(process.platform === "linux")(
     await eventually(async () =>
       expect(await health()).toMatchObject({ ok: false, reason: expect.stringContaining("disk") }),
     );
-    expect((await home.run(["status"])).stdout).toContain("Make room on its disk");
+    expect(await home.run(["status"])).toMatchObject({
+      code: 3,
+      stdout: expect.stringMatching(/Make room on its disk.*Storage +failing/s),
+    });
     expect(readdirSync(home.folder).filter((name) => name.endsWith(".tmp"))).toEqual([]);
 
     limit("unlimited");
