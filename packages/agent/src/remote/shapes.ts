@@ -11,7 +11,8 @@ const listOf = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodArray<z.ZodObje
   z.array(z.looseObject(shape));
 
 const inRun = { run: text, conversation: text };
-const approval = { code: text, question: text, tool: text, expiresAt: number };
+const allows = listOf({ tool: text, until: text });
+const approval = { code: text, question: text, text, allows, tool: text, expiresAt: number };
 const relay = { url: text, state: text, reason: text.optional(), withholdsDms: text.optional() };
 const role = { role: text, activeElsewhere: text.optional() };
 const firing = { id: text, at: number, skill: text, trigger: text, status: text, detail: text.optional() };
@@ -63,13 +64,16 @@ export const stateSchema = z.object({
     text,
     answer: text,
     labels: texts,
-    calls: listOf({ id: text, tool: text, arguments: text, result: text, success: flag }),
+    status: text,
+    calls: listOf({ id: text, tool: text, arguments: text, result: text, success: flag, status: text }),
+    questions: listOf({ code: text, title: text, ending: text }),
+    askId: text.optional(),
   }),
   app: z.unknown(),
 });
 
 export const EVENT_SCHEMAS: Record<keyof AgentEvents, z.ZodType> = {
-  message: z.looseObject({ ...inRun, from: text, text, via: text }),
+  message: z.looseObject({ ...inRun, from: text, text, via: text, askId: text.optional() }),
   text: z.looseObject({ ...inRun, text }),
   call: z.looseObject({ ...inRun, id: text, tool: text, arguments: text }),
   result: z.looseObject({ ...inRun, id: text, tool: text, success: flag, result: text }),
