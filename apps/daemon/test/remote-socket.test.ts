@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { keySigner } from "@didactyl/agent";
 import { connectAgent, STORED_KEY, socketPort } from "@didactyl/agent/remote";
-import { finalizeEvent, generateSecretKey, getPublicKey } from "nostr-tools/pure";
+import { finalizeEvent, generateSecretKey, getPublicKey, type NostrEvent } from "nostr-tools/pure";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
 import { makeHome } from "./home.ts";
@@ -61,7 +61,7 @@ it("gives nothing to anyone but the holder of a link, until that is revoked", as
   const url = urlOf(daemon);
   const key = await redeemLink(home, daemon);
 
-  let login;
+  let login: NostrEvent;
   const served = await attempt(url, (challenge) => (login = loginBy(key, challenge)));
   expect(served).toMatchObject([{ accepted: true }, { text: expect.stringContaining(daemon.ready.npub) }]);
   const refused = {
