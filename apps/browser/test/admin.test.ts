@@ -90,7 +90,7 @@ test("an agent that asks is marked, and a yes to all agents approves nothing", a
   await press(page, "All agents");
   await say("Pay up");
   await tab("Payer Needs approval").waitFor();
-  await sees(log.getByRole("article"), "[hi](https://a.example)");
+  await sees(log, "[hi](https://a.example)");
   expect(await page.title()).toMatch(/^\(1\)/);
   await say("Yes please");
   await sees(page.getByRole("alert"), "that agent’s own chat");

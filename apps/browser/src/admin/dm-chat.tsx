@@ -17,13 +17,15 @@ const NOT_TO_ALL = "An agent would take that as the answer to its open question.
 /** The DMs with one agent, or with all of them. */
 export function DmChat({ chats, controls, to }: { chats: Chats; controls: Controls; to: Contact[] }): VNode {
   const only = to.length === 1 ? to[0] : undefined;
-  const entries = entriesWith(chats.entries(), only?.pubkey);
-  const latest = entries.findLast(({ type }) => type === "sent");
   const asking = to.flatMap(({ pubkey, name }): { name: string; view: View }[] => {
     const control = controls.of(pubkey);
     const view = control?.remote.connection().state === "connected" ? viewOf(control.session) : undefined;
     return view?.status.approvals.length ? [{ name, view }] : [];
   });
+  // An open question is shown once, with its buttons.
+  const open = asking.flatMap(({ view }) => view.status.approvals.map(({ question }) => question));
+  const entries = entriesWith(chats.entries(), only?.pubkey).filter(({ text }) => !open.includes(text));
+  const latest = entries.findLast(({ type }) => type === "sent");
 
   async function send(text: string): Promise<void> {
     if (!only && parseVerdict(text).verdict) throw new DidactylError("not_sent", NOT_TO_ALL);
@@ -49,7 +51,7 @@ export function DmChat({ chats, controls, to }: { chats: Chats; controls: Contro
         ))}
         {asking.map(({ name, view }) => (
           <div key={view.status.pubkey} class="stack">
-            <h2 class="small">{name} waits for your answer</h2>
+            <b class="small">{name} asks</b>
             <Questions {...view} />
           </div>
         ))}
