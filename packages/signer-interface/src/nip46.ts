@@ -24,6 +24,7 @@ import type { Cipher, Signer } from "./signer.ts";
 export type { WebSocketClass, WebSocketLike } from "@didactyl/util";
 export type { BunkerOptions } from "./nip46/channel.ts";
 export { type BunkerLink, parseBunkerLink } from "./nip46/link.ts";
+export { isRefusal } from "./remote.ts";
 
 /** After `connect` fails, how long we wait for `get_public_key` to show that we were paired already. */
 const SECOND_CHANCE_MS = 3000;

@@ -18,14 +18,25 @@ export type CipherName = "nip04" | "nip44";
  */
 export class Refusal extends Error {}
 
-export function unavailable(message: string): DidactylError {
-  return new DidactylError("signer_unavailable", message);
+export function unavailable(message: string, options?: ErrorOptions): DidactylError {
+  return new DidactylError("signer_unavailable", message, options);
+}
+
+/**
+ * Whether a signer's call failed because the signer said no, and not because it was silent or out of reach.
+ *
+ * @example
+ * await signer.nip44.encrypt(peer, text).catch((error) => console.log(isRefusal(error) ? "Refused" : "No answer"));
+ */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof Error && error.cause instanceof Refusal;
 }
 
 /** For `catch`: rethrows a `Refusal` as `signer_unavailable`, so that the caller tries again later. */
 export function waitIfRefused(error: unknown): never {
   if (!(error instanceof Refusal)) throw error;
-  throw unavailable(`The signer refused ("${oneLine(error.message)}"). Unlock it, and allow this app's requests.`);
+  const message = `The signer refused ("${oneLine(error.message)}"). Unlock it, and allow this app's requests.`;
+  throw unavailable(message, { cause: error });
 }
 
 export function switchedAccount(): DidactylError {
@@ -77,7 +88,7 @@ export function checkedCipher(name: CipherName, user: () => Promise<string>, cal
         // An error may quote the ciphertext. A sender who puts "locked" in it must not make us retry for ever.
         const word = REFUSAL.exec(error.message)?.[0];
         if (word && !(action === "decrypt" && text.includes(word))) waitIfRefused(error);
-        if (sampled) throw new DidactylError(`${action}_failed`, `Cannot ${action} that: ${oneLine(error.message)}`);
+        if (sampled) throw new DidactylError(`${action}_failed`, `Cannot ${action} that: ${oneLine(error.message)}`, { cause: error });
       }
       await trySample(action, signal);
     }

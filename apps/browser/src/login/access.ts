@@ -14,6 +14,8 @@ export interface Access {
   secret?: Uint8Array;
   /** Made just now, so no relay holds state for it. */
   newKey?: boolean;
+  /** Ends the signer's connections, if signing in is given up. */
+  close?(): void;
 }
 
 const METHODS: Record<Lock["by"], Login["method"]> = {

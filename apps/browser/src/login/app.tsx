@@ -1,4 +1,4 @@
-import { messageOf } from "@didactyl/util";
+import { codeOf, messageOf } from "@didactyl/util";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { pageFor } from "../page-for.tsx";
@@ -8,15 +8,15 @@ import type { Access } from "./access.ts";
 import { needsPassword, resume } from "./resume.ts";
 import { LoginScreen } from "./screen.tsx";
 import { SignOut } from "./sign-out.tsx";
-import { finishWipe, followOtherTabs, readLogin, type StoredLogin, saveLogin } from "./stored.ts";
+import { finishWipe, followOtherTabs, forgetView, readLogin, type StoredLogin, saveLogin } from "./stored.ts";
 import { Unlock } from "./unlock.tsx";
 
-function Failure({ error }: { error: unknown }): VNode {
+function Failure({ error, retry = () => location.reload() }: { error: unknown; retry?(): void }): VNode {
   return (
     <LoginScreen title="That did not open">
       <Notice kind="error">{messageOf(error)}</Notice>
       <div class="row">
-        <Button kind="primary" onClick={() => location.reload()}>
+        <Button kind="primary" onClick={retry}>
           Try again
         </Button>
         <SignOut />
@@ -40,13 +40,21 @@ export function App({ linkCode }: { linkCode?: string }): VNode | null {
   const show = (next: Promise<VNode>): void =>
     void next.then(setScreen, (error) => setScreen(<Failure error={error} />));
 
-  function enter(stored: StoredLogin, access: Access | Promise<Access>): VNode {
-    show(Promise.resolve(access).then((opened) => pageFor(stored, opened)));
+  function enter(stored: StoredLogin, access?: Access): VNode {
+    const open = async (): Promise<VNode> => pageFor(stored, access ?? (await resume(stored, "")));
+    // A signer that was slow or locked is asked again without a reload, which would ask for the password too.
+    const retry = (): void => setScreen(enter(stored, access));
+    show(
+      open().catch((error) => (
+        <Failure error={error} retry={codeOf(error) === "signer_unavailable" ? retry : undefined} />
+      )),
+    );
     return opening;
   }
 
   function remember(stored: StoredLogin, access: Access): VNode {
     saveLogin(stored);
+    if (access.newKey) forgetView();
     return enter(stored, access);
   }
 
@@ -57,7 +65,7 @@ export function App({ linkCode }: { linkCode?: string }): VNode | null {
     }
     if (needsPassword(stored))
       return <Unlock stored={stored} onUnlocked={(access) => setScreen(enter(stored, access))} />;
-    return enter(stored, resume(stored, ""));
+    return enter(stored);
   }
 
   async function followLink(code: string, stored: StoredLogin | undefined): Promise<VNode> {

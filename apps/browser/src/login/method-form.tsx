@@ -1,5 +1,6 @@
+import { generateSecretKey } from "nostr-tools/pure";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Field } from "../ui/field.tsx";
@@ -8,26 +9,13 @@ import { Qr } from "../ui/qr.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Access } from "./access.ts";
 import { METHODS, type Method, type Mode } from "./choices.ts";
-import { withKey } from "./methods/typed-key.ts";
-import { parseRelays, RelayFields } from "./relay-fields.tsx";
+import { isKey, withKey } from "./methods/typed-key.ts";
+import { parseRelays, RelayFields, type TypedRelays, type Where } from "./relay-fields.tsx";
 import { Form, LoginScreen } from "./screen.tsx";
+import { SecretField } from "./secret-field.tsx";
 import { SeedWords } from "./seed-words.tsx";
 import type { OnSignedIn } from "./sign-in.tsx";
-import type { StoredLogin } from "./stored.ts";
 
-const INPUTS: Partial<Record<Method, { label: string; hint: string; type?: "password" }>> = {
-  key: {
-    label: "Secret key or seed phrase",
-    hint: "An nsec, 64 hex digits, 12 or 24 words, or an ncryptsec. It never leaves this browser.",
-    type: "password",
-  },
-  bunker: {
-    label: "Bunker link",
-    hint: "Paste a bunker:// link, or leave this empty to get a QR code.",
-    type: "password",
-  },
-  npub: { label: "Public key", hint: "An npub. Private records stay closed, and nothing runs." },
-};
 const WITH_PASSWORD: Method[] = ["create", "key", "bunker"];
 
 interface MethodFormProps {
@@ -42,11 +30,19 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
   const [password, setPassword] = useState("");
   const [typed, setTyped] = useState({ relays: "", lookupRelays: "" });
   const [invitation, setInvitation] = useState<string>();
-  const [warning, setWarning] = useState<{ reason: string; stored: StoredLogin; access: Access }>();
   const [relayCheck, setRelayCheck] = useState<VNode>();
   const [unmounted] = useState(() => new AbortController());
+  /** Kept from one attempt to the next, since a bunker's link lets in only the first key that uses it. */
+  const [clientKey] = useState(generateSecretKey);
+  const gained = useRef<Access>(undefined);
   const action = useAction();
-  useEffect(() => () => unmounted.abort(), []);
+  useEffect(
+    () => () => {
+      unmounted.abort();
+      gained.current?.close?.();
+    },
+    [],
+  );
 
   async function gainAccess(relays: string[]): Promise<Access> {
     switch (method) {
@@ -54,7 +50,7 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
       case "key":
         return { ...(await withKey(text, password)), newKey: method === "create" };
       case "bunker": {
-        const pairing = { link: text, relays, onInvitation: setInvitation, signal: unmounted.signal };
+        const pairing = { link: text, relays, clientKey, onInvitation: setInvitation, signal: unmounted.signal };
         return (await import("./methods/bunker.ts"))
           .withBunker(pairing, password)
           .finally(() => setInvitation(undefined));
@@ -68,53 +64,27 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
 
   async function signIn(): Promise<void> {
     const where = parseRelays(typed);
+    gained.current?.close?.();
     const access = await gainAccess(where.relays);
-    const stored: StoredLogin = { version: 1, mode, pubkey: access.pubkey, lock: access.lock, ...where };
-    const mayBePersonal = mode === "agent" && method !== "create" && method !== "npub";
-    const reason =
-      mayBePersonal &&
-      (await (await import("./personal-key.ts")).personalKeyWarning(access, Object.values(where).flat()));
-    if (unmounted.signal.aborted) return;
-    if (reason) setWarning({ reason, stored, access });
-    else if (mode === "agent" && method !== "npub") await runAgent(stored, access);
-    else onSignedIn(stored, access);
-  }
+    gained.current = access;
+    function finish(settled: Where, as = mode): void {
+      if (unmounted.signal.aborted) return access.close?.();
+      gained.current = undefined;
+      onSignedIn({ version: 1, mode: as, pubkey: access.pubkey, lock: access.lock, ...settled }, access);
+    }
+    if (mode === "admin" || method === "npub") return finish(where);
 
-  async function runAgent(stored: StoredLogin, access: Access): Promise<void> {
     const { checkRelays, RelayCheck } = await import("./relay-check.tsx");
-    const doubt = await checkRelays(access, { relays: stored.relays, lookupRelays: stored.lookupRelays });
-    if (unmounted.signal.aborted) return;
-    if (!doubt) return onSignedIn(stored, access);
-    const onSettled = (where: Partial<StoredLogin>): void => onSignedIn({ ...stored, ...where }, access);
-    setRelayCheck(<RelayCheck access={access} doubt={doubt} onSettled={onSettled} />);
+    const doubt = await checkRelays(access, where);
+    if (!doubt || unmounted.signal.aborted) return finish(where);
+    function backToForm(edited: TypedRelays): void {
+      setTyped(edited);
+      setRelayCheck(undefined);
+    }
+    setRelayCheck(<RelayCheck access={access} doubt={doubt} onSettled={finish} onBack={backToForm} />);
   }
 
   if (relayCheck) return relayCheck;
-  if (warning) {
-    return (
-      <LoginScreen title="Is this your own key?">
-        <Notice kind="warn">{warning.reason}</Notice>
-        <p>
-          An agent on your own key could post and send messages in your name, and would add to your relay lists. Give an
-          agent a key of its own, and use yours to talk to it.
-        </p>
-        {action.report}
-        <div class="row">
-          <Button kind="primary" onClick={() => onSignedIn({ ...warning.stored, mode: "admin" }, warning.access)}>
-            Talk to my agents instead
-          </Button>
-          <Button kind="danger" onClick={() => action.run(() => runAgent(warning.stored, warning.access))}>
-            {action.busy ? "One moment…" : "Run an agent on it"}
-          </Button>
-          {/* A reload drops the key and any bunker connection. */}
-          <Button kind="quiet" onClick={() => location.reload()}>
-            Start over
-          </Button>
-        </div>
-      </LoginScreen>
-    );
-  }
-
   const back = (
     <Button kind="quiet" onClick={onBack}>
       Back
@@ -140,17 +110,30 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
     );
   }
 
-  const input = INPUTS[method];
+  const input = { "data-first": true, value: text, onValue: setText };
   const { title, about } = METHODS[method];
   return (
     <LoginScreen title={title}>
       <Form action={action} submit={method === "create" ? "Create the agent" : "Sign in"} act={signIn} buttons={back}>
         {method === "create" ? <SeedWords words={text} onWords={setText} /> : <p class="muted">{about}</p>}
-        {input && <Field data-first {...input} value={text} onValue={setText} />}
+        {method === "key" && (
+          <SecretField
+            {...input}
+            label="Secret key or seed phrase"
+            hint="An nsec, 64 hex digits, an ncryptsec, or 12 or 24 words with a space or Enter between them. It never leaves this browser."
+            rows={4}
+            takesWords={!isKey(text)}
+          />
+        )}
+        {method === "bunker" && (
+          <SecretField {...input} label="Bunker link" hint="Paste a bunker:// link, or leave this empty to get a QR code." rows={4} />
+        )}
+        {method === "npub" && (
+          <Field {...input} label="Public key" hint="An npub. Private records stay closed, and nothing runs." />
+        )}
         {WITH_PASSWORD.includes(method) && (
-          <Field
+          <SecretField
             label="Password"
-            type="password"
             autocomplete="new-password"
             hint="At least 8 characters. It encrypts what this browser keeps, and is asked for on each visit."
             value={password}
@@ -158,6 +141,7 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
           />
         )}
         <RelayFields typed={typed} onChange={setTyped} newKey={method === "create"} />
+        {action.busy && method === "bunker" && <Notice>If your bunker asks for approval, give it there.</Notice>}
       </Form>
     </LoginScreen>
   );

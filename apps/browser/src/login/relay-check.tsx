@@ -1,68 +1,37 @@
-// What the page finds out about the typed relays before it runs an agent there, and so before it writes anything.
-
-import { holdsAgent, tryInbox } from "@didactyl/agent/settings";
-import { RECORD, relayListsIn, relayPool } from "@didactyl/nostr";
-import { union } from "@didactyl/util";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Access } from "./access.ts";
-import { parseRelays, RelayFields } from "./relay-fields.tsx";
+import type { Mode } from "./choices.ts";
+import { type Doubt, failingInboxes, missingAgent } from "./doubts.ts";
+import { parseRelays, RelayFields, type TypedRelays, type Where } from "./relay-fields.tsx";
 import { Form, LoginScreen } from "./screen.tsx";
+import { forgetView } from "./stored.ts";
 
-type Where = ReturnType<typeof parseRelays>;
-
-const TITLES = {
-  agent: "No agent was found here",
-  silence: "No relay answered",
-  inboxes: "A test DM did not come back",
+const WORDING = {
+  silence: {
+    title: "No relay answered",
+    advice: "Check the connection and look again, or name another of the agent's relays. Nothing has been written yet.",
+  },
+  person: {
+    title: "Is this your own key?",
+    advice:
+      "An agent on your own key could post and send messages in your name, and would add to your relay lists. Give an " +
+      "agent a key of its own, and use yours to talk to it.",
+  },
+  agent: {
+    title: "No agent was found here",
+    advice: "If this agent has run before, name one of its relays. Nothing has been written yet.",
+  },
+  inboxes: {
+    title: "A test DM did not come back",
+    advice: "People will write to the agent on its relays, so each should deliver DMs.",
+  },
 };
 
-/** Why the person should look at the relays again. */
-export interface Doubt {
-  about: keyof typeof TITLES;
-  where: Where;
-  /** A sentence each. */
-  findings: string[];
-  /** The relays that delivered a DM. */
-  proved: string[];
-}
-
-/** Looks for the agent's records on these relays, and on those that its lists there name. */
-async function missingAgent({ pubkey, signer }: Access, where: Where): Promise<Doubt | undefined> {
-  const pool = relayPool(where.relays, { WebSocket });
-  pool.open({ signer });
-  const authors = [pubkey];
-  const filters = [
-    { authors, kinds: [10002, 10050] },
-    { authors, kinds: [RECORD], limit: 50 },
-  ];
-  try {
-    let report = await pool.query(filters);
-    if (holdsAgent(report.events)) return undefined;
-    pool.setRelays(union(where.relays, ...Object.values(relayListsIn(report.events))));
-    report = await pool.query(filters, { patient: true });
-    if (holdsAgent(report.events)) return undefined;
-    const findings = [
-      ...report.answered.map((relay) => `${relay} holds no agent with this key.`),
-      ...report.failed.map(({ relay }) => `${relay} did not answer, and may hold it.`),
-    ];
-    return { about: report.answered.length > 0 ? "agent" : "silence", where, findings, proved: [] };
-  } finally {
-    pool.close();
-  }
-}
-
-async function failingInboxes(where: Where): Promise<Doubt | undefined> {
-  const faults = await Promise.all(where.relays.map((url) => tryInbox(relayPool([url], { WebSocket }))));
-  const findings = where.relays.flatMap((url, at) => (faults[at] ? `${url} ${faults[at].text}.` : []));
-  const proved = where.relays.filter((_, at) => !faults[at]);
-  return findings.length > 0 ? { about: "inboxes", where, findings, proved } : undefined;
-}
-
-/** An old key must be found on the relays. A new one will list them as its inboxes, so they must deliver DMs. */
+/** An old key must be found on the relays, and a new one must get DMs there. */
 export function checkRelays(access: Access, where: Where): Promise<Doubt | undefined> {
   return access.newKey ? failingInboxes(where) : missingAgent(access, where);
 }
@@ -70,15 +39,17 @@ export function checkRelays(access: Access, where: Where): Promise<Doubt | undef
 interface RelayCheckProps {
   access: Access;
   doubt: Doubt;
-  onSettled(where: Where): void;
+  onSettled(where: Where, mode?: Mode): void;
+  onBack(typed: TypedRelays): void;
 }
 
-/** Says what was found, and lets the person correct the relays or go on. */
-export function RelayCheck({ access, doubt: first, onSettled }: RelayCheckProps): VNode {
-  const [{ about, where, findings, proved }, setDoubt] = useState(first);
+/** Says what was found, and lets the person correct the relays, go on or go back. */
+export function RelayCheck({ access, doubt: first, onSettled, onBack }: RelayCheckProps): VNode {
+  const [{ about, where, findings, proved = [] }, setDoubt] = useState(first);
   const [typed, setTyped] = useState({ relays: where.relays.join("\n"), lookupRelays: where.lookupRelays.join("\n") });
+  const [meantForAgent, setMeantForAgent] = useState(false);
   const action = useAction();
-  const isMissing = about !== "inboxes";
+  const { title, advice } = WORDING[about];
 
   async function settle(check: (where: Where) => Promise<Doubt | undefined>): Promise<void> {
     const next = parseRelays(typed);
@@ -87,44 +58,64 @@ export function RelayCheck({ access, doubt: first, onSettled }: RelayCheckProps)
     else onSettled(next);
   }
 
-  const buttons = isMissing ? (
+  function insist(): void {
+    setMeantForAgent(true);
+    action.run(() => settle((next) => missingAgent(access, next, true)));
+  }
+
+  function startAnew(): void {
+    forgetView();
+    action.run(() => settle(failingInboxes));
+  }
+
+  const said = (
     <>
-      <Button onClick={() => action.run(() => settle(failingInboxes))}>Start a new agent here</Button>
-      {/* A reload drops the key and any bunker connection. */}
-      <Button kind="quiet" onClick={() => location.reload()}>
-        Start over
-      </Button>
+      {findings.map((finding) => (
+        <Notice key={finding} kind="warn">
+          {finding}
+        </Notice>
+      ))}
+      <p>{advice}</p>
     </>
-  ) : (
+  );
+  const buttons = (
     <>
+      {about === "person" && (
+        <Button kind="danger" onClick={insist}>
+          Run an agent on it
+        </Button>
+      )}
+      {about === "agent" && <Button onClick={startAnew}>Start a new agent here</Button>}
       {proved.length > 0 && (
         <Button onClick={() => onSettled({ ...where, relays: proved })}>Use those that work</Button>
       )}
-      <Button kind="quiet" onClick={() => action.run(() => settle(async () => undefined))}>
-        Use all anyway
+      {about === "inboxes" && (
+        <Button kind="quiet" onClick={() => action.run(() => settle(async () => undefined))}>
+          Use all anyway
+        </Button>
+      )}
+      <Button kind="quiet" onClick={() => onBack(typed)}>
+        Back
       </Button>
     </>
   );
+  const form = { action, buttons };
   return (
-    <LoginScreen title={TITLES[about]}>
-      <Form
-        action={action}
-        submit={isMissing ? "Look again" : "Test again"}
-        act={() => settle(isMissing ? (next) => missingAgent(access, next) : failingInboxes)}
-        buttons={buttons}
-      >
-        {findings.map((finding) => (
-          <Notice key={finding} kind="warn">
-            {finding}
-          </Notice>
-        ))}
-        <p>
-          {isMissing
-            ? "If this agent has run before, name one of its relays. Nothing has been written yet."
-            : "People will write to the agent on its relays, so each should deliver DMs."}
-        </p>
-        <RelayFields typed={typed} onChange={setTyped} newKey={!isMissing} />
-      </Form>
+    <LoginScreen title={title}>
+      {about === "person" ? (
+        <Form {...form} submit="Talk to my agents instead" act={async () => onSettled(where, "admin")}>
+          {said}
+        </Form>
+      ) : (
+        <Form
+          {...form}
+          submit={about === "inboxes" ? "Test again" : "Look again"}
+          act={() => settle(about === "inboxes" ? failingInboxes : (next) => missingAgent(access, next, meantForAgent))}
+        >
+          {said}
+          <RelayFields typed={typed} onChange={setTyped} newKey={about === "inboxes"} />
+        </Form>
+      )}
     </LoginScreen>
   );
 }

@@ -11,11 +11,13 @@ export interface TypedRelays {
   lookupRelays: string;
 }
 
+export type Where = Record<keyof TypedRelays, string[]>;
+
 const entriesOf = (text: string): string[] => text.split(/[\s,;"']+/).filter(Boolean);
 const adding = (text: string, urls: string[]): string => union(entriesOf(text), urls).join("\n");
 const parseList = (text: string): string[] => union(entriesOf(text).map(parseRelayUrl));
 
-export function parseRelays(typed: TypedRelays): Record<keyof TypedRelays, string[]> {
+export function parseRelays(typed: TypedRelays): Where {
   const relays = parseList(typed.relays);
   if (relays.length === 0) throw new DidactylError("no_relay", "Name a relay, or add the public ones.");
   return { relays, lookupRelays: parseList(typed.lookupRelays) };
@@ -24,7 +26,7 @@ export function parseRelays(typed: TypedRelays): Record<keyof TypedRelays, strin
 interface RelayFieldsProps {
   typed: TypedRelays;
   onChange(typed: TypedRelays): void;
-  /** Hides the button for the daemon's relay, which would refuse all that a new key writes. */
+  /** Asks to note the relays, and hides the button for the daemon's, which would refuse all that a new key writes. */
   newKey: boolean;
 }
 
@@ -44,7 +46,7 @@ export function RelayFields({ typed, onChange, newKey }: RelayFieldsProps): VNod
         label="Relays"
         rows={Math.max(2, typed.relays.split("\n").length)}
         placeholder="wss://relay.example.com"
-        hint="Where to look, one to a line. None is contacted until you go on."
+        hint={`${newKey ? "Write them down with the key: the agent is kept there. One" : "Where to look, one"} to a line. None is contacted until you go on.`}
         value={typed.relays}
         onValue={(relays) => onChange({ ...typed, relays })}
       />

@@ -13,7 +13,10 @@ export function SeedWords({ words, onWords }: { words: string; onWords(words: st
   return (
     <>
       <p>
-        These words are the agent. They bring it back anywhere, whoever has them controls it, and you see them only now.
+        These words are the agent. Whoever has them controls it, and you see them only now.
+      </p>
+      <p>
+        <b>Write the relays down beside the words.</b> To bring the agent back, you must name one of them.
       </p>
       <ol class="words" aria-label="Seed phrase" translate={false}>
         {words.split(" ").map((word, index) => (

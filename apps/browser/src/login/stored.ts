@@ -43,18 +43,26 @@ export function readLogin(): StoredLogin | undefined {
 
 export const saveLogin = (login: StoredLogin): void => localStorage.setItem(LOGIN, JSON.stringify(login));
 
+/** Takes the view out of the address, so that the next login starts at its own first screen. */
+export const forgetView = (): void => history.replaceState(null, "", location.pathname);
+
+function reload(): void {
+  if (localStorage.getItem(LOGIN) === null) forgetView();
+  location.reload();
+}
+
 /** Every tab reloads, which drops the keys in its memory and stops its writes. The wipe follows, in `finishWipe`. */
 export async function signOut(): Promise<void> {
   localStorage.setItem(WIPING, "1");
   localStorage.removeItem(LOGIN);
-  location.reload();
+  reload();
 }
 
 /** Reloads when another tab signs in or out. */
 export function followOtherTabs(): void {
-  window.addEventListener("storage", ({ key }) => (key === LOGIN || key === null) && location.reload());
+  window.addEventListener("storage", ({ key }) => (key === LOGIN || key === null) && reload());
   // A page restored from the back/forward cache still holds its keys, and has missed any sign-out.
-  window.addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  window.addEventListener("pageshow", ({ persisted }) => persisted && reload());
 }
 
 /** Other pages may share the origin, so only names that are ours go. */

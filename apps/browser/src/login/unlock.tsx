@@ -1,11 +1,11 @@
 import { npubEncode } from "nostr-tools/nip19";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Field } from "../ui/field.tsx";
 import { useAction } from "../ui/use-action.tsx";
 import type { Access } from "./access.ts";
 import { resume } from "./resume.ts";
 import { Form, LoginScreen } from "./screen.tsx";
+import { SecretField } from "./secret-field.tsx";
 import { SignOut } from "./sign-out.tsx";
 import type { StoredLogin } from "./stored.ts";
 
@@ -19,10 +19,9 @@ export function Unlock({ stored, onUnlocked }: { stored: StoredLogin; onUnlocked
         <span class="mono">{npubEncode(stored.pubkey)}</span>
       </p>
       <Form action={action} submit="Unlock" act={() => resume(stored, password).then(onUnlocked)} buttons={<SignOut />}>
-        <Field
+        <SecretField
           data-first
           label="Password"
-          type="password"
           autocomplete="current-password"
           hint="It cannot be reset. If you have lost it, sign out, and sign in again with the key or the bunker."
           value={password}

@@ -20,6 +20,7 @@ export function limitationsOf({ method, signer }: Login): string[] {
   return [
     "This signer lacks NIP-44 encryption, so memory, tasks, notes, the wallet, private skills and NIP-17 messages are off. " +
       (signer.nip04 ? "DMs use NIP-04. " : "It lacks NIP-04 too, so DMs are off. ") +
-      "Settings and the conversation stay in this browser, and the page cannot tell whether the agent also runs elsewhere.",
+      "Settings and the conversation stay in this browser, and the page cannot tell whether the agent also runs elsewhere. " +
+      "If the signer gains NIP-44, reload the page.",
   ];
 }

@@ -34,6 +34,8 @@ export interface BunkerOptions {
   WebSocket: WebSocketClass;
   /** Gets an http(s) page where the user must approve a request, which then waits up to five minutes. */
   onAuthUrl?(url: string): void;
+  /** Called when a request that waited for such an approval has ended, and no other is waiting for one. */
+  onAuthEnd?(): void;
   /** The app's name, for the bunker to show. */
   name?: string;
   /** How long a request may take. 30 seconds unless given. */
@@ -291,7 +293,9 @@ export function openChannel(clientKey: Uint8Array, urls: string[], options: Bunk
     if (closed) throw closedError();
     const message = messageOf(method, params, given);
     function onEnd(): void {
+      const awaitedApproval = pending.get(message.id)?.authUrl;
       pending.delete(message.id);
+      if (awaitedApproval && ![...pending.values()].some(({ authUrl }) => authUrl)) options.onAuthEnd?.();
       rounds = Math.min(rounds, 1);
       relays.withdraw(message);
     }
