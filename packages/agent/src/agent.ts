@@ -46,6 +46,16 @@ export interface AgentOptions {
   role?: "shared" | "sole" | "viewer";
   /** Lets the admin's own key control the agent over Nostr, as `@didactyl/agent/remote` and the page do. */
   remote?: boolean;
+  /**
+   * This runtime may end without `stop`, as a tab does. So each exchange is stored on the relays two seconds after its
+   * answer, at the price of one more write.
+   */
+  mayVanish?: boolean;
+  /**
+   * Keeps the agent's records in `storage` as plain text, API keys included, so that it starts while a bunker is out of
+   * reach. Only for storage that is encrypted.
+   */
+  keepDecrypted?: boolean;
   /** What the key's other runtimes call this one. */
   runtimeName?: string;
   /** `core`, the default, offers the most used tools and an index of the rest. `none` switches tools off. */
@@ -125,6 +135,12 @@ export interface AgentStatus {
   runtime: string;
   /** The name of the runtime that is active in this one's place. */
   activeElsewhere?: string;
+  /** The name of the runtime that `takeOver` made stand by, and that `handBack` is for. */
+  tookOverFrom?: string;
+  /** Set until the relays have shown this home what they hold. Meanwhile, settings that seem missing may not be. */
+  loading?: boolean;
+  /** Set while the signer refuses or does not answer. What needs it waits meanwhile. */
+  signerError?: string;
   relays: RelayStatus[];
   /** Runs that are queued or under way. */
   runs: number;
@@ -254,6 +270,8 @@ export interface Agent {
   fire(d: string, body: string): Promise<{ run: string }>;
   /** Makes this the active runtime. The one that was stands by. Rejects if no relay answers. */
   takeOver(): Promise<void>;
+  /** Lets a runtime that stands by become the active one. If none does within 15 seconds, this one goes on and rejects. */
+  handBack(): Promise<void>;
   status(): AgentStatus;
   /** The settings in force, API keys included. */
   settings(): Settings;

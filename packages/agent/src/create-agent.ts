@@ -79,6 +79,7 @@ export function createAgent(given: AgentOptions): Agent {
     settings: () => running().settings(),
     configure: async (change) => running().configure(change),
     takeOver: async () => running().takeOver(),
+    handBack: async () => running().handBack(),
     tryModel: async (llm) => (await modelChecks()).tryChange(agent, llm, options.modelFetch),
     listModels: async (llm) => (await modelChecks()).listAfterChange(agent, llm, options.modelFetch),
     ask: (text, { id } = {}) => submit({ text, callersId: id }),

@@ -10,6 +10,8 @@ import type { Models } from "./models/models.ts";
 import type { Presence } from "./presence/presence.ts";
 import type { Journal } from "./runs/journal.ts";
 import type { Uses } from "./services.ts";
+import type { State } from "./state.ts";
+import type { History } from "./threads/history.ts";
 import type { Thread } from "./threads/threads.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 import type { Firings } from "./triggers/firings.ts";
@@ -21,6 +23,8 @@ interface StatusParts extends Uses<"people" | "settings" | "timezone"> {
   budget: Budget;
   models: Models;
   presence: Presence;
+  history: History;
+  health: State["health"];
   storageError(): string | undefined;
 }
 
@@ -34,10 +38,12 @@ export function describeStatus(parts: StatusParts): Agent["status"] {
     model: models.defaultName(),
     timezone: timezone(),
     ...presence.status(),
+    tookOverFrom: presence.tookOverFrom(),
     runtime: presence.runtime,
     relays: network.transport.status(),
     runs: journal.runs().length,
-    unsent: network.outbox.unsent(),
+    unsent: network.outbox.unsent() + parts.history.unsent(),
+    ...parts.health(),
     storageError: parts.storageError(),
     approvals: journal.runs().flatMap(({ question }) => (question ? approvalOf(question) : [])),
     usage: budget.days(),

@@ -115,7 +115,7 @@ export async function startAgent(
   // What was said.
   const models = createModels({ clock, warn }, settingsStore, options);
   const archive = createArchive({ network, store, records }, adminThread);
-  const history = await openHistory({ network, store, records, emit }, adminThread, archive);
+  const history = await openHistory({ network, store, records, emit }, adminThread, archive, options.mayVanish);
   onStopBriefly(history.flush);
   const summaries = createSummaries({ storage, clock, stopping, warn, models, budget, maxTokens: threadTokens });
   const notices = createNotices({ clock, emit, redact, toAdmin, channels, adminThread });
@@ -204,6 +204,8 @@ export async function startAgent(
     budget,
     models,
     presence,
+    history,
+    health: state.health,
     storageError: disk.error,
   });
   const skillStates = describeSkills({ skills, triggers, firings, toolbox });
@@ -281,6 +283,7 @@ export async function startAgent(
     presence,
     handover,
     standby,
+    history,
     outbox: network.outbox,
     seen,
     channels: channels.all,
@@ -300,6 +303,12 @@ export async function startAgent(
     preview: async (text, skill) => (await import("./prompt/preview.ts")).preview(previewParts, text, skill),
     fire: triggers.webhook,
     takeOver: presence.takeOver,
+    async handBack() {
+      // First, as the next runtime goes by what the relays show.
+      await within(clock, PATIENCE_MS, history.flush()).catch(() => {});
+      await network.outbox.flush(PATIENCE_MS);
+      await presence.handBack(handover.firedHereUntil);
+    },
     settings: () => structuredClone(settings()),
     configure: (change) => settingsStore.change(checkedPatch(change)),
     offerOverNostr: (agent) => listenOnNostr({ agent, network, people, seen, isActive: presence.isActive }),

@@ -9,7 +9,7 @@ import {
   type Records,
 } from "@didactyl/nostr";
 import { createListeners, memoryStorage, systemClock } from "@didactyl/util";
-import type { AgentOptions } from "./agent.ts";
+import type { AgentOptions, AgentStatus } from "./agent.ts";
 import type { Emit } from "./events.ts";
 import { createPeople } from "./intake/people.ts";
 import { openSeen, type Seen } from "./intake/seen.ts";
@@ -18,6 +18,7 @@ import { checkFormat } from "./runs/journal.ts";
 import type { Uses } from "./services.ts";
 import { createSecrets } from "./settings/secrets.ts";
 import { openSettingsStore, type SettingsStore } from "./settings/store.ts";
+import { watchSigner } from "./signer-health.ts";
 
 /** What an agent knows before it does anything: its relays, its records, its settings and its people. */
 export interface State extends Uses<"people" | "redact" | "timezone"> {
@@ -35,6 +36,8 @@ export interface State extends Uses<"people" | "redact" | "timezone"> {
   onConnect(listener: () => void): void;
   /** Reads the relays, giving a silent one `patienceMs`. */
   load(patienceMs: number): Promise<void>;
+  /** What the status says of the signer and of the first reading of the relays. */
+  health(): Pick<AgentStatus, "signerError" | "loading">;
   /** Starts publishing what the relays lack: our lists, and settings that changed in the file. */
   publish(): void;
 }
@@ -45,7 +48,8 @@ export async function openState(
   emit: Emit,
   onStop: (cleanup: () => unknown) => void,
 ): Promise<State> {
-  const { signer, transport, curve, lookupRelays, clock = systemClock, storage = memoryStorage() } = options;
+  const { transport, curve, lookupRelays, clock = systemClock, storage = memoryStorage() } = options;
+  const { signer, error: signerError } = watchSigner(options.signer, () => emit("change", { what: "role" }));
   const { learn, redact } = createSecrets([...(options.secrets ?? []), ...(options.model?.secrets ?? [])]);
   for (const given of [options.settings, options.overrides]) learn(given ?? {});
   await checkFormat(storage);
@@ -70,7 +74,7 @@ export async function openState(
   onStop(network.close);
 
   const store = await openStore(network, options.newKey);
-  const records = createRecords(network, store);
+  const records = createRecords(network, store, { keepDecrypted: options.keepDecrypted });
   const ownRelays = await openOwnRelays(network, store, options.announce ?? false);
   const settingsStore = await openSettingsStore(network, store, records, {
     file: options.settings ?? {},
@@ -88,6 +92,13 @@ export async function openState(
   const tasks = [relayLists, createRetriedTask(network, "Storing the settings", settingsStore.storePending)];
   for (const task of tasks) connected.add(task.retryNow);
   let systemZone: string | undefined;
+  let isLoading = !options.newKey;
+
+  async function finishLoading(): Promise<void> {
+    await settingsStore.reload();
+    isLoading = false;
+    emit("change", { what: "settings" });
+  }
 
   return {
     network,
@@ -99,6 +110,7 @@ export async function openState(
     people,
     redact,
     publishLists: relayLists.run,
+    health: () => ({ signerError: signerError(), loading: isLoading || undefined }),
     onChange: changed.add,
     onConnect: connected.add,
     timezone() {
@@ -110,7 +122,10 @@ export async function openState(
       const deadline = clock.now() + patienceMs;
       const followAdmins = (ms: number): Promise<void> => network.directory.setAdmins(people.admins(), ms);
       await Promise.all([store.sync(patienceMs), followAdmins(patienceMs)]);
+      isLoading &&= !store.isHeard();
       await settingsStore.reload();
+      if (isLoading)
+        void store.untilHeard().then(createRetriedTask(network, "Reading the settings", finishLoading).start);
       await followAdmins(Math.max(500, deadline - clock.now()));
       changed.add(() => void followAdmins(patienceMs));
     },

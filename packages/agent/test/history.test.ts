@@ -17,6 +17,25 @@ describe("the conversation", () => {
     expect(JSON.stringify(stored(w))).not.toContain("Gustav");
   });
 
+  test("of a runtime that may vanish is stored within seconds, and still keeps to a relay's limit", async () => {
+    const w = world(({ user }) => user);
+    w.relay.faults.writeLimit = { perMinute: 6, banAfter: 5 };
+    await w.start({ mayVanish: true });
+    await w.ask("First");
+    expect(w.agent.status().unsent).toBe(1);
+    await w.clock.advance(3000);
+    expect([stored(w).length, w.agent.status().unsent]).toEqual([1, 0]);
+
+    for (let n = 0; n < 40; n++) {
+      await w.ask(`Quick ${n}`);
+      await w.clock.advance(4000);
+    }
+    await w.clock.advance(60_000);
+    expect(w.relay.writes.bans).toBe(0);
+    const restored = await w.start({ storage: memoryStorage() });
+    expect(restored.history()).toHaveLength(41);
+  });
+
   test("comes back in an empty home, whole and with its labels, from events under 64 KiB", async () => {
     const w = world([call("read"), "Read."]);
     await w.start({ tools: [spy("read", { reads: ["foreign"] })], limits: { threadTokens: 50_000 } });

@@ -124,6 +124,28 @@ test("a viewer waits to be told, and then the other stands by", async () => {
   expect(heard(w)).toEqual(["a: one", "tab: two"]);
 });
 
+test("a take-over goes on from the last DM, and is handed back, unless nobody is there to take it", async () => {
+  const w = world();
+  const a = await runtime(w, "a");
+  const b = await runtime(w, "b");
+  await w.say("one");
+  await w.settle(b.agent.takeOver());
+  await w.say("two");
+  expect(JSON.stringify(b.model.requests.at(-1)?.messages)).toContain("a: one");
+  expect(b.agent.status().tookOverFrom).toBe("a");
+
+  await w.settle(b.agent.handBack());
+  await w.clock.advance(3000);
+  await w.say("three");
+  expect(JSON.stringify(a.model.requests.at(-1)?.messages)).toContain("b: two");
+  expect(b.agent.status()).toMatchObject({ role: "standby", activeElsewhere: "a", tookOverFrom: undefined });
+
+  await b.stop();
+  await expect(w.settle(a.agent.handBack())).rejects.toThrow("No other runtime took over");
+  await w.say("four");
+  expect(heard(w)).toEqual(["a: one", "b: two", "a: three", "a: four"]);
+});
+
 test("of two standbys only one takes over", async () => {
   const w = world();
   const a = await runtime(w, "a");

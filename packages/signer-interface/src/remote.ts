@@ -88,7 +88,10 @@ export function checkedCipher(name: CipherName, user: () => Promise<string>, cal
         // An error may quote the ciphertext. A sender who puts "locked" in it must not make us retry for ever.
         const word = REFUSAL.exec(error.message)?.[0];
         if (word && !(action === "decrypt" && text.includes(word))) waitIfRefused(error);
-        if (sampled) throw new DidactylError(`${action}_failed`, `Cannot ${action} that: ${oneLine(error.message)}`, { cause: error });
+        if (sampled)
+          throw new DidactylError(`${action}_failed`, `Cannot ${action} that: ${oneLine(error.message)}`, {
+            cause: error,
+          });
       }
       await trySample(action, signal);
     }

@@ -45,8 +45,8 @@ export function AgentPage({ session }: { session: Session }): VNode {
 
   const titles = TITLES.filter((title) => !(readOnly && NEED_THE_KEY.includes(title)));
   const chosen = titles.find((title) => hashOf(title) === hash);
-  // A daemon needs no admin, since it has its local owner.
-  const isSetUp = status.model && (status.admin || status.activeElsewhere);
+  // An agent that runs elsewhere too was set up there, and a daemon needs no admin, since it has its local owner.
+  const isSetUp = status.loading || status.activeElsewhere || status.tookOverFrom || (status.model && status.admin);
   const isNew = !chosen && !isSetUp && !readOnly;
   const current = isNew ? undefined : (chosen ?? "Chat");
   const load = current ? ON_DEMAND.get(current) : firstRun;

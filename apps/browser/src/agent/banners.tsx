@@ -1,35 +1,44 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { useAction } from "../ui/use-action.tsx";
+import { RoleBanner } from "./role-banner.tsx";
 import type { View } from "./view.ts";
+import { useWarning } from "./warnings.ts";
 
-/** The notices above every view: that the page is standing by, what is switched off, and the latest warning. */
-export function Banners({ session, agent, status, readOnly }: View): VNode {
-  const takeOver = useAction();
-  const [warning, setWarning] = useState<string>();
-  useEffect(() => agent.on("warning", ({ message }) => setWarning(message)), [agent]);
-  const elsewhere = status.activeElsewhere && `This agent is running elsewhere (${status.activeElsewhere}).`;
+/** What keeps the agent from working just now: a heading, and what follows from it. */
+function obstacleOf({ session: { remote }, status, readOnly }: View): [string, string] | undefined {
+  if (status.storageError)
+    return [`${remote ? "The daemon" : "This browser"} can store nothing, so all work waits.`, status.storageError];
+  if (!status.relays.some(({ state }) => state === "connected")) {
+    const here = navigator.onLine ? "This page reaches no relay." : "This device is offline.";
+    const waiting = readOnly ? "It keeps trying." : "DMs and changes wait until a relay is reached.";
+    return [remote ? "The daemon reaches no relay." : here, waiting];
+  }
+  if (status.signerError) return [`Waiting for ${remote ? "the daemon's" : "your"} signer.`, status.signerError];
+  if (status.loading) return ["Fetching this agent from its relays…", "What you see may not be all of it yet."];
+  return undefined;
+}
+
+/** The notices above every view: what holds the agent up or where it runs, what is off, and the latest warning. */
+export function Banners(view: View): VNode {
+  const { session, readOnly } = view;
+  const obstacle = obstacleOf(view);
+  const { warning, dismiss } = useWarning(view);
   return (
     <div class="banners">
-      {status.role !== "active" && !readOnly && (
+      {obstacle && (
         <Notice kind="warn">
-          <span class="grow">
-            <b>{elsewhere ?? "This page is standing by."}</b> You can chat here, but this page takes no DMs and fires no
-            triggers.
+          <span>
+            <b>{obstacle[0]}</b> {obstacle[1]}
           </span>
-          <Button disabled={takeOver.busy} onClick={() => takeOver.run(() => agent.takeOver())}>
-            Take over
-          </Button>
         </Notice>
       )}
-      {takeOver.report}
+      {!obstacle && !readOnly && <RoleBanner {...view} />}
       {session.limitations.length > 0 && <Notice>{session.limitations.join(" ")}</Notice>}
       {warning && (
         <Notice kind="warn">
           <span class="grow">{warning}</span>
-          <Button kind="quiet" onClick={() => setWarning(undefined)}>
+          <Button kind="quiet" onClick={dismiss}>
             Dismiss
           </Button>
         </Notice>

@@ -126,7 +126,12 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
           />
         )}
         {method === "bunker" && (
-          <SecretField {...input} label="Bunker link" hint="Paste a bunker:// link, or leave this empty to get a QR code." rows={4} />
+          <SecretField
+            {...input}
+            label="Bunker link"
+            hint="Paste a bunker:// link, or leave this empty to get a QR code."
+            rows={4}
+          />
         )}
         {method === "npub" && (
           <Field {...input} label="Public key" hint="An npub. Private records stay closed, and nothing runs." />

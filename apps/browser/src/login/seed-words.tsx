@@ -12,9 +12,7 @@ export function SeedWords({ words, onWords }: { words: string; onWords(words: st
   if (!words) return <>{report}</>;
   return (
     <>
-      <p>
-        These words are the agent. Whoever has them controls it, and you see them only now.
-      </p>
+      <p>These words are the agent. Whoever has them controls it, and you see them only now.</p>
       <p>
         <b>Write the relays down beside the words.</b> To bring the agent back, you must name one of them.
       </p>

@@ -84,6 +84,8 @@ export async function hostAgent(
       // An extension holds the key that its user signs in with everywhere.
       profile: login.method === "extension" ? undefined : { name: "Didactyl", mayBePersonal: true },
       runtimeName: "page",
+      mayVanish: true,
+      keepDecrypted: login.method === "bunker",
       role: isReadOnly ? "viewer" : "shared",
     });
     for (const name of EVENTS)
@@ -140,6 +142,7 @@ export async function hostAgent(
       preview: async (text, skill) => (await current).preview(text, skill),
       tools: async () => (await current).tools(),
       takeOver: async () => (await current).takeOver(),
+      handBack: async () => (await current).handBack(),
       stop: async () => (await current).stop(),
       configure: (change) => changes.run("", () => configure(change)),
       settleClick: async (id, result) => clicks.settle(id, result),

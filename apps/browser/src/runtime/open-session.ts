@@ -73,6 +73,7 @@ export async function openSession(login: Login, start: StartOptions): Promise<Se
       preview: call("preview"),
       tools: call("tools"),
       takeOver: call("takeOver"),
+      handBack: call("handBack"),
       tryModel: call("tryModel"),
       listModels: call("listModels"),
       configure: call("configure"),

@@ -5,6 +5,7 @@ import type { Admit } from "../intake/admission.ts";
 import type { Seen } from "../intake/seen.ts";
 import type { Scheduler } from "../runs/scheduler.ts";
 import type { Uses } from "../services.ts";
+import type { History } from "../threads/history.ts";
 import type { Triggers } from "../triggers/triggers.ts";
 import type { Handover } from "./handover.ts";
 import type { Presence } from "./presence.ts";
@@ -17,6 +18,7 @@ interface Parts extends Uses<"clock" | "warn"> {
   presence: Presence;
   handover: Handover;
   standby: Standby;
+  history: History;
   outbox: Outbox;
   seen: Seen;
   channels: Channel[];
@@ -36,6 +38,7 @@ export async function activate({
   presence,
   handover,
   standby,
+  history,
   outbox,
   seen,
   channels,
@@ -93,6 +96,8 @@ export async function activate({
     onInactive() {
       switchOff();
       scheduler.interrupt((run) => !handover.isLocal(run));
+      // The next runtime waits a moment before it answers, and so goes on from the whole thread.
+      history.saveNow();
     },
   });
   await within(clock, PRESENCE_PATIENCE_MS, firstCheck);

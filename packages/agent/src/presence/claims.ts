@@ -28,6 +28,8 @@ const claimSchema = z.object({
   name: z.string(),
   at: z.number(),
   released: z.boolean().optional(),
+  /** The name of the runtime that was told to stand by for this one. */
+  from: z.string().optional(),
   /** In milliseconds: nothing that fell due before this is still to be fired. */
   firedUntil: z.number().optional(),
 });

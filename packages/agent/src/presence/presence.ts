@@ -4,6 +4,7 @@
 // - A runtime stores its claim when it becomes active, and marks it released when it stops.
 // - Another takes over at once after a release. Otherwise it asks whether the holder lives (liveness.ts), at its start
 //   and when work has been left waiting (standby.ts), and takes over after three unanswered questions.
+// - A runtime hands back by a release, and claims again if no other has done so within 15 s.
 // - Before an answer or an effect, the holder reads the record again, unless it has just done so.
 // - Two claims at once are settled as NIP-01 settles any two versions. A claimant waits briefly to see who won.
 // - A runtime of the first release answers no questions. It renews its claim, and is gone after 70 s without that.
@@ -21,6 +22,7 @@ import {
   messageOf,
   pause,
   timerSlot,
+  within,
 } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { AgentOptions, AgentStatus } from "../agent.ts";
@@ -39,6 +41,7 @@ const FIRST_RELEASE_SILENCE_MS = 70_000;
 const UNASKED_MS = 5 * 60_000;
 /** The longest wait before the active runtime sends a claim again that no relay took. */
 const RECLAIM_MS = 6 * HOUR * 1000;
+const HAND_BACK_MS = 15_000;
 const OTHERS_KEY = "meta/other-runtimes";
 const MAX_SIGNED = 20;
 
@@ -65,6 +68,10 @@ export interface Presence {
   /** Asks whether the holder lives, and takes over if not. Never rejects. */
   askHolder(): Promise<void>;
   takeOver(): Promise<void>;
+  /** The name of the runtime that `takeOver` unseated, until another is active again. */
+  tookOverFrom(): string | undefined;
+  /** Releases the claim and stands by. Rejects, and claims again, if no other runtime takes over. */
+  handBack(firedUntil: () => number): Promise<void>;
   /** `firedUntil` tells the next runtime where to take up the triggers. */
   release(firedUntil: number): Promise<void>;
 }
@@ -103,12 +110,14 @@ export async function openPresence(
   const liveness = createLiveness(network);
   const queue = keyedQueue();
   const decided = createListeners();
+  const claimed = createListeners();
   const timer = timerSlot(clock);
   const reclaimTimer = timerSlot(clock);
   const lifetime = new AbortController();
   let hooks: PresenceHooks | undefined;
   let status: RoleStatus = { role: options.role === "viewer" ? "viewer" : "standby" };
   let held: Held | undefined;
+  let tookOverFrom: string | undefined;
   /** The ids of our latest claims. One that we gave up on may still arrive. */
   let signed: (string | undefined)[] = [];
   /** Claims in a row that no relay took. */
@@ -134,6 +143,7 @@ export async function openPresence(
   function become(next: RoleStatus): void {
     const [wasActive, changed] = [isActive(), JSON.stringify(next) !== JSON.stringify(status)];
     status = next;
+    if (next.activeElsewhere) tookOverFrom = undefined;
     if (wasActive && !isActive()) hooks?.onInactive();
     if (!changed) return;
     emit("role", { ...next });
@@ -163,7 +173,7 @@ export async function openPresence(
   /** Signs and sends a claim. The promise inside gives true once a relay has it, or all refuse it for good. */
   async function claim(firedUntil: number): Promise<{ sent: Promise<boolean> }> {
     const over = claims.newest()?.id;
-    const event = await claims.sign({ ...me, at: clock.now(), firedUntil });
+    const event = await claims.sign({ ...me, at: clock.now(), firedUntil, from: tookOverFrom });
     const mine: Held = { id: event.id, over, firedUntil, state: "sending" };
     held = mine;
     signed = [...signed.slice(-MAX_SIGNED), event.id];
@@ -230,6 +240,8 @@ export async function openPresence(
 
     const firedUntil = (await hooks?.firedUntil(holder)) ?? clock.now();
     if (claims.newest() !== event) return void check();
+    // Our own claim has the name after a restart without a stop, as when a tab is reloaded.
+    tookOverFrom = isMine ? (tookOverFrom ?? holder?.from) : isHeld && force ? holder.name : undefined;
     const { sent } = await claim(firedUntil);
     if (isHeld || !(isMine || isFirstLook)) {
       // The holder may be alive, and only a claim that it can read will stop it.
@@ -287,6 +299,7 @@ export async function openPresence(
         if (event.kind === LIVENESS) noteOther();
         if (event.kind === LIVENESS) return void liveness.hear(event, held?.id).catch(() => {});
         if (!claims.note(event)) return;
+        claimed.emit();
         if (held && signed.includes(event.id)) held.state = "taken";
         standDownIfReplaced();
         if (!held) void check();
@@ -311,6 +324,33 @@ export async function openPresence(
     return true;
   }
 
+  /** Gives whether another runtime has claimed. Call it in the queue, so that this one does not do so first. */
+  async function offer(firedUntil: number): Promise<boolean> {
+    const release = await claims.sign({ ...me, at: clock.now(), firedUntil, released: true });
+    const isTaken = (): boolean => ![...signed, release.id].includes(claims.newest()?.id);
+    held = undefined;
+    become({ role: "standby" });
+    let stopWaiting = (): void => {};
+    const taken = new Promise<void>((resolve) => {
+      stopWaiting = claimed.add(() => isTaken() && resolve());
+    });
+    void claims.publish(release);
+    await within(clock, HAND_BACK_MS, taken).finally(stopWaiting);
+    claims.withdraw();
+    return isTaken();
+  }
+
+  async function handBack(firedUntil: () => number): Promise<void> {
+    const isTaken = await queue.run("", async () => {
+      if (isSole) return false;
+      if (await confirm()) return offer(firedUntil());
+      if (isActive()) throw new DidactylError("no_relay", "No relay answered.");
+      return true;
+    });
+    await check();
+    if (!isTaken) throw new DidactylError("timeout", "No other runtime took over, so the agent goes on here.");
+  }
+
   network.onClockJump(() => void (hooks && !isSole && check()));
 
   return {
@@ -330,6 +370,8 @@ export async function openPresence(
       return check();
     },
     takeOver: () => round(true),
+    tookOverFrom: () => tookOverFrom,
+    handBack,
     async untilConfirmed(signal) {
       for (let stop = (): void => {}; !(await abortable(confirm(), signal)); ) {
         const next = new Promise<void>((resolve) => {

@@ -195,6 +195,7 @@ export function connectAgent(port: Port, options: ConnectOptions = {}): RemoteAg
     command: (line) => invoke("command", line),
     fire: (d, body) => invoke("fire", d, body),
     takeOver: () => invoke("takeOver"),
+    handBack: () => invoke("handBack"),
     configure: (change) => invoke("configure", change),
     preview: (...input) => invoke("preview", ...input),
     tryModel: (llm) => invoke("tryModel", llm),

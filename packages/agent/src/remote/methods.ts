@@ -28,6 +28,7 @@ export function methodsOf(agent: Agent): Record<string, Method> {
     command: (line) => agent.command(given(text, line)),
     fire: (d, body) => agent.fire(given(text, d), given(text, body)),
     takeOver: () => agent.takeOver(),
+    handBack: () => agent.handBack(),
     preview: (message, skill) => agent.preview(given(text, message), given(draft.optional(), skill)),
     tryModel: (llm) => agent.tryModel(llmChange(llm)),
     listModels: (llm) => agent.listModels(llmChange(llm)),

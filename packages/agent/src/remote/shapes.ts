@@ -34,6 +34,8 @@ export const stateSchema = z.object({
     model: text.optional(),
     timezone: text,
     runtime: text,
+    tookOverFrom: text.optional(),
+    signerError: text.optional(),
     relays: listOf(relay),
     runs: number,
     unsent: number,

@@ -27,6 +27,8 @@ const UNSTORED_KEY = "meta/history-unstored";
 const IDLE_MS = 15_000;
 /** Relays allow few writes a minute, and answers need them. */
 const MIN_INTERVAL_MS = 60_000;
+/** The wait in a runtime that may vanish. The relays' queues keep its writes within their limits, behind the answers. */
+const HURRIED_MS = 2000;
 /** How long notices wait for each other, so that a schedule does not cost a write for each firing. */
 const NOTICE_DELAY_MS = 30 * 60_000;
 /** The head is rewritten for each new exchange, and the last page whenever the head is full. So both are small. */
@@ -49,8 +51,12 @@ type Page = z.output<typeof pageSchema>;
 export interface History {
   /** Stores the thread once it has been idle for a while. */
   saveSoon(): void;
-  /** Stores it now, if it changed. */
+  /** Stores it now, if it changed. A failure is a warning. */
+  saveNow(): void;
+  /** The same, for a caller that waits and is told of a failure. */
   flush(): Promise<void>;
+  /** 1 if this runtime may vanish with an exchange that has not even reached the outbox, and otherwise 0. */
+  unsent(): number;
 }
 
 /** Reasoning can be far longer than the answer, and an exchange is whole without it. */
@@ -106,6 +112,7 @@ export async function openHistory(
   { network, store, records, emit }: Uses<"emit"> & { network: Network; store: OpenStore; records: Records },
   thread: Thread,
   archive: Archive,
+  mayVanish = false,
 ): Promise<History> {
   const { storage, signer, clock, stopping, warn } = network;
   const queue = keyedQueue();
@@ -219,7 +226,8 @@ export async function openHistory(
     isDirty = true;
     const newest = thread.all().at(-1);
     const isNotice = newest?.kind === "notice" && !shared.has(newest.id);
-    if (!isNotice) writeWhenIdle();
+    if (!isNotice && mayVanish) timer.set(HURRIED_MS, saving.start);
+    else if (!isNotice) writeWhenIdle();
     else if (!timer.isSet()) timer.set(NOTICE_DELAY_MS, saving.start);
   }
 
@@ -236,6 +244,14 @@ export async function openHistory(
 
   return {
     saveSoon,
+    saveNow() {
+      timer.clear();
+      saving.start();
+    },
+    unsent() {
+      const last = thread.all().findLast(({ kind }) => kind === "message");
+      return mayVanish && signer.nip44 && (isDirty || isWriting) && last && !shared.has(last.id) ? 1 : 0;
+    },
     flush() {
       timer.clear();
       return saving.run();

@@ -5,6 +5,7 @@ import { identifierOf } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 import { isSignerAway } from "../signer-errors.ts";
 import { selfCipher } from "./cipher.ts";
+import { keepingDecrypted } from "./decrypted.ts";
 import type { EditOptions, Store, Written } from "./store.ts";
 
 export const RECORD = 30078;
@@ -43,15 +44,18 @@ function unreadable(d: string, why: string): DidactylError {
 }
 
 /**
- * Keeps records in `store`.
+ * Keeps records in `store`. With `keepDecrypted`, what was once read or written is also kept as plain text in the
+ * runtime's storage, and needs no signer from then on.
  *
  * @example
  * const records = createRecords(network, store);
  * const todo = records.json("my-app/todo", z.looseObject({ items: z.array(z.string()) }));
  * await todo.edit((current) => ({ ...current, items: [...(current?.items ?? []), "Buy milk"] }));
  */
-export function createRecords(runtime: Runtime, store: Store): Records {
-  const { seal: encrypt, open: decryptContent } = selfCipher(runtime);
+export function createRecords(runtime: Runtime, store: Store, options: { keepDecrypted?: boolean } = {}): Records {
+  const cipher = selfCipher(runtime);
+  const kept = options.keepDecrypted ? keepingDecrypted(runtime, store, cipher) : undefined;
+  const encrypt = (kept ?? cipher).seal;
 
   async function decrypt(event: NostrEvent): Promise<string> {
     const { content } = event;
@@ -59,7 +63,7 @@ export function createRecords(runtime: Runtime, store: Store): Records {
     // Anyone can copy our ciphertext into an event of their own.
     if (event.pubkey !== runtime.pubkey) throw unreadable(identifierOf(event), "is someone else's");
     try {
-      return await decryptContent(content);
+      return await (kept ? kept.open(event) : cipher.open(content));
     } catch (error) {
       if (isSignerAway(error) || codeOf(error) === "no_cipher") throw error;
       throw unreadable(identifierOf(event), "cannot be decrypted");

@@ -98,6 +98,9 @@ export interface OpenStore extends Store {
    * hold or been silent for `patienceMs`.
    */
   sync(patienceMs: number): Promise<void>;
+  /** Whether a relay has shown what it holds, now or before a restart, and no new one is still loading. */
+  isHeard(): boolean;
+  untilHeard(): Promise<void>;
   /**
    * Versions of the history's records that lost to one that had never seen them. `onChange` tells of new ones. No relay
    * is sent the winner until they are released.
@@ -248,6 +251,8 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
     list: (kind) => mirror.all().filter((event) => event.kind === kind),
     forget: mirror.forget,
     idle: locks.idle,
+    isHeard: sync.isHeard,
+    untilHeard: sync.untilHeard,
     displaced: () => rivals.all().flatMap(({ event, displaced }) => (displaced ? [event] : [])),
     async release(event) {
       await rivals.remove(event);

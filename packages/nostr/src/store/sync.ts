@@ -49,6 +49,9 @@ export interface Sync {
    * relay is down, refuses, or holds more than can be paged out of it.
    */
   state(relay: string, kind: number): "live" | "loading" | "away";
+  /** Whether some relay has sent what it holds, even before a restart, and no other is at it for the first time. */
+  isHeard(): boolean;
+  untilHeard(): Promise<void>;
   /** Sends every relay that is live what it lacks. */
   refill(): void;
 }
@@ -69,6 +72,8 @@ export async function openSync(network: Network, parts: Parts): Promise<Sync> {
   const states = new Map<string, "live" | "away">();
   /** For each relay, a time at which it was answering and we had all that it held. */
   const levelAt = new Map<string, number>();
+  /** Relays that have caught up since the start, be it in part. */
+  const shown = new Set<string>();
   /** When each catch-up that is under way began. */
   const rounds = new Map<string, number>();
   /** Relays whose last catch-up left out what is old, and so perhaps what a slow clock wrote during the gap. */
@@ -91,6 +96,11 @@ export async function openSync(network: Network, parts: Parts): Promise<Sync> {
   });
 
   const live = (): string[] => own().filter((relay) => states.get(relay) === "live");
+
+  function isHeard(): boolean {
+    const hasShown = (relay: string): boolean => shown.has(relay) || heard.has(encodeURIComponent(relay));
+    return own().some(hasShown) && own().every((relay) => hasShown(relay) || states.has(relay));
+  }
 
   function refill(): void {
     for (const relay of live()) repair.refill(relay).catch(failed);
@@ -121,6 +131,7 @@ export async function openSync(network: Network, parts: Parts): Promise<Sync> {
     const began = rounds.get(relay);
     rounds.delete(relay);
     states.set(relay, whole ? "live" : "away");
+    shown.add(relay);
     activity.emit(relay);
     if (whole && began) levelAt.set(relay, began);
     if (whole && heard.get(encodeURIComponent(relay))?.join() !== kinds.join()) {
@@ -206,6 +217,16 @@ export async function openSync(network: Network, parts: Parts): Promise<Sync> {
   return {
     start,
     refill,
+    isHeard,
+    untilHeard: () =>
+      new Promise((resolve) => {
+        if (isHeard()) return resolve();
+        const stopListening = activity.add(() => {
+          if (!isHeard()) return;
+          stopListening();
+          resolve();
+        });
+      }),
     hasHeard: (relay, kind) => heard.get(encodeURIComponent(relay))?.includes(kind) ?? false,
     state: (relay, kind) =>
       states.get(relay) === "away" ? "away" : (kinds.includes(kind) && states.get(relay)) || "loading",

@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Button } from "../ui/button.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { useAction } from "../ui/use-action.tsx";
+import type { View } from "./view.ts";
+
+const nameOf = (runtime: string): string => (runtime === "page" ? "the other page" : `the ${runtime}`);
+
+/** Says which runtime of the key is the active one, and offers to change that. */
+export function RoleBanner({ session: { remote }, agent, status }: View): VNode | null {
+  const { role, activeElsewhere, tookOverFrom } = status;
+  const { busy, report, run } = useAction();
+  const [isAsking, setAsking] = useState(false);
+  const here = remote ? "the daemon" : "this page";
+  const action = (label: string, act: () => Promise<void>): VNode => (
+    <Button key={label} aria-disabled={busy} onClick={() => run(() => act().finally(() => setAsking(false)))}>
+      {label}
+      {busy && "…"}
+    </Button>
+  );
+  const takeOver = (label: string): VNode => action(label, () => agent.takeOver());
+
+  if (activeElsewhere && isAsking) {
+    return (
+      <Notice kind="warn">
+        <span class="grow">
+          <b>Take over from {nameOf(activeElsewhere)}?</b> DMs and triggers will run here, without its shell, files, MCP
+          servers and webhooks, and without settings from its environment. Its terminal chat may go unanswered. You can
+          hand back at any time.
+        </span>
+        <Button kind="quiet" onClick={() => setAsking(false)}>
+          Cancel
+        </Button>
+        {takeOver("Take over anyway")}
+      </Notice>
+    );
+  }
+  if (activeElsewhere) {
+    const losesNothing = remote || activeElsewhere === "page";
+    return (
+      <>
+        <Notice kind="warn">
+          <span class="grow">
+            <b>This agent is running elsewhere ({activeElsewhere}).</b> You can chat here, but {here} takes no DMs and
+            fires no triggers.
+          </span>
+          {losesNothing ? takeOver("Take over") : <Button onClick={() => setAsking(true)}>Take over</Button>}
+        </Notice>
+        {report}
+      </>
+    );
+  }
+  if (tookOverFrom && !remote) {
+    return (
+      <>
+        <Notice>
+          <span class="grow">This page has taken over from {nameOf(tookOverFrom)}.</span>
+          {action("Hand back", () => agent.handBack())}
+        </Notice>
+        {report}
+      </>
+    );
+  }
+  if (role === "active") return null;
+  return <Notice>Checking whether this agent runs elsewhere. Until that is known, {here} takes no DMs.</Notice>;
+}
