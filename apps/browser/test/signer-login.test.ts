@@ -5,7 +5,9 @@ import { expect, onTestFinished, test } from "vitest";
 import { testBunker } from "../../../packages/signer-interface/test/bunker.ts";
 import { chooseMethod, newKey, openPage, PASSWORD, press, signedIn, startAnew, unlock } from "./harness.ts";
 import { checkLooks } from "./looks.ts";
+import { storeSettings } from "./runtime/settings.ts";
 import { storedText } from "./stored.ts";
+import { say, sees } from "./views/agent.ts";
 
 /** A script that installs `window.nostr` with these ciphers. Like an extension's, its key is outside the page. */
 const installing = (ciphers) => `window.nostr = {
@@ -17,10 +19,12 @@ const installing = (ciphers) => `window.nostr = {
 async function withSigner(options) {
   const scene = await openPage(options);
   const account = newKey();
-  await scene.context.exposeFunction("askSigner", (path, ...args) =>
-    path.split(".").reduce((object, name) => object[name], keySigner(account.secret))(...args),
-  );
-  return { ...scene, account };
+  const refused = new Set();
+  await scene.context.exposeFunction("askSigner", (path, ...args) => {
+    if (refused.has(path)) throw new Error("User rejected");
+    return path.split(".").reduce((object, name) => object[name], keySigner(account.secret))(...args);
+  });
+  return { ...scene, account, refused };
 }
 
 const announced = (relay, pubkey) =>
@@ -41,6 +45,22 @@ test("an extension signs in, opens the page again by itself, and does not when i
 
   Object.assign(account, newKey());
   await (await openTab()).getByRole("alert").getByText("another account").waitFor();
+});
+
+test("a signer that refuses is named as the cause, and no warning outlasts that", async () => {
+  const { page, relay, model, account, refused } = await withSigner();
+  await storeSettings(relay, account, { admin: newKey().pubkey, llm: model.llm });
+  await page.evaluate(installing(["nip04", "nip44"]));
+  refused.add("signEvent");
+  await chooseMethod(page, /Browser extension/, { relays: [relay] });
+  await press(page, "Sign in");
+  await sees(page, "Waiting for your signer.");
+  const banners = page.locator(".banners .notice");
+  expect(await banners.allInnerTexts()).toEqual([expect.stringContaining("User rejected")]);
+  await checkLooks(page, "signer-refuses");
+  refused.clear();
+  await sees(page, /^Listening/);
+  await expect.poll(() => banners.allInnerTexts()).toEqual([]);
 });
 
 test("the script slot is loaded only when chosen, and says when it is empty", async () => {
@@ -106,11 +126,58 @@ test("a bunker pairs by link, resumes with the password, and shows where it want
   await page.getByRole("link", { name: /approval at bunker.example/ }).waitFor();
 });
 
-test("a bunker without NIP-44 is found out, also after a reload", async () => {
+test("a bunker whose first approval takes 35 seconds gets its agent back, which then opens offline", async () => {
+  const { page, relay, model, context, allow } = await openPage({ reply: () => ({ content: "Noted." }) });
+  allow(/ERR_INTERNET_DISCONNECTED/);
+  const bunker = testBunker(relay);
+  const { upstream } = bunker;
+  for (const [d, record] of Object.entries({
+    llm_config: model.llm,
+    agent_config: { admin: { pubkey: newKey().pubkey } },
+  })) {
+    const content = await upstream.nip44.encrypt(bunker.user, JSON.stringify(record));
+    relay.put(await upstream.signEvent({ kind: 30078, created_at: 1_700_000_000, tags: [["d", d]], content }));
+  }
+  let approval;
+  const encrypt = async (...input) => {
+    approval ??= page.clock.fastForward(35_000);
+    await approval;
+    return upstream.nip44.encrypt(...input);
+  };
+  await bunker.start({ upstream: { ...upstream, nip44: { ...upstream.nip44, encrypt } } });
+  onTestFinished(bunker.stop);
+  await context.clock.install({ time: Date.now() - 35_000 });
+  await page.reload();
+  await chooseMethod(page, /^Bunker/, { relays: [relay] });
+  await page.getByLabel("Bunker link").fill(bunker.link);
+  await page.getByLabel("Password").fill(PASSWORD);
+  await press(page, "Sign in");
+  await sees(page, /^Listening/);
+  expect(await page.getByText("lacks NIP-44").count()).toBe(0);
+  await say(page, "The fern is called Gustav.");
+  await expect.poll(() => relay.find({ "#d": ["didactyl/history"] }), { timeout: 40_000 }).toHaveLength(1);
+
+  relay.faults.down = true;
+  await page.reload();
+  await unlock(page);
+  await sees(page.getByRole("log"), "The fern is called Gustav.");
+  await sees(page, "This page reaches no relay.");
+  await context.setOffline(true);
+  await sees(page, "This device is offline.");
+  await checkLooks(page, "offline");
+  expect(await storedText(page)).not.toContain(model.llm.api_key);
+  await context.setOffline(false);
+  relay.faults.down = false;
+  await sees(page, /^Listening/);
+  await expect.poll(() => page.locator(".banners .notice").allInnerTexts()).toEqual([]);
+});
+
+test("a bunker without NIP-44 is found out, also after a reload, until it gains that", async () => {
   const { page, relay } = await openPage();
   const bunker = testBunker(relay);
   const unsupported = () => Promise.reject(new Error("Unsupported method"));
-  await bunker.start({ upstream: { ...bunker.upstream, nip44: { encrypt: unsupported, decrypt: unsupported } } });
+  const nip44 = { encrypt: unsupported, decrypt: unsupported };
+  await bunker.start({ upstream: { ...bunker.upstream, nip44 } });
   onTestFinished(bunker.stop);
   await chooseMethod(page, /^Bunker/, { relays: [relay] });
   await page.getByLabel("Bunker link").fill(bunker.link);
@@ -121,6 +188,11 @@ test("a bunker without NIP-44 is found out, also after a reload", async () => {
   await page.reload();
   await unlock(page);
   await page.getByText("lacks NIP-44").waitFor();
+
+  Object.assign(nip44, bunker.upstream.nip44);
+  await page.reload();
+  await unlock(page);
+  await expect.poll(() => storedText(page), { timeout: 40_000 }).toContain('lacksNip44\\":false');
 });
 
 test("a bunker pairs by the page's QR code, and runs the agent", async () => {

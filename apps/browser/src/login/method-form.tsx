@@ -68,9 +68,9 @@ export function MethodForm({ mode, method, onSignedIn, onBack }: MethodFormProps
     const access = await gainAccess(where.relays);
     gained.current = access;
     function finish(settled: Where, as = mode): void {
-      if (unmounted.signal.aborted) return access.close?.();
       gained.current = undefined;
-      onSignedIn({ version: 1, mode: as, pubkey: access.pubkey, lock: access.lock, ...settled }, access);
+      if (unmounted.signal.aborted) access.close?.();
+      else onSignedIn({ version: 1, mode: as, pubkey: access.pubkey, lock: access.lock, ...settled }, access);
     }
     if (mode === "admin" || method === "npub") return finish(where);
 
