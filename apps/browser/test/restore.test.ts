@@ -41,7 +41,7 @@ test("12 words with Enter between them bring the agent back, past a relay that i
   await page.getByRole("heading", { name: "No relay answered" }).waitFor();
 
   // Slower than the two seconds for which a start waits, until the page is open.
-  Object.assign(relay.faults, { down: false, delayMs: 5000 });
+  Object.assign(relay.faults, { down: false, delayMs: 3500 });
   await page.evaluate(() => {
     window.titles = [];
     new MutationObserver(() => titles.push(document.title)).observe(document.head, { subtree: true, childList: true });

@@ -24,15 +24,16 @@ export function RoleBanner({ session: { remote }, agent, status }: View): VNode 
   if (activeElsewhere && isAsking) {
     return (
       <Notice kind="warn">
-        <span class="grow">
-          <b>Take over from {nameOf(activeElsewhere)}?</b> DMs and triggers will run here, without its shell, files, MCP
-          servers and webhooks, and without settings from its environment. Its terminal chat may go unanswered. You can
-          hand back at any time.
+        <span>
+          <b>Take over from {nameOf(activeElsewhere)}?</b> DMs and triggers will then run in this page, without its
+          shell, files, MCP servers, webhooks and environment. Its terminal chat may go unanswered until you hand back.
         </span>
-        <Button kind="quiet" onClick={() => setAsking(false)}>
-          Cancel
-        </Button>
-        {takeOver("Take over anyway")}
+        <span class="row">
+          {takeOver("Take over anyway")}
+          <Button kind="quiet" onClick={() => setAsking(false)}>
+            Cancel
+          </Button>
+        </span>
       </Notice>
     );
   }
