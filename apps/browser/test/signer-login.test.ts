@@ -138,7 +138,7 @@ test("a bunker whose first approval takes 35 seconds gets its agent back, which 
     const content = await upstream.nip44.encrypt(bunker.user, JSON.stringify(record));
     relay.put(await upstream.signEvent({ kind: 30078, created_at: 1_700_000_000, tags: [["d", d]], content }));
   }
-  let approval;
+  let approval = null;
   const encrypt = async (...input) => {
     approval ??= page.clock.fastForward(35_000);
     await approval;
