@@ -61,8 +61,9 @@ export interface Route {
 export function routeOf({ status, readOnly, session }: View, hash: string, further: string[] = []): Route {
   const titles = [...TITLES.filter((title) => !(readOnly && NEED_THE_KEY.includes(title))), ...further];
   const chosen = titles.find((title) => hashOf(title) === hash);
-  // A daemon needs no admin, since it has its local owner.
-  const isSetUp = session.remote || (status.model && (status.admin || status.activeElsewhere));
+  // An agent that runs elsewhere was set up there, and a daemon needs no admin, since it has its local owner.
+  const isElsewhere = session.remote || status.activeElsewhere || status.tookOverFrom;
+  const isSetUp = status.loading || isElsewhere || (status.model && status.admin);
   return { titles, current: chosen ?? (isSetUp || readOnly ? "Chat" : undefined) };
 }
 

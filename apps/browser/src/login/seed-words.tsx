@@ -12,8 +12,9 @@ export function SeedWords({ words, onWords }: { words: string; onWords(words: st
   if (!words) return <>{report}</>;
   return (
     <>
+      <p>These words are the agent. Whoever has them controls it, and you see them only now.</p>
       <p>
-        These words are the agent. They bring it back anywhere, whoever has them controls it, and you see them only now.
+        <b>Write the relays down beside the words.</b> To bring the agent back, you must name one of them.
       </p>
       <ol class="words" aria-label="Seed phrase" translate={false}>
         {words.split(" ").map((word, index) => (

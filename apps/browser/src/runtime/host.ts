@@ -63,6 +63,8 @@ export async function hostAgent(
       profile: login.method === "extension" ? undefined : { name: "Didactyl", mayBePersonal: true },
       remote: !isReadOnly,
       runtimeName: "page",
+      mayVanish: true,
+      keepDecrypted: login.method === "bunker",
       role: isReadOnly ? "viewer" : "shared",
     });
     await made.start();

@@ -74,6 +74,7 @@ export function replaceable(first: PageAgent): Replaceable {
       tryModel: async (llm) => (await ready).tryModel(llm),
       listModels: async (llm) => (await ready).listModels(llm),
       takeOver: async () => (await ready).takeOver(),
+      handBack: async () => (await ready).handBack(),
       stop: async () => (await ready).stop(),
       settleClick: async (...input) => (await ready).settleClick(...input),
     },
