@@ -55,7 +55,7 @@ export async function start(flags: HomeFlags & { log: LogFormat }): Promise<void
     if (daemon.page) {
       log.info(
         "page",
-        `The page is at ${daemon.page.address}. "${commandLine("link", home)}" gives a link to chat there.`,
+        `The page is at ${daemon.page.address}. "${commandLine("link", home)}" gives a link that signs you in.`,
       );
       // JSON logs get collected, and the link is a secret.
       if (flags.log === "pretty") log.info("link", `${daemon.page.newLink()} ${LINK_TERMS}`);
