@@ -95,7 +95,13 @@ export interface Approval {
   text: string;
   /** What `/allow` would cover. Empty if it is not on offer. */
   allows: Allowance[];
+  /** The tool of the first call. */
   tool: string;
+  /**
+   * The calls that a yes would run, in order, each with its checked arguments as JSON. The model wrote those, perhaps
+   * misled, so show them as data. `input` is undefined for a question that an earlier release asked.
+   */
+  calls: { tool: string; input: unknown }[];
   /** Milliseconds since 1970. */
   expiresAt: number;
 }
@@ -104,6 +110,8 @@ export interface Approval {
 export interface InRun {
   run: string;
   conversation: string;
+  /** The `thread` that `ask` was given. */
+  thread?: string;
 }
 
 export interface Outcome extends InRun {
@@ -164,7 +172,7 @@ export interface AgentStatus {
   unsent: number;
   /** Set while local storage cannot be written, as on a full disk. All work waits meanwhile. */
   storageError?: string;
-  /** The open questions. Answer one with `ask("/approve CODE")`, `/deny CODE` or `/allow CODE`. */
+  /** The open questions. Answer one with `approve` or `deny`. */
   approvals: Approval[];
   /** Today first, and at most 31 days. */
   usage: DayUsage[];
@@ -251,8 +259,10 @@ export interface PastExchange {
   labels: Label[];
   /** `working` and `asking` mark a run that has not ended, and has no `answer` yet. */
   status: Outcome["status"] | "working";
-  /** Oldest first. An open one is in `status().approvals`. */
+  /** Oldest first. */
   questions: SettledQuestion[];
+  /** The open question, while the status is `asking`. */
+  approval?: Approval;
   /** The `id` that `ask` was given, until the run ends. */
   askId?: string;
 }
@@ -288,22 +298,69 @@ export type SettingsChange = {
     : { [Key in keyof NonNullable<Settings[Name]>]?: NonNullable<Settings[Name]>[Key] | null };
 };
 
-export interface AskOptions {
+/** Text that an app sends along with a message, and what it may hold. With no labels, the app vouches for all of it. */
+export interface MessageContext {
+  text: string;
+  labels: Label[];
+}
+
+export interface AnswerOptions {
   /**
    * Makes it safe to ask again, as after a lost connection or a restart. For two days, a message with an id that was
    * given before is not run, and gets the outcome of the first.
    */
   id?: string;
+  /** Stops this message's run and no other, whether it is queued or under way. The outcome is then `stopped`. */
+  signal?: AbortSignal;
 }
 
-/** All but `start`, `stop` and `on` need a started agent. */
-export interface Agent {
+export interface AskOptions extends AnswerOptions {
+  /**
+   * Names a conversation of its own, in 1 to 200 characters. Threads run side by side and see nothing of each other.
+   * A named one is kept in local storage alone.
+   */
+  thread?: string;
+  /**
+   * What the model should know for this message, such as the note on the screen. It never counts as typed. A plain
+   * string counts as foreign and private, so the run asks before it acts.
+   */
+  context?: string | MessageContext;
+  /** Takes a leading slash as text, and not as a command. */
+  literal?: boolean;
+}
+
+/** A model with tools, behind the gate, for one user. All but `start`, `stop` and `on` need it to be started. */
+export interface Assistant {
+  /** Reads the storage, and resumes the runs that were unfinished. */
+  start(): Promise<void>;
+  /** Unfinished runs stay in the journal and resume at the next start. */
+  stop(): Promise<void>;
+  /** Writes as the user, or for an agent as its admin. The answer comes back here and is not sent. */
+  ask(text: string, options?: AskOptions): Promise<Outcome>;
+  /**
+   * Lets the calls of a question run, in whichever thread, and gives the run's next outcome. That is `failed` if the
+   * question is no longer open. With `allow`, the approval's `allows` take force too.
+   */
+  approve(code: string, options?: AnswerOptions & { allow?: boolean }): Promise<Outcome>;
+  /** Refuses the calls of a question. The model is told so, and its run goes on to the next outcome. */
+  deny(code: string, options?: AnswerOptions): Promise<Outcome>;
+  /**
+   * A thread, by default the main one, oldest first, and then its runs that have not ended. In an agent's main thread,
+   * someone else's run is among those, as a notice, once a question of its has been settled.
+   */
+  history(options?: Pick<AskOptions, "thread">): PastExchange[];
+  /** The names of the threads that are not empty, besides the main one. */
+  threads(): string[];
+  /** Returns a function that ends the listening. */
+  on<Name extends keyof AgentEvents>(name: Name, listener: AgentEvents[Name]): () => void;
+}
+
+/** An assistant with a Nostr key of its own, an inbox, skills and triggers. */
+export interface Agent extends Assistant {
   /** Resolves once state is loaded and messages are being received. A dead relay delays it by a few seconds. */
   start(): Promise<void>;
   /** Stops listening and publishes what is pending. Unfinished runs stay in the journal and resume at the next start. */
   stop(): Promise<void>;
-  /** Writes to the agent as its admin, by the same path as a DM. The answer comes back here and is not sent. */
-  ask(text: string, options?: AskOptions): Promise<Outcome>;
   /** Runs a tool outside the conversation, as if the admin had approved the call. Gives its JSON result. */
   call(tool: string, input?: object): Promise<{ success: boolean; error?: string; [field: string]: unknown }>;
   /** Runs a slash command such as `/relays add URL` outside the conversation, so it withdraws no open question. */
@@ -333,15 +390,8 @@ export interface Agent {
   /** The last 200 firings, oldest first. */
   firings(): Firing[];
   /**
-   * The admin's thread, oldest first, and then their runs that have not ended. Someone else's run is among those, as a
-   * notice, once a question of its has been settled.
-   */
-  history(): PastExchange[];
-  /**
    * The prompt that this message from the admin would get, apart from the thread. With `skill`, the prompt of that
    * skill's run: a draft, laid over the skill with the same `d` if there is one.
    */
   preview(text: string, skill?: SkillDraft): Promise<Preview>;
-  /** Returns a function that ends the listening. */
-  on<Name extends keyof AgentEvents>(name: Name, listener: AgentEvents[Name]): () => void;
 }

@@ -1,9 +1,10 @@
-import { DidactylError, messageOf, parseJson } from "@didactyl/util";
+import { DidactylError, parseJson } from "@didactyl/util";
 import * as z from "zod";
 import type { Agent, AgentOptions } from "./agent.ts";
-import { stoppedError } from "./channels/api.ts";
+import { answersBy } from "./asking.ts";
 import { parseCommand } from "./commands/parse.ts";
 import { createEvents } from "./events.ts";
+import { createLifecycle } from "./lifecycle.ts";
 import { checkOptions } from "./options.ts";
 import { type StartedAgent, startAgent } from "./start-agent.ts";
 
@@ -21,76 +22,42 @@ const resultSchema = z.looseObject({ success: z.boolean(), error: z.string().opt
 export function createAgent(given: AgentOptions): Agent {
   const options = checkOptions(given);
   const events = createEvents();
-  const cleanups: (() => unknown)[] = [];
-  let starting: Promise<void> | undefined;
-  let stopping: Promise<void> | undefined;
-  let started: StartedAgent | undefined;
-
-  function running(): StartedAgent {
-    if (started) return started;
-    throw new DidactylError("not_started", "Call start() first, and wait for it.");
-  }
-
-  async function cleanUp(): Promise<void> {
-    for (const cleanup of cleanups.splice(0).reverse()) {
-      try {
-        await cleanup();
-      } catch (error) {
-        events.emit("warning", { code: "stop", message: messageOf(error) });
-      }
-    }
-  }
-
-  async function start(): Promise<void> {
-    try {
-      started = await startAgent(options, events, (cleanup) => void cleanups.push(cleanup));
-      if (options.remote && options.signer.nip44) cleanups.push(started.offerOverNostr(agent));
-    } catch (error) {
-      await cleanUp();
-      throw error;
-    }
-  }
-
-  const submit: StartedAgent["submit"] = async (message) => {
-    if (stopping) throw stoppedError();
-    return running().submit(message);
-  };
-
+  const { start, stop, started, running } = createLifecycle<StartedAgent>(
+    events.emit,
+    (onStop) => startAgent(options, events, onStop),
+    ({ offerOverNostr }, onStop) => options.remote && options.signer.nip44 && onStop(offerOverNostr(agent)),
+  );
+  const ask: Agent["ask"] = async (text, given) => running().api.ask(text, given);
   const modelChecks = (): Promise<typeof import("./models/checks.ts")> => import("./models/checks.ts");
 
   const agent: Agent = {
-    async start() {
-      if (stopping) throw stoppedError();
-      starting ??= start();
-      await starting;
-    },
-    async stop() {
-      stopping ??= (starting ?? Promise.resolve()).then(cleanUp, () => {});
-      await stopping;
-    },
+    start,
+    stop,
     on: events.on,
-    status: () => running().status(),
-    skills: () => running().skills(),
-    tools: () => running().tools(),
-    firings: () => running().firings(),
-    history: () => running().history(),
-    preview: async (text, skill) => running().preview(text, skill),
-    fire: async (d, body) => running().fire(d, body),
-    settings: () => running().settings(),
-    configure: async (change) => running().configure(change),
-    takeOver: async () => running().takeOver(),
-    handBack: async () => running().handBack(),
+    status: () => started().status(),
+    skills: () => started().skills(),
+    tools: () => started().tools(),
+    firings: () => started().firings(),
+    history: (which) => started().history(which),
+    threads: () => started().threads(),
+    preview: async (text, skill) => started().preview(text, skill),
+    fire: async (d, body) => started().fire(d, body),
+    settings: () => started().settings(),
+    configure: async (change) => started().configure(change),
+    takeOver: async () => started().takeOver(),
+    handBack: async () => started().handBack(),
     tryModel: async (llm) => (await modelChecks()).tryChange(agent, llm, options.modelFetch),
     listModels: async (llm) => (await modelChecks()).listAfterChange(agent, llm, options.modelFetch),
-    ask: (text, { id } = {}) => submit({ text, callersId: id }),
+    ask,
+    ...answersBy(ask),
     async command(text) {
       if (!parseCommand(text)) throw new DidactylError("bad_command", "A command starts with a slash, as /help does.");
-      return submit({ text, isAside: true });
+      return running().api.submit({ text, isAside: true });
     },
     async call(name, input = {}) {
       const toolCall = { name, arguments: JSON.stringify(input) };
       // The text is only for the `message` event. It is never parsed.
-      const { text } = await submit({ text: `/${name} ${toolCall.arguments}`, toolCall, isAside: true });
+      const { text } = await running().api.submit({ text: `/${name} ${toolCall.arguments}`, toolCall, isAside: true });
       return resultSchema.safeParse(parseJson(text)).data ?? { success: false, error: text };
     },
   };

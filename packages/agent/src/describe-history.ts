@@ -1,17 +1,20 @@
-// The admin's conversation as apps see it: the thread, and then the runs that have yet to join it.
+// The admin's conversations as apps see them: a thread, and then the runs that have yet to join it.
 import type { Step } from "@didactyl/core";
+import { union } from "@didactyl/util";
 import type { Agent, PastCall, PastExchange, SettledQuestion } from "./agent.ts";
-import { isOpen } from "./approvals/question.ts";
+import { approvalOf, isOpen } from "./approvals/question.ts";
+import { threadIn } from "./asking.ts";
 import type { Journal } from "./runs/journal.ts";
 import { policyOf } from "./runs/policy.ts";
 import { type Ruling, rulingsAfter } from "./runs/rulings.ts";
 import { ADMIN, type Run } from "./runs/schema.ts";
 import type { Uses } from "./services.ts";
 import type { Exchange } from "./threads/exchange.ts";
-import type { Thread } from "./threads/threads.ts";
+import { conversationFor, threadOf } from "./threads/names.ts";
+import type { Threads } from "./threads/threads.ts";
 
 interface Parts extends Uses<"clock" | "redact"> {
-  adminThread: Thread;
+  threads: Threads;
   journal: Journal;
 }
 
@@ -52,7 +55,7 @@ function callsOf(work: Work, redact: Parts["redact"]): PastCall[] {
 const questionsOf = (rulings: Ruling[] = []): SettledQuestion[] =>
   rulings.map(({ code, title, ending }) => ({ code, title, ending }));
 
-export function describeHistory({ adminThread, journal, clock, redact }: Parts): Agent["history"] {
+export function describeHistory({ threads, journal, clock, redact }: Parts): Pick<Agent, "history" | "threads"> {
   function ofExchange(exchange: Exchange): PastExchange {
     const { id, at, kind, text, steps, labels, status = "answered", rulings } = exchange;
     return {
@@ -68,22 +71,31 @@ export function describeHistory({ adminThread, journal, clock, redact }: Parts):
     };
   }
 
-  function ofRun(run: Run): PastExchange | [] {
+  function ofRun(run: Run, conversation: string): PastExchange | [] {
     const { id, steps, labels, question, askId, asker, at = (asker?.createdAt ?? 0) * 1000 } = run;
     const isAsking = question !== undefined && isOpen(question, clock);
     const rulings = isAsking ? run.rulings : rulingsAfter(run, "expired");
     const status = isAsking ? "asking" : "working";
-    const common = { id, at, labels, status, questions: questionsOf(rulings), answer: "" } as const;
-    if (!policyOf(run).isAttended) return rulings ? { ...common, kind: "notice", text: "", calls: [] } : [];
-    if (run.conversation !== ADMIN || !run.text) return [];
+    const waiting = isAsking && { approval: approvalOf(question) };
+    const common = { id, at, labels, status, questions: questionsOf(rulings), answer: "", ...waiting } as const;
+    if (!policyOf(run).isAttended)
+      return rulings && conversation === ADMIN ? { ...common, kind: "notice", text: "", calls: [] } : [];
+    if (run.conversation !== conversation || !run.text) return [];
     const calls = callsOf({ steps, rulings, rest: isAsking ? "waiting" : "running" }, redact);
     return { ...common, kind: "message", text: redact(run.text), calls, askId };
   }
 
-  return () => {
-    const past = adminThread.all();
-    // A run that is ending is in both, until its write is done.
-    const inHand = journal.runs().filter((run) => !past.some(({ id }) => id === run.id));
-    return [...past.map(ofExchange), ...inHand.flatMap(ofRun)];
+  return {
+    history(options) {
+      const conversation = conversationFor(threadIn(options));
+      const past = threads.own.get(conversation)?.all() ?? [];
+      // A run that is ending is in both, until its write is done.
+      const inHand = journal.runs().filter((run) => !past.some(({ id }) => id === run.id));
+      return [...past.map(ofExchange), ...inHand.flatMap((run) => ofRun(run, conversation))];
+    },
+    threads() {
+      const inUse = [...[...threads.own.values()].filter((thread) => thread.all().length > 0), ...journal.runs()];
+      return union(inUse.flatMap(({ conversation }) => threadOf(conversation) ?? [])).sort();
+    },
   };
 }

@@ -21,6 +21,7 @@ export {
   type WarningCode,
 } from "@didactyl/util";
 export type * from "./agent.ts";
+export { answersBy } from "./asking.ts";
 export type * from "./channels/channel.ts";
 export { createAgent } from "./create-agent.ts";
 export { formatUsd } from "./models/usd.ts";

@@ -16,6 +16,7 @@ import type { Events } from "./events.ts";
 import { describeSkills, describeStatus, describeTools } from "./inspection.ts";
 import { createAdmission } from "./intake/admission.ts";
 import { lazily } from "./lazily.ts";
+import type { OnStop } from "./lifecycle.ts";
 import { openBudget } from "./models/budget.ts";
 import { createModels } from "./models/models.ts";
 import { openOmissions } from "./models/omissions.ts";
@@ -32,7 +33,6 @@ import { createNotices } from "./runs/notices.ts";
 import { outcomeSoFar } from "./runs/outcome-so-far.ts";
 import { createOutcomes } from "./runs/outcomes.ts";
 import { createScheduler } from "./runs/scheduler.ts";
-import { ADMIN } from "./runs/schema.ts";
 import { createWorker } from "./runs/worker.ts";
 import { checkedPatch } from "./settings/paths.ts";
 import { openState } from "./state.ts";
@@ -56,19 +56,19 @@ import { createWatchers } from "./triggers/watchers.ts";
 /** How long a start, or a step of a stop, waits for a relay that says nothing. */
 const PATIENCE_MS = 2000;
 
-type BuiltOnThese = "start" | "stop" | "on" | "ask" | "call" | "command" | "tryModel" | "listModels";
+type BuiltOnThese =
+  "start" | "stop" | "on" | "ask" | "approve" | "deny" | "call" | "command" | "tryModel" | "listModels";
 
 export interface StartedAgent extends Omit<Agent, BuiltOnThese> {
-  submit(message: Omit<Parameters<ApiChannel["submit"]>[0], "sender">): ReturnType<ApiChannel["submit"]>;
+  api: ApiChannel;
   /** Offers `agent` to its admin over Nostr. Returns a function that ends this. */
   offerOverNostr(agent: Agent): () => void;
 }
 
-/** What is handed to `onStop` is run last first, when the agent stops or a later step of this fails. */
 export async function startAgent(
   options: AgentOptions,
   { emit, isHeard }: Events,
-  onStop: (cleanup: () => unknown) => void,
+  onStop: OnStop,
 ): Promise<StartedAgent> {
   const { maxTurns = 10, maxOutputBytes = 65_536, threadTokens = 24_000 } = options.limits ?? {};
 
@@ -97,8 +97,8 @@ export async function startAgent(
   const { toAdmin, compose } = sender;
   const dms = await openDmChannel({ network, people, settings, seen, quotes, sender, awaited });
   const threads = createThreads({ storage, clock }, threadTokens);
-  const adminThread = await threads.open(ADMIN);
-  const api = createApiChannel((id) => outcomeSoFar(id, journal, adminThread));
+  const adminThread = await threads.openOwn();
+  const api = createApiChannel(people.admin, (id) => outcomeSoFar(id, journal, threads));
   const channels = createChannels({ outbox: network.outbox, warn, journal }, [dms, api, ...(options.channels ?? [])]);
   for (const channel of channels.all) if (channel.local) onStop(() => channel.stop?.());
   const handover = createHandover({ network, store, records, journal, channels, presence });
@@ -187,7 +187,10 @@ export async function startAgent(
 
   // From a message to a run, and from a run to its outcome.
   const { followUpOf } = firings;
-  const writeQuestion = createQuestionWriter({ pubkey, people, redact, network, toolbox });
+  const writeQuestion = createQuestionWriter({
+    ...{ pubkey, clock, people, redact, toolbox },
+    lookUp: async (values) => (await import("./approvals/look-up.ts")).lookUp(network, values),
+  });
   const outcomes = createOutcomes({
     writeQuestion,
     clock,
@@ -272,7 +275,7 @@ export async function startAgent(
     skills: skillStates,
     firings: triggerState.log,
     tools: () => describeTools(toolbox),
-    history: describeHistory({ adminThread, journal, clock, redact }),
+    ...describeHistory({ threads, journal, clock, redact }),
     async preview(text, skill) {
       const [{ planner }, { preview }] = await Promise.all([answering(), import("./prompt/preview.ts")]);
       return preview({ ...previewParts, planner }, text, skill);
@@ -288,6 +291,6 @@ export async function startAgent(
     settings: () => structuredClone(settings()),
     configure: (change) => settingsStore.change(checkedPatch(change)),
     offerOverNostr: (agent) => listenOnNostr({ agent, network, people, seen, isActive: presence.isActive }),
-    submit: (message) => api.submit({ ...message, sender: people.admin() ?? "", isOwners: true }),
+    api,
   };
 }

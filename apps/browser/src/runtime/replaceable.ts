@@ -1,4 +1,4 @@
-import type { Agent } from "@didactyl/agent";
+import { type Agent, type AskOptions, answersBy } from "@didactyl/agent";
 import { codeOf } from "@didactyl/util";
 import type { Session } from "../session.ts";
 import type { ClickResult, PendingClick } from "./clicks.ts";
@@ -24,13 +24,14 @@ export function replaceable(first: PageAgent): Replaceable {
   let current = first;
   let ready = Promise.resolve(first);
 
-  async function ask(text: string, id: string): ReturnType<Agent["ask"]> {
+  async function ask(text: string, given?: AskOptions): ReturnType<Agent["ask"]> {
+    const options = { ...given, id: given?.id ?? crypto.randomUUID() };
     try {
-      return await (await ready).ask(text, { id });
+      return await (await ready).ask(text, options);
     } catch (error) {
       if (!["stopped", "unreachable"].includes(codeOf(error) ?? "")) throw error;
       // The next agent has the same journal, so with the same id the message is not run twice.
-      return (await ready).ask(text, { id });
+      return (await ready).ask(text, options);
     }
   }
 
@@ -63,9 +64,11 @@ export function replaceable(first: PageAgent): Replaceable {
       skills: () => current.skills(),
       tools: () => current.tools(),
       firings: () => current.firings(),
-      history: () => current.history(),
+      history: (which) => current.history(which),
+      threads: () => current.threads(),
       clicks: () => current.clicks(),
-      ask: (text, options) => ask(text, options?.id ?? crypto.randomUUID()),
+      ask,
+      ...answersBy(ask),
       call: async (...input) => (await ready).call(...input),
       command: async (line) => (await ready).command(line),
       fire: async (...input) => (await ready).fire(...input),

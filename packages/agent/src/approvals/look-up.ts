@@ -17,6 +17,7 @@ export type Relays = Pick<Network, "transport" | "directory" | "clock">;
 
 export interface Found {
   nameOf(pubkey: string): string | undefined;
+  isFollowed(pubkey: string): boolean;
   noteAt(pointer: EventPointer): Pick<NostrEvent, "pubkey" | "content"> | undefined;
 }
 
@@ -58,6 +59,7 @@ export async function lookUp(relays: Relays, values: DescribedValue[]): Promise<
   const profiles = await ask(relays, authors.length > 0 ? [{ kinds: [PROFILE], authors }] : []);
   return {
     noteAt,
+    isFollowed: (pubkey) => relays.directory.follows().has(pubkey),
     nameOf(pubkey) {
       const event = profiles.find((each) => each.kind === PROFILE && each.pubkey === pubkey);
       const profile = profileSchema.safeParse(parseJson(event?.content ?? "")).data;

@@ -1,12 +1,12 @@
-import type { Action, Label } from "@didactyl/core";
-import { type Clock, elapsed, HOUR, union } from "@didactyl/util";
+import type { Action, DescribedValue, Label } from "@didactyl/core";
+import { type Clock, elapsed, HOUR, isFields, union } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Allowance, Approval } from "../agent.ts";
 import { policyOf } from "../runs/policy.ts";
 import type { Question, Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import type { Relays } from "./look-up.ts";
+import type { Found } from "./look-up.ts";
 
 /** A call that may run only if the admin says so. */
 export interface AskedCall {
@@ -24,8 +24,11 @@ export interface ApprovalRequest {
   calls: [AskedCall, ...AskedCall[]];
 }
 
-export interface QuestionParts extends Uses<"pubkey" | "people" | "redact"> {
-  network: Relays;
+export interface QuestionParts extends Uses<"clock" | "people" | "redact"> {
+  /** The agent's own key. An assistant has none. */
+  pubkey?: string;
+  /** Finds the people and the notes among the values. Never rejects. */
+  lookUp(values: DescribedValue[]): Promise<Found>;
   toolbox: Toolbox;
 }
 
@@ -51,6 +54,19 @@ function inWords(allows: Allowance[]): string {
   return `${spans.join(", and ")}, with any arguments`;
 }
 
+/** A schema may have turned the arguments into values that JSON lacks. */
+function asJson(input: unknown, redact: QuestionParts["redact"]): unknown {
+  return JSON.parse(
+    JSON.stringify(input ?? null, (_, value: unknown) => {
+      if (typeof value === "string" || typeof value === "bigint") return redact(String(value));
+      if (value instanceof Map || value instanceof Set) return [...value];
+      return isFields(value)
+        ? Object.fromEntries(Object.entries(value).map(([key, item]) => [redact(key), item]))
+        : value;
+    }),
+  );
+}
+
 /** The arguments are shown whole, however long: nobody should approve what they were not shown. */
 export function createQuestionWriter(parts: QuestionParts): WriteQuestion {
   return async (run, { calls }) => {
@@ -62,11 +78,12 @@ export function createQuestionWriter(parts: QuestionParts): WriteQuestion {
       `Reply yes or no, or /approve ${code} or /deny ${code}`,
       ...(allows.length > 0 ? [`/allow ${code} also allows ${inWords(allows)}.`] : []),
     ];
-    const askedAt = parts.network.clock.now();
+    const askedAt = parts.clock.now();
     const question = {
       code,
       tool: calls[0].tool,
       tools: calls.map(({ tool }) => tool),
+      inputs: calls.map(({ input }) => asJson(input, parts.redact)),
       allowable: allows.length > 0,
       allows,
       askedAt,
@@ -92,8 +109,11 @@ export function isOpen(question: Question, clock: Clock): boolean {
 }
 
 /** A question as apps see it. */
-export function approvalOf({ code, question, tool, expiresAt, allowable, allows }: Question): Approval {
+export function approvalOf(stored: Question): Approval {
+  const { code, question, tool, tools = [tool], inputs, expiresAt, allowable } = stored;
   // The closing lines are its last paragraph.
   const text = question.slice(0, question.lastIndexOf("\n\n"));
-  return { code, question, text, tool, expiresAt, allows: allows ?? (allowable ? [{ tool, until: "thread" }] : []) };
+  const calls = tools.map((name, index) => ({ tool: name, input: structuredClone(inputs?.[index]) }));
+  const allows = stored.allows ?? (allowable ? [{ tool, until: "thread" }] : []);
+  return { code, question, text, tool, calls, expiresAt, allows };
 }

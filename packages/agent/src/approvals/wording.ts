@@ -5,7 +5,7 @@ import { isFields, startOf, union } from "@didactyl/util";
 import { noteEncode, npubEncode } from "nostr-tools/nip19";
 import { policyOf } from "../runs/policy.ts";
 import type { Run } from "../runs/schema.ts";
-import { type Found, lookUp } from "./look-up.ts";
+import type { Found } from "./look-up.ts";
 import type { AskedCall, QuestionParts } from "./question.ts";
 import { block, labelled, listed, listedByName, oneLine, quotedName } from "./quoting.ts";
 
@@ -62,14 +62,14 @@ function outlineOf(parts: QuestionParts, call: AskedCall): Outline {
 }
 
 /** Anyone can take any name, so the key goes with it. A whole npub would be shown by clients as that name alone. */
-function personIn({ pubkey: self, people, network, redact }: QuestionParts, found: Found, pubkey: string): string {
+function personIn({ pubkey: self, people, redact }: QuestionParts, found: Found, pubkey: string): string {
   const npub = npubEncode(pubkey);
   // Twenty characters are 100 bits, which nobody can match by trying keys.
   const key = `${npub.slice(0, 25)}…${npub.slice(-6)}`;
   if (pubkey === self) return `me (${key})`;
   if (people.tierOf(pubkey) === "admin") return `you (${key})`;
   const name = found.nameOf(pubkey);
-  const about = network.directory.follows().has(pubkey) ? `${key}, whom you follow` : key;
+  const about = found.isFollowed(pubkey) ? `${key}, whom you follow` : key;
   return name ? `${quotedName(redact(name))} (${about})` : about;
 }
 
@@ -132,7 +132,7 @@ export async function wordQuestion(
     ? [{ label: "Asked for by the skill", value: run.firing.d }]
     : [asker ? { label: "Asked for by", person: asker } : []].flat().filter(isWellFormed);
   const values = [...origin, ...outlines.flatMap((outline) => outline.values)];
-  const found = await lookUp(parts.network, values);
+  const found = await parts.lookUp(values);
   const files = union(parts.toolbox.packs.flatMap((pack) => pack.markedFilesRead?.(run.id) ?? []));
 
   const only = outlines.length === 1 ? outlines[0] : undefined;

@@ -1,6 +1,6 @@
 import type { Parcel } from "@didactyl/nostr";
 import type { Changes } from "@didactyl/util";
-import type { Outcome } from "../agent.ts";
+import type { MessageContext, Outcome } from "../agent.ts";
 import type { Quote } from "./quotes.ts";
 
 /** A message that a channel has heard. */
@@ -46,6 +46,13 @@ export interface OwnMessage extends IncomingMessage {
   toolCall?: { name: string; arguments: string };
   /** What it replies to. */
   quote?: Quote;
+  /** The name of one of the admin's threads. */
+  thread?: string;
+  context?: MessageContext;
+  /** A leading slash is part of its text. */
+  isLiteral?: boolean;
+  /** For a `/stop` that is to end one run alone: the id of the message that this run is to answer. */
+  stops?: string;
 }
 
 /** What is kept of a message until it has been answered. */

@@ -1,4 +1,4 @@
-import type { Network } from "@didactyl/nostr";
+import type { Parcel } from "@didactyl/nostr";
 import { type Changes, messageOf } from "@didactyl/util";
 import type { Outcome } from "../agent.ts";
 import { lastSaidRow } from "../approvals/last-said.ts";
@@ -18,7 +18,9 @@ export interface Channels {
   record(deliveries: Delivery[], changes?: Changes): Promise<() => void>;
 }
 
-interface Parts extends Pick<Network, "outbox">, Uses<"warn"> {
+interface Parts extends Uses<"warn"> {
+  /** Writes the parcels and the changes together. */
+  outbox: { add(parcels: Parcel[], changes: Changes): Promise<unknown> };
   journal: Journal;
 }
 

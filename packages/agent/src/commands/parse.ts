@@ -19,4 +19,4 @@ export function parseCommand(text: string): Command | undefined {
 }
 
 export const commandOf = (run: Run): Command | undefined =>
-  policyOf(run).isAttended ? parseCommand(run.text) : undefined;
+  policyOf(run).isAttended && !run.isLiteral ? parseCommand(run.text) : undefined;

@@ -1,25 +1,18 @@
 // Turns the messages of any channel into runs. A message is recorded in the same write as its run, so it has exactly one.
 import { MAX_CLOCK_SKEW } from "@didactyl/nostr";
-import { nameFor } from "@didactyl/skills";
-import { byteLength, type Changes, DAY, keyedQueue, seconds, union } from "@didactyl/util";
-import { readLastSaid } from "../approvals/last-said.ts";
-import { verdictIn } from "../approvals/verdict.ts";
+import { type Changes, DAY, keyedQueue, seconds, union } from "@didactyl/util";
 import type { Channel, IncomingMessage, MessageRef, OwnMessage } from "../channels/channel.ts";
-import { contextLineOf } from "../channels/quotes.ts";
-import { IMMEDIATE, parseCommand } from "../commands/parse.ts";
 import type { Handover } from "../presence/handover.ts";
 import type { Journal } from "../runs/journal.ts";
 import type { Notices } from "../runs/notices.ts";
 import { POLICIES, policyOf } from "../runs/policy.ts";
-import { advanceOnceWritten } from "../runs/run.ts";
-import { ADMIN, CALLS, COMMANDS, type Run } from "../runs/schema.ts";
+import type { Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { createRateLimit } from "./rate-limit.ts";
+import { createRecorder, isOwn, runIdOf } from "./record.ts";
 import { noticeOf, type Refused } from "./refused.ts";
 import type { Seen } from "./seen.ts";
 
-const MAX_MESSAGE_BYTES = 65_536;
-const MAX_CALL_CHARACTERS = 1_000_000;
 /** Runs in hand for everyone but the admin together. */
 const MAX_WAITING = 500;
 
@@ -34,7 +27,6 @@ interface Parts extends Uses<"storage" | "clock" | "people" | "emit" | "redact" 
   wake(): void;
 }
 
-const isOwn = (channel: string): boolean => channel === "dm" || channel === "api";
 const NOT_OWN = {
   changes: undefined,
   isOwners: undefined,
@@ -42,88 +34,17 @@ const NOT_OWN = {
   toolCall: undefined,
   quote: undefined,
   askId: undefined,
+  thread: undefined,
+  context: undefined,
+  isLiteral: undefined,
+  stops: undefined,
 };
 
-/** The earlier of two expiries. */
-const earlier = (a?: number, b?: number): number | undefined => (a && b ? Math.min(a, b) : (a ?? b));
-
-/** A run's id is in storage keys and on relays, so the id of another channel's message is hashed, with that channel. */
-const runIdOf = ({ channel, id }: MessageRef): string => (isOwn(channel) ? id : nameFor(`${channel} ${id}`));
-
-/** A thread that others can read is never one in which private things were said. */
-function conversationOf(channel: string, origin: Run["origin"], message: OwnMessage): string {
-  const { sender, conversation, audience = "sender" } = message;
-  if (message.isAside) return CALLS;
-  if (audience === "others") return `shared:${nameFor(`${channel} ${conversation ?? sender}`)}`;
-  const own = POLICIES[origin].isAttended ? ADMIN : sender;
-  return conversation === undefined ? own : `${own}:${nameFor(`${channel} ${conversation}`)}`;
-}
-
-function whyUnread({ text, toolCall }: OwnMessage): string | undefined {
-  if (toolCall)
-    return text.length > MAX_CALL_CHARACTERS ? `The call is over ${MAX_CALL_CHARACTERS} characters long.` : undefined;
-  if (text.length > MAX_MESSAGE_BYTES / 4 && byteLength(text) > MAX_MESSAGE_BYTES)
-    return `That message is over my limit of ${MAX_MESSAGE_BYTES} bytes, so I did not read it.`;
-  return text.trim() ? undefined : "That message was empty.";
-}
-
 export function createAdmission(parts: Parts): Admit {
-  const { storage, clock, people, emit, redact, warn, timezone, journal, seen } = parts;
+  const { storage, clock, people, warn, timezone, journal, seen } = parts;
   const withinRate = createRateLimit(clock);
   const queue = keyedQueue();
-  /** For each of the admin's keys, the `lag` of its last request. */
-  const lags = new Map<string, number>();
-
-  /** Records a message as a new run, or as the verdict that lets a waiting run go on. */
-  async function record(
-    origin: Run["origin"],
-    asker: MessageRef,
-    message: OwnMessage,
-    changes: Changes,
-  ): Promise<void> {
-    const { text, toolCall, hops, askId } = message;
-    const { isAttended, seesPrivate, labels } = POLICIES[origin];
-    const conversation = conversationOf(asker.channel, origin, message);
-    const report = (run: Run, shown: string): void =>
-      emit("message", { run: run.id, conversation, from: asker.from, via: asker.via, text: redact(shown), askId });
-    const isTyped = isAttended && !toolCall;
-    const reply = { text, message: asker, conversation, quote: message.quote, lastLag: lags.get(asker.from) };
-    const isAsked = isTyped && journal.runs().some(({ question }) => question);
-    const lastSaid = isAsked ? await readLastSaid(storage, conversation) : undefined;
-    const found = isAsked ? verdictIn({ ...reply, lastSaid }, journal.runs(), clock) : undefined;
-    if (found && "run" in found) {
-      // The run's answer will go to this message, and must still expire with the request.
-      const by = { ...asker, expiresAt: earlier(asker.expiresAt, found.run.asker?.expiresAt) };
-      const write = (next: Run): Promise<void> => storage.write({ ...changes, ...journal.row(next) });
-      await advanceOnceWritten(found.run, { type: "verdict", verdict: found.verdict, by }, write);
-      return report(found.run, text);
-    }
-    const refusal = whyUnread(message) ?? (found && "unclear" in found ? found.unclear : undefined);
-    const command = isTyped ? parseCommand(text) : undefined;
-    const isImmediate = isTyped && (refusal || IMMEDIATE.includes(command?.name ?? ""));
-    // No model reads a command, so what it replies to must not label it.
-    const quote = refusal || command ? undefined : message.quote;
-    const lane = isImmediate ? COMMANDS : conversation;
-    const work = refusal
-      ? { text: "", end: { status: "failed", text: refusal } as const }
-      : { text: toolCall ? "" : text, toolCall, hops, file: seesPrivate ? message.file : undefined };
-    const run = journal.create({
-      id: runIdOf(asker),
-      origin,
-      conversation,
-      lane,
-      asker,
-      askId,
-      labels: union(labels, quote?.labels),
-      quote: quote && contextLineOf(quote),
-      expiresAt: earlier(asker.expiresAt, quote?.expiresAt),
-      otherQuestion: found && "leavesOpen" in found ? "open" : undefined,
-      ...work,
-    });
-    await journal.save(run, changes);
-    if (isAttended && !found && asker.lag !== undefined) lags.set(asker.from, asker.lag);
-    report(run, refusal ? text.slice(0, 200) : text);
-  }
+  const record = createRecorder(parts);
 
   /** Why a message from someone other than the admin is dropped, if it is. */
   function whyDropped({ sender, isAutomatic }: IncomingMessage): string | undefined {

@@ -83,7 +83,7 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
         kind: "message",
         context: plan.context,
         note: noteShownTo(run),
-        quote: run.quote,
+        quote: run.quote && cutToTokens(run.quote, attachmentTokens(freeOf(room, reserved))),
         text: redact(plan.user),
         attached,
         labels: run.labels,

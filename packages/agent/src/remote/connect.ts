@@ -1,5 +1,6 @@
-import { type Clock, createListeners, DidactylError, type Fields, systemClock } from "@didactyl/util";
-import type { Agent, AgentEvents } from "../agent.ts";
+import { type Clock, createListeners, DidactylError, type Fields, onAbort, systemClock, union } from "@didactyl/util";
+import type { Agent, AgentEvents, PastExchange } from "../agent.ts";
+import { answersBy, checkAsk, threadIn } from "../asking.ts";
 import { createEvents } from "../events.ts";
 import { createOpenCalls } from "./open-calls.ts";
 import type { Port } from "./port.ts";
@@ -43,7 +44,10 @@ export interface ConnectOptions {
 }
 
 type Getter = "status" | "settings" | "skills" | "tools" | "firings" | "history";
-type State = { [Name in Getter]: ReturnType<Agent[Name]> } & { app: unknown };
+type State = { [Name in Getter]: ReturnType<Agent[Name]> } & {
+  app: unknown;
+  threads?: (PastExchange & { thread: string })[];
+};
 
 /**
  * Gives the agent that `serveAgent` offers at the other end of `port`. Nothing is sent until `start`.
@@ -150,6 +154,15 @@ export function connectAgent(port: Port, options: ConnectOptions = {}): RemoteAg
     return result as never;
   }
 
+  const ask: Agent["ask"] = async (text, given = {}) => {
+    const { id = newId(), ...rest } = checkAsk(text, given);
+    const abort = (): Promise<never> => invoke("abort", { id, thread: rest.thread });
+    if (given.signal?.aborted) return abort();
+    // If the stop cannot be delivered, the message's own call fails too, or an older agent answers it.
+    const stopListening = given.signal && onAbort(given.signal, () => void abort().catch(() => {}));
+    return invoke(Object.values(rest).some(Boolean) ? "askWith" : "ask", text, { ...rest, id }).finally(stopListening);
+  };
+
   function current(): State {
     if (state) return state;
     throw new DidactylError("not_started", "Call start() first, and wait for it.");
@@ -189,8 +202,13 @@ export function connectAgent(port: Port, options: ConnectOptions = {}): RemoteAg
     skills: () => current().skills,
     tools: () => current().tools,
     firings: () => current().firings,
-    history: () => current().history,
-    ask: (text, given) => invoke("ask", text, { ...given, id: given?.id ?? newId() }),
+    history(which) {
+      const [name, { history, threads = [] }] = [threadIn(which), current()];
+      return name === undefined ? history : threads.flatMap(({ thread, ...each }) => (thread === name ? each : []));
+    },
+    threads: () => union(current().threads?.map(({ thread }) => thread)),
+    ask,
+    ...answersBy(ask),
     call: (...input) => invoke("call", ...input),
     command: (line) => invoke("command", line),
     fire: (d, body) => invoke("fire", d, body),

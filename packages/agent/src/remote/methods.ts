@@ -2,6 +2,7 @@
 import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import type { Agent, SettingsChange } from "../agent.ts";
+import { askSchema } from "../asking.ts";
 import { withKeptKeys } from "./stored-keys.ts";
 
 /** Arguments travel as JSON, so one that was left out arrives as null. */
@@ -9,7 +10,8 @@ export type Method = (...input: unknown[]) => unknown;
 
 const text = z.string();
 const fields = z.record(z.string(), z.unknown());
-const askOptions = z.object({ id: z.string().max(200).optional() });
+const id = z.string().max(200);
+const askOptions = askSchema.extend({ id: id.optional() });
 const draft = z.looseObject({ d: z.string() });
 
 function given<Value>(schema: z.ZodType<Value>, value: unknown): Value {
@@ -22,8 +24,13 @@ export function methodsOf(agent: Omit<Agent, "start" | "stop">): Record<string, 
   // The agent checks a change of settings itself.
   const llmChange = (llm: unknown): SettingsChange["llm"] =>
     withKeptKeys(given(fields.optional(), llm), agent.settings()) as SettingsChange["llm"];
+  const ask: Method = (message, options) => agent.ask(given(text, message), given(askOptions.optional(), options));
   return {
-    ask: (message, options) => agent.ask(given(text, message), given(askOptions.optional(), options)),
+    ask,
+    // An older agent would drop the options that it does not know. Under this name it refuses the call instead.
+    askWith: ask,
+    // A signal that has fired stops the message with this id, and sends none.
+    abort: (options) => agent.ask("", { ...given(askSchema.extend({ id }), options), signal: AbortSignal.abort() }),
     call: (tool, input) => agent.call(given(text, tool), given(fields.optional(), input)),
     command: (line) => agent.command(given(text, line)),
     fire: (d, body) => agent.fire(given(text, d), given(text, body)),

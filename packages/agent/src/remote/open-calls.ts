@@ -20,6 +20,7 @@ interface OpenCall extends Call {
   reject(error: Error): void;
 }
 
+const REPEATABLE = ["ask", "askWith", "abort"];
 const MAY_HAVE_BEGUN = "It may have begun on this, so check before you try again.";
 
 export function createOpenCalls(): OpenCalls {
@@ -55,7 +56,7 @@ export function createOpenCalls(): OpenCalls {
     },
     onNewServer(isSameJournal) {
       for (const call of open.values()) {
-        if (call.method === "ask" && isSameJournal) call.isSent = false;
+        if (REPEATABLE.includes(call.method) && isSameJournal) call.isSent = false;
         else if (call.isSent) fail(call, "interrupted", "The agent was restarted or moved before it answered.");
       }
     },

@@ -67,6 +67,7 @@ export function serveAgent(agent: Omit<Agent, "start" | "stop">, port: Port, opt
       tools: agent.tools(),
       firings: agent.firings(),
       history: agent.history(),
+      threads: agent.threads().flatMap((thread) => agent.history({ thread }).map((each) => ({ ...each, thread }))),
       app: options.app?.(),
     };
   }
@@ -86,7 +87,8 @@ export function serveAgent(agent: Omit<Agent, "start" | "stop">, port: Port, opt
     }
     listening ??= EVENT_NAMES.map((name) =>
       agent.on(name, (event: object) => {
-        const isAdmins = name === "outcome" && "conversation" in event && event.conversation === ADMIN;
+        const isAdmins =
+          name === "outcome" && "conversation" in event && (event.conversation === ADMIN || "thread" in event);
         updates.addEvent(name, event, isAdmins || name === "notice" || "approval" in event);
       }),
     );

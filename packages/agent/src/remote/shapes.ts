@@ -10,9 +10,10 @@ const texts = z.array(text);
 const listOf = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodArray<z.ZodObject<Shape, z.core.$loose>> =>
   z.array(z.looseObject(shape));
 
-const inRun = { run: text, conversation: text };
+const inRun = { run: text, conversation: text, thread: text.optional() };
 const allows = listOf({ tool: text, until: text });
-const approval = { code: text, question: text, text, allows, tool: text, expiresAt: number };
+const calls = listOf({ tool: text }).optional();
+const approval = { code: text, question: text, text, allows, tool: text, calls, expiresAt: number };
 const relay = { url: text, state: text, reason: text.optional(), withholdsDms: text.optional() };
 const role = { role: text, activeElsewhere: text.optional() };
 const firing = { id: text, at: number, skill: text, trigger: text, status: text, detail: text.optional() };
@@ -25,6 +26,20 @@ const outcome = z.looseObject({
   labels: texts,
   approval: z.looseObject(approval).optional(),
 });
+
+const exchange = {
+  id: text,
+  at: number,
+  kind: text,
+  text,
+  answer: text,
+  labels: texts,
+  status: text,
+  calls: listOf({ id: text, tool: text, arguments: text, result: text, success: flag, status: text }),
+  questions: listOf({ code: text, title: text, ending: text }),
+  askId: text.optional(),
+  approval: z.looseObject(approval).optional(),
+};
 
 export const stateSchema = z.object({
   status: z.looseObject({
@@ -59,18 +74,9 @@ export const stateSchema = z.object({
   }),
   tools: listOf({ ...spec, effect: text, readOnly: flag, reads: texts, needs: texts, aliases: texts }),
   firings: listOf(firing),
-  history: listOf({
-    id: text,
-    at: number,
-    kind: text,
-    text,
-    answer: text,
-    labels: texts,
-    status: text,
-    calls: listOf({ id: text, tool: text, arguments: text, result: text, success: flag, status: text }),
-    questions: listOf({ code: text, title: text, ending: text }),
-    askId: text.optional(),
-  }),
+  history: listOf(exchange),
+  /** The exchanges of all named threads. */
+  threads: listOf({ ...exchange, thread: text }).optional(),
   app: z.unknown(),
 });
 
@@ -93,6 +99,8 @@ export const EVENT_NAMES = Object.keys(EVENT_SCHEMAS) as (keyof AgentEvents)[];
 /** For the methods that give something. */
 export const RESULT_SCHEMAS = new Map<string, z.ZodType>([
   ["ask", outcome],
+  ["askWith", outcome],
+  ["abort", outcome],
   ["command", outcome],
   ["call", z.looseObject({ success: flag, error: text.optional() })],
   ["fire", z.looseObject({ run: text })],

@@ -8,6 +8,7 @@ import type { Channels } from "../channels/channels.ts";
 import type { DmSender } from "../channels/dm-sender.ts";
 import type { Uses } from "../services.ts";
 import { exchangeOf } from "../threads/exchange.ts";
+import { inRun } from "../threads/names.ts";
 import type { Thread, Threads } from "../threads/threads.ts";
 import type { Firings, FollowUp } from "../triggers/firings.ts";
 import type { Journal } from "./journal.ts";
@@ -15,9 +16,7 @@ import type { Notices } from "./notices.ts";
 import { withPartialAnswer } from "./partial-answer.ts";
 import { policyOf } from "./policy.ts";
 import { advance, advanceOnceWritten } from "./run.ts";
-import { ADMIN, type End, type Run } from "./schema.ts";
-
-const STOPPED: End = { status: "stopped", text: "Stopped before I had finished." };
+import { ADMIN, type End, type Run, STOPPED } from "./schema.ts";
 
 export interface Outcomes {
   /** Answers and ends a run. `stopped` are runs that it halted, which end in the same write. */
@@ -34,7 +33,7 @@ interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<DmSender, "toAdm
   journal: Journal;
   threads: Threads;
   channels: Channels;
-  notices: Notices;
+  notices: Pick<Notices, "addToThread">;
   writeQuestion: WriteQuestion;
 }
 
@@ -55,8 +54,7 @@ export function createOutcomes({
   const followUps = new WeakMap<Run, FollowUp>();
 
   function outcomeOf(run: Run, { status, text }: Pick<Outcome, "status" | "text">): Outcome {
-    const { id, conversation, labels } = run;
-    return { status, text: redact(withQuestionNote(run, text)), run: id, conversation, labels };
+    return { status, text: redact(withQuestionNote(run, text)), ...inRun(run), labels: run.labels };
   }
   async function reply(to: MessageRef, outcome: Outcome, alsoAnswers: string[] = []): Promise<Delivery> {
     const delivery = await channels.reply(to, outcome, alsoAnswers);

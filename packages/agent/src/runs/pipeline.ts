@@ -8,6 +8,7 @@ import type { Omissions } from "../models/omissions.ts";
 import type { Planner } from "../prompt/plan.ts";
 import type { BuildPrompt } from "../prompt/prompt.ts";
 import type { Uses } from "../services.ts";
+import { inRun } from "../threads/names.ts";
 import type { Thread, Threads } from "../threads/threads.ts";
 import type { Dispatch } from "../tools/dispatch.ts";
 import { gateContextOf } from "../tools/gate-context.ts";
@@ -26,9 +27,9 @@ export type Pipeline = (run: Run, signal: AbortSignal) => Promise<End | Approval
 interface Parts extends Uses<"pubkey" | "people" | "emit" | "redact" | "warn">, Pick<Budget, "metered"> {
   journal: Journal;
   threads: Threads;
-  models: Models;
+  models: Pick<Models, "pick">;
   omissions: Omissions;
-  planner: Planner;
+  planner: Pick<Planner, "plan">;
   buildPrompt: BuildPrompt;
   dispatch: Dispatch;
   judge: Judge;
@@ -67,7 +68,7 @@ export function createPipeline(parts: Parts): Pipeline {
     let request: ApprovalRequest | undefined;
     function onText(text: string): void {
       noteStreamed(run, text);
-      emit("text", { run: run.id, conversation: run.conversation, text: redact(text) });
+      emit("text", { ...inRun(run), text: redact(text) });
     }
     const { status } = await runLoop({
       model: parts.metered(model),

@@ -10,6 +10,8 @@ export const CALLS = "calls";
 /** The lane of the commands that are answered at once, whatever else is running. */
 export const COMMANDS = "commands";
 
+export const STOPPED: End = { status: "stopped", text: "Stopped before I had finished." };
+
 const names = z.array(z.string());
 
 export const messageRefSchema = z
@@ -65,6 +67,8 @@ const questionSchema = z.object({
   /** The tool of the first call, and of each. */
   tool: z.string(),
   tools: names.optional(),
+  /** The arguments of each call, for apps to show. */
+  inputs: z.array(z.unknown()).optional(),
   /** Whether `/allow` would cover any of them. */
   allowable: z.boolean(),
   /** What it would cover. A question from the first release does not say. */
@@ -105,7 +109,7 @@ const commonSchema = readingSchema.extend({
   text: z.string(),
   /** The tags of a kind 15 message, or of a DM that has `imeta` tags. */
   file: z.array(names).optional(),
-  /** The line of the `<context>` block that says what the message replies to. Its labels are among the run's. */
+  /** The line of the `<context>` block that says what the message replies to, or what its app sent along. Its labels are among the run's. */
   quote: z.string().optional(),
   /** When its message, or the one that it quotes, expires (NIP-40), in seconds. */
   expiresAt: z.number().optional(),
@@ -165,6 +169,10 @@ const currentSchema = commonSchema.extend({
   allowedInRun: names.optional(),
   /** The calls after `call` that a question covers, each under the index that its result will have in `steps`. */
   laterCalls: z.record(z.string(), callSchema.readonly()).optional(),
+  /** A leading slash is part of its text. */
+  isLiteral: z.boolean().optional(),
+  /** For a `/stop` that is to end one run alone: the id of the message that this run is to answer. */
+  stops: z.string().optional(),
   /** Set for an `agent.call`, which has no text. */
   toolCall: z.object({ name: z.string(), arguments: z.string() }).optional(),
 });

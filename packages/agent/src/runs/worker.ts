@@ -29,11 +29,11 @@ const WITHDRAWN: End = {
 interface Parts extends Pick<Notices, "notify"> {
   clock: Clock;
   journal: Journal;
-  handover: Handover;
+  handover: Pick<Handover, "mayWorkOn" | "progressElsewhere" | "beforeAnswer">;
   outcomes: Outcomes;
   pipeline: Pipeline;
   runCommand: RunCommand;
-  budget: Budget;
+  budget: Pick<Budget, "isSpent" | "dueNotice">;
   omissions: Omissions;
 }
 
@@ -42,12 +42,13 @@ export function createWorker(parts: Parts): Worker {
   /** What each /stop halted. If its answer has to be tried again, those runs no longer look under way. */
   const haltedBy = new WeakMap<Run, Run[]>();
 
-  /** Ends what the admin asked for earlier, and whatever else is under way. */
+  /** Ends what the admin asked for earlier, and whatever else is under way, or else the one run that it names. */
   async function stopOthers(run: Run, scheduler: Scheduler): Promise<void> {
-    const isTarget = (other: Run): boolean =>
-      policyOf(other).isAttended
-        ? other.lane !== COMMANDS && other.position < run.position
-        : scheduler.isRunning(other);
+    function isTarget(other: Run): boolean {
+      if (run.stops) return other.lane !== COMMANDS && [other.asker?.id, other.approver?.id].includes(run.stops);
+      if (!policyOf(other).isAttended) return scheduler.isRunning(other);
+      return other.lane !== COMMANDS && other.position < run.position;
+    }
     const targets = haltedBy.get(run) ?? journal.runs().filter(isTarget);
     haltedBy.set(run, targets);
     await scheduler.halt(targets);

@@ -43,8 +43,8 @@ export interface Summaries {
 }
 
 interface Parts extends Uses<"storage" | "clock" | "stopping" | "warn"> {
-  models: Models;
-  budget: Budget;
+  models: Pick<Models, "pick">;
+  budget: Pick<Budget, "metered" | "isSpent">;
   /** A thread's budget in a window that is large or unknown. */
   maxTokens: number;
 }

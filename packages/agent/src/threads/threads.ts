@@ -1,8 +1,10 @@
 import { cutToTokens } from "@didactyl/core";
 import { type Changes, createListeners, HOUR, readRows } from "@didactyl/util";
+import { ADMIN } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { cleanViewOf, isForeign, placeholderOf } from "./clean-view.ts";
 import { type Exchange, exchangeSchema, fitted, sizeOf, tokensOf } from "./exchange.ts";
+import { NAMED } from "./names.ts";
 
 const IDLE_MS = 6 * HOUR * 1000;
 /** While summaries fail, a thread grows to this many times its budget. Past that, its oldest exchanges are dropped. */
@@ -32,11 +34,16 @@ export interface Thread {
 
 export interface Threads {
   open(conversation: string): Promise<Thread>;
+  /** Opens the admin's main thread and their named ones, and gives the main one. */
+  openOwn(): Promise<Thread>;
+  /** Those threads by conversation, with any that were begun since. */
+  own: ReadonlyMap<string, Thread>;
   onChange(listener: (thread: Thread) => void): void;
 }
 
 export function createThreads({ storage, clock }: Uses<"storage" | "clock">, budget: number): Threads {
   const threads = new Map<string, Promise<Thread>>();
+  const own = new Map<string, Thread>();
   const changed = createListeners<[Thread]>();
 
   async function load(conversation: string): Promise<Thread> {
@@ -103,16 +110,25 @@ export function createThreads({ storage, clock }: Uses<"storage" | "clock">, bud
         if (foreign.length > 0) await storage.write(replace(foreign, left));
       },
     };
+    if (conversation === ADMIN || conversation.startsWith(NAMED)) own.set(conversation, thread);
+    return thread;
+  }
+
+  function open(conversation: string): Promise<Thread> {
+    const thread = threads.get(conversation) ?? load(conversation);
+    threads.set(conversation, thread);
+    thread.catch(() => threads.delete(conversation));
     return thread;
   }
 
   return {
     onChange: changed.add,
-    open(conversation) {
-      const thread = threads.get(conversation) ?? load(conversation);
-      threads.set(conversation, thread);
-      thread.catch(() => threads.delete(conversation));
-      return thread;
+    open,
+    own,
+    async openOwn() {
+      const rows = await storage.list(`thread/${NAMED}`);
+      await Promise.all(rows.map(([key]) => open(key.split("/")[1] ?? ADMIN)));
+      return open(ADMIN);
     },
   };
 }

@@ -21,6 +21,7 @@ import type { Journal } from "../runs/journal.ts";
 import { endCall, setCall, startCall } from "../runs/run.ts";
 import type { Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
+import { inRun } from "../threads/names.ts";
 import { requestApproval } from "./approval-request.ts";
 import type { RunContext } from "./gate-context.ts";
 import { changesSomething, type Judge } from "./judge.ts";
@@ -55,7 +56,7 @@ interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<Handover, "befor
   toolbox: Toolbox;
   judge: Judge;
   journal: Journal;
-  budget: Budget;
+  budget: Pick<Budget, "satsLeft" | "spend">;
   maxOutputBytes: number;
 }
 
@@ -152,7 +153,7 @@ export function createDispatch({
   };
 
   return async (run, call, context, signal) => {
-    const about = { run: run.id, conversation: run.conversation, id: call.id, tool: call.name };
+    const about = { ...inRun(run), id: call.id, tool: call.name };
     if (!run.call) {
       setCall(run, run.laterCalls?.[run.steps.length] ?? {});
       emit("call", { ...about, arguments: redact(call.arguments) });
