@@ -187,10 +187,7 @@ export async function startAgent(
 
   // From a message to a run, and from a run to its outcome.
   const { followUpOf } = firings;
-  const writeQuestion = createQuestionWriter({
-    ...{ pubkey, clock, people, redact, toolbox },
-    lookUp: async (values) => (await import("./approvals/look-up.ts")).lookUp(network, values),
-  });
+  const writeQuestion = createQuestionWriter({ pubkey, clock, people, redact, toolbox, relays: () => network });
   const outcomes = createOutcomes({
     writeQuestion,
     clock,

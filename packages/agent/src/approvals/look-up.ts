@@ -40,7 +40,8 @@ const isAt = (pointer: EventPointer, event: NostrEvent): boolean =>
     ? event.id === pointer.id
     : event.kind === pointer.kind && event.pubkey === pointer.author && identifierOf(event) === pointer.d;
 
-export async function lookUp(relays: Relays, values: DescribedValue[]): Promise<Found> {
+export async function lookUp(relays: Relays | undefined, values: DescribedValue[]): Promise<Found> {
+  if (!relays) return { nameOf: () => undefined, noteAt: () => undefined, isFollowed: () => false };
   const pointers = values.flatMap((each) => ("event" in each && !each.known ? each.event : [])).slice(0, MAX_LOOKED_UP);
   const ids = pointers.flatMap((pointer) => ("id" in pointer ? pointer.id : []));
   const addresses = pointers.flatMap((pointer) =>

@@ -1,4 +1,4 @@
-import type { Action, DescribedValue, Label } from "@didactyl/core";
+import type { Action, Label } from "@didactyl/core";
 import { type Clock, elapsed, HOUR, isFields, union } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Allowance, Approval } from "../agent.ts";
@@ -6,7 +6,7 @@ import { policyOf } from "../runs/policy.ts";
 import type { Question, Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import type { Found } from "./look-up.ts";
+import type { Relays } from "./look-up.ts";
 
 /** A call that may run only if the admin says so. */
 export interface AskedCall {
@@ -27,8 +27,8 @@ export interface ApprovalRequest {
 export interface QuestionParts extends Uses<"clock" | "people" | "redact"> {
   /** The agent's own key. An assistant has none. */
   pubkey?: string;
-  /** Finds the people and the notes among the values. Never rejects. */
-  lookUp(values: DescribedValue[]): Promise<Found>;
+  /** Where to look up the people and the notes that a question shows. */
+  relays(): Relays | undefined;
   toolbox: Toolbox;
 }
 

@@ -5,7 +5,7 @@ import { isFields, startOf, union } from "@didactyl/util";
 import { noteEncode, npubEncode } from "nostr-tools/nip19";
 import { policyOf } from "../runs/policy.ts";
 import type { Run } from "../runs/schema.ts";
-import type { Found } from "./look-up.ts";
+import { type Found, lookUp } from "./look-up.ts";
 import type { AskedCall, QuestionParts } from "./question.ts";
 import { block, labelled, listed, listedByName, oneLine, quotedName } from "./quoting.ts";
 
@@ -132,7 +132,7 @@ export async function wordQuestion(
     ? [{ label: "Asked for by the skill", value: run.firing.d }]
     : [asker ? { label: "Asked for by", person: asker } : []].flat().filter(isWellFormed);
   const values = [...origin, ...outlines.flatMap((outline) => outline.values)];
-  const found = await parts.lookUp(values);
+  const found = await lookUp(parts.relays(), values);
   const files = union(parts.toolbox.packs.flatMap((pack) => pack.markedFilesRead?.(run.id) ?? []));
 
   const only = outlines.length === 1 ? outlines[0] : undefined;
