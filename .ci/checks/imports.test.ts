@@ -5,7 +5,7 @@ import { dirname, join, resolve, sep } from "node:path";
 import ts from "typescript";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { apps, libraries, manifestIn, root } from "./workspace.ts";
+import { apps, libraries, manifestIn, packageOf, root } from "./workspace.ts";
 
 /** Besides util, and signer-interface with its key parsing. A tool pack may import `PACK`. */
 const SIBLINGS = {
@@ -32,7 +32,6 @@ const NODE_ADAPTER = /packages\/storage\/src\/sqlite\b/;
 const DOM_ADAPTER = /packages\/storage\/src\/indexeddb\b/;
 
 const isTest = (file) => /\.test\.tsx?$/.test(file) || !file.includes("/src/");
-const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
 
 function filesOf({ folder }) {
   return readdirSync(folder, { withFileTypes: true })

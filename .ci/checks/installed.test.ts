@@ -10,26 +10,22 @@ import { publint } from "publint";
 import ts from "typescript";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { makeHome } from "../../apps/daemon/test/home.ts";
-import { API_KEY, calling, serveModel } from "../../apps/daemon/test/model.ts";
+import { calling, serveModel } from "../../apps/daemon/test/model.ts";
 import { serveOutsideRelay } from "../../apps/daemon/test/outside-relay.ts";
-import { installOutside, run, tarballOf } from "./outside.ts";
+import { copyExample, examples, glueOf, projectFor, toJavaScript } from "./example.ts";
+import { installOutside, projectsIn, run, tarballOf } from "./outside.ts";
 import { blocksIn, GIVEN, samples } from "./samples.ts";
 import { entries, libraries, published, root } from "./workspace.ts";
 
 vi.setConfig({ testTimeout: 120_000, hookTimeout: 300_000 });
 
 const outside = realpathSync(mkdtempSync(join(tmpdir(), "didactyl-installed-")));
-const project = join(outside, "project");
+const { plain, withPeers: project } = projectsIn(outside);
 const node = (file, env) => run(process.execPath, [file], { cwd: project, env });
 
-function write(name, text) {
-  writeFileSync(join(project, name), text);
-  return join(project, name);
-}
-
-function writeRunnable(name, code) {
-  const compilerOptions = { target: "es2023", module: "preserve" };
-  return write(`${name}.js`, ts.transpileModule(code, { compilerOptions }).outputText);
+function write(name, text, folder = project) {
+  writeFileSync(join(folder, name), text);
+  return join(folder, name);
 }
 
 const exportingAll = (list) =>
@@ -77,11 +73,12 @@ describe("the libraries", () => {
     expect(typeErrors(files, { module: "esnext", moduleResolution: "bundler", types: [] })).toBe("");
   });
 
-  it("have types that resolve under node16, and every sample compiles against them", () => {
+  it("have types that resolve under node16, and every sample and example compiles against them", () => {
     const files = [
       write("entries.ts", exportingAll(entries)),
       write("given.d.ts", GIVEN),
       ...samples.map(({ name, code }) => write(`${name}.ts`, code)),
+      ...examples.map(({ name, code }) => write(`example-${name}.ts`, code)),
     ];
     expect(typeErrors(files, { module: "node16", types: ["node"] })).toBe("");
   });
@@ -94,30 +91,12 @@ describe("the libraries", () => {
   });
 
   it.each(runnable)("print what $name says", async ({ name, code, prints }) => {
-    expect((await node(writeRunnable(name, code))).stdout).toBe(prints);
+    expect((await node(write(`${name}.js`, toJavaScript(code), projectFor(outside, code)))).stdout).toBe(prints);
   });
 
-  it("run the embedding example, which publishes nothing and lets the process end", async () => {
-    const relay = await serveOutsideRelay();
-    const { llm, requests } = await serveModel(({ role, content }) =>
-      role === "tool" ? { content: `You rolled ${content.match(/\d+/)}` } : calling("roll", { sides: 20 }),
-    );
-    const { stdout, stderr } = await node(
-      writeRunnable("embed", readFileSync(join(root, "examples/embed.ts"), "utf8")),
-      {
-        NSEC: "01".repeat(32),
-        ADMIN: "79be667ef9dcbbac55a06295ce870b07029bfcdb2dce28d959f2815b16f81798",
-        RELAYS: relay.url,
-        BASE_URL: llm.base_url,
-        MODEL: llm.model,
-        API_KEY,
-      },
-    );
-
-    expect(stdout).toMatch(/^You rolled ([1-9]|1\d|20)\n$/);
-    expect(stderr).toContain("Calling roll");
-    expect(requests[0].tools.map((tool) => tool.function.name)).toEqual(expect.arrayContaining(["roll", "nostr_post"]));
-    expect(await relay.find({ kinds: [0, 1, 3, 4, 1059, 10002, 10050] })).toEqual([]);
+  it("load without their optional peers", async () => {
+    const mains = libraries.map(({ manifest }) => ({ specifier: manifest.name }));
+    expect((await node(write("mains.js", exportingAll(mains), plain))).stderr).toBe("");
   });
 
   it("bundle for a browser with no shims, and answer without Node's globals", async () => {
@@ -135,6 +114,17 @@ describe("the libraries", () => {
     });
     expect(warnings).toEqual([]);
     expect((await node(outfile)).stdout).toBe(prints);
+  });
+});
+
+describe.each(examples)("the example $name", (example) => {
+  it("has under 40 lines of glue", () => {
+    expect(glueOf(example.code).length).toBeLessThan(40);
+  });
+
+  it("does its job", async (context) => {
+    const { default: check } = await import(join(import.meta.dirname, "examples", `${example.name}.ts`));
+    await check(copyExample(outside, example), context);
   });
 });
 

@@ -8,6 +8,7 @@ export const GIVEN = `
 declare const nsec: string, npub: string, relayUrls: string[], baseUrl: string, apiKey: string, model: string;
 declare const createAgent: typeof import("@didactyl/agent").createAgent;
 declare const options: import("@didactyl/agent").AgentOptions;
+declare const agent: import("@didactyl/agent").Agent;
 declare const workspace: import("@didactyl/tools-local").Workspace;
 `;
 

@@ -5,6 +5,8 @@ export const root = join(import.meta.dirname, "../..");
 
 export const manifestIn = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
 
+export const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
+
 const projectsIn = (group) =>
   readdirSync(join(root, group))
     .map((id) => ({ id, folder: join(root, group, id) }))
