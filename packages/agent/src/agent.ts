@@ -21,6 +21,13 @@ export interface AgentOptions {
   /** The default model. Left out, it comes from the `llm` settings. */
   model?: Model;
   tools?: (Tool | ToolPack)[];
+  /**
+   * `false` leaves out the agent's own tools, with which the model edits skills, changes the model, searches the
+   * history and asks other agents. A list keeps those that it names.
+   */
+  builtInTools?: boolean | string[];
+  /** Skills that are in force beside the stored ones. They are never published, and no tool can change or remove them. */
+  skills?: SkillDraft[];
   /** Further ways of talking to the agent, besides DMs and `ask`. */
   channels?: Channel[];
   /** Where the journal lives. Without it, the journal ends with the process. */

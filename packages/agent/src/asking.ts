@@ -1,7 +1,7 @@
 // `ask`'s options, checked, and the methods that are built on `ask`. Agents, assistants and their stand-ins share these.
-import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import type { AnswerOptions, AskOptions, Assistant, MessageContext } from "./agent.ts";
+import { checkedOption } from "./checked-option.ts";
 import { labelsSchema } from "./threads/steps.ts";
 
 const placeSchema = z.object({
@@ -18,11 +18,8 @@ export const askSchema = placeSchema.extend({
   literal: z.boolean().optional(),
 });
 
-function checked<Value>(method: string, schema: z.ZodType<Value>, given: unknown): Value {
-  const { data, error } = schema.safeParse(given);
-  if (error) throw new DidactylError("bad_option", `${method}: ${z.prettifyError(error)}`);
-  return data;
-}
+const checked = <Value>(method: string, schema: z.ZodType<Value>, given: unknown): Value =>
+  checkedOption(method, () => schema.parse(given));
 
 export const threadIn = (options: unknown = {}): string | undefined => checked("history", placeSchema, options).thread;
 

@@ -22,6 +22,8 @@ export {
 } from "@didactyl/util";
 export type * from "./agent.ts";
 export { answersBy } from "./asking.ts";
+export { createAssistant } from "./assistant/create-assistant.ts";
+export type { AssistantOptions } from "./assistant/options.ts";
 export type * from "./channels/channel.ts";
 export { createAgent } from "./create-agent.ts";
 export { formatUsd } from "./models/usd.ts";

@@ -1,39 +1,37 @@
-import { createToolRegistry } from "@didactyl/core";
 import { parseRelayUrl } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
-import { DidactylError, messageOf } from "@didactyl/util";
+import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import type { AgentOptions } from "./agent.ts";
+import { checkedOption } from "./checked-option.ts";
+import { checkToolsAndLimits } from "./common-options.ts";
 import { type Settings, settingsSchema } from "./settings/schema.ts";
 
-const limitsSchema = z.record(z.string(), z.int().positive().optional()).optional();
-
-function checked<Value>(name: string, check: () => Value): Value {
-  try {
-    return check();
-  } catch (error) {
-    const reason = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
-    throw new DidactylError("bad_option", `createAgent: ${name}: ${reason}`);
-  }
-}
+const checked = <Value>(name: string, check: () => Value): Value => checkedOption(`createAgent: ${name}`, check);
 
 /** The options in one spelling. Misuse throws here, before anything is started. */
 export function checkOptions(options: AgentOptions): AgentOptions {
-  const { signer, transport, admin, owners, lookupRelays, tools = [] } = options;
+  const { signer, transport, admin, owners, lookupRelays } = options;
   if (typeof signer?.signEvent !== "function") {
     throw new DidactylError("bad_option", "createAgent needs a signer, such as keySigner(nsec).");
   }
   if (typeof transport?.subscribe !== "function") {
     throw new DidactylError("bad_option", "createAgent needs a transport, such as relayPool(urls, { WebSocket }).");
   }
-  checked("tools", () => createToolRegistry().add(tools.flatMap((each) => (typeof each === "function" ? [] : [each]))));
+  checkToolsAndLimits("createAgent", options);
+  checked("builtInTools", () =>
+    z
+      .union([z.boolean(), z.array(z.string())])
+      .optional()
+      .parse(options.builtInTools),
+  );
+  checked("skills", () => z.array(z.unknown()).optional().parse(options.skills));
   const channels = ["dm", "api", ...(options.channels ?? []).map(({ name }) => name)];
   if (channels.some((name, index) => !name || channels.indexOf(name) < index))
     throw new DidactylError(
       "bad_option",
       'createAgent: channels: Give each a name of its own, other than "dm" and "api".',
     );
-  checked("limits", () => limitsSchema.parse(options.limits));
   const settings = (name: "settings" | "overrides"): Settings =>
     checked(name, () => settingsSchema.parse(options[name] ?? {}));
   return {

@@ -11,6 +11,7 @@ import { createChannels } from "./channels/channels.ts";
 import { openDmChannel } from "./channels/dm.ts";
 import { createDmSender } from "./channels/dm-sender.ts";
 import { createQuotes } from "./channels/quotes.ts";
+import { limitsOf } from "./common-options.ts";
 import { describeHistory } from "./describe-history.ts";
 import type { Events } from "./events.ts";
 import { describeSkills, describeStatus, describeTools } from "./inspection.ts";
@@ -70,7 +71,7 @@ export async function startAgent(
   { emit, isHeard }: Events,
   onStop: OnStop,
 ): Promise<StartedAgent> {
-  const { maxTurns = 10, maxOutputBytes = 65_536, threadTokens = 24_000 } = options.limits ?? {};
+  const { maxTurns, maxOutputBytes, threadTokens } = limitsOf(options);
 
   // What is stored, here and on the relays.
   const disk = watchStorage(options.storage ?? memoryStorage(), options.clock ?? systemClock, (code, message) =>
@@ -128,7 +129,15 @@ export async function startAgent(
     fetch,
     isActive: presence.isActive,
   });
-  const skills = await openSkills(host, { seed: options.soul, notify });
+  const stored = await openSkills(host, { seed: options.soul, notify });
+  const given = options.skills?.length
+    ? (await import("./given-skills.ts")).withGivenSkills(
+        { pubkey, people, clock, timezone, warn },
+        stored,
+        options.skills,
+      )
+    : undefined;
+  const skills = given?.skills ?? stored;
   const firings = createFirings({ storage, clock, emit, redact, journal, triggerState, skills });
   const watchers = createWatchers({ network, people, timezone, seen, fire: firings.fire });
   const triggers = createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers });
@@ -136,8 +145,14 @@ export async function startAgent(
   const standby = createStandby({ network, store, people, handover, observeTriggers, askHolder: presence.askHolder });
   const agentAsk = agentAskTool({ pubkey, clock, people, journal, sender, awaited });
   const builtIn = { people, host, skills, archive, agentAsk, modelTools: modelTools(settings, models) };
-  const toolbox = await openToolbox(host, emit, options, (registry) => builtInTools(builtIn, registry));
+  const toolbox = await openToolbox(
+    options,
+    emit,
+    (pack) => pack(host),
+    (registry) => builtInTools(builtIn, registry, options.builtInTools),
+  );
   onStop(() => Promise.all(toolbox.packs.map(async (pack) => pack.stop?.())));
+  await given?.check(toolbox);
   const { beforeEffect, wasAnswered } = handover;
   const judge = createJudge(toolbox.registry, budget.satsLeft);
   const dispatch = createDispatch({

@@ -6,7 +6,7 @@ import * as nip44 from "nostr-tools/nip44";
 import QuickLRU from "quick-lru";
 import * as aes from "./aes-cbc.ts";
 import { type Curve, eventHash, pureCurve } from "./curve.ts";
-import { parseSecretKey } from "./keys.ts";
+import { parseSecretKey } from "./secret-key.ts";
 import type { Signer } from "./signer.ts";
 
 export interface KeySignerOptions {

@@ -1,9 +1,7 @@
 import { DidactylError } from "@didactyl/util";
-import { schnorr } from "@noble/curves/secp256k1.js";
-import { hexToBytes } from "@noble/hashes/utils.js";
 import { type DecodedResult, decode } from "nostr-tools/nip19";
 
-const HEX_KEY = /^[0-9a-f]{64}$/;
+export const HEX_KEY = /^[0-9a-f]{64}$/;
 
 /**
  * Drops what typing and pasting add to a key or an id: spaces, quotes, `@`, a `nostr:` prefix, capitals.
@@ -53,34 +51,4 @@ export function parsePublicKey(text: string): string {
       ? "That npub has a typo or is cut short. Copy it again."
       : "That is not a public key. Give an npub1…, an nprofile1… or 64 hex digits.",
   );
-}
-
-/**
- * Reads an nsec, hex or raw bytes. The error never repeats the input.
- *
- * @example
- * const bytes = parseSecretKey("nsec1…");
- */
-export function parseSecretKey(secret: string | Uint8Array): Uint8Array {
-  const bytes = typeof secret === "string" ? secretFromText(bareIdentifier(secret)) : secret;
-  if (bytes && isScalar(bytes)) return bytes;
-  throw new DidactylError("bad_key", "That is not a secret key. Give an nsec1… or 64 hex digits, with no typo.");
-}
-
-/** `secp256k1.utils` has this check too, but would bring all of ECDSA into a bundle. */
-function isScalar(bytes: Uint8Array): boolean {
-  const { Fn } = schnorr.Point;
-  try {
-    return Fn.isValidNot0(Fn.fromBytes(bytes));
-  } catch {
-    return false;
-  }
-}
-
-function secretFromText(bare: string): Uint8Array | undefined {
-  if (HEX_KEY.test(bare)) return hexToBytes(bare);
-  if (bare.startsWith("npub1"))
-    throw new DidactylError("bad_key", "That is a public key. Give the secret key (nsec1…).");
-  const decoded = decodeNip19(bare);
-  return decoded?.type === "nsec" ? decoded.data : undefined;
 }

@@ -14,7 +14,7 @@ import { DidactylError, oneLine, parseJson } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { unsignedEventSchema } from "./event.ts";
-import { parseSecretKey } from "./keys.ts";
+import { parseSecretKey } from "./secret-key.ts";
 import { type BunkerOptions, type Channel, openChannel, RANK, randomId } from "./nip46/channel.ts";
 import { parseBunkerLink, parseRelays } from "./nip46/link.ts";
 import { PERMISSIONS } from "./nip46/permissions.ts";

@@ -23,20 +23,23 @@ export type RunCommand = (run: Run, signal: AbortSignal) => Promise<End>;
 /** A call that the admin spelled out is its own approval. */
 const TYPED: RunContext = { origin: "admin", typed: true, labels: [], wasGiven: () => true, isExpected: () => true };
 
-const noSuchQuestion = (): never => {
-  throw new Error("No open question matches that. It may have expired or been withdrawn. /status lists the open ones.");
-};
+const NO_QUESTION = "No open question matches that. It may have expired or been withdrawn.";
 
 /** These act on other runs, so admission and the worker carry them out. A verdict that gets here matched no question. */
-const CONTROLS: Commands = {
-  stop: { help: "/stop: end every run that is under way, and drop your messages that are waiting" },
-  approve: { help: "/approve CODE, /deny CODE: answer a question of mine", run: noSuchQuestion },
-  deny: { help: "", run: noSuchQuestion },
-  allow: {
-    help: "/allow CODE: approve, and allow more of the same, for as long as the question says",
-    run: noSuchQuestion,
-  },
-};
+function controls(hasStatus: boolean): Commands {
+  const noSuchQuestion = (): never => {
+    throw new Error(hasStatus ? `${NO_QUESTION} /status lists the open ones.` : NO_QUESTION);
+  };
+  return {
+    stop: { help: "/stop: end every run that is under way, and drop your messages that are waiting" },
+    approve: { help: "/approve CODE, /deny CODE: answer a question of mine", run: noSuchQuestion },
+    deny: { help: "", run: noSuchQuestion },
+    allow: {
+      help: "/allow CODE: approve, and allow more of the same, for as long as the question says",
+      run: noSuchQuestion,
+    },
+  };
+}
 
 /** Phones curl the quotes as they are typed. They are straightened only if that is what makes it JSON. */
 function asJson(typed: string): string {
@@ -49,7 +52,13 @@ export function createCommands(defined: Commands, { registry, packs, load }: Too
   function all(): Map<string, CommandDefinition> {
     const fromPacks: Commands = Object.assign({}, ...packs.map(({ commands }) => commands));
     return new Map(
-      Object.entries({ ...defined, ...fromPacks, ...defined, ...CONTROLS, help: { help: "", run: help } }),
+      Object.entries({
+        ...defined,
+        ...fromPacks,
+        ...defined,
+        ...controls("status" in defined),
+        help: { help: "", run: help },
+      }),
     );
   }
 
@@ -57,7 +66,14 @@ export function createCommands(defined: Commands, { registry, packs, load }: Too
     await load();
     return [
       ...[...all().values()].map((each) => each.help).filter(Boolean),
-      '/TOOL {json}: run a tool, such as /nostr_post {"kind": 1, "content": "Hi"}. /tool_list names them.',
+      registry.find("tool_list")
+        ? '/TOOL {json}: run a tool, such as /nostr_post {"kind": 1, "content": "Hi"}. /tool_list names them.'
+        : `/TOOL {json}: run a tool. I have ${
+            registry
+              .all()
+              .map(({ name }) => name)
+              .join(", ") || "none"
+          }.`,
     ].join("\n");
   }
 

@@ -2,10 +2,10 @@ import type { RelayStatus } from "@didactyl/nostr";
 import type { AgentStatus, DayUsage } from "../agent.ts";
 import { type Budget, NO_PRICE } from "../models/budget.ts";
 import { formatUsd } from "../models/usd.ts";
-import { ADMIN, CALLS } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import type { Threads } from "../threads/threads.ts";
 import type { Commands } from "./commands.ts";
+import { newThreadCommand } from "./new-thread.ts";
 
 const DAYS_SHOWN = 7;
 
@@ -64,14 +64,6 @@ export function stateCommands({ storage, settings, status, budget, threads }: Pa
         ].join("\n");
       },
     },
-    new: {
-      help: "/new: start a clean thread",
-      async run(_, { conversation }) {
-        const thread = await threads.open(conversation === CALLS ? ADMIN : conversation);
-        await storage.write(thread.replace(thread.all(), []));
-        thread.announceChange();
-        return "Started a new thread.";
-      },
-    },
+    ...newThreadCommand({ storage, threads }),
   };
 }

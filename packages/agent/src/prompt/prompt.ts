@@ -39,7 +39,7 @@ export interface Prompt extends Shown {
 interface Parts extends Uses<"redact"> {
   toolbox: Toolbox;
   attachments: Attachments;
-  packTexts: PackTexts;
+  packTexts: Pick<PackTexts, "addedIn">;
   summaries: Summaries;
 }
 

@@ -54,7 +54,7 @@ function failure(run: Run, reason: string): End {
 }
 
 export function createPipeline(parts: Parts): Pipeline {
-  const { pubkey, people, emit, redact, warn, journal, threads, models, planner, buildPrompt, judge, maxTurns } = parts;
+  const { pubkey, people, emit, redact, warn, journal, threads, models, planner, buildPrompt, maxTurns } = parts;
 
   /** Asks the model and runs its calls, until it asks for none, a call needs approval, or the run changes its view. */
   async function loop(
@@ -66,6 +66,8 @@ export function createPipeline(parts: Parts): Pipeline {
   ): Promise<LoopEnd["status"] | ApprovalRequest> {
     let prompt = await buildPrompt(run, plan, model, thread, signal);
     let request: ApprovalRequest | undefined;
+    // A tool may need a signer to say what a call would do, and that must not hold up a stop.
+    const judge: Judge = (...calls) => abortable(parts.judge(...calls), signal);
     function onText(text: string): void {
       noteStreamed(run, text);
       emit("text", { ...inRun(run), text: redact(text) });

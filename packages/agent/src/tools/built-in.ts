@@ -13,11 +13,27 @@ interface Parts extends Uses<"people"> {
   agentAsk: Tool;
 }
 
-/** The tools that every agent has. */
-export function builtInTools(
+/** The agent's own tools, as far as the option `builtInTools` keeps them. */
+export function builtInTools(parts: Parts, registry: Registry, kept: boolean | string[] = true): ToolSet {
+  if (kept === false) return { tools: [] };
+  const all = allTools(parts, registry);
+  if (kept === true) return all;
+  const only = (set: ToolSet): ToolSet => ({ ...set, tools: set.tools.filter(({ name }) => kept.includes(name)) });
+  return {
+    ...only(all),
+    async onDemand() {
+      const rest = await all.onDemand();
+      const unknown = kept.filter((name) => ![...all.tools, ...rest.tools].some((tool) => tool.name === name));
+      if (unknown.length > 0) parts.host.warn("tools", `builtInTools: there is no ${unknown.join(", no ")}.`);
+      return only(rest);
+    },
+  };
+}
+
+function allTools(
   { people, host, skills, archive, modelTools, agentAsk }: Parts,
   registry: Registry,
-): ToolSet {
+): ToolSet & Required<Pick<ToolSet, "onDemand">> {
   const agents = { tools: [agentAsk], groups: { agents: "ask another agent" } };
   return {
     tools: [...selfTools({ pubkey: host.pubkey, people }, registry), ...modelTools],

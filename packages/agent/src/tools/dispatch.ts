@@ -12,7 +12,7 @@ import {
   type ToolResult,
   whyClosed,
 } from "@didactyl/core";
-import { elapsed, messageOf } from "@didactyl/util";
+import { abortable, elapsed, messageOf } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import type { ApprovalRequest } from "../approvals/question.ts";
 import type { Budget } from "../models/budget.ts";
@@ -122,8 +122,9 @@ export function createDispatch({
     let action: Action | undefined;
     try {
       input = parseArguments(tool, call.arguments);
-      if (!started) action = await actionOf(tool, input);
+      if (!started) action = await abortable(actionOf(tool, input), signal);
     } catch (error) {
+      signal.throwIfAborted();
       return refusal(redact(messageOf(error)));
     }
     signal.throwIfAborted();
@@ -135,7 +136,7 @@ export function createDispatch({
     if (decision.verdict === "refuse") return refusal(decision.reason);
     if (decision.verdict === "ask" && !(verdict === "approved" && asked === JSON.stringify(action))) {
       const first = { tool, input, action, decision, hasEffect: changesSomething(action) };
-      const following = await judge(call.following ?? [], context, first);
+      const following = await abortable(judge(call.following ?? [], context, first), signal);
       signal.throwIfAborted();
       return requestApproval(run, first, following);
     }

@@ -13,8 +13,9 @@ const usable = ({ registry }: Toolbox, access: Access): Tool[] =>
   registry.all().filter((tool) => !whyClosed(tool, access));
 
 const sizeOf = (tools: Tool[]): number => tokensOfRequest({ tools: tools.map(specOf) });
-const offersAll = ({ offer }: Toolbox, access: Access, tools: Tool[], room?: number): boolean =>
-  access.grant !== undefined || (offer === "all" && sizeOf(tools) <= toolTokens(room));
+/** Without `tool_list`, no group could be loaded later. */
+const offersAll = ({ offer, registry }: Toolbox, access: Access, tools: Tool[], room?: number): boolean =>
+  access.grant !== undefined || !registry.find("tool_list") || (offer === "all" && sizeOf(tools) <= toolTokens(room));
 
 /** The groups that `tool_list` loaded in these exchanges, once for each time. */
 function loadedGroups(exchanges: { steps: Step[] }[]): string[] {

@@ -1,7 +1,6 @@
 import { createToolRegistry, type Registry, type ToolSet } from "@didactyl/core";
-import type { Host } from "@didactyl/nostr";
 import { keyedQueue } from "@didactyl/util";
-import type { AgentOptions } from "../agent.ts";
+import type { AgentOptions, ToolPack } from "../agent.ts";
 import type { Emit } from "../events.ts";
 
 /** An agent's tools, and the packs that they came in. */
@@ -19,12 +18,12 @@ export interface Toolbox {
   load(): Promise<void>;
 }
 
-/** `builtIn` gives the agent's own tools, which come first. */
+/** `open` hands a pack its host. `builtIn` gives the agent's own tools, which come first. */
 export async function openToolbox(
-  host: Host,
-  emit: Emit,
   { tools = [], offer = "core" }: Pick<AgentOptions, "tools" | "offer">,
-  builtIn: (registry: Registry) => ToolSet,
+  emit: Emit,
+  open: (pack: ToolPack) => ToolSet | Promise<ToolSet>,
+  builtIn?: (registry: Registry) => ToolSet,
 ): Promise<Toolbox> {
   const registry = createToolRegistry();
   const packs: ToolSet[] = [];
@@ -49,9 +48,9 @@ export async function openToolbox(
   }
 
   if (offer !== "none") {
-    add(builtIn(registry));
+    if (builtIn) add(builtIn(registry));
     const given: ToolSet[] = await Promise.all(
-      tools.map((each) => (typeof each === "function" ? each(host) : { tools: [each] })),
+      tools.map((each) => (typeof each === "function" ? open(each) : { tools: [each] })),
     );
     // Our own tools wait only if the app's do, so that `tools()` is otherwise whole from the start.
     if (!given.some((pack) => pack.onDemand)) await loadAll();

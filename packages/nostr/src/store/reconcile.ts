@@ -28,6 +28,8 @@ interface Parts {
   mirror: Mirror;
   rivals: Rivals;
   locks: KeyedQueue;
+  /** The newer version always wins. */
+  isGuest: boolean;
   /** Puts a new version in force. False if the mirror's has changed meanwhile. */
   commit(address: Address, next: Successor): Promise<boolean>;
   announce(event: NostrEvent): void;
@@ -62,7 +64,7 @@ export function createReconciler(network: Network, parts: Parts): Reconciler {
     const ours = mirror.get(address);
     if (ours?.id === event.id || event.created_at <= mirror.deletedUntil(address)) return;
     const policy = ours && policyFor(ours, event);
-    if (!ours || !policy) return accept(event);
+    if (!ours || !policy || parts.isGuest) return accept(event);
     if (rivals.knows(event)) return;
     const [newer = ours, older = event] = [ours, event].sort(newestFirst);
     const descent = descentOf(ours, event, source);

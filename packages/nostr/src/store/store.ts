@@ -116,6 +116,9 @@ export interface OpenStore extends Store {
  * Loads the store from the network's storage. Pass `newKey` for a key that was just generated: no relay can hold older
  * events of it, so a silent relay never blocks an edit. That is remembered across restarts.
  *
+ * With `isGuest`, the key is someone else's, and the store publishes its edits alone: the newer of two versions wins
+ * with no merge, and no relay is sent what it lacks.
+ *
  * @example
  * const store = await openStore(network);
  * await store.sync(3000);
@@ -124,7 +127,7 @@ export interface OpenStore extends Store {
  *   content: current?.content ?? "",
  * }));
  */
-export async function openStore(network: Network, newKey = false): Promise<OpenStore> {
+export async function openStore(network: Network, newKey = false, { isGuest = false } = {}): Promise<OpenStore> {
   const { transport, storage, outbox, clock, warn, stopping } = network;
   const [mirror, rivals, holdings] = await Promise.all([
     openMirror(storage),
@@ -134,12 +137,19 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
   const locks = keyedQueue();
   const changed = createListeners<[NostrEvent]>();
   const writer = createWriter(network, mirror, holdings);
-  const sync = await openSync(network, { mirror, holdings, take, maySend, beforeRefill: redate });
+  const sync = await openSync(network, {
+    mirror,
+    holdings,
+    take,
+    maySend: isGuest ? async () => false : maySend,
+    beforeRefill: redate,
+  });
   const refresher = await openRefresher(network, { mirror, sync, take, newKey });
   const reconciler = createReconciler(network, {
     mirror,
     rivals,
     locks,
+    isGuest,
     commit: async (address, next) => Boolean(await commit(address, next)),
     announce: changed.emit,
     onSettled: sendWhatWaited,
@@ -220,6 +230,7 @@ export async function openStore(network: Network, newKey = false): Promise<OpenS
 
   /** Signs again, with today's date, the versions that a wrong clock dated and that no relay took. */
   async function redate(): Promise<void> {
+    if (isGuest) return;
     // A claim to be the active runtime must not be made anew on the quiet.
     const addresses = mirror
       .all()

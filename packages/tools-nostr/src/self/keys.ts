@@ -3,8 +3,8 @@ import type { Host } from "@didactyl/nostr";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 
-export function keyTools({ pubkey }: Host): Tool[] {
-  const keyTool = (form: string, description: string, key: string): Tool =>
+export function keyTools(host: Host): Tool[] {
+  const keyTool = (form: string, description: string, key: () => string): Tool =>
     defineTool({
       name: `nostr_${form}`,
       aliases: [`my_${form}`],
@@ -13,10 +13,10 @@ export function keyTools({ pubkey }: Host): Tool[] {
       effect: "none",
       reads: [],
       input: z.object({}),
-      run: () => ({ [form]: key }),
+      run: () => ({ [form]: key() }),
     });
   return [
-    keyTool("pubkey", "Your public key in hex.", pubkey),
-    keyTool("npub", "Your public key as an npub, the form to give to people.", npubEncode(pubkey)),
+    keyTool("pubkey", "Your public key in hex.", () => host.pubkey),
+    keyTool("npub", "Your public key as an npub, the form to give to people.", () => npubEncode(host.pubkey)),
   ];
 }
