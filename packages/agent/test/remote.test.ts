@@ -53,6 +53,14 @@ test("gives the agent's state, events, results and errors", async () => {
   await expect(w.settle(remote.invoke("ask", 7))).rejects.toMatchObject({ code: "bad_arguments" });
 });
 
+test("sends a message with further options under a name that an older agent refuses", async () => {
+  const { w, link, remote } = await served();
+  await w.settle(remote.ask("Plain"));
+  await w.settle(remote.ask("/new", { literal: true }));
+  const methods = link.requests.flatMap((text) => JSON.parse(text).calls.map(({ method }) => method));
+  expect([...new Set(methods)]).toEqual(["ask", "askWith"]);
+});
+
 test("sends only the exchange that is new, and nothing once nobody watches", async () => {
   const { w, link, remote } = await served();
   await w.settle(remote.ask("The first message"));

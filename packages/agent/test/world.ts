@@ -1,10 +1,13 @@
 // Loaded now, or the fake clock would run on while a start waits for it.
 import "@didactyl/skills/tools";
 import "../src/approvals/wording.ts";
+import "../src/assistant/commands.ts";
+import "../src/assistant/packs.ts";
 import "../src/commands/built-in.ts";
+import "../src/given-skills.ts";
 import "../src/runs/answering.ts";
 import "../src/archive/tools.ts";
-import { type AgentOptions, createAgent, defineTool, keySigner, relayPool } from "@didactyl/agent";
+import { type AgentOptions, type AssistantOptions, createAgent, createAssistant, defineTool, keySigner, relayPool } from "@didactyl/agent";
 import { type Script, scriptedModel } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";
 import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
@@ -76,6 +79,14 @@ export function world(script: Script = [], startMs?: number) {
       w.agent = agent;
       await settle(agent.start());
       return agent;
+    },
+    /** An assistant on the same clock, model and storage. */
+    async startAssistant(options: Partial<AssistantOptions> = {}) {
+      const assistant = createAssistant({ model: w.model, storage: w.storage, timezone: "UTC", clock, curve, ...options });
+      assistant.on("warning", (warning) => w.warnings.push(warning));
+      onTestFinished(() => settle(assistant.stop()));
+      await settle(assistant.start());
+      return assistant;
     },
     stop: () => settle(w.agent.stop()),
     ask: (text: string) => settle(w.agent.ask(text)),

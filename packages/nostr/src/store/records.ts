@@ -1,6 +1,8 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { codeOf, DidactylError, parseJson } from "@didactyl/util";
-import * as z from "zod";
+import type * as z from "zod";
+// Not as `z.core`, for which esbuild keeps all of zod's languages.
+import { toDotPath } from "zod/v4/core";
 import { identifierOf } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 import { isSignerAway } from "../signer-errors.ts";
@@ -102,7 +104,7 @@ export function createRecords(runtime: Runtime, store: Store, options: { keepDec
         const json = parseJson(text);
         const result = schema.safeParse(json);
         if (result.success) return result.data;
-        const where = z.core.toDotPath(result.error.issues[0]?.path ?? []);
+        const where = toDotPath(result.error.issues[0]?.path ?? []);
         const why = json === undefined ? "is not JSON" : `is not in a form that I know${where && ` (at ${where})`}`;
         throw unreadable(d, why);
       }
