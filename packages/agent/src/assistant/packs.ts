@@ -26,7 +26,7 @@ function forwarding<Target extends object>(target: () => Target, own: Partial<Ta
   const forward =
     (name: PropertyKey) =>
     (...input: unknown[]): unknown =>
-      Reflect.get(target(), name)(...input);
+      (Reflect.get(target(), name) as (...given: unknown[]) => unknown)(...input);
   return new Proxy(own as Target, {
     get: (given, name) => Reflect.get(given, name) ?? (name === "then" ? undefined : forward(name)),
   });
