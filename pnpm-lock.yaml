@@ -459,6 +459,10 @@ importers:
       zod:
         specifier: 'catalog:'
         version: 4.6.7
+    devDependencies:
+      applesauce-relay:
+        specifier: ^6.2.1
+        version: 6.2.1(typescript@5.9.3)
 
   packages/signer-interface:
     dependencies:
@@ -1823,6 +1827,9 @@ packages:
 
   applesauce-core@6.2.0:
     resolution: {integrity: sha512-O6AlVyzqcuIhTOIuexm6UWmx7mRIa2D98gJP7K7vFGf90YdtvSH78AsKQWZXJ0Pk/K14at+9zkwfCkFr7ghgNw==}
+
+  applesauce-relay@6.2.1:
+    resolution: {integrity: sha512-YIUHEtL2Fl5FZjeKYe/IuwL3OnMUNP2j4ydSr3iZDeHEZSEda4d1PoChefiNhtjE/U/F5OBHEbAX1zCHRZoxpg==}
 
   applesauce-signers@6.2.2:
     resolution: {integrity: sha512-UIJCFIqSdA+rI5DE4SHrFmJf7CkkBbgALGdxgtvScFf1IaOvrT+ntR5D4fbuZREyPnrVuEIwuCTZ7b31WbQ7yQ==}
@@ -4188,6 +4195,17 @@ snapshots:
       debug: 4.4.3
       fast-deep-equal: 3.1.3
       hash-sum: 2.0.0
+      nanoid: 5.1.16
+      nostr-tools: 2.19.4(typescript@5.9.3)
+      rxjs: 7.8.2
+    transitivePeerDependencies:
+      - supports-color
+      - typescript
+
+  applesauce-relay@6.2.1(typescript@5.9.3):
+    dependencies:
+      '@noble/hashes': 2.5.1
+      applesauce-core: 6.2.0(typescript@5.9.3)
       nanoid: 5.1.16
       nostr-tools: 2.19.4(typescript@5.9.3)
       rxjs: 7.8.2

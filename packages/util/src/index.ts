@@ -10,7 +10,14 @@ export { union } from "./lists.ts";
 export { plural } from "./plural.ts";
 export { type KeyedQueue, keyedQueue } from "./queue.ts";
 export { type RowSchema, readKey, readRows } from "./rows.ts";
-export { openSocket, type Socket, type SocketHandlers, type WebSocketClass, type WebSocketLike } from "./socket.ts";
+export {
+  MAX_FRAME_CHARACTERS,
+  openSocket,
+  type Socket,
+  type SocketHandlers,
+  type WebSocketClass,
+  type WebSocketLike,
+} from "./socket.ts";
 export * from "./storage.ts";
 export { byteLength, oneLine, startOf } from "./text.ts";
 export { type TimerSlot, timerSlot } from "./timer.ts";

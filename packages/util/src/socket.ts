@@ -2,7 +2,7 @@ import { isFields } from "./json.ts";
 import { oneLine } from "./text.ts";
 
 /** Longer frames are dropped unread, so that a server cannot make us parse text of any size. */
-const MAX_FRAME_CHARACTERS = 512 * 1024;
+export const MAX_FRAME_CHARACTERS = 512 * 1024;
 const OPEN = 1;
 
 /** The part of a WebSocket that is used. The browser's, Node's and `ws` all fit. */

@@ -7,7 +7,7 @@ const HEALTHY_MS = 10_000;
 /** This many quick drops in a row are retried promptly. Each further one lengthens the wait. */
 const FORGIVEN_DROPS = 3;
 
-export interface ConnectionOptions extends Pick<LinkOptions, "url" | "WebSocket" | "clock" | "signer" | "eagerAuth"> {
+export interface ConnectionOptions extends Pick<LinkOptions, "url" | "dial" | "clock" | "signer" | "eagerAuth"> {
   onStatus(status: RelayStatus): void;
 }
 

@@ -15,10 +15,10 @@ import {
   type Clock,
   elapsed,
   messageOf,
-  openSocket,
+  type Socket,
+  type SocketHandlers,
   seconds,
   timerSlot,
-  type WebSocketClass,
   within,
 } from "@didactyl/util";
 import { isEphemeralKind } from "nostr-tools/kinds";
@@ -40,6 +40,12 @@ const TIMED_OUT = { reason: "timed out", temporary: true, unanswered: true };
 
 const CLOSED = { reason: "the connection closed", temporary: true };
 
+/** Why a link ends when its probe gets no answer. */
+export const STOPPED_ANSWERING = "stopped answering";
+
+/** Makes one attempt at a connection. On one that others use too, `idPrefix` keeps our requests apart from theirs. */
+export type Dial = (url: string, handlers: SocketHandlers) => Socket & { idPrefix?: string };
+
 export interface RequestHandlers {
   onEvent(event: NostrEvent): void;
   onEose(): void;
@@ -49,7 +55,7 @@ export interface RequestHandlers {
 
 export interface LinkOptions {
   url: string;
-  WebSocket: WebSocketClass;
+  dial: Dial;
   clock: Clock;
   signer: Signer;
   /** Answer a challenge at once. Otherwise the relay learns who we are only if it refuses to go on without. */
@@ -101,7 +107,7 @@ export function openLink(options: LinkOptions): Link {
   let recentSignIns: number[] = [];
   const authRetry = timerSlot(clock);
 
-  const socket = openSocket(options.WebSocket, url, {
+  const socket = options.dial(url, {
     onOpen() {
       lastHeard = elapsed(clock);
       watchLiveness();
@@ -121,6 +127,8 @@ export function openLink(options: LinkOptions): Link {
       for (const id of [...requests.keys()]) closeRequest(id, { reason, temporary: true });
     },
   });
+
+  const { idPrefix = "" } = socket;
 
   function handle(frame: Frame): void {
     // nostr-rs-relay 0.8 gives no OK for an ephemeral event. One that comes back to us was taken.
@@ -148,10 +156,10 @@ export function openLink(options: LinkOptions): Link {
     watchdog.set(Math.min(QUIET_MS, lastHeard + QUIET_MS - elapsed(clock)), () => {
       const before = lastHeard;
       if (elapsed(clock) - before < QUIET_MS) return watchLiveness();
-      socket.sendJson(["REQ", "alive", { ids: ["0".repeat(64)], limit: 1 }]);
+      socket.sendJson(["REQ", `${idPrefix}alive`, { ids: ["0".repeat(64)], limit: 1 }]);
       watchdog.set(ANSWER_MS, () => {
-        if (lastHeard === before) return socket.end("stopped answering");
-        socket.sendJson(["CLOSE", "alive"]);
+        if (lastHeard === before) return socket.end(STOPPED_ANSWERING);
+        socket.sendJson(["CLOSE", `${idPrefix}alive`]);
         watchLiveness();
       });
     });
@@ -217,7 +225,7 @@ export function openLink(options: LinkOptions): Link {
   return {
     publish: (event) => send("EVENT", event),
     request(filter, handlers) {
-      const id = `r${++serial}`;
+      const id = `${idPrefix}r${++serial}`;
       requests.set(id, handlers);
       if (lifetime.signal.aborted) queueMicrotask(() => closeRequest(id, CLOSED));
       socket.sendJson(["REQ", id, ...[filter].flat()]);

@@ -6,6 +6,7 @@ import {
   isPrivateHost,
   messageOf,
   onAbort,
+  openSocket,
   systemClock,
   type TimerSlot,
   timerSlot,
@@ -27,7 +28,7 @@ import type {
 import { type Connection, openConnection } from "./connection.ts";
 import { follow } from "./follow.ts";
 import { gather, type RelayRequest } from "./gather.ts";
-import { type Link, withAuth } from "./link.ts";
+import { type Dial, type Link, withAuth } from "./link.ts";
 import { createPace } from "./pace.ts";
 import { fetchPage, walkPages } from "./pages.ts";
 import type { Refusal } from "./reasons.ts";
@@ -71,11 +72,24 @@ interface PooledRelay {
  * transport.close();
  */
 export function relayPool(urls: string[], options: RelayPoolOptions = {}): Transport {
-  const { WebSocket = globalThis.WebSocket, GuardedWebSocket = WebSocket } = options;
-  const clock = forgivingStalls(options.clock ?? systemClock);
+  const { WebSocket = globalThis.WebSocket } = options;
   if (!WebSocket) {
     throw new DidactylError("bad_option", 'This runtime has no WebSocket. Pass one: import WebSocket from "ws".');
   }
+  return createTransport(urls, dialWith(WebSocket), options);
+}
+
+function dialWith(WebSocket: WebSocketClass): Dial {
+  return (url, handlers) => openSocket(WebSocket, url, handlers);
+}
+
+/** The options of a transport that uses an app's own connections. */
+export type AdapterOptions = Omit<RelayPoolOptions, "WebSocket">;
+
+/** What `relayPool` and the adapters share: all but where a connection comes from. */
+export function createTransport(urls: string[], dial: Dial, options: AdapterOptions): Transport {
+  const guardedDial = options.GuardedWebSocket ? dialWith(options.GuardedWebSocket) : dial;
+  const clock = forgivingStalls(options.clock ?? systemClock);
   const pool = new Map<string, PooledRelay>();
   const subscriptions = new Set<Subscription>();
   const pacesInMemory: NonNullable<Session["paces"]> = new Map();
@@ -98,7 +112,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
       url,
       clock,
       signer,
-      WebSocket: trusted ? WebSocket : GuardedWebSocket,
+      dial: trusted ? dial : guardedDial,
       eagerAuth: own.includes(url),
       onStatus: (status) => own.includes(url) && onStatus?.(status),
     });

@@ -1,13 +1,12 @@
-import { type Clock, createListeners, systemClock, type WebSocketClass, type WebSocketLike } from "@didactyl/util";
+import { type Clock, systemClock, type WebSocketClass } from "@didactyl/util";
 import { parseRelayUrl } from "../address.ts";
 
-import { createMemoryRelay, type ListeningRelay, type MemoryRelay, type RelayEnd } from "./relay.ts";
+import { createMemoryRelay, type ListeningRelay, type MemoryRelay } from "./relay.ts";
 import type { RelayFaults } from "./session.ts";
-
-const READY_STATE = { open: 1, error: 3, close: 3 };
+import { SocketInMemory } from "./socket.ts";
 
 export interface MemoryRelays {
-  /** For `relayPool`. It reaches the added relays, and any other URL refuses the connection. */
+  /** For `relayPool`, or another library's pool. It reaches the added relays, and any other URL refuses the connection. */
   WebSocket: WebSocketClass;
   /** Starts a relay, at wss://relay1.example and so on unless given a URL. */
   add(url?: string, faults?: RelayFaults): MemoryRelay;
@@ -25,32 +24,9 @@ export interface MemoryRelays {
 export function memoryRelays({ clock = systemClock }: { clock?: Clock } = {}): MemoryRelays {
   const listening = new Map<string, ListeningRelay>();
 
-  class MemorySocket implements WebSocketLike {
-    readyState = 0;
-    readonly #events = createListeners<[type: string, event: object]>();
-    readonly #relayEnd: RelayEnd | undefined;
-
+  class MemorySocket extends SocketInMemory {
     constructor(url: string) {
-      const emit = (type: keyof typeof READY_STATE): void => {
-        this.readyState = READY_STATE[type];
-        this.#events.emit(type, type === "error" ? { message: "connection refused" } : {});
-        if (type === "error") emit("close");
-      };
-      const deliver = (data: string): void => this.#events.emit("message", { data });
-      this.#relayEnd = listening.get(parseRelayUrl(url))?.connect({ emit, deliver });
-      if (!this.#relayEnd) queueMicrotask(() => emit("error"));
-    }
-
-    addEventListener(type: string, listener: (event: object) => void): void {
-      this.#events.add((fired, event) => fired === type && listener(event));
-    }
-
-    send(text: string): void {
-      this.#relayEnd?.send(text);
-    }
-
-    close(): void {
-      this.#relayEnd?.close();
+      super(listening.get(parseRelayUrl(url)));
     }
   }
 

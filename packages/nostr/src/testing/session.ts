@@ -1,4 +1,5 @@
 import { isAuthentic, type NostrEvent } from "@didactyl/signer-interface";
+import { relayUrls } from "../address.ts";
 import { matches, tagValue } from "../events.ts";
 import type { Filter } from "../transport.ts";
 
@@ -102,7 +103,8 @@ export function createRelaySession(
         send(["OK", frame[1].id, refusal === undefined && !reason.startsWith("blocked"), reason]);
       } else if (frame[0] === "AUTH") {
         const [, event] = frame;
-        const named = tagValue(event, "challenge") === challenge && tagValue(event, "relay") === host.url;
+        const [relay] = relayUrls([tagValue(event, "relay") ?? ""]);
+        const named = tagValue(event, "challenge") === challenge && relay === host.url;
         signedIn = event.kind === 22242 && named && isAuthentic(event);
         send(["OK", event.id, signedIn, signedIn ? "" : "invalid: bad sign-in"]);
       }
