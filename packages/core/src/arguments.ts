@@ -4,26 +4,51 @@ import type { Tool } from "./tool.ts";
 
 const MAX_ARGUMENT_CHARACTERS = 1_000_000;
 
+/** Each pass may uncover a nested value that needs the same repair. */
+const MAX_REPAIRS = 3;
+
 /**
- * Parses and checks a call's JSON arguments, and repairs common slips. Throws `bad_arguments` with a message that tells
- * the model what to change.
+ * Parses and checks a call's JSON arguments, and repairs common slips. Rejects with `bad_arguments` and a message that
+ * tells the model what to change.
+ *
+ * @example
+ * await checkArguments(add, '{"a": 1, "b": "2"}'); // { a: 1, b: 2 }
+ */
+export async function checkArguments<Input>({ name, input }: Tool<Input>, json: string): Promise<Input> {
+  const value = readJson(json);
+  for (let pass = 0; ; pass++) {
+    const result = await (input.safeParseAsync?.(value) ?? input.safeParse(value));
+    if (result.success) return result.data;
+    repairOrThrow(name, value, result.error.issues, pass);
+  }
+}
+
+/**
+ * `checkArguments` for a schema that answers at once. It throws for a plain JSON Schema, whose validator loads on
+ * demand, and for a schema with an asynchronous check.
  *
  * @example
  * parseArguments(add, '{"a": 1, "b": "2"}'); // { a: 1, b: 2 }
  */
-export function parseArguments<Input>(tool: Tool<Input>, json: string): Input {
+export function parseArguments<Input>({ name, input }: Tool<Input>, json: string): Input {
   const value = readJson(json);
-  let result = tool.input.safeParse(value);
-  // Each pass may uncover a nested value that needs the same repair.
-  for (let pass = 0; pass < 3 && !result.success; pass++) {
-    if (!result.error.issues.map((issue) => repair(value, issue)).includes(true)) break;
-    result = tool.input.safeParse(value);
+  for (let pass = 0; ; pass++) {
+    let result: z.ZodSafeParseResult<Input>;
+    try {
+      result = input.safeParse(value);
+    } catch (error) {
+      if (!/synchronous parse/.test(messageOf(error))) throw error;
+      throw new DidactylError("bad_tool", `The input of ${name} is checked asynchronously. Use checkArguments.`);
+    }
+    if (result.success) return result.data;
+    repairOrThrow(name, value, result.error.issues, pass);
   }
-  if (result.success) return result.data;
-  const problems = result.error.issues
-    .slice(0, 5)
-    .map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
-  throw new DidactylError("bad_arguments", `Bad arguments for ${tool.name}. ${problems.join("; ")}`);
+}
+
+function repairOrThrow(tool: string, value: unknown, issues: z.core.$ZodIssue[], pass: number): void {
+  if (pass < MAX_REPAIRS && issues.map((issue) => repair(value, issue)).includes(true)) return;
+  const problems = issues.slice(0, 5).map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
+  throw new DidactylError("bad_arguments", `Bad arguments for ${tool}. ${problems.join("; ")}`);
 }
 
 function readJson(json: string): unknown {

@@ -1,4 +1,4 @@
-export { parseArguments } from "./arguments.ts";
+export { checkArguments, parseArguments } from "./arguments.ts";
 export { escapeContext, withContext } from "./context-block.ts";
 export * from "./deprecated.ts";
 export type * from "./description.ts";
@@ -12,9 +12,11 @@ export {
   type Standing,
   whyClosed,
 } from "./gate.ts";
+export type { CallApproval, LabelledMessage } from "./gated-call.ts";
 export { type LoopEnd, type LoopOptions, runLoop, type Step, unansweredCalls } from "./loop.ts";
 export type * from "./model.ts";
 export { createToolRegistry, type Registry, toolRegistry } from "./registry.ts";
+export { type RunOptions, type RunResult, runWithTools } from "./run-with-tools.ts";
 export { cutToTokens, estimateTokens, tokensOfRequest } from "./tokens.ts";
 export {
   type Action,
@@ -25,6 +27,7 @@ export {
   type Label,
   specOf,
   type Tool,
+  type ToolDefinition,
   type ToolNeed,
   type ToolSet,
 } from "./tool.ts";

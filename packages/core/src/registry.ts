@@ -23,10 +23,11 @@ export function createToolRegistry(): Registry {
   return {
     all: () => tools,
     find: (name) => byName.get(name),
-    add(added) {
+    add(given) {
+      const added = given.map((tool) => defineTool(tool));
       const named = new Map<string, Tool>();
       for (const tool of added) {
-        specOf(defineTool(tool));
+        specOf(tool);
         for (const name of [tool.name, ...(tool.aliases ?? [])]) {
           if (byName.has(name) || named.has(name)) {
             throw new DidactylError("bad_tool", `Two tools are called ${name}. Rename one of them.`);

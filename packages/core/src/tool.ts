@@ -1,6 +1,8 @@
-import { DidactylError, messageOf } from "@didactyl/util";
-import * as z from "zod";
+import { DidactylError, isFields, messageOf } from "@didactyl/util";
+import type * as z from "zod";
 import type { CallDescription } from "./description.ts";
+import { asZod, describesObject, hasLazyPart, jsonSchemaOf } from "./input.ts";
+import type { FromJsonSchema, JsonSchema, StandardSchema } from "./input-types.ts";
 import type { ToolSpec } from "./model.ts";
 
 export const EFFECTS = ["none", "fetch", "store", "send", "control", "spend"] as const;
@@ -66,7 +68,7 @@ export interface CallContext {
 export interface Tool<Input = unknown> {
   name: string;
   description: string;
-  /** An object schema. It gives the arguments their type, their check and their JSON Schema. */
+  /** Checks the arguments. `defineTool` takes any kind of schema, and puts this in its place. */
   input: z.ZodType<Input>;
   /** What a call does. Give a function if that depends on the arguments; if it throws, the call is refused. */
   effect: Effect | { of(input: Input): Action | Promise<Action> }["of"];
@@ -78,7 +80,10 @@ export interface Tool<Input = unknown> {
   reads?: Label[];
   /** What the tool cannot work without. Left out, it works anywhere. */
   needs?: ToolNeed[];
-  /** An object is merged into `{"success": true}`; any other value becomes its `result`. Throw to fail. */
+  /**
+   * A plain object is merged into `{"success": true}`; any other value becomes its `result`. To fail the call, throw, or
+   * return an object with `success: false`.
+   */
   run(input: Input, call: CallContext): unknown;
   /** Tools in a group are offered once `tool_list` has loaded it. Without a group, a tool is always offered. */
   group?: string;
@@ -93,10 +98,22 @@ export interface Tool<Input = unknown> {
   parameters?: Record<string, unknown>;
 }
 
+/** What `defineTool` takes. */
+export interface ToolDefinition<Input = unknown> extends Omit<Tool<Input>, "input"> {
+  /**
+   * The schema of an object: a Standard Schema (zod, Valibot, ArkType and others) or a plain JSON Schema. It gives the
+   * arguments their type and their check, and is shown to the model.
+   */
+  input: StandardSchema<Input> | JsonSchema;
+}
+
 const NAME = /^[a-zA-Z0-9_-]{1,64}$/;
 
+const badTool = (message: string): DidactylError => new DidactylError("bad_tool", message);
+
 /**
- * Checks a tool's definition, and infers the type of its arguments from `input`. Throws `bad_tool` if it is malformed.
+ * Checks a tool's definition, and infers the type of its arguments from `input`. Throws `bad_tool`, with the fix in the
+ * message, if the tool could not run.
  *
  * @example
  * const add = defineTool({
@@ -108,17 +125,42 @@ const NAME = /^[a-zA-Z0-9_-]{1,64}$/;
  *   run: ({ a, b }) => ({ sum: a + b }),
  * });
  */
-export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
-  if (!NAME.test(tool.name)) {
-    throw new DidactylError("bad_tool", `"${tool.name}" is no tool name. Use up to 64 letters, digits, _ and -.`);
+export function defineTool<const Schema extends JsonSchema & { type: "object" }>(
+  tool: Omit<Tool<FromJsonSchema<Schema>>, "input"> & { input: Schema },
+): Tool<FromJsonSchema<Schema>>;
+export function defineTool<Input = Record<string, unknown>>(tool: ToolDefinition<Input>): Tool<Input>;
+export function defineTool(definition: ToolDefinition): Tool {
+  const { name, effect, run, input: given, parameters } = definition;
+  if (typeof name !== "string" || !NAME.test(name)) {
+    throw badTool(`"${name}" is no tool name. Use up to 64 letters, digits, _ and -.`);
   }
-  if (typeof tool.effect !== "function" && !EFFECTS.includes(tool.effect)) {
-    throw new DidactylError("bad_tool", `Give the tool ${tool.name} an effect: one of ${EFFECTS.join(", ")}.`);
+  if (typeof effect !== "function" && !EFFECTS.includes(effect)) {
+    throw badTool(`Give the tool ${name} an effect: one of ${EFFECTS.join(", ")}.`);
   }
-  if (!tool.parameters && tool.input?.type !== "object") {
-    throw new DidactylError("bad_tool", `Give the tool ${tool.name} an input made with z.object({ … }).`);
+  if (typeof run !== "function") throw badTool(`Give the tool ${name} a run function.`);
+  const wanted = `Give the tool ${name} an input that describes an object: z.object({ … }), another Standard Schema or a JSON Schema.`;
+  // A bare `{ a: z.string() }` is neither kind of schema.
+  if (!("safeParse" in Object(given) || "~standard" in Object(given) || describesObject(given))) throw badTool(wanted);
+  if (parameters && (!isFields(parameters) || "safeParse" in parameters)) {
+    throw badTool(`The parameters of the tool ${name} must be a JSON Schema.`);
   }
-  return tool;
+  let tool = definition as Tool;
+  try {
+    const input = asZod(given, parameters);
+    // A tool may be an instance of a class, whose methods a copy would lack.
+    if (input !== given) tool = Object.setPrototypeOf({ ...definition, input, run: run.bind(definition) }, definition);
+    // `specOf` converts a lazy schema, when the tool is added to an agent.
+    if (parameters || (input.type === "object" && hasLazyPart(input))) return tool;
+    if (describesObject(jsonSchemaOf(input))) return tool;
+  } catch (error) {
+    throw badInput(tool, error);
+  }
+  throw badTool(wanted);
+}
+
+function badInput({ name, input }: Tool, error: unknown): DidactylError {
+  const fix = "~standard" in input ? "Change it, or give its JSON Schema as `parameters`." : "Correct it.";
+  return badTool(`The input of the tool ${name} cannot be shown to a model: ${messageOf(error)}. ${fix}`);
 }
 
 const specs = new WeakMap<Tool, ToolSpec>();
@@ -130,28 +172,16 @@ const specs = new WeakMap<Tool, ToolSpec>();
  * const specs = registry.all().map(specOf);
  */
 export function specOf(tool: Tool): ToolSpec {
-  const spec = specs.get(tool) ?? {
-    name: tool.name,
-    description: tool.description,
-    parameters: { properties: {}, ...(tool.parameters ?? jsonSchemaOf(tool)), type: "object" },
-  };
-  specs.set(tool, spec);
-  return spec;
-}
-
-function jsonSchemaOf(tool: Tool): Record<string, unknown> {
   try {
-    const { $schema: _, ...schema } = z.toJSONSchema(tool.input, {
-      io: "input",
-      // zod spells out the safe-integer range, which costs tokens and tells a model nothing.
-      override: ({ jsonSchema }) => {
-        if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-        if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-      },
-    });
-    return schema;
+    const spec = specs.get(tool) ?? {
+      name: tool.name,
+      description: tool.description,
+      parameters: { properties: {}, ...(tool.parameters ?? jsonSchemaOf(tool.input)), type: "object" },
+    };
+    specs.set(tool, spec);
+    return spec;
   } catch (error) {
-    throw new DidactylError("bad_tool", `The input of the tool ${tool.name} is not JSON: ${messageOf(error)}.`);
+    throw badInput(tool, error);
   }
 }
 

@@ -1,5 +1,5 @@
 import { variablesIn } from "@didactyl/context";
-import type { Registry } from "@didactyl/core";
+import { checkArguments, type Registry, type Tool } from "@didactyl/core";
 import { byteLength, messageOf } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import { loadCron } from "./cron.ts";
@@ -25,18 +25,29 @@ export interface CheckResult {
   next: string[];
 }
 
-function variableFaults(skill: Skill, { tools, adopted }: CheckContext, isUnattended: boolean): string[] {
+const needsArguments = (tool: Tool): Promise<boolean> =>
+  checkArguments(tool, "{}").then(
+    () => false,
+    () => true,
+  );
+
+async function variableFaults(
+  skill: Skill,
+  { tools, adopted }: CheckContext,
+  isUnattended: boolean,
+): Promise<string[]> {
   const granted = skill.grant?.map((name) => tools.find(name)) ?? [];
-  return variablesIn(skill.template).flatMap((name) => {
+  const faults = variablesIn(skill.template).map(async (name) => {
     const tool = tools.find(name);
     if (name === "message" || (!tool && name !== skill.d && adopted.some(({ d }) => d === name))) return [];
     if (!tool) return [`{{${name}}} will be empty: it is not "message", a tool, or another adopted skill.`];
-    if ((typeof tool.effect === "string" && tool.effect !== "none") || !tool.input.safeParse({}).success) {
+    if ((typeof tool.effect === "string" && tool.effect !== "none") || (await needsArguments(tool))) {
       return [`{{${name}}} will be empty: only a tool that changes nothing and needs no arguments can be a variable.`];
     }
     const isClosed = (isUnattended || skill.grant) && !granted.includes(tool);
     return isClosed ? [`{{${name}}} will be empty unless ${name} is among the skill's tools.`] : [];
   });
+  return (await Promise.all(faults)).flat();
 }
 
 /**
@@ -78,5 +89,5 @@ export async function checkSkill(skill: Skill, context: CheckContext): Promise<C
   const isUnattended = skill.triggers.some((each) => each.type !== "dm" || each.from === "peer");
   if (isUnattended && !skill.grant && !skill.verbatim)
     warnings.push("It lists no tools, so its runs can only write text.");
-  return { errors, warnings: [...warnings, ...variableFaults(skill, context, isUnattended)], next };
+  return { errors, warnings: [...warnings, ...(await variableFaults(skill, context, isUnattended))], next };
 }

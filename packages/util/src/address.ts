@@ -72,3 +72,18 @@ export function parseHttpUrl(text: string): string {
   const isPlain = full !== typed && isPrivateHost(new URL(full).hostname) && !/^[^/]*:443(\/|$)/.test(typed);
   return new URL(isPlain ? `http://${typed}` : full).href.replace(/\/+$/, "");
 }
+
+/**
+ * Whether `address` is in the text, and not as part of a longer one. The choice of where to cut could carry data.
+ *
+ * @example
+ * holdsWhole("See https://a.example/b.", "https://a.example"); // false
+ */
+export function holdsWhole(text: string, address: string): boolean {
+  for (let at = text.indexOf(address); address && at >= 0; at = text.indexOf(address, at + 1)) {
+    const startsWhole = !/[\w./@-]$/.test(text.slice(Math.max(0, at - 1), at)) || /(^|\s)@$/.test(text.slice(0, at));
+    const after = text.slice(at + address.length, at + address.length + 8);
+    if (startsWhole && /^\/?[.,;:!?*_]*($|[\s"'`<>)\]}”’。，])/.test(after)) return true;
+  }
+  return false;
+}

@@ -1,10 +1,10 @@
 export { abortable, onAbort } from "./abort.ts";
-export { isPrivateHost, parseHttpUrl } from "./address.ts";
+export { holdsWhole, isPrivateHost, parseHttpUrl } from "./address.ts";
 export { backoff, type Clock, DAY, elapsed, HOUR, MINUTE, pause, seconds, systemClock, within } from "./clock.ts";
 export { watchClockJumps } from "./clock-jumps.ts";
 export type { ErrorCode, Warn, WarningCode } from "./codes.ts";
 export { codeOf, DidactylError, messageOf } from "./error.ts";
-export { type Fields, isFields, parseJson, pickFields } from "./json.ts";
+export { type Fields, isFields, parseJson, pickFields, textsIn } from "./json.ts";
 export { createListeners, type Listeners } from "./listeners.ts";
 export { union } from "./lists.ts";
 export { plural } from "./plural.ts";

@@ -34,3 +34,14 @@ export function isFields(value: unknown): value is Fields {
 export function pickFields(fields: Fields, keep: (name: string, value: unknown) => boolean): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([name, value]) => keep(name, value)));
 }
+
+/**
+ * All the strings in a value.
+ *
+ * @example
+ * textsIn({ to: ["a"], count: 1 }); // ["a"]
+ */
+export function textsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}

@@ -1,5 +1,5 @@
 import type { ToolPack } from "@didactyl/agent";
-import { actionOf, parseArguments, type Tool } from "@didactyl/core";
+import { actionOf, checkArguments, type Tool } from "@didactyl/core";
 
 /**
  * `agent.call` passes the gate as the admin's own command, so a call from `didactyl mcp` to a tool that only often
@@ -26,7 +26,7 @@ export function judgedPacks(given: ToolPack[]): { packs: ToolPack[]; judge: Call
       async onlyReads(name, input) {
         const tool = tools.get(name);
         if (!tool) return false;
-        const action = await actionOf(tool, parseArguments(tool, JSON.stringify(input)));
+        const action = await actionOf(tool, await checkArguments(tool, JSON.stringify(input)));
         return action.effect === "none" && !action.reaches?.length && !action.confirm;
       },
     },

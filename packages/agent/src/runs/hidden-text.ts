@@ -2,8 +2,7 @@
 // last thing that the clean view shows. A paraphrase is not noticed.
 import type { Message, Step } from "@didactyl/core";
 import { decodeNip19 } from "@didactyl/signer-interface";
-import { parseJson } from "@didactyl/util";
-import { textsIn } from "../tools/given.ts";
+import { parseJson, textsIn } from "@didactyl/util";
 
 const SHORTEST_REPEAT = 20;
 const NIP19 = /\bn(?:pub|profile|ote|event|addr)1[a-z\d]+/g;

@@ -3,9 +3,9 @@
 import {
   type Action,
   actionOf,
+  checkArguments,
   decide,
   execute,
-  parseArguments,
   refusal,
   type Tool,
   type ToolCall,
@@ -120,7 +120,7 @@ export function createDispatch({
     let input: unknown;
     let action: Action | undefined;
     try {
-      input = parseArguments(tool, call.arguments);
+      input = await checkArguments(tool, call.arguments);
       if (!started) action = await actionOf(tool, input);
     } catch (error) {
       return refusal(redact(messageOf(error)));

@@ -1,6 +1,6 @@
 import type { Step } from "@didactyl/core";
 import { decodeNip19 } from "@didactyl/signer-interface";
-import { parseJson } from "@didactyl/util";
+import { holdsWhole, parseJson, textsIn } from "@didactyl/util";
 
 export interface Transcript {
   /** Texts that the model did not write. */
@@ -10,25 +10,9 @@ export interface Transcript {
   mixed?: string[];
 }
 
-/** All the strings in a value. */
-export function textsIn(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
-}
-
 /** A text and, if it is a NIP-19 identifier, the texts inside it, since a tool could decode those into a result. */
 function unpacked(text: string): string[] {
   return [text, ...textsIn(decodeNip19(text)?.data)];
-}
-
-/** Whether `address` is in the text, and not as part of a longer one. The choice of where to cut could carry data. */
-function holdsWhole(text: string, address: string): boolean {
-  for (let at = text.indexOf(address); address && at >= 0; at = text.indexOf(address, at + 1)) {
-    const startsWhole = !/[\w./@-]$/.test(text.slice(Math.max(0, at - 1), at)) || /(^|\s)@$/.test(text.slice(0, at));
-    const after = text.slice(at + address.length, at + address.length + 8);
-    if (startsWhole && /^\/?[.,;:!?*_]*($|[\s"'`<>)\]}”’。，])/.test(after)) return true;
-  }
-  return false;
 }
 
 /**

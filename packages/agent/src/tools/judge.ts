@@ -1,10 +1,10 @@
 import {
   type Action,
   actionOf,
+  checkArguments,
   type Decision,
   decide,
   type Label,
-  parseArguments,
   type Registry,
   type Tool,
   type ToolCall,
@@ -43,7 +43,7 @@ export function createJudge(registry: Registry, satsLeft: () => number): Judge {
       const left = before.reduce((sats, { action }) => sats - (action.sats ?? 0), satsLeft());
       try {
         if (!tool || whyClosed(tool, context)) throw new Error("The call will be refused.");
-        const input = parseArguments(tool, call.arguments);
+        const input = await checkArguments(tool, call.arguments);
         const action = await actionOf(tool, input);
         const decision = decide(tool, action, { ...context, labels, isExpected, satsLeft: left });
         judged.push({
