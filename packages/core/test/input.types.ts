@@ -57,12 +57,13 @@ export const tools: Tool[] = [
         other?: unknown;
       }>(),
   }),
-  defineTool({ ...base, input: loaded, run: (input) => expectTypeOf(input).toEqualTypeOf<Record<string, unknown>>() }),
   defineTool<Forecast>({ ...base, input: loaded, run: ({ city }) => city.trim() }),
   defineTool<Forecast>({ ...base, input: z.object({ city: z.string() }), run: ({ city }) => city.trim() }),
   // @ts-expect-error The schema does not give this type.
   defineTool<Forecast>({ ...base, input: z.object({ city: z.number() }), run() {} }),
 ];
+
+defineTool({ ...base, input: loaded, run: (input) => expectTypeOf(input).toEqualTypeOf<Record<string, unknown>>() });
 
 const own = defineTool({ ...base, input: z.object({ days: z.number().default(1) }), run() {} });
 expectTypeOf(own.input.parse({})).toEqualTypeOf<{ days: number }>();
