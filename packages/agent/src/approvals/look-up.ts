@@ -17,6 +17,7 @@ export type Relays = Pick<Network, "transport" | "directory" | "clock">;
 
 export interface Found {
   nameOf(pubkey: string): string | undefined;
+  isFollowed(pubkey: string): boolean;
   noteAt(pointer: EventPointer): Pick<NostrEvent, "pubkey" | "content"> | undefined;
 }
 
@@ -39,7 +40,8 @@ const isAt = (pointer: EventPointer, event: NostrEvent): boolean =>
     ? event.id === pointer.id
     : event.kind === pointer.kind && event.pubkey === pointer.author && identifierOf(event) === pointer.d;
 
-export async function lookUp(relays: Relays, values: DescribedValue[]): Promise<Found> {
+export async function lookUp(relays: Relays | undefined, values: DescribedValue[]): Promise<Found> {
+  if (!relays) return { nameOf: () => undefined, noteAt: () => undefined, isFollowed: () => false };
   const pointers = values.flatMap((each) => ("event" in each && !each.known ? each.event : [])).slice(0, MAX_LOOKED_UP);
   const ids = pointers.flatMap((pointer) => ("id" in pointer ? pointer.id : []));
   const addresses = pointers.flatMap((pointer) =>
@@ -58,6 +60,7 @@ export async function lookUp(relays: Relays, values: DescribedValue[]): Promise<
   const profiles = await ask(relays, authors.length > 0 ? [{ kinds: [PROFILE], authors }] : []);
   return {
     noteAt,
+    isFollowed: (pubkey) => relays.directory.follows().has(pubkey),
     nameOf(pubkey) {
       const event = profiles.find((each) => each.kind === PROFILE && each.pubkey === pubkey);
       const profile = profileSchema.safeParse(parseJson(event?.content ?? "")).data;
