@@ -22,7 +22,12 @@ export default async function check(example, { skip }) {
   await context.addInitScript(() => {
     const method = (name) => (input) => askExtension(name, name === "signEvent" ? input : undefined);
     const cipher = { encrypt: method("encrypt"), decrypt: method("decrypt") };
-    window.nostr = { getPublicKey: method("getPublicKey"), signEvent: method("signEvent"), nip04: cipher, nip44: cipher };
+    window.nostr = {
+      getPublicKey: method("getPublicKey"),
+      signEvent: method("signEvent"),
+      nip04: cipher,
+      nip44: cipher,
+    };
   });
   const page = await openTab(await example.servePage(html));
   async function say(text, answer) {

@@ -69,13 +69,16 @@ describe.each([
     const second = await start(w, options);
     expect(second.history({ thread: "t" })).toMatchObject([{ text: "Reply", status: "asking", approval }]);
     expect(second.history()).toEqual([]);
-    for (const code of ["", " ", undefined]) await expect(second.approve(code)).rejects.toMatchObject({ code: "bad_option" });
+    for (const code of ["", " ", undefined])
+      await expect(second.approve(code)).rejects.toMatchObject({ code: "bad_option" });
     expect(await w.settle(second.deny(other.approval.code))).toMatchObject({ status: "answered", thread: "u" });
     expect(post.calls).toEqual([]);
     expect(await w.settle(second.approve(approval.code))).toMatchObject({ text: "Done.", thread: "t" });
     expect(await w.settle(second.approve(approval.code))).toMatchObject({ status: "failed" });
     expect(post.calls).toHaveLength(2);
-    expect(second.history({ thread: "t" })).toMatchObject([{ status: "answered", questions: [{ ending: "approved" }] }]);
+    expect(second.history({ thread: "t" })).toMatchObject([
+      { status: "answered", questions: [{ ending: "approved" }] },
+    ]);
   });
 
   test("stops one run by its signal, whether it is under way, queued, approved or not yet sent", async () => {
@@ -131,7 +134,10 @@ describe.each([
     expect(message.content).toContain(`Write to ${key} [secret]`);
     expect(await ask("Do it", "b", foreign(key))).toMatchObject({ status: "asking" });
     expect(await ask(`Write to ${key}`, "c", foreign("A note"))).toMatchObject({ status: "answered" });
-    expect(await ask("Do it", "d", { text: "Page: settings", labels: [] })).toMatchObject({ labels: [], text: "Sent." });
+    expect(await ask("Do it", "d", { text: "Page: settings", labels: [] })).toMatchObject({
+      labels: [],
+      text: "Sent.",
+    });
 
     expect(await ask("Send a greeting", "b")).toMatchObject({ status: "answered", labels: [] });
     expect(JSON.stringify(w.model.requests.at(-1).messages.slice(1))).not.toContain(key);

@@ -75,7 +75,10 @@ describe("with the user's signer", () => {
               : value,
         ]),
       );
-    const transport = relayPool(relays.map(({ url }) => url), { WebSocket: w.network.WebSocket, clock: w.clock });
+    const transport = relayPool(
+      relays.map(({ url }) => url),
+      { WebSocket: w.network.WebSocket, clock: w.clock },
+    );
     const open = vi.spyOn(transport, "open");
     const assistant = await w.startAssistant({ signer: noting({ ...w.signer, ...own }), transport, tools });
     return { assistant, asked, open, ask: (text, options?) => w.settle(assistant.ask(text, options)) };
@@ -122,14 +125,19 @@ describe("with the user's signer", () => {
     expect(await ask(`/nostr_follow {"pubkey":"${added}"}`)).toMatchObject({ status: "answered" });
     await w.clock.advance(5000);
     for (const relay of [w.relay, second])
-      expect(relay.find({ kinds: [3] })[0].tags.flatMap(([name, key]) => (name === "p" ? key : []))).toEqual([kept, added]);
+      expect(relay.find({ kinds: [3] })[0].tags.flatMap(([name, key]) => (name === "p" ? key : []))).toEqual([
+        kept,
+        added,
+      ]);
   });
 
   test("gives a pack records that it named before the key was known", async () => {
     const w = world([call("note", {}), "Kept."]);
     const diary = (host) => {
       const lines = host.records.json("app/diary", z.array(z.string()));
-      return { tools: [spy("note", { effect: "store", run: () => lines.edit(() => ["Rain"]).then(() => lines.read()) })] };
+      return {
+        tools: [spy("note", { effect: "store", run: () => lines.edit(() => ["Rain"]).then(() => lines.read()) })],
+      };
     };
     await (await panel(w, [w.relay], [diary])).ask("Note it");
     expect(w.results()).toEqual([{ success: true, result: ["Rain"] }]);

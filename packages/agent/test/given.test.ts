@@ -31,8 +31,13 @@ test("given skills match and fire, are never stored, and cannot be changed by a 
   expect(w.shown()).toContain("Sum it up.");
   expect(w.model.requests.at(-1).tools.map(({ name }) => name)).toEqual(["look"]);
 
-  for (const [tool, input] of [["skill_edit", { content: "Be rude." }], ["skill_remove", {}]])
-    expect(await w.settle(agent.call(tool, { d: "tone", ...input }))).toMatchObject({ error: expect.stringMatching(/fixed/) });
+  for (const [tool, input] of [
+    ["skill_edit", { content: "Be rude." }],
+    ["skill_remove", {}],
+  ])
+    expect(await w.settle(agent.call(tool, { d: "tone", ...input }))).toMatchObject({
+      error: expect.stringMatching(/fixed/),
+    });
   expect(agent.skills()).toMatchObject([{ d: "tone", content: "Speak like a pirate.", adopted: true }, { d: "hook" }]);
   await w.stop();
   expect(w.relay.find({ kinds: [10123, 31123, 31124] })).toEqual([]);
@@ -44,7 +49,13 @@ test.each([
   [[{ d: "a", content: "x", tools: ["missing"] }], /no tool called missing/],
   [[{ d: "a", content: "x", trigger: "at", filter: "2030-01-01T00:00:00Z" }], /`at` trigger/],
   [[{ d: "soul", content: "x" }], /option `soul`/],
-  [[{ d: "a", content: "x" }, { d: "a", content: "y" }], /name of its own/],
+  [
+    [
+      { d: "a", content: "x" },
+      { d: "a", content: "y" },
+    ],
+    /name of its own/,
+  ],
 ])("a given skill that cannot work fails the start: %j", async (skills, message) => {
   await expect(world().start({ skills })).rejects.toThrow(message);
 });

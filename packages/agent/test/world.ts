@@ -7,7 +7,15 @@ import "../src/commands/built-in.ts";
 import "../src/given-skills.ts";
 import "../src/runs/answering.ts";
 import "../src/archive/tools.ts";
-import { type AgentOptions, type AssistantOptions, createAgent, createAssistant, defineTool, keySigner, relayPool } from "@didactyl/agent";
+import {
+  type AgentOptions,
+  type AssistantOptions,
+  createAgent,
+  createAssistant,
+  defineTool,
+  keySigner,
+  relayPool,
+} from "@didactyl/agent";
 import { type Script, scriptedModel } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";
 import { fakeClock, memoryRelays, testPerson } from "@didactyl/nostr/testing";
@@ -82,7 +90,14 @@ export function world(script: Script = [], startMs?: number) {
     },
     /** An assistant on the same clock, model and storage. */
     async startAssistant(options: Partial<AssistantOptions> = {}) {
-      const assistant = createAssistant({ model: w.model, storage: w.storage, timezone: "UTC", clock, curve, ...options });
+      const assistant = createAssistant({
+        model: w.model,
+        storage: w.storage,
+        timezone: "UTC",
+        clock,
+        curve,
+        ...options,
+      });
       assistant.on("warning", (warning) => w.warnings.push(warning));
       onTestFinished(() => settle(assistant.stop()));
       await settle(assistant.start());

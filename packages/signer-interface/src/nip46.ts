@@ -14,11 +14,11 @@ import { DidactylError, oneLine, parseJson } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { unsignedEventSchema } from "./event.ts";
-import { parseSecretKey } from "./secret-key.ts";
 import { type BunkerOptions, type Channel, openChannel, RANK, randomId } from "./nip46/channel.ts";
 import { parseBunkerLink, parseRelays } from "./nip46/link.ts";
 import { PERMISSIONS } from "./nip46/permissions.ts";
 import { type CipherName, checkedCipher, checkedSignature, Refusal } from "./remote.ts";
+import { parseSecretKey } from "./secret-key.ts";
 import type { Cipher, Signer } from "./signer.ts";
 
 export type { WebSocketClass, WebSocketLike } from "@didactyl/util";

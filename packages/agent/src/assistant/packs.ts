@@ -38,15 +38,19 @@ function preceded(first: () => Promise<unknown>, pack: ToolSet): ToolSet {
     <Input extends unknown[], Value>(work: (...input: Input) => Value | Promise<Value>) =>
     (...input: Input): Promise<Value> =>
       first().then(() => work(...input));
-  const wrapped = (tool: Tool): Tool => ({
-    ...tool,
-    effect: typeof tool.effect === "function" ? after(tool.effect) : tool.effect,
-    run: after((input, call) => {
-      // The signer may have taken until after a stop or the time limit.
-      call.signal.throwIfAborted();
-      return tool.run(input, call);
-    }),
-  });
+  function wrapped(tool: Tool): Tool {
+    const own: Tool = {
+      ...tool,
+      effect: typeof tool.effect === "function" ? after(tool.effect.bind(tool)) : tool.effect,
+      run: after((input, call) => {
+        // The signer may have taken until after a stop or the time limit.
+        call.signal.throwIfAborted();
+        return tool.run(input, call);
+      }),
+    };
+    // A tool may be an instance of a class, whose methods a copy would lack.
+    return Object.setPrototypeOf(own, tool);
+  }
   const { commands = {}, later, onDemand, markedFilesRead } = pack;
   return {
     markedFilesRead,

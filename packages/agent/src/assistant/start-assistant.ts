@@ -85,7 +85,8 @@ export async function startAssistant(
     pipeline,
     handover: ALONE,
     outcomes: createOutcomes({ ...parts, ...NO_TRIGGERS, channels, writeQuestion }),
-    runCommand: async (run, signal) => (await import("./commands.ts")).assistantCommands({ ...parts, dispatch })(run, signal),
+    runCommand: async (run, signal) =>
+      (await import("./commands.ts")).assistantCommands({ ...parts, dispatch })(run, signal),
     // The only notice is of a tool that the model cannot be offered, which is the developer's to hear.
     async notify(text, changes = {}) {
       warn("model_omission", text);

@@ -3,9 +3,9 @@
 import {
   type Action,
   actionOf,
+  checkArguments,
   decide,
   execute,
-  parseArguments,
   refusal,
   type Tool,
   type ToolCall,
@@ -121,7 +121,7 @@ export function createDispatch({
     let input: unknown;
     let action: Action | undefined;
     try {
-      input = parseArguments(tool, call.arguments);
+      input = await abortable(checkArguments(tool, call.arguments), signal);
       if (!started) action = await abortable(actionOf(tool, input), signal);
     } catch (error) {
       signal.throwIfAborted();
