@@ -10,7 +10,9 @@ import { SimplePool } from "nostr-tools/pool";
 declare const nostr: Signer;
 const pool = new SimplePool();
 const { relay = "", baseUrl = "", model = "" } = document.body.dataset;
-const element = <Tag extends keyof HTMLElementTagNameMap>(tag: Tag) => document.getElementsByTagName(tag)[0]!;
+const form = document.querySelector("form") as HTMLFormElement;
+const log = document.querySelector("[role=log]") as HTMLElement;
+const note = (): string => document.querySelector("article")?.textContent ?? "";
 
 const assistant = createAssistant({
   model: connectModel({ baseUrl, model }),
@@ -23,7 +25,7 @@ const assistant = createAssistant({
 
 function show(): void {
   const lines = assistant.history().flatMap(({ text, answer }) => [`> ${text}`, answer || "…"]);
-  element("pre").textContent = lines.join("\n");
+  log.textContent = lines.join("\n");
 }
 
 // `approval.calls` has the same as data, for a dialog of your own.
@@ -35,11 +37,11 @@ await assistant.start();
 assistant.on("message", show);
 assistant.on("outcome", show);
 show();
-element("form").onsubmit = async (event) => {
+form.onsubmit = async (event) => {
   event.preventDefault();
-  const text = element("input").value;
-  element("form").reset();
+  const text = String(new FormData(form).get("message"));
+  form.reset();
   // Someone else wrote the note, so the model must ask before it acts on it.
-  await settle(await assistant.ask(text, { literal: true, context: element("article").innerText }));
+  await settle(await assistant.ask(text, { literal: true, context: note() }));
 };
 await settle(assistant.history().at(-1) ?? {}); // A question survives a reload.

@@ -1,6 +1,7 @@
 // Loaded now, or the fake clock would run on while a start waits for it.
 import "@didactyl/skills/tools";
 import "../src/approvals/wording.ts";
+import "../src/assistant/answering.ts";
 import "../src/assistant/commands.ts";
 import "../src/assistant/packs.ts";
 import "../src/commands/built-in.ts";

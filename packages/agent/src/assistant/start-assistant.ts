@@ -9,13 +9,12 @@ import { limitsOf } from "../common-options.ts";
 import { describeHistory } from "../describe-history.ts";
 import type { Events } from "../events.ts";
 import { createRecorder } from "../intake/record.ts";
+import { lazily } from "../lazily.ts";
 import type { OnStop } from "../lifecycle.ts";
 import { openOmissions } from "../models/omissions.ts";
-import { createPromptBuilder } from "../prompt/prompt.ts";
 import { checkFormat, openJournal } from "../runs/journal.ts";
 import { outcomeSoFar } from "../runs/outcome-so-far.ts";
 import { createOutcomes } from "../runs/outcomes.ts";
-import { createPipeline } from "../runs/pipeline.ts";
 import { createScheduler } from "../runs/scheduler.ts";
 import { createWorker } from "../runs/worker.ts";
 import { createSecrets } from "../settings/secrets.ts";
@@ -26,8 +25,7 @@ import { createJudge } from "../tools/judge.ts";
 import { openToolbox } from "../tools/toolbox.ts";
 import { openIntake } from "./intake.ts";
 import type { AssistantOptions } from "./options.ts";
-import { fixedPlanner } from "./planner.ts";
-import { ALONE, NO_ADDITIONS, NO_BUDGET, NO_TRIGGERS, onlyTheUser } from "./stand-ins.ts";
+import { ALONE, NO_BUDGET, NO_TRIGGERS, onlyTheUser } from "./stand-ins.ts";
 
 /** How long a stop waits for a run that does not heed its signal. */
 const PATIENCE_MS = 2000;
@@ -68,21 +66,24 @@ export async function startAssistant(
   const judge = createJudge(toolbox.registry, budget.satsLeft);
   const dispatch = createDispatch({ ...parts, ...ALONE, judge, maxOutputBytes });
   const summaries = createSummaries({ ...parts, maxTokens });
-  const pipeline = createPipeline({
-    ...{ ...parts, dispatch, judge, maxTurns },
+  const answering = {
+    ...parts,
+    dispatch,
+    judge,
+    summaries,
+    maxTurns,
     pubkey: "",
     metered: budget.metered,
-    planner: fixedPlanner(parts, options.system),
-    buildPrompt: createPromptBuilder({ ...parts, ...NO_ADDITIONS, summaries }),
     isStreamed: () => isHeard("text"),
-  });
+  };
+  const pipeline = lazily(async () => (await import("./answering.ts")).assistantPipeline(answering, options.system));
 
   // From a message to a run, and from a run to its outcome.
   const channels = createChannels({ ...parts, outbox: { add: (_, changes) => storage.write(changes) } }, [api]);
   const writeQuestion = createQuestionWriter({ ...parts, relays: () => packs?.network() });
   const worker = createWorker({
     ...parts,
-    pipeline,
+    pipeline: async (run, signal) => (await pipeline())(run, signal),
     handover: ALONE,
     outcomes: createOutcomes({ ...parts, ...NO_TRIGGERS, channels, writeQuestion }),
     runCommand: async (run, signal) =>
