@@ -8,7 +8,7 @@ import type { Completion, ModelRequest, ToolSpec } from "../model.ts";
 import { estimateTokens, tokensOf, tokensOfRequest } from "../tokens.ts";
 import { messageOfAnswer, priced, readsWeb } from "./completion.ts";
 import type { Addressee } from "./diagnosis.ts";
-import { headersFor, urlAt } from "./endpoint.ts";
+import { type Endpoint, headersFor, urlAt } from "./endpoint.ts";
 import { type Fault, requestAnswer } from "./http.ts";
 import type { ModelOptions, Prices } from "./options.ts";
 import type { Quirks } from "./quirks.ts";
@@ -26,6 +26,7 @@ const FILTERED = refusalOf("Its content filter stopped the answer.", 400);
 
 /** One model at one endpoint, with all that is known of it. */
 export interface Target extends Addressee {
+  endpoint: Endpoint;
   options: ModelOptions;
   quirks: Quirks;
   window: WindowTracker;

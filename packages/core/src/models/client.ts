@@ -5,13 +5,12 @@ import { type Target, toolsSent } from "./attempt.ts";
 import { discover, OLLAMA_TOKENS } from "./discovery.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Client, ModelOptions, Patience } from "./options.ts";
+import { PATIENT, TIMEOUT_MS } from "./patience.ts";
 import { noQuirks, type Quirks } from "./quirks.ts";
 import { completeWithRetries } from "./retry.ts";
 import { windowTracker } from "./window.ts";
 import { resemblesCall } from "./written-calls.ts";
 
-const PATIENT: Patience = { retries: 3, longestWaitMs: 60_000 };
-const TIMEOUT_MS = 120_000;
 /** On a CPU, a local server can take minutes to load its model and read a prompt. */
 const LOCAL_TIMEOUT_MS = 300_000;
 /** Servers are upgraded and models reloaded, so what was learned is dropped after this long. */

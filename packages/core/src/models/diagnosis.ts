@@ -1,5 +1,4 @@
 // Turns a failed request into an error code, and words that a person can act on.
-import type { Endpoint } from "./endpoint.ts";
 import { type Fault, MAX_RESPONSE_MIB } from "./http.ts";
 import { isOverflow } from "./overflow.ts";
 import type { Refusal } from "./refusal.ts";
@@ -13,7 +12,7 @@ export interface Diagnosis {
 
 /** Whom the request was for. */
 export interface Addressee {
-  endpoint: Endpoint;
+  endpoint: { base: Pick<URL, "host">; secrets: string[] };
   model: string;
   timeoutMs: number;
 }
@@ -146,7 +145,7 @@ function diagnoseRefusal(refusal: Refusal, to: Addressee): Diagnosis {
 }
 
 /** One short line with no secret and no control character. */
-export function quotable(text: string, { secrets }: Endpoint): string {
+export function quotable(text: string, { secrets }: Addressee["endpoint"]): string {
   const line = secrets
     .reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text)
     .replace(/[\s\p{Cc}]+/gu, " ")

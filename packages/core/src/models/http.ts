@@ -195,13 +195,13 @@ function readEvent(data: string, stream: StreamReader): Answered | Fault | undef
   return { kind: "answer", answer: { ...stream.answer(), cutOff: true } };
 }
 
-function retryAfter(header: string | null, clock: Clock): number | undefined {
+export function retryAfter(header: string | null, clock: Clock): number | undefined {
   if (!header) return undefined;
   const ms = Number.isNaN(Number(header)) ? Date.parse(header) - clock.now() : Number(header) * 1000;
   return Number.isNaN(ms) ? undefined : ms;
 }
 
-function networkFault(error: unknown): Fault {
+export function networkFault(error: unknown): Fault {
   const cause = error instanceof Error ? (error.cause ?? error) : error;
   const message = isFields(cause) && typeof cause.code === "string" ? cause.code : messageOf(cause);
   return message === "UND_ERR_HEADERS_TIMEOUT"

@@ -11,10 +11,10 @@ import { isolate, mayHaveCause } from "./isolate.ts";
 import { imagesRefused, learn } from "./learning.ts";
 import type { Patience } from "./options.ts";
 import { limitIn } from "./overflow.ts";
+import { waitBeforeRetry } from "./patience.ts";
 import type { Refusal } from "./refusal.ts";
 import { withoutImages } from "./transcript.ts";
 
-const FIRST_WAIT_MS = 500;
 const MAX_ADJUSTMENTS = 16;
 /** Ollama's own default. */
 const SMALLEST_OLLAMA_WINDOW = 4096;
@@ -116,9 +116,10 @@ export async function completeWithRetries(
     }
 
     const askedWaitMs = (outcome.kind === "refusal" && outcome.retryAfterMs) || 0;
-    if (diagnosis.temporary && retries < patience.retries && askedWaitMs <= patience.longestWaitMs) {
-      const backOffMs = FIRST_WAIT_MS * 2 ** retries++ * (0.75 + Math.random() / 2);
-      await pause(endpoint.clock, Math.max(askedWaitMs, backOffMs), request.signal);
+    const waitMs = diagnosis.temporary ? waitBeforeRetry(patience, retries, askedWaitMs) : undefined;
+    if (waitMs !== undefined) {
+      retries++;
+      await pause(endpoint.clock, waitMs, request.signal);
     } else if (!mayAdjust || askedWaitMs > 0 || !(await investigate(outcome, diagnosis.code))) throw failure(diagnosis);
   }
 }

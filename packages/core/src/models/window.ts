@@ -1,8 +1,9 @@
 // A model's window is one number: set by its owner, told by its server, or learned from a refusal. Sizes are
 // estimated without a tokenizer, so the server's own counts say how far off the estimate runs for this model.
 import { codeOf } from "@didactyl/util";
-import type { Model, ModelWindow } from "../model.ts";
+import type { ModelWindow } from "../model.ts";
 import { tokensOfRequest } from "../tokens.ts";
+import type { Client } from "./options.ts";
 
 /** No chat model holds less. A refusal of a shorter request says nothing about the window. */
 const SMALLEST_GUESS = 2048;
@@ -65,7 +66,7 @@ export function windowTracker(): WindowTracker {
 }
 
 /** Gives a window to a model that has none: the one that is set, or one learned from its `context_overflow` errors. */
-export function withWindow(model: Model, contextTokens?: number): Model {
+export function withWindow(model: Client, contextTokens?: number): Client {
   const tracker = windowTracker();
   if (contextTokens) tracker.state(contextTokens, "settings");
   return {
@@ -76,8 +77,8 @@ export function withWindow(model: Model, contextTokens?: number): Model {
       const [ours, own] = [tracker.current(), await model.window?.()];
       return own && !(ours && ours.room < own.room) ? own : ours;
     },
-    async complete(request) {
-      if (model.window) return model.complete(request);
+    async complete(request, patience) {
+      if (model.window) return model.complete(request, patience);
       try {
         const completion = await model.complete(request);
         tracker.accepted(tokensOfRequest(request), completion.usage?.input);
