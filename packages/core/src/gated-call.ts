@@ -10,6 +10,8 @@ import type { Message, ToolCall } from "./model.ts";
 import { type Action, type Label, readsOf, type Tool } from "./tool.ts";
 
 const MAX_OUTPUT_BYTES = 65_536;
+/** Shorter "keys" are placeholders for local servers, such as "ollama", and hiding them would garble text. */
+const SHORTEST_SECRET = 8;
 export const DENIED = "The user did not approve this call. Do not try it another way.";
 
 /** A message, with what its text holds. A tool's result that does not say counts as both foreign and private. */
@@ -33,7 +35,7 @@ export interface CallApproval {
 export interface CallOptions {
   /** Asks the user about a call. Only `true` runs it. */
   approve?(approval: CallApproval): boolean | Promise<boolean>;
-  /** Texts to strike out of results. */
+  /** Texts of 8 characters or more to strike out of results. */
   secrets?: string[];
   /** Longer results are cut. 65,536 unless set. */
   maxOutputBytes?: number;
@@ -118,8 +120,8 @@ export function runCall(
   });
 }
 
-export function withoutSecrets(text: string, secrets: string[] = []): string {
+function withoutSecrets(text: string, secrets: string[] = []): string {
   // A result is JSON, where a secret's quotes and backslashes are escaped.
-  const forms = secrets.filter(Boolean).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
-  return forms.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+  const forms = secrets.filter(({ length }) => length >= SHORTEST_SECRET).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+  return forms.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
 }

@@ -85,11 +85,11 @@ test("a stored result that lost its labels counts as foreign", async () => {
 });
 
 test("the model hears of a bad call and of no secret, until its turns run out", async () => {
-  const { run, model } = setUp([call("nothing"), call("send", "{"), call("read", { text: 'a "key"' }), "Late."]);
-  const { status, messages } = await run({ prompt: "Go", maxTurns: 3, secrets: ['"key"'] });
+  const { run, model } = setUp([call("nothing"), call("send", "{"), call("read", { text: 'a "long key"' }), "Late."]);
+  const { status, messages } = await run({ prompt: "Go", maxTurns: 3, secrets: ['"long key"', "a"] });
   expect([status, model.requests.length]).toEqual(["limit", 3]);
   expect(messages.filter(({ role }) => role === "tool").map(({ content }) => content)).toEqual(
-    ["no tool called nothing", "not valid JSON", "a [redacted]"].map((text) => expect.stringContaining(text)),
+    ["no tool called nothing", "not valid JSON", "a [secret]"].map((text) => expect.stringContaining(text)),
   );
 });
 

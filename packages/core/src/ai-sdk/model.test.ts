@@ -54,7 +54,7 @@ describe.each(SDKS)("a model of AI SDK $version", ({ provider }) => {
     });
 
     expect([text, ran]).toEqual([script[1], ["send a", "send 1"]]);
-    expect(shown).toEqual(isStreamed ? ["Both mai", "Both mails are o", "Both mails are on their ", text] : []);
+    expect(shown).toEqual(isStreamed ? ["Both mai", "Both mails are o", "Both mails are on their", text] : []);
     expect(usage).toEqual(Array(2).fill({ input: 10, output: 5, usd: 10 }));
     expect(bodies[1].messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "tool", "tool"]);
     expect(bodies[0]).toMatchObject({ max_tokens: 50 });
