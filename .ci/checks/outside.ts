@@ -20,7 +20,11 @@ export const projectsIn = (folder) => ({ plain: join(folder, "project"), withPee
 
 /** Passes on only PATH, so that no setting of the npm that runs the tests applies. A failure has all the output. */
 export function run(command, args, { cwd, env = {} }) {
-  const running = promisify(execFile)(command, args, { cwd, env: { PATH: process.env.PATH, ...env }, timeout: 240_000 });
+  const running = promisify(execFile)(command, args, {
+    cwd,
+    env: { PATH: process.env.PATH, ...env },
+    timeout: 240_000,
+  });
   const ended = running.catch((error) => Promise.reject(new Error(`${error.message}\n${error.stdout}`)));
   return Object.assign(ended, { child: running.child });
 }

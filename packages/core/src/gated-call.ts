@@ -122,6 +122,8 @@ export function runCall(
 
 function withoutSecrets(text: string, secrets: string[] = []): string {
   // A result is JSON, where a secret's quotes and backslashes are escaped.
-  const forms = secrets.filter(({ length }) => length >= SHORTEST_SECRET).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+  const forms = secrets
+    .filter(({ length }) => length >= SHORTEST_SECRET)
+    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
   return forms.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
 }

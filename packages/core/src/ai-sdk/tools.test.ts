@@ -76,7 +76,11 @@ describe.each(SDKS.flatMap((sdk) => ["generateText", "streamText"].map((method) 
     });
 
     test("take any other tool's result for foreign, whatever it says", async () => {
-      const search = ai.tool({ description: "Search.", inputSchema: z.object({}), execute: () => ({ success: true, _labels: [] }) });
+      const search = ai.tool({
+        description: "Search.",
+        inputSchema: z.object({}),
+        execute: () => ({ success: true, _labels: [] }),
+      });
       const { turn, ran } = await setUp([call("search"), send("a")]);
       expect([(await turn(user("Go"), { own: { search } })).length, ran]).toEqual([1, []]);
     });
