@@ -1,5 +1,6 @@
 import { type Agent, createAgent } from "@didactyl/agent";
 import { DidactylError, messageOf } from "@didactyl/util";
+import { audienceOf } from "./config/audience.ts";
 import { loadConfig } from "./config/load.ts";
 import type { Config } from "./config/schema.ts";
 import { type DaemonFacts, servedExtras } from "./control/extras.ts";
@@ -153,6 +154,8 @@ async function compose(
       maxOutputBytes: config.tools.max_output_bytes,
       threadTokens: config.tools.thread_tokens,
     },
+    audience: audienceOf(config.audience),
+    triggerLimits: config.triggers,
     storage,
     role: viewer ? "viewer" : undefined,
     settings,

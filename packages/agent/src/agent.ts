@@ -4,9 +4,11 @@ import type { Host, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
 import type { SkillDraft } from "@didactyl/skills";
 import type { Clock, LocalStorage, WarningCode } from "@didactyl/util";
+import type { Audience } from "./audience/options.ts";
 import type { Channel } from "./channels/channel.ts";
 import type { Settings } from "./settings/schema.ts";
 import type { Trial } from "./settings/trial.ts";
+import type { TriggerLimits } from "./triggers/limits.ts";
 
 /** Makes tools from the little that it may see of the agent. Called once, at start. */
 export type ToolPack = (host: Host) => ToolSet | Promise<ToolSet>;
@@ -23,6 +25,9 @@ export interface AgentOptions {
   tools?: (Tool | ToolPack)[];
   /** Further ways of talking to the agent, besides DMs and `ask`. */
   channels?: Channel[];
+  /** Lets strangers talk to the agent. Without it, a stranger's DM reaches no model. */
+  audience?: Audience;
+  triggerLimits?: TriggerLimits;
   /** Where the journal lives. Without it, the journal ends with the process. */
   storage?: LocalStorage;
   /** Settings that are also kept on the relays: those that differ from the last start's are stored there. */
@@ -226,6 +231,8 @@ export interface Firing {
   status: "waiting" | "skipped" | "answered" | "limit" | "stopped" | "failed";
   /** The start of the final text, or why it was skipped. */
   detail?: string;
+  /** How many were skipped for that reason within the hour. */
+  count?: number;
 }
 
 export interface PastCall {

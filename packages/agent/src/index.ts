@@ -22,7 +22,10 @@ export {
 } from "@didactyl/util";
 export type * from "./agent.ts";
 export { answersBy } from "./asking.ts";
+export type { Audience } from "./audience/options.ts";
 export type * from "./channels/channel.ts";
 export { createAgent } from "./create-agent.ts";
+export type { Rate } from "./intake/rate-limit.ts";
 export { formatUsd } from "./models/usd.ts";
 export type { Settings } from "./settings/schema.ts";
+export type { TriggerLimits } from "./triggers/limits.ts";

@@ -4,7 +4,9 @@ import { parsePublicKey } from "@didactyl/signer-interface";
 import { DidactylError, messageOf } from "@didactyl/util";
 import * as z from "zod";
 import type { AgentOptions } from "./agent.ts";
+import { audienceSchema } from "./audience/options.ts";
 import { type Settings, settingsSchema } from "./settings/schema.ts";
+import { triggerLimitsSchema } from "./triggers/limits.ts";
 
 const limitsSchema = z.record(z.string(), z.int().positive().optional()).optional();
 
@@ -33,6 +35,8 @@ export function checkOptions(options: AgentOptions): AgentOptions {
       "bad_option",
       'createAgent: channels: Give each a name of its own, other than "dm" and "api".',
     );
+  checked("audience", () => audienceSchema.optional().parse(options.audience));
+  checked("triggerLimits", () => triggerLimitsSchema.optional().parse(options.triggerLimits));
   checked("limits", () => limitsSchema.parse(options.limits));
   const settings = (name: "settings" | "overrides"): Settings =>
     checked(name, () => settingsSchema.parse(options[name] ?? {}));

@@ -15,6 +15,7 @@ import { describeHistory } from "./describe-history.ts";
 import type { Events } from "./events.ts";
 import { describeSkills, describeStatus, describeTools } from "./inspection.ts";
 import { createAdmission } from "./intake/admission.ts";
+import { openDrops } from "./intake/drops.ts";
 import { lazily } from "./lazily.ts";
 import type { OnStop } from "./lifecycle.ts";
 import { openBudget } from "./models/budget.ts";
@@ -85,7 +86,8 @@ export async function startAgent(
   const journal = await openJournal(storage, clock);
   const triggerState = await openTriggerState(storage);
   const awaited = await openAwaitedAnswers({ storage, clock });
-  const budget = await openBudget({ storage, clock, settings, timezone, warn });
+  const audienceShare = (): number => options.audience?.budgetShare ?? (people.admins().length > 0 ? 0.5 : 1);
+  const budget = await openBudget({ storage, clock, settings, timezone, warn, audienceShare });
   const omissions = await openOmissions({ storage, warn });
   await state.load(PATIENCE_MS);
   onStopBriefly(store.idle);
@@ -95,10 +97,11 @@ export async function startAgent(
   const quotes = createQuotes({ storage, clock, people, redact });
   const sender = createDmSender({ network, people, redact, seen, quotes });
   const { toAdmin, compose } = sender;
-  const dms = await openDmChannel({ network, people, settings, seen, quotes, sender, awaited });
-  const threads = createThreads({ storage, clock }, threadTokens);
-  const adminThread = await threads.openOwn();
-  const api = createApiChannel(people.admin, (id) => outcomeSoFar(id, journal, threads));
+  const hasAudience = options.audience !== undefined;
+  const dms = await openDmChannel({ network, people, settings, seen, quotes, sender, awaited, hasAudience });
+  const ownThreads = createThreads({ storage, clock }, threadTokens);
+  const adminThread = await ownThreads.openOwn();
+  const api = createApiChannel(people.admin, (id) => outcomeSoFar(id, journal, ownThreads));
   const channels = createChannels({ outbox: network.outbox, warn, journal }, [dms, api, ...(options.channels ?? [])]);
   for (const channel of channels.all) if (channel.local) onStop(() => channel.stop?.());
   const handover = createHandover({ network, store, records, journal, channels, presence });
@@ -114,6 +117,8 @@ export async function startAgent(
   const summaries = createSummaries({ storage, clock, stopping, warn, models, budget, maxTokens: threadTokens });
   const notices = createNotices({ clock, emit, redact, toAdmin, channels, adminThread });
   const { notify } = notices;
+  const drops = await openDrops({ storage, clock, warn, stopping, notify, isActive: presence.isActive });
+  onStop(drops.flush);
 
   // Skills, their triggers, and tools.
   const { fetch } = options;
@@ -127,17 +132,34 @@ export async function startAgent(
     compose,
     fetch,
     isActive: presence.isActive,
+    isActiveAnywhere: () => presence.isActive() || presence.status().activeElsewhere !== undefined,
   });
   const skills = await openSkills(host, { seed: options.soul, notify });
-  const firings = createFirings({ storage, clock, emit, redact, journal, triggerState, skills });
-  const watchers = createWatchers({ network, people, timezone, seen, fire: firings.fire });
+  const firings = createFirings(
+    { storage, clock, emit, redact, journal, triggerState, skills, drops },
+    options.triggerLimits,
+  );
+  const watchers = createWatchers({ network, people, timezone, seen, ...firings }, options.triggerLimits);
   const triggers = createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers });
-  const observeTriggers = createTriggerObserver({ network, people, timezone, seen, skills });
+  const observeTriggers = createTriggerObserver({ network, people, timezone, seen, skills }, options.triggerLimits);
   const standby = createStandby({ network, store, people, handover, observeTriggers, askHolder: presence.askHolder });
   const agentAsk = agentAskTool({ pubkey, clock, people, journal, sender, awaited });
   const builtIn = { people, host, skills, archive, agentAsk, modelTools: modelTools(settings, models) };
   const toolbox = await openToolbox(host, emit, options, (registry) => builtInTools(builtIn, registry));
   onStop(() => Promise.all(toolbox.packs.map(async (pack) => pack.stop?.())));
+  const audience =
+    options.audience &&
+    (await (
+      await import("./audience/audience.ts")
+    ).openAudience(
+      {
+        ...{ pubkey, people, storage, clock, timezone, emit, redact, warn, stopping },
+        ...{ journal, seen, drops, budget, toolbox, threadTokens, threads: ownThreads },
+      },
+      options.audience,
+      options.soul,
+    ));
+  const threads = audience?.threads ?? ownThreads;
   const { beforeEffect, wasAnswered } = handover;
   const judge = createJudge(toolbox.registry, budget.satsLeft);
   const dispatch = createDispatch({
@@ -150,6 +172,7 @@ export async function startAgent(
     journal,
     budget,
     maxOutputBytes,
+    mayAsk: audience?.mayAsk,
   });
 
   // How a message is answered.
@@ -202,7 +225,12 @@ export async function startAgent(
   });
   const worker = createWorker({
     ...{ clock, journal, handover, outcomes, notify, budget, omissions },
-    pipeline: async (run, signal) => (await answering()).pipeline(run, signal),
+    async pipeline(run, signal) {
+      // An audience may have been switched off since its message came.
+      if (run.origin === "audience" && !audience) return { status: "stopped", text: "", isSilent: true };
+      if (run.origin === "audience") await audience?.plan(run);
+      return (await answering()).pipeline(run, signal);
+    },
     runCommand: async (run, signal) => (await commands())(run, signal),
   });
   const scheduler = createScheduler({ clock, warn }, journal, worker);
@@ -220,6 +248,7 @@ export async function startAgent(
     seen,
     notify,
     wasAnswered,
+    admitStranger: audience?.admit,
     wake,
   });
 

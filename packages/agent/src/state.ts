@@ -87,7 +87,13 @@ export async function openState(
   });
   await settingsStore.reload();
 
-  const people = createPeople(network.pubkey, options.owners ?? [], settingsStore.current, network.directory.follows);
+  const people = createPeople(
+    network.pubkey,
+    options.owners ?? [],
+    settingsStore.current,
+    network.directory.follows,
+    options.audience !== undefined,
+  );
   const relayLists = createRetriedTask(network, "Publishing my relay lists", ownRelays.publish);
   const tasks = [relayLists, createRetriedTask(network, "Storing the settings", settingsStore.storePending)];
   for (const task of tasks) connected.add(task.retryNow);

@@ -1,3 +1,4 @@
+import { DidactylError, memoryStorage } from "@didactyl/util";
 import { expect, test } from "vitest";
 import { learn, MINUTE_MS, move, payloads, restart, statuses, told, use } from "./skilled.ts";
 import { HOUR_MS, world } from "./world.ts";
@@ -100,19 +101,50 @@ test("a schedule never overlaps itself", async () => {
 });
 
 test("a skill that keeps failing is paused with one notice, across a restart, until it is resumed", async () => {
-  const w = world([new Error("No credit.")]);
+  const w = world([new DidactylError("request_refused", "Not allowed.")]);
   await w.start();
   await learn(w, "job", { trigger: "cron", filter: "* * * * *", notify: "none" });
   await w.clock.advance(5 * MINUTE_MS);
   await restart(w);
   await w.clock.advance(2 * MINUTE_MS);
   expect(w.model.requests).toHaveLength(3);
-  expect(told(w)).toEqual([expect.stringMatching(/paused.*No credit/s)]);
+  expect(told(w)).toEqual([expect.stringMatching(/paused.*Not allowed/s)]);
   w.model.script = ["Fine."];
   expect((await w.ask('/skills resume "Job"')).text).toBe("job is running.");
   await w.clock.advance(MINUTE_MS);
   expect(statuses(w).at(-1)).toBe("answered");
   expect(told(w)).toHaveLength(1);
+});
+
+test("a skill that a model's outage has paused tries less and less often, and resumes by itself", async () => {
+  const w = world([new Error("The server is down.")]);
+  await w.start();
+  await learn(w, "job", { trigger: "cron", filter: "* * * * *", notify: "none" });
+  await w.clock.advance(30 * MINUTE_MS);
+  await restart(w);
+  await w.clock.advance(25 * MINUTE_MS);
+  expect(w.model.requests.length).toBeLessThan(12);
+  expect(w.agent.skills()).toMatchObject([{ paused: true }]);
+  w.model.script = ["Fine."];
+  await w.clock.advance(17 * MINUTE_MS);
+  expect([statuses(w).slice(-2), w.agent.skills()[0]?.paused]).toEqual([["answered", "answered"], false]);
+  w.model.script = [new Error("Down again.")];
+  await w.clock.advance(10 * MINUTE_MS);
+  expect(told(w)).toEqual([expect.stringMatching(/paused.*resumes by itself.*server is down/s)]);
+});
+
+test.each([
+  ["a viewer alone", false, 1],
+  ["a viewer beside an active runtime", true, 0],
+])("%s warns of a reminder or a schedule only if nothing will fire it", async (_, hasActive, count) => {
+  const w = world();
+  if (hasActive) await w.start({ role: "shared", storage: memoryStorage() });
+  await w.start({ role: "viewer" });
+  const results = [
+    await use(w, "reminder_set", { when: "in 20 minutes", text: "Tea" }),
+    await use(w, "skill_create", { d: "job", content: "Go.", trigger: "cron", filter: "@daily" }),
+  ];
+  expect(results.filter((text) => text.includes("will not fire"))).toHaveLength(2 * count);
 });
 
 test("a reminder crosses a clock change and a move, needs no model, and is gone once it has fired", async () => {

@@ -40,7 +40,9 @@ test("a flood meets the hourly limit, and the skill works again afterwards", asy
     await w.clock.advance(1000);
   }
   expect(w.model.requests).toHaveLength(60);
-  expect((await w.ask("/skills log")).text.match(/skipped.*/g)).toEqual(["skipped (it has fired 60 times in an hour)"]);
+  expect((await w.ask("/skills log")).text.match(/skipped.*/g)).toEqual([
+    "skipped 20 times (it has fired 60 times in an hour)",
+  ]);
   await w.clock.advance(HOUR_MS);
   await mention(w, "later");
   await w.clock.advance(1000);
@@ -72,7 +74,43 @@ test.each([
   expect(contents(w)).toContain("400");
   expect(w.model.requests.length).toBeLessThanOrEqual(60);
   expect(pagedTo).not.toEqual([]);
+  expect(w.agent.firings().map(({ detail }) => detail)).toContain("any older stored events were left unread");
   expect(Math.min(...pagedTo)).toBeGreaterThan(start + 150 * 60);
+});
+
+test("of 65 mentions from one key, the 55 that are dropped are in the log, one warning and one summary", async () => {
+  const w = world(["Seen."]);
+  await w.start();
+  await learn(w, "watch", MENTIONS);
+  const loud = w.person();
+  for (let n = 0; n < 65; n++) await mention(w, `${n}`, loud);
+  await w.clock.advance(1000);
+  await restart(w);
+  expect(w.model.requests).toHaveLength(10);
+  const skipped = w.agent.firings().filter(({ status }) => status === "skipped");
+  expect(skipped).toMatchObject([{ skill: "watch", count: 55, detail: "one sender is over 10 a minute" }]);
+  expect(w.warnings).toEqual([{ code: "trigger_dropped", message: expect.stringContaining(loud.pubkey) }]);
+  await w.clock.advance(HOUR_MS);
+  for (let n = 0; n < 12; n++) await mention(w, `again ${n}`, loud);
+  await w.clock.advance(22 * HOUR_MS);
+  expect(told(w)).toEqual([expect.stringMatching(/skill watch: one sender .*\(55 dropped\)$/)]);
+  await w.clock.advance(3 * HOUR_MS);
+  expect(told(w).slice(1)).toEqual([expect.stringContaining("(2 dropped)")]);
+});
+
+test.each([
+  [{ sender: { perMinute: 100, perHour: Number.POSITIVE_INFINITY }, skill: { perHour: 100 }, waiting: 100 }, 65],
+  [{ sender: { perMinute: 3 } }, 3],
+  [{ skill: { perMinute: 4 } }, 4],
+])("with the limits %j, each of 65 mentions in one second is run or counted", async (triggerLimits, runs) => {
+  const w = world(["Seen."]);
+  await w.start({ triggerLimits });
+  await learn(w, "watch", MENTIONS);
+  const loud = w.person();
+  for (let n = 0; n < 65; n++) await mention(w, `${n}`, loud);
+  await w.clock.advance(1000);
+  const counted = w.agent.firings().reduce((sum, { count = 0 }) => sum + count, 0);
+  expect([w.model.requests.length, counted]).toEqual([runs, 65 - runs]);
 });
 
 test("a bot that answers each of the responder's answers makes it fall silent", async () => {
@@ -96,7 +134,8 @@ test("a chain passes on the final text, ends at depth 4, and runs no skill twice
     await learn(w, `s${n}`, { trigger: "chain", filter: `s${n - 1}`, notify: n === 4 ? "admin" : "" });
   await w.ask("go");
   await w.clock.advance(1000);
-  expect(w.agent.firings().map(({ skill }) => skill)).toEqual(["s1", "s2", "s3", "s4"]);
+  expect(w.agent.firings().map(({ skill }) => skill)).toEqual(["s1", "s2", "s3", "s4", "s5"]);
+  expect(w.agent.firings().at(-1)).toMatchObject({ status: "skipped", detail: "the chain is over 4 skills deep" });
   expect(told(w)).toEqual(["go+++++"]);
 });
 

@@ -22,7 +22,9 @@ export interface ToolResult {
 }
 
 /** What `execute` needs from the run that makes the call. */
-export interface Execution extends Omit<CallContext, "reads"> {
+export interface Execution extends Omit<CallContext, "reads" | "conversation"> {
+  /** By default the id of the run. */
+  conversation?: string;
   clock: Clock;
   /** Takes secrets out of a result. Runs before the cap, which could otherwise cut one in half. */
   redact(text: string): string;
@@ -64,7 +66,7 @@ export async function actionOf<Input>(tool: Tool<Input>, input: Input): Promise<
  * });
  */
 export async function execute<Input>(tool: Tool<Input>, input: Input, execution: Execution): Promise<ToolResult> {
-  const { clock, redact, signal, ...context } = execution;
+  const { clock, redact, signal, conversation = execution.run, ...context } = execution;
   signal.throwIfAborted();
   const controller = new AbortController();
   const stopListening = onAbort(signal, () => controller.abort(signal.reason));
@@ -84,7 +86,7 @@ export async function execute<Input>(tool: Tool<Input>, input: Input, execution:
     return { content: capped(json, head, context.maxOutputBytes), success, labels };
   };
   try {
-    const work = (async () => tool.run(input, { ...context, reads, signal: controller.signal }))();
+    const work = (async () => tool.run(input, { ...context, conversation, reads, signal: controller.signal }))();
     const value = await abortable(work, controller.signal);
     const plain = isFields(value) && Object.getPrototypeOf(value) === Object.prototype;
     return plain ? finish(value.success !== false, value) : finish(true, { result: value });

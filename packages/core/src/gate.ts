@@ -13,7 +13,7 @@ import { type Action, type Label, readsOf, type Tool } from "./tool.ts";
 
 /** Who a run acts for, and what it has read. */
 export interface GateContext {
-  /** `unattended` is a schedule, a subscription, a webhook, a chain or a peer agent. */
+  /** `unattended` is a schedule, a subscription, a webhook, a chain, a peer agent or a public audience. */
   origin: "admin" | "unattended" | "contact";
   labels: readonly Label[];
   /**

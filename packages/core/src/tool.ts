@@ -48,6 +48,13 @@ export interface Action {
 export interface CallContext {
   /** The id of the run that makes the call. */
   run: string;
+  /**
+   * The key, in hex, that signed the message or event behind the run. The model cannot choose it, so look up a person's
+   * data by this and never by an argument. Undefined if no key did, as for a schedule or a webhook.
+   */
+  sender?: string;
+  /** The run's conversation, as events name it: "admin", "audience:KEY", "skill:D" and the like. */
+  conversation: string;
   /** Fires on `/stop`, on shutdown and at the tool's time limit. */
   signal: AbortSignal;
   /** What the run has read so far. */

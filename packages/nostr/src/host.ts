@@ -16,6 +16,8 @@ export interface Host extends Omit<Runtime, "storage"> {
   isAdmin(pubkey: string): boolean;
   /** False while another runtime of this key is the active one, when a pack should start nothing by itself. */
   isActive(): boolean;
+  /** False if no runtime of this key is known to be active, so that no trigger will fire. */
+  isActiveAnywhere?(): boolean;
   store: Store;
   records: Records;
   directory: Pick<Directory, "searched" | "listsOf" | "follows">;

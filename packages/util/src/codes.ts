@@ -30,7 +30,14 @@ export type ErrorCode = OrOther<
 >;
 
 type MessageWarning =
-  "clock" | "early_message" | "future_message" | "room_message" | "inbox" | "message_dropped" | "unreadable_message";
+  | "clock"
+  | "early_message"
+  | "future_message"
+  | "room_message"
+  | "inbox"
+  | "audience"
+  | "message_dropped"
+  | "unreadable_message";
 type RunWarning =
   "answer_waiting" | "budget" | "model_fallback" | "model_omission" | "prompt" | "run_failed" | "summary";
 type RelayWarning =
@@ -41,7 +48,8 @@ type RelayWarning =
   | "relay_unheard"
   | "relay_withholds_dms"
   | "stranger_reply";
-type StateWarning = "history" | "journal" | "settings" | "skill" | "storage" | "store" | "trigger" | "wallet";
+type StateWarning =
+  "history" | "journal" | "settings" | "skill" | "storage" | "store" | "trigger" | "trigger_dropped" | "wallet";
 type RuntimeWarning = "channel" | "listener" | "remote" | "signer_unavailable" | "stop" | "tools" | "waiting";
 
 /** The codes of an agent's `warning` events. */

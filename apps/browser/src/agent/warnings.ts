@@ -7,7 +7,15 @@ type Warning = Parameters<AgentEvents["warning"]>[0];
 /** The status tells of these for as long as they last. */
 const IN_THE_STATUS = ["signer_unavailable", "storage"];
 /** These tell of a loss, which nothing ends. */
-const LOSSES = ["crowded_second", "event_refused", "message_dropped", "room_message", "unreadable_message", "wallet"];
+const LOSSES = [
+  "crowded_second",
+  "event_refused",
+  "message_dropped",
+  "room_message",
+  "trigger_dropped",
+  "unreadable_message",
+  "wallet",
+];
 /** No event says when the cause of any other has gone. */
 const SHOWN_MS = 60_000;
 

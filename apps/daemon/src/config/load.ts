@@ -76,10 +76,13 @@ export function parseConfig(text: string, file: string): { config: Config; warni
   const step = (key: PropertyKey): string => (typeof key === "number" ? `[${key}]` : `.${showKey(key)}`);
   const config = checkConfig(data, (path) => (path.length ? `${file}: ${path.map(step).join("").slice(1)}` : file));
   const unknown = unknownKeys(configSchema, data).slice(0, MAX_LISTED);
+  if (config.audience && !config.audience.admit?.length)
+    unknown.push('"audience" is off, as audience.admit names nobody. Set it to "anyone", or to a list of npubs.');
   return { config, warnings: unknown.map((warning) => `${file}: ${warning}`) };
 }
 
-function agentSettings({ version, relays, lookup_relays, signer, tools, mcp, http, ...settings }: Config): Settings {
+function agentSettings(config: Config): Settings {
+  const { version, relays, lookup_relays, signer, audience, triggers, tools, mcp, http, ...settings } = config;
   return settings;
 }
 

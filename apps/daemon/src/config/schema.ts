@@ -4,6 +4,7 @@ import { union } from "@didactyl/util";
 import * as z from "zod";
 import { mcpSchema } from "../mcp/config.ts";
 import { parseAllowedPrivate } from "../net/allow-private.ts";
+import { audienceSchema, triggersSchema } from "./audience.ts";
 import { seconds, toggle, word } from "./fields.ts";
 
 const count = numeric(z.int().positive());
@@ -76,6 +77,8 @@ export const configSchema = z.object({
   signer: z
     .object({ bunker: word.regex(/^bunker:\/\//i, "Use the bunker://… address from your signer.").optional() })
     .prefault({}),
+  audience: audienceSchema.optional(),
+  triggers: triggersSchema.optional(),
   tools: tools.prefault({}),
   mcp: mcpSchema.prefault({}),
   http: z

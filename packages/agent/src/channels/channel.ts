@@ -46,6 +46,10 @@ export interface OwnMessage extends IncomingMessage {
   toolCall?: { name: string; arguments: string };
   /** What it replies to. */
   quote?: Quote;
+  /** It is answered with this, and not read. */
+  refusal?: string;
+  /** Called if `audience.admit` refuses its sender. */
+  onRefused?(): void;
   /** The name of one of the admin's threads. */
   thread?: string;
   context?: MessageContext;

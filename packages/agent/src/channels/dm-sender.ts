@@ -1,5 +1,5 @@
 import { type Composed, composeMessage, type Host, type Network, type Parcel } from "@didactyl/nostr";
-import { type Changes, DAY, MINUTE, readKey, seconds } from "@didactyl/util";
+import { type Changes, DAY, HOUR, MINUTE, readKey, seconds } from "@didactyl/util";
 import * as z from "zod";
 import type { Outcome } from "../agent.ts";
 import { lastSaidRow } from "../approvals/last-said.ts";
@@ -13,6 +13,7 @@ export const protocolSchema = z.enum(["nip04", "nip17"]);
 const LAST_ADMIN = "meta/last-admin";
 /** Anyone but the admin may name relays that never answer, so their messages are not kept for ever. */
 const KEPT_FOR_OTHERS_SECONDS = 7 * DAY;
+const KEPT_FOR_AUDIENCE_SECONDS = 6 * HOUR;
 /** An answer that is ready only as its question expires still gets this long to be read. */
 const SHORTEST_LIFE_SECONDS = MINUTE;
 /** Tells another agent that this DM is no request, so that two agents do not answer each other for ever. */
@@ -52,14 +53,16 @@ export function createDmSender({
     return composeMessage(network, { ...draft, protocol, text: redact(draft.text) });
   };
 
-  /** The admin's copy goes first and is retried for ever, and anyone else's for a week. None outlives its message. */
+  /** The admin's copy goes first and is retried for ever, and anyone else's for a while. None outlives its message. */
   function withTerms(to: string, { parcels }: Composed, expiresAt?: number): Parcel[] {
+    const tier = people.tierOf(to);
+    // In the background, a crowd's answers leave part of each relay's allowance free for the admin's.
+    const priority = tier === "audience" ? "background" : "normal";
+    const keptSeconds = tier === "audience" ? KEPT_FOR_AUDIENCE_SECONDS : KEPT_FOR_OTHERS_SECONDS;
     const terms: Partial<Parcel> =
-      people.tierOf(to) === "admin"
-        ? { insist: true, priority: "answer" }
-        : { expires: seconds(clock) + KEPT_FOR_OTHERS_SECONDS, priority: "normal" };
+      tier === "admin" ? { insist: true, priority: "answer" } : { expires: seconds(clock) + keptSeconds, priority };
     return parcels
-      .map((parcel, index): Parcel => ({ ...parcel, ...(index === 0 ? terms : { priority: "normal" }) }))
+      .map((parcel, index): Parcel => ({ ...parcel, ...(index === 0 ? terms : { priority }) }))
       .map((parcel) => (expiresAt ? { ...parcel, expires: Math.min(parcel.expires ?? expiresAt, expiresAt) } : parcel));
   }
 
@@ -96,7 +99,8 @@ export function createDmSender({
       return composed;
     },
     heardFrom: ({ from, via }) => ({
-      [`protocol/${from}`]: JSON.stringify(via),
+      // This row is kept for ever.
+      ...(people.tierOf(from) !== "audience" && { [`protocol/${from}`]: JSON.stringify(via) }),
       ...(people.tierOf(from) === "admin" && { [LAST_ADMIN]: from }),
     }),
     async answer({ id, from, via, createdAt, expiresAt: asked }, outcome, alsoAnswers) {

@@ -8,7 +8,7 @@ import {
   type OpenedWrap,
   tagValues,
 } from "@didactyl/nostr";
-import { type Changes, DAY, HOUR, keyedQueue, messageOf, seconds, timerSlot, union } from "@didactyl/util";
+import { type Changes, DAY, HOUR, keyedQueue, messageOf, pause, seconds, timerSlot, union } from "@didactyl/util";
 import { reactionVerdict } from "../approvals/plain-words.ts";
 import type { Seen } from "../intake/seen.ts";
 import { POLICIES } from "../runs/policy.ts";
@@ -23,6 +23,7 @@ import { openStrangerReply } from "./stranger-reply.ts";
 
 /** How long a start waits for the stored DMs of a relay that says nothing. */
 const BACKLOG_PATIENCE_MS = 1000;
+const RETRY_MS = 5000;
 const FIRST_PRUNE_MS = 60_000;
 const PRUNE_AFTER_JUMP_MS = HOUR * 1000;
 const PRUNE_EVERY_MS = 6 * HOUR * 1000;
@@ -39,6 +40,7 @@ interface Parts extends Uses<"people" | "settings"> {
   quotes: Quotes;
   sender: DmSender;
   awaited: AwaitedAnswers;
+  hasAudience: boolean;
 }
 
 export async function openDmChannel(parts: Parts): Promise<DmChannel> {
@@ -55,13 +57,15 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     const { peers = [], wot, stranger_reply } = settings().security ?? {};
     return {
       first: union(people.admins(), peers, awaited.senders()),
-      anyone: wot === "chat" || Boolean(stranger_reply),
+      anyone: parts.hasAudience || wot === "chat" || Boolean(stranger_reply),
     };
   }
   const everyoneHeard = (): string =>
     JSON.stringify([senders(), settings().security?.wot === "chat" && [...directory.follows()]]);
 
   const admits = (key: string): boolean => people.tierOf(key) !== "stranger" || awaited.senders().includes(key);
+
+  const isOfCrowd = (key: string): boolean => people.tierOf(key) === "audience" && !awaited.senders().includes(key);
 
   /** A wrap that was passed over is opened again if its sender is now admitted, or its date now of interest. */
   async function isKnown(id: string): Promise<boolean> {
@@ -147,6 +151,28 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     return messages;
   }
 
+  /** The audience's way in. It holds up no other DM, and writes no row for what it leaves out. */
+  async function passCrowd(dms: DirectMessage[], receive: (messages: OwnMessage[]) => Promise<void>): Promise<void> {
+    const messages: OwnMessage[] = [];
+    for (const dm of dms.filter((each) => each.kind !== REACTION && !isInRoom(each, pubkey))) {
+      const { id, carrier, from, protocol, createdAt } = dm;
+      const parent = repliedTo(dm);
+      messages.push({
+        ...messageIn(dm),
+        changes:
+          carrier.id === id ? {} : seen.passedRow(carrier.id, { createdAt: Math.max(createdAt, carrier.createdAt) }),
+        quote: parent ? await quotes.find(parent, from) : undefined,
+        onRefused: () => void (directory.follows().has(from) || replyToStranger({ from, protocol })),
+      });
+    }
+    const handOver = (): Promise<void> =>
+      receive(messages).catch(async () => {
+        await pause(clock, RETRY_MS, stopping);
+        if (listening) void handOver();
+      });
+    if (messages.length > 0) void handOver();
+  }
+
   function prune(): void {
     pruning.set(PRUNE_EVERY_MS, prune);
     // A relay that stays away must not make the journal grow for ever.
@@ -188,7 +214,12 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
           if (listening) listening.since = Math.max(listening.since, seen.since());
           return seen.since();
         },
-        onMessages: held.pass,
+        isOfCrowd,
+        async onMessages(dms) {
+          const crowd = new Set(dms.filter(({ from }) => isOfCrowd(from)));
+          if (crowd.size < dms.length) await held.pass(dms.filter((dm) => !crowd.has(dm)));
+          await passCrowd([...crowd], receive);
+        },
         onStranger({ live, createdAt, ...stranger }) {
           const isFresh = createdAt === undefined ? live : createdAt >= Math.max(seconds(clock) - DAY, seen.floor());
           if (isFresh && !directory.follows().has(stranger.from)) replyToStranger(stranger);

@@ -38,8 +38,8 @@ export function skillsCommand({ storage, timezone, skills, triggerState, skillSt
       .log()
       .slice(-FIRINGS_SHOWN)
       .map(
-        ({ at, skill, trigger, late, status, detail }) =>
-          `- ${timeIn(at, timezone())}: ${skill}, ${trigger}${late ? " (late)" : ""}, ${status}${status === "skipped" ? ` (${detail})` : ""}`,
+        ({ at, skill, trigger, late, status, detail, count = 1 }) =>
+          `- ${timeIn(at, timezone())}: ${skill}, ${trigger}${late ? " (late)" : ""}, ${status}${status === "skipped" ? `${count > 1 ? ` ${count} times` : ""} (${detail})` : ""}`,
       );
     return lines.join("\n") || "No trigger has fired yet.";
   }

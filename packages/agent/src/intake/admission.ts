@@ -1,6 +1,7 @@
 // Turns the messages of any channel into runs. A message is recorded in the same write as its run, so it has exactly one.
 import { MAX_CLOCK_SKEW } from "@didactyl/nostr";
 import { type Changes, DAY, keyedQueue, seconds, union } from "@didactyl/util";
+import type { AdmitStranger } from "../audience/admission.ts";
 import type { Channel, IncomingMessage, MessageRef, OwnMessage } from "../channels/channel.ts";
 import type { Handover } from "../presence/handover.ts";
 import type { Journal } from "../runs/journal.ts";
@@ -8,12 +9,13 @@ import type { Notices } from "../runs/notices.ts";
 import { POLICIES, policyOf } from "../runs/policy.ts";
 import type { Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
-import { createRateLimit } from "./rate-limit.ts";
+import type { Tier } from "./people.ts";
+import { createRateLimit, SENDER_RATE } from "./rate-limit.ts";
 import { createRecorder, isOwn, runIdOf } from "./record.ts";
 import { noticeOf, type Refused } from "./refused.ts";
 import type { Seen } from "./seen.ts";
 
-/** Runs in hand for everyone but the admin together. */
+/** Runs in hand for contacts, peers and triggers together. */
 const MAX_WAITING = 500;
 
 /** Takes a channel's messages, oldest first. If it rejects, it is safe to pass them again. */
@@ -24,6 +26,7 @@ interface Parts extends Uses<"storage" | "clock" | "people" | "emit" | "redact" 
   seen: Seen;
   notify: Notices["notify"];
   wasAnswered: Handover["wasAnswered"];
+  admitStranger?: AdmitStranger;
   wake(): void;
 }
 
@@ -38,19 +41,25 @@ const NOT_OWN = {
   context: undefined,
   isLiteral: undefined,
   stops: undefined,
+  refusal: undefined,
+  onRefused: undefined,
 };
 
 export function createAdmission(parts: Parts): Admit {
   const { storage, clock, people, warn, timezone, journal, seen } = parts;
-  const withinRate = createRateLimit(clock);
+  const senderLimit = createRateLimit(clock, SENDER_RATE);
   const queue = keyedQueue();
   const record = createRecorder(parts);
 
   /** Why a message from someone other than the admin is dropped, if it is. */
   function whyDropped({ sender, isAutomatic }: IncomingMessage): string | undefined {
     if (isAutomatic) return "it is another agent's own answer";
-    if (journal.runs().filter((run) => policyOf(run).isLimited).length >= MAX_WAITING) return "too many are waiting";
-    return withinRate(sender) ? undefined : "its sender is over the rate limit";
+    const waiting = journal
+      .runs()
+      .map(policyOf)
+      .filter(({ isLimited, isPublic }) => isLimited && !isPublic);
+    if (waiting.length >= MAX_WAITING) return "too many are waiting";
+    return senderLimit(sender) && "its sender is over the rate limit";
   }
 
   /** What becomes of a message that may have come before, or has a date that is out of bounds. */
@@ -61,23 +70,26 @@ export function createAdmission(parts: Parts): Admit {
   ): Promise<"run" | "skip" | Refused["reason"]> {
     const { from, createdAt, expiresAt, lag } = asker;
     const now = seconds(clock);
+    const { isLimited, isPublic } = POLICIES[origin];
     const isLive = !message.isBacklog;
     const agreesWithClock = isLive && Math.abs(now - createdAt) <= MAX_CLOCK_SKEW;
-    if (agreesWithClock && lag !== undefined) await seen.confirmClock();
+    // Anyone can send messages of any date, so those of the public say nothing about our clock.
+    if (agreesWithClock && lag !== undefined && !isPublic) await seen.confirmClock();
     if (seen.isForgotten(createdAt)) return isLive ? "early" : "skip";
     // What arrives just now from a slow phone is new, even if it is dated before the journal began.
     if (createdAt < seen.floor() && !agreesWithClock) return "early";
     if (createdAt > now + MAX_CLOCK_SKEW) {
-      warn(
-        "future_message",
-        `A message from ${from} is dated over 15 minutes ahead, and was not run. Check both clocks.`,
-      );
+      if (!isPublic)
+        warn(
+          "future_message",
+          `A message from ${from} is dated over 15 minutes ahead, and was not run. Check both clocks.`,
+        );
       return "future";
     }
     if (await parts.wasAnswered(asker)) return "skip";
     if (expiresAt !== undefined && expiresAt <= now) return "expired";
     if (createdAt < now - DAY) return "stale";
-    const dropped = POLICIES[origin].isLimited && whyDropped(message);
+    const dropped = isLimited && !isPublic && whyDropped(message);
     if (dropped) warn("message_dropped", `A message from ${from} was dropped: ${dropped}.`);
     return dropped ? "skip" : "run";
   }
@@ -99,18 +111,32 @@ export function createAdmission(parts: Parts): Admit {
     }
   }
 
+  const tierOf = ({ isOwners, sender }: OwnMessage): Tier => (isOwners ? "admin" : people.tierOf(sender));
+
+  function askerOf(channel: Channel, message: OwnMessage): MessageRef {
+    const { id, sender, expiresAt, via = channel.name, createdAt = seconds(clock) } = message;
+    // A message with no date of its own says nothing about anyone's clock.
+    const lag = message.isBacklog || message.createdAt === undefined ? undefined : seconds(clock) - createdAt;
+    return { channel: channel.name, id, from: sender, via, createdAt, expiresAt, lag };
+  }
+
+  async function admitStranger(channel: Channel, message: OwnMessage): Promise<void> {
+    const asker = askerOf(channel, message);
+    const isDue = async (): Promise<boolean> => (await screen(asker, message, "audience")) === "run";
+    await parts.admitStranger?.(channel, asker, message, isDue);
+    if (journal.get(runIdOf(asker))) await queue.run("", async () => parts.wake());
+  }
+
   async function admit(channel: Channel, messages: OwnMessage[]): Promise<void> {
     const refused = new Map<string, Refused>();
     const refusedRows: Changes = {};
     const isApi = channel.name === "api";
-    for (const message of isOwn(channel.name) ? messages : messages.map((each) => ({ ...each, ...NOT_OWN }))) {
-      const { id, sender, text, expiresAt, via = channel.name, createdAt = seconds(clock) } = message;
-      const tier = message.isOwners ? "admin" : people.tierOf(sender);
-      if (tier === "stranger") continue;
+    for (const message of messages) {
+      const tier = tierOf(message);
+      if (tier === "stranger" || tier === "audience") continue;
       const origin = message.audience === "others" && tier === "admin" ? "contact" : tier;
-      // A message with no date of its own says nothing about anyone's clock.
-      const lag = message.isBacklog || message.createdAt === undefined ? undefined : seconds(clock) - createdAt;
-      const asker = { channel: channel.name, id, from: sender, via, createdAt, expiresAt, lag };
+      const asker = askerOf(channel, message);
+      const [{ id, createdAt }, { text }] = [asker, message];
       const key = runIdOf(asker);
       // Most of the API's ids are random and used once, so there is nothing to remember of them.
       const isTracked = !isApi || message.askId !== undefined;
@@ -128,6 +154,12 @@ export function createAdmission(parts: Parts): Admit {
     if (refused.size > 0) await tellOf(channel, [...refused.values()], refusedRows);
   }
 
-  // Nothing starts until the whole batch is in, so that a /stop further down it is in time.
-  return (channel, messages) => queue.run("", () => admit(channel, messages)).finally(parts.wake);
+  return async (channel, given) => {
+    const messages = isOwn(channel.name) ? given : given.map((each) => ({ ...each, ...NOT_OWN }));
+    const strangers = messages.filter((message) => tierOf(message) === "audience");
+    // Nothing starts until the whole batch is in, so that a /stop further down it is in time.
+    if (strangers.length === 0 || strangers.length < messages.length)
+      await queue.run("", () => admit(channel, messages)).finally(parts.wake);
+    await Promise.all(strangers.map((message) => admitStranger(channel, message)));
+  };
 }

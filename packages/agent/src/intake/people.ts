@@ -1,13 +1,13 @@
 import type { Settings } from "../settings/schema.ts";
 
-export type Tier = "admin" | "peer" | "contact" | "stranger";
+export type Tier = "admin" | "peer" | "contact" | "audience" | "stranger";
 
 /** Who is who. All keys are hex. */
 export interface People {
   admin(): string | undefined;
   /** The admin's key, then the owner's other keys. */
   admins(): string[];
-  /** A contact whom the settings ignore counts as a stranger. */
+  /** A contact whom the settings ignore counts as a stranger. Of the `audience`, `admit` has yet to be asked. */
   tierOf(pubkey: string): Tier;
 }
 
@@ -16,6 +16,7 @@ export function createPeople(
   owners: string[],
   settings: () => Settings,
   follows: () => ReadonlySet<string>,
+  hasAudience: boolean,
 ): People {
   const admin = (): string | undefined => settings().admin?.pubkey;
   // Our own key never counts: each answer to it would be a new message.
@@ -28,7 +29,8 @@ export function createPeople(
       if (pubkey === self) return "stranger";
       if (admins().includes(pubkey)) return "admin";
       if (peers?.includes(pubkey)) return "peer";
-      return wot === "chat" && follows().has(pubkey) ? "contact" : "stranger";
+      if (wot === "chat" && follows().has(pubkey)) return "contact";
+      return hasAudience && /^[0-9a-f]{64}$/.test(pubkey) ? "audience" : "stranger";
     },
   };
 }

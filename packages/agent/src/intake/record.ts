@@ -9,7 +9,7 @@ import { IMMEDIATE, parseCommand } from "../commands/parse.ts";
 import type { Journal } from "../runs/journal.ts";
 import { POLICIES } from "../runs/policy.ts";
 import { advanceOnceWritten } from "../runs/run.ts";
-import { ADMIN, CALLS, COMMANDS, type Run } from "../runs/schema.ts";
+import { ADMIN, AUDIENCE, CALLS, COMMANDS, type Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { conversationFor, inRun, threadOf } from "../threads/names.ts";
 
@@ -41,6 +41,10 @@ function conversationOf(channel: string, origin: Run["origin"], message: OwnMess
   const { sender, conversation, audience = "sender" } = message;
   if (message.isAside) return CALLS;
   if (message.thread !== undefined) return conversationFor(message.thread);
+  if (origin === "audience") {
+    const isUsual = conversation === undefined && audience === "sender";
+    return AUDIENCE + (isUsual ? sender : `${sender}:${nameFor(`${channel} ${audience} ${conversation}`)}`);
+  }
   if (audience === "others") return `shared:${nameFor(`${channel} ${conversation ?? sender}`)}`;
   const own = POLICIES[origin].isAttended ? ADMIN : sender;
   return conversation === undefined ? own : `${own}:${nameFor(`${channel} ${conversation}`)}`;
@@ -83,7 +87,7 @@ export function createRecorder({ storage, clock, emit, redact, journal }: Parts)
       await advanceOnceWritten(found.run, { type: "verdict", verdict: found.verdict, by }, write);
       return report(found.run, text);
     }
-    const refusal = whyUnread(message) ?? (found && "unclear" in found ? found.unclear : undefined);
+    const refusal = message.refusal ?? whyUnread(message) ?? (found && "unclear" in found ? found.unclear : undefined);
     const command = isTyped ? parseCommand(text) : undefined;
     const isImmediate = isAttended && !toolCall && (refusal || IMMEDIATE.includes(command?.name ?? ""));
     // No model reads a command, so what it replies to must not label it.

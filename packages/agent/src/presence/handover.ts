@@ -8,6 +8,7 @@ import { elapsed, keyedQueue, parseJson, seconds } from "@didactyl/util";
 import type { MessageRef } from "../channels/channel.ts";
 import type { Channels } from "../channels/channels.ts";
 import type { Journal } from "../runs/journal.ts";
+import { policyOf } from "../runs/policy.ts";
 import { markBegun } from "../runs/run.ts";
 import { messageRefSchema, type Run } from "../runs/schema.ts";
 import type { Claim } from "./claims.ts";
@@ -157,7 +158,8 @@ export function createHandover({ network, store, records, journal, channels, pre
         return;
       markBegun(run);
       await journal.saveStep(run, signal);
-      await record.addBegun(run.id, signal);
+      // A crowd's marks must not go ahead of the admin's answers.
+      await record.addBegun(run.id, signal, !policyOf(run).isPublic);
       await beforeAnswer(run, signal);
     },
     onRunEnd: (run) => void (!presence.isSole && run.firing && record.addDone(run.id, firedHereUntil())),

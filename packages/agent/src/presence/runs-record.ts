@@ -35,7 +35,7 @@ export interface RunsRecord {
   isUnsent(): boolean;
   firedUntil(): Promise<number | undefined>;
   /** Resolves once a relay has it, or it is no use waiting. */
-  addBegun(runId: string, signal: AbortSignal): Promise<void>;
+  addBegun(runId: string, signal: AbortSignal, isUrgent: boolean): Promise<void>;
   addDone(runId: string, firedUntil: number): void;
 }
 
@@ -62,7 +62,12 @@ export function createRunsRecord(
   }
 
   /** Our copy is current while we are the active runtime, so the relays need not be asked first. */
-  function add(list: "begun" | "done", runId: string, firedUntil?: number): ReturnType<typeof record.edit> {
+  function add(
+    list: "begun" | "done",
+    runId: string,
+    isUrgent: boolean,
+    firedUntil?: number,
+  ): ReturnType<typeof record.edit> {
     return record.edit(
       (now = { version: 1, begun: [], done: [] }) => {
         const next = { ...now, [list]: union(now[list], [short(runId)]), firedUntil: firedUntil ?? now.firedUntil };
@@ -74,7 +79,7 @@ export function createRunsRecord(
         const by = Object.fromEntries(authors.filter(([id]) => begun.includes(id)));
         return { ...next, begun, by, done: trimmed(next.done, isBehind) };
       },
-      { fresh: true, background: list === "done", priority: list === "done" ? "answer" : "urgent" },
+      { fresh: true, background: list === "done", priority: isUrgent ? "urgent" : "answer" },
     );
   }
 
@@ -98,10 +103,10 @@ export function createRunsRecord(
       // The first release did not say whose mark it is.
       return (now.by?.[id] ? now.by[id] === me : journal.get(runId)?.begun) ? "begunHere" : "begun";
     },
-    async addBegun(runId, signal) {
+    async addBegun(runId, signal, isUrgent) {
       const began = elapsed(clock);
       const tryAdding = (): Promise<Written | "failed" | undefined> =>
-        within(clock, PATIENCE_MS, add("begun", runId)).catch((error) => report(error) ?? "failed");
+        within(clock, PATIENCE_MS, add("begun", runId, isUrgent)).catch((error) => report(error) ?? "failed");
       let written = await tryAdding();
       while (
         written === "failed" &&
@@ -120,6 +125,6 @@ export function createRunsRecord(
       while (outbox.isUnsent(key) && elapsed(clock) - began < patienceMs && !signal.aborted)
         await pause(clock, POLL_MS, signal);
     },
-    addDone: (runId, firedUntil) => void add("done", runId, firedUntil).catch(report),
+    addDone: (runId, firedUntil) => void add("done", runId, false, firedUntil).catch(report),
   };
 }

@@ -1,6 +1,6 @@
 import { type LoopEnd, type Model, runLoop, unansweredCalls } from "@didactyl/core";
 import { nameFor } from "@didactyl/skills";
-import { abortable, messageOf, union } from "@didactyl/util";
+import { abortable, codeOf, messageOf, union } from "@didactyl/util";
 import type { ApprovalRequest } from "../approvals/question.ts";
 import type { Budget } from "../models/budget.ts";
 import { type Models, NO_MODEL } from "../models/models.ts";
@@ -38,6 +38,8 @@ interface Parts extends Uses<"pubkey" | "people" | "emit" | "redact" | "warn">, 
   isStreamed(): boolean;
 }
 
+const FAULTS_OF_THE_REQUEST = ["context_overflow", "request_refused", "blank_answer", "response_too_large"];
+
 /** The tools that did their work, which the admin should know of when a run ends badly. */
 function workDone({ steps }: Run): string {
   const succeeded = new Set(steps.flatMap((step) => (step.role === "tool" && step.success ? step.callId : [])));
@@ -71,7 +73,7 @@ export function createPipeline(parts: Parts): Pipeline {
       emit("text", { ...inRun(run), text: redact(text) });
     }
     const { status } = await runLoop({
-      model: parts.metered(model),
+      model: parts.metered(model, run),
       prompt: prompt.messages,
       steps: run.steps,
       parameters: plan.parameters,
@@ -132,7 +134,8 @@ export function createPipeline(parts: Parts): Pipeline {
     } catch (error) {
       signal.throwIfAborted();
       warn("run_failed", messageOf(error));
-      return failure(run, `I could not finish that. ${messageOf(error)}`);
+      const isOutage = !FAULTS_OF_THE_REQUEST.includes(codeOf(error) ?? "");
+      return { ...failure(run, `I could not finish that. ${messageOf(error)}`), isOutage };
     }
   };
 }

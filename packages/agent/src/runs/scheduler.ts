@@ -5,7 +5,7 @@ import type { Journal } from "./journal.ts";
 import { policyOf } from "./policy.ts";
 import type { Run } from "./schema.ts";
 
-/** Runs under way at once for anyone but the admin, whose runs never wait for them. */
+/** Runs under way at once for anyone but the admin, whose runs never wait for them. The public has as many again. */
 const MAX_LIMITED = 3;
 /** How often waiting runs are looked at, for a question that has expired or a new day's budget. */
 const RECHECK_MS = 30_000;
@@ -54,12 +54,17 @@ export function createScheduler({ clock, warn }: Uses<"clock" | "warn">, journal
     running.set(run, { controller, ended });
   }
 
+  function hasSlot(run: Run): boolean {
+    const { isLimited, isPublic } = policyOf(run);
+    const rivals = [...running.keys()].map(policyOf).filter((each) => each.isLimited && each.isPublic === isPublic);
+    return !isLimited || rivals.length < MAX_LIMITED;
+  }
+
   const scheduler: Scheduler = {
     wake() {
       timer.clear();
       if (stopped) return;
       const busy = new Set([...running.keys()].map(({ lane }) => lane));
-      let limited = [...running.keys()].filter((run) => policyOf(run).isLimited).length;
       let waitMs = Number.POSITIVE_INFINITY;
       for (const run of journal.runs()) {
         const laneInChannel = `${run.lane} ${run.asker?.channel}`;
@@ -72,7 +77,7 @@ export function createScheduler({ clock, warn }: Uses<"clock" | "warn">, journal
         // An answer that its channel cannot take holds up that channel alone.
         busy.add(retryInMs > 0 && run.state === "finishing" ? laneInChannel : run.lane);
         if (retryInMs > 0) waitMs = Math.min(waitMs, retryInMs);
-        else if (!policyOf(run).isLimited || limited++ < MAX_LIMITED) start(run, scheduler);
+        else if (hasSlot(run)) start(run, scheduler);
       }
       if (Number.isFinite(waitMs)) timer.set(waitMs, scheduler.wake);
     },

@@ -7,6 +7,8 @@ import { rulingSchema } from "./rulings.ts";
 export const ADMIN = "admin";
 /** The conversation that `agent.call` and `agent.command` are reported under. It has no thread. */
 export const CALLS = "calls";
+/** How the conversations of a public audience begin. The sender's key follows. */
+export const AUDIENCE = "audience:";
 /** The lane of the commands that are answered at once, whatever else is running. */
 export const COMMANDS = "commands";
 
@@ -82,6 +84,8 @@ const endSchema = z.object({
   text: z.string(),
   /** The text goes into the thread, and to nobody. */
   isSilent: z.boolean().optional(),
+  /** It failed because the model did not answer, which was no fault of its request. */
+  isOutage: z.boolean().optional(),
 });
 
 /** What a run has read. */
@@ -103,7 +107,7 @@ const commonSchema = readingSchema.extend({
   id: z.string(),
   /** Order of arrival. */
   position: z.number(),
-  origin: z.enum(["admin", "contact", "peer", "trigger"]),
+  origin: z.enum(["admin", "contact", "peer", "trigger", "audience"]),
   /** What events report the run under, and for a message the name of its thread. */
   conversation: z.string(),
   text: z.string(),
@@ -127,6 +131,8 @@ const commonSchema = readingSchema.extend({
       type: z.string(),
       chain: names.optional(),
       due: z.number().optional(),
+      /** The author of the event that fired it. */
+      sender: z.string().optional(),
     })
     .optional(),
   /** How many agents the request has passed through. */

@@ -71,7 +71,7 @@ export function createWorker(parts: Parts): Worker {
         run.state === "finishing" ||
         run.firing?.type === "at" ||
         run.approver !== undefined;
-      return isExempt || !budget.isSpent();
+      return isExempt || !budget.isSpent(run);
     },
 
     async work(run, signal, scheduler) {

@@ -107,7 +107,7 @@ export function createSummaries({ storage, clock, stopping, warn, models, budget
       const fold = nextFold(thread, { limit, wanted, length, most });
       if (!fold) return;
       try {
-        await summarise(thread, fold, budget.metered(chosen), length, most);
+        await summarise(thread, fold, budget.metered(chosen, thread), length, most);
       } catch (error) {
         // An overflow teaches the model its window, and the next round is sized from that.
         if (codeOf(error) !== "context_overflow" || round === MAX_ROUNDS - 1) throw error;
@@ -116,7 +116,7 @@ export function createSummaries({ storage, clock, stopping, warn, models, budget
   }
 
   function run(thread: Thread, wanted: number): Promise<void> {
-    const mayAsk = thread.conversation.startsWith(ADMIN) || !budget.isSpent();
+    const mayAsk = thread.conversation.startsWith(ADMIN) || !budget.isSpent(thread);
     const isCooling = Math.abs(clock.now() - (failedAt.get(thread) ?? Number.NEGATIVE_INFINITY)) < COOL_DOWN_MS;
     if (!mayAsk || isCooling) return Promise.resolve();
     const work = bringWithin(thread, wanted)

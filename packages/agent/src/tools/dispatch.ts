@@ -18,6 +18,7 @@ import type { ApprovalRequest } from "../approvals/question.ts";
 import type { Budget } from "../models/budget.ts";
 import type { Handover } from "../presence/handover.ts";
 import type { Journal } from "../runs/journal.ts";
+import { policyOf } from "../runs/policy.ts";
 import { endCall, setCall, startCall } from "../runs/run.ts";
 import type { Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
@@ -31,6 +32,7 @@ const REFUSED = {
   denied: "The admin said no. Do not try this another way.",
   expired: "The admin did not answer in time, which means no.",
 };
+const NOT_ASKED = "This needs an approval that cannot be asked for just now, so it did not run.";
 const UNKNOWN_OUTCOME =
   "The agent was restarted during this call, so it may or may not have had its effect. It was not repeated. " +
   "Check before trying again, or tell the admin.";
@@ -58,6 +60,8 @@ interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<Handover, "befor
   journal: Journal;
   budget: Pick<Budget, "satsLeft" | "spend">;
   maxOutputBytes: number;
+  /** Whether this run may put a question to the admin now. By default it may. */
+  mayAsk?(run: Run): boolean;
 }
 
 export function createDispatch({
@@ -70,11 +74,12 @@ export function createDispatch({
   journal,
   budget,
   maxOutputBytes,
+  mayAsk = () => true,
 }: Parts): Dispatch {
   const { registry } = toolbox;
 
-  function unknownTool(name: string): ToolResult {
-    const names = registry.all().map((tool) => tool.name);
+  function unknownTool(name: string, context: RunContext): ToolResult {
+    const names = registry.all().flatMap((tool) => (!context.typed && whyClosed(tool, context) ? [] : tool.name));
     const hint = names.length > 0 ? ` The nearest is ${closest(name.slice(0, 64), names)}.` : "";
     return refusal(`There is no tool called ${name.slice(0, 64)}.${hint}`);
   }
@@ -96,6 +101,8 @@ export function createDispatch({
     try {
       return await execute(tool, input, {
         run: run.id,
+        sender: run.asker?.from || run.firing?.sender,
+        conversation: run.conversation,
         signal,
         clock,
         redact,
@@ -112,7 +119,8 @@ export function createDispatch({
     const { started, verdict, asked } = run.call ?? {};
     const tool = registry.find(call.name);
     if (started && !tool?.resumable) return refusal(UNKNOWN_OUTCOME);
-    if (!tool) return unknownTool(call.name);
+    // The public is not to learn which other tools there are.
+    if (!tool || (policyOf(run).isPublic && whyClosed(tool, context))) return unknownTool(call.name, context);
     if (verdict && verdict !== "approved") return refusal(REFUSED[verdict]);
     // Before the arguments are looked at, since working out an effect can itself cost a request.
     const closed = !context.typed && whyClosed(tool, context);
@@ -134,6 +142,7 @@ export function createDispatch({
       return refusal("It does more than read.");
     if (decision.verdict === "refuse") return refusal(decision.reason);
     if (decision.verdict === "ask" && !(verdict === "approved" && asked === JSON.stringify(action))) {
+      if (!mayAsk(run)) return refusal(NOT_ASKED);
       const first = { tool, input, action, decision, hasEffect: changesSomething(action) };
       const following = await judge(call.following ?? [], context, first);
       signal.throwIfAborted();

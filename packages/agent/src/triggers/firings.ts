@@ -1,19 +1,23 @@
 import type { Label } from "@didactyl/core";
 import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills";
-import { type Changes, createListeners, elapsed, HOUR } from "@didactyl/util";
+import { type Changes, createListeners, HOUR } from "@didactyl/util";
 import type { Firing } from "../agent.ts";
+import type { Drops } from "../intake/drops.ts";
+import { createRateLimit } from "../intake/rate-limit.ts";
 import type { Journal } from "../runs/journal.ts";
 import { SILENCE } from "../runs/policy.ts";
 import type { End, Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
+import type { TriggerLimits } from "./limits.ts";
+import { afterEnd, isPausedAt } from "./pauses.ts";
 import type { TriggerState } from "./state.ts";
 
 /** For each skill. Schedules are exempt from the hourly limit, since they never overlap. */
 const MAX_WAITING = 50;
-const MAX_PER_HOUR = 60;
+const SKILL_RATE = { perHour: 60 };
 const MAX_OPEN_QUESTIONS = 3;
 const MAX_CHAIN_DEPTH = 4;
-const FAILURES_TO_PAUSE = 3;
+const PAUSED = "the skill is paused";
 
 /** What makes a trigger fire: a time, an event, a request, or the end of another run. */
 export interface FiringCause {
@@ -29,7 +33,12 @@ export interface FiringCause {
   chain?: string[];
   /** How many agents the request behind it has passed through. */
   hops?: number;
+  /** The author of the event behind it. */
+  sender?: string;
 }
+
+/** Firings that a limit has dropped. `count` is 1 unless set, and 0 if their number is not known. */
+export type Skipped = Pick<FiringCause, "type" | "late" | "sender"> & { reason: string; count?: number };
 
 /** The id of the run that this cause starts. */
 export const firingId = ({ address }: Skill, { id }: FiringCause): string => nameFor(`${address} ${id}`);
@@ -45,6 +54,8 @@ export interface FollowUp {
 export interface Firings {
   /** Records a run, with `changes` in the same write. If a limit forbids it, gives the reason instead. */
   fire(skill: Skill, cause: FiringCause, changes?: Changes): Promise<{ run: string } | { skipped: string }>;
+  /** Puts it in the trigger log, a warning and the admin's summary. */
+  reportSkipped(skill: Skill, skipped: Skipped): void;
   followUpOf(run: Run, end: End): FollowUp;
   isPaused(skill: Skill): boolean;
   /** The skill's runs that have not ended. */
@@ -57,30 +68,43 @@ interface Parts extends Uses<"storage" | "clock" | "emit" | "redact"> {
   journal: Journal;
   triggerState: TriggerState;
   skills: Skills;
+  drops: Drops;
 }
 
-export function createFirings({ storage, clock, emit, redact, journal, triggerState, skills }: Parts): Firings {
+export function createFirings(parts: Parts, limits: TriggerLimits = {}): Firings {
+  const { storage, clock, emit, redact, journal, triggerState, skills, drops } = parts;
+  const { waiting: maxWaiting = MAX_WAITING } = limits;
   const fired = createListeners();
-  const recent = new Map<string, number[]>();
+  const skillLimit = createRateLimit(clock, SKILL_RATE, limits.skill);
   /** Made but not yet in the journal, so that limits hold while a write is under way. */
   const unsaved = new Set<Run>();
-  const isPaused = ({ address, version }: Skill): boolean => triggerState.of(address).paused === version;
+  const isPaused = (skill: Skill): boolean => isPausedAt(clock.now(), triggerState.of(skill.address), skill);
 
   const inHand = ({ address }: Skill): Run[] =>
     [...new Set([...journal.runs(), ...unsaved])].filter(({ firing }) => firing?.address === address);
 
-  function whySkipped(skill: Skill, type: FiringCause["type"]): string | undefined {
+  function whySkipped(skill: Skill, { type, chain = [] }: FiringCause): string | undefined {
     if (type === "at") return undefined;
-    if (isPaused(skill)) return "the skill is paused";
+    if (isPaused(skill)) return PAUSED;
+    if (chain.length > MAX_CHAIN_DEPTH) return `the chain is over ${MAX_CHAIN_DEPTH} skills deep`;
     const runs = inHand(skill);
     const asking = runs.filter(({ question }) => question).length;
     if (asking >= MAX_OPEN_QUESTIONS) return "its questions to the admin are unanswered";
     if (type === "cron") return runs.length > asking ? "its last run has not ended" : undefined;
-    if (runs.length >= MAX_WAITING) return `${MAX_WAITING} of its runs are waiting`;
-    const times = (recent.get(skill.address) ?? []).filter((time) => time > elapsed(clock) - HOUR * 1000);
-    if (times.length >= MAX_PER_HOUR) return `it has fired ${MAX_PER_HOUR} times in an hour`;
-    recent.set(skill.address, [...times, elapsed(clock)]);
-    return undefined;
+    if (runs.length >= maxWaiting) return `${maxWaiting} of its runs are waiting`;
+    const met = skillLimit(skill.address);
+    return met && `it has fired ${met.most} times in ${met.span}`;
+  }
+
+  function reportSkipped({ address, d }: Skill, { type, late, sender, reason, count = 1 }: Skipped): void {
+    // One line an hour for each reason, so that a flood cannot wipe the log.
+    const id = nameFor([address, reason, Math.floor(clock.now() / (HOUR * 1000))].join());
+    const first: Firing = { id, at: clock.now(), skill: d, trigger: type, late, status: "skipped", detail: reason };
+    const entry = triggerState.log().findLast((firing) => firing.id === id) ?? first;
+    const changes = triggerState.note({ ...entry, count: (entry.count ?? 0) + count || undefined });
+    const [what, detail] = [`Firings of the skill ${d}`, sender && `This one came from ${sender}.`];
+    drops.add({ code: "trigger_dropped", what, reason, count, detail, isKnown: reason === PAUSED }, changes);
+    if (entry === first) emit("change", { what: "triggers" });
   }
 
   function prepare(
@@ -88,17 +112,15 @@ export function createFirings({ storage, clock, emit, redact, journal, triggerSt
     cause: FiringCause,
   ): { run: Run; entry: Firing; changes: Changes } | { skipped: string; changes: Changes } {
     const { address, d } = skill;
-    const { type, payload: text, labels = [], late, chain, hops, due } = cause;
+    const { type, payload: text, labels = [], late, chain, hops, due, sender } = cause;
     const entry = { at: clock.now(), skill: d, trigger: type, late };
-    const skipped = whySkipped(skill, type);
+    const skipped = whySkipped(skill, cause);
     if (skipped) {
-      // One line an hour for each reason, so that a flood cannot wipe the log.
-      const id = nameFor([address, skipped, Math.floor(clock.now() / (HOUR * 1000))].join());
-      const isNew = !triggerState.log().some((firing) => firing.id === id);
-      return { skipped, changes: isNew ? triggerState.note({ ...entry, id, status: "skipped", detail: skipped }) : {} };
+      reportSkipped(skill, { ...cause, reason: skipped });
+      return { skipped, changes: {} };
     }
     const id = firingId(skill, cause);
-    const firing = { address, d, type, chain, due };
+    const firing = { address, d, type, chain, due, sender };
     const conversation = `skill:${d}`;
     const run = journal.create({ id, origin: "trigger", conversation, lane: conversation, text, labels, firing, hops });
     const waiting: Firing = { ...entry, id, status: "waiting" };
@@ -114,8 +136,7 @@ export function createFirings({ storage, clock, emit, redact, journal, triggerSt
         skill.triggers.some(({ type, filter }) => type === "chain" && filter === d),
       );
       const chain = [...(run.firing?.chain ?? []), source?.address ?? ""];
-      if (!source || chain.length > MAX_CHAIN_DEPTH || chain.includes(skill.address) || finished.includes(skill))
-        return [];
+      if (!source || chain.includes(skill.address) || finished.includes(skill)) return [];
       return [
         prepare(skill, { id: run.id, type: "chain", payload: redact(text), labels: run.labels, chain, hops: run.hops }),
       ];
@@ -133,21 +154,17 @@ export function createFirings({ storage, clock, emit, redact, journal, triggerSt
       ? triggerState.note({ ...entry, status: end.status, detail: redact(end.text).slice(0, 200) })
       : {};
     const skill = skills.peek().adopted.find((each) => each.address === address);
-    if (!skill || end.status === "stopped" || isPaused(skill)) return { changes: logged, reports: [] };
-    const failures = end.status === "answered" ? 0 : triggerState.of(address).failures + 1;
-    const pauses = failures >= FAILURES_TO_PAUSE;
-    const counted = triggerState.update(
-      address,
-      pauses ? { failures: 0, paused: skill.version } : { failures, paused: undefined },
-    );
-    const report = pauses
-      ? `The skill ${d} failed ${failures} times in a row, so I have paused it. /skills resume ${d} starts it again.\n\n${end.text}`
-      : failures === 1 && run.plan?.notify && !run.approver && `The skill ${d} failed. ${end.text}`;
+    if (!skill || end.status === "stopped") return { changes: logged, reports: [] };
+    const [change, notice] = afterEnd(clock.now(), triggerState.of(address), skill, end);
+    const counted = triggerState.update(address, change);
+    const report =
+      notice ?? (change.failures === 1 && run.plan?.notify && !run.approver && `The skill ${d} failed. ${end.text}`);
     return { changes: { ...logged, ...counted }, reports: report ? [report] : [] };
   }
 
   return {
     isPaused,
+    reportSkipped,
     inHand,
     onFire: fired.add,
     async fire(skill, cause, changes) {

@@ -4,6 +4,7 @@ import { createListeners, memoryStorage } from "@didactyl/util";
 import type { Seen } from "../intake/seen.ts";
 import type { Uses } from "../services.ts";
 import { firingId } from "./firings.ts";
+import type { TriggerLimits } from "./limits.ts";
 import { createWatchers } from "./watchers.ts";
 
 /** Tells the id of each firing as it falls due, and fires nothing. Returns a function that stops it. */
@@ -16,18 +17,22 @@ interface Parts extends Uses<"people" | "timezone"> {
 }
 
 /** For a runtime that stands by. It keeps no marks, as the triggers are another runtime's to fire. */
-export function createTriggerObserver({ network, skills, ...parts }: Parts): ObserveTriggers {
+export function createTriggerObserver({ network, skills, ...parts }: Parts, limits?: TriggerLimits): ObserveTriggers {
   const changed = createListeners();
   skills.onChange(changed.emit);
   return (onDue) => {
-    const { watch } = createWatchers({
-      ...parts,
-      network: { ...network, storage: memoryStorage() },
-      async fire(skill, cause) {
-        onDue(firingId(skill, cause));
-        return { run: "" };
+    const { watch } = createWatchers(
+      {
+        ...parts,
+        network: { ...network, storage: memoryStorage() },
+        async fire(skill, cause) {
+          onDue(firingId(skill, cause));
+          return { run: "" };
+        },
+        reportSkipped() {},
       },
-    });
+      limits,
+    );
     let observing = new AbortController();
     function observe(): void {
       observing.abort();

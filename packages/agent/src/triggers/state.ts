@@ -13,6 +13,10 @@ const rowSchema = z.object({
   failures: z.number(),
   /** The version that was paused, so that an edit resumes it. */
   paused: z.string().optional(),
+  /** Set if the model's failure caused the pause, which then began `at` this time and lasts `ms`. */
+  outage: z.object({ at: z.number(), ms: z.number() }).optional(),
+  /** When the admin was last told of such a pause. */
+  outageToldAt: z.number().optional(),
 });
 export type SkillRow = z.output<typeof rowSchema>;
 
@@ -24,6 +28,7 @@ const firingSchema: z.ZodType<Firing> = z.object({
   late: z.boolean().optional(),
   status: z.enum(["waiting", "skipped", "answered", "limit", "stopped", "failed"]),
   detail: z.string().optional(),
+  count: z.number().optional(),
 });
 
 /** What this home remembers of its triggers. Methods that give changes have applied them here, and leave the write to the caller. */

@@ -3,10 +3,12 @@ import { MAX_CLOCK_SKEW, type Network } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { loadCron, nameFor, type Skill, type Trigger, timeIn } from "@didactyl/skills";
 import { type Changes, DAY, messageOf, onAbort, pause, seconds } from "@didactyl/util";
-import { createRateLimit } from "../intake/rate-limit.ts";
+import QuickLRU from "quick-lru";
+import { createRateLimit, SENDER_RATE } from "../intake/rate-limit.ts";
 import type { Seen } from "../intake/seen.ts";
 import type { Uses } from "../services.ts";
 import type { Firings } from "./firings.ts";
+import type { TriggerLimits } from "./limits.ts";
 
 /** Timers stand still while a machine sleeps, so the wall clock is consulted at least this often. */
 const LONGEST_WAIT_MS = 60_000;
@@ -47,15 +49,18 @@ function payloadOf({ id, pubkey, kind, created_at, tags, content }: NostrEvent):
   });
 }
 
-interface Parts extends Uses<"people" | "timezone">, Pick<Firings, "fire"> {
+interface Parts extends Uses<"people" | "timezone">, Pick<Firings, "fire" | "reportSkipped"> {
   network: Network;
   seen: Seen;
 }
 
 /** What waits for each kind of trigger, until the trigger's `ended` fires. */
-export function createWatchers({ network, people, timezone, seen, fire }: Parts): Watchers {
+export function createWatchers(
+  { network, people, timezone, seen, fire, reportSkipped }: Parts,
+  limits: TriggerLimits = {},
+): Watchers {
   const { pubkey, transport, storage, clock, warn } = network;
-  const withinRate = createRateLimit(clock);
+  const senderLimit = createRateLimit(clock, SENDER_RATE, limits.sender);
   const startedAt = clock.now();
   const failing = new WeakSet<WatchedTrigger>();
 
@@ -141,6 +146,10 @@ export function createWatchers({ network, people, timezone, seen, fire }: Parts)
     const since = (): number => Math.max(filter.since ?? 0, Math.floor(mark() / 1000), seconds(clock) - DAY);
     const keyOf = ({ id }: NostrEvent): string => nameFor(`${watched.skill().address} ${id}`);
     const inHand = new Set<string>();
+    const type = "nostr-subscription";
+    /** Why the mark was last moved past events, and the ids of those that then came all the same. */
+    let skippedFor: string | undefined;
+    const counted = new QuickLRU<string, true>({ maxSize: 1000 });
 
     /** False if a limit of the skill's was met. */
     async function take(event: NostrEvent): Promise<boolean> {
@@ -148,16 +157,20 @@ export function createWatchers({ network, people, timezone, seen, fire }: Parts)
       const row = seen.row(keyOf(event), event.created_at);
       // Two bots that answer each other's replies meet the limit for one sender, which ends it.
       const isReply = event.tags.some(([name, value]) => name === "e" || (name === "p" && value === pubkey));
-      if (isReply && !isAdmins && !withinRate(`${watched.skill().address} ${event.pubkey}`)) {
+      const sender = event.pubkey;
+      const met = isReply && !isAdmins && senderLimit(`${watched.skill().address} ${sender}`);
+      if (met) {
+        reportSkipped(watched.skill(), { type, sender, reason: `one sender is over ${met.most} ${met.span}` });
         await storage.write(row);
         return true;
       }
       const labels: Label[] = isAdmins && !REPOSTS.includes(event.kind) ? [] : ["foreign"];
       const outcome = await fire(
         watched.skill(),
-        { id: event.id, type: "nostr-subscription", payload: payloadOf(event), labels, due: event.created_at * 1000 },
+        { id: event.id, type, sender, payload: payloadOf(event), labels, due: event.created_at * 1000 },
         { ...row, ...(mark() < watched.mark() && watched.setMark(mark())) },
       );
+      if ("skipped" in outcome) skippedFor = outcome.skipped;
       return "run" in outcome;
     }
 
@@ -169,8 +182,22 @@ export function createWatchers({ network, people, timezone, seen, fire }: Parts)
       const changes = watched.setMark(upTo);
       // Subscribing anew is the only way to stop the paging. For a short span it is left to finish, or a steady
       // flood would make us subscribe anew for ever.
-      if (!live && span > SHORT_SPAN_MS) listen();
+      if (!live && span > SHORT_SPAN_MS) {
+        reportSkipped(watched.skill(), { type, count: 0, reason: "any older stored events were left unread" });
+        listen();
+      }
       await storage.write(changes);
+    }
+
+    async function wants(event: NostrEvent): Promise<boolean> {
+      const { id, created_at } = event;
+      if (event.pubkey === pubkey || created_at > seconds(clock) + MAX_CLOCK_SKEW) return false;
+      if (seen.isForgotten(created_at) || (await seen.has(keyOf(event)))) return false;
+      if (created_at >= since()) return true;
+      if (skippedFor && !inHand.has(id) && !counted.has(id))
+        reportSkipped(watched.skill(), { type, reason: skippedFor });
+      counted.set(id, true);
+      return false;
     }
 
     let end = (): void => {};
@@ -180,18 +207,17 @@ export function createWatchers({ network, people, timezone, seen, fire }: Parts)
       let stored = 0;
       end = transport.subscribe({
         filter: () => ({ ...filter, since: since() }),
-        wants: async (event) =>
-          event.pubkey !== pubkey &&
-          event.created_at >= since() &&
-          event.created_at <= seconds(clock) + MAX_CLOCK_SKEW &&
-          !seen.isForgotten(event.created_at) &&
-          !(await seen.has(keyOf(event))),
+        wants,
         async onEvent(event, { live }) {
           if (inHand.has(event.id) || watched.ended.aborted) return;
           inHand.add(event.id);
           try {
             if (await seen.has(keyOf(event))) return;
-            if (!(await take(event)) || (!live && ++stored >= MAX_CATCH_UP)) await skipThrough(event, live);
+            if (await take(event)) {
+              if (live || ++stored < MAX_CATCH_UP) return;
+              skippedFor = `over ${MAX_CATCH_UP} stored events were waiting`;
+            }
+            await skipThrough(event, live);
           } finally {
             inHand.delete(event.id);
           }

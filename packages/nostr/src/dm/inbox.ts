@@ -74,6 +74,8 @@ export interface InboxOptions {
   reactions?: boolean;
   /** Whether to decrypt this sender's messages. */
   admits(sender: string): boolean;
+  /** Whether an admitted sender could be anyone. A remote signer opens their wraps no faster than a stranger's. */
+  isOfCrowd?(sender: string): boolean;
   /** Whose kind 4 messages to ask for by name, and whether to ask for everyone else’s too. */
   senders(): { first: string[]; anyone: boolean };
   /** Whether the kind 4 or wrap with this id was already handled, as before a restart. If so it is not decrypted. */
@@ -197,7 +199,7 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
     return { id, kind, tags, text, createdAt, from, protocol, live, carrier, expiresAt };
   }
 
-  /** Decrypts an event and adds its message to the backlog. True if it held no message for us. */
+  /** Decrypts an event and adds its message to the backlog. True if it held none, or one from the crowd. */
   async function receive(event: NostrEvent, live: boolean): Promise<boolean> {
     if (opened.has(event.id) || stopped) return false;
     opened.set(event.id, true);
@@ -207,7 +209,7 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
     backlog.push(message);
     if (live || backlog.length >= MAX_BACKLOG) await flushBacklog();
     else backlogTimer.set(BACKLOG_MS, flushBacklog);
-    return false;
+    return options.isOfCrowd?.(message.from) ?? false;
   }
 
   function open(filter: () => Filter, patienceMs: number): (typeof watches)[number] {

@@ -4,7 +4,7 @@ import { editList } from "../adoption.ts";
 import { checkSkill } from "../check.ts";
 import { applyDraft, draftSkill, type KeyAliases, type SkillDraft, skillDraftSchema } from "../draft.ts";
 import { PUBLIC_SKILL, type Skill, SOUL } from "../skill.ts";
-import { checkContextOf, type SkillToolOptions } from "./options.ts";
+import { checkContextOf, type SkillToolOptions, warningsIfIdle } from "./options.ts";
 
 const text = { type: "string" };
 /** What the model is shown. It goes with every request, so it is shorter than the schema that checks the input. */
@@ -58,7 +58,8 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
     const earlier = base ? (await checkSkill(base, checkContextOf(options))).errors : [];
     const fresh = errors.filter((error) => !earlier.includes(error));
     if (fresh.length > 0) throw new Error(`Nothing was stored. ${fresh.join(" ")}`);
-    const all = [...errors, ...warnings];
+    const needsRuntime = skill.triggers.some(({ type }) => type !== "dm" && type !== "chain");
+    const all = [...errors, ...warnings, ...(needsRuntime ? warningsIfIdle(host) : [])];
     return {
       skill,
       report: { ...(next.length > 0 && { next_firings: next }), ...(all.length > 0 && { warnings: all }) },

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { editList } from "../adoption.ts";
 import { addressOf, PRIVATE_SKILL } from "../skill.ts";
 import { timeIn } from "../time.ts";
-import type { SkillToolOptions } from "./options.ts";
+import { type SkillToolOptions, warningsIfIdle } from "./options.ts";
 
 export function reminderTool({ host, skills }: SkillToolOptions): Tool {
   const when = async (text: string): Promise<number> =>
@@ -35,7 +35,8 @@ export function reminderTool({ host, skills }: SkillToolOptions): Tool {
       await skills.writer.write(PRIVATE_SKILL, d, () => ({ content: input.text, tags }), true);
       await editList(host.store, { add: addressOf({ kind: PRIVATE_SKILL, author: host.pubkey, d }) });
       await skills.snapshot();
-      return { d, at, fires: timeIn(ms, host.settings().timezone) };
+      const warnings = warningsIfIdle(host);
+      return { d, at, fires: timeIn(ms, host.settings().timezone), ...(warnings.length > 0 && { warnings }) };
     },
   });
 }

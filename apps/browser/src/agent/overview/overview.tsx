@@ -22,14 +22,15 @@ function Part({ title, children }: { title: string; children: ComponentChildren 
 function Firings({ firings }: { firings: Firing[] }): VNode {
   return (
     <ul class="list">
-      {firings.map(({ id, at, skill, trigger, late, status, detail }) => (
+      {firings.map(({ id, at, skill, trigger, late, status, detail, count = 1 }) => (
         <li key={id}>
           <p class="row">
             <b class="grow">{skill}</b>
             <span class={status === "answered" ? "badge" : "badge warn"}>{status}</span>
           </p>
           <p class="muted small">
-            <Time at={at} /> · {[trigger, late && "late", detail].filter(Boolean).join(" · ")}
+            <Time at={at} /> ·{" "}
+            {[trigger, late && "late", count > 1 && `${count} times`, detail].filter(Boolean).join(" · ")}
           </p>
         </li>
       ))}
