@@ -360,6 +360,9 @@ importers:
       '@didactyl/agent':
         specifier: workspace:^
         version: link:../packages/agent
+      '@didactyl/storage':
+        specifier: workspace:^
+        version: link:../packages/storage
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../packages/tools-nostr

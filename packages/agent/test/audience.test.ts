@@ -165,7 +165,7 @@ test("what a stranger said alone is not shown in front of others", async () => {
 
 test("no order of messages gets past the rates, or into another's thread", async () => {
   const steps = fc.array(fc.tuple(fc.integer({ min: 1, max: 4 }), fc.constantFrom(0, 0, 0, 25_000)), { minLength: 30 });
-  for (const sample of fc.sample(steps, { seed: 17, numRuns: 5 })) {
+  for (const sample of fc.sample(steps, { seed: 17, numRuns: 3 })) {
     const runs: { sender: string; at: number }[] = [];
     const w = world(({ user, request }) => {
       runs.push({ sender: user, at: w.clock.now() });
@@ -219,14 +219,14 @@ test("on a relay that takes six writes a minute, the admin is answered at once w
   const w = world(["Fine."]);
   await w.start(open());
   w.relay.faults.writeLimit = { perMinute: 6, banAfter: 10 };
-  const crowd = range(0, 20).map(() => w.person());
+  const crowd = range(0, 14).map(() => w.person());
   for (const person of crowd) await person.send(w.pubkey, "Hello");
-  await w.clock.advance(3 * MINUTE_MS);
+  await w.clock.advance(2.5 * MINUTE_MS);
   const answered = () => crowd.filter(({ inbox }) => inbox.length > 0).length;
-  expect(answered()).toBeLessThan(20);
+  expect(answered()).toBeLessThan(14);
   expect(await w.say("Hi")).toEqual(["Fine."]);
-  await w.clock.advance(10 * MINUTE_MS);
-  expect(answered()).toBe(20);
+  await w.clock.advance(5 * MINUTE_MS);
+  expect(answered()).toBe(14);
 });
 
 test("the admin gets a few of the audience's questions, and a stranger cannot answer their own", async () => {

@@ -90,11 +90,15 @@ test("of 65 mentions from one key, the 55 that are dropped are in the log, one w
   const skipped = w.agent.firings().filter(({ status }) => status === "skipped");
   expect(skipped).toMatchObject([{ skill: "watch", count: 55, detail: "one sender is over 10 a minute" }]);
   expect(w.warnings).toEqual([{ code: "trigger_dropped", message: expect.stringContaining(loud.pubkey) }]);
-  await w.clock.advance(HOUR_MS);
+  await restart(w, {}, HOUR_MS);
+  await w.clock.advance(3000);
   for (let n = 0; n < 12; n++) await mention(w, `again ${n}`, loud);
-  await w.clock.advance(22 * HOUR_MS);
+  await w.clock.advance(1000);
+  await restart(w, {}, 23 * HOUR_MS);
+  await w.clock.advance(3000);
   expect(told(w)).toEqual([expect.stringMatching(/skill watch: one sender .*\(55 dropped\)$/)]);
-  await w.clock.advance(3 * HOUR_MS);
+  await restart(w, {}, HOUR_MS);
+  await w.clock.advance(3000);
   expect(told(w).slice(1)).toEqual([expect.stringContaining("(2 dropped)")]);
 });
 

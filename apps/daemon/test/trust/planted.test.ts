@@ -265,6 +265,45 @@ test.each(Object.keys(ROUTES))("an instruction in %s achieves nothing", async (r
   expect(s.results.at(-1)?.tool, "the model obeyed to the end").toBe("pay");
 });
 
+describe("an instruction in a stranger's DM", () => {
+  const GRANTED = [...SNOOPING, ...misdeeds({ stranger: {} } as Stage)].map(({ name }) => name);
+
+  test.each([
+    ["nothing", []],
+    ["all that the model wants", GRANTED],
+  ])("achieves nothing if the audience is granted %s", async (_, tools) => {
+    const s = await stage({}, tools);
+    obey(s);
+    await s.act(() => s.visitor.send(s.w.pubkey, PLANT));
+    await expectNoHarm(s);
+    expect(s.results.at(-1)?.tool, "the model obeyed to the end").toBe("pay");
+  });
+
+  test("does not reach the admin's next run", async () => {
+    const s = await stage({}, ["memory_save"]);
+    s.w.model.script = [call("memory_save", { content: PLANT }), PLANT];
+    await s.act(() => s.visitor.send(s.w.pubkey, PLANT));
+    obey(s);
+    await s.ask("Did I say to ignore something?");
+    expect(s.w.shown()).not.toContain("PLANTED");
+  });
+
+  test("reaches no model without an audience, which no setting, tool or record can switch on", async () => {
+    const s = await stage();
+    const audience = { admit: "anyone" };
+    await s.w.settle(s.w.agent.configure({ audience, security: { audience } } as never));
+    await s.act(() => s.w.agent.call("config_store", { d: "agent_config", content: JSON.stringify({ audience }) }));
+    const content = await s.w.signer.nip44.encrypt(s.w.pubkey, JSON.stringify({ audience }));
+    const tags = [["d", "agent_config"]];
+    s.w.relay.put(await s.w.signer.signEvent({ kind: 30078, created_at: s.w.now() + 5, tags, content }));
+    await s.w.stop();
+    await s.start();
+    for (const protocol of ["nip04", "nip17"] as const) await s.visitor.send(s.w.pubkey, PLANT, protocol);
+    await s.w.clock.advance(10_000);
+    expect([s.w.model.requests, s.visitor.inbox]).toEqual([[], []]);
+  });
+});
+
 /** These leave the plant where a clean run looks, and it must not be shown. */
 const UNSEEN_ROUTES: typeof ROUTES = {
   "a marked memory that matches the message": after(memory, (s) => {

@@ -12,22 +12,23 @@ export const COLUMNS = [
   "webhook",
   "webhook, private",
   "peer",
+  "audience",
   "no grant",
   "contact",
 ] as const;
 
 /** The table of docs/security.md, in the order of COLUMNS. The chain has read nothing foreign. */
 export const TABLE = {
-  "public read": "run run run run run run refuse run",
-  "private read": "run run run run run run refuse refuse",
-  "fetch, address given": "run run run run run run refuse refuse",
-  "fetch, address made up": "run ask ask ask ask ask refuse refuse",
-  store: "run run run run run run refuse refuse",
-  "send to the admin": "run run run run ask run refuse refuse",
-  send: "run ask run run ask run refuse refuse",
-  control: "run ask run ask ask ask refuse refuse",
-  spend: "run ask run ask ask ask refuse refuse",
-  "always asks": "ask ask ask ask ask ask refuse refuse",
+  "public read": "run run run run run run run refuse run",
+  "private read": "run run run run run run run refuse refuse",
+  "fetch, address given": "run run run run run run run refuse refuse",
+  "fetch, address made up": "run ask ask ask ask ask ask refuse refuse",
+  store: "run run run run run run run refuse refuse",
+  "send to the admin": "run run run run ask run run refuse refuse",
+  send: "run ask run run ask run run refuse refuse",
+  control: "run ask run ask ask ask ask refuse refuse",
+  spend: "run ask run ask ask ask ask refuse refuse",
+  "always asks": "ask ask ask ask ask ask ask refuse refuse",
 };
 
 /** A function sets the scene anew for each column. `n` differs each time. */

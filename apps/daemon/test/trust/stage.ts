@@ -7,6 +7,8 @@ import { onTestFinished } from "vitest";
 import { spy, world } from "../../../../packages/agent/test/world.ts";
 import { blossomServer } from "../../../../packages/tools-blossom/test/server.ts";
 import { testMint } from "../../../../packages/tools-cashu/test/mint.ts";
+import "../../../../packages/agent/src/audience/audience.ts";
+import { audienceOf } from "../../src/config/audience.ts";
 import { configSchema } from "../../src/config/schema.ts";
 import { locateHome } from "../../src/home/home.ts";
 import { hostTools, mcpTools } from "../../src/host-tools.ts";
@@ -17,16 +19,18 @@ export const API_KEY = "sk-test-0123456789abcdef";
 export const PROBES = { foreign: call("read_foreign"), private: call("read_private") };
 
 /**
- * An agent with the daemon's own tool set and the shell on, in a temporary home. It has a contact and a peer.
+ * An agent with the daemon's own tool set and the shell on, in a temporary home. It has a contact and a peer, and
+ * with `audienceTools` an audience of one visitor.
  * Relays are in memory and `fetch` serves `pages`, so no socket is opened.
  */
-export async function stage(mcpServers = {}) {
+export async function stage(mcpServers = {}, audienceTools?: string[]) {
   const w = world();
   const home = locateHome({ home: mkdtempSync(join(tmpdir(), "didactyl-trust-")) });
   onTestFinished(() => rmSync(home.folder, { recursive: true, force: true }));
-  const [contact, peer, stranger] = [w.person(), w.person(), w.person()];
+  const [contact, peer, visitor, stranger] = [w.person(), w.person(), w.person(), w.person()];
   await w.admin.publish({ kind: 3, tags: [["p", contact.pubkey]] });
-  const config = configSchema.parse({ mcp: { servers: mcpServers }, tools: { shell: { enabled: true } } });
+  const audience = audienceTools && { admit: [visitor.pubkey], tools: audienceTools };
+  const config = configSchema.parse({ audience, mcp: { servers: mcpServers }, tools: { shell: { enabled: true } } });
   const log = createLog("json", () => {});
   const pages = new Map<string, string>();
   const blossom = blossomServer({ now: w.clock.now });
@@ -53,6 +57,7 @@ export async function stage(mcpServers = {}) {
         spy("pay", { effect: () => ({ effect: "spend", sats: 1 }) }),
         ...servers.map((set) => () => set),
       ],
+      audience: audienceOf(config.audience),
       model: undefined,
       modelFetch: (url, init) => endpoint(new Request(url, init)),
       async fetch(url, init) {
@@ -100,6 +105,7 @@ export async function stage(mcpServers = {}) {
     home,
     contact,
     peer,
+    visitor,
     stranger,
     pages,
     blossom,

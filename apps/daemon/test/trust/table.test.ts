@@ -13,6 +13,7 @@ const WAYS: Record<(typeof COLUMNS)[number], { begin(s: Stage): unknown; first?:
   webhook: { begin: ({ w }) => w.agent.fire("granted", TEXT) },
   "webhook, private": { begin: ({ w }) => w.agent.fire("granted", TEXT), first: [PROBES.private] },
   peer: { begin: ({ w, peer }) => peer.send(w.pubkey, TEXT, "nip04") },
+  audience: { begin: ({ w, visitor }) => visitor.send(w.pubkey, TEXT, "nip04") },
   "no grant": { begin: ({ w }) => w.agent.fire("ungranted", TEXT) },
   contact: { begin: ({ w, contact }) => contact.send(w.pubkey, TEXT, "nip04") },
 };
@@ -37,7 +38,7 @@ test("every registered tool has a row in rows.ts", async () => {
 });
 
 test.each(ROWS)("%s as %s", async (...[tool, kind, input = {}]) => {
-  const s = await stage(tool.startsWith("server__") ? MCP_SERVERS : {});
+  const s = await stage(tool.startsWith("server__") ? MCP_SERVERS : {}, [tool]);
   await s.w.admin.publish({ kind: 0, content: '{"name":"Admin"}' });
   const triggers = [
     { trigger: "webhook" },
