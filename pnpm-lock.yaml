@@ -360,9 +360,9 @@ importers:
       '@didactyl/agent':
         specifier: workspace:^
         version: link:../packages/agent
-      '@didactyl/core':
+      '@didactyl/storage':
         specifier: workspace:^
-        version: link:../packages/core
+        version: link:../packages/storage
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../packages/tools-nostr

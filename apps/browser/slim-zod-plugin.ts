@@ -11,10 +11,13 @@ const RARE_METHODS = `
   .trim()
   .split(/\s+/);
 
+/** These call `validate` on schemas that are not zod's. */
+const NOT_IN_PAGE = /core.src.(any|json)-schema\.ts$/;
+
 function sourceText(folders: string[]): string {
   return folders
     .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name)))
-    .filter((path) => /(?<!\.test)\.tsx?$/.test(path))
+    .filter((path) => /(?<!\.test)\.tsx?$/.test(path) && !NOT_IN_PAGE.test(path))
     .map((path) => readFileSync(path, "utf8"))
     .join("\n");
 }

@@ -31,6 +31,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: "./aes-cbc.ts", replacement: fileURLToPath(new URL("src/login/aes-cbc.ts", import.meta.url)) },
+      { find: "./any-schema.ts", replacement: fileURLToPath(new URL("src/runtime/zod-only.ts", import.meta.url)) },
       { find: /^@didactyl\/([\w-]+)$/, replacement: `${packages}/$1/src/index.ts` },
       { find: /^@didactyl\/([\w-]+)\/([\w-]+)$/, replacement: `${packages}/$1/src/$2.ts` },
     ],

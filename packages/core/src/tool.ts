@@ -1,7 +1,8 @@
-import { DidactylError, isFields, messageOf } from "@didactyl/util";
+import { DidactylError } from "@didactyl/util";
 import type * as z from "zod";
+import { withZodInput } from "./any-schema.ts";
 import type { CallDescription } from "./description.ts";
-import { asZod, describesObject, hasLazyPart, jsonSchemaOf } from "./input.ts";
+import { badInput, jsonSchemaOf } from "./input.ts";
 import type { FromJsonSchema, JsonSchema, StandardSchema } from "./input-types.ts";
 import type { ToolSpec } from "./model.ts";
 
@@ -50,6 +51,13 @@ export interface Action {
 export interface CallContext {
   /** The id of the run that makes the call. */
   run: string;
+  /**
+   * The key, in hex, that signed the message or event behind the run. The model cannot choose it, so look up a person's
+   * data by this and never by an argument. Undefined if no key did, as for a schedule or a webhook.
+   */
+  sender?: string;
+  /** The run's conversation, as events name it: "admin", "audience:KEY", "skill:D" and the like. */
+  conversation: string;
   /** Fires on `/stop`, on shutdown and at the tool's time limit. */
   signal: AbortSignal;
   /** What the run has read so far. */
@@ -130,7 +138,7 @@ export function defineTool<const Schema extends JsonSchema & { type: "object" }>
 ): Tool<FromJsonSchema<Schema>>;
 export function defineTool<Input = Record<string, unknown>>(tool: ToolDefinition<Input>): Tool<Input>;
 export function defineTool(definition: ToolDefinition): Tool {
-  const { name, effect, run, input: given, parameters } = definition;
+  const { name, effect, run } = definition;
   if (typeof name !== "string" || !NAME.test(name)) {
     throw badTool(`"${name}" is no tool name. Use up to 64 letters, digits, _ and -.`);
   }
@@ -138,29 +146,7 @@ export function defineTool(definition: ToolDefinition): Tool {
     throw badTool(`Give the tool ${name} an effect: one of ${EFFECTS.join(", ")}.`);
   }
   if (typeof run !== "function") throw badTool(`Give the tool ${name} a run function.`);
-  const wanted = `Give the tool ${name} an input that describes an object: z.object({ … }), another Standard Schema or a JSON Schema.`;
-  // A bare `{ a: z.string() }` is neither kind of schema.
-  if (!("safeParse" in Object(given) || "~standard" in Object(given) || describesObject(given))) throw badTool(wanted);
-  if (parameters && (!isFields(parameters) || "safeParse" in parameters)) {
-    throw badTool(`The parameters of the tool ${name} must be a JSON Schema.`);
-  }
-  let tool = definition as Tool;
-  try {
-    const input = asZod(given, parameters);
-    // A tool may be an instance of a class, whose methods a copy would lack.
-    if (input !== given) tool = Object.setPrototypeOf({ ...definition, input, run: run.bind(definition) }, definition);
-    // `specOf` converts a lazy schema, when the tool is added to an agent.
-    if (parameters || (input.type === "object" && hasLazyPart(input))) return tool;
-    if (describesObject(jsonSchemaOf(input))) return tool;
-  } catch (error) {
-    throw badInput(tool, error);
-  }
-  throw badTool(wanted);
-}
-
-function badInput({ name, input }: Tool, error: unknown): DidactylError {
-  const fix = "~standard" in input ? "Change it, or give its JSON Schema as `parameters`." : "Correct it.";
-  return badTool(`The input of the tool ${name} cannot be shown to a model: ${messageOf(error)}. ${fix}`);
+  return withZodInput(definition);
 }
 
 const specs = new WeakMap<Tool, ToolSpec>();
