@@ -360,6 +360,9 @@ importers:
       '@didactyl/agent':
         specifier: workspace:^
         version: link:../packages/agent
+      '@didactyl/core':
+        specifier: workspace:^
+        version: link:../packages/core
       '@didactyl/storage':
         specifier: workspace:^
         version: link:../packages/storage
