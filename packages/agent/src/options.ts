@@ -3,9 +3,11 @@ import { parsePublicKey } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import type { AgentOptions } from "./agent.ts";
+import { audienceSchema } from "./audience/options.ts";
 import { checkedOption } from "./checked-option.ts";
 import { checkToolsAndLimits } from "./common-options.ts";
 import { type Settings, settingsSchema } from "./settings/schema.ts";
+import { triggerLimitsSchema } from "./triggers/limits.ts";
 
 const checked = <Value>(name: string, check: () => Value): Value => checkedOption(`createAgent: ${name}`, check);
 
@@ -32,6 +34,8 @@ export function checkOptions(options: AgentOptions): AgentOptions {
       "bad_option",
       'createAgent: channels: Give each a name of its own, other than "dm" and "api".',
     );
+  checked("audience", () => audienceSchema.optional().parse(options.audience));
+  checked("triggerLimits", () => triggerLimitsSchema.optional().parse(options.triggerLimits));
   const settings = (name: "settings" | "overrides"): Settings =>
     checked(name, () => settingsSchema.parse(options[name] ?? {}));
   return {
