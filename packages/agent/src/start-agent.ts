@@ -44,9 +44,7 @@ import { createSummaries } from "./threads/summary.ts";
 import { createThreads } from "./threads/threads.ts";
 import { agentAskTool } from "./tools/agent-ask.ts";
 import { builtInTools } from "./tools/built-in.ts";
-import { createDispatch } from "./tools/dispatch.ts";
 import { createHost } from "./tools/host.ts";
-import { createJudge } from "./tools/judge.ts";
 import { modelTools } from "./tools/model.ts";
 import { openToolbox } from "./tools/toolbox.ts";
 import { createFirings } from "./triggers/firings.ts";
@@ -176,9 +174,7 @@ export async function startAgent(
     ));
   const threads = audience?.threads ?? ownThreads;
   const { beforeEffect, wasAnswered } = handover;
-  const judge = createJudge(toolbox.registry, budget.satsLeft);
-  const dispatch = createDispatch({
-    judge,
+  const calling = {
     clock,
     emit,
     redact,
@@ -188,14 +184,14 @@ export async function startAgent(
     budget,
     maxOutputBytes,
     mayAsk: audience?.mayAsk,
-  });
+  };
 
   // How a message is answered.
   const packTexts = await openPackTexts({ storage, warn }, toolbox.packs);
   const answering = lazily(async () =>
     (await import("./runs/answering.ts")).createAnswering({
-      ...{ pubkey, people, clock, timezone, emit, redact, warn },
-      ...{ skills, toolbox, packTexts, dispatch, judge, journal, threads, summaries, models, omissions, maxTurns },
+      ...calling,
+      ...{ pubkey, people, timezone, warn, skills, packTexts, threads, summaries, models, omissions, maxTurns },
       metered: budget.metered,
       isStreamed: () => isHeard("text"),
     }),
@@ -219,7 +215,7 @@ export async function startAgent(
   const commands = lazily(async () =>
     (await import("./commands/built-in.ts")).builtInCommands({
       ...{ network, storage, timezone, settings, settingsStore, ownRelays, publishLists: state.publishLists },
-      ...{ status, budget, threads, models, skills, triggerState, skillStates, toolbox, dispatch },
+      ...{ status, budget, threads, models, skills, triggerState, skillStates, calling },
     }),
   );
 

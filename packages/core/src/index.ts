@@ -13,7 +13,7 @@ export {
   whyClosed,
 } from "./gate.ts";
 export type { CallApproval, LabelledMessage } from "./gated-call.ts";
-export { type LoopEnd, type LoopOptions, runLoop, type Step, unansweredCalls } from "./loop.ts";
+export { type LoopEnd, type LoopOptions, runLoop, type Step } from "./loop.ts";
 export type * from "./model.ts";
 export { createToolRegistry, type Registry, toolRegistry } from "./registry.ts";
 export { type RunOptions, type RunResult, runWithTools } from "./run-with-tools.ts";
@@ -31,3 +31,4 @@ export {
   type ToolNeed,
   type ToolSet,
 } from "./tool.ts";
+export { unansweredCalls } from "./unanswered.ts";

@@ -13,6 +13,7 @@ import type {
   ToolSpec,
 } from "./model.ts";
 import { tokensOfRequest } from "./tokens.ts";
+import { unansweredCalls } from "./unanswered.ts";
 
 export type Step = AssistantMessage | ToolMessage;
 
@@ -100,16 +101,4 @@ export async function runLoop(options: LoopOptions): Promise<LoopEnd> {
     if (completions.length >= options.maxTurns) return { status: "limit" };
     await add((await complete()).message);
   }
-}
-
-/**
- * The calls of the last completion that have no result yet.
- *
- * @example
- * const pausedAt = unansweredCalls(steps)[0];
- */
-export function unansweredCalls(steps: readonly Step[]): ToolCall[] {
-  const at = steps.findLastIndex(({ role }) => role === "assistant");
-  const last = steps[at];
-  return last?.role === "assistant" ? (last.calls ?? []).slice(steps.length - at - 1) : [];
 }

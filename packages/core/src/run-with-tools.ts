@@ -9,10 +9,11 @@ import {
   labelsIn,
   runCall,
 } from "./gated-call.ts";
-import { runLoop, type Step, unansweredCalls } from "./loop.ts";
+import { runLoop, type Step } from "./loop.ts";
 import type { Message, Model, ModelParameters, ModelRequest, ToolCall } from "./model.ts";
 import { createToolRegistry } from "./registry.ts";
 import { type Label, specOf, type Tool } from "./tool.ts";
+import { unansweredCalls } from "./unanswered.ts";
 
 const MAX_TURNS = 10;
 const DROPPED = "The user wrote again before this call had a result. Do not take it as done, or as approved.";

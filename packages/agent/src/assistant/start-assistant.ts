@@ -20,8 +20,6 @@ import { createWorker } from "../runs/worker.ts";
 import { createSecrets } from "../settings/secrets.ts";
 import { createSummaries } from "../threads/summary.ts";
 import { createThreads } from "../threads/threads.ts";
-import { createDispatch } from "../tools/dispatch.ts";
-import { createJudge } from "../tools/judge.ts";
 import { openToolbox } from "../tools/toolbox.ts";
 import { openIntake } from "./intake.ts";
 import type { AssistantOptions } from "./options.ts";
@@ -63,13 +61,10 @@ export async function startAssistant(
   onStop(api.stop);
   const budget = NO_BUDGET;
   const parts = { ...services, journal, threads, toolbox, people, omissions, budget, models: { pick: () => model } };
-  const judge = createJudge(toolbox.registry, budget.satsLeft);
-  const dispatch = createDispatch({ ...parts, ...ALONE, judge, maxOutputBytes });
+  const calling = { ...parts, ...ALONE, maxOutputBytes };
   const summaries = createSummaries({ ...parts, maxTokens });
   const answering = {
-    ...parts,
-    dispatch,
-    judge,
+    ...calling,
     summaries,
     maxTurns,
     pubkey: "",
@@ -86,8 +81,7 @@ export async function startAssistant(
     pipeline: async (run, signal) => (await pipeline())(run, signal),
     handover: ALONE,
     outcomes: createOutcomes({ ...parts, ...NO_TRIGGERS, channels, writeQuestion }),
-    runCommand: async (run, signal) =>
-      (await import("./commands.ts")).assistantCommands({ ...parts, dispatch })(run, signal),
+    runCommand: async (run, signal) => (await import("./commands.ts")).assistantCommands(calling)(run, signal),
     // The only notice is of a tool that the model cannot be offered, which is the developer's to hear.
     async notify(text, changes = {}) {
       warn("model_omission", text);

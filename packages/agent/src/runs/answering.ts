@@ -2,13 +2,16 @@
 import { createAttachments } from "../prompt/attachments.ts";
 import { createPlanner, type Planner } from "../prompt/plan.ts";
 import { createPromptBuilder } from "../prompt/prompt.ts";
+import { type CallingParts, createCalling } from "../tools/calling.ts";
 import { createPipeline, type Pipeline } from "./pipeline.ts";
 
-type Parts = Parameters<typeof createPlanner>[0] &
+type Parts = CallingParts &
+  Omit<Parameters<typeof createPlanner>[0], "dispatch"> &
   Omit<Parameters<typeof createPromptBuilder>[0], "attachments"> &
-  Omit<Parameters<typeof createPipeline>[0], "planner" | "buildPrompt">;
+  Omit<Parameters<typeof createPipeline>[0], "planner" | "buildPrompt" | "dispatch" | "judge">;
 
-export function createAnswering(parts: Parts): { planner: Planner; pipeline: Pipeline } {
+export function createAnswering(given: Parts): { planner: Planner; pipeline: Pipeline } {
+  const parts = { ...given, ...createCalling(given) };
   const planner = createPlanner(parts);
   const attachments = createAttachments(parts.redact, parts.toolbox.packs);
   const buildPrompt = createPromptBuilder({ ...parts, attachments });
