@@ -7,6 +7,7 @@ import * as z from "zod";
 import * as mini from "zod/mini";
 import { z as z3 } from "zod-3";
 import * as z41 from "zod-4.1";
+import * as z42 from "zod-4.2";
 import { checkArguments, createToolRegistry, defineTool, parseArguments, specOf } from "./index.ts";
 
 const base = { name: "weather", description: "The forecast.", effect: "none", run() {} };
@@ -27,6 +28,7 @@ const inValibot = v.object({
 describe.each([
   ["zod", inZod(z)],
   ["another copy of zod, at 4.1", inZod(z41)],
+  ["another at 4.2", inZod(z42)],
   ["zod 3", inZod(z3), { parameters: json }],
   ["Valibot", toStandardJsonSchema(inValibot)],
   ["Valibot with parameters", inValibot, { parameters: json }],

@@ -13,17 +13,19 @@ export function jsonSchemaOf(input: Wrapped): Fields {
   return schema;
 }
 
+/** zod spells out the safe-integer range, which costs tokens and tells a model nothing. */
+function override({ jsonSchema }: { jsonSchema: Fields }): void {
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+}
+
 function convert(input: z.ZodType): Fields {
-  return z.toJSONSchema(input, {
-    io: "input",
-    // Before 4.1.13, each copy of zod kept descriptions in a registry of its own.
-    metadata: { get: (each: z.ZodType) => each.meta?.() ?? z.globalRegistry.get(each) } as typeof z.globalRegistry,
-    // zod spells out the safe-integer range, which costs tokens and tells a model nothing.
-    override: ({ jsonSchema }) => {
-      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-    },
-  });
+  // From 4.2 on, another copy of zod converts its own schemas. Ours would drop the types of its described fields.
+  const theirs = input._zod.version !== z.unknown()._zod.version && input["~standard"].jsonSchema;
+  if (theirs) return theirs.input({ target: "draft-2020-12", libraryOptions: { override } });
+  // Before 4.1.13, each copy of zod kept descriptions in a registry of its own.
+  const metadata = { get: (each: z.ZodType) => each.meta?.() ?? z.globalRegistry.get(each) };
+  return z.toJSONSchema(input, { io: "input", override, metadata: metadata as typeof z.globalRegistry });
 }
 
 export function badInput({ name, input }: { name: string; input: object }, error: unknown): DidactylError {
