@@ -13,11 +13,18 @@ const CONVERTERS: Record<string, string> = {
   valibot: " (toStandardJsonSchema from @valibot/to-json-schema adds one)",
 };
 
+/** Where a zod schema keeps those inside it. */
+const INNER = "innerType element options items rest in out left right keyType valueType catchall".split(" ");
+
+/** Inputs that have passed. A registry defines each tool a second time. */
+const accepted = new WeakSet<object>();
+
 const childOf = (parent: unknown, key: PropertyKey): unknown => Object(parent)[key];
 
 /** The tool with a zod schema as its input: the same object, if it had one. Throws unless that describes an object. */
 export function withZodInput(definition: ToolDefinition): Tool {
   const { name, input: given, parameters } = definition;
+  if (!parameters && accepted.has(given)) return definition as Tool;
   const notAnObject = (): DidactylError =>
     new DidactylError(
       "bad_tool",
@@ -32,6 +39,7 @@ export function withZodInput(definition: ToolDefinition): Tool {
     const input = asZod(given, parameters);
     // A lazy schema is left to `specOf`, which is called when the tool is put to use.
     if (parameters || (input.type === "object" && hasLazyPart(input)) || describesObject(jsonSchemaOf(input))) {
+      if (!parameters) accepted.add(input);
       if (input === given) return definition as Tool;
       // A tool may be an instance of a class, whose methods a copy would lack.
       return Object.setPrototypeOf({ ...definition, input, run: definition.run.bind(definition) }, definition);
@@ -43,11 +51,12 @@ export function withZodInput(definition: ToolDefinition): Tool {
 }
 
 function asZod(input: unknown, parameters?: Fields): z.ZodType {
+  if (childOf(input, "_zod") && childOf(input, "safeParse")) return input as z.ZodType;
   const standard = childOf(input, "~standard") as StandardSchema["~standard"] | undefined;
   const { vendor = "zod", jsonSchema } = standard ?? {};
   const isZod = vendor === "zod" && childOf(input, "safeParse");
   // Any version of zod checks arguments as ours does, but only version 4 can be converted.
-  if (isZod && (parameters || childOf(input, "_zod"))) return input as z.ZodType;
+  if (isZod && parameters) return input as z.ZodType;
   if (standard || isZod) {
     const shown = parameters ?? jsonSchema?.input({ target: "draft-2020-12" });
     if (standard && shown) return wrap((value) => standard.validate(value), shown);
@@ -109,18 +118,30 @@ function checkKeywords(schema: unknown, root: unknown): void {
  * remember the failure of a look that came too early.
  */
 function hasLazyPart(root: z.ZodType): boolean {
-  const parts = new Set<unknown>([root]);
-  try {
-    for (const part of parts) {
-      const def = Object(childOf(childOf(part, "_zod"), "def"));
-      const shape = childOf(Object.getOwnPropertyDescriptor(def, "shape")?.get, "raw") ?? def.shape;
-      if (def.getter || Object.values(Object.getOwnPropertyDescriptors(shape ?? {})).some(({ get }) => get))
-        return true;
-      for (const inner of [...Object.values(def), ...Object.values(shape ?? {})].flat()) parts.add(inner);
+  const parts = new Set([root]);
+  for (const part of parts) {
+    const def = Object(part._zod?.def);
+    if (def.getter) return true;
+    if (def.type === "object") {
+      // Reading `shape` would run its getters. Where zod allows that, it is looked at unread.
+      const raw = childOf(Object.getOwnPropertyDescriptor(def, "shape")?.get, "raw");
+      const shape = raw ?? shapeOrNothing(def);
+      if (!shape) return true;
+      for (const { get, value } of Object.values(Object.getOwnPropertyDescriptors(shape))) {
+        if (get) return true;
+        if (value) parts.add(value);
+      }
     }
-    return false;
+    for (const key of INNER) if (def[key]) for (const inner of [def[key]].flat()) parts.add(inner);
+  }
+  return false;
+}
+
+function shapeOrNothing(def: { shape: object }): object | undefined {
+  try {
+    return def.shape;
   } catch {
-    return true;
+    return undefined;
   }
 }
 
