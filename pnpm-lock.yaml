@@ -363,12 +363,18 @@ importers:
       '@didactyl/core':
         specifier: workspace:^
         version: link:../packages/core
+      '@didactyl/nostr':
+        specifier: workspace:^
+        version: link:../packages/nostr
       '@didactyl/storage':
         specifier: workspace:^
         version: link:../packages/storage
       '@didactyl/tools-nostr':
         specifier: workspace:^
         version: link:../packages/tools-nostr
+      nostr-tools:
+        specifier: 'catalog:'
+        version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)
       ws:
         specifier: 'catalog:'
         version: 8.23.4

@@ -14,6 +14,7 @@ import { calling, serveModel } from "../../apps/daemon/test/model.ts";
 import { serveOutsideRelay } from "../../apps/daemon/test/outside-relay.ts";
 import { copyExample, examples, glueOf, projectFor, toJavaScript } from "./example.ts";
 import { installOutside, projectsIn, run, tarballOf } from "./outside.ts";
+import { weightOf } from "./page-weight.ts";
 import { blocksIn, GIVEN, samples } from "./samples.ts";
 import { entries, libraries, published, root } from "./workspace.ts";
 
@@ -97,6 +98,12 @@ describe("the libraries", () => {
   it("load without their optional peers", async () => {
     const mains = libraries.map(({ manifest }) => ({ specifier: manifest.name }));
     expect((await node(write("mains.js", exportingAll(mains), plain))).stderr).toBe("");
+  });
+
+  it("add at most 60 kB gzipped to a page's first load for an assistant", async () => {
+    const weight = await weightOf(plain, "createAssistant", "@didactyl/agent");
+    expect(weight.first, JSON.stringify(weight)).toBeLessThanOrEqual(60_000);
+    expect(weight.total, JSON.stringify(weight)).toBeLessThanOrEqual(110_000);
   });
 
   it("bundle for a browser with no shims, and answer without Node's globals", async () => {
