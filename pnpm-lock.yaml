@@ -481,6 +481,9 @@ importers:
       zod-4.1:
         specifier: npm:zod@4.1.12
         version: zod@4.1.12
+      zod-4.2:
+        specifier: npm:zod@~4.2.1
+        version: zod@4.2.1
 
   packages/nostr:
     dependencies:
@@ -3416,6 +3419,9 @@ packages:
   zod@4.1.12:
     resolution: {integrity: sha512-JInaHOamG8pt5+Ey8kGmdcAcg3OL9reK8ltczgHTAwNhMys/6ThXHityHxVV2p3fkw/c+MAvBHFVYHFZDmjMCQ==}
 
+  zod@4.2.1:
+    resolution: {integrity: sha512-0wZ1IRqGGhMP76gLqz8EyfBXKk0J2qo2+H3fi4mcUP/KtTocoX08nmIAHl1Z2kJIZbZee8KOpBCSNPRgauucjw==}
+
   zod@4.6.7:
     resolution: {integrity: sha512-g8W2D2kU6a8untc053fX1uVBKzM7yqAxW/3zwk83+6RyF2+SKOuV+c0wBDhUwzV1PaGapmZH+rmcUzPf+3CGwg==}
 
@@ -5876,5 +5882,7 @@ snapshots:
   zod@3.24.4: {}
 
   zod@4.1.12: {}
+
+  zod@4.2.1: {}
 
   zod@4.6.7: {}

@@ -23,6 +23,7 @@ export {
 export type * from "./agent.ts";
 export { answersBy } from "./asking.ts";
 export { createAssistant } from "./assistant/create-assistant.ts";
+export { type OpenTools, type OpenToolsOptions, openTools } from "./assistant/open-tools.ts";
 export type { AssistantOptions } from "./assistant/options.ts";
 export type { Audience } from "./audience/options.ts";
 export type * from "./channels/channel.ts";

@@ -12,7 +12,7 @@ import { type Guest, openGuest } from "./guest.ts";
 import type { AssistantOptions } from "./options.ts";
 import { onlyTheUser } from "./stand-ins.ts";
 
-const NO_SIGNER = "A pack uses Nostr, so give createAssistant a signer and a transport.";
+const NO_SIGNER = "A pack uses Nostr, so give createAssistant or openTools a signer and a transport.";
 const TOO_EARLY = "In an assistant, a pack can use the key and the relays only from within a tool's `effect` or `run`.";
 
 export interface Packs {
@@ -73,7 +73,7 @@ export function hostPacks(
     redact,
     timezone,
   }: Uses<"storage" | "clock" | "warn" | "stopping" | "redact" | "timezone">,
-  { signer, transport, curve, lookupRelays, fetch }: AssistantOptions,
+  { signer, transport, curve, lookupRelays, fetch }: Omit<AssistantOptions, "model">,
   onStop: OnStop,
 ): Packs {
   let guest: Guest | undefined;
