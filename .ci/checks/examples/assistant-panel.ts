@@ -15,7 +15,9 @@ export default async function check(example, { skip }) {
   const html = readFileSync(new URL("../../../examples/assistant-panel.html", import.meta.url), "utf8")
     .replace("wss://relay.example.com", relay.url)
     .replace("http://localhost:11434/v1", llm.base_url);
-  const { context, openTab } = await openProfile();
+  const { context, openTab, allow } = await openProfile();
+  // The client asks a local server which kind it is.
+  allow(/404.*\/(props|api\/ps)$/);
   const signer = keySigner("01".repeat(32));
   const asked = [];
   await context.exposeFunction("askExtension", (method, input) => asked.push(method) && signer[method](input));
