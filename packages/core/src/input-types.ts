@@ -23,8 +23,11 @@ export type JsonSchema = ({ readonly [keyword: string]: unknown } | { readonly t
   readonly "~standard"?: undefined;
 };
 
+/** The arguments that a JSON Schema describes. The test is for an untyped one, as `JSON.parse` gives. */
+export type ArgumentsOf<Schema> = 0 extends 1 & Schema ? Record<string, unknown> : FromJsonSchema<Schema>;
+
 /** The type that a JSON Schema literal describes. What it cannot follow, such as a `$ref`, is `unknown`. */
-export type FromJsonSchema<Schema> = Schema extends { const: infer Value }
+type FromJsonSchema<Schema> = Schema extends { const: infer Value }
   ? Value
   : Schema extends { enum: readonly (infer Value)[] }
     ? Value

@@ -3,7 +3,7 @@ import type * as z from "zod";
 import { withZodInput } from "./any-schema.ts";
 import type { CallDescription } from "./description.ts";
 import { badInput, jsonSchemaOf } from "./input.ts";
-import type { FromJsonSchema, JsonSchema, StandardSchema } from "./input-types.ts";
+import type { ArgumentsOf, JsonSchema, StandardSchema } from "./input-types.ts";
 import type { ToolSpec } from "./model.ts";
 
 export const EFFECTS = ["none", "fetch", "store", "send", "control", "spend"] as const;
@@ -134,8 +134,8 @@ const badTool = (message: string): DidactylError => new DidactylError("bad_tool"
  * });
  */
 export function defineTool<const Schema extends JsonSchema & { type: "object" }>(
-  tool: Omit<Tool<FromJsonSchema<Schema>>, "input"> & { input: Schema },
-): Tool<FromJsonSchema<Schema>>;
+  tool: Omit<Tool<ArgumentsOf<Schema>>, "input"> & { input: Schema },
+): Tool<ArgumentsOf<Schema>>;
 export function defineTool<Input = Record<string, unknown>>(tool: ToolDefinition<Input>): Tool<Input>;
 export function defineTool(definition: ToolDefinition): Tool {
   const { name, effect, run } = definition;

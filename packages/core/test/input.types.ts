@@ -1,6 +1,5 @@
 // Never run: `npm run typecheck` checks that each kind of schema gives `run` the right type.
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
-import type { JSONSchema7 } from "ai";
 import { type } from "arktype";
 import * as v from "valibot";
 import { expectTypeOf } from "vitest";
@@ -11,7 +10,11 @@ import { defineTool, type Tool } from "../src/index.ts";
 
 type Forecast = { city: string; days?: number | undefined };
 const base = { name: "weather", description: "The forecast.", effect: "none" } as const;
-declare const loaded: JSONSchema7;
+interface Loaded {
+  type?: string;
+  title?: string;
+}
+declare const loaded: Loaded;
 
 export const tools: Tool[] = [
   defineTool({
@@ -64,6 +67,12 @@ export const tools: Tool[] = [
 ];
 
 defineTool({ ...base, input: loaded, run: (input) => expectTypeOf(input).toEqualTypeOf<Record<string, unknown>>() });
+
+defineTool({
+  ...base,
+  input: JSON.parse(""),
+  run: (input) => expectTypeOf(input).toEqualTypeOf<Record<string, unknown>>(),
+});
 
 const own = defineTool({ ...base, input: z.object({ days: z.number().default(1) }), run() {} });
 expectTypeOf(own.input.parse({})).toEqualTypeOf<{ days: number }>();
