@@ -1,26 +1,12 @@
 import { type Model, type ModelRequest, tokensOfRequest, type Usage } from "@didactyl/core";
-import { dateIn } from "@didactyl/skills";
-import { type Changes, messageOf, readRows } from "@didactyl/util";
-import * as z from "zod";
+import { type Changes, messageOf } from "@didactyl/util";
 import type { DayUsage } from "../agent.ts";
 import type { Uses } from "../services.ts";
+import { openLedger } from "./ledger.ts";
 import { formatUsd } from "./usd.ts";
 
 const DEFAULT_DAILY_TOKENS = 2_000_000;
-const DAYS_KEPT = 31;
 export const NO_PRICE = "The model's price is not known, so budget.daily_usd cannot hold. Set llm.prices.";
-
-const daySchema = z.object({
-  requests: z.number(),
-  input: z.number(),
-  output: z.number(),
-  cached: z.number().default(0),
-  usd: z.number().optional(),
-  sats: z.number(),
-  /** The admin was told that the budget ran out. */
-  told: z.boolean().optional(),
-});
-type Day = z.output<typeof daySchema>;
 
 /** What was spent each day, by the agent's time zone. */
 export interface Budget {
@@ -44,9 +30,8 @@ export async function openBudget({
   timezone,
   warn,
 }: Uses<"storage" | "clock" | "settings" | "timezone" | "warn">): Promise<Budget> {
-  const days = new Map(await readRows(storage, "usage/", daySchema));
-  const date = (): string => dateIn(clock.now(), timezone());
-  const today = (): Day => days.get(date()) ?? { requests: 0, input: 0, output: 0, cached: 0, sats: 0 };
+  const ledger = await openLedger({ storage, clock, timezone });
+  const { today } = ledger;
   const dailyTokens = (): number => settings().budget?.daily_tokens ?? DEFAULT_DAILY_TOKENS;
 
   let hasWarned = false;
@@ -62,30 +47,12 @@ export async function openBudget({
       : undefined;
   }
 
-  function update(change: (day: Day) => Partial<Day>): Changes {
-    const [key, before] = [date(), today()];
-    days.set(key, { ...before, ...change(before) });
-    // Today is kept even if a wrong clock has left many later days.
-    const old = [...days.keys()]
-      .sort()
-      .slice(0, -DAYS_KEPT)
-      .filter((day) => day !== key);
-    for (const each of old) days.delete(each);
-    return Object.fromEntries([...old, key].map((each) => [`usage/${each}`, JSON.stringify(days.get(each))]));
-  }
-
   function count({ input, output, cached = 0, usd }: Usage): Promise<void> {
     if (usd === undefined && settings().budget?.daily_usd !== undefined && !hasWarned) {
       hasWarned = true;
       warn("budget", NO_PRICE);
     }
-    const changes = update((day) => ({
-      requests: day.requests + 1,
-      input: day.input + input,
-      output: day.output + output,
-      cached: day.cached + cached,
-      usd: usd === undefined ? day.usd : (day.usd ?? 0) + usd,
-    }));
+    const changes = ledger.add({ requests: 1, input, output, cached, usd });
     // The count stands in memory, and the next write holds it too.
     return storage.write(changes).catch((error) => warn("budget", messageOf(error)));
   }
@@ -115,20 +82,16 @@ export async function openBudget({
     dailyTokens,
     isSpent: () => reached() !== undefined,
     satsLeft: () => Math.max(0, (settings().budget?.daily_sats ?? 0) - today().sats),
-    spend: (sats) => update((day) => ({ sats: day.sats + sats })),
+    spend: (sats) => ledger.add({ sats }),
     dueNotice() {
       const limit = today().told ? undefined : reached();
       if (!limit) return undefined;
       const text =
         `Today's budget of ${limit.amount} is used up. I still answer you; everyone else and all triggers wait ` +
         `until tomorrow. The setting is budget.${limit.setting}.`;
-      return { text, changes: update(() => ({ told: true })) };
+      return { text, changes: ledger.add({ told: true }) };
     },
-    days: () =>
-      [...new Map([...days, [date(), today()]])]
-        .filter(([day]) => day <= date())
-        .sort(([a], [b]) => (a < b ? 1 : -1))
-        .map(([day, { told: _, ...usage }]) => ({ date: day, ...usage })),
+    days: ledger.days,
     metered: (model) => ({
       name: model.name,
       window: model.window,
