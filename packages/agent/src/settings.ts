@@ -1,5 +1,6 @@
 export { listModels, PROVIDERS } from "@didactyl/core/models";
 export { parseHttpUrl } from "@didactyl/util";
+export { checkModelReference } from "./models/references.ts";
 export { type InboxFault, type InboxTrialOptions, tryInbox, tryRoundTrip } from "./settings/inboxes.ts";
 export { apiKeysIn, changedSettings, clearingOldEndpoint } from "./settings/paths.ts";
 export { listOf, numeric, parsedBy, type Settings, settingsSchema } from "./settings/schema.ts";

@@ -1,7 +1,7 @@
 import { type AgentOptions, relayPool } from "@didactyl/agent";
 import { call } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { world } from "./world.ts";
 
 const llm = { base_url: "https://one.example/v1", api_key: "sk-first-secret", model: "small" };
@@ -73,6 +73,92 @@ test("a new address never gets the old one's key", async () => {
   expect(await used()).toMatchObject({ url: expect.stringContaining("env.example"), key: null });
   await restart({ storage: memoryStorage(), settings: { llm: { base_url: "https://two.example/v1" } } });
   expect(await used()).toMatchObject({ url: expect.stringContaining("two.example"), key: null, model: "small" });
+});
+
+describe("a key stays with its server", () => {
+  const other = "https://two.example/v1";
+  const { api_key, base_url, model } = llm;
+  const keyless = { url: expect.stringMatching(/two\.example|openai/), key: null };
+
+  test.each([
+    ["the address is removed, which leaves the provider's", { ...llm, provider: "openai" }, { base_url: null }],
+    [
+      "a further provider takes the main one's name",
+      { provider: "openai", api_key, model },
+      { providers: { OpenAI: { base_url: other } } },
+    ],
+    [
+      "the further provider that is the main one moves",
+      { provider: "mine", providers: { mine: { base_url } }, api_key, model },
+      { providers: { mine: { base_url: other } } },
+    ],
+    [
+      "the main provider takes the name of a further one",
+      { ...llm, providers: { ppq: { api_key: "sk-second-secret" } } },
+      { provider: "ppq", base_url: other },
+    ],
+  ])("when %s", async (_, stored, change) => {
+    const { w, restart, used } = settled();
+    await restart({ settings: { llm: stored } });
+    await w.settle(w.agent.configure({ llm: change }));
+    expect(await used()).toMatchObject(keyless);
+  });
+
+  test("when the file's key is renewed after a move, or the environment names another address", async () => {
+    const { w, restart, used } = settled();
+    await restart({ settings: { llm } });
+    await w.settle(w.agent.configure({ llm: { base_url: other } }));
+    const settings = { llm: { ...llm, api_key: "sk-renewed-secret" } };
+    await restart({ settings });
+    expect(await used()).toMatchObject({ url: `${base_url}/chat/completions`, key: "Bearer sk-renewed-secret" });
+    await restart({ settings, overrides: { llm: { base_url: other } } });
+    expect(await used()).toMatchObject(keyless);
+  });
+
+  test("when it comes from the environment, also across a restart", async () => {
+    const { w, restart, used, put } = settled();
+    const overrides = { llm: { api_key } };
+    await put("llm_config", { base_url, model });
+    await restart({ overrides });
+    expect((await used())?.key).toBe(`Bearer ${api_key}`);
+    await expect(w.settle(w.agent.configure({ llm: { base_url: other } }))).rejects.toThrow("one.example");
+    await put("llm_config", { base_url: other, model });
+    expect(await used()).toMatchObject(keyless);
+    await restart({ overrides });
+    expect(await used()).toMatchObject(keyless);
+    expect(w.warnings.at(-1)?.message).toContain("only for https://one.example/v1");
+    await restart({ overrides: { llm: { api_key: "sk-for-the-second" } } });
+    expect((await used())?.key).toBe("Bearer sk-for-the-second");
+  });
+});
+
+test("a name that leads to no model is refused, and so is removing a provider that is in use", async () => {
+  const { w, restart } = settled();
+  const providers = { spare: { base_url: "https://two.example/v1" } };
+  await restart({ settings: { llm: { ...llm, providers, fallback: ["spare/large", "vendor/large"] } } });
+  const change = (to) => w.settle(w.agent.configure({ llm: to }));
+  for (const name of ["Spare", "spare/", "ollama", "/large", "https://two.example/v1"])
+    await expect(change({ fallback: ["large", name] })).rejects.toThrow("names no model");
+  await expect(change({ providers: {} })).rejects.toThrow("spare/large");
+  expect((await w.ask("/model spare")).text).toContain("names no model");
+  await change({ providers: {}, fallback: ["vendor/large"] });
+  expect(w.agent.settings().llm).toEqual({ ...llm, providers: {}, fallback: ["vendor/large"] });
+});
+
+test("what was just spent is today's in any time zone, and older days are kept", async () => {
+  const { w, restart, used } = settled();
+  const days = () => w.agent.status().usage.map(({ date, requests }) => `${date} ${requests}`);
+  await restart({ settings: { llm, timezone: "UTC" } });
+  await used();
+  await w.ask("/timezone Pacific/Kiritimati");
+  expect(days()).toEqual(["2026-01-02 1"]);
+  await used();
+  await restart({ settings: { llm, timezone: "Pacific/Pago_Pago" } });
+  expect(days()).toEqual(["2026-01-01 2"]);
+  await w.clock.advance(3 * 86_400_000);
+  await used();
+  await restart({ settings: { llm, timezone: "Pacific/Pago_Pago" } });
+  expect(days()).toEqual(["2026-01-04 1", "2026-01-01 2"]);
 });
 
 test("global_llm is the fallback, another runtime's edit is live, and sharing keeps the other namespaces", async () => {

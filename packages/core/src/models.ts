@@ -4,4 +4,4 @@ export { connectModel, listModels, type OpenAIOptions, openaiCompatible } from "
 export type { ModelFetch, ModelResponse } from "./models/http.ts";
 export type { EndpointOptions, ModelOptions, Prices } from "./models/options.ts";
 export { PROVIDERS, type ProviderName, type ProviderPreset } from "./models/providers.ts";
-export type { EndpointSettings, LlmSettings } from "./models/routes.ts";
+export { type EndpointSettings, type LlmSettings, providersOf, sameEndpoint } from "./models/routes.ts";

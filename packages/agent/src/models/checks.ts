@@ -1,5 +1,5 @@
 // Tries a change of the model's settings where the agent runs, so that no form needs a stored API key.
-import { listModels, type ModelFetch, PROVIDERS } from "@didactyl/core/models";
+import { listModels, type ModelFetch, providersOf } from "@didactyl/core/models";
 import { DidactylError } from "@didactyl/util";
 import type { Agent, SettingsChange } from "../agent.ts";
 import { changedSettings } from "../settings/paths.ts";
@@ -10,8 +10,7 @@ export function tryChange(agent: Agent, llm: SettingsChange["llm"], fetch?: Mode
 }
 
 export function listAfterChange(agent: Agent, llm: SettingsChange["llm"], fetch?: ModelFetch): Promise<string[]> {
-  const { provider, base_url, api_key, api } = changedSettings(agent.settings(), { llm }).llm ?? {};
-  const baseUrl = base_url ?? Object.entries(PROVIDERS).find(([name]) => name === provider)?.[1].baseUrl;
-  if (!baseUrl) throw new DidactylError("no_model", "Give the address of the model's provider.");
-  return listModels({ provider, baseUrl, apiKey: api_key, api, fetch });
+  const { main } = providersOf(changedSettings(agent.settings(), { llm }).llm ?? {});
+  if (!main) throw new DidactylError("no_model", "Give the address of the model's provider.");
+  return listModels({ provider: main.name, baseUrl: main.base_url, apiKey: main.api_key, api: main.api, fetch });
 }

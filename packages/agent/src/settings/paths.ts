@@ -1,10 +1,16 @@
+import { providersOf, sameEndpoint } from "@didactyl/core/models";
 import { DidactylError } from "@didactyl/util";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { SettingsChange } from "../agent.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
 
 /** Settings by path, two levels deep: `llm.model`, `timezone`. A path is the unit in which edits are merged. */
 export type Flat = Map<string, unknown>;
 export type Tree = Record<string, unknown>;
+
+/** Stands for a value that must be recognised later but not stored, such as an API key. */
+export const hashOf = (value: unknown): string => bytesToHex(sha256(utf8ToBytes(JSON.stringify(value))));
 
 export function isTree(value: unknown): value is Tree {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -63,14 +69,42 @@ export function checkedPatch(change: Tree): Flat {
 const ENDPOINT_KEYS = ["provider", "base_url", "api_key", "api", "context_tokens", "extra_body", "prices"];
 const ENDPOINT = ENDPOINT_KEYS.map((key) => `llm.${key}`);
 
+const llmOf = (flat: Flat): NonNullable<Settings["llm"]> => toSettings(flat).llm ?? {};
+
+/** Where the main API key goes: to `base_url`, or else to the address that `provider` stands for. */
+export function serverOf(flat: Flat): string | undefined {
+  return providersOf(llmOf(flat)).main?.base_url;
+}
+
+export function isSameServer(a: string | undefined, b: string | undefined): boolean {
+  return a === b || (a !== undefined && b !== undefined && sameEndpoint(a, b));
+}
+
+/** The further providers, with the old address written into each that would take its key to a new one. */
+function pinnedProviders(before: Flat, after: Flat): Tree | undefined {
+  const [was, is] = [before, after].map((flat) => providersOf(llmOf(flat)).named);
+  const { providers = {} } = llmOf(before);
+  const pinned = Object.entries(providers).flatMap(([name, entry]) => {
+    const [base_url, now] = [was, is].map((named) => named?.get(name.trim().toLowerCase())?.base_url);
+    return entry.api_key && base_url && !isSameServer(base_url, now) ? [[name, { ...entry, base_url }]] : [];
+  });
+  return pinned.length > 0 ? { ...providers, ...Object.fromEntries(pinned) } : undefined;
+}
+
 /**
  * Widens a patch that moves the model's endpoint, so that the new address never gets the key of the old one.
  * What the patch leaves out of the endpoint is taken from `source`, or else removed.
  */
 export function withWholeEndpoint(patch: Flat, current: Flat, source: Flat): Flat {
-  const address = patch.get("llm.base_url") === undefined ? "llm.provider" : "llm.base_url";
-  const moves = patch.get(address) !== undefined && patch.get(address) !== current.get(address);
-  return moves ? new Map([...ENDPOINT.map((path): [string, unknown] => [path, source.get(path)]), ...patch]) : patch;
+  const [address, provider] = [patch.get("llm.base_url"), patch.get("llm.provider")];
+  const moves = !isSameServer(serverOf(current), serverOf(new Map([...current, ...patch])));
+  const namesAnother = address === undefined ? provider && provider !== current.get("llm.provider") : moves;
+  // It also moves when `base_url` is removed, or when the further provider that `provider` names changes.
+  const replaced = namesAnother ? ENDPOINT : moves ? ["llm.api_key"] : [];
+  const whole: Flat = new Map([...replaced.map((path): [string, unknown] => [path, source.get(path)]), ...patch]);
+  if (patch.has("llm.providers") || source.has("llm.providers")) return whole;
+  const providers = pinnedProviders(current, new Map([...current, ...whole]));
+  return providers ? whole.set("llm.providers", providers) : whole;
 }
 
 /** `settings` after a change in the form that `configure` takes, by the same rules. */

@@ -3,11 +3,23 @@
 // change made by DM. Overrides, such as the environment, win over both and are never stored.
 import { identifierOf, isSignerAway, type Network, RECORD, type Records, type Store } from "@didactyl/nostr";
 import { DidactylError, keyedQueue, messageOf, readKey } from "@didactyl/util";
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
+import { checkModelChange } from "../models/references.ts";
 import { createRetriedTask } from "../retry.ts";
-import { type Flat, flatten, isTree, patched, sift, type Tree, toSettings, withWholeEndpoint } from "./paths.ts";
+import { openOverrideKey } from "./override-key.ts";
+import {
+  type Flat,
+  flatten,
+  hashOf,
+  isSameServer,
+  isTree,
+  patched,
+  serverOf,
+  sift,
+  type Tree,
+  toSettings,
+  withWholeEndpoint,
+} from "./paths.ts";
 import type { Settings } from "./schema.ts";
 
 const LLM = "llm_config";
@@ -36,9 +48,18 @@ export interface SettingsSources {
   onChange(settings: Settings): void;
 }
 
-const hashOf = (value: unknown): string => bytesToHex(sha256(utf8ToBytes(JSON.stringify(value))));
 const isLlm = (path: string): boolean => path.startsWith("llm.");
 const only = (flat: Flat, keep: (path: string) => boolean): Flat => new Map([...flat].filter(([path]) => keep(path)));
+
+const over = (base: Flat, patch: Flat, source: Flat): Flat =>
+  new Map([...base, ...withWholeEndpoint(patch, base, source)]);
+
+/** What the file adds to an address among the overrides. If it names another server, that is all but its keys. */
+function besideOverrides(file: Flat, overrides: Flat): Flat {
+  const server = serverOf(file);
+  if (!server || isSameServer(server, serverOf(overrides))) return file;
+  return only(file, (path) => path !== "llm.api_key" && path !== "llm.providers");
+}
 
 export async function openSettingsStore(
   network: Network,
@@ -52,11 +73,15 @@ export async function openSettingsStore(
   const hashes = Object.fromEntries([...file].map(([path, value]) => [path, hashOf(value)]));
   const last = (await readKey(storage, FILE_KEY, fileSchema)) ?? { hashes: {}, pending: [] };
   const changed = Object.keys({ ...hashes, ...last.hashes }).filter((path) => hashes[path] !== last.hashes[path]);
+  // A new key in the file is for the file's server, even if the stored settings have moved on to another.
+  if (changed.includes("llm.api_key") && file.has("llm.api_key"))
+    changed.push(...["llm.base_url", "llm.provider"].filter((path) => file.has(path)));
   let pending: Flat = new Map([...last.pending, ...changed].map((path) => [path, file.get(path)]));
   const savePending = (): Promise<void> =>
     storage.write({ [FILE_KEY]: JSON.stringify({ hashes, pending: [...pending.keys()] }) });
   if (changed.length > 0) await savePending();
 
+  const overrideKey = await openOverrideKey(storage, overrides, file);
   const queue = keyedQueue();
   const reported = new Set<string>();
   let withoutOverrides: Flat = new Map();
@@ -81,8 +106,12 @@ export async function openSettingsStore(
     }
   }
 
-  const over = (base: Flat, patch: Flat, source: Flat): Flat =>
-    new Map([...base, ...withWholeEndpoint(patch, base, source)]);
+  /** Says so, if the key among the overrides is for another server than that of these settings. */
+  function keyMismatch(settings: Flat): string | undefined {
+    const server = overrideKey.server();
+    if (!server || isSameServer(server, serverOf(settings))) return undefined;
+    return `The API key from the environment or the program that runs me is only for ${server}. To use another server, set its address there too.`;
+  }
 
   const reload = (): Promise<void> =>
     queue.run("reload", async () => {
@@ -94,7 +123,11 @@ export async function openSettingsStore(
         only(file, (path) => !isLlm(path)),
       );
       withoutOverrides = over(new Map([...over(shared, llm, llm), ...rest]), pending, file);
-      const next = toSettings(over(withoutOverrides, overrides, file));
+      await overrideKey.tieTo(withoutOverrides);
+      const mismatch = keyMismatch(withoutOverrides);
+      if (mismatch) warnOnce(mismatch);
+      const winning = only(overrides, (path) => !(mismatch && path === "llm.api_key"));
+      const next = toSettings(over(withoutOverrides, winning, besideOverrides(file, overrides)));
       if (JSON.stringify(next) === JSON.stringify(current)) return;
       current = next;
       options.onChange(current);
@@ -136,11 +169,15 @@ export async function openSettingsStore(
     current: () => current,
     storePending: () => queue.run("write", async () => (pending.size > 0 ? write(pending, file, true) : undefined)),
     async change(patch) {
-      const fixed = [...patch.keys()].find((path) => overrides.has(path));
+      const fixed = [...patch.keys()].find((path) => overrides.has(path) && overrides.get(path) !== patch.get(path));
       if (fixed) {
         const message = `${fixed} is fixed by the environment or the program that runs me. Change it there.`;
         throw new DidactylError("setting_fixed", message);
       }
+      const after = over(withoutOverrides, patch, patch);
+      const mismatch = !keyMismatch(withoutOverrides) && keyMismatch(after);
+      if (mismatch) throw new DidactylError("setting_fixed", mismatch);
+      checkModelChange(toSettings(withoutOverrides).llm, toSettings(after).llm);
       await queue.run("write", () => write(patch, patch, false));
     },
     async shareModel() {

@@ -39,7 +39,13 @@ function presetUrl(name: string): string | undefined {
   return provider && PROVIDERS[provider].baseUrl;
 }
 
-function sameEndpoint(a: string, b: string): boolean {
+/**
+ * Whether two base URLs are spellings of one address.
+ *
+ * @example
+ * sameEndpoint("https://a.test", "https://a.test/v1/"); // true
+ */
+export function sameEndpoint(a: string, b: string): boolean {
   try {
     return parseBaseUrl(a).base.href === parseBaseUrl(b).base.href;
   } catch {
@@ -47,7 +53,13 @@ function sameEndpoint(a: string, b: string): boolean {
   }
 }
 
-function providersOf(llm: LlmSettings): { main?: Provider; named: Map<string, Provider> } {
+/**
+ * The main provider, and all that can be named, each with the address and the key that its requests use.
+ *
+ * @example
+ * providersOf({ provider: "openai" }).main?.base_url; // "https://api.openai.com/v1"
+ */
+export function providersOf(llm: LlmSettings): { main?: Provider; named: Map<string, Provider> } {
   const entries = new Map(Object.entries(llm.providers ?? {}).map(([name, entry]) => [fold(name), entry]));
   const mainName = fold(llm.provider ?? "");
   const mainUrl = llm.base_url || entries.get(mainName)?.base_url || presetUrl(mainName);
