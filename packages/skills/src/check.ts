@@ -3,7 +3,7 @@ import type { Registry } from "@didactyl/core";
 import { byteLength, messageOf } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import { loadCron } from "./cron.ts";
-import { MAX_SKILL_BYTES, type Skill } from "./skill.ts";
+import { MAX_SKILL_BYTES, type Skill, SOUL } from "./skill.ts";
 import { timeIn } from "./time.ts";
 
 export type ToolFinder = Pick<Registry, "find" | "all">;
@@ -75,6 +75,8 @@ export async function checkSkill(skill: Skill, context: CheckContext): Promise<C
       }
     }
   }
+  if (skill.triggers.length === 0 && skill.problems.length === 0 && skill.d !== SOUL)
+    warnings.push(`It has no trigger, so it is used only where another skill includes it as {{${skill.d}}}.`);
   const isUnattended = skill.triggers.some((each) => each.type !== "dm" || each.from === "peer");
   if (isUnattended && !skill.grant && !skill.verbatim)
     warnings.push("It lists no tools, so its runs can only write text.");

@@ -2,6 +2,7 @@ export { type CheckContext, type CheckResult, checkSkill, type ToolFinder } from
 export { type Cron, loadCron } from "./cron.ts";
 export { declaredIn } from "./declared.ts";
 export { draftSkill, type KeyAliases, type SkillDraft, skillDraftSchema } from "./draft.ts";
+export { skillsInUse } from "./in-use.ts";
 export { matchDm, type RunTerms, termsOf } from "./match.ts";
 export type { Pins } from "./pins.ts";
 export { nameFor, type Skill, type SkillBody, type SkillId, SOUL } from "./skill.ts";

@@ -50,9 +50,17 @@ const eventsSchema = z
     error: "it would match every event, so give kinds, authors or a tag",
   });
 
+/** Takes the place of zod's own words, which are about types. */
+function plainly(issue: z.core.$ZodRawIssue): string {
+  if (issue.code === "unrecognized_keys") return `it cannot have ${issue.keys.join(" or ")}`;
+  if (issue.code === "invalid_value") return `give ${issue.values.join(" or ")}`;
+  if (issue.code === "invalid_type" && issue.expected === "array") return "give a list, in square brackets";
+  return issue.code === "too_small" && issue.origin === "array" ? "the list is empty" : "that value will not do";
+}
+
 function fromJson<Value>(schema: z.ZodType<Value>, filter: string, example: string): Value {
   const json = parseJson(filter || "{}");
-  const result = schema.safeParse(json);
+  const result = schema.safeParse(json, { error: plainly });
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   const fault =
@@ -82,7 +90,7 @@ export function parseTrigger(written: string, writtenFilter: string): Trigger {
     case "chain":
       if (!filter)
         throw new Error(
-          type === "cron" ? "give a schedule, such as 0 8 * * *" : "give the d of the skill that it follows",
+          type === "cron" ? "give a schedule, such as 0 8 * * *" : "give the name of the skill that it follows",
         );
       return { type, filter };
     case "webhook":

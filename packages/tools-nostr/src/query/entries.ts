@@ -17,6 +17,7 @@ const QUOTING_KINDS = [4550, 9735, 9802];
 /** Texts are shortened until all events fit, but not below this length. After that the oldest events are dropped. */
 const MIN_TEXT_LENGTH = 280;
 const CHARACTERS_PER_TAG = 70;
+const MIN_TAG_VALUES = 5;
 
 /** An event to show, with the one that it reposts. */
 export interface Item {
@@ -62,9 +63,10 @@ function entryOf({ event, original }: Item, names: Map<string, string>, length: 
   }
   const short = (name: string): string | undefined => shorten(tagValue(event, name) ?? "", 200) || undefined;
   const tags = shownTags(event);
+  const values = Math.max(MIN_TAG_VALUES, length / CHARACTERS_PER_TAG);
   const shown = tags
     .slice(0, length / CHARACTERS_PER_TAG)
-    .map((tag) => tag.slice(0, 5).map((value) => shorten(value, length)));
+    .map((tag) => tag.slice(0, values).map((value) => shorten(value, length)));
   return {
     ...head,
     reply_to: kind === NOTE || kind === COMMENT ? threadOf(event).parent?.[1] : undefined,
@@ -72,7 +74,7 @@ function entryOf({ event, original }: Item, names: Map<string, string>, length: 
     title: kind === ARTICLE ? short("title") : undefined,
     content: shorten(content, length),
     tags: shown.length > 0 ? shown : undefined,
-    cut: content.length > length || shown.length < tags.length || undefined,
+    cut: content.length > length || JSON.stringify(shown) !== JSON.stringify(tags) || undefined,
   };
 }
 
