@@ -3,34 +3,44 @@ import { useState } from "preact/hooks";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Field } from "../ui/field.tsx";
+import { AddForm } from "./add-form.tsx";
 import { ConfirmButton } from "./confirm-button.tsx";
-import { Form, useFields } from "./form.tsx";
+import { checkedText } from "./fields.tsx";
+import { Form } from "./form.tsx";
 import { Provenance, useListing } from "./listing.tsx";
 import { Page } from "./page.tsx";
 import type { View } from "./view.ts";
 
-export function MemoryView({ agent }: View): VNode {
-  const { values, bind, set } = useFields({ content: "", words: "" });
+const MAX_MEMORY_LENGTH = 4000;
+const MAX_QUERY_LENGTH = 1000;
+
+export function MemoryView(view: View): VNode {
+  const [words, setWords] = useState("");
   const [query, setQuery] = useState<string>();
-  const { entries, footer, change } = useListing(agent, "memory_recall", query);
-  async function save(): Promise<void> {
-    await change("memory_save", { content: values.content });
-    set({ content: "" });
+  const { entries, isLoading, footer, change } = useListing(view, "memory_recall", query);
+  function type(text: string): void {
+    setWords(text);
+    if (!text.trim()) setQuery(undefined);
   }
+  const search = async (): Promise<void> => setQuery(words.trim() ? checkedText(words, MAX_QUERY_LENGTH) : undefined);
   return (
     <Page title="Memory" lead="What the agent remembers. It is kept on the relays, encrypted to its own key.">
       <Card>
-        <Form inline submit="Remember" act={save}>
-          <Field label="New memory" required {...bind("content")} />
-        </Form>
+        <AddForm
+          view={view}
+          label="New memory"
+          submit="Remember"
+          maxLength={MAX_MEMORY_LENGTH}
+          add={(content) => change("memory_save", { content })}
+        />
       </Card>
       <Card>
-        {(query || Boolean(entries?.length)) && (
-          <Form inline submit="Search" act={async () => setQuery(values.words.trim() || undefined)}>
-            <Field label="Search memory" type="search" {...bind("words")} />
+        {(query || (entries && isLoading) || Boolean(entries?.length)) && (
+          <Form inline submit="Search" act={search}>
+            <Field label="Search memory" type="search" value={words} onValue={type} />
           </Form>
         )}
-        {entries?.length === 0 && (
+        {entries?.length === 0 && !isLoading && (
           <Empty title={query ? "Nothing matches" : "Nothing remembered yet"}>
             {query
               ? "Search knows no synonyms, so try another word."
@@ -39,7 +49,7 @@ export function MemoryView({ agent }: View): VNode {
         )}
         <ul class="list ruled">
           {entries?.map((entry) => (
-            <li key={entry.id} class="row">
+            <li key={entry.id} class="row entry">
               <div class="grow">
                 <p class="plain">{entry.text}</p>
                 <Provenance entry={entry} />

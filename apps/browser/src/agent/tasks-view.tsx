@@ -5,28 +5,34 @@ import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Field } from "../ui/field.tsx";
 import { useAction } from "../ui/use-action.tsx";
+import { AddForm } from "./add-form.tsx";
 import { ConfirmButton } from "./confirm-button.tsx";
+import { checkedText, useFields } from "./fields.tsx";
 import { Form } from "./form.tsx";
 import { type Entry, Provenance, useListing } from "./listing.tsx";
 import { Page } from "./page.tsx";
 import type { View } from "./view.ts";
 
-function Task({ task, manage }: { task: Entry; manage(input: object): Promise<void> }): VNode {
+const MAX_TASK_LENGTH = 1000;
+
+function Task({ view, task, manage }: { view: View; task: Entry; manage(input: object): Promise<void> }): VNode {
   const { id, text, done } = task;
-  const [wording, setWording] = useState<string>();
-  const { report, run } = useAction();
-  const close = (): void => setWording(undefined);
-  if (wording !== undefined) {
-    const cancel = <Button onClick={close}>Cancel</Button>;
+  const fields = useFields(view, `task ${id}`, { text });
+  const [isOpen, setOpen] = useState(fields.edited.length > 0);
+  const { busy, report, run } = useAction();
+  function close(): void {
+    fields.discard();
+    setOpen(false);
+  }
+  async function save(): Promise<void> {
+    const wording = checkedText(fields.values.text, MAX_TASK_LENGTH);
+    if (await fields.save(() => manage({ action: "update", id, text: wording }))) close();
+  }
+  if (isOpen) {
     return (
       <li>
-        <Form
-          inline
-          submit="Save"
-          buttons={cancel}
-          act={() => manage({ action: "update", id, text: wording }).then(close)}
-        >
-          <Field label="Task" required value={wording} onValue={setWording} />
+        <Form submit="Save" buttons={<Button onClick={close}>Cancel</Button>} act={save}>
+          <Field label="Task" required {...fields.bind("text")} />
         </Form>
       </li>
     );
@@ -37,13 +43,15 @@ function Task({ task, manage }: { task: Entry; manage(input: object): Promise<vo
     run(() => manage({ action: "update", id, done: !done }));
   }
   return (
-    <li class="row task">
-      <input type="checkbox" aria-label={text} checked={done} onClick={toggle} />
+    <li class="row entry">
+      <label class="tick">
+        <input type="checkbox" aria-label={text} aria-busy={busy} checked={done} onClick={toggle} />
+      </label>
       <div class="grow">
         <p class={done ? "plain muted done" : "plain"}>{text}</p>
         <Provenance entry={task} />
       </div>
-      <Button kind="quiet" aria-label={`Edit ${text}`} onClick={() => setWording(text)}>
+      <Button kind="quiet" aria-label={`Edit ${text}`} onClick={() => setOpen(true)}>
         Edit
       </Button>
       <ConfirmButton quiet label="Remove" what={text} act={() => manage({ action: "remove", id })} />
@@ -52,22 +60,25 @@ function Task({ task, manage }: { task: Entry; manage(input: object): Promise<vo
   );
 }
 
-export function TasksView({ agent }: View): VNode {
-  const [text, setText] = useState("");
-  const { entries, footer, change } = useListing(agent, "task_list");
+export function TasksView(view: View): VNode {
+  const { entries, footer, change } = useListing(view, "task_list");
   const manage = (input: object): Promise<void> => change("task_manage", input);
   return (
     <Page title="Tasks" lead="A list that you and the agent share. For something at a set time, ask for a reminder.">
       <Card>
-        <Form inline submit="Add" act={() => manage({ action: "add", text }).then(() => setText(""))}>
-          <Field label="New task" required value={text} onValue={setText} />
-        </Form>
+        <AddForm
+          view={view}
+          label="New task"
+          submit="Add"
+          maxLength={MAX_TASK_LENGTH}
+          add={(text) => manage({ action: "add", text })}
+        />
       </Card>
       <Card>
         {entries?.length === 0 && <Empty title="Nothing to do">Add a task above, or ask the agent to note one.</Empty>}
         <ul class="list ruled">
           {entries?.map((task) => (
-            <Task key={task.id} task={task} manage={manage} />
+            <Task key={task.id} view={view} task={task} manage={manage} />
           ))}
         </ul>
         {footer}

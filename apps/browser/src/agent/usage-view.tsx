@@ -13,7 +13,8 @@ function shown(day: DayUsage | undefined, name: Figure): string {
   return day?.usd === undefined ? "–" : formatUsd(day.usd);
 }
 
-export function UsageView({ status: { usage, timezone, dailyTokens: cap, dailyUsd } }: View): VNode {
+export function UsageView({ session, status }: View): VNode {
+  const { usage, timezone, dailyTokens: cap, dailyUsd } = status;
   const [today] = usage;
   const used = today ? today.input + today.output : 0;
   const days = usage.filter(({ requests, sats }) => requests + sats > 0);
@@ -21,7 +22,10 @@ export function UsageView({ status: { usage, timezone, dailyTokens: cap, dailyUs
   const figures = (Object.keys(COLUMNS) as Figure[]).filter((name) => name !== "usd" || isPriced);
   const headline = figures.filter((name) => name !== "input" && name !== "output");
   return (
-    <Page title="Usage" lead={`What the agent has used in this browser, by day in ${timezone}.`}>
+    <Page
+      title="Usage"
+      lead={`What the agent has used ${session.remote ? "where it runs" : "in this browser"}, by day in ${timezone}.`}
+    >
       <Card title="Today">
         <dl class="figures">
           {[["Tokens", used.toLocaleString()], ...headline.map((name) => [COLUMNS[name], shown(today, name)])].map(
@@ -47,28 +51,31 @@ export function UsageView({ status: { usage, timezone, dailyTokens: cap, dailyUs
         {days.length === 0 ? (
           <Empty title="No requests yet">Each day that the agent uses its model is listed here for a month.</Empty>
         ) : (
-          <table class="usage">
-            <caption class="unseen">Requests, tokens in and out, and money by day</caption>
-            <thead>
-              <tr>
-                {["Day", ...figures.map((name) => COLUMNS[name])].map((name) => (
-                  <th key={name} scope="col">
-                    {name}
-                  </th>
-                ))}
-              </tr>
-            </thead>
-            <tbody>
-              {days.map((day) => (
-                <tr key={day.date}>
-                  <td>{day.date}</td>
-                  {figures.map((name) => (
-                    <td key={name}>{shown(day, name)}</td>
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
+          <div class="scrolls" tabIndex={0}>
+            <table class="usage">
+              <caption class="unseen">Requests, tokens in and out, and money by day</caption>
+              <thead>
+                <tr>
+                  {["Day", ...figures.map((name) => COLUMNS[name])].map((name) => (
+                    <th key={name} scope="col">
+                      {name}
+                    </th>
                   ))}
                 </tr>
-              ))}
-            </tbody>
-          </table>
+              </thead>
+              <tbody>
+                {days.map((day) => (
+                  <tr key={day.date}>
+                    <td>{day.date}</td>
+                    {figures.map((name) => (
+                      <td key={name}>{shown(day, name)}</td>
+                    ))}
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+          </div>
         )}
       </Card>
     </Page>

@@ -6,6 +6,8 @@ interface FieldProps {
   value: string;
   onValue(value: string): void;
   hint?: ComponentChildren;
+  /** Goes between the input and its hint. */
+  notice?: VNode;
   /** Makes it a text area. */
   rows?: number;
   /** Makes it a list to choose from: the label of each value. */
@@ -18,7 +20,7 @@ interface FieldProps {
 }
 
 /** A labelled input. Spell checking is off, since some browsers send the text away for it and this may be a key. */
-export function Field({ label, onValue, hint, rows, options, type, ...rest }: FieldProps): VNode {
+export function Field({ label, onValue, hint, notice, rows, options, type, ...rest }: FieldProps): VNode {
   const id = useId();
   const shared = {
     id,
@@ -46,6 +48,7 @@ export function Field({ label, onValue, hint, rows, options, type, ...rest }: Fi
       ) : (
         <input type={type as "text"} {...shared} />
       )}
+      {notice}
       {hint && (
         <p id={`${id}-hint`} class="muted small">
           {hint}

@@ -36,5 +36,10 @@ export function renderMarkdown(text: string): DocumentFragment | undefined {
     if (link.href) Object.assign(link, { target: "_blank", rel: "noopener noreferrer", title: link.href });
     else link.replaceWith(...link.childNodes);
   }
+  for (const table of fragment.querySelectorAll("table")) {
+    const scroller = Object.assign(document.createElement("div"), { className: "scrolls", tabIndex: 0 });
+    table.replaceWith(scroller);
+    scroller.append(table);
+  }
   return fragment;
 }

@@ -1,4 +1,5 @@
 import type { Firing } from "@didactyl/agent";
+import { skillsInUse } from "@didactyl/skills";
 import { plural } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import type { ComponentChildren, VNode } from "preact";
@@ -64,7 +65,7 @@ export function Overview(view: View): VNode {
       </Part>
       <Part title="Skills">
         <p class="muted small">
-          {plural(adopted.length, "skill")} in force, {plural(triggers.length, "trigger")}.
+          {plural(skillsInUse(adopted).length, "skill")} in force, {plural(triggers.length, "trigger")}.
           {next && (
             <>
               <br />

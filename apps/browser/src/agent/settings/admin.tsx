@@ -2,14 +2,17 @@ import { parsePublicKey } from "@didactyl/signer-interface";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import { Field } from "../../ui/field.tsx";
-import { useFields } from "../form.tsx";
+import { useFields } from "../fields.tsx";
 import type { View } from "../view.ts";
 import type { FormPart } from "./model.tsx";
 
 const namedSchema = z.object({ profile: z.object({ name: z.string() }) });
 
-export function useAdminPart({ agent, status }: View): FormPart {
-  const { values, bind } = useFields({ npub: status.admin ? npubEncode(status.admin) : "" });
+export function useAdminPart(view: View, form = "first-run"): FormPart {
+  const { agent, status } = view;
+  const { values, bind, save } = useFields(view, `${form} admin`, {
+    npub: status.admin ? npubEncode(status.admin) : "",
+  });
 
   function key(): string {
     const pubkey = parsePublicKey(values.npub);
@@ -18,6 +21,7 @@ export function useAdminPart({ agent, status }: View): FormPart {
   }
 
   return {
+    save,
     change: () => ({ admin: { pubkey: key() } }),
     async test() {
       const name = namedSchema.safeParse(await agent.call("nostr_profile_get", { pubkey: key() })).data?.profile.name;

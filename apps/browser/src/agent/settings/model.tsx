@@ -1,23 +1,18 @@
-import type { Settings, SettingsChange } from "@didactyl/agent";
-import {
-  changedSettings,
-  findLocalServers,
-  listModels,
-  PROVIDERS,
-  parseHttpUrl,
-  trialModel,
-} from "@didactyl/agent/settings";
+import type { SettingsChange } from "@didactyl/agent";
+import { findLocalServers, PROVIDERS, parseHttpUrl } from "@didactyl/agent/settings";
+import { providersOf, sameEndpoint } from "@didactyl/core/models";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { modelFetch } from "../../runtime/fetch.ts";
 import { Field } from "../../ui/field.tsx";
 import { Notice } from "../../ui/notice.tsx";
-import { useFields } from "../form.tsx";
+import { type Fields, useFields } from "../fields.tsx";
 import type { View } from "../view.ts";
 import { ActionButton } from "./action-button.tsx";
+import { checkSettings } from "./saving.tsx";
 
 /** A part of a form, shared by the first run and the settings. `change` and `test` throw what is wrong. */
-export interface FormPart {
+export interface FormPart extends Pick<Fields<string>, "save"> {
   fields: VNode;
   change(): SettingsChange;
   test(): Promise<string | VNode>;
@@ -29,15 +24,21 @@ const OPTIONS = {
   "": "Another address",
 };
 
-export function useModelPart({ agent }: View): FormPart {
+export function useModelPart(view: View, form = "first-run"): FormPart {
+  const { agent, session } = view;
   const stored = agent.settings().llm ?? {};
-  const storedUrl = stored.base_url ?? PRESETS.get(stored.provider ?? "")?.baseUrl;
-  const address = storedUrl ?? PROVIDERS.openai.baseUrl;
-  const { values, bind, set } = useFields({
-    url: address,
+  const storedUrl = providersOf(stored).main?.base_url;
+  const fields = useFields(view, `${form} model`, {
+    url: storedUrl ?? PROVIDERS.openai.baseUrl,
     model: stored.model ?? (storedUrl ? "" : (PROVIDERS.openai.model ?? "")),
     key: "",
+    /** The address that the typed key was first used with. It is not shown, or sent, with any other. */
+    keyUrl: "",
   });
+  const { values, bind, set } = fields;
+  const key = !values.keyUrl || sameEndpoint(values.keyUrl, values.url) ? values.key : "";
+  const stays = storedUrl !== undefined && sameEndpoint(storedUrl, values.url);
+  const keepsKey = stays && Boolean(providersOf(stored).main?.api_key);
   const [listed, setListed] = useState({ url: "", models: [] as string[] });
   const [provider = "", preset] = [...PRESETS].find(([, { baseUrl }]) => baseUrl === values.url) ?? [];
   const models = listed.url === values.url ? listed.models : [];
@@ -47,19 +48,22 @@ export function useModelPart({ agent }: View): FormPart {
     set({ url: chosen?.baseUrl ?? "", model: chosen?.model ?? "", key: "" });
   }
 
-  function endpoint(): { base_url: string; provider?: string; api_key?: string } {
+  /** The stored key is never named. The agent keeps it for as long as the address stays. */
+  function endpoint(): NonNullable<SettingsChange["llm"]> {
     const base_url = parseHttpUrl(values.url);
-    const stays = base_url === storedUrl;
-    // The stored key goes only to the address that it was stored for.
-    const api_key = values.key.trim() || (stays ? stored.api_key : undefined);
-    if (preset?.needsKey && !api_key) throw new Error(`${preset.label} needs an API key.`);
-    return { base_url, api_key, provider: stays ? stored.provider : provider || undefined };
+    const api_key = key.trim() || undefined;
+    if (preset?.needsKey && !api_key && !keepsKey) throw new Error(`${preset.label} needs an API key.`);
+    checkSettings({ llm: { api_key } });
+    if (api_key) set({ keyUrl: base_url });
+    if (stays) return api_key ? { base_url, api_key } : {};
+    return { base_url, api_key, provider: provider || undefined };
   }
 
-  function llm(): NonNullable<Settings["llm"]> {
+  function llm(): NonNullable<SettingsChange["llm"]> {
     const server = endpoint();
-    if (!values.model.trim()) throw new Error("Give the model’s name.");
-    return { ...server, model: values.model.trim() };
+    const model = values.model.trim();
+    if (!model) throw new Error("Give the model’s name.");
+    return { ...server, model };
   }
 
   function offer(url: string, found: string[]): void {
@@ -69,8 +73,7 @@ export function useModelPart({ agent }: View): FormPart {
   }
 
   async function list(): Promise<string | undefined> {
-    const { base_url, api_key, provider: name } = endpoint();
-    const found = await listModels({ baseUrl: base_url, apiKey: api_key, provider: name, fetch: modelFetch });
+    const found = await agent.listModels(endpoint());
     offer(values.url, found);
     return found.length > 0 ? undefined : "The server lists no model.";
   }
@@ -88,13 +91,12 @@ export function useModelPart({ agent }: View): FormPart {
     return `${server.label} is running here${server.models.length > 0 ? "." : ", but has no model yet."}`;
   }
 
-  const keepsKey = stored.api_key && values.url === storedUrl;
   const choices = { ...Object.fromEntries(models.map((name) => [name, name])), "": "Another name…" };
   return {
+    save: fields.save,
     change: () => ({ llm: llm() }),
     async test() {
-      const tried = changedSettings({ llm: stored }, { llm: llm() }).llm;
-      const { report, remedy } = await trialModel({ ...tried, ...llm() }, { agent, fetch: modelFetch });
+      const { report, remedy } = await agent.tryModel(llm());
       return remedy ? <Notice kind="warn">{`${report} ${remedy}`}</Notice> : report;
     },
     fields: (
@@ -106,13 +108,14 @@ export function useModelPart({ agent }: View): FormPart {
             label="API key"
             type="password"
             hint={keepsKey ? "One is stored. Leave this empty to keep it." : "Sent only to this address."}
-            {...bind("key")}
+            value={key}
+            onValue={(text) => set({ key: text, keyUrl: "" })}
           />
           {models.length > 0 ? (
             <Field
               label="Model name"
               options={choices}
-              value={values.model}
+              {...bind("model")}
               onValue={(model) => (model ? set({ model }) : setListed({ url: "", models: [] }))}
             />
           ) : (
@@ -121,7 +124,7 @@ export function useModelPart({ agent }: View): FormPart {
         </div>
         <div class="row">
           <ActionButton label="List its models" act={list} />
-          <ActionButton label="Find a local server" act={findLocal} />
+          {!session.remote && <ActionButton label="Find a local server" act={findLocal} />}
         </div>
       </>
     ),

@@ -1,20 +1,20 @@
 import { parseRelayUrl } from "@didactyl/nostr";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { Field } from "../../ui/field.tsx";
 import { ConfirmButton } from "../confirm-button.tsx";
+import { useFields } from "../fields.tsx";
 import { Form } from "../form.tsx";
 import { RelayRow } from "../overview/relay-row.tsx";
 import { runCommand } from "../requests.ts";
 import type { View } from "../view.ts";
 
-export function Relays({ agent, status }: View): VNode {
-  const [typed, setTyped] = useState("");
+export function Relays(view: View): VNode {
+  const { agent, status } = view;
+  const { values, bind, save } = useFields(view, "relay", { url: "" });
   async function add(): Promise<void> {
-    const url = parseRelayUrl(typed);
+    const url = parseRelayUrl(values.url);
     await (await import("./prove-relay.ts")).proveRelay(url);
     await runCommand(agent, `/relays add ${url}`);
-    setTyped("");
   }
   return (
     <>
@@ -30,8 +30,8 @@ export function Relays({ agent, status }: View): VNode {
           </RelayRow>
         ))}
       </ul>
-      <Form inline submit="Test and add" act={add}>
-        <Field label="Another relay" required placeholder="wss://…" value={typed} onValue={setTyped} />
+      <Form inline submit="Test and add" act={() => save(add)}>
+        <Field label="Another relay" required placeholder="wss://…" {...bind("url")} />
       </Form>
     </>
   );

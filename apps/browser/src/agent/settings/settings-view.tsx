@@ -9,16 +9,17 @@ import { type FormPart, useModelPart } from "./model.tsx";
 import { Budget, Contacts } from "./policies.tsx";
 import { Providers } from "./providers.tsx";
 import { Relays } from "./relays.tsx";
+import { saveSettings } from "./saving.tsx";
 import { ThisBrowser } from "./this-browser.tsx";
 
 export function SettingsView(view: View): VNode {
-  const model = useModelPart(view);
-  const admin = useAdminPart(view);
-  const card = (title: string, { fields, change, test }: FormPart): VNode => (
+  const model = useModelPart(view, "settings");
+  const admin = useAdminPart(view, "settings");
+  const card = (title: string, { fields, change, save, test }: FormPart): VNode => (
     <Card title={title}>
       <Form
         submit="Save"
-        act={() => view.agent.configure(change()).then(() => "Saved.")}
+        act={() => saveSettings(view.agent, { save }, change())}
         buttons={<ActionButton label="Test" act={test} />}
       >
         {fields}

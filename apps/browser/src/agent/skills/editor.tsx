@@ -1,71 +1,96 @@
 import type { SkillState } from "@didactyl/agent";
+import { SOUL } from "@didactyl/skills";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { Button } from "../../ui/button.tsx";
 import { Card } from "../../ui/card.tsx";
 import { Field } from "../../ui/field.tsx";
+import { Notice } from "../../ui/notice.tsx";
 import { ConfirmButton } from "../confirm-button.tsx";
-import { Form, useFields } from "../form.tsx";
+import { useFields } from "../fields.tsx";
+import { Form } from "../form.tsx";
 import { Page } from "../page.tsx";
 import { callTool } from "../requests.ts";
 import type { View } from "../view.ts";
+import { checkFields, draftOf, fieldsOf } from "./draft.ts";
 import { PromptPreview } from "./prompt-preview.tsx";
 import { TriggerFields } from "./trigger-fields.tsx";
 
 const VISIBILITIES = { private: "Private: encrypted", public: "Public: anyone can read and adopt it" };
 const REPORTS = { "": "Schedules only", admin: "Always", none: "Never" };
 
-export function Editor({ view, skill, onClose }: { view: View; skill?: SkillState; onClose(): void }): VNode {
+/** What the editor is open on. Both are undefined for a new skill. */
+export interface Editing {
+  d?: string;
+  /** The skill when it was opened, in case it is deleted elsewhere. */
+  opened?: SkillState;
+}
+
+interface EditorProps extends Editing {
+  view: View;
+  /** Goes on with another skill, or closes the editor. */
+  onEditing(next?: Editing): void;
+}
+
+/** Has the browser ask before a reload, or Back to another site, takes the draft. */
+function useLeaveWarning(isOn: boolean): void {
+  useEffect(() => {
+    const warn = (event: Event): void => event.preventDefault();
+    if (isOn) addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, [isOn]);
+}
+
+export function Editor({ view, d, opened, onEditing }: EditorProps): VNode {
   const { agent, status } = view;
-  const [triggers, setTriggers] = useState(skill?.triggers ?? []);
-  const first = {
-    d: skill?.d ?? "",
-    description: skill?.description ?? "",
-    content: skill?.content ?? "",
-    tools: skill?.tools?.join(", ") ?? "",
-    llm: skill?.llm?.join(", ") ?? "",
-    notify: skill?.notify ?? "",
-    visibility: skill?.private === false ? "public" : "private",
-  };
-  const { values, bind } = useFields(first);
-  const { d, content, visibility, ...optional } = values;
+  const own = agent.skills().filter(({ author }) => author === status.pubkey);
+  const skill = own.find((each) => each.d === d);
+  const fields = useFields(view, "skill", fieldsOf(skill ?? opened));
+  const { bind, edited } = fields;
+  const values = { ...fields.values, d: d ?? fields.values.d.trim() };
   // Untouched fields are left out, so that they stay as stored. An empty field cannot tell an empty tool list from
   // none.
-  const touched = Object.entries(optional).filter(([name, value]) => value !== first[name as keyof typeof first]);
-  const draft = {
-    ...Object.fromEntries(touched),
-    ...(triggers !== skill?.triggers && { triggers }),
-    d: d.trim() || "draft",
-    content,
-    private: visibility === "private",
-  };
+  const draft = draftOf(values, skill && edited);
+  useLeaveWarning(edited.length > 0);
+
+  function close(): void {
+    fields.discard();
+    onEditing();
+  }
 
   async function save(): Promise<void> {
-    if (!d.trim()) throw new Error("Give the skill a name.");
-    if (!skill && agent.skills().some((each) => each.d === draft.d && each.author === status.pubkey))
-      throw new Error(`There is a skill called ${draft.d} already. Edit that one, or choose another name.`);
-    await callTool(agent, skill ? "skill_edit" : "skill_create", draft);
-    onClose();
+    checkFields(values, agent.settings());
+    if (!skill && own.some((each) => each.d === values.d))
+      throw new Error(`There is a skill called ${values.d} already. Edit that one, or choose another name.`);
+    const isAllSaved = await fields.save(() => callTool(agent, skill ? "skill_edit" : "skill_create", draft));
+    onEditing(isAllSaved ? undefined : { d: values.d });
   }
 
   const buttons = (
     <>
-      <Button onClick={onClose}>Cancel</Button>
+      <Button onClick={close}>Cancel</Button>
       <span class="grow" />
-      {skill && skill.d !== "soul" && (
+      {skill && d !== SOUL && (
         <ConfirmButton
           label="Delete"
-          act={() => callTool(agent, "skill_remove", { skill: skill.address, delete: true }).then(onClose)}
+          act={() => callTool(agent, "skill_remove", { skill: skill.address, delete: true }).then(close)}
         />
       )}
     </>
   );
   return (
-    <Page wide title={skill ? `Edit ${skill.d}` : "New skill"} lead="The skill named soul is the agent’s personality.">
+    <Page wide title={d ? `Edit ${d}` : "New skill"} lead="The skill named soul is the agent’s personality.">
+      {opened && !skill && <Notice kind="warn">This skill has been deleted. Saving creates it again.</Notice>}
       <div class="columns wide">
         <Card>
           <Form submit="Save skill" act={save} buttons={buttons}>
-            <Field label="Name" required readOnly={Boolean(skill)} placeholder="morning-digest" {...bind("d")} />
+            <Field
+              label="Name"
+              required
+              readOnly={Boolean(d)}
+              placeholder="morning-digest"
+              {...(d ? { value: d, onValue() {} } : bind("d"))}
+            />
             <Field label="Description" {...bind("description")} />
             <Field
               label="Instructions"
@@ -74,7 +99,7 @@ export function Editor({ view, skill, onClose }: { view: View; skill?: SkillStat
               hint="Markdown. {{message}} stands for the input."
               {...bind("content")}
             />
-            <TriggerFields triggers={triggers} onChange={setTriggers} />
+            {values.d !== SOUL && <TriggerFields {...bind("triggers")} />}
             <Field
               label="Tools"
               hint="All that an unattended run may call, such as nostr_query, nostr_post."
@@ -87,7 +112,7 @@ export function Editor({ view, skill, onClose }: { view: View; skill?: SkillStat
             <Field label="Visibility" options={VISIBILITIES} {...bind("visibility")} />
           </Form>
         </Card>
-        <PromptPreview agent={agent} draft={draft} />
+        <PromptPreview view={view} values={values} draft={draft} />
       </div>
     </Page>
   );

@@ -1,20 +1,23 @@
-import { npubEncode } from "nostr-tools/nip19";
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import * as z from "zod";
 import { Button } from "../../ui/button.tsx";
 import { Card } from "../../ui/card.tsx";
 import { Field } from "../../ui/field.tsx";
 import { useAction } from "../../ui/use-action.tsx";
+import { checkedText } from "../fields.tsx";
 import { Form } from "../form.tsx";
+import { readTool } from "../read-tool.ts";
 import { callTool } from "../requests.ts";
 import type { View } from "../view.ts";
+import { Author, useNames } from "./author.tsx";
 import { SkillFacts } from "./facts.tsx";
 import { type Hit, hitSchema, readSkill, type SkillVersion } from "./public-skill.ts";
 
+const MAX_QUERY_LENGTH = 200;
 const resultSchema = z.object({ skills: z.array(hitSchema), incomplete: z.string().optional() });
 
-function Found({ agent, hit }: { agent: View["agent"]; hit: Hit }): VNode {
+function Found({ agent, hit, author }: { agent: View["agent"]; hit: Hit; author: ComponentChildren }): VNode {
   const [shown, setShown] = useState<SkillVersion>();
   const { busy, report, run } = useAction();
   const adopted = agent.skills().some((skill) => skill.address === hit.address && skill.adopted);
@@ -27,13 +30,17 @@ function Found({ agent, hit }: { agent: View["agent"]; hit: Hit }): VNode {
       <div class="row">
         <b class="grow">{hit.d}</b>
         {adopted && <span class="badge">adopted</span>}
-        <Button aria-expanded={Boolean(shown)} onClick={() => (shown ? setShown(undefined) : read())}>
+        <Button
+          aria-expanded={Boolean(shown)}
+          aria-disabled={busy}
+          onClick={() => (shown ? setShown(undefined) : read())}
+        >
           Review<span class="unseen"> {hit.d}</span>
         </Button>
       </div>
       <p>{hit.description}</p>
       <p class="muted small">
-        By {npubEncode(hit.author)} · adopted by {hit.adoptions} of the admin’s follows
+        {author} · adopted by {hit.adoptions} of the admin’s follows
       </p>
       {shown && (
         <div class="question stack">
@@ -52,11 +59,17 @@ function Found({ agent, hit }: { agent: View["agent"]; hit: Hit }): VNode {
   );
 }
 
-export function Search({ agent }: View): VNode {
+export function Search(view: View): VNode {
+  const { agent } = view;
   const [query, setQuery] = useState("");
   const [hits, setHits] = useState<Hit[]>([]);
+  const names = useNames(
+    view,
+    hits.map(({ author }) => author),
+  );
   async function search(): Promise<string | undefined> {
-    const { skills, incomplete } = resultSchema.parse(await callTool(agent, "skill_search", { query, limit: 30 }));
+    const input = { query: query.trim() && checkedText(query, MAX_QUERY_LENGTH), limit: 30 };
+    const { skills, incomplete } = await readTool(agent, "skill_search", input, resultSchema);
     setHits(skills);
     return incomplete ?? (skills.length === 0 ? "No public skill on your relays matches." : undefined);
   }
@@ -68,7 +81,12 @@ export function Search({ agent }: View): VNode {
       {hits.length > 0 && (
         <ul class="list ruled">
           {hits.map((hit) => (
-            <Found key={hit.address} agent={agent} hit={hit} />
+            <Found
+              key={hit.address}
+              agent={agent}
+              hit={hit}
+              author={<Author view={view} pubkey={hit.author} names={names} />}
+            />
           ))}
         </ul>
       )}

@@ -1,4 +1,5 @@
 import type { SkillState } from "@didactyl/agent";
+import { skillsInUse } from "@didactyl/skills";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Button } from "../../ui/button.tsx";
@@ -21,6 +22,10 @@ export function SkillRow({ view: { agent, status, readOnly }, skill, children }:
   const isOwn = skill.author === status.pubkey;
   // Someone else's skill and a one-time skill leave the list when switched off, so the switch asks first.
   const isFinal = !isOwn || skill.triggers.some(({ trigger }) => trigger === "at");
+  const isIdle =
+    adopted &&
+    skill.triggers.length === 0 &&
+    !skillsInUse(agent.skills().filter((each) => each.adopted)).some((each) => each.address === address);
   const toggle = (): Promise<void> =>
     run(() => callTool(agent, adopted ? "skill_remove" : "skill_adopt", { skill: address }));
   return (
@@ -28,7 +33,7 @@ export function SkillRow({ view: { agent, status, readOnly }, skill, children }:
       <div class="row">
         <b class="grow">{d}</b>
         {paused && (
-          <Button kind="quiet" onClick={() => run(() => runCommand(agent, `/skills resume ${d}`))}>
+          <Button kind="quiet" aria-disabled={busy} onClick={() => run(() => runCommand(agent, `/skills resume ${d}`))}>
             Paused. Resume
           </Button>
         )}
@@ -50,11 +55,12 @@ export function SkillRow({ view: { agent, status, readOnly }, skill, children }:
       {asks && (
         <p class="row small">
           <span class="grow">Switching it off removes it from this list.</span>
-          <Button kind="danger" onClick={toggle}>
+          <Button kind="danger" aria-disabled={busy} onClick={toggle}>
             Remove
           </Button>
         </p>
       )}
+      {isIdle && <p class="problem small">Never used: it has no trigger, and no skill in force includes it.</p>}
       {problems.length > 0 && <p class="problem small">{problems.join(" ")}</p>}
       {children}
       {report}

@@ -1,24 +1,29 @@
-import type { SkillState } from "@didactyl/agent";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { Button } from "../../ui/button.tsx";
 import { Card } from "../../ui/card.tsx";
 import { Empty } from "../../ui/empty.tsx";
 import { Time } from "../../ui/time.tsx";
+import { useKept } from "../../ui/use-kept.ts";
 import { Page } from "../page.tsx";
 import type { View } from "../view.ts";
-import { Editor } from "./editor.tsx";
+import { Author, useNames } from "./author.tsx";
+import { type Editing, Editor } from "./editor.tsx";
 import { SkillFacts } from "./facts.tsx";
 import { Search } from "./search.tsx";
 import { SkillRow } from "./skill-row.tsx";
 
 export function SkillsView(view: View): VNode {
-  const [editing, setEditing] = useState<{ skill?: SkillState }>();
-  if (editing) return <Editor view={view} skill={editing.skill} onClose={() => setEditing(undefined)} />;
+  const kept = useKept<Editing | undefined>(`${view.status.pubkey} editing`, undefined);
   const skills = view.agent.skills();
+  const names = useNames(
+    view,
+    skills.map(({ author }) => author),
+  );
+  const editing = kept.get();
+  if (editing) return <Editor view={view} {...editing} onEditing={kept.set} />;
   const { readOnly } = view;
   const create = (
-    <Button kind="primary" disabled={readOnly} onClick={() => setEditing({})}>
+    <Button kind="primary" disabled={readOnly} onClick={() => kept.set({})}>
       New skill
     </Button>
   );
@@ -43,13 +48,19 @@ export function SkillsView(view: View): VNode {
                         </>
                       )}
                     </span>
-                    <Button kind="quiet" aria-label={`Edit ${skill.d}`} onClick={() => setEditing({ skill })}>
+                    <Button
+                      kind="quiet"
+                      aria-label={`Edit ${skill.d}`}
+                      onClick={() => kept.set({ d: skill.d, opened: skill })}
+                    >
                       Edit
                     </Button>
                   </p>
                 ) : (
                   <details class="small">
-                    <summary>{readOnly ? "Read its text" : "By someone else. Read its text"}</summary>
+                    <summary>
+                      <Author view={view} pubkey={skill.author} names={names} />. Read its text
+                    </summary>
                     <pre>{skill.content}</pre>
                   </details>
                 )}
