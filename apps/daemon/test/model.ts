@@ -30,11 +30,13 @@ export async function serveModel(reply, { cors = false } = {}) {
     const body = await json(request);
     requests.push(body);
     const last = body.messages.at(-1);
-    const message = await reply({ ...last, content: typed(last.content) }, body);
+    const message = await reply({ ...last, content: typed(last.content) }, body, request.headers);
     response.writeHead(typeof message === "number" ? message : 200, { "content-type": "application/json" });
     const choices = [{ finish_reason: "stop", message: { role: "assistant", ...message } }];
     response.end(
-      JSON.stringify(typeof message === "number" ? { error: { message: `Bad key ${API_KEY}` } } : { choices }),
+      JSON.stringify(
+        typeof message === "number" ? { error: { message: `Bad key ${API_KEY}` } } : { choices, usage: message.usage },
+      ),
     );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -26,14 +26,19 @@ export interface Fields<Name extends string> {
 }
 
 function Conflict({ theirs, keep, drop }: { theirs: string; keep(): void; drop(): void }): VNode {
+  // A choice counts as an edit, which ends the form's last report.
+  const choosing = (choice: () => void) => (event: Event) => {
+    event.target?.dispatchEvent(new Event("input", { bubbles: true }));
+    choice();
+  };
   return (
     <Notice kind="warn">
       <div class="stack">
         <p>While you were editing, this was {theirs ? "changed elsewhere to:" : "emptied elsewhere."}</p>
         {theirs && <pre>{theirs}</pre>}
         <div class="row">
-          <Button onClick={keep}>Keep mine</Button>
-          <Button onClick={drop}>Use theirs</Button>
+          <Button onClick={choosing(keep)}>Keep mine</Button>
+          <Button onClick={choosing(drop)}>Use theirs</Button>
         </div>
       </div>
     </Notice>

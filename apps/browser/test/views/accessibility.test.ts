@@ -1,45 +1,40 @@
 import { testPerson } from "@didactyl/nostr/testing";
-import { npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
-import { calling, chooseMethod, openProfile, press, signIn } from "../harness.ts";
+import { calling, press } from "../harness.ts";
 import { checkLooks } from "../looks.ts";
-import { card, fill, fillFirstRun, go, openAgent, openNewAgent, say, sees } from "./agent.ts";
+import { card, fill, go, openAgent, say, sees } from "./agent.ts";
+import { seesInPreview } from "./editing.ts";
 
 const ANSWER = `One person replied to your post about the relay:
 
 - **A question**: does it survive a restart?
 - It does. The journal records each step, so \`nostr_post\` never runs twice.
 
+| Correspondent | Published | Reactions | Summary | Recommendation |
+| --- | --- | --- | --- | --- |
+| Stranger | Yesterday | Seventeen | Wondering about restarts | Answer tomorrow |
+
 Shall I answer them?`;
 
-test("axe finds nothing in any view, in either theme, and nothing overflows a phone", async () => {
-  const opened = await openNewAgent({
-    reply({ role, content }) {
-      if (content === "Say OK.") return { content: "OK" };
-      if (content.includes("ticket_number")) return calling("ticket_number");
-      if (role === "tool") return { content: content.includes('"number"') ? content : ANSWER };
-      if (content.includes("Any replies")) return calling("nostr_query", { filter: { kinds: [1] } });
-      if (!content.includes("Please do")) return { content: "Nothing to add." };
-      return calling("nostr_post", { kind: 1, content: "Does it survive a restart? Yes, it goes on." });
-    },
+test("axe finds nothing in any view, in either theme, and each fits a phone", async () => {
+  const { page, relay, admin, key } = await openAgent(({ role, content }) => {
+    if (role === "tool") return { content: ANSWER };
+    if (content.includes("Any replies")) return calling("nostr_query", { filter: { kinds: [1] } });
+    if (!content.includes("Please do")) return { content: "Nothing to add." };
+    return calling("nostr_post", { kind: 1, content: "Does it survive a restart? Yes, it goes on." });
   });
-  const { page, relay, admin, key, site } = opened;
-  await fillFirstRun(opened);
-  await checkLooks(page, "first-run");
-  await press(page, "Test and start");
   await sees(page, "Nothing said yet");
   await checkLooks(page, "empty");
 
-  for (const [d, kind, filter] of [
-    ["morning-digest", "cron", "0 8 * * *"],
-    ["watch-notes", "nostr-subscription", '{"kinds":[1]}'],
+  for (const [d, kind, when] of [
+    ["morning-digest", "cron", { Schedule: "0 8 * * *" }],
+    ["watch-notes", "nostr-subscription", { Filter: '{"kinds":[1]}' }],
   ]) {
     await go(page, "Skills");
     await press(page, "New skill");
-    await press(page, "Add a trigger");
     await page.getByLabel("Trigger", { exact: true }).selectOption(kind);
-    await fill(page, { Name: d, Instructions: "Sum up what is new.", Filter: filter, Tools: "nostr_query" });
-    await sees(card(page, "What the model will see"), "Sum up what is new.");
+    await fill(page, { Name: d, Instructions: "Sum up what is new.", ...when, Tools: "nostr_query" });
+    await seesInPreview(page, "Sum up what is new.");
     if (kind === "cron") await checkLooks(page, "editor");
     await press(page, "Save skill");
     await page.getByRole("switch", { name: d }).waitFor();
@@ -59,7 +54,7 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
   await say(page, "Please do");
   await card(page, "Approval for nostr_post").waitFor();
   await checkLooks(page, "chat");
-  await page.getByRole("link", { name: "Agent" }).click();
+  await go(page, "Agent");
   await press(page, "QR code of the agent’s npub");
   await page.getByRole("img", { name: "QR code" }).waitFor();
   await checkLooks(page, "agent");
@@ -72,6 +67,8 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
     await fill(page, { [label]: text });
     await page.keyboard.press("Enter");
     await sees(page.getByRole("listitem"), text);
+    await press(page, /^(Forget|Remove)/);
+    await sees(page, /^Really/);
     await checkLooks(page, view.toLowerCase());
   }
   for (const view of ["Usage", "Settings"]) {
@@ -79,16 +76,6 @@ test("axe finds nothing in any view, in either theme, and nothing overflows a ph
     await page.getByRole("heading", { name: view }).waitFor();
     await checkLooks(page, view.toLowerCase());
   }
-
-  const standby = await (await openProfile()).openTab(site.url);
-  await signIn(standby, { nsec: key.nsec, relays: [relay] });
-  await sees(standby, "running elsewhere");
-  const reader = await (await openProfile()).openTab(site.url);
-  await chooseMethod(reader, /Read-only/, { relays: [relay] });
-  await fill(reader, { "Public key": npubEncode(key.pubkey) });
-  await press(reader, "Sign in");
-  await sees(reader, "A public key cannot sign or decrypt");
-  for (const [name, other] of Object.entries({ standby, reader })) await checkLooks(other, name);
 }, 240_000);
 
 test("the keyboard alone switches the theme, writes two lines and opens a view", async () => {

@@ -2,33 +2,36 @@ import { testPerson } from "@didactyl/nostr/testing";
 import { expect, test } from "vitest";
 import { calling, press } from "../harness.ts";
 import { card, eventually, fill, go, openAgent, pressTwice, say, sees } from "./agent.ts";
+import { seesInPreview, submitAndType } from "./editing.ts";
 
 const systemOf = (model) => model.requests.at(-1).messages[0].content;
 
 test("a skill is previewed, created, edited, switched off and deleted", async () => {
   const { page, log, model } = await openAgent();
+  const trigger = page.getByLabel("Trigger", { exact: true });
   await go(page, "Skills");
   await press(page, "New skill");
-  await press(page, "Add a trigger");
-  await fill(page, { Name: "digest", Instructions: "Sum up the day.", Filter: "0 8 * *" });
-  const preview = card(page, "What the model will see");
-  await sees(preview, "Sum up the day.");
-  await preview.getByRole("alert").waitFor();
+  await trigger.selectOption("cron");
+  await fill(page, { Name: "digest", Instructions: "Sum up the day.", Schedule: "0 8 * *" });
+  await seesInPreview(page, "Sum up the day.");
+  await card(page, "What the model will see").getByRole("alert").waitFor();
   await press(page, "Save skill");
   await sees(page, "Nothing was stored");
-  await fill(page, { Filter: "0 8 * * *" });
+  await fill(page, { Schedule: "0 8 * * *" });
   await press(page, "Save skill");
   await sees(page, "cron 0 8 * * *");
 
+  await press(page, "Edit digest");
+  await trigger.selectOption("");
+  await sees(page, "With no trigger, the model sees this skill only where another includes it");
+  await press(page, "Save skill");
+  await sees(page.getByRole("listitem"), "Never used: it has no trigger");
+
   await press(page, "New skill");
-  await fill(page, { Name: "digest", Instructions: "Another." });
+  await fill(page, { Name: "digest", Instructions: "Speak like a pirate." });
   await press(page, "Save skill");
   await sees(page, "called digest already");
-  await press(page, "Cancel");
-
-  await press(page, "Edit digest");
-  await page.getByLabel("Trigger", { exact: true }).selectOption("dm");
-  await fill(page, { Instructions: "Speak like a pirate.", Filter: "admin" });
+  await fill(page, { Name: "pirate" });
   await press(page, "Save skill");
   await sees(page, 'dm {"from":"admin"}');
   await go(page, "Chat");
@@ -37,30 +40,56 @@ test("a skill is previewed, created, edited, switched off and deleted", async ()
   await sees(log, "Hello.");
   expect(systemOf(model)).toContain("Speak like a pirate.");
 
-  await page.getByRole("switch", { name: "Adopt digest", checked: true }).click();
+  expect(systemOf(model)).not.toContain("Sum up the day.");
+
+  await sees(page, "1 skill in force");
+  await page.getByRole("switch", { name: "Adopt pirate", checked: true }).click();
   await sees(page, "0 skills in force");
   await go(page, "Skills");
-  await press(page, "Edit digest");
+  await press(page, "Edit pirate");
   await pressTwice(page, "Delete");
-  await sees(page, "No skills yet");
+  await eventually(() => page.locator(".page li b").allInnerTexts()).toEqual(["digest"]);
+});
+
+test("a skill's draft outlasts Back, and saving it loses no edit that was made elsewhere", async () => {
+  const { page, admin, key } = await openAgent();
+  const elsewhere = (tool, input) => admin.send(key.pubkey, `/${tool} ${JSON.stringify({ d: "tone", ...input })}`);
+  const typed = (label) => page.getByLabel(label, { exact: true }).inputValue();
+  await elsewhere("skill_create", { content: "Be brief.", trigger: "dm" });
+  await go(page, "Skills");
+  await press(page, "Edit tone");
+  await fill(page, { Instructions: "Be kind." });
+  await page.goBack();
+  await page.getByLabel("Instructions").waitFor({ state: "detached" });
+  await go(page, "Skills");
+  expect(await typed("Instructions")).toBe("Be kind.");
+
+  await elsewhere("skill_edit", { content: "Be blunt.", description: "How to talk" });
+  await sees(page, "changed elsewhere to:");
+  await sees(page, "Be blunt.");
+  await press(page, "Save skill");
+  await sees(page, "Nothing was saved.");
+  await press(page, "Keep mine");
+  await page.getByText("Nothing was saved.").waitFor({ state: "detached" });
+  await press(page, "Save skill");
+  await press(page, "Edit tone");
+  expect([await typed("Instructions"), await typed("Description")]).toEqual(["Be kind.", "How to talk"]);
 });
 
 test("someone else's skill is adopted only as it was shown, and a missing tool is flagged", async () => {
   const { page, relay } = await openAgent();
   const author = testPerson(relay);
-  const tags = Object.entries({
-    d: "haiku",
-    trigger: "cron",
-    filter: "0 9 * * *",
-    tools: "nostr_post,local_shell_exec",
-  });
+  const tools = ["nostr_post", "nostr_query", "nostr_react", "nostr_profile_get", "imaginary_tool"];
+  const tags = [...Object.entries({ d: "haiku", trigger: "cron", filter: "0 9 * * *" }), ["tools", ...tools]];
+  await author.publish({ kind: 0, content: '{"name":"Poet"}' });
   const { created_at } = await author.publish({ kind: 31123, tags, content: "Post a <i>haiku</i>." });
   await go(page, "Skills");
   await fill(page, { "Words to look for": "haiku" });
   await press(page, "Search");
+  await sees(page, "By “Poet” npub1");
   await press(page, "Review haiku");
   await sees(page, "Post a <i>haiku</i>.");
-  await sees(page, "nostr_post,local_shell_exec");
+  await sees(page, tools.join(", "));
 
   await author.publish({ kind: 31123, tags, content: "Post a limerick.", created_at: created_at + 1 });
   await press(page, "Adopt this version");
@@ -69,7 +98,8 @@ test("someone else's skill is adopted only as it was shown, and a missing tool i
   await press(page, "Review haiku");
   await sees(page, "Post a limerick.");
   await press(page, "Adopt this version");
-  await sees(page, "This runtime has no tool called local_shell_exec.");
+  await sees(page, "This runtime has no tool called imaginary_tool.");
+  await sees(page.locator("summary"), "By “Poet” npub1");
 });
 
 test("memory and tasks are shared with the agent, and editing them stays out of the chat", async () => {
@@ -78,16 +108,19 @@ test("memory and tasks are shared with the agent, and editing them stays out of 
   );
   const rows = () => page.locator(".page li .plain").allInnerTexts();
   await go(page, "Memory");
-  for (const fact of ["The fern is called <b>Fred</b>", "Bins go out on Tuesday"]) {
-    await fill(page, { "New memory": fact });
-    await press(page, "Remember");
-    await eventually(rows).toContain(fact);
-  }
+  const [fern, bins] = ["The fern is called <b>Fred</b>", "Bins go out on Tuesday"];
+  await fill(page, { "New memory": fern });
+  await submitAndType(page.getByLabel("New memory"), bins);
+  await eventually(rows).toEqual([fern]);
+  await press(page, "Remember");
+  await eventually(rows).toContain(bins);
   await pressTwice(page, "Forget Bins");
-  await eventually(rows).toEqual(["The fern is called <b>Fred</b>"]);
+  await eventually(rows).toEqual([fern]);
   await fill(page, { "Search memory": "bins" });
   await press(page, "Search");
   await sees(page, "Nothing matches");
+  await fill(page, { "Search memory": "" });
+  await eventually(rows).toEqual([fern]);
 
   await go(page, "Chat");
   await sees(log, "Nothing said yet");
@@ -97,16 +130,22 @@ test("memory and tasks are shared with the agent, and editing them stays out of 
   expect(systemOf(model)).not.toContain("Bins");
 
   await go(page, "Tasks");
-  await fill(page, { "New task": "Water Fred" });
+  await fill(page, { "New task": "x".repeat(1001) });
   await press(page, "Add");
+  await sees(page, "That is too long. Keep it to 1000 characters.");
+  await fill(page, { "New task": "Water Fred" });
+  await submitAndType(page.getByLabel("New task"), "Repot him");
   await page.getByRole("checkbox", { name: "Water Fred" }).click();
   await page.getByRole("checkbox", { name: "Water Fred", checked: true }).waitFor();
   await press(page, "Edit Feed the cat");
-  await fill(page, { Task: "Feed the dog" });
-  await press(page, "Save");
+  await fill(page, { Task: "Feed the" });
+  await submitAndType(page.getByLabel("Task", { exact: true }), "Feed the dog");
+  await page.getByRole("button", { name: "Save", exact: true }).click();
   await pressTwice(page, "Remove Water Fred");
   await eventually(rows).toEqual(["Feed the dog"]);
 
   await go(page, "Usage");
   await eventually(() => page.getByRole("cell").nth(1).innerText()).toBe("2");
+  await go(page, "Tasks");
+  expect(await page.getByLabel("New task").inputValue()).toBe("Repot him");
 });

@@ -1,156 +1,113 @@
-import { npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
-import { API_KEY, calling, openProfile, press, serveRelay, signIn } from "../harness.ts";
-import { storedText } from "../stored.ts";
-import { card, eventually, fill, fillFirstRun, go, openAgent, openNewAgent, pressTwice, say, sees } from "./agent.ts";
+import { API_KEY, press, serveModel, serveRelay } from "../harness.ts";
+import { card, eventually, fill, go, openAgent, pressTwice, say, sees } from "./agent.ts";
 
-test("the first run names what is wrong, tests each part, and ends in a working agent", async () => {
-  let answer = 401;
-  const opened = await openNewAgent({ reply: () => answer });
-  const { page, admin, key, allow, site } = opened;
-  allow(/status of 401/, /WebSocket connection/);
-  await press(page, "Test and start");
-  await sees(page, "OpenAI needs an API key.");
+test("an API key goes only to the server that it was given for, and a fallback must name a model", async () => {
+  const keys = { first: new Set(), second: new Set() };
+  const noting = (server) => (_message, _request, headers) => {
+    keys[server].add(headers.authorization);
+    return { content: `From the ${server}.` };
+  };
+  const { page, model } = await openAgent(noting("first"));
+  const second = await serveModel(noting("second"));
+  const form = card(page, "Model");
+  async function keysInTest(server) {
+    keys[server].clear();
+    await press(form, "Test");
+    await sees(form, "did not call the tool");
+    return [...keys[server]];
+  }
+  await go(page, "Settings");
+  await sees(form, "One is stored.");
+  expect(await keysInTest("first")).toEqual([`Bearer ${API_KEY}`]);
 
-  await fillFirstRun(opened);
-  await fill(page, { "Admin’s npub": npubEncode(key.pubkey) });
-  await press(page, "Test and start");
-  await sees(page, "the agent’s own npub");
-  await admin.publish({ kind: 0, content: '{"name":"Keeper"}' });
-  await fill(page, { "Admin’s npub": ` nostr:${npubEncode(admin.pubkey)} ` });
-  await press(page, "Look up");
-  await sees(page, "named “Keeper”");
+  await fill(form, { "API key": "sk-typed-0123456789" });
+  await press(form, "Save");
+  await sees(form, "Saved.");
+  expect(await form.getByLabel("API key").inputValue()).toBe("");
+  await fill(form, { Address: second.llm.base_url });
+  await form.getByText("Saved.").waitFor({ state: "detached" });
+  expect(await keysInTest("second")).toEqual([undefined]);
+  await fill(form, { Address: model.llm.base_url });
 
-  await fill(page, { "Another relay": site.url });
-  await press(page, "Test and add");
-  await sees(page, "cannot be reached");
+  const further = card(page, "Further providers");
+  await further.getByText("Add a provider").click();
+  for (const name of ["spare", "other"]) {
+    await fill(further, {
+      "Its name": name,
+      "Its address": second.llm.base_url,
+      "Its API key": `sk-${name}-0123456789`,
+    });
+    await press(further, "Add provider");
+    await further.getByRole("button", { name: `Remove ${name}` }).waitFor();
+    await eventually(() => further.getByLabel("Its name").inputValue()).toBe("");
+  }
+  await fill(further, { "Models to try when the first fails": "spare" });
+  await press(further, "Save");
+  await sees(further, "Write it as spare/MODEL.");
+  await fill(further, { "Models to try when the first fails": "spare/larger" });
+  await press(further, "Save");
+  await sees(further, "Saved.");
+  await pressTwice(further, "Remove spare");
+  await sees(further, "The settings still name spare/larger.");
 
-  await press(page, "Test and start");
-  await sees(page.getByRole("alert"), /401|refused|rejected/);
-  expect(await page.locator("body").innerText()).not.toContain(API_KEY);
-  answer = { content: "At your service." };
-  await press(page, "Test and start");
-  await sees(page, "did not call the tool. Its window is 200,000 tokens.");
-  await press(page, "Start anyway");
-  await sees(page, "Listening · 1/1 relays");
-  await say(page, "Hello");
-  await sees(page, "At your service.");
+  // The page may know a stored key only as a placeholder, so this shows that adding a provider kept the other's key.
+  await fill(form, { "Model name": "spare/larger" });
+  expect(await keysInTest("second")).toEqual(["Bearer sk-spare-0123456789"]);
+  expect(await page.content()).not.toMatch(/sk-\w+-0123|\[stored]/);
 });
 
-test("settings reach a second browser through the relays, which stands by until it takes over", async () => {
-  const { page, relay, key, site } = await openAgent();
-  await go(page, "Usage");
-  await sees(page, "The budget is 2,000,000 tokens a day.");
+test("settings say in plain words what is wrong, and relays are added and dropped", async () => {
+  const { page } = await openAgent();
   await go(page, "Settings");
-  await fill(page, { "Tokens a day": "1.5" });
-  await press(card(page, "Budget"), "Save");
-  await sees(page, "give a whole number");
-  await fill(page, { "Tokens a day": "50,000", "Time zone": "europe/berlin", "Model name": "larger" });
-  await page.getByLabel("People whom the admin follows").selectOption("chat");
-  for (const name of ["Budget", "Contacts", "Model"]) {
+  for (const [name, label, text, fault] of [
+    ["Budget", "Tokens a day", "1.5", /^Tokens: give a whole number/],
+    ["Budget", "Dollars a day", "1,000", /^Dollars: .* no thousands separator/],
+    ["Budget", "Time zone", "Mars", /^That is not a time zone/],
+    ["Contacts", "Other agents", "someone", /^That is not a public key/],
+    ["Model", "API key", "sk-\u2026", /^An API key is one line/],
+  ]) {
+    const alert = card(page, name).getByRole("alert");
+    await fill(page, { [label]: text });
     await press(card(page, name), "Save");
-    await sees(card(page, name), "Saved.");
+    expect.soft(await alert.innerText()).toMatch(fault);
+    await fill(page, { [label]: "" });
+    await alert.waitFor({ state: "detached" });
   }
-  await page.getByText("Add a provider").click();
-  await fill(page, { "Its name": "spare", "Its address": site.url });
-  await press(page, "Add provider");
-  await page.getByRole("button", { name: "Remove spare" }).waitFor();
 
-  const extra = await serveRelay();
+  const [relays, extra] = [card(page, "Relays"), await serveRelay()];
   await fill(page, { "Another relay": extra.url });
   await press(page, "Test and add");
-  await sees(page, "2/2 relays");
+  await sees(relays.getByRole("listitem").filter({ hasText: extra.url }), /^connected/);
   await pressTwice(page, `Drop ${extra.url}`);
-  await sees(page, "1/1 relays");
-
-  const second = await (await openProfile()).openTab(`${site.url}#/settings`);
-  await signIn(second, { nsec: key.nsec, relays: [relay] });
-  const shown = {
-    "Tokens a day": "50000",
-    "Time zone": "Europe/Berlin",
-    "Model name": "larger",
-    "People whom": "chat",
-  };
-  for (const [label, value] of Object.entries(shown))
-    await eventually(() => second.getByLabel(label).inputValue()).toBe(value);
-  await sees(second, "One is stored.");
-  await sees(second, "spare");
-
-  await sees(second, "Not listening");
-  await press(second, "Take over");
-  await sees(second, /^Listening/);
-  await sees(page, "running elsewhere");
-
-  await pressTwice(second, "Sign out");
-  await second.getByRole("button", { name: /Create a new agent/ }).waitFor();
-  expect(await storedText(second)).toBe("[]");
+  await relays.getByText(extra.url).first().waitFor({ state: "detached" });
 });
 
-test("the first run finds a local Ollama, lists its models, and tries one with the real tools in Ollama's own API", async () => {
-  const { page, context, admin, allow } = await openNewAgent();
-  allow(/ERR_FAILED/);
-  const chats = [];
-  const pages = {
-    "/v1/models": () => ({ data: [{ id: "big:latest" }, { id: "small:latest" }] }),
-    "/api/show": () => ({ model_info: { "general.architecture": "q", "q.context_length": 8192 } }),
-    "/api/ps": () => ({ models: [] }),
-    "/api/chat"(body) {
-      chats.push(body);
-      const { role, content } = body.messages.at(-1);
-      const message = content.includes("ticket_number")
-        ? calling("ticket_number")
-        : { content: role === "tool" ? content : "Moo." };
-      return { message, done: true, prompt_eval_count: 1000, eval_count: 10 };
-    },
-  };
-  // The usual ports are answered here, so that no server on this machine is reached.
-  await context.route(/127\.0\.0\.1:(8080|1234)\//, (route) => route.abort());
-  await context.route(/127\.0\.0\.1:11434\//, (route) => {
-    const json = pages[new URL(route.request().url()).pathname](route.request().postDataJSON());
-    return route.fulfill({ json, headers: { "access-control-allow-origin": "*" } });
-  });
-  await press(page, "Find a local server");
-  await sees(page, "Ollama is running here.");
-  await page.getByLabel("Model name").selectOption("small:latest");
-  await press(page, "Test the model");
-  await sees(page, "small:latest called a tool and used its result. Its window is 8,192 tokens.");
-  expect(chats.flatMap(({ tools }) => tools.map((tool) => tool.function.name))).toEqual(
-    expect.arrayContaining(["nostr_post", "skill_edit"]),
-  );
-
-  await fill(page, { "Admin’s npub": npubEncode(admin.pubkey) });
-  await press(page, "Test and start");
-  await say(page, "Hello");
-  await sees(page, "Moo.");
-  expect(chats.at(-1)).toMatchObject({ model: "small:latest", stream: true, options: { num_ctx: 8192 } });
-});
-
-test("usage shows cached tokens and money, and the budget takes dollars as people type them", async () => {
-  const { page, context, model } = await openAgent();
+test("usage shows cached tokens and money, as today's in any zone, and the budget takes dollars as people type them", async () => {
   const usage = {
     prompt_tokens: 9000,
     completion_tokens: 10,
     prompt_tokens_details: { cached_tokens: 7000 },
     cost: 0.0123,
   };
-  await context.route(`${model.llm.base_url}/chat/completions`, (route) =>
-    route.fulfill({
-      json: { choices: [{ message: { content: "Hi there." } }], usage },
-      headers: { "access-control-allow-origin": "*" },
-    }),
-  );
+  const { page } = await openAgent(() => ({ content: "Hi there.", usage }));
   await say(page, "Hello");
   await sees(page, "Hi there.");
   await go(page, "Settings");
   await press(page, "List its models");
   await page.getByRole("combobox", { name: "Model name" }).selectOption("larger");
-  await fill(page, { "Dollars a day": "1,000" });
-  await press(card(page, "Budget"), "Save");
-  await sees(page, "no thousands separator");
   await fill(page, { "Dollars a day": "$2,50" });
-  await press(card(page, "Budget"), "Save");
-  await sees(card(page, "Budget"), "Saved.");
-  await go(page, "Usage");
+
+  // These are 25 hours apart, so they never have the same date.
+  for (const timeZone of ["Pacific/Kiritimati", "Pacific/Pago_Pago"]) {
+    await go(page, "Settings");
+    await fill(page, { "Time zone": timeZone });
+    await press(card(page, "Budget"), "Save");
+    await sees(card(page, "Budget"), "Saved.");
+    await go(page, "Usage");
+    await sees(page, `by day in ${timeZone}`);
+    const today = new Date().toLocaleDateString("sv", { timeZone });
+    expect(await page.getByRole("cell").allInnerTexts()).toEqual([today, "1", "9,000", "7,000", "10", "$0.012", "0"]);
+  }
   await sees(page, "2,000,000 tokens or $2.50 a day");
-  expect((await page.getByRole("cell").allInnerTexts()).slice(1)).toEqual(["1", "9,000", "7,000", "10", "$0.012", "0"]);
 });

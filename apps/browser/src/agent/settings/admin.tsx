@@ -9,7 +9,7 @@ import type { FormPart } from "./model.tsx";
 const namedSchema = z.object({ profile: z.object({ name: z.string() }) });
 
 export function useAdminPart(view: View, form = "first-run"): FormPart {
-  const { agent, status } = view;
+  const { session, agent, status } = view;
   const { values, bind, save } = useFields(view, `${form} admin`, {
     npub: status.admin ? npubEncode(status.admin) : "",
   });
@@ -32,7 +32,11 @@ export function useAdminPart(view: View, form = "first-run"): FormPart {
         label="Admin’s npub"
         required
         placeholder="npub1…"
-        hint="Your own public key. The agent takes orders from this key only."
+        hint={
+          session.remote?.by === "nostr"
+            ? "The agent takes orders from this key only. Saving another one shuts you out."
+            : "Your own public key. The agent takes orders from this key only."
+        }
         {...bind("npub")}
       />
     ),

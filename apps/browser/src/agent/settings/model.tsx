@@ -103,7 +103,13 @@ export function useModelPart(view: View, form = "first-run"): FormPart {
       <>
         <div class="columns">
           <Field label="Provider" options={OPTIONS} value={provider} onValue={choose} />
-          <Field label="Address" required placeholder="https://host/v1" {...bind("url")} />
+          <Field
+            label="Address"
+            required
+            placeholder="https://host/v1"
+            hint={session.remote && "As the agent’s own machine reaches it."}
+            {...bind("url")}
+          />
           <Field
             label="API key"
             type="password"
