@@ -44,6 +44,8 @@ test("settings reach a second browser through the relays, which stands by until 
   const { page, context, relay, key, site, allow } = await openAgent();
   allow(/ERR_INTERNET_DISCONNECTED/);
   await go(page, "Settings");
+  await press(card(page, "Model"), "Test");
+  await sees(card(page, "Model"), "did not call the tool");
   await context.setOffline(true);
   await press(card(page, "Model"), "Test");
   await sees(card(page, "Model"), "this device is offline");
