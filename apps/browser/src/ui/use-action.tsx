@@ -27,11 +27,12 @@ function Report({ until, onEnd, children }: ReportProps): VNode {
   useOnline(onEnd);
   useLayoutEffect(() => {
     const scope = element.current?.closest(":is(form, li, .card, .page):has(.field)");
-    // Capturing, so that a submit ends the old report before its own run begins.
-    for (const name of until) scope?.addEventListener(name, onEnd, true);
-    return () => {
-      for (const name of until) scope?.removeEventListener(name, onEnd, true);
-    };
+    const listening = new AbortController();
+    // A submit must end the old report before its own run begins. An edit must first reach its field, or the redraw
+    // would put the old text back.
+    for (const name of until)
+      scope?.addEventListener(name, onEnd, { capture: name === "submit", signal: listening.signal });
+    return () => listening.abort();
   }, [until, onEnd]);
   return (
     <div class="report" ref={element}>
