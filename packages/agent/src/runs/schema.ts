@@ -1,6 +1,7 @@
 // A run as it is stored, from the moment that its message or firing is admitted until its answer is recorded.
 import * as z from "zod";
 import { labelsSchema, stepSchema } from "../threads/steps.ts";
+import { rulingSchema } from "./rulings.ts";
 
 /** The conversation that the admin and the owner's other keys share. */
 export const ADMIN = "admin";
@@ -43,13 +44,15 @@ const planSchema = z.object({
   parameters: z.object({ maxTokens: z.number(), temperature: z.number(), seed: z.number() }).partial().optional(),
 });
 
+const allowanceSchema = z.object({ tool: z.string(), until: z.enum(["thread", "run"]) });
+
 /** The call that has no result yet. */
 const callSchema = z.object({
   /** What the admin was asked about, so that an approval covers nothing else. */
   asked: z.string().optional(),
   verdict: z.enum(["approved", "denied", "expired"]).optional(),
   /** What `/allow` would cover. */
-  allows: z.object({ tool: z.string(), until: z.enum(["thread", "run"]) }).optional(),
+  allows: allowanceSchema.optional(),
   /** It may have had its effect. */
   started: z.boolean().optional(),
   /** What `call.once` has recorded. */
@@ -64,6 +67,8 @@ const questionSchema = z.object({
   tools: names.optional(),
   /** Whether `/allow` would cover any of them. */
   allowable: z.boolean(),
+  /** What it would cover. A question from the first release does not say. */
+  allows: z.array(allowanceSchema).optional(),
   askedAt: z.number(),
   expiresAt: z.number(),
 });
@@ -85,6 +90,8 @@ const readingSchema = z.object({
   steps: z.array(stepSchema),
   /** Calls whose results were both private and foreign. */
   mixed: names.optional(),
+  /** How the questions about its calls ended. */
+  rulings: z.array(rulingSchema).optional(),
 });
 
 /** The fields of a run in every version. */
@@ -134,6 +141,10 @@ const commonSchema = readingSchema.extend({
 
 const currentSchema = commonSchema.extend({
   version: z.literal(2),
+  /** When it was admitted, in milliseconds since 1970. */
+  at: z.number().optional(),
+  /** The `id` that `agent.ask` was given. */
+  askId: z.string().optional(),
   /** See `run.ts`. */
   state: z.enum(["queued", "running", "awaitingApproval", "finishing"]),
   /** Runs in one lane go one at a time. It is the conversation, except for commands that must not wait. */
