@@ -70,7 +70,7 @@ test("an unattended run asks by button too, and its report joins the conversatio
   await press(card(page, "Approval for skill_create"), "Approve");
   await sees(log, "Learnt it.");
   await sees(card(page, "Trigger log"), "answered");
-  await sees(page, "2 skills in force");
+  await page.getByRole("switch", { name: "Adopt learnt" }).waitFor();
 
   await page.clock.install();
   await say(page, '/reminder_set {"when": "in 5 minutes", "text": "Tea"}');

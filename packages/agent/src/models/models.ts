@@ -4,7 +4,6 @@ import { DidactylError } from "@didactyl/util";
 import type { AgentOptions } from "../agent.ts";
 import type { Uses } from "../services.ts";
 import type { SettingsStore } from "../settings/store.ts";
-import { checkModelReference } from "./references.ts";
 
 export const NO_MODEL =
   "I have no model yet, so I can only take slash commands (try /help). To set one, run `didactyl init`, " +
@@ -47,7 +46,7 @@ export function createModels(
       if (!/^\S{1,200}$/.test(model) || model.includes("://")) {
         throw new DidactylError("bad_model", "Give a model's name, an alias, or provider/model, with no spaces.");
       }
-      checkModelReference(model, settingsStore.current().llm);
+      (await import("./references.ts")).checkModelReference(model, settingsStore.current().llm);
       if (!catalog().describe(model)) throw new DidactylError("no_model", NO_MODEL);
       await settingsStore.change(new Map([["llm.model", model]]));
     },

@@ -2,28 +2,29 @@
 // then be changed by someone who does not hold the key, so the key is tied to one server.
 import { type LocalStorage, readKey } from "@didactyl/util";
 import * as z from "zod";
-import { type Flat, hashOf, serverOf } from "./paths.ts";
+import { type Flat, hashOf, isSameServer, serverOf } from "./paths.ts";
 
 const KEY = "meta/override-key";
 const rowSchema = z.object({ version: z.literal(1), keyHash: z.string(), server: z.string() });
 
 export interface OverrideKey {
-  /** The only server that may get the key. Undefined without such a key, and until a server is known. */
-  server(): string | undefined;
+  /** Says so, if the key is for another server than that of these settings. */
+  mismatch(settings: Flat): string | undefined;
   /** Ties the key to the server of these settings, if it has none yet. That outlasts a restart. */
   tieTo(settings: Flat): Promise<void>;
 }
 
 /** The key is for the server that the file names, or else for the first one that it is used with. */
-export async function openOverrideKey(storage: LocalStorage, overrides: Flat, file: Flat): Promise<OverrideKey> {
-  const key = overrides.get("llm.api_key");
-  if (!key || serverOf(overrides)) return { server: () => undefined, tieTo: async () => {} };
+export async function openOverrideKey(storage: LocalStorage, key: unknown, file: Flat): Promise<OverrideKey> {
   const keyHash = hashOf(key);
   const row = await readKey(storage, KEY, rowSchema);
   let stored = row?.keyHash === keyHash ? row.server : undefined;
   let server = serverOf(file) ?? stored;
   return {
-    server: () => server,
+    mismatch(settings) {
+      if (!server || isSameServer(server, serverOf(settings))) return undefined;
+      return `The API key from the environment or the program that runs me is only for ${server}. To use another server, set its address there too.`;
+    },
     async tieTo(settings) {
       server ??= serverOf(settings);
       if (server === stored) return;

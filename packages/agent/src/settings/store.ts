@@ -4,9 +4,7 @@
 import { identifierOf, isSignerAway, type Network, RECORD, type Records, type Store } from "@didactyl/nostr";
 import { DidactylError, keyedQueue, messageOf, readKey } from "@didactyl/util";
 import * as z from "zod";
-import { checkModelChange } from "../models/references.ts";
 import { createRetriedTask } from "../retry.ts";
-import { openOverrideKey } from "./override-key.ts";
 import {
   type Flat,
   flatten,
@@ -81,7 +79,10 @@ export async function openSettingsStore(
     storage.write({ [FILE_KEY]: JSON.stringify({ hashes, pending: [...pending.keys()] }) });
   if (changed.length > 0) await savePending();
 
-  const overrideKey = await openOverrideKey(storage, overrides, file);
+  const hasLooseKey = overrides.get("llm.api_key") && !serverOf(overrides);
+  const overrideKey = hasLooseKey
+    ? await (await import("./override-key.ts")).openOverrideKey(storage, overrides.get("llm.api_key"), file)
+    : undefined;
   const queue = keyedQueue();
   const reported = new Set<string>();
   let withoutOverrides: Flat = new Map();
@@ -106,13 +107,6 @@ export async function openSettingsStore(
     }
   }
 
-  /** Says so, if the key among the overrides is for another server than that of these settings. */
-  function keyMismatch(settings: Flat): string | undefined {
-    const server = overrideKey.server();
-    if (!server || isSameServer(server, serverOf(settings))) return undefined;
-    return `The API key from the environment or the program that runs me is only for ${server}. To use another server, set its address there too.`;
-  }
-
   const reload = (): Promise<void> =>
     queue.run("reload", async () => {
       const shared = await stored(SHARED, ({ global_llm }) => ({ llm: global_llm }), new Map());
@@ -123,8 +117,8 @@ export async function openSettingsStore(
         only(file, (path) => !isLlm(path)),
       );
       withoutOverrides = over(new Map([...over(shared, llm, llm), ...rest]), pending, file);
-      await overrideKey.tieTo(withoutOverrides);
-      const mismatch = keyMismatch(withoutOverrides);
+      await overrideKey?.tieTo(withoutOverrides);
+      const mismatch = overrideKey?.mismatch(withoutOverrides);
       if (mismatch) warnOnce(mismatch);
       const winning = only(overrides, (path) => !(mismatch && path === "llm.api_key"));
       const next = toSettings(over(withoutOverrides, winning, besideOverrides(file, overrides)));
@@ -174,8 +168,9 @@ export async function openSettingsStore(
         const message = `${fixed} is fixed by the environment or the program that runs me. Change it there.`;
         throw new DidactylError("setting_fixed", message);
       }
+      const { checkModelChange } = await import("../models/references.ts");
       const after = over(withoutOverrides, patch, patch);
-      const mismatch = !keyMismatch(withoutOverrides) && keyMismatch(after);
+      const mismatch = !overrideKey?.mismatch(withoutOverrides) && overrideKey?.mismatch(after);
       if (mismatch) throw new DidactylError("setting_fixed", mismatch);
       checkModelChange(toSettings(withoutOverrides).llm, toSettings(after).llm);
       await queue.run("write", () => write(patch, patch, false));

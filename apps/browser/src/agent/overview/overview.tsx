@@ -40,7 +40,7 @@ function Firings({ firings }: { firings: Firing[] }): VNode {
 
 /** The right column. */
 export function Overview(view: View): VNode {
-  const { session, agent, status } = view;
+  const { agent, status } = view;
   const skills = agent.skills();
   const adopted = skills.filter((skill) => skill.adopted);
   const triggers = adopted.flatMap((skill) => skill.triggers);
@@ -89,7 +89,7 @@ export function Overview(view: View): VNode {
           </details>
         )}
       </Part>
-      {!session.remote && (
+      {!view.session.remote && (
         <p class="muted small">A closed tab runs nothing. The agent catches up when you open it again.</p>
       )}
     </aside>

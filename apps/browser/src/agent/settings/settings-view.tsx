@@ -40,7 +40,7 @@ export function SettingsView(view: View): VNode {
           <Budget {...view} />
         </>
       )}
-      {!view.session.remote && <ThisBrowser {...view} />}
+      <ThisBrowser {...view} />
     </Page>
   );
 }

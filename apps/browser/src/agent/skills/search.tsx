@@ -44,7 +44,12 @@ function Found({ agent, hit, author }: { agent: View["agent"]; hit: Hit; author:
       </p>
       {shown && (
         <div class="question stack">
-          <p>The agent will follow this text, and may call these tools without you. It keeps this version.</p>
+          <p>
+            {shown.triggers.length > 0
+              ? "The agent will follow this text, and may call these tools without you."
+              : `It has no trigger, so the agent will follow this text only where a skill includes it as {{${hit.d}}}.`}{" "}
+            It keeps this version.
+          </p>
           <SkillFacts {...shown} />
           <pre>{shown.content}</pre>
           <div>
