@@ -2,7 +2,7 @@ import { testPerson } from "@didactyl/nostr/testing";
 import { expect, test } from "vitest";
 import { calling, press } from "../harness.ts";
 import { checkLooks } from "../looks.ts";
-import { card, fill, go, openAgent, say, sees } from "./agent.ts";
+import { card, fill, go, openAgent, say, sees, testEverywhere } from "./agent.ts";
 import { seesInPreview } from "./editing.ts";
 
 const ANSWER = `One person replied to your post about the relay:
@@ -16,15 +16,16 @@ const ANSWER = `One person replied to your post about the relay:
 
 Shall I answer them?`;
 
-test("axe finds nothing in any view, in either theme, and each fits a phone", async () => {
-  const { page, relay, admin, key } = await openAgent(({ role, content }) => {
+testEverywhere("axe finds nothing in any view, in either theme, and each fits a phone", async (openAgent) => {
+  const { page, relay, admin, key, place } = await openAgent(({ role, content }) => {
     if (role === "tool") return { content: ANSWER };
     if (content.includes("Any replies")) return calling("nostr_query", { filter: { kinds: [1] } });
     if (!content.includes("Please do")) return { content: "Nothing to add." };
     return calling("nostr_post", { kind: 1, content: "Does it survive a restart? Yes, it goes on." });
   });
+  const look = (name) => checkLooks(page, `${place}-${name}`);
   await sees(page, "Nothing said yet");
-  await checkLooks(page, "empty");
+  await look("empty");
 
   for (const [d, kind, when] of [
     ["morning-digest", "cron", { Schedule: "0 8 * * *" }],
@@ -35,7 +36,7 @@ test("axe finds nothing in any view, in either theme, and each fits a phone", as
     await page.getByLabel("Trigger", { exact: true }).selectOption(kind);
     await fill(page, { Name: d, Instructions: "Sum up what is new.", ...when, Tools: "nostr_query" });
     await seesInPreview(page, "Sum up what is new.");
-    if (kind === "cron") await checkLooks(page, "editor");
+    if (kind === "cron") await look("editor");
     await press(page, "Save skill");
     await page.getByRole("switch", { name: d }).waitFor();
   }
@@ -45,7 +46,7 @@ test("axe finds nothing in any view, in either theme, and each fits a phone", as
   await press(page, "Search");
   await press(page, "Review haiku");
   await sees(page, "Post a haiku.");
-  await checkLooks(page, "skills");
+  await look("skills");
 
   await go(page, "Chat");
   await stranger.publish({ kind: 1, content: "Does it survive a restart?" });
@@ -53,11 +54,11 @@ test("axe finds nothing in any view, in either theme, and each fits a phone", as
   await sees(page, "Shall I answer them?");
   await say(page, "Please do");
   await card(page, "Approval for nostr_post").waitFor();
-  await checkLooks(page, "chat");
+  await look("chat");
   await go(page, "Agent");
   await press(page, "QR code of the agent’s npub");
   await page.getByRole("img", { name: "QR code" }).waitFor();
-  await checkLooks(page, "agent");
+  await look("agent");
 
   for (const [view, label, text] of [
     ["Memory", "New memory", "Prefers short answers, and no emoji."],
@@ -69,14 +70,14 @@ test("axe finds nothing in any view, in either theme, and each fits a phone", as
     await sees(page.getByRole("listitem"), text);
     await press(page, /^(Forget|Remove)/);
     await sees(page, /^Really/);
-    await checkLooks(page, view.toLowerCase());
+    await look(view.toLowerCase());
   }
   for (const view of ["Usage", "Settings"]) {
     await go(page, view);
     await page.getByRole("heading", { name: view }).waitFor();
-    await checkLooks(page, view.toLowerCase());
+    await look(view.toLowerCase());
   }
-}, 240_000);
+});
 
 test("the keyboard alone switches the theme, writes two lines and opens a view", async () => {
   const { page, log } = await openAgent();

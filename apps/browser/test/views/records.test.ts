@@ -1,12 +1,12 @@
 import { testPerson } from "@didactyl/nostr/testing";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { calling, press } from "../harness.ts";
-import { card, eventually, fill, go, openAgent, pressTwice, say, sees } from "./agent.ts";
+import { card, eventually, fill, go, pressTwice, say, sees, testEverywhere } from "./agent.ts";
 import { seesInPreview, submitAndType } from "./editing.ts";
 
 const systemOf = (model) => model.requests.at(-1).messages[0].content;
 
-test("a skill is previewed, created, edited, switched off and deleted", async () => {
+testEverywhere("a skill is previewed, created, edited, switched off and deleted", async (openAgent) => {
   const { page, log, model } = await openAgent();
   const trigger = page.getByLabel("Trigger", { exact: true });
   await go(page, "Skills");
@@ -51,7 +51,7 @@ test("a skill is previewed, created, edited, switched off and deleted", async ()
   await eventually(() => page.locator(".page li b").allInnerTexts()).toEqual(["digest"]);
 });
 
-test("a skill's draft outlasts Back, and saving it loses no edit that was made elsewhere", async () => {
+testEverywhere("a skill's draft outlasts Back, and loses no edit that was made elsewhere", async (openAgent) => {
   const { page, admin, key } = await openAgent();
   const elsewhere = (tool, input) => admin.send(key.pubkey, `/${tool} ${JSON.stringify({ d: "tone", ...input })}`);
   const typed = (label) => page.getByLabel(label, { exact: true }).inputValue();
@@ -76,7 +76,7 @@ test("a skill's draft outlasts Back, and saving it loses no edit that was made e
   expect([await typed("Instructions"), await typed("Description")]).toEqual(["Be kind.", "How to talk"]);
 });
 
-test("someone else's skill is adopted only as it was shown, and a missing tool is flagged", async () => {
+testEverywhere("another's skill is adopted only as shown, and a missing tool is flagged", async (openAgent) => {
   const { page, relay } = await openAgent();
   const author = testPerson(relay);
   const tools = ["nostr_post", "nostr_query", "nostr_react", "nostr_profile_get", "imaginary_tool"];
@@ -102,7 +102,7 @@ test("someone else's skill is adopted only as it was shown, and a missing tool i
   await sees(page.locator("summary"), "By “Poet” npub1");
 });
 
-test("memory and tasks are shared with the agent, and editing them stays out of the chat", async () => {
+testEverywhere("memory and tasks are shared with the agent, and stay out of the chat", async (openAgent) => {
   const { page, log, model } = await openAgent((last) =>
     last.role === "user" ? calling("task_manage", { action: "add", text: "Feed the cat" }) : { content: "Noted." },
   );

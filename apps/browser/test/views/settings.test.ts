@@ -1,8 +1,8 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { API_KEY, press, serveModel, serveRelay } from "../harness.ts";
-import { card, eventually, fill, go, openAgent, pressTwice, say, sees } from "./agent.ts";
+import { card, eventually, fill, go, pressTwice, say, sees, testEverywhere } from "./agent.ts";
 
-test("an API key goes only to the server that it was given for, and a fallback must name a model", async () => {
+testEverywhere("an API key stays with its server, and a fallback must name a model", async (openAgent) => {
   const keys = { first: new Set(), second: new Set() };
   const noting = (server) => (_message, _request, headers) => {
     keys[server].add(headers.authorization);
@@ -57,9 +57,12 @@ test("an API key goes only to the server that it was given for, and a fallback m
   expect(await page.content()).not.toMatch(/sk-\w+-0123|\[stored]/);
 });
 
-test("settings say in plain words what is wrong, and relays are added and dropped", async () => {
-  const { page } = await openAgent();
+testEverywhere("settings say plainly what is wrong, and relays are added and dropped", async (openAgent) => {
+  const { page, place } = await openAgent();
   await go(page, "Settings");
+  await card(page, "This browser").waitFor();
+  const ofTheTab = page.getByText(/Find a local server|file tools|Allow notifications|You will need the key/);
+  expect(await ofTheTab.count()).toBe(place === "tab" ? 4 : 0);
   for (const [name, label, text, fault] of [
     ["Budget", "Tokens a day", "1.5", /^Tokens: give a whole number/],
     ["Budget", "Dollars a day", "1,000", /^Dollars: .* no thousands separator/],
@@ -83,7 +86,7 @@ test("settings say in plain words what is wrong, and relays are added and droppe
   await relays.getByText(extra.url).first().waitFor({ state: "detached" });
 });
 
-test("usage shows cached tokens and money, as today's in any zone, and the budget takes dollars as people type them", async () => {
+testEverywhere("usage shows cached tokens and money, as today's in any zone", async (openAgent) => {
   const usage = {
     prompt_tokens: 9000,
     completion_tokens: 10,
