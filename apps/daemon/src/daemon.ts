@@ -90,12 +90,13 @@ async function compose(
 
   const key = await openIdentity(config.signer.bunker, home, log);
   onStop(key.close);
+  // Before anything else can fail, since no later start shows them.
+  if (key.newWords && showWords) showWords(key.newWords);
+  else if (key.newWords) log.warn("new_key", newKeyNotice(home));
   const owner = ownerKey(home);
   const token = portToken(home);
   const secrets = [token, ...key.spellings, ...owner.spellings, ...configSecrets];
   log.hide(secrets);
-  if (key.newWords && showWords) showWords(key.newWords);
-  else if (key.newWords) log.warn("new_key", newKeyNotice(home));
 
   makePrivateFolder(home.dataFolder);
   const storage = openHomeStorage(home, key.npub);

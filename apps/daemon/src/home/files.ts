@@ -1,6 +1,9 @@
 import {
+  closeSync,
   existsSync,
+  fsyncSync,
   mkdirSync,
+  openSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -42,6 +45,26 @@ export function readText(path: string): string | undefined {
   }
 }
 
+function cannotWrite(path: string, error: unknown): DidactylError {
+  const fix = "Check that you may write there, and that the disk has room.";
+  return new DidactylError("not_written", `Cannot write ${path} (${messageOf(error)}). ${fix}`);
+}
+
+/** Makes a file that only its owner can read. Throws if it exists, and leaves none if the text cannot be written. */
+export function createPrivate(path: string, text: string): void {
+  let file: number | undefined;
+  try {
+    file = openSync(path, "wx", 0o600);
+    writeFileSync(file, text);
+    fsyncSync(file);
+  } catch (error) {
+    if (file !== undefined) rmSync(path, { force: true });
+    throw cannotWrite(path, error);
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
 /** Replaces a file in one step, through a link if it is one. Only its owner can read the result. */
 export function writePrivate(path: string, text: string): void {
   const target = existsSync(path) ? realpathSync(path) : path;
@@ -50,6 +73,8 @@ export function writePrivate(path: string, text: string): void {
   try {
     writeFileSync(draft, text, { mode: 0o600, flush: true });
     renameSync(draft, target);
+  } catch (error) {
+    throw cannotWrite(path, error);
   } finally {
     rmSync(draft, { force: true });
   }

@@ -1,4 +1,4 @@
-import { chmodSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, rmSync, statSync } from "node:fs";
 import { parsedBy } from "@didactyl/agent/settings";
 import { parseSecretKey } from "@didactyl/signer-interface";
 import { DidactylError, messageOf } from "@didactyl/util";
@@ -6,7 +6,7 @@ import { npubEncode, nsecEncode } from "nostr-tools/nip19";
 import { generateSecretKey } from "nostr-tools/pure";
 import * as z from "zod";
 import { curve } from "../curve.ts";
-import { makePrivateFolder, readStored, writePrivate } from "./files.ts";
+import { createPrivate, readStored, writePrivate } from "./files.ts";
 import type { Home } from "./home.ts";
 
 export interface Key {
@@ -44,7 +44,7 @@ export function readKey(path: string): Key | undefined {
 /** Writes a key file. Throws if one exists, so a key is never replaced. */
 export function createKey(path: string, secret: Uint8Array, words?: string): Key {
   const text = `${JSON.stringify({ version: 1, nsec: nsecEncode(secret), words }, null, 2)}\n`;
-  writeFileSync(path, text, { flag: "wx", mode: 0o600, flush: true });
+  createPrivate(path, text);
   return describe(secret, words);
 }
 
@@ -62,10 +62,11 @@ export async function agentKey(home: Home): Promise<AgentKey> {
 
   const { generateSeedPhrase, secretKeyFromSeed } = await import("@didactyl/signer-interface/seed");
   const newWords = generateSeedPhrase();
-  makePrivateFolder(home.folder);
-  const key = createKey(home.keyFile, secretKeyFromSeed(newWords), newWords);
-  // Kept apart from the key, so that a key file copied to another home never passes for new.
-  writePrivate(home.newKeyFile, JSON.stringify({ version: 1, pubkey: key.pubkey }));
+  const secret = secretKeyFromSeed(newWords);
+  // Kept apart from the key, so that a key file copied to another home never passes for new. It is written first, so
+  // that no key is left without it, or with its words unshown, if the disk fills up in between.
+  writePrivate(home.newKeyFile, JSON.stringify({ version: 1, pubkey: describe(secret).pubkey }));
+  const key = createKey(home.keyFile, secret, newWords);
   return { ...key, unused: true, newWords };
 }
 

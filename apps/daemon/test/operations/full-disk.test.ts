@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { openSync, readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -49,4 +49,23 @@ it.runIf(process.platform === "linux")(
     expect(home.read("log")).toContain('"event":"stopped"');
   },
   90_000,
+);
+
+// The first limit is too small for the key, and the second for the database.
+it.runIf(process.platform === "linux")(
+  "says why a first start on a full disk fails, and leaves nothing that stops the next",
+  async () => {
+    const home = makeHome();
+    const startWithin = (bytes) =>
+      spawnSync("prlimit", [`--fsize=${bytes}`, process.execPath, entry, "--home", home.folder], {
+        encoding: "utf8",
+        env: { PATH: process.env.PATH },
+        timeout: 30_000,
+      });
+    const failed = (file) => ({ status: 1, stderr: expect.stringMatching(`/${file} .*the disk has room`) });
+    expect(startWithin(150)).toMatchObject(failed("key.json"));
+    expect(startWithin(1000)).toMatchObject({ ...failed("npub\\w+.db"), stdout: expect.stringContaining("key.json") });
+    expect((await home.start()).ready.npub).toMatch(/^npub1/);
+  },
+  60_000,
 );

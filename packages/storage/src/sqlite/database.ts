@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { DidactylError } from "@didactyl/util";
@@ -24,9 +24,10 @@ export interface Connection {
 /** Opens the database at `path`, and gives a new one the tables of `schema`. */
 export function openDatabase(path: string, schema: string): Connection {
   const file = resolve(path);
+  const existed = existsSync(file);
   try {
     // SQLite would take a file of one byte or none for a new one, and write over it and its WAL.
-    if (existsSync(file) && statSync(file).size <= 1) throw damaged(file, "it is cut short");
+    if (existed && statSync(file).size <= 1) throw damaged(file, "it is cut short");
     createPrivate(file);
     const isNew = inspect(file) === "new";
     keepPrivate(file);
@@ -40,6 +41,8 @@ export function openDatabase(path: string, schema: string): Connection {
     }
     return connect(file, database);
   } catch (error) {
+    // A full disk can leave our new file empty, and the next attempt would take that for damage.
+    if (!existed && existsSync(file) && statSync(file).size === 0) rmSync(file, { force: true });
     throw explain(file, error);
   }
 }
