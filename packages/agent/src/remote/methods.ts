@@ -18,7 +18,7 @@ function given<Value>(schema: z.ZodType<Value>, value: unknown): Value {
   return data;
 }
 
-export function methodsOf(agent: Agent): Record<string, Method> {
+export function methodsOf(agent: Omit<Agent, "start" | "stop">): Record<string, Method> {
   // The agent checks a change of settings itself.
   const llmChange = (llm: unknown): SettingsChange["llm"] =>
     withKeptKeys(given(fields.optional(), llm), agent.settings()) as SettingsChange["llm"];
@@ -28,6 +28,7 @@ export function methodsOf(agent: Agent): Record<string, Method> {
     command: (line) => agent.command(given(text, line)),
     fire: (d, body) => agent.fire(given(text, d), given(text, body)),
     takeOver: () => agent.takeOver(),
+    handBack: () => agent.handBack(),
     preview: (message, skill) => agent.preview(given(text, message), given(draft.optional(), skill)),
     tryModel: (llm) => agent.tryModel(llmChange(llm)),
     listModels: (llm) => agent.listModels(llmChange(llm)),
