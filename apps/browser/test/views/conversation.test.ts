@@ -74,7 +74,7 @@ testEverywhere(
     await press(card(page, "Approval for skill_create"), "Approve");
     await sees(log, "Learnt it.");
     await sees(card(page, "Trigger log"), "answered");
-    await sees(page, "2 skills in force");
+    await page.getByRole("switch", { name: "Adopt learnt" }).waitFor();
 
     await say(page, '/reminder_set {"when": "in 3 seconds", "text": "Tea"}');
     await sees(log, "reminder_set");

@@ -46,6 +46,7 @@ export function createModels(
       if (!/^\S{1,200}$/.test(model) || model.includes("://")) {
         throw new DidactylError("bad_model", "Give a model's name, an alias, or provider/model, with no spaces.");
       }
+      (await import("./references.ts")).checkModelReference(model, settingsStore.current().llm);
       if (!catalog().describe(model)) throw new DidactylError("no_model", NO_MODEL);
       await settingsStore.change(new Map([["llm.model", model]]));
     },
