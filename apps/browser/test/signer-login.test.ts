@@ -126,7 +126,7 @@ test("a bunker pairs by link, resumes with the password, and shows where it want
   await page.getByRole("link", { name: /approval at bunker.example/ }).waitFor();
 });
 
-test("a bunker whose first approval takes 35 seconds gets its agent back, which then opens offline", async () => {
+test("a bunker that is silent is asked again, and after 35 seconds gives its agent back, which then opens offline", async () => {
   const { page, relay, model, context, allow } = await openPage({ reply: () => ({ content: "Noted." }) });
   allow(/ERR_INTERNET_DISCONNECTED/);
   const bunker = testBunker(relay);
@@ -138,19 +138,27 @@ test("a bunker whose first approval takes 35 seconds gets its agent back, which 
     const content = await upstream.nip44.encrypt(bunker.user, JSON.stringify(record));
     relay.put(await upstream.signEvent({ kind: 30078, created_at: 1_700_000_000, tags: [["d", d]], content }));
   }
-  let approval = null;
+  // Nobody approves the first attempt.
+  const waits = [125_000, 35_000];
   const encrypt = async (...input) => {
-    approval ??= page.clock.fastForward(35_000);
-    await approval;
+    const wait = waits.shift();
+    if (wait) await page.clock.fastForward(wait);
+    if (wait > 120_000) return new Promise(() => {});
     return upstream.nip44.encrypt(...input);
   };
   await bunker.start({ upstream: { ...upstream, nip44: { ...upstream.nip44, encrypt } } });
   onTestFinished(bunker.stop);
-  await context.clock.install({ time: Date.now() - 35_000 });
+  await context.clock.install({ time: Date.now() - 160_000 });
   await page.reload();
   await chooseMethod(page, /^Bunker/, { relays: [relay] });
   await page.getByLabel("Bunker link").fill(bunker.link);
   await page.getByLabel("Password").fill(PASSWORD);
+  await press(page, "Sign in");
+  await page
+    .getByRole("alert")
+    .getByText(/bunker/)
+    .waitFor();
+  await checkLooks(page, "bunker-silent");
   await press(page, "Sign in");
   await sees(page, /^Listening/);
   expect(await page.getByText("lacks NIP-44").count()).toBe(0);
