@@ -4,7 +4,7 @@ import { nsecEncode } from "nostr-tools/nip19";
 import { getPublicKey } from "nostr-tools/pure";
 import { expect, test } from "vitest";
 import { makeHome } from "../../daemon/test/home.ts";
-import { chooseMethod, newKey, openPage, openProfile, PASSWORD, press, serveModel, signIn } from "./harness.ts";
+import { chooseMethod, newKey, openPage, openProfile, PASSWORD, press, serveModel, signIn, unlock } from "./harness.ts";
 import { checkLooks } from "./looks.ts";
 import { storeSettings } from "./runtime/settings.ts";
 import { eventually, fill, go, openAgent, pressTwice, say, sees } from "./views/agent.ts";
@@ -77,7 +77,7 @@ test("signing out waits for what no relay has, and the next agent gets its first
   await go(page, "Settings");
   await pressTwice(page, "Sign out");
   await sees(page, "not reached a relay");
-  await page.getByRole("button", { name: "Sign out now" }).scrollIntoViewIfNeeded();
+  expect(await page.locator(":focus").innerText()).toBe("Stay signed in");
   await checkLooks(page, "unsent");
   await press(page, "Stay signed in");
   await pressTwice(page, "Sign out");
@@ -109,7 +109,14 @@ test("taking over from a default daemon warns, goes on with its thread, and can 
   await sees(page.getByRole("log"), "The fern is called Gustav.");
   await checkLooks(page, "taken-over");
 
+  const byLink = await (await openProfile()).openTab((await home.run(["link"])).stdout.trim());
+  await sees(byLink, "You can chat here, but the daemon takes no DMs");
+  await checkLooks(byLink, "daemon-stands-by");
+
+  await page.reload();
+  await unlock(page);
   await press(page, "Hand back");
+  await byLink.locator(".banners .notice").waitFor({ state: "detached" });
   await sees(page, "running elsewhere (daemon)");
   expect(await home.run(["ask", "Still there?"])).toMatchObject({ code: 0, stdout: "Noted.\n" });
 });

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { useAction } from "../ui/use-action.tsx";
+import { focusLastButton } from "./focus.ts";
 import type { View } from "./view.ts";
 
 const nameOf = (runtime: string): string => (runtime === "page" ? "the other page" : `the ${runtime}`);
@@ -26,9 +27,9 @@ export function RoleBanner({ session: { remote }, agent, status }: View): VNode 
       <Notice kind="warn">
         <span>
           <b>Take over from {nameOf(activeElsewhere)}?</b> DMs and triggers will then run in this page, without its
-          shell, files, MCP servers, webhooks and environment. Its terminal chat may go unanswered until you hand back.
+          shell, files, MCP servers, webhooks and environment. Its terminal chat goes unanswered until you hand back.
         </span>
-        <span class="row">
+        <span class="row" ref={focusLastButton}>
           {takeOver("Take over anyway")}
           <Button kind="quiet" onClick={() => setAsking(false)}>
             Cancel

@@ -40,17 +40,15 @@ export async function missingAgent(access: Access, where: Where, meantForAgent =
       report = await pool.query(filters, { deadlineMs, patient: true });
     }
     if (holdsAgent(report.events)) return undefined;
-    const findings = [
-      ...report.answered.map((relay) => `${relay} holds no agent with this key.`),
-      ...report.failed.map(({ relay }) => `${relay} did not answer, and may hold it.`),
-    ];
+    const silent = report.failed.map(({ relay }) => `${relay} did not answer, and may hold the agent.`);
+    const findings = [...report.answered.map((relay) => `${relay} holds no agent with this key.`), ...silent];
     if (report.answered.length === 0) return { about: "silence", where, findings };
     if (meantForAgent) return { about: "agent", where, findings };
 
     const signs = PERSONAL_SIGNS.map((filter) => ({ ...filter, authors }));
     pool.setRelays(union(report.answered, where.lookupRelays));
     const warning = personalKeyWarning((await pool.query(signs, { deadlineMs })).events);
-    return warning ? { about: "person", where, findings: [warning] } : { about: "agent", where, findings };
+    return warning ? { about: "person", where, findings: [warning, ...silent] } : { about: "agent", where, findings };
   } finally {
     pool.close();
   }

@@ -4,6 +4,7 @@ import { Button } from "../../ui/button.tsx";
 import { Notice } from "../../ui/notice.tsx";
 import { useAction } from "../../ui/use-action.tsx";
 import { ConfirmButton } from "../confirm-button.tsx";
+import { focusLastButton } from "../focus.ts";
 import type { View } from "../view.ts";
 
 /** No event reports an emptied outbox. */
@@ -45,11 +46,11 @@ export function SignOutRow({ session: { login, remote }, agent }: View): VNode {
         <b>
           {waitingFor === 1 ? "1 message or change has" : `${waitingFor} messages or changes have`} not reached a relay.
         </b>{" "}
-        Signing out now loses that for good. Stay on this view, and you are signed out as soon as all is sent.
+        Signing out now loses what is unsent. Stay on this view, and you are signed out as soon as all is sent.
       </Notice>
-      <div class="row">
-        <Button onClick={() => setWaitingFor(0)}>Stay signed in</Button>
+      <div class="row" ref={focusLastButton}>
         <ConfirmButton label="Sign out now" act={() => login.signOut()} />
+        <Button onClick={() => setWaitingFor(0)}>Stay signed in</Button>
       </div>
     </li>
   );
