@@ -287,7 +287,8 @@ export async function startAgent(
     },
     settings: () => structuredClone(settings()),
     configure: (change) => settingsStore.change(checkedPatch(change)),
-    offerOverNostr: (agent) => listenOnNostr({ agent, network, people, seen, isActive: presence.isActive }),
+    offerOverNostr: (agent) =>
+      listenOnNostr({ agent, network, people, seen, isActive: presence.isActive, secrets: options.secrets }),
     submit: (message) => api.submit({ ...message, sender: people.admin() ?? "", isOwners: true }),
   };
 }

@@ -246,6 +246,13 @@ describe("over Nostr", () => {
     expect(note.calls).toHaveLength(1);
   });
 
+  test("strikes the app's secrets out of what it sends", async () => {
+    const { connect, settle } = await onNostr(echo, { secrets: ["the-port-token"], soul: "Use the-port-token." });
+    const remote = connect();
+    await settle(remote.start());
+    expect(remote.skills().map(({ content }) => content)).toEqual(["Use [secret]."]);
+  });
+
   test("falls silent when the admin stops looking, and for a former admin", async () => {
     const { w, connect, events, written, settle, pass } = await onNostr();
     let isWatching = true;

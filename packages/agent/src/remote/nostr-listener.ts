@@ -13,10 +13,11 @@ export interface ListenerParts extends Uses<"people"> {
   network: Network;
   seen: Seen;
   isActive(): boolean;
+  secrets: string[] | undefined;
 }
 
 /** Returns a function that ends the listening. */
-export function listenOnNostr({ agent, network, people, seen, isActive }: ListenerParts): () => void {
+export function listenOnNostr({ agent, network, people, seen, isActive, secrets }: ListenerParts): () => void {
   const { pubkey, transport, storage, clock, warn } = network;
   const queue = keyedQueue();
   const mayControl = (key: string): boolean => isActive() && people.tierOf(key) === "admin";
@@ -24,7 +25,7 @@ export function listenOnNostr({ agent, network, people, seen, isActive }: Listen
 
   async function hear(event: NostrEvent, relay: string): Promise<void> {
     if (Math.abs(event.created_at - seconds(clock)) > MAX_CLOCK_SKEW) return;
-    servers ??= import("./nostr-servers.ts").then((loaded) => loaded.nostrServers(agent, network, mayControl));
+    servers ??= import("./nostr-servers.ts").then((loaded) => loaded.nostrServers(agent, network, mayControl, secrets));
     // Anyone can publish an admin's event again, also after a restart, and that must not make us write.
     const isRepeat = await seen.has(event.id);
     // On a full disk the admin needs the status most, and the protocol itself runs no call twice.

@@ -14,7 +14,12 @@ export interface NostrServers {
 }
 
 /** `mayControl` is asked before each update too, so none goes to a former admin or comes from a standby. */
-export function nostrServers(agent: Agent, network: Network, mayControl: (pubkey: string) => boolean): NostrServers {
+export function nostrServers(
+  agent: Agent,
+  network: Network,
+  mayControl: (pubkey: string) => boolean,
+  secrets?: string[],
+): NostrServers {
   const { signer, transport, clock } = network;
   const servers = new Map<string, NostrServers>();
 
@@ -32,7 +37,7 @@ export function nostrServers(agent: Agent, network: Network, mayControl: (pubkey
       },
     };
     return {
-      stop: serveAgent(agent, port, { clock }),
+      stop: serveAgent(agent, port, { clock, secrets }),
       async hear(event, relay, isRepeat) {
         relays.add(relay);
         const text = isRepeat ? undefined : await link.receive(event);
