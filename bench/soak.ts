@@ -1,7 +1,8 @@
 // Sends the built daemon DMs while it is killed, put to sleep, given a wrong clock and a full disk, beside a second
 // runtime of its key and on relays that limit writes and are killed too. Then it counts what the relays hold.
 //
-// Usage: soak [--dms 20000] [--kills 200] [--speed 60] [--limited 1] [--runtimes 2] [--faults relay,jump,sleep,disk]
+// Usage: soak [--dms 20000] [--kills 200] [--speed 60] [--limited 1] [--stretch 500] [--runtimes 2]
+//             [--faults relay,jump,sleep,disk]
 import { randomInt } from "node:crypto";
 import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,9 +15,9 @@ import { generateSecretKey, getPublicKey, type NostrEvent } from "nostr-tools/pu
 import { type Answer, adminOf, publish } from "./lib/admin.ts";
 import { startModel } from "./lib/model.ts";
 import { startRelayScript } from "./lib/relay.ts";
-import { speedUpDate } from "./soak/clock.ts";
+import { speedUpDate, writeOffset } from "./soak/clock.ts";
 import { isBanned, limiterSchema } from "./soak/limiter.ts";
-import { describePlan, type Fault, RELAYS, readPlan } from "./soak/plan.ts";
+import { BREAK_DAYS, describePlan, type Fault, RELAYS, readPlan } from "./soak/plan.ts";
 import type { RelaySetting } from "./soak/public-relay.ts";
 import { type Runtime, startRuntime } from "./soak/runtime.ts";
 
@@ -36,7 +37,9 @@ const EXAMPLES = 8;
 const plan = readPlan();
 const folder = mkdtempSync(join(tmpdir(), "didactyl-soak-"));
 console.log(`${describePlan(plan)}\nLogs and databases are in ${folder}, and are kept if the run fails.`);
-const clock = { start: Date.now(), speed: plan.speed };
+const clock = { start: Date.now(), speed: plan.speed, skippedFile: join(folder, "skipped.clock") };
+let breaks = 0;
+writeOffset(clock.skippedFile, 0);
 speedUpDate(clock);
 
 const wait = (seconds: number): Promise<void> => sleep((seconds * 1000) / plan.speed);
@@ -122,6 +125,20 @@ async function inflict(fault: Fault | "kill"): Promise<void> {
   done[fault]++;
 }
 
+async function awaitAnswers(): Promise<void> {
+  lastAnswerAt = Date.now();
+  while (unanswered.size > 0 && Date.now() - lastAnswerAt < PATIENCE * 1000) await sleep(100);
+}
+
+/** The homes and relays keep all that they hold. */
+async function takeBreak(): Promise<void> {
+  await awaitAnswers();
+  await Promise.all(runtimes.map((runtime) => runtime.stop()));
+  writeOffset(clock.skippedFile, ++breaks * BREAK_DAYS * DAY * 1000);
+  note("BREAK");
+  await Promise.all(runtimes.map((runtime) => runtime.restart()));
+}
+
 // Each round has one kill and one other fault, each after a random message, so they sometimes overlap.
 const rounds = Math.max(1, plan.kills);
 for (let round = 1; round <= rounds; round++) {
@@ -135,9 +152,10 @@ for (let round = 1; round <= rounds; round++) {
   }
   await Promise.all(running);
   if (round % 10 === 0) console.error(`${sent.length} sent, ${unanswered.size} unanswered`);
+  if (plan.stretch > 0 && round < rounds && sent.length >= (breaks + 1) * plan.stretch) await takeBreak();
 }
 
-for (lastAnswerAt = Date.now(); unanswered.size > 0 && Date.now() - lastAnswerAt < PATIENCE * 1000; ) await sleep(100);
+await awaitAnswers();
 for (const runtime of runtimes) await runtime.restart("SIGTERM");
 await wait(LINGER);
 await Promise.all(runtimes.map((runtime) => runtime.stop()));
@@ -183,9 +201,9 @@ const limits = await Promise.all(
 model.stop();
 await Promise.all(relays.map((relay) => relay.stop()));
 
-const hours = (Date.now() - clock.start) / 1000 / HOUR;
+const hours = (process.uptime() * plan.speed) / HOUR;
 console.log(
-  `${describePlan(plan)}\nIt took ${Math.round(process.uptime())} s, or ${hours.toFixed(1)} hours of the fast clock.`,
+  `${describePlan(plan)}\nIt took ${Math.round(process.uptime())} s, or ${hours.toFixed(1)} hours of the fast clock, and ${breaks} breaks.`,
 );
 console.log(`Faults: ${JSON.stringify(done)}. Notices to the admin: ${received.size - answers.length}.`);
 console.log(`Runs that were cut off by a take-over and reported, not repeated: ${cutOff.size}.`);

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import timers from "node:timers";
 import timerPromises from "node:timers/promises";
@@ -8,6 +8,8 @@ export interface ClockSetting {
   /** The moment, in real milliseconds since 1970, at which the fast clock and the real one agree. */
   start: number;
   speed: number;
+  /** A file with the milliseconds that the whole world has skipped. */
+  skippedFile: string;
   /** A file with the milliseconds by which the wall clock is wrong. Timers and `performance.now` do not follow it. */
   errorFile?: string;
 }
@@ -15,17 +17,22 @@ export interface ClockSetting {
 const POLL_MS = 20;
 const realElapsed = performance.now.bind(performance);
 
+/** Sets one of the files of a `ClockSetting`. Other processes follow within `POLL_MS`. */
+export function writeOffset(file: string, ms: number): void {
+  writeFileSync(`${file}.new`, String(ms));
+  renameSync(`${file}.new`, file);
+}
+
 /** Makes `Date` run fast in this process. */
-export function speedUpDate({ start, speed, errorFile }: ClockSetting): void {
-  let errorMs = 0;
-  if (errorFile) {
-    const read = (): void => {
-      errorMs = Number(readFileSync(errorFile, "utf8"));
-    };
-    read();
-    setInterval(read, POLL_MS).unref();
-  }
-  const now = (): number => Math.floor(start + (performance.timeOrigin + realElapsed() - start) * speed + errorMs);
+export function speedUpDate({ start, speed, skippedFile, errorFile }: ClockSetting): void {
+  const offsetIn = (file?: string): number => (file ? Number(readFileSync(file, "utf8")) : 0);
+  let offsetMs = 0;
+  const read = (): void => {
+    offsetMs = offsetIn(skippedFile) + offsetIn(errorFile);
+  };
+  read();
+  setInterval(read, POLL_MS).unref();
+  const now = (): number => Math.floor(start + (performance.timeOrigin + realElapsed() - start) * speed + offsetMs);
   Date.now = now;
   globalThis.Date = new Proxy(Date, {
     construct: (target, args, subclass) => Reflect.construct(target, args.length > 0 ? args : [now()], subclass),

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { BURST, PER_MINUTE, TOLERATED } from "./limiter.ts";
 
 export const RELAYS = 3;
+export const BREAK_DAYS = 3;
 export const FAULTS = ["relay", "jump", "sleep", "disk"] as const;
 export type Fault = (typeof FAULTS)[number];
 /** What a DM costs each relay: an answer, our own copy of half of them, a post for a quarter, and the records. */
@@ -21,6 +22,8 @@ const planSchema = z.object({
   speed: count.min(1).default(60),
   /** How many of the relays limit writes. */
   limited: count.max(RELAYS).default(1),
+  /** The DMs between two breaks, or 0 for no break. */
+  stretch: count.default(500),
   runtimes: count.min(1).max(2).default(2),
   faults: z
     .string()
@@ -39,7 +42,7 @@ export function readPlan(): Plan {
 }
 
 /** Says what the run does, and which of length, timeouts and limits it gives up. */
-export function describePlan({ dms, kills, speed, limited, runtimes, faults }: Plan): string {
+export function describePlan({ dms, kills, speed, limited, stretch, runtimes, faults }: Plan): string {
   const timeoutMs = Math.round(TIMEOUT_MS / speed);
   const minutes = Math.ceil((dms * WRITES_PER_DM) / PER_MINUTE / speed);
   const lines = [
@@ -49,6 +52,8 @@ export function describePlan({ dms, kills, speed, limited, runtimes, faults }: P
     `Passing all the writes through such a limit takes at least ${minutes} real minutes.`,
     limited < RELAYS &&
       `Given up for time: answers need not pass a limit. A limited relay falls behind, and only has to keep from banning us. --limited ${RELAYS} gives up nothing.`,
+    stretch > 0 &&
+      `After every ${stretch} DMs are answered, both runtimes are off for ${BREAK_DAYS} days. Each start reads two days of DMs again, so --stretch 0 takes hours.`,
     timeoutMs < MEANINGFUL_MS &&
       "Given up for time: timeouts are so short that they also fire when a process is only busy.",
   ];

@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { renameSync, writeFileSync } from "node:fs";
 import { type DaemonSetup, daemonLauncher } from "../lib/daemon.ts";
-import type { ClockSetting } from "./clock.ts";
+import { type ClockSetting, writeOffset } from "./clock.ts";
 
 /** One machine that runs the daemon. A fault of the clock outlasts a restart, and the others end with the process. */
 export interface Runtime {
@@ -14,10 +13,7 @@ export interface Runtime {
 
 export async function startRuntime(setup: DaemonSetup, clock: ClockSetting): Promise<Runtime> {
   const errorFile = `${setup.home}.clock`;
-  function setClockError(ms: number): void {
-    writeFileSync(`${errorFile}.new`, String(ms));
-    renameSync(`${errorFile}.new`, errorFile);
-  }
+  const setClockError = (ms: number): void => writeOffset(errorFile, ms);
   setClockError(0);
   const preload = new URL("./clock-preload.js", import.meta.url);
   const env = { NODE_OPTIONS: `--import=${preload}`, SOAK_CLOCK: JSON.stringify({ ...clock, errorFile }) };
