@@ -12,9 +12,10 @@ export function activityOf(remote: RemoteAgent): Activity {
   const { state } = remote.connection();
   if (state === "connecting") return { label: "Connecting", tone: "" };
   if (state !== "connected") return { label: state === "refused" ? "Login revoked" : "Unreachable", tone: "error" };
-  const { approvals, runs, storageError } = remote.status();
+  const { approvals, runs, role, storageError } = remote.status();
   if (storageError) return { label: "Cannot save", tone: "error" };
   if (approvals.length > 0) return { label: "Needs approval", tone: "warn" };
+  if (runs === 0 && role !== "active") return { label: "Standing by", tone: "" };
   return { label: runs > 0 ? "Working" : "Idle", tone: "good" };
 }
 
