@@ -1,9 +1,12 @@
 import { testPerson } from "@didactyl/nostr/testing";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { calling, press } from "../harness.ts";
 import { checkLooks } from "../looks.ts";
 import { card, fill, go, openAgent, say, sees, testEverywhere } from "./agent.ts";
 import { seesInPreview } from "./editing.ts";
+
+// axe goes over every view at least twice.
+vi.setConfig({ testTimeout: 240_000 });
 
 const ANSWER = `One person replied to your post about the relay:
 
