@@ -28,6 +28,21 @@ describe("the outbox", () => {
     expect([relay.find(), third.outbox.unsent(), await storage.list("outbox/")]).toEqual([[event], 0, []]);
   });
 
+  test("gives up on a relay at its write limit, for what another has had for a day", async () => {
+    const { relays, network, note, clock, after } = world([{}, { writeLimit: { perMinute: 1 } }]);
+    const storage = memoryStorage();
+    const first = await network({ storage });
+    for (let n = 0; n < 30; n++) await first.outbox.add(own(await note(`No. ${n}`)));
+    await clock.advance(5000);
+    await after(3000, first.close());
+    expect((await storage.list("outbox/")).length).toBeGreaterThan(25);
+    await clock.advance(25 * 3_600_000);
+    await network({ storage });
+    await clock.advance(60_000);
+    expect(relays[0].find()).toHaveLength(30);
+    expect(await storage.list("outbox/")).toEqual([]);
+  });
+
   test("after a restart, reaches another's relay while ours are down, and sends nothing that has expired", async () => {
     const { add, network, note, clock, after } = world([{ down: true }]);
     const theirs = add(undefined, { down: true });

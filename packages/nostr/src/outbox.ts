@@ -146,7 +146,8 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     const remaining = entry.targets.filter((relay) => stillNeeds(entry, relay));
     const allRefused = remaining.length > 0 && remaining.every((relay) => entry.refused.has(relay));
     const isStale = now > at / 1000 + KEEP_TRYING_SECONDS || entries.size > MAX_ENTRIES;
-    const givenUp = entry.inFlight.size === 0 && isStale;
+    // A relay that is always at its write limit must not make the outbox grow for ever.
+    const givenUp = isStale && [...entry.inFlight.values()].every(({ isDelayed }) => isDelayed());
     const rejected = allRefused && !insist && (!entry.promised || isStale);
     const hasNowhereToGo = remaining.length === 0 && (entry.targets.length > 0 || route.to === "relays");
     if (hasNowhereToGo || (entry.taken ? givenUp : entry.inFlight.size === 0 && (rejected || now > expires))) {
@@ -179,6 +180,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
             dropOrReschedule(entry);
           });
         entry.inFlight.set(relay, delivery);
+        void delivery.news.then(() => entry.taken && delivery.isDelayed() && dropOrReschedule(entry));
         return { relay, outcome: delivery.news, lagging: slowRelays.has(relay), onLate: () => slowRelays.add(relay) };
       });
     if (requests.length > 0) return requests;

@@ -45,6 +45,8 @@ export interface Delivery {
   done: Promise<Refusal>;
   /** As `done`, but resolves as soon as the parcel has to wait for the relay's write limit. */
   news: Promise<Refusal>;
+  /** Whether it has had to wait for the relay's write limit. */
+  isDelayed(): boolean;
   cancel(): void;
 }
 
@@ -147,7 +149,9 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
       const news = new Promise<Refusal>((resolve) => {
         announce = resolve;
       });
+      let isDelayed = false;
       function onDelay(reason: string): void {
+        isDelayed = true;
         parcel.promised = true;
         announce({ reason, temporary: true });
       }
@@ -165,7 +169,7 @@ export function createCourier(runtime: Runtime, messages: Messages): Courier {
         .catch((error): Refusal => ({ reason: messageOf(error), temporary: true }))
         .finally(onEnd);
       void done.then(announce);
-      return { done, news, cancel: () => ended.abort() };
+      return { done, news, isDelayed: () => isDelayed, cancel: () => ended.abort() };
     },
   };
 }
