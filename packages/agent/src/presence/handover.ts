@@ -86,9 +86,10 @@ export function createHandover({ network, store, records, journal, channels, pre
       const since = createdAt - MAX_CLOCK_SKEW;
       if (since >= (fetchedSince.get(`${channel} ${via}`) ?? Number.POSITIVE_INFINITY)) return;
       const asOf = lastReset;
+      // The last attempt makes do with any one relay.
       const ids = await channels
         .of(message)
-        ?.answeredSince?.(via, since, presence.knowsOfOthers())
+        ?.answeredSince?.(via, since, presence.knowsOfOthers() && retriesLeft > 0)
         .catch((error) => {
           if (isSignerAway(error) || retriesLeft-- > 0) throw error;
           return [];

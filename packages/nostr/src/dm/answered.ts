@@ -56,8 +56,12 @@ export async function answeredOnRelays(runtime: Omit<Runtime, "storage">, search
   const withholding = transport.status().flatMap(({ url, withholdsDms }) => (withholdsDms === undefined ? [] : url));
   const isInbox = (relay: string): boolean => !withholding.includes(relay);
   // Only a temporary failure is worth waiting for. If every relay refuses for good, we go on with no ids.
-  if (!answered.some(isInbox) && failed.some(({ relay, temporary }) => temporary && isInbox(relay))) {
-    throw new DidactylError("no_relay", "No relay could say which messages were already answered.");
+  const silent = failed.flatMap(({ relay, temporary }) => (temporary && isInbox(relay) ? relay : []));
+  const heard = answered.filter(isInbox).length;
+  // One relay that lags behind must not speak for several that are only busy.
+  const busy = transport.status().filter(({ url, state }) => state === "connected" && silent.includes(url)).length;
+  if ((heard === 0 && silent.length > 0) || (search.thorough && busy > heard)) {
+    throw new DidactylError("no_relay", "Too few relays could say which messages were already answered.");
   }
   if (protocol === "nip04") return events.flatMap((event) => tagValues(event, "e"));
   const ids: string[] = [];

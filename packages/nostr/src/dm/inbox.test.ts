@@ -164,3 +164,18 @@ test("a relay that withholds DMs holds nothing up, and is never taken for an inb
   await expect(scene.after(30_000, search)).rejects.toMatchObject({ code: "no_relay" });
   expect(inbox.isCaughtUp()).toBe(false);
 });
+
+const BUSY = { refuseRequests: "error: busy" };
+test.each([
+  [[{}, {}, BUSY], "found"],
+  [[{}, BUSY, BUSY], "no_relay"],
+  [[{}, { down: true }, { down: true }], "found"],
+])("a thorough search for answers goes by most of the relays that are there: %j", async (faults, expected) => {
+  const { network, after } = world(faults);
+  const search = { protocol: "nip04", since: 0, thorough: true, isKnown: async () => false };
+  const outcome = answeredOnRelays(await network(), search).then(
+    () => "found",
+    ({ code }) => code,
+  );
+  expect(await after(20 * 60_000, outcome)).toBe(expected);
+});
