@@ -141,25 +141,24 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
 
   function dropOrReschedule(entry: Entry): void {
     if (!isLive(entry)) return;
-    const { at, insist, route, expires = Number.POSITIVE_INFINITY } = entry.row;
+    const { at, insist, isCopy, route, expires = Number.POSITIVE_INFINITY } = entry.row;
     const now = seconds(clock);
     const remaining = entry.targets.filter((relay) => stillNeeds(entry, relay));
     const allRefused = remaining.length > 0 && remaining.every((relay) => entry.refused.has(relay));
     const isStale = now > at / 1000 + KEEP_TRYING_SECONDS || entries.size > MAX_ENTRIES;
     // A relay that is always at its write limit must not make the outbox grow for ever.
     const givenUp = isStale && [...entry.inFlight.values()].every(({ isDelayed }) => isDelayed());
-    const rejected = allRefused && !insist && (!entry.promised || isStale);
+    const isMisdated = remaining.some((each) => meaningOf(entry.refused.get(each)) === "date");
+    // A copy keeps other runtimes from answering again, so a wrong clock must not end it.
+    const rejected =
+      (allRefused && !insist && !(isCopy && isMisdated) && (!entry.promised || isStale)) ||
+      (isCopy && elapsed(clock) - entry.since > KEEP_TRYING_SECONDS * 1000);
     const hasNowhereToGo = remaining.length === 0 && (entry.targets.length > 0 || route.to === "relays");
     if (hasNowhereToGo || (entry.taken ? givenUp : entry.inFlight.size === 0 && (rejected || now > expires))) {
       drop(entry);
       return;
     }
-    if (
-      allRefused &&
-      entry.inFlight.size === 0 &&
-      remaining.some((each) => meaningOf(entry.refused.get(each)) === "date")
-    )
-      redate(entry).catch(() => {});
+    if (allRefused && entry.inFlight.size === 0 && isMisdated) redate(entry).catch(() => {});
     if (entry.timer.isSet() || (remaining.length > 0 && remaining.every((relay) => entry.inFlight.has(relay)))) return;
     const longestMs = longestWaitMs(entry, allRefused);
     entry.timer.set(backoff(entry.failures++ + (allRefused ? 2 : 0), longestMs), () => void attempt([entry]));

@@ -1,5 +1,5 @@
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { DAY, seconds } from "@didactyl/util";
+import { seconds } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { Parcel } from "../outbox.ts";
 import type { Runtime } from "../runtime.ts";
@@ -92,7 +92,7 @@ export async function composeMessage(
   const parcels: Parcel[] = [
     { ...(await wrappedFor(to)), route: { to: "inbox", pubkey: to }, insist, expires: expiresAt },
   ];
-  const expires = Math.min(start + DAY, expiresAt ?? start + DAY);
-  if (to !== pubkey) parcels.push({ ...(await wrappedFor(pubkey)), route: { to: "own" }, expires });
+  if (to !== pubkey)
+    parcels.push({ ...(await wrappedFor(pubkey)), route: { to: "own" }, isCopy: true, expires: expiresAt });
   return { id: rumors[0]?.id ?? "", parcels };
 }

@@ -21,6 +21,8 @@ export const parcelSchema = z.object({
   guarded: z.boolean().optional(),
   /** Kept even if every relay refuses it for good. */
   insist: z.boolean().optional(),
+  /** Our own copy of a DM. It is given up after a day of trying, however the date moves meanwhile. */
+  isCopy: z.boolean().optional(),
   /** Given up at this time, in seconds. */
   expires: z.number().optional(),
   /** Held back until this time, in seconds, or until the outbox is flushed. */

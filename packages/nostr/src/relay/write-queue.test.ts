@@ -145,6 +145,25 @@ describe("dates", () => {
     },
   );
 
+  test.each(["before", "after"])(
+    "our own copy of an answer outlasts a clock that jumps ahead %s it is written",
+    async (when) => {
+      const { clock, network, person, relay } = world([{ dateLimit: { future: 900 } }]);
+      const YEAR_MS = 365 * 86_400_000;
+      let errorMs = when === "before" ? YEAR_MS : 0;
+      const running = await network({ clock: { ...clock, now: () => clock.now() + errorMs } });
+      const draft = { to: person.pubkey, text: "late", protocol: "nip17", replyTo: QUESTION };
+      const { parcels } = await composeMessage(running, draft);
+      errorMs = YEAR_MS;
+      relay.faults.refuse = when === "after" ? "error: try later" : undefined;
+      await running.outbox.add(parcels);
+      await clock.advance(60_000);
+      [errorMs, relay.faults.refuse] = [0, undefined];
+      await clock.advance(120_000);
+      expect(relay.find({ kinds: [1059], "#p": [running.pubkey] })).toHaveLength(1);
+    },
+  );
+
   test.each(["nip04", "nip17"])(
     "an answer by %s is dated after its question, and expires as told",
     async (protocol) => {

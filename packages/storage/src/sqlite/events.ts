@@ -142,7 +142,12 @@ export function createEventTable(database: Connection): EventTable {
       if (filter.until !== undefined) where("created_at <= ?", filter.until);
       for (const [key, values] of Object.entries(filter)) {
         if (!key.startsWith("#") || !Array.isArray(values)) continue;
-        const tagged = `arrival IN (SELECT arrival FROM tags WHERE name = ? AND value ${IN_LIST})`;
+        const hasTag = `name = ? AND value ${IN_LIST}`;
+        // A key's DMs of the last days are found sooner by their date than among all that ever named it.
+        const tagged =
+          key === "#p" && filter.kinds && filter.since
+            ? `EXISTS (SELECT 1 FROM tags WHERE tags.arrival = events.arrival AND ${hasTag})`
+            : `arrival IN (SELECT arrival FROM tags WHERE ${hasTag})`;
         where(tagged, key.slice(1), JSON.stringify(values.map(quoted)));
       }
       const sql = `SELECT json FROM events WHERE ${conditions.join(" AND ")} ORDER BY created_at DESC, id LIMIT ?`;
