@@ -111,6 +111,53 @@ test("the link's page tells a run from a dead daemon and a revoked login, keeps 
   await checkLooks(page, "revoked");
 });
 
+test("the link's page catches up after an outage, while hidden and with another tab, and sends nothing twice", async () => {
+  const { page, log, model, openTab, allow } = await openAgent(undefined, { place: "link" });
+  allow(/WebSocket/);
+  let line: "open" | "deaf" | "cut" = "open";
+  let cut = (): void => {};
+  await page.routeWebSocket(/api\/remote/, (socket) => {
+    if (line === "cut") return void socket.close();
+    socket.connectToServer().onMessage((frame) => line === "open" && socket.send(frame));
+    cut = () => {
+      line = "cut";
+      void socket.close();
+    };
+  });
+  await page.reload();
+  await sees(page.getByRole("banner"), "Idle");
+  const box = page.getByLabel("Message", { exact: true });
+  const hide = (value: boolean): Promise<unknown> =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, value);
+
+  line = "deaf";
+  await say(page, "Go on");
+  await eventually(() => model.requests).toHaveLength(1);
+  cut();
+  await eventually(() => box.inputValue()).toBe("Go on");
+  await go(page, "Tasks");
+  await sees(page.getByRole("alert"), "could not be reached");
+  await hide(true);
+  line = "open";
+  await sees(page.getByRole("banner"), "Idle");
+  await hide(false);
+  await sees(page, "Nothing to do");
+
+  const other = await openTab(page.url());
+  await other.getByLabel("New task").fill("From the other tab");
+  await press(other, "Add");
+  await sees(page, "From the other tab");
+
+  await go(page, "Chat");
+  await sees(log, "Hello.");
+  expect([await box.inputValue(), await page.getByRole("alert").count()]).toEqual(["", 0]);
+  await say(page, "Go on");
+  await eventually(() => model.requests).toHaveLength(2);
+});
+
 test("asked for a link with no daemon running, the command says so", async () => {
   expect(await makeHome().run(["link"])).toMatchObject({
     code: 1,

@@ -181,7 +181,7 @@ async function compose(
     port: http?.port,
     storageError: withDiskFault(agent.status(), home.dataFolder).storageError,
   });
-  if (control) onStop(control.serve(agent, servedExtras({ facts, judge })));
+  if (control) onStop(control.serve(agent, { ...servedExtras({ facts, judge }), secrets }));
   if (key.unused) markKeyUsed(home);
 
   const info = (): RunInfo => ({

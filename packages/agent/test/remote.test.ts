@@ -127,6 +127,62 @@ test("says when the agent is unreachable, and a call made then does not run late
   expect([remote.connection().state, w.model.requests]).toEqual(["connected", []]);
 });
 
+test("a client that looked away catches up, whatever another client did meanwhile", async () => {
+  let [copies, isWatching, finish] = [1, true, () => {}];
+  const slow = spy("slow", { run: () => new Promise((resolve) => (finish = () => resolve({}))) });
+  const link = wire(() => copies);
+  Object.assign(link.client, { timing: { gatherMs: 0, pushMs: 50, renewMs: 10_000, patienceMs: 8000 } });
+  const { w, remote: first } = await served(echo, { tools: [slow] }, link);
+  await w.settle(first.stop());
+  const connect = async (options = {}) => {
+    const client = connectAgent(link.client, { clock: w.clock, ...options });
+    await w.settle(client.start());
+    return client;
+  };
+  const remote = await connect({ isWatching: () => isWatching });
+  const heard = [];
+  remote.on("change", ({ what }) => heard.push(what));
+  const callSlow = () => remote.call("slow").then(() => heard.push("result"));
+  async function lookAgain() {
+    isWatching = true;
+    remote.refresh();
+    await w.clock.advance(1000);
+  }
+
+  // The result comes when nobody watches, and the other client is the one that wakes the server.
+  isWatching = false;
+  void callSlow();
+  await w.clock.advance(30_000);
+  finish();
+  await w.clock.advance(1000);
+  await connect();
+  await lookAgain();
+  expect.soft(heard.splice(0)).toEqual(["history", "result"]);
+
+  // The result is lost, and the whole state that the other client asks for covers the gap.
+  void callSlow();
+  await w.clock.advance(1000);
+  copies = 0;
+  finish();
+  await w.clock.advance(2000);
+  copies = 1;
+  await connect();
+  await w.clock.advance(1000);
+  expect.soft(heard.splice(0)).toEqual(["history", "result"]);
+
+  // The gap shows while it looks away, and nothing more happens.
+  remote.refresh(true);
+  await w.clock.advance(100);
+  [isWatching, copies] = [false, 0];
+  await w.ask("Lost");
+  await w.clock.advance(2000);
+  copies = 1;
+  await w.ask("After the gap");
+  await w.clock.advance(2000);
+  await lookAgain();
+  expect(remote.history().map(({ text }) => text)).toEqual(["Lost", "After the gap"]);
+});
+
 test("runs no call twice and ends with the true state, whatever is lost or repeated", async () => {
   const faults = fc.array(fc.constantFrom(0, 1, 1, 2, 3), { maxLength: 30 });
   await fc.assert(

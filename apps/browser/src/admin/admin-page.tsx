@@ -55,8 +55,7 @@ function AdminPage({ login, chats, controls }: { login: Login; chats: Chats; con
   useTitle([route?.current, name].filter(Boolean).join(" · "), asking.length);
 
   function content(): VNode {
-    if (open === MANAGE)
-      return <Agents chats={chats} self={login.pubkey} onAdded={() => choose(chats.agents().at(-1)?.pubkey)} />;
+    if (open === MANAGE) return <Agents chats={chats} self={login.pubkey} onAdded={choose} />;
     if (isAwaited) {
       return (
         <div class="page narrow">

@@ -1,3 +1,4 @@
+import { parsePublicKey } from "@didactyl/signer-interface";
 import { npubEncode } from "nostr-tools/nip19";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
@@ -8,17 +9,30 @@ import { Card } from "../ui/card.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Field } from "../ui/field.tsx";
 import { useAction } from "../ui/use-action.tsx";
+import { useKept } from "../ui/use-kept.ts";
 import type { Chats } from "./chats.ts";
 import { RelaySettings } from "./relay-settings.tsx";
 
 const DOTS = { connected: "good", connecting: "warn", down: "error" };
 
+interface AgentsProps {
+  chats: Chats;
+  self: string;
+  onAdded(pubkey: string): void;
+}
+
 /** Whom the admin talks to, as whom, and over which relays. */
-export function Agents({ chats, self, onAdded }: { chats: Chats; self: string; onAdded(): void }): VNode {
-  const [key, setKey] = useState("");
-  const [name, setName] = useState("");
+export function Agents({ chats, self, onAdded }: AgentsProps): VNode {
+  const key = useKept("new agent's key", "");
+  const name = useKept("new agent's name", "");
   const action = useAction();
   const [stored] = useState(readLogin);
+  async function add(): Promise<void> {
+    const pubkey = parsePublicKey(key.get());
+    await chats.add(pubkey, name.get());
+    for (const field of [key, name]) field.set("");
+    onAdded(pubkey);
+  }
   return (
     <div class="page narrow">
       <h1>Your agents</h1>
@@ -34,9 +48,9 @@ export function Agents({ chats, self, onAdded }: { chats: Chats; self: string; o
         </div>
       ))}
       <Card title="Add an agent">
-        <Form action={action} submit="Add" act={() => chats.add(key, name).then(onAdded)}>
-          <Field label="The agent's npub" placeholder="npub1…" value={key} onValue={setKey} />
-          <Field label="Name" hint="Optional, and only for you." value={name} onValue={setName} />
+        <Form action={action} submit="Add" act={add}>
+          <Field label="The agent's npub" placeholder="npub1…" value={key.get()} onValue={key.set} />
+          <Field label="Name" hint="Optional, and only for you." value={name.get()} onValue={name.set} />
         </Form>
       </Card>
       <Card title="You">

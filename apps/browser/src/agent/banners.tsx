@@ -8,13 +8,13 @@ import { useWarning } from "./warnings.ts";
 /** What keeps the agent from working just now: a heading, and what follows from it. */
 function obstacleOf({ session: { remote }, status, readOnly }: View): [string, string] | undefined {
   if (status.storageError)
-    return [`${remote ? "The daemon" : "This browser"} can store nothing, so all work waits.`, status.storageError];
+    return [`${remote ? "The agent" : "This browser"} can store nothing, so all work waits.`, status.storageError];
   if (!status.relays.some(({ state }) => state === "connected")) {
     const here = navigator.onLine ? "This page reaches no relay." : "This device is offline.";
     const waiting = readOnly ? "It keeps trying." : "DMs and changes wait until a relay is reached.";
-    return [remote ? "The daemon reaches no relay." : here, waiting];
+    return [remote ? "The agent reaches no relay." : here, waiting];
   }
-  if (status.signerError) return [`Waiting for ${remote ? "the daemon's" : "your"} signer.`, status.signerError];
+  if (status.signerError) return [`Waiting for ${remote ? "the agent's" : "your"} signer.`, status.signerError];
   if (status.loading) return ["Fetching this agent from its relays…", "What you see may not be all of it yet."];
   return undefined;
 }

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import * as z from "zod";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
@@ -41,13 +41,44 @@ export interface Listing {
   change(tool: string, input: object): Promise<void>;
 }
 
-/** Memories or tasks, a page at a time. They are read again after each of the agent's runs. */
-export function useListing({ agent, status }: View, tool: "memory_recall" | "task_list", query?: string): Listing {
+const CHANGING_TOOLS = { memory_recall: ["memory_save", "memory_forget"], task_list: ["task_manage"] };
+
+/**
+ * Calls `reload` when the list may have changed: after a run, a call that `isChange` picks, or a gap in the events.
+ * A hidden page waits until it is shown, since each call makes a remote agent go on writing.
+ */
+function followChanges(agent: View["agent"], isChange: (tool: string) => boolean, reload: () => void): () => void {
+  let isDue = false;
+  function reloadIfDue(): void {
+    if (!isDue || document.hidden) return;
+    isDue = false;
+    reload();
+  }
+  function onChange(): void {
+    isDue = true;
+    reloadIfDue();
+  }
+  document.addEventListener("visibilitychange", reloadIfDue);
+  const ends = [
+    () => document.removeEventListener("visibilitychange", reloadIfDue),
+    agent.on("outcome", ({ conversation }) => conversation !== CALLS && onChange()),
+    agent.on("result", ({ conversation, tool }) => conversation === CALLS && isChange(tool) && onChange()),
+    agent.on("change", ({ what }) => what === "history" && onChange()),
+  ];
+  return () => {
+    for (const end of ends) end();
+  };
+}
+
+/** Memories or tasks, a page at a time. */
+export function useListing({ agent, status }: View, tool: keyof typeof CHANGING_TOOLS, query?: string): Listing {
   const [pages, setPages] = useState(1);
   // Kept, so that a change also shows if the view was left and opened again while it was saving.
   const version = useKept(`${status.pubkey} ${tool}`, 0);
   const reload = (): void => version.set(version.get() + 1);
-  useEffect(() => agent.on("outcome", ({ conversation }) => conversation !== CALLS && reload()), [agent]);
+  const ownChanges = useRef(0);
+  const isOthersChange = (name: string): boolean => ownChanges.current === 0 && CHANGING_TOOLS[tool].includes(name);
+  useEffect(() => followChanges(agent, isOthersChange, reload), [agent]);
   const { value, error, isLoading } = useLoaded(async () => {
     const all: Entry[] = [];
     for (let count = 1, offset = 0; ; count++) {
@@ -70,7 +101,11 @@ export function useListing({ agent, status }: View, tool: "memory_recall" | "tas
         {value?.next_offset && !isLoading && <Button onClick={() => setPages(pages + 1)}>Show more</Button>}
       </>
     ),
-    change: (name, input) => callTool(agent, name, input).then(reload),
+    async change(name, input) {
+      ownChanges.current++;
+      await callTool(agent, name, input).finally(() => ownChanges.current--);
+      reload();
+    },
   };
 }
 

@@ -9,9 +9,12 @@ export interface Control {
   close(): void;
 }
 
-/** Connects, and keeps trying. While the page is hidden, it lets the agent fall silent. */
+/**
+ * Connects, and keeps trying. While the page is hidden, it lets an agent on Nostr fall silent. A link costs no relay
+ * write, so there the tab's title goes on counting the open questions.
+ */
 export function openControl(login: Login, port: Port, by: "link" | "nostr"): Control {
-  const remote = connectAgent(port, { isWatching: () => !document.hidden });
+  const remote = connectAgent(port, { isWatching: () => by === "link" || !document.hidden });
   // `connection()` says why.
   remote.start().catch(() => {});
   const wake = (): void => remote.refresh();

@@ -87,9 +87,9 @@ export function connectAgent(port: Port, options: ConnectOptions = {}): RemoteAg
     changed.emit();
   }
 
-  /** False if the update does not follow on what we have. */
-  function takeState({ server, number, whole, state: changes }: Update): boolean {
-    if (!whole && (last?.server !== server || last.isStale || number !== last.number + 1)) return false;
+  /** False if the update is of no use, since it is not whole and does not follow on what we have. */
+  function takeState({ server, number, whole, state: changes }: Update, follows: boolean): boolean {
+    if (!whole && !follows) return false;
     const next: Fields = withChanges(whole ? {} : { ...state }, changes);
     const parsed = stateSchema.safeParse(next).data;
     if (!parsed) {
@@ -111,20 +111,24 @@ export function connectAgent(port: Port, options: ConnectOptions = {}): RemoteAg
     const answers = update.heard.filter(([name, number]) => name === client && requests.onHeard(number));
     // Another server is believed only when it answers us, since anything else may be an old update that is sent again.
     if (!isKnown && answers.length === 0) return;
-    const hasMissed = !isKnown || last?.isStale;
-    if (!takeState(update)) {
+    const follows = isKnown && !last?.isStale && update.number - 1 === last?.number;
+    const wasConnected = connection.state === "connected";
+    if (!takeState(update, follows)) {
       if (last) last = isKnown ? { ...last, number: update.number, isStale: true } : { ...last, isStale: true };
-      if (isWatching() && (answers.length > 0 || !requests.isAwaitingReply())) requests.send();
+      if (answers.length > 0 || !requests.isAwaitingReply()) requests.sendOnceWatching();
       return;
     }
     if (connection.state !== "connected") return;
-    if (hasMissed) events.emit("change", { what: "history" });
+    // Tells listeners to read again whatever they follow by events.
+    if (!follows || !wasConnected) events.emit("change", { what: "history" });
     for (const [name, event] of update.events) {
       const known = EVENT_NAMES.find((each) => each === name);
       if (known && EVENT_SCHEMAS[known].safeParse(event).success) events.emit<keyof AgentEvents>(known, event as never);
     }
     for (const result of update.results) if (result.client === client) calls.settle(result);
     if (calls.hasUnsent()) requests.send();
+    // A whole state that another client asked for lacks the results that we missed.
+    else if (!follows && answers.length === 0 && !calls.isEmpty()) requests.sendOnceWatching();
     changed.emit();
   }
 
@@ -134,7 +138,7 @@ export function connectAgent(port: Port, options: ConnectOptions = {}): RemoteAg
         const update = parseUpdate(text);
         if (update) onUpdate(update);
       },
-      onOpen: () => (isWatching() ? requests.send() : undefined),
+      onOpen: requests.sendOnceWatching,
       onClose: lose,
     });
     requests.send();

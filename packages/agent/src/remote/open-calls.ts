@@ -8,6 +8,7 @@ export interface OpenCalls {
   /** All of them, for a request. From then on, a server may have acted on them. */
   toSend(): Call[];
   hasUnsent(): boolean;
+  isEmpty(): boolean;
   settle(result: Result): void;
   /** The server that had them is gone. Only a message is safe to send again, and only to the journal that knows its id. */
   onNewServer(isSameJournal: boolean): void;
@@ -44,6 +45,7 @@ export function createOpenCalls(): OpenCalls {
         return { id: call.id, method: call.method, input: call.input };
       }),
     hasUnsent: () => [...open.values()].some(({ isSent }) => !isSent),
+    isEmpty: () => open.size === 0,
     settle({ id, value, error }) {
       const call = open.get(id);
       if (!call) return;

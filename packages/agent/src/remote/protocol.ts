@@ -27,8 +27,9 @@ const requestSchema = z.object({
   server: id.optional(),
   /** 0 when the client leaves. */
   watchMs: count,
-  /** Asks for the whole state, and again for the results of its calls. */
+  /** Asks for the whole state. */
   whole: z.boolean(),
+  /** One that has ended is answered with its result again. */
   calls: z.array(z.object({ id: count, method: id, input: z.array(z.unknown()) })),
 });
 

@@ -8,6 +8,8 @@ const RENEWALS_WATCHED = 2.5;
 
 export interface Requests {
   send(): void;
+  /** Sends one now if the client watches, and otherwise makes a renewal due. */
+  sendOnceWatching(): void;
   /** Sends one if a renewal is due. */
   renew(): void;
   /** Takes the server's word on a request. False if that is an old one, which says nothing of the present. */
@@ -79,6 +81,10 @@ export function createRequests({ client, port, clock, contents, isWatching, onSi
 
   return {
     send,
+    sendOnceWatching() {
+      if (isWatching()) send();
+      else sentAt = Number.NEGATIVE_INFINITY;
+    },
     renew,
     isAwaitingReply: () => heard < number && silences < 2,
     onHeard(acknowledged) {

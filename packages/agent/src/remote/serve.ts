@@ -84,6 +84,8 @@ export function serveAgent(agent: Omit<Agent, "start" | "stop">, port: Port, opt
       stopListening();
       return;
     }
+    // A client that comes back has missed the events of the time when nobody watched.
+    if (!listening) updates.addEvent("change", { what: "history" }, false);
     listening ??= EVENT_NAMES.map((name) =>
       agent.on(name, (event: object) => {
         const isAdmins = name === "outcome" && "conversation" in event && event.conversation === ADMIN;
@@ -114,13 +116,12 @@ export function serveAgent(agent: Omit<Agent, "start" | "stop">, port: Port, opt
     client.lastRequest = request.number;
     client.watchesUntil = elapsed(clock) + Math.min(request.watchMs, MAX_WATCH_MS);
     client.results = client.results.filter((result) => request.calls.some(({ id }) => id === result.id));
-    const wasListening = listening !== undefined;
     followWatchers();
     if (request.watchMs === 0) return;
     const isOurs = request.server === server;
     updates.acknowledge(request.client, request.number, request.whole || !isOurs);
     if (!isOurs) return;
-    if (request.whole || !wasListening) client.results.forEach(updates.addResult);
+    client.results.forEach(updates.addResult);
     for (const call of request.calls) {
       if (call.id <= client.lastCall) continue;
       client.lastCall = call.id;

@@ -92,7 +92,7 @@ export function createUpdates({ server, port, clock, state, redact }: Parts): Up
       else changed(isAwaited ? "soon" : "later");
     },
     addResult(result) {
-      waiting.results.push(result);
+      if (!waiting.results.includes(result)) waiting.results.push(result);
       changed("soon");
     },
     acknowledge(client, heard, whole) {

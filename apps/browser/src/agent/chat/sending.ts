@@ -1,5 +1,6 @@
 import { createListeners } from "@didactyl/util";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { type Draft, useDraft } from "../../ui/drafts.ts";
 import type { View } from "../view.ts";
 import type { Turns } from "./turns.ts";
 
@@ -9,6 +10,8 @@ export interface Outgoing {
   /** The agent's public key. */
   to: string;
   text: string;
+  /** The ids of the turns before it. One that has ended has no `askId`, so it is known as a new one with this text. */
+  after: Set<string>;
   /** `lost` means that `ask` rejected. The agent may have the message all the same. */
   state: "sending" | "arrived" | "lost";
 }
@@ -28,6 +31,12 @@ function noteArrival(askId: string | undefined): void {
   for (const message of outgoing) if (message.id === askId && message.state === "sending") message.state = "arrived";
 }
 
+/** The draft without a message that was put back into it, unless that has been edited. */
+function without(sent: string, draft: Draft): Draft {
+  const text = draft.text.trim();
+  return `${text}\n`.startsWith(`${sent}\n`) ? { text: text.slice(sent.length).trim() } : draft;
+}
+
 export function useSending({ agent, status }: View, { turns, noteOutcome }: Turns): Sending {
   const [, redraw] = useState({});
   useLayoutEffect(() => changed.add(() => redraw({})), []);
@@ -36,10 +45,21 @@ export function useSending({ agent, status }: View, { turns, noteOutcome }: Turn
   const inState = (state: Outgoing["state"]): Outgoing[] =>
     [...outgoing].filter((each) => each.to === status.pubkey && each.state === state);
 
+  // A message that turns up after all leaves the box, and the same words are from then on a new message.
+  const [, editDraft] = useDraft(status.pubkey);
+  useLayoutEffect(() => {
+    for (const message of inState("lost")) {
+      const isThere = turns.some(({ id, text }) => text === message.text && !message.after.has(id));
+      if (isThere && outgoing.delete(message)) editDraft((draft) => without(message.text, draft));
+    }
+  });
+
   async function send(text: string): Promise<void> {
     const earlier = inState("lost").find((each) => each.text === text);
-    if (earlier) outgoing.delete(earlier);
-    const message: Outgoing = { id: earlier?.id ?? crypto.randomUUID(), to: status.pubkey, text, state: "sending" };
+    // Only the next message can be a retry. A later one with an old id would be dropped as a repeat.
+    for (const lost of inState("lost")) outgoing.delete(lost);
+    const { id, after } = earlier ?? { id: crypto.randomUUID(), after: new Set(turns.map((turn) => turn.id)) };
+    const message: Outgoing = { id, to: status.pubkey, text, after, state: "sending" };
     outgoing.add(message);
     changed.emit();
     try {
