@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { RoleBanner } from "./role-banner.tsx";
+import { useLoaded } from "../ui/use-loaded.ts";
 import type { View } from "./view.ts";
 import { useWarning } from "./warnings.ts";
 
@@ -19,6 +19,18 @@ function obstacleOf({ session: { remote }, status, readOnly }: View): [string, s
   return undefined;
 }
 
+/** Most agents have one runtime, so the banner about another loads when there is one. */
+function Role(view: View): VNode | null {
+  const { role, activeElsewhere, tookOverFrom } = view.status;
+  const { remote } = view.session;
+  const hasOther = Boolean(activeElsewhere || (tookOverFrom && !remote));
+  const { value: loaded } = useLoaded(async () => (hasOther ? import("./role-banner.tsx") : undefined), [hasOther]);
+  if (hasOther) return loaded ? <loaded.RoleBanner {...view} /> : null;
+  if (role === "active") return null;
+  const here = remote ? "the daemon" : "this page";
+  return <Notice>Checking whether this agent runs elsewhere. Until that is known, {here} takes no DMs.</Notice>;
+}
+
 /** The notices above every view: what holds the agent up or where it runs, what is off, and the latest warning. */
 export function Banners(view: View): VNode {
   const { session, readOnly } = view;
@@ -33,7 +45,7 @@ export function Banners(view: View): VNode {
           </span>
         </Notice>
       )}
-      {!obstacle && !readOnly && <RoleBanner {...view} />}
+      {!obstacle && !readOnly && <Role {...view} />}
       {session.limitations.length > 0 && <Notice>{session.limitations.join(" ")}</Notice>}
       {warning && (
         <Notice kind="warn">

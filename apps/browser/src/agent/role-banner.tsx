@@ -10,7 +10,7 @@ const nameOf = (runtime: string): string => (runtime === "page" ? "the other pag
 
 /** Says which runtime of the key is the active one, and offers to change that. */
 export function RoleBanner({ session: { remote }, agent, status }: View): VNode | null {
-  const { role, activeElsewhere, tookOverFrom } = status;
+  const { activeElsewhere, tookOverFrom } = status;
   const { busy, report, run } = useAction();
   const [isAsking, setAsking] = useState(false);
   const here = remote ? "the daemon" : "this page";
@@ -64,6 +64,5 @@ export function RoleBanner({ session: { remote }, agent, status }: View): VNode 
       </>
     );
   }
-  if (role === "active") return null;
-  return <Notice>Checking whether this agent runs elsewhere. Until that is known, {here} takes no DMs.</Notice>;
+  return null;
 }
