@@ -42,7 +42,6 @@ import { watchStorage } from "./storage-health.ts";
 import { openHistory } from "./threads/history.ts";
 import { createSummaries } from "./threads/summary.ts";
 import { createThreads } from "./threads/threads.ts";
-import { agentAskTool } from "./tools/agent-ask.ts";
 import { builtInTools } from "./tools/built-in.ts";
 import { createHost } from "./tools/host.ts";
 import { modelTools } from "./tools/model.ts";
@@ -150,7 +149,7 @@ export async function startAgent(
   const triggers = createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers });
   const observeTriggers = createTriggerObserver({ network, people, timezone, seen, skills }, options.triggerLimits);
   const standby = createStandby({ network, store, people, handover, observeTriggers, askHolder: presence.askHolder });
-  const agentAsk = agentAskTool({ pubkey, clock, people, journal, sender, awaited });
+  const agentAsk = { pubkey, clock, people, journal, sender, awaited };
   const builtIn = { people, host, skills, archive, agentAsk, modelTools: modelTools(settings, models) };
   const toolbox = await openToolbox(
     options,

@@ -8,6 +8,8 @@ import "../src/commands/built-in.ts";
 import "../src/given-skills.ts";
 import "../src/runs/answering.ts";
 import "../src/archive/tools.ts";
+import "../src/threads/summariser.ts";
+import "../src/tools/agent-ask.ts";
 import {
   type AgentOptions,
   type AssistantOptions,

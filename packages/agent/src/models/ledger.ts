@@ -41,7 +41,16 @@ export interface Ledger {
 
 function addTo(totals: Map<string, Spent>, key: string, more: Partial<Spent>): void {
   const total = { ...(totals.get(key) ?? NOTHING) };
-  for (const name of ["requests", "input", "output", "cached", "usd", "sats", "audienceTokens", "audienceUsd"] as const) {
+  for (const name of [
+    "requests",
+    "input",
+    "output",
+    "cached",
+    "usd",
+    "sats",
+    "audienceTokens",
+    "audienceUsd",
+  ] as const) {
     const amount = more[name];
     if (amount !== undefined) total[name] = (total[name] ?? 0) + amount;
   }

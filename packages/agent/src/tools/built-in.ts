@@ -3,6 +3,7 @@ import type { Host } from "@didactyl/nostr";
 import type { Skills } from "@didactyl/skills";
 import type { Archive } from "../archive/archive.ts";
 import type { Uses } from "../services.ts";
+import type { agentAskTool } from "./agent-ask.ts";
 import { selfTools } from "./self.ts";
 
 interface Parts extends Uses<"people"> {
@@ -10,7 +11,7 @@ interface Parts extends Uses<"people"> {
   skills: Skills;
   archive: Archive;
   modelTools: Tool[];
-  agentAsk: Tool;
+  agentAsk: Parameters<typeof agentAskTool>[0];
 }
 
 /** The agent's own tools, as far as the option `builtInTools` keeps them. */
@@ -34,17 +35,17 @@ function allTools(
   { people, host, skills, archive, modelTools, agentAsk }: Parts,
   registry: Registry,
 ): ToolSet & Required<Pick<ToolSet, "onDemand">> {
-  const agents = { tools: [agentAsk], groups: { agents: "ask another agent" } };
   return {
     tools: [...selfTools({ pubkey: host.pubkey, people }, registry), ...modelTools],
     groups: { self: "identity, version", settings: "model" },
     async onDemand() {
       const { tools, groups } = (await import("@didactyl/skills/tools")).skillTools({ host, skills, tools: registry });
       const history = await archive.tools();
+      const asking = (await import("./agent-ask.ts")).agentAskTool(agentAsk);
       return {
         ...history,
-        tools: [...history.tools, ...tools, ...agents.tools],
-        groups: { ...groups, ...agents.groups },
+        tools: [...history.tools, ...tools, asking],
+        groups: { ...groups, agents: "ask another agent" },
       };
     },
   };
