@@ -35,6 +35,7 @@ import { createNotices } from "./runs/notices.ts";
 import { outcomeSoFar } from "./runs/outcome-so-far.ts";
 import { createOutcomes } from "./runs/outcomes.ts";
 import { createScheduler } from "./runs/scheduler.ts";
+import { STOPPED } from "./runs/schema.ts";
 import { createWorker } from "./runs/worker.ts";
 import { checkedPatch } from "./settings/paths.ts";
 import { openState } from "./state.ts";
@@ -236,8 +237,8 @@ export async function startAgent(
   const worker = createWorker({
     ...{ clock, journal, handover, outcomes, notify, budget, omissions },
     async pipeline(run, signal) {
-      // An audience may have been switched off since its message came.
-      if (run.origin === "audience" && !audience) return { status: "stopped", text: "", isSilent: true };
+      // An audience may have been switched off since its message came. An admin who ruled on it is waiting for an answer.
+      if (run.origin === "audience" && !audience) return { ...STOPPED, isSilent: !run.approver };
       if (run.origin === "audience") await audience?.plan(run);
       return (await answering()).pipeline(run, signal);
     },

@@ -272,6 +272,17 @@ test.each([
   expect([w.model.requests.length, orders.calls.length, w.agent.status().runs]).toEqual([requests, 0, 0]);
 });
 
+test("approving a question of an audience that was switched off since gets an answer, and calls nothing", async () => {
+  const refund = spy("refund", { effect: "control" });
+  const w = world([call("refund"), "Done."]);
+  await w.start(open({ tools: ["refund"] }, { tools: [refund] }));
+  await w.say("Refund me", w.person());
+  await restart(w, { tools: [refund] });
+  const [{ code }] = w.agent.status().approvals;
+  expect(await w.settle(w.agent.approve(code))).toMatchObject({ status: "stopped" });
+  expect([refund.calls, w.agent.history().at(-1)?.answer]).toEqual([[], "Stopped before I had finished."]);
+});
+
 test("a runtime that stands by takes over when a stranger is left waiting", async () => {
   const w = world(["Fine."]);
   const cutOff = w.network.add();
