@@ -41,7 +41,7 @@ form.onsubmit = async (event) => {
   event.preventDefault();
   const text = String(new FormData(form).get("message"));
   form.reset();
-  // Someone else wrote the note, so the model must ask before it acts on it.
+  // Someone else wrote the note, so the model must ask before it posts or sends.
   await settle(await assistant.ask(text, { literal: true, context: note() }));
 };
 await settle(assistant.history().at(-1) ?? {}); // A question survives a reload.
