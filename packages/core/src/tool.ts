@@ -56,8 +56,8 @@ export interface CallContext {
    * data by this and never by an argument. Undefined if no key did, as for a schedule or a webhook.
    */
   sender?: string;
-  /** The run's conversation, as events name it: "admin", "audience:KEY", "skill:D" and the like. */
-  conversation: string;
+  /** The run's conversation, as events name it: "admin", "audience:KEY", "skill:D" and the like. Agents set it. */
+  conversation?: string;
   /** Fires on `/stop`, on shutdown and at the tool's time limit. */
   signal: AbortSignal;
   /** What the run has read so far. */

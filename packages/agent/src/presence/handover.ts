@@ -4,7 +4,7 @@
 // runtime that has just become active checks both before it works on anything from before that moment, and before an
 // answer leaves that has waited in its outbox since then.
 import { isSignerAway, MAX_CLOCK_SKEW, type Network, type Records, type Store } from "@didactyl/nostr";
-import { elapsed, keyedQueue, parseJson, seconds } from "@didactyl/util";
+import { elapsed, HOUR, keyedQueue, parseJson, seconds } from "@didactyl/util";
 import type { MessageRef } from "../channels/channel.ts";
 import type { Channels } from "../channels/channels.ts";
 import type { Journal } from "../runs/journal.ts";
@@ -84,7 +84,8 @@ export function createHandover({ network, store, records, journal, channels, pre
     if (noted.has(id)) return true;
     if (presence.isSole || isLocal({ asker: message }) || !isUncertain(message)) return false;
     await queue.run(via, async () => {
-      const since = createdAt - MAX_CLOCK_SKEW;
+      // By the hour, so that messages with ever earlier dates do not each cost a search.
+      const since = Math.floor((createdAt - MAX_CLOCK_SKEW) / HOUR) * HOUR;
       if (since >= (fetchedSince.get(`${channel} ${via}`) ?? Number.POSITIVE_INFINITY)) return;
       const asOf = lastReset;
       // The last attempt makes do with any one relay.
