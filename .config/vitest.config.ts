@@ -11,12 +11,22 @@ const hasBrowser = findChromium() !== undefined;
 if (!hasBrowser)
   console.warn("The page's tests are left out: no Chromium is on PATH, and DIDACTYL_CHROMIUM is not set.");
 
+/** These mostly wait on real processes and timers. `npm run test:all` has them, and so does a run that names them. */
+const LONG = [
+  "apps/browser/test/{key-login,signer-login,restore,views/in-tab,views/accessibility}.test.ts",
+  "apps/daemon/test/{backup,bunker,skill-files,standby,mcp/client,operations/doctor}.test.ts",
+];
+const isFiltered = process.argv
+  .slice(process.argv.findIndex((each) => each.endsWith("vitest.config.ts")) + 1)
+  .some((each) => !each.startsWith("-"));
+const exclude = [...defaultExclude, ...(process.env.DIDACTYL_ALL_TESTS || isFiltered ? [] : LONG)];
+
 const node = {
   name: "node",
   include: ["{packages,apps,.ci}/**/*.test.{ts,tsx}"],
-  exclude: [...defaultExclude, inBrowser],
+  exclude: [...exclude, inBrowser],
 };
-const page = { name: "page", include: [inBrowser], testTimeout: 120_000 };
+const page = { name: "page", include: [inBrowser], exclude, testTimeout: 120_000 };
 
 export default defineConfig({
   root,

@@ -10,7 +10,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 20
+    timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
@@ -25,6 +25,7 @@ jobs:
       - run: .ci/run
         env:
           DIDACTYL_CHROMIUM: /usr/bin/google-chrome
+          DIDACTYL_ALL_TESTS: ${{ matrix.node == 24 && '1' || '' }}
 
   image:
     runs-on: ubuntu-24.04

@@ -22,15 +22,16 @@ async function openChat() {
 
 test("a draft outlasts Manage, and a message whose OK is lost is sent again as the same event, also after a reload", async () => {
   const { page, relay, agent, texts } = await openChat();
-  const wraps = () => relay.find({ "#p": [agent.pubkey] }).map(({ id }) => id);
-  const stop = relay.onEvent(() => {
+  const wraps = () => relay.find({ kinds: [1059], "#p": [agent.pubkey] }).map(({ id }) => id);
+  const stop = relay.onEvent(({ kind }) => {
+    if (kind !== 1059) return;
     stop();
     relay.faults.refuse = "error: try later";
     relay.dropConnections();
   });
   await page.getByLabel("Message").fill("Post it");
   await press(page, "Manage");
-  await press(page, /^Ada$/);
+  await press(page, /^Ada/);
   await page.getByLabel("Message").press("Enter");
   await eventually(wraps).toHaveLength(1);
   const stored = wraps();
@@ -44,7 +45,7 @@ test("a draft outlasts Manage, and a message whose OK is lost is sent again as t
   relay.faults.refuse = undefined;
   await unlock(page);
   await eventually(wraps).toEqual(stored);
-  expect(await texts()).toEqual(["Post it"]);
+  await eventually(texts).toEqual(["Post it"]);
   expect(await page.getByRole("alert").count()).toBe(0);
 });
 

@@ -79,9 +79,12 @@ export async function openAgent(reply, { place = "tab", ...options } = {}) {
   return { ...opened, ...more, place, key, admin, log, reload };
 }
 
-/** Runs a test for an agent in the tab, for a daemon by its link, and for a daemon over a relay with a write limit. */
-export function testEverywhere(name, body) {
-  test.each(Object.keys(PLACES))(`${name} (%s)`, (place) =>
+/**
+ * Runs a test for an agent in the tab, for a daemon by its link, and for a daemon over a relay with a write limit.
+ * Each of the last two starts a daemon, so `npm test` runs only those that a test names as `always`.
+ */
+export function testEverywhere(name, body, always = ["tab"]) {
+  test.each(process.env.DIDACTYL_ALL_TESTS ? Object.keys(PLACES) : always)(`${name} (%s)`, (place) =>
     body((reply, options) => openAgent(reply, { ...options, place })),
   );
 }

@@ -59,6 +59,7 @@ testEverywhere(
     await say(page, "And again");
     await eventually(() => log.getByText("It is posted.").count()).toBe(3);
   },
+  ["tab", "link", "relay"],
 );
 
 testEverywhere(
