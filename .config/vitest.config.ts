@@ -14,7 +14,8 @@ if (!hasBrowser)
 /** These mostly wait on real processes and timers. `npm run test:all` has them, and so does a run that names them. */
 const LONG = [
   "apps/browser/test/{key-login,signer-login,restore,views/in-tab,views/accessibility}.test.ts",
-  "apps/daemon/test/{backup,bunker,skill-files,standby,mcp/client,operations/doctor}.test.ts",
+  "apps/browser/test/{admin,dm-chat,runtime/limits,runtime/tools}.test.ts",
+  "apps/daemon/test/{backup,bunker,skill-files,standby,mcp/client,mcp/offer,operations/doctor}.test.ts",
 ];
 const isFiltered = process.argv
   .slice(process.argv.findIndex((each) => each.endsWith("vitest.config.ts")) + 1)
