@@ -31,8 +31,8 @@ export function ReachNotice({ name, control }: { name: string; control: Control 
     <Notice kind="warn">
       {remote.hasState() ? (
         <span class="grow">
-          <b>{name} is unreachable, so this may be out of date.</b> {connection.reason} A <a href={hashOf(DMS)}>DM</a>{" "}
-          waits for it on the relays.
+          <b>{name} is unreachable, so this may be out of date.</b> {connection.reason} You can leave it a{" "}
+          <a href={hashOf(DMS)}>DM</a>.
         </span>
       ) : (
         <span class="grow">
