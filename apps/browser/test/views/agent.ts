@@ -7,7 +7,7 @@ import { storeSettings } from "../runtime/settings.ts";
 
 /**
  * The relay's limit for a daemon that is reached over Nostr. The page, the daemon and the test share it, and time is real.
- * At the 6 of a strict public relay a test takes minutes, so that is left to a run by hand.
+ * At the 6 of a strict public relay, the steps outlast the tests' timeouts.
  */
 const WRITES_PER_MINUTE = Number(process.env.DIDACTYL_WRITES_PER_MINUTE ?? 60);
 
