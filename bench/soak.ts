@@ -32,6 +32,7 @@ const PATIENCE = HOUR;
 const LINGER = 10 * MINUTE;
 const JUMPS = [90, 20 * MINUTE, 3 * HOUR, 400 * DAY].flatMap((seconds) => [seconds, -seconds]);
 const CUT_OFF = /^I had begun to act on this/;
+const MISDATED = /Every relay refused it.*too far ahead/;
 const EXAMPLES = 8;
 
 const plan = readPlan();
@@ -77,7 +78,10 @@ const relays = await Promise.all(
 );
 const model = await startModel(async ({ user, results }) => {
   await wait(Math.random());
-  const mustPost = user.startsWith("post") && results.length === 0;
+  // A post that every relay refused was not sent. A wrong clock is corrected within three minutes.
+  const isMisdated = MISDATED.test(results.at(-1) ?? "");
+  if (isMisdated) await wait(70);
+  const mustPost = user.startsWith("post") && (results.length === 0 || isMisdated);
   return mustPost ? call("nostr_post", { kind: 1, content: user }) : `re: ${user.slice(0, 100)}`;
 });
 const runtimes: Runtime[] = [];
