@@ -1,5 +1,6 @@
 // Sends the built daemon DMs while it is killed, put to sleep, given a wrong clock and a full disk, beside a second
 // runtime of its key and on relays that limit writes and are killed too. Then it counts what the relays hold.
+// Many DMs arrive during a run that is about to post, and steer it. One answer then has to name and cover them all.
 //
 // Usage: soak [--dms 20000] [--kills 200] [--speed 60] [--limited 1] [--stretch 500] [--runtimes 2]
 //             [--faults relay,jump,sleep,disk]
@@ -8,7 +9,6 @@ import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { call } from "@didactyl/core/testing";
 import type { EventFilter } from "@didactyl/storage/sqlite";
 import { DAY, HOUR, MINUTE } from "@didactyl/util";
 import { generateSecretKey, getPublicKey, type NostrEvent } from "nostr-tools/pure";
@@ -20,6 +20,7 @@ import { isBanned, limiterSchema } from "./soak/limiter.ts";
 import { BREAK_DAYS, describePlan, type Fault, RELAYS, readPlan } from "./soak/plan.ts";
 import type { RelaySetting } from "./soak/public-relay.ts";
 import { type Runtime, startRuntime } from "./soak/runtime.ts";
+import { AND, soakScript } from "./soak/script.ts";
 
 // Times are in seconds of the fast clock.
 /** The admin waits while this many DMs have no answer, so the load is whatever the limits let through. */
@@ -32,7 +33,6 @@ const PATIENCE = HOUR;
 const LINGER = 10 * MINUTE;
 const JUMPS = [90, 20 * MINUTE, 3 * HOUR, 400 * DAY].flatMap((seconds) => [seconds, -seconds]);
 const CUT_OFF = /^I had begun to act on this/;
-const MISDATED = /Every relay refused it.*too far ahead/;
 const EXAMPLES = 8;
 
 const plan = readPlan();
@@ -65,7 +65,7 @@ function receive(event: NostrEvent): void {
   if (received.has(answer.id)) return;
   received.set(answer.id, answer);
   note(`received ${event.id.slice(0, 8)} ${JSON.stringify(answer.text.slice(0, 300))}`);
-  if (unanswered.delete(answer.replyTo ?? "")) lastAnswerAt = Date.now();
+  for (const id of answer.answers) if (unanswered.delete(id)) lastAnswerAt = Date.now();
 }
 
 const relays = await Promise.all(
@@ -76,14 +76,7 @@ const relays = await Promise.all(
     return startRelayScript("./public-relay.js", join(folder, `relay${index}.db`), [JSON.stringify(setting)], onLine);
   }),
 );
-const model = await startModel(async ({ user, results }) => {
-  await wait(Math.random());
-  // A post that every relay refused was not sent. A wrong clock is corrected within three minutes.
-  const isMisdated = MISDATED.test(results.at(-1) ?? "");
-  if (isMisdated) await wait(70);
-  const mustPost = user.startsWith("post") && (results.length === 0 || isMisdated);
-  return mustPost ? call("nostr_post", { kind: 1, content: user }) : `re: ${user.slice(0, 100)}`;
-});
+const model = await startModel(soakScript(wait));
 const runtimes: Runtime[] = [];
 for (let index = 0; index < plan.runtimes; index++) {
   const setup = { secret, admin: admin.pubkey, relays: relays.map(({ url }) => url), modelUrl: model.baseUrl };
@@ -182,12 +175,20 @@ const answers = [...received.values()].filter(({ replyTo }) => replyTo);
 const posted = distinct({ kinds: [1], authors: [agent] }).map(({ content }) => content);
 // A run that had begun to act when its runtime was lost is not repeated by the other. Its answer says so, and its post
 // may or may not be out.
-const cutOff = new Set(answers.flatMap(({ replyTo, text }) => (CUT_OFF.test(text) ? [replyTo] : [])));
+const cutOff = new Set(answers.flatMap((each) => (CUT_OFF.test(each.text) ? each.answers : [])));
+
+/** What an answer says to each message that it names. A text with no id, or an id with no text, counts as wrong. */
+function partsOf({ text, answers: ids }: Answer): string[] {
+  if (CUT_OFF.test(text)) return ids.map((id) => `${id} cut off`);
+  const parts = text.split(AND).map((part, at) => (at > 0 ? `re: ${part}` : part));
+  return Array.from({ length: Math.max(ids.length, parts.length) }, (_, at) => `${ids[at]} ${parts[at]}`);
+}
+
 const counts = {
   answers: tally(
     "answer",
     sent.map(({ id, text }) => (cutOff.has(id) ? `${id} cut off` : `${id} re: ${text}`)),
-    answers.map(({ replyTo, text }) => `${replyTo} ${CUT_OFF.test(text) ? "cut off" : text}`),
+    answers.flatMap(partsOf),
   ),
   posts: tally(
     "post",
@@ -209,8 +210,13 @@ const hours = (process.uptime() * plan.speed) / HOUR;
 console.log(
   `${describePlan(plan)}\nIt took ${Math.round(process.uptime())} s, or ${hours.toFixed(1)} hours of the fast clock, and ${breaks} breaks.`,
 );
-console.log(`Faults: ${JSON.stringify(done)}. Notices to the admin: ${received.size - answers.length}.`);
-console.log(`Runs that were cut off by a take-over and reported, not repeated: ${cutOff.size}.`);
+const progress = [...received.values()].filter(({ isProgress }) => isProgress).length;
+const notices = received.size - answers.length - progress;
+const shared = answers.filter((each) => each.answers.length > 1);
+const steered = shared.reduce((sum, each) => sum + each.answers.length - 1, 0);
+console.log(`Faults: ${JSON.stringify(done)}. Notices to the admin: ${notices}. Progress messages: ${progress}.`);
+console.log(`DMs that steered a run: ${steered}, in ${shared.length} of ${answers.length} answers.`);
+console.log(`DMs whose run was cut off by a take-over and reported, not repeated: ${cutOff.size}.`);
 console.table(counts);
 if (limits.length > 0) console.table(limits);
 if (Object.values(counts).some(({ lost, repeated }) => lost + repeated > 0) || limits.some(({ banned }) => banned)) {

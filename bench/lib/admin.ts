@@ -11,6 +11,10 @@ export interface Answer {
   id: string;
   text: string;
   replyTo?: string;
+  /** The ids of all the messages that it answers, oldest first. `replyTo` is the last. */
+  answers: string[];
+  /** It only says that a run is still at work. */
+  isProgress: boolean;
 }
 
 /**
@@ -79,7 +83,9 @@ export function adminOf(agent: string): Admin {
     },
     read(event) {
       const { id, content, tags } = open(event);
-      return { id, text: content, replyTo: tags.find(([name]) => name === "e")?.[1] };
+      const [replyTo, ...earlier] = tags.flatMap(([name, value]) => (name === "e" && value) || []);
+      const isProgress = tags.some(([name]) => name === "progress");
+      return { id, text: content, replyTo, answers: replyTo ? [...earlier, replyTo] : [], isProgress };
     },
   };
 }

@@ -73,9 +73,9 @@ export function logAgent(agent: Agent, log: Log, shownElsewhere?: string): void 
       fields,
     );
   });
-  agent.on("outcome", ({ run, conversation, status, text }) => {
+  agent.on("outcome", ({ run, conversation, status, text, steered = [] }) => {
     if (!chatRuns.has(run)) log.info("answer", text, { run, conversation, status });
-    if (status !== "asking") chatRuns.delete(run);
+    if (status !== "asking") for (const id of [...steered, run]) chatRuns.delete(id);
   });
   agent.on("relay", ({ url, state, reason }) => {
     // A dead relay is retried for ever, and is worth one line.

@@ -132,6 +132,8 @@ export interface Outcome extends InRun {
   status: "answered" | "asking" | "limit" | "stopped" | "failed";
   labels: Label[];
   approval?: Approval;
+  /** The ids of the earlier runs that this one's DM steered. They have no outcome of their own. */
+  steered?: string[];
 }
 
 /** Events only report. No secret is in any of them. */

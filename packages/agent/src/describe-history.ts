@@ -91,7 +91,9 @@ export function describeHistory({ threads, journal, clock, redact }: Parts): Pic
       const past = threads.own.get(conversation)?.all() ?? [];
       // A run that is ending is in both, until its write is done.
       const inHand = journal.runs().filter((run) => !past.some(({ id }) => id === run.id));
-      return [...past.map(ofExchange), ...inHand.flatMap((run) => ofRun(run, conversation))];
+      const steeredBy = (run: Run): Exchange[] => (run.conversation === conversation && run.steered?.exchanges) || [];
+      const current = inHand.flatMap((run) => [...steeredBy(run).map(ofExchange), ofRun(run, conversation)].flat());
+      return [...past.map(ofExchange), ...current];
     },
     threads() {
       const inUse = [...[...threads.own.values()].filter((thread) => thread.all().length > 0), ...journal.runs()];

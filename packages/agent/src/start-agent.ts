@@ -255,6 +255,7 @@ export async function startAgent(
     redact,
     warn,
     timezone,
+    settings,
     journal,
     seen,
     notify,

@@ -307,3 +307,60 @@ test("it stands by while a runtime of the first release renews its claim", async
   await w.clock.advance(80_000);
   expect(a.role()).toBe("active");
 });
+
+/** Runtime `a` has a request by NIP-04 that a correction by NIP-17 has steered. It is now at the model, before `moves`. */
+async function steeredRuntime(w: World, ...moves: (() => unknown)[]) {
+  const ring = spy("ring", { effect: "send" });
+  const options = { tools: [ring], storage: memoryStorage(), overrides: { dm: { progress_seconds: 0 } } };
+  const a = await runtime(w, "a", options);
+  a.model.script = async ({ user, results }) => {
+    await new Promise<void>((resolve) => w.clock.after(2000, resolve));
+    return user === "ring" ? call("ring") : ((await moves[results.length]?.()) as string);
+  };
+  const ids = [];
+  for (const [text, protocol] of [
+    ["ring", "nip04"],
+    ["wait", "nip17"],
+  ] as const) {
+    ids.push((await w.admin.send(w.pubkey, text, protocol)).id);
+    await w.clock.advance(1000);
+  }
+  await w.clock.advance(1000);
+  return { a, ring, ids, options };
+}
+
+test("the one answer of a steered run settles both messages for the next runtime, in either protocol", async () => {
+  const w = world();
+  const { a } = await steeredRuntime(w, () => "both");
+  await w.clock.advance(5000);
+  await a.stop();
+  await runtime(w, "b");
+  await w.clock.advance(20_000);
+  expect(heard(w)).toEqual(["both"]);
+});
+
+test("once a steered run has acted, a take-over runs none of its messages again", async () => {
+  const w = world();
+  const { a, ring, ids } = await steeredRuntime(w, () => call("ring"), never);
+  await w.clock.advance(5000);
+  a.setOnline(false);
+  const b = await runtime(w, "b");
+  await w.clock.advance(30_000);
+  expect(ring.calls).toHaveLength(1);
+  expect(b.model.requests).toEqual([]);
+  expect(w.admin.inbox.map(({ replyTo }) => replyTo)).toEqual(ids);
+});
+
+test("a steered run does not go on after another runtime has answered one of its messages", async () => {
+  const w = world();
+  const { a, ring, ids, options } = await steeredRuntime(w, never);
+  await a.stop();
+  const b = await runtime(w, "b", { model: scriptedModel(({ user }) => (user === "ring" ? "b rang" : never())) });
+  await w.clock.advance(5000);
+  await b.stop();
+  await runtime(w, "a", { ...options, model: scriptedModel([call("ring")]) });
+  await w.clock.advance(10_000);
+  expect(ring.calls).toEqual([]);
+  expect(heard(w)).toEqual(["b rang", expect.stringContaining("I had begun to act")]);
+  expect(w.admin.inbox.map(({ tags }) => tags.filter(([name]) => name === "e"))).toEqual(ids.map((id) => [["e", id]]));
+});

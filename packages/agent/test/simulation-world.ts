@@ -35,13 +35,24 @@ export function seeded(name) {
   return () => createHash("sha256").update(`${name}/${count++}`).digest().readUInt32BE() / 2 ** 32;
 }
 
-/** "post 7" publishes a note, "ring 7" rings the bell, and then each text is answered with "re: " and itself. */
-function script({ user, results }) {
-  if (results.length === 0 && user.startsWith("post")) return call("nostr_post", { kind: 1, content: user });
-  if (results.length === 0 && user.startsWith("ring")) return call("ring", { text: user });
-  if (results[0]?.includes("may or may not")) return `re: ${user} (unsure)`;
-  if (/Every relay refused|disk is full/.test(results[0] ?? "")) return `re: ${user} (refused)`;
-  return `re: ${user}`;
+/**
+ * "post 7" publishes a note, "ring 7" rings the bell, and then each text is answered with "re: " and itself. A steered
+ * run does that for each of its messages, and gives each a line.
+ */
+function script({ request: { messages } }) {
+  const isAnswer = ({ role, calls, content }) => role === "assistant" && !calls && !content.startsWith("[I paused");
+  const open = messages.slice(messages.findLastIndex(isAnswer) + 1);
+  const lines = [];
+  for (const { content } of open.filter(({ role }) => role === "user")) {
+    const text = content.split("\n").at(-1);
+    const result = open.findLast((_, at) => open[at - 1]?.calls?.[0].arguments.includes(`"${text}"`))?.content;
+    const isDue = result === undefined || result.includes("It did not run");
+    if (isDue && text.startsWith("post")) return call("nostr_post", { kind: 1, content: text });
+    if (isDue && text.startsWith("ring")) return call("ring", { text });
+    if (result?.includes("may or may not")) lines.push(`re: ${text} (unsure)`);
+    else lines.push(/Every relay refused|disk is full/.test(result ?? "") ? `re: ${text} (refused)` : `re: ${text}`);
+  }
+  return lines.join("\n");
 }
 
 /** An agent on some machines, which restarts after each crash, its admin, and three bad relays with further `limits`. */

@@ -61,7 +61,16 @@ test.each(SCENARIOS.flatMap((scenario) => SEEDS.map((seed) => ({ ...scenario, se
     for (let hours = 0; hours < 24 && world.agents().some((agent) => agent.status().unsent > 0); hours++)
       await clock.advance(3_600_000);
 
-    const answersTo = ({ id }) => admin.inbox.filter(({ replyTo }) => replyTo === id);
+    // The answer of a steered run names its last message first, and has a line for each.
+    const answers = admin.inbox.flatMap(({ tags, text, protocol }) => {
+      const [last, ...earlier] = tags.flatMap(([name, id]) => (name === "e" ? id : []));
+      const lines = text.split("\n");
+      if (last && !CUT_OFF.test(text)) expect(lines).toHaveLength(earlier.length + 1);
+      const partFor = (id, at) => ({ id, text: lines[at] ?? text, protocol, isLast: id === last });
+      return last ? [...earlier, last].map(partFor) : [];
+    });
+    const answersTo = (message) => answers.filter(({ id }) => id === message.id);
+    expect(answers.filter(({ isLast }) => !isLast).length, "steered").toBeGreaterThan(messages / 30);
     expect(
       sent.filter((message) => answersTo(message).length === 0),
       "lost",
@@ -71,7 +80,9 @@ test.each(SCENARIOS.flatMap((scenario) => SEEDS.map((seed) => ({ ...scenario, se
       "answered twice",
     ).toEqual([]);
     expect(
-      admin.inbox.filter(({ replyTo }) => !sent.some(({ id }) => id === replyTo)),
+      admin.inbox.filter(
+        ({ replyTo, tags }) => !sent.some(({ id }) => id === replyTo) && !tags.flat().includes("progress"),
+      ),
       "unprompted",
     ).toEqual([]);
 
@@ -86,8 +97,8 @@ test.each(SCENARIOS.flatMap((scenario) => SEEDS.map((seed) => ({ ...scenario, se
     expect(repeatsIn(rings), "rung twice").toEqual([]);
 
     for (const message of sent.filter((each) => !wasRefused(each) && !wasCutOff(each))) {
-      const [{ text, protocol }] = answersTo(message);
-      expect(protocol).toBe(message.protocol);
+      const [{ text, protocol, isLast }] = answersTo(message);
+      if (isLast) expect(protocol).toBe(message.protocol);
       // A ring that a crash cut off may not have happened, and then the model must have been told so.
       const isRing = message.text.startsWith("ring");
       if (isRing && text === `re: ${message.text} (unsure)`) continue;

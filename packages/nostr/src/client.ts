@@ -57,7 +57,7 @@ export interface ChatMessage {
   createdAt: number;
   /** The id of the message that it answers. */
   replyTo?: string;
-  /** The ids of all messages that it answers. The answer to /stop also names the messages that were stopped. */
+  /** The ids of all messages that it answers. A steered run has several, and /stop also names those that it stopped. */
   answers: string[];
   /** It was fetched from what a relay had stored, as after a start or an outage, so it may be old. */
   isBacklog: boolean;
@@ -89,7 +89,7 @@ export interface DmClient {
   prepare(to: string, text: string): Promise<PreparedMessage>;
   /** The second half: one attempt, whose error's code speaks of that attempt alone. */
   deliver(message: PreparedMessage): Promise<void>;
-  /** Sends, and resolves with the answer to that message. */
+  /** Sends, and resolves with the answer to that message. It gets a run of its own, where `send` may steer another. */
   ask(to: string, text: string, signal?: AbortSignal): Promise<ChatMessage>;
   /** Gets each new message, answers included, from those written to or passed to `listenTo`. */
   onMessage(listener: (message: ChatMessage) => void): () => void;
@@ -161,13 +161,13 @@ export function createDmClient({ clock = systemClock, since, direct, ...options 
     return running.network;
   }
 
-  async function prepare(to: string, text: string): Promise<PreparedMessage> {
+  async function prepare(to: string, text: string, tags?: string[][]): Promise<PreparedMessage> {
     const network = started();
     if (byteLength(JSON.stringify(text)) > MAX_MESSAGE_BYTES) {
       throw new DidactylError("too_long", `A message can hold ${MAX_MESSAGE_BYTES} bytes. Send it in pieces.`);
     }
     const protocol = options.signer.nip44 ? "nip17" : "nip04";
-    const composed = await composeMessage(network, { to: listenTo(to), text, protocol });
+    const composed = await composeMessage(network, { to: listenTo(to), text, protocol, tags });
     void followLists();
     return composed;
   }
@@ -210,7 +210,7 @@ export function createDmClient({ clock = systemClock, since, direct, ...options 
     onMessage: received.add,
     listenTo,
     inboxOf: async (pubkey) => (await started().directory.listsOf(parsePublicKey(pubkey))).inbox,
-    prepare,
+    prepare: (to, text) => prepare(to, text),
     deliver,
     async start() {
       startedAt = since === undefined ? seconds(clock) : since - 1;
@@ -246,7 +246,7 @@ export function createDmClient({ clock = systemClock, since, direct, ...options 
     },
     async ask(to, text, signal) {
       const { stopping } = started();
-      const question = await prepare(to, text);
+      const question = await prepare(to, text, [["ask"]]);
       for (const each of [signal, stopping]) each?.throwIfAborted();
       const cleanUp: (() => void)[] = [];
       return new Promise<ChatMessage>((resolve, reject) => {

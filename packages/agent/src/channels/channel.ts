@@ -41,6 +41,8 @@ export interface OwnMessage extends IncomingMessage {
   isOwners?: boolean;
   /** The id that the caller of `ask` gave it. Such a message may come again. */
   askId?: string;
+  /** Its sender waits for an answer to it alone, so it neither steers a run nor is steered. */
+  isAsk?: boolean;
   /** It runs beside the admin's conversation, so it withdraws no open question. */
   isAside?: boolean;
   toolCall?: { name: string; arguments: string };
@@ -70,6 +72,8 @@ export interface MessageRef {
   expiresAt?: number;
   /** How many seconds its date was behind our clock when it arrived. Unknown if it was found among stored messages. */
   lag?: number;
+  /** Its sender waits for an answer to it alone. */
+  isAsk?: boolean;
 }
 
 /** An answer that is ready to go. All of it is recorded in the one write that ends the run or stores its question. */
@@ -97,7 +101,7 @@ export interface Channel {
   onAdmit?(message: MessageRef, text: string): Changes;
   /**
    * Prepares an answer or an approval question, and sends nothing yet. If it rejects it is called again later.
-   * `alsoAnswers` has the ids of the same sender's other messages that this settles, as `/stop` does.
+   * `alsoAnswers` has the ids of the same sender's other messages that this settles, as `/stop` and a steered run do.
    */
   reply(to: MessageRef, outcome: Outcome, alsoAnswers: string[]): Delivery | Promise<Delivery>;
   /** The ids of the messages that any runtime of the key has answered since this time, in seconds. Asked after a take-over. */

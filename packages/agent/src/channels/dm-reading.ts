@@ -1,6 +1,6 @@
 // What a DM's text and tags mean, as clients write them.
 import { type DirectMessage, tagValue } from "@didactyl/nostr";
-import type { IncomingMessage } from "./channel.ts";
+import type { OwnMessage } from "./channel.ts";
 import { AUTOMATIC } from "./dm-sender.ts";
 
 export const REACTION = 7;
@@ -29,7 +29,7 @@ export function repliedTo({ tags }: DirectMessage): string | undefined {
   return parent?.[1];
 }
 
-export function messageIn(dm: DirectMessage): IncomingMessage {
+export function messageIn(dm: DirectMessage): OwnMessage {
   const { id, from, text, createdAt, expiresAt, kind, tags } = dm;
   const has = (wanted: string): boolean => tags.some(([name]) => name === wanted);
   return {
@@ -41,6 +41,8 @@ export function messageIn(dm: DirectMessage): IncomingMessage {
     via: dm.protocol,
     isBacklog: !dm.live,
     isAutomatic: has(AUTOMATIC),
+    // From the `ask` of a DM client, or from another agent's `agent_ask`.
+    isAsk: has("ask") || has("hops") || undefined,
     hops: Math.min(MAX_HOPS_READ, Math.max(0, Number(tagValue(dm, "hops")) || 0)) || undefined,
     file: kind === FILE_MESSAGE || has("imeta") ? tags : undefined,
   };

@@ -80,15 +80,16 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     await storage.write(seen.passedRow(id, { ...found, createdAt: Math.min(createdAt, seconds(clock)) }));
   }
 
-  const answeredSince = (via: string, since: number, thorough?: boolean): Promise<string[]> =>
-    answeredOnRelays(network, {
-      protocol: protocolSchema.parse(via),
-      since,
-      thorough,
-      onOpened,
-      isKnown: seen.has,
-      answersIn: async (id) => (await seen.passed(id))?.answers,
-    });
+  /** In both protocols, since one answer can settle several messages, and goes by the protocol of the last. */
+  async function answeredSince(since: number, thorough?: boolean): Promise<string[]> {
+    const answersIn = async (id: string): Promise<string[] | undefined> => (await seen.passed(id))?.answers;
+    const searches = protocolSchema.options
+      .filter((protocol) => protocol === "nip04" || network.signer.nip44)
+      .map((protocol) =>
+        answeredOnRelays(network, { protocol, since, thorough, onOpened, isKnown: seen.has, answersIn }),
+      );
+    return (await Promise.all(searches)).flat();
+  }
 
   /** Whether the key wrote anything before this journal began. If no relay can say, it may have. */
   async function hasHistory(): Promise<boolean> {
@@ -105,8 +106,7 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     const ids = seen.isNew && early.length > 0 && !(await hasHistory()) ? early.map(({ id }) => id) : [];
     // After a start under a slow clock, a message that seemed to come later may have been answered by another runtime.
     const doubtful = stored.filter(({ createdAt }) => createdAt >= seemedToStartAt && createdAt < seen.startedAt() - 1);
-    for (const via of union(doubtful.map(({ protocol }) => protocol)))
-      ids.push(...(await answeredSince(via, (doubtful[0]?.createdAt ?? 0) - MAX_CLOCK_SKEW)));
+    if (doubtful[0]) ids.push(...(await answeredSince(doubtful[0].createdAt - MAX_CLOCK_SKEW)));
     return ids;
   }
 
@@ -243,6 +243,6 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
       return { ...sender.heardFrom(message), ...quotes.row(id, from, { kind: "message", text, labels, expiresAt }) };
     },
     reply: sender.answer,
-    answeredSince,
+    answeredSince: (_via, since, thorough) => answeredSince(since, thorough),
   };
 }

@@ -14,6 +14,7 @@ import { createRateLimit, SENDER_RATE } from "./rate-limit.ts";
 import { createRecorder, isOwn, runIdOf } from "./record.ts";
 import { noticeOf, type Refused } from "./refused.ts";
 import type { Seen } from "./seen.ts";
+import { createRunSteeredBy } from "./steering.ts";
 
 /** Runs in hand for contacts, peers and triggers together. */
 const MAX_WAITING = 500;
@@ -21,7 +22,7 @@ const MAX_WAITING = 500;
 /** Takes a channel's messages, oldest first. If it rejects, it is safe to pass them again. */
 export type Admit = (channel: Channel, messages: OwnMessage[]) => Promise<void>;
 
-interface Parts extends Uses<"storage" | "clock" | "people" | "emit" | "redact" | "warn" | "timezone"> {
+interface Parts extends Uses<"storage" | "clock" | "people" | "emit" | "redact" | "warn" | "timezone" | "settings"> {
   journal: Journal;
   seen: Seen;
   notify: Notices["notify"];
@@ -33,6 +34,7 @@ interface Parts extends Uses<"storage" | "clock" | "people" | "emit" | "redact" 
 const NOT_OWN = {
   changes: undefined,
   isOwners: undefined,
+  isAsk: undefined,
   isAside: undefined,
   toolCall: undefined,
   quote: undefined,
@@ -49,7 +51,7 @@ export function createAdmission(parts: Parts): Admit {
   const { storage, clock, people, warn, timezone, journal, seen } = parts;
   const senderLimit = createRateLimit(clock, SENDER_RATE);
   const queue = keyedQueue();
-  const record = createRecorder(parts);
+  const record = createRecorder(parts, createRunSteeredBy(parts));
 
   /** Why a message from someone other than the admin is dropped, if it is. */
   function whyDropped({ sender, isAutomatic }: IncomingMessage): string | undefined {
@@ -114,10 +116,10 @@ export function createAdmission(parts: Parts): Admit {
   const tierOf = ({ isOwners, sender }: OwnMessage): Tier => (isOwners ? "admin" : people.tierOf(sender));
 
   function askerOf(channel: Channel, message: OwnMessage): MessageRef {
-    const { id, sender, expiresAt, via = channel.name, createdAt = seconds(clock) } = message;
+    const { id, sender, expiresAt, isAsk, via = channel.name, createdAt = seconds(clock) } = message;
     // A message with no date of its own says nothing about anyone's clock.
     const lag = message.isBacklog || message.createdAt === undefined ? undefined : seconds(clock) - createdAt;
-    return { channel: channel.name, id, from: sender, via, createdAt, expiresAt, lag };
+    return { channel: channel.name, id, from: sender, via, createdAt, expiresAt, lag, isAsk };
   }
 
   async function admitStranger(channel: Channel, message: OwnMessage): Promise<void> {

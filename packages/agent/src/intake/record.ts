@@ -12,6 +12,7 @@ import { advanceOnceWritten } from "../runs/run.ts";
 import { ADMIN, AUDIENCE, CALLS, COMMANDS, type Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { conversationFor, inRun, threadOf } from "../threads/names.ts";
+import type { RunSteeredBy } from "./steering.ts";
 
 const MAX_MESSAGE_BYTES = 65_536;
 const MAX_CALL_CHARACTERS = 1_000_000;
@@ -31,7 +32,7 @@ interface Parts extends Uses<"storage" | "clock" | "emit" | "redact"> {
 export const isOwn = (channel: string): boolean => channel === "dm" || channel === "api";
 
 /** The earlier of two expiries. */
-const earlier = (a?: number, b?: number): number | undefined => (a && b ? Math.min(a, b) : (a ?? b));
+export const earlier = (a?: number, b?: number): number | undefined => (a && b ? Math.min(a, b) : (a ?? b));
 
 /** A run's id is in storage keys and on relays, so the id of another channel's message is hashed, with that channel. */
 export const runIdOf = ({ channel, id }: MessageRef): string => (isOwn(channel) ? id : nameFor(`${channel} ${id}`));
@@ -61,7 +62,10 @@ function whyUnread({ text, toolCall, context }: OwnMessage): string | undefined 
   return text.trim() ? undefined : "That message was empty.";
 }
 
-export function createRecorder({ storage, clock, emit, redact, journal }: Parts): Recorder {
+export function createRecorder(
+  { storage, clock, emit, redact, journal }: Parts,
+  runSteeredBy?: RunSteeredBy,
+): Recorder {
   /** For each of the admin's keys, the `lag` of its last request. */
   const lags = new Map<string, number>();
 
@@ -107,6 +111,7 @@ export function createRecorder({ storage, clock, emit, redact, journal }: Parts)
       quote: context ? appContextLine(context, redact) : quote && contextLineOf(quote),
       expiresAt: earlier(asker.expiresAt, quote?.expiresAt),
       otherQuestion: found && "leavesOpen" in found ? "open" : undefined,
+      steers: lane === ADMIN ? runSteeredBy?.(asker, text) : undefined,
       ...work,
     });
     await journal.save(run, changes);

@@ -5,11 +5,12 @@
 // answer leaves that has waited in its outbox since then.
 import { isSignerAway, MAX_CLOCK_SKEW, type Network, type Records, type Store } from "@didactyl/nostr";
 import { elapsed, HOUR, keyedQueue, parseJson, seconds } from "@didactyl/util";
+import * as z from "zod";
 import type { MessageRef } from "../channels/channel.ts";
 import type { Channels } from "../channels/channels.ts";
 import type { Journal } from "../runs/journal.ts";
 import { policyOf } from "../runs/policy.ts";
-import { markBegun } from "../runs/run.ts";
+import { answerOnly, askersOf, idsOf, markBegun } from "../runs/run.ts";
 import { messageRefSchema, type Run } from "../runs/schema.ts";
 import type { Claim } from "./claims.ts";
 import type { Presence } from "./presence.ts";
@@ -22,6 +23,9 @@ const OVERLAP_MS = 30_000;
 const MAX_NOTED = 5000;
 /** The adoption list, and public and private skills. */
 const SKILL_KINDS = [10123, 31123, 31124];
+
+/** The further messages in the subject of a steered run's answer. */
+const othersSchema = z.object({ others: z.array(messageRefSchema) });
 
 export interface Handover {
   /** Call on a change of role. `other` is the runtime that is active, or was since this one last was. */
@@ -36,7 +40,7 @@ export interface Handover {
   isKnownAnswered(id: string): boolean;
   /** Whether some runtime has ended the firing with this id. */
   hasEnded(id: string): Promise<boolean>;
-  /** How far another runtime got with this run, if it had it at all. */
+  /** How far another runtime got with this run, if it had it at all. The run lets go of messages that were answered. */
   progressElsewhere(run: Run): Promise<"done" | "begun" | undefined>;
   /** Waits until this runtime is known to be the active one. */
   beforeAnswer(run: Run, signal: AbortSignal): Promise<void>;
@@ -83,10 +87,12 @@ export function createHandover({ network, store, records, journal, channels, pre
     const { channel, id, via, createdAt } = message;
     if (noted.has(id)) return true;
     if (presence.isSole || isLocal({ asker: message }) || !isUncertain(message)) return false;
-    await queue.run(via, async () => {
+    // One search finds the DM answers in both protocols.
+    const scope = channel === "dm" ? channel : `${channel} ${via}`;
+    await queue.run(scope, async () => {
       // By the hour, so that messages with ever earlier dates do not each cost a search.
       const since = Math.floor((createdAt - MAX_CLOCK_SKEW) / HOUR) * HOUR;
-      if (since >= (fetchedSince.get(`${channel} ${via}`) ?? Number.POSITIVE_INFINITY)) return;
+      if (since >= (fetchedSince.get(scope) ?? Number.POSITIVE_INFINITY)) return;
       const asOf = lastReset;
       // The last attempt makes do with any one relay.
       const ids = await channels
@@ -97,9 +103,14 @@ export function createHandover({ network, store, records, journal, channels, pre
           return [];
         });
       for (const each of ids ?? []) answered.add(`${channel} ${each}`);
-      if (asOf === lastReset) fetchedSince.set(`${channel} ${via}`, since);
+      if (asOf === lastReset) fetchedSince.set(scope, since);
     });
     return answered.has(`${channel} ${id}`);
+  }
+
+  async function unansweredOf(messages: MessageRef[]): Promise<MessageRef[]> {
+    const were = await Promise.all(messages.map(wasAnswered));
+    return messages.filter((_, index) => !were[index]);
   }
 
   const firedHereUntil = (): number =>
@@ -117,7 +128,9 @@ export function createHandover({ network, store, records, journal, channels, pre
     const message = messageRefSchema.safeParse(parseJson(subject)).data;
     if (!message || presence.isSole) return "send";
     if (!presence.isActive() && !presence.status().activeElsewhere) return "wait";
-    if (await wasAnswered(message)) return "drop";
+    const { others = [] } = othersSchema.safeParse(parseJson(subject)).data ?? {};
+    // A second answer to some of a steered run's messages is better than none to the rest.
+    if ((await unansweredOf([...others, message])).length === 0) return "drop";
     const asOf = lastReset;
     return (await presence.confirm()) && asOf === lastReset ? "send" : "wait";
   }
@@ -149,10 +162,18 @@ export function createHandover({ network, store, records, journal, channels, pre
     async progressElsewhere(run) {
       if (presence.isSole || isLocal(run)) return undefined;
       // The answer that the relays hold for a run whose question expired is that question.
-      if (run.asker && !run.isAnswered && (await wasAnswered(run.asker))) return "done";
-      if (run.asker && !isUncertain(run.asker)) return undefined;
-      const progress = passed.has(run) ? "done" : await record.progressOf(run.id);
-      return progress === "begunHere" ? undefined : progress;
+      const askers = askersOf(run);
+      const open = run.isAnswered ? askers : await unansweredOf(askers);
+      if (open.length < askers.length) {
+        if (open.length === 0) return "done";
+        // The other runtime ran these messages one by one, so going on here could repeat what it did.
+        answerOnly(run, open);
+        return "begun";
+      }
+      if (run.asker && !askers.some(isUncertain)) return undefined;
+      if (passed.has(run)) return "done";
+      const progress = await Promise.all(idsOf(run).map(record.progressOf));
+      return progress.find((each) => each === "done" || each === "begun");
     },
     async beforeEffect(run, signal) {
       await beforeAnswer(run, signal);
@@ -161,7 +182,7 @@ export function createHandover({ network, store, records, journal, channels, pre
       markBegun(run);
       await journal.saveStep(run, signal);
       // A crowd's marks must not go ahead of the admin's answers.
-      await record.addBegun(run.id, signal, !policyOf(run).isPublic);
+      await record.addBegun(idsOf(run), signal, !policyOf(run).isPublic);
       await beforeAnswer(run, signal);
     },
     onRunEnd: (run) => void (!presence.isSole && run.firing && record.addDone(run.id, firedHereUntil())),

@@ -4,6 +4,7 @@ import { addressKey, type Failure, meaningOf, type Network, RECORD, type Records
 import { elapsed, messageOf, pause, union, within } from "@didactyl/util";
 import * as z from "zod";
 import type { Journal } from "../runs/journal.ts";
+import { idsOf } from "../runs/run.ts";
 import type { Presence } from "./presence.ts";
 
 const NAME = "didactyl/runs";
@@ -35,7 +36,7 @@ export interface RunsRecord {
   isUnsent(): boolean;
   firedUntil(): Promise<number | undefined>;
   /** Resolves once a relay has it, or it is no use waiting. */
-  addBegun(runId: string, signal: AbortSignal, isUrgent: boolean): Promise<void>;
+  addBegun(runIds: string[], signal: AbortSignal, isUrgent: boolean): Promise<void>;
   addDone(runId: string, firedUntil: number): void;
 }
 
@@ -54,7 +55,7 @@ export function createRunsRecord(
   let seenAt = new Map<string, number>();
 
   function trimmed(ids: string[], mayBeNeeded: boolean): string[] {
-    const inHand = new Set(journal.runs().map(({ id }) => short(id)));
+    const inHand = new Set(journal.runs().flatMap(idsOf).map(short));
     const isRecent = (id: string): boolean => elapsed(clock) - (seenAt.get(id) ?? 0) < RECENT_MS;
     return ids
       .filter((id, index) => mayBeNeeded || index >= ids.length - MIN_ENTRIES || isRecent(id) || inHand.has(id))
@@ -64,18 +65,19 @@ export function createRunsRecord(
   /** Our copy is current while we are the active runtime, so the relays need not be asked first. */
   function add(
     list: "begun" | "done",
-    runId: string,
+    runIds: string[],
     isUrgent: boolean,
     firedUntil?: number,
   ): ReturnType<typeof record.edit> {
     return record.edit(
       (now = { version: 1, begun: [], done: [] }) => {
-        const next = { ...now, [list]: union(now[list], [short(runId)]), firedUntil: firedUntil ?? now.firedUntil };
+        const next = { ...now, [list]: union(now[list], runIds.map(short)), firedUntil: firedUntil ?? now.firedUntil };
         seenAt = new Map([...next.begun, ...next.done].map((id) => [id, seenAt.get(id) ?? elapsed(clock)]));
         // A begun run is needed until its answer is out, and an ended firing until `firedUntil` has passed it.
         const isBehind = (next.firedUntil ?? 0) < clock.now() - RECENT_MS;
         const begun = trimmed(next.begun, list === "begun" && outbox.unsent() > 0);
-        const authors = Object.entries({ ...now.by, ...(list === "begun" && { [short(runId)]: me }) });
+        const mine = list === "begun" ? runIds.map((id): [string, string] => [short(id), me]) : [];
+        const authors = [...Object.entries(now.by ?? {}), ...mine];
         const by = Object.fromEntries(authors.filter(([id]) => begun.includes(id)));
         return { ...next, begun, by, done: trimmed(next.done, isBehind) };
       },
@@ -103,10 +105,10 @@ export function createRunsRecord(
       // The first release did not say whose mark it is.
       return (now.by?.[id] ? now.by[id] === me : journal.get(runId)?.begun) ? "begunHere" : "begun";
     },
-    async addBegun(runId, signal, isUrgent) {
+    async addBegun(runIds, signal, isUrgent) {
       const began = elapsed(clock);
       const tryAdding = (): Promise<Written | "failed" | undefined> =>
-        within(clock, PATIENCE_MS, add("begun", runId, isUrgent)).catch((error) => report(error) ?? "failed");
+        within(clock, PATIENCE_MS, add("begun", runIds, isUrgent)).catch((error) => report(error) ?? "failed");
       let written = await tryAdding();
       while (
         written === "failed" &&
@@ -125,6 +127,6 @@ export function createRunsRecord(
       while (outbox.isUnsent(key) && elapsed(clock) - began < patienceMs && !signal.aborted)
         await pause(clock, POLL_MS, signal);
     },
-    addDone: (runId, firedUntil) => void add("done", runId, false, firedUntil).catch(report),
+    addDone: (runId, firedUntil) => void add("done", [runId], false, firedUntil).catch(report),
   };
 }

@@ -1,12 +1,12 @@
 // Matches skills to a run, and writes its system and user text from their templates.
 import { assemble, type Resolution, type Template, toMarkdown } from "@didactyl/context";
 import { matchDm, type Skill, type Skills, SOUL, termsOf, timeIn } from "@didactyl/skills";
-import { isFields, parseJson } from "@didactyl/util";
+import { isFields, parseJson, union } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { questionContext } from "../approvals/question-notes.ts";
 import type { Models } from "../models/models.ts";
 import { policyOf } from "../runs/policy.ts";
-import { addLabels } from "../runs/run.ts";
+import { addLabels, idsOf } from "../runs/run.ts";
 import type { Plan, Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { isForeign } from "../threads/clean-view.ts";
@@ -75,7 +75,8 @@ export function createPlanner({
     await toolbox.load();
     const { adopted, soul } = await skills.snapshot();
     const { skillsFrom } = policyOf(run);
-    if (skillsFrom) return matchDm(adopted, skillsFrom, run.text).filter((skill) => skill !== soul);
+    const kept = adopted.filter(({ address }) => run.steered?.skills.includes(address));
+    if (skillsFrom) return union(kept, matchDm(adopted, skillsFrom, run.text)).filter((skill) => skill !== soul);
     return adopted.filter(({ address }) => address === run.firing?.address);
   }
 
@@ -159,7 +160,7 @@ export function createPlanner({
       const matched = await match(run);
       const window =
         matched[0]?.verbatim && run.firing ? undefined : await models.pick(termsOf(matched).llm)?.window?.();
-      const privateTexts = (): Promise<string[]> => packTexts.settle(run, startOf(thread) ?? run.id);
+      const privateTexts = (): Promise<string[]> => packTexts.settle(run, startOf(thread) ?? idsOf(run)[0] ?? run.id);
       return planWith(run, matched, privateTexts, signal, window?.room);
     },
     preview: async (run, skill, signal) => planWith(run, skill ? [skill] : await match(run), packTexts.current, signal),

@@ -76,7 +76,8 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
     const cleanView = hasHidden ? cleanViewOf(all) : all;
     const reservedFor = (exchanges: { steps: Step[] }[]): number =>
       tokensOfRequest({ messages: [system], tools: toolsFor(exchanges) });
-    const reserved = reservedFor([...(run.view === "clean" ? cleanView : all), run]);
+    const steered = run.steered?.exchanges ?? [];
+    const reserved = reservedFor([...(run.view === "clean" ? cleanView : all), ...steered, run]);
     const attached = run.attached && cutToTokens(run.attached, attachmentTokens(freeOf(room, reserved)));
     const question = userMessageOf(
       {
@@ -96,7 +97,7 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
     // Summaries are made for the default model. A skill's smaller one sees less of the thread, and must not shrink it.
     if (thread && !plan.llm && run.view !== "clean" && free > 0 && sizeOf(thread.all()) > free)
       await abortable(summaries.shorten(thread, free), signal);
-    const earlier = thread?.view(free, run.view) ?? [];
+    const earlier = [...(thread?.view(free, run.view) ?? []), ...steered];
     inheritLabels(run, earlier);
 
     const messages: Message[] = [system];

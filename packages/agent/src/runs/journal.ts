@@ -54,7 +54,8 @@ export async function openJournal(storage: LocalStorage, clock: Clock): Promise<
   const row = (run: Run): Changes => ({ [`run/${run.id}`]: JSON.stringify(run) });
   return {
     row,
-    runs: () => [...runs.values()],
+    // A run that carries on another takes its position.
+    runs: () => [...runs.values()].sort((a, b) => a.position - b.position),
     get: (id) => runs.get(id),
     create: (run) => ({
       ...run,

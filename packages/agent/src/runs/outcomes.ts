@@ -15,7 +15,7 @@ import type { Journal } from "./journal.ts";
 import type { Notices } from "./notices.ts";
 import { withPartialAnswer } from "./partial-answer.ts";
 import { policyOf } from "./policy.ts";
-import { advance, advanceOnceWritten } from "./run.ts";
+import { advance, advanceOnceWritten, askersOf, idsOf } from "./run.ts";
 import { ADMIN, type End, type Run, STOPPED } from "./schema.ts";
 
 export interface Outcomes {
@@ -54,13 +54,16 @@ export function createOutcomes({
   const followUps = new WeakMap<Run, FollowUp>();
 
   function outcomeOf(run: Run, { status, text }: Pick<Outcome, "status" | "text">): Outcome {
-    return { status, text: redact(withQuestionNote(run, text)), ...inRun(run), labels: run.labels };
+    const steered = run.steered && { steered: idsOf(run).slice(0, -1) };
+    return { status, text: redact(withQuestionNote(run, text)), ...inRun(run), labels: run.labels, ...steered };
   }
   async function reply(to: MessageRef, outcome: Outcome, alsoAnswers: string[] = []): Promise<Delivery> {
-    const delivery = await channels.reply(to, outcome, alsoAnswers);
+    const run = journal.get(outcome.run);
+    const others = run?.steered?.unanswered ?? [];
+    const delivery = await channels.reply(to, outcome, [...others.map(({ id }) => id), ...alsoAnswers]);
     // By its subject, the outbox can ask whether another runtime has answered meanwhile. A message whose question has
     // expired would look answered by that question.
-    const subject = journal.get(outcome.run)?.isAnswered ? undefined : JSON.stringify(to);
+    const subject = run?.isAnswered ? undefined : JSON.stringify(others.length > 0 ? { ...to, others } : to);
     return { ...delivery, parcels: delivery.parcels?.map((parcel) => ({ ...parcel, subject })) };
   }
   const readersOf = ({ asker, approver }: Run): MessageRef[] => [asker ?? [], approver ?? []].flat();
@@ -69,7 +72,9 @@ export function createOutcomes({
   function replies(run: Run, end: End, stopped: Run[]): Promise<Delivery[]> {
     const isSameReader = ({ channel, from }: MessageRef): boolean =>
       channel === run.asker?.channel && from === run.asker.from && !channels.of(run.asker)?.local;
-    const alsoAnswers = stopped.flatMap(readersOf).flatMap((to) => (isSameReader(to) ? to.id : []));
+    const alsoAnswers = stopped
+      .flatMap((other) => union(askersOf(other), readersOf(other)))
+      .flatMap((to) => (isSameReader(to) ? to.id : []));
     // A channel that cannot reply must not hold up the /stop that is to end its runs.
     const tellStopped = (other: Run): Promise<Delivery>[] =>
       readersOf(other).flatMap((to) =>
@@ -87,9 +92,11 @@ export function createOutcomes({
       changed.add(await threads.open(ADMIN));
       Object.assign(changes, notices.addToThread(run.id, told.join("\n\n"), run.labels, run));
     }
-    if (!run.plan || run.firing) return changes;
+    if (!(run.plan || run.steered) || run.firing) return changes;
     const thread = await threads.open(run.conversation);
     changed.add(thread);
+    for (const each of run.steered?.exchanges ?? [])
+      Object.assign(changes, thread.add({ ...each, rendered: undefined }));
     const [kept, ending] = end === STOPPED ? withPartialAnswer(run, end) : [run, end];
     const exchange = exchangeOf(
       { ...kept, text: redact(run.text) },

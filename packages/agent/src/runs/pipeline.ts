@@ -20,11 +20,15 @@ import { noteStreamed } from "./partial-answer.ts";
 import { policyOf } from "./policy.ts";
 import { addStep, setPlan } from "./run.ts";
 import type { End, Plan, Run } from "./schema.ts";
+import { createSteering, HELD, steeredPlan } from "./steering.ts";
 
-/** Takes a message or a firing to its end, or to a call that needs the admin's word. Rejects only when `signal` fires. */
-export type Pipeline = (run: Run, signal: AbortSignal) => Promise<End | ApprovalRequest>;
+/**
+ * Takes a message or a firing to its end, or to a call that needs the admin's word. Gives undefined if a later message's
+ * run carries it on. Rejects only when `signal` fires.
+ */
+export type Pipeline = (run: Run, signal: AbortSignal) => Promise<End | ApprovalRequest | undefined>;
 
-interface Parts extends Uses<"pubkey" | "people" | "emit" | "redact" | "warn">, Pick<Budget, "metered"> {
+interface Parts extends Uses<"pubkey" | "clock" | "people" | "emit" | "redact" | "warn">, Pick<Budget, "metered"> {
   journal: Journal;
   threads: Threads;
   models: Pick<Models, "pick">;
@@ -41,7 +45,8 @@ interface Parts extends Uses<"pubkey" | "people" | "emit" | "redact" | "warn">, 
 const FAULTS_OF_THE_REQUEST = ["context_overflow", "request_refused", "blank_answer", "response_too_large"];
 
 /** The tools that did their work, which the admin should know of when a run ends badly. */
-function workDone({ steps }: Run): string {
+function workDone(run: Run): string {
+  const steps = [...(run.steered?.exchanges ?? []), run].flatMap((each) => each.steps);
   const succeeded = new Set(steps.flatMap((step) => (step.role === "tool" && step.success ? step.callId : [])));
   const calls = steps.flatMap((step) => (step.role === "assistant" && step.calls) || []);
   const names = union(calls.filter(({ id }) => succeeded.has(id)).map(({ name }) => name));
@@ -57,16 +62,24 @@ function failure(run: Run, reason: string): End {
 
 export function createPipeline(parts: Parts): Pipeline {
   const { pubkey, people, emit, redact, warn, journal, threads, models, planner, buildPrompt, maxTurns } = parts;
+  const steering = createSteering(parts);
 
-  /** Asks the model and runs its calls, until it asks for none, a call needs approval, or the run changes its view. */
+  /** Asks the model and runs its calls, until it asks for none, a call needs approval, or a message steers the run. */
   async function loop(
     run: Run,
     plan: Plan,
     model: Model,
     thread: Thread | undefined,
     signal: AbortSignal,
-  ): Promise<LoopEnd["status"] | ApprovalRequest> {
+  ): Promise<LoopEnd["status"] | ApprovalRequest | { next: Run }> {
     let prompt = await buildPrompt(run, plan, model, thread, signal);
+    // A run that was about to act reads all that is waiting, before the model is asked again.
+    let next = run.steps.length === 0 && (run.steered || run.view === "clean") ? steering.waitingFor(run) : undefined;
+    if (next) return { next };
+    function mustWait(): boolean {
+      next = steering.waitingFor(run);
+      return next !== undefined;
+    }
     let request: ApprovalRequest | undefined;
     // A tool may need a signer to say what a call would do, and that must not hold up a stop.
     const judge: Judge = (...calls) => abortable(parts.judge(...calls), signal);
@@ -93,7 +106,9 @@ export function createPipeline(parts: Parts): Pipeline {
         signal.throwIfAborted();
         if (call.name === SHOW_HIDDEN.name && policyOf(run).isAttended) return ALL_SHOWN;
         const following = unansweredCalls(run.steps).slice(1);
-        const result = await parts.dispatch(run, { ...call, following, maxBytes: prompt.maxResultBytes }, gate, signal);
+        const maxBytes = prompt.maxResultBytes;
+        const result = await parts.dispatch(run, { ...call, following, maxBytes, mustWait }, gate, signal);
+        if (result === HELD) return undefined;
         if (!("calls" in result)) return result;
         request = result;
         return undefined;
@@ -108,6 +123,7 @@ export function createPipeline(parts: Parts): Pipeline {
     });
     // What led up to a question is not the start of an answer, and another attempt has other labels.
     if (status === "paused") noteStreamed(run, "");
+    if (next) return { next };
     if (status !== "paused" || request) return request ?? status;
     await journal.saveStep(run, signal);
     return loop(run, plan, model, thread, signal);
@@ -117,8 +133,9 @@ export function createPipeline(parts: Parts): Pipeline {
     try {
       // Match: which skills apply. A run that is resumed keeps the plan that it began with.
       const thread = run.firing ? undefined : await threads.open(run.conversation);
-      const plan = run.plan ?? (await abortable(planner.plan(run, thread, signal), signal));
-      if (!plan) return { status: "stopped", text: "The skill was removed before its turn came." };
+      const planned = run.plan ?? (await abortable(planner.plan(run, thread, signal), signal));
+      if (!planned) return { status: "stopped", text: "The skill was removed before its turn came." };
+      const plan = steeredPlan(run, planned);
       if (!run.plan) setPlan(run, plan);
       if (plan.verbatim) return { status: "answered", text: plan.verbatim };
 
@@ -128,7 +145,8 @@ export function createPipeline(parts: Parts): Pipeline {
       const status = await loop(run, plan, model, thread, signal);
 
       // Finish: a pause is returned like an end.
-      if (typeof status !== "string") return status;
+      if (typeof status !== "string")
+        return "next" in status ? void (await steering.passOn(run, status.next, signal)) : status;
       if (status === "limit")
         return { status, text: `I reached my limit of ${maxTurns} turns before I was finished.${workDone(run)}` };
       const text = run.steps.at(-1)?.content ?? "";

@@ -4,6 +4,7 @@
 //
 // `finish` leads from any of these to `finishing`, where only the answer is left to deliver. Once that is recorded,
 // the run leaves the journal. A run that is interrupted stays `running`, and starts again from its last recorded step.
+// A queued run whose message steers another becomes `running` in that one's place (steering.ts).
 import type { Label, Step, ToolResult } from "@didactyl/core";
 import { union } from "@didactyl/util";
 import type { MessageRef } from "../channels/channel.ts";
@@ -60,6 +61,7 @@ function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
         question: transition.question,
         approver: undefined,
         otherQuestion: undefined,
+        steered: run.steered && { ...run.steered, unanswered: [] },
       };
     case "verdict": {
       const { verdict, by } = transition;
@@ -141,6 +143,19 @@ export function endCall(run: Run, id: string, { labels }: ToolResult): void {
   const isMixed = labels.includes("foreign") && labels.includes("private");
   change(run, { call: undefined, mixed: isMixed ? union(run.mixed, [id]) : run.mixed });
   addResultLabels(run, labels);
+}
+
+// Steering, as steering.ts describes it.
+
+/** The ids of the runs that it carries on, and then its own. */
+export const idsOf = ({ id, steered }: Run): string[] => [...(steered?.exchanges ?? []).map((each) => each.id), id];
+/** The messages that its next words answer, oldest first. */
+export const askersOf = ({ asker, steered }: Run): MessageRef[] => [steered?.unanswered ?? [], asker ?? []].flat();
+export const carryOn = (run: Run, legacy: Partial<StoredRun>): void => change(run, legacy);
+
+/** For a run some of whose messages another runtime has answered. */
+export function answerOnly(run: Run, askers: MessageRef[]): void {
+  change(run, { asker: askers.at(-1), steered: run.steered && { ...run.steered, unanswered: askers.slice(0, -1) } });
 }
 
 // Its attempts, as attempts.ts describes them.

@@ -1,5 +1,6 @@
 // A run as it is stored, from the moment that its message or firing is admitted until its answer is recorded.
 import * as z from "zod";
+import { exchangeSchema } from "../threads/exchange.ts";
 import { labelsSchema, stepSchema } from "../threads/steps.ts";
 import { rulingSchema } from "./rulings.ts";
 
@@ -25,6 +26,7 @@ export const messageRefSchema = z
     createdAt: z.number(),
     expiresAt: z.number().optional(),
     lag: z.number().optional(),
+    isAsk: z.boolean().optional(),
   })
   // Version 1 named no channel, and had only these two.
   .transform((ref) => ({ ...ref, channel: ref.channel ?? (ref.via === "api" ? "api" : "dm") }));
@@ -102,6 +104,18 @@ const readingSchema = z.object({
   rulings: z.array(rulingSchema).optional(),
 });
 
+/** What a run carries on from the runs that its message steered. See steering.ts. */
+const steeredSchema = z.object({
+  /** What each of them did, oldest first. These join the thread when the run ends. */
+  exchanges: z.array(exchangeSchema),
+  /** The messages that its next words answer, besides its `asker`. */
+  unanswered: z.array(messageRefSchema),
+  /** The addresses of the skills that they matched. */
+  skills: names,
+  /** How many calls were held since the last effect. */
+  holds: z.number(),
+});
+
 /** The fields of a run in every version. */
 const commonSchema = readingSchema.extend({
   id: z.string(),
@@ -175,6 +189,9 @@ const currentSchema = commonSchema.extend({
   allowedInRun: names.optional(),
   /** The calls after `call` that a question covers, each under the index that its result will have in `steps`. */
   laterCalls: z.record(z.string(), callSchema.readonly()).optional(),
+  /** The id of the run that was under way when its message came, and that it may steer. */
+  steers: z.string().optional(),
+  steered: steeredSchema.optional(),
   /** A leading slash is part of its text. */
   isLiteral: z.boolean().optional(),
   /** For a `/stop` that is to end one run alone: the id of the message that this run is to answer. */

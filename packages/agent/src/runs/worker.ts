@@ -94,6 +94,7 @@ export function createWorker(parts: Parts): Worker {
       const result =
         run.end ??
         (await (command || run.toolCall ? abortable(runCommand(run, signal), signal) : pipeline(run, signal)));
+      if (!result) return;
       if (!("calls" in result)) advance(run, { type: "finish", end: result });
       await handover.beforeAnswer(run, signal);
       if ("calls" in result) return outcomes.ask(run, result);

@@ -37,6 +37,11 @@ export function listOf<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[]
   return z.preprocess(split, z.array(item));
 }
 
+/** True or false, also when it was typed as a word. */
+const toggle = z.preprocess(
+  (value) => /^\s*(true|yes|on)\s*$/i.test(`${value}`) || (/^\s*(false|no|off)\s*$/i.test(`${value}`) ? false : value),
+  z.boolean("Use true or false."),
+);
 const word = z.string().trim();
 const publicKey = parsedBy(parsePublicKey);
 const httpUrl = parsedBy(parseHttpUrl);
@@ -88,6 +93,7 @@ export const settingsSchema = z
         daily_sats: numeric(z.int().nonnegative()),
       })
       .partial(),
+    dm: z.object({ steer: toggle, progress_seconds: numeric(z.number().min(0).max(86_400)) }).partial(),
     timezone: parsedBy(parseTimeZone),
     blossom: z.object({ servers: listOf(httpUrl) }).partial(),
     wallet: z.object({ mints: listOf(httpUrl) }).partial(),

@@ -23,6 +23,8 @@ export const exchangeSchema = z.looseObject({
   /** A `message` is text that the person typed. The text of the other kinds is ours. */
   kind: z.enum(["message", "notice", "summary"]),
   text: z.string(),
+  /** What a skill's template made of the text. It is kept only until the exchange joins a thread. */
+  rendered: z.string().optional(),
   /** What the runtime told the model ahead of the text. Nobody typed it. */
   context: z.string().optional(),
   /** What the model was told of an approval question. A placeholder leaves it out. */
@@ -60,10 +62,10 @@ export interface Extras {
 }
 
 export function userMessageOf(
-  exchange: Pick<Exchange, "kind" | "context" | "note" | "quote" | "text" | "attached" | "labels">,
+  exchange: Pick<Exchange, "kind" | "context" | "note" | "quote" | "text" | "rendered" | "attached" | "labels">,
   { images, added = [] }: Extras = {},
 ): Message {
-  const { kind, context, note, quote, text, attached, labels } = exchange;
+  const { kind, context, note, quote, rendered: text = exchange.text, attached, labels } = exchange;
   // Behind our own block, clean text stays exactly as typed. Any other text is kept from posing as a block.
   const typed = context && !labels.includes("foreign") ? text : escapeContext(text);
   const body = attached ? `${typed}\n\n${escapeContext(attached)}` : typed;
@@ -96,10 +98,10 @@ export function said(content: string): Step {
 }
 
 /** A run as an exchange that any model will accept: every call has a result, and it ends with `answer`. */
-export function exchangeOf(run: Run, { text: answer, status }: End, at: number): Exchange {
+export function exchangeOf(run: Run, { text: answer, status }: End, at: number, notRun = "It did not run."): Exchange {
   const { id, text, quote, expiresAt, attached, labels, mixed, allowed } = run;
   const unanswered = unansweredCalls(run.steps).map(({ id: callId }, index): Step => {
-    const reason = index === 0 && run.call?.started ? "Interrupted. It may have had its effect." : "It did not run.";
+    const reason = index === 0 && run.call?.started ? "Interrupted. It may have had its effect." : notRun;
     return { role: "tool", callId, content: refusal(reason).content, success: false };
   });
   const steps = [...run.steps, ...unanswered];

@@ -21,6 +21,7 @@ import type { Journal } from "../runs/journal.ts";
 import { policyOf } from "../runs/policy.ts";
 import { endCall, setCall, startCall } from "../runs/run.ts";
 import type { Run } from "../runs/schema.ts";
+import { HELD } from "../runs/steering.ts";
 import type { Uses } from "../services.ts";
 import { inRun } from "../threads/names.ts";
 import { requestApproval } from "./approval-request.ts";
@@ -44,6 +45,8 @@ interface Call extends ToolCall {
   following?: ToolCall[];
   /** The largest result that the model has room for. */
   maxBytes?: number;
+  /** Whether the model has a message to read first. If so, a call that would act or ask gives `HELD`. */
+  mustWait?(): boolean;
 }
 
 /** Gives a call's result, or what the admin must be asked before it can run. */
@@ -142,6 +145,7 @@ export function createDispatch({
     if (call.inTemplate && (action.effect !== "none" || decision.verdict !== "run"))
       return refusal("It does more than read.");
     if (decision.verdict === "refuse") return refusal(decision.reason);
+    if ((decision.verdict === "ask" || changesSomething(action)) && call.mustWait?.()) return HELD;
     if (decision.verdict === "ask" && !(verdict === "approved" && asked === JSON.stringify(action))) {
       if (!mayAsk(run)) return refusal(NOT_ASKED);
       const first = { tool, input, action, decision, hasEffect: changesSomething(action) };
@@ -152,6 +156,8 @@ export function createDispatch({
     if (changesSomething(action)) {
       await beforeEffect(run, signal);
       signal.throwIfAborted();
+      // That wait can be long.
+      if (call.mustWait?.()) return HELD;
       // Another run may have spent meanwhile. Nothing is awaited between this check and the count.
       const now = decide(tool, action, { ...context, satsLeft: budget.satsLeft() });
       if (now.verdict !== decision.verdict) return judgeAndRun(run, call, context, signal);
