@@ -156,7 +156,7 @@ export async function startAgent(
     options,
     emit,
     (pack) => pack(host),
-    (registry) => builtInTools(builtIn, registry, options.builtInTools),
+    (soFar) => builtInTools(builtIn, soFar, options.builtInTools),
   );
   onStop(() => Promise.all(toolbox.packs.map(async (pack) => pack.stop?.())));
   await given?.check(toolbox);

@@ -81,6 +81,25 @@ describe("the tools on offer", () => {
     expect(offered()).toEqual([false, true, true, false]);
     expect(w.shown()).toContain("dice (rolling)");
   });
+
+  test("are indexed once they are set up, and until then a call says how to do that", async () => {
+    const list = (group?: string) => call("tool_list", { group });
+    const w = world([list("dice"), list("cards"), call("deal_cards"), list()]);
+    let missing: Record<string, string> = { dice: "Buy dice.", deal_cards: "Buy cards." };
+    const tools = [spy("roll", { group: "dice" })];
+    await w.start({ tools: [() => ({ tools, groups: { dice: "rolling" }, notSetUp: () => missing })] });
+    await w.ask("Play");
+    expect(w.shown()).not.toContain("dice (rolling)");
+    expect(w.results()).toMatchObject([
+      { tools: ["roll"], not_set_up: "Buy dice." },
+      { error: "Buy cards." },
+      { error: "Buy cards." },
+      { not_set_up: missing },
+    ]);
+    missing = {};
+    await w.ask("Again");
+    expect(w.shown()).toContain("dice (rolling)");
+  });
 });
 
 describe("slash commands", () => {

@@ -189,6 +189,11 @@ export interface ToolSet {
   tools: Tool[];
   /** One line for each group of tools, for the index that the model reads. */
   groups?: Record<string, string>;
+  /**
+   * What the owner has yet to set up, and how: a sentence under the name of a group, or of a tool that is absent until
+   * then. The index leaves such a group out, and a call that names the group or the tool gets the sentence.
+   */
+  notSetUp?(): Record<string, string>;
   /** Private text for the admin's prompt, such as the newest memories. It is never foreign. */
   prompt?(): Promise<string>;
   /**

@@ -17,7 +17,7 @@ import {
 } from "./inputs.ts";
 import { attachmentsOf } from "./links.ts";
 import type { BlossomOptions, Setup } from "./options.ts";
-import { ownServers } from "./servers.ts";
+import { NO_SERVER, ownServers } from "./servers.ts";
 
 const COMMON = { group: "blossom", resumable: true, timeoutMs: 15 * 60_000 };
 
@@ -141,6 +141,7 @@ export function blossomTools({ workspace, maxBytes = 100_000_000 }: BlossomOptio
     return {
       tools: toolsOf(setup),
       groups: { blossom: "upload, download and send files" },
+      notSetUp: (): Record<string, string> => (ownServers(host).length === 0 ? { blossom: NO_SERVER } : {}),
       async attachments({ text, file }, signal) {
         const found = attachmentsOf(text, file);
         return found.length > 0 ? (await load()).readAttachments(setup, found, signal) : undefined;

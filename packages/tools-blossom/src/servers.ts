@@ -5,6 +5,8 @@ import { parseServer, webUrl } from "./inputs.ts";
 const SERVER_LIST = { kind: 10063 };
 const MAX_SERVERS = 8;
 
+export const NO_SERVER = "No Blossom server is set. The admin can add one under blossom.servers.";
+
 /** The configured servers or, with none, those in the local copy of our kind 10063 list. */
 export function ownServers(host: Host, list = host.store.peek(SERVER_LIST)): string[] {
   const configured = host.settings().blossomServers;
@@ -18,5 +20,5 @@ export async function serversFor(host: Host, named: string | undefined): Promise
   const known = ownServers(host);
   const servers = known.length > 0 ? known : ownServers(host, await host.store.read(SERVER_LIST, { anyRelay: true }));
   if (servers.length > 0) return servers;
-  throw new DidactylError("no_server", "No Blossom server is set. The admin can add one under blossom.servers.");
+  throw new DidactylError("no_server", NO_SERVER);
 }

@@ -46,6 +46,7 @@ export function cashuTools(): (host: Host) => ToolSet {
 
     return {
       groups: { wallet: "Cashu balance, Lightning, tokens, nutzaps" },
+      notSetUp: (): Record<string, string> => (host.settings().mints.length === 0 ? { wallet: NO_MINT } : {}),
       stop: startBackgroundWork(host, wallet),
       tools: [
         tool({

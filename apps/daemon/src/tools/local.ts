@@ -10,6 +10,8 @@ import { tokenFile } from "../http/token.ts";
 import type { Log } from "../log.ts";
 import { type DiskWorkspace, diskWorkspace } from "./workspace-disk.ts";
 
+const NO_SHELL = "The shell is off. The owner can set tools.shell.enabled to true in the config file, and restart.";
+
 export interface LocalTools {
   /** The file tools, `local_http_fetch`, and the shell if it is on. */
   pack: ToolPack;
@@ -62,6 +64,7 @@ export async function localTools(
           ...fileTools(files, trust),
           ...(command ? [files.watched(command, trust)] : []),
         ],
+        notSetUp: (): Record<string, string> => (command ? {} : { local_shell_exec: NO_SHELL }),
         groups: { local: "read and write files" },
       };
     },

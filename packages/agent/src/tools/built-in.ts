@@ -1,10 +1,10 @@
-import type { Registry, Tool, ToolSet } from "@didactyl/core";
+import type { Tool, ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import type { Skills } from "@didactyl/skills";
 import type { Archive } from "../archive/archive.ts";
 import type { Uses } from "../services.ts";
 import type { agentAskTool } from "./agent-ask.ts";
-import { selfTools } from "./self.ts";
+import { type Listed, selfTools } from "./self.ts";
 
 interface Parts extends Uses<"people"> {
   host: Host;
@@ -15,9 +15,9 @@ interface Parts extends Uses<"people"> {
 }
 
 /** The agent's own tools, as far as the option `builtInTools` keeps them. */
-export function builtInTools(parts: Parts, registry: Registry, kept: boolean | string[] = true): ToolSet {
+export function builtInTools(parts: Parts, listed: Listed, kept: boolean | string[] = true): ToolSet {
   if (kept === false) return { tools: [] };
-  const all = allTools(parts, registry);
+  const all = allTools(parts, listed);
   if (kept === true) return all;
   const only = (set: ToolSet): ToolSet => ({ ...set, tools: set.tools.filter(({ name }) => kept.includes(name)) });
   return {
@@ -33,10 +33,11 @@ export function builtInTools(parts: Parts, registry: Registry, kept: boolean | s
 
 function allTools(
   { people, host, skills, archive, modelTools, agentAsk }: Parts,
-  registry: Registry,
+  listed: Listed,
 ): ToolSet & Required<Pick<ToolSet, "onDemand">> {
+  const { registry } = listed;
   return {
-    tools: [...selfTools({ pubkey: host.pubkey, people }, registry), ...modelTools],
+    tools: [...selfTools({ pubkey: host.pubkey, people }, listed), ...modelTools],
     groups: { self: "identity, version", settings: "model" },
     async onDemand() {
       const { tools, groups } = (await import("@didactyl/skills/tools")).skillTools({ host, skills, tools: registry });

@@ -79,6 +79,8 @@ export function createDispatch({
   const { registry } = toolbox;
 
   function unknownTool(name: string, context: RunContext): ToolResult {
+    const advice = context.origin === "admin" && toolbox.notSetUp().get(name);
+    if (advice) return refusal(advice);
     const names = registry.all().flatMap((tool) => (!context.typed && whyClosed(tool, context) ? [] : tool.name));
     const hint = names.length > 0 ? ` The nearest is ${closest(name.slice(0, 64), names)}.` : "";
     return refusal(`There is no tool called ${name.slice(0, 64)}.${hint}`);

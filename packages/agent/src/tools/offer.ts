@@ -51,13 +51,14 @@ export function offeredTools(toolbox: Toolbox, access: Access, exchanges: { step
   return [...core, ...[...new Set(loaded)].filter((name) => kept.has(name)).flatMap(inGroup)];
 }
 
-/** Tells the model of the groups that a request leaves out. */
+/** Tells the model of the groups that a request leaves out, apart from those that are not set up. */
 export function toolIndex(toolbox: Toolbox, access: Access, room?: number): string {
   const tools = usable(toolbox, access);
   if (offersAll(toolbox, access, tools, room)) return "";
   const groups = new Set(tools.flatMap((tool) => (isCore(tool) ? [] : (tool.group ?? []))));
+  for (const name of toolbox.notSetUp().keys()) groups.delete(name);
   const entries = [...groups].map((name) =>
     toolbox.groups.has(name) ? `${name} (${toolbox.groups.get(name)})` : name,
   );
-  return entries.length > 0 ? `More tools: call tool_list with a group to load it. Groups: ${entries.join("; ")}.` : "";
+  return entries.length > 0 ? `More tools: load a group with tool_list: ${entries.join("; ")}.` : "";
 }

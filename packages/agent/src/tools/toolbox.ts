@@ -10,6 +10,8 @@ export interface Toolbox {
   packs: ToolSet[];
   /** One line for each group. */
   groups: Map<string, string>;
+  /** How to set up each group or tool that is not ready for use, by its name. */
+  notSetUp(): Map<string, string>;
   /** How many of the tools a request carries. */
   offer: NonNullable<AgentOptions["offer"]>;
   /** Whether the tools that load on demand are in the registry. */
@@ -23,13 +25,14 @@ export async function openToolbox(
   { tools = [], offer = "core" }: Pick<AgentOptions, "tools" | "offer">,
   emit: Emit,
   open: (pack: ToolPack) => ToolSet | Promise<ToolSet>,
-  builtIn?: (registry: Registry) => ToolSet,
+  builtIn?: (toolbox: Pick<Toolbox, "registry" | "notSetUp">) => ToolSet,
 ): Promise<Toolbox> {
   const registry = createToolRegistry();
   const packs: ToolSet[] = [];
   const groups = new Map<string, string>();
   const onDemand: NonNullable<ToolSet["onDemand"]>[] = [];
   const queue = keyedQueue();
+  const notSetUp = (): Map<string, string> => new Map(packs.flatMap((pack) => Object.entries(pack.notSetUp?.() ?? {})));
 
   function add(pack: ToolSet): void {
     registry.add(pack.tools);
@@ -48,7 +51,7 @@ export async function openToolbox(
   }
 
   if (offer !== "none") {
-    if (builtIn) add(builtIn(registry));
+    if (builtIn) add(builtIn({ registry, notSetUp }));
     const given: ToolSet[] = await Promise.all(
       tools.map((each) => (typeof each === "function" ? open(each) : { tools: [each] })),
     );
@@ -60,5 +63,5 @@ export async function openToolbox(
   async function load(): Promise<void> {
     if (!isLoaded()) await queue.run("", loadAll).then(() => emit("change", { what: "skills" }));
   }
-  return { registry, packs, groups, offer, isLoaded, load };
+  return { registry, packs, groups, notSetUp, offer, isLoaded, load };
 }
