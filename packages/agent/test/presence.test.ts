@@ -313,6 +313,7 @@ async function steeredRuntime(w: World, ...moves: (() => unknown)[]) {
   const ring = spy("ring", { effect: "send" });
   const options = { tools: [ring], storage: memoryStorage(), overrides: { dm: { progress_seconds: 0 } } };
   const a = await runtime(w, "a", options);
+  const b = await runtime(w, "b");
   a.model.script = async ({ user, results }) => {
     await new Promise<void>((resolve) => w.clock.after(2000, resolve));
     return user === "ring" ? call("ring") : ((await moves[results.length]?.()) as string);
@@ -326,26 +327,26 @@ async function steeredRuntime(w: World, ...moves: (() => unknown)[]) {
     await w.clock.advance(1000);
   }
   await w.clock.advance(1000);
-  return { a, ring, ids, options };
+  return { a, b, ring, ids, options };
 }
 
 test("the one answer of a steered run settles both messages for the next runtime, in either protocol", async () => {
   const w = world();
-  const { a } = await steeredRuntime(w, () => "both");
+  const { a, b } = await steeredRuntime(w, () => "both");
   await w.clock.advance(5000);
+  await b.stop();
   await a.stop();
-  await runtime(w, "b");
+  await runtime(w, "c");
   await w.clock.advance(20_000);
   expect(heard(w)).toEqual(["both"]);
 });
 
 test("once a steered run has acted, a take-over runs none of its messages again", async () => {
   const w = world();
-  const { a, ring, ids } = await steeredRuntime(w, () => call("ring"), never);
+  const { a, b, ring, ids } = await steeredRuntime(w, () => call("ring"), never);
   await w.clock.advance(5000);
   a.setOnline(false);
-  const b = await runtime(w, "b");
-  await w.clock.advance(30_000);
+  await w.clock.advance(90_000);
   expect(ring.calls).toHaveLength(1);
   expect(b.model.requests).toEqual([]);
   expect(w.admin.inbox.map(({ replyTo }) => replyTo)).toEqual(ids);
@@ -353,9 +354,9 @@ test("once a steered run has acted, a take-over runs none of its messages again"
 
 test("a steered run does not go on after another runtime has answered one of its messages", async () => {
   const w = world();
-  const { a, ring, ids, options } = await steeredRuntime(w, never);
+  const { a, b, ring, ids, options } = await steeredRuntime(w, never);
+  b.model.script = ({ user }) => (user === "ring" ? "b rang" : never());
   await a.stop();
-  const b = await runtime(w, "b", { model: scriptedModel(({ user }) => (user === "ring" ? "b rang" : never())) });
   await w.clock.advance(5000);
   await b.stop();
   await runtime(w, "a", { ...options, model: scriptedModel([call("ring")]) });
