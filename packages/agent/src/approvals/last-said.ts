@@ -29,3 +29,19 @@ export function lastSaidRow(conversation: string, said: { text: string; code?: s
 export async function readLastSaid(storage: LocalStorage, conversation: string): Promise<LastSaid | undefined> {
   return lastSaidSchema.safeParse(parseJson((await storage.get(keyOf(conversation))) ?? "")).data;
 }
+
+const PROGRESS_KEY = "meta/progress";
+const progressSchema = z.object({ version: z.literal(1), run: z.string(), count: z.number(), at: z.number() });
+
+/** The latest run that said it was still at work, how often it has, and when it last did, in milliseconds. */
+export type Progress = Omit<z.output<typeof progressSchema>, "version">;
+
+/** An "ok" to a progress message must not pass for a yes to an earlier question. */
+export const progressRows = (progress: Progress): Changes => ({
+  ...lastSaidRow(ADMIN, { text: "", isModels: false }),
+  [PROGRESS_KEY]: JSON.stringify({ version: 1, ...progress }),
+});
+
+export async function readProgress(storage: LocalStorage): Promise<Progress | undefined> {
+  return progressSchema.safeParse(parseJson((await storage.get(PROGRESS_KEY)) ?? "")).data;
+}

@@ -22,16 +22,20 @@ export interface Reply {
   lastSaid?: LastSaid;
   /** The `lag` of the sender's last message that arrived live. */
   lastLag?: number;
+  /** A run that has not ended has said that it is still at work, which invites an "ok". */
+  followsProgress?: boolean;
 }
 
 /** Whether a bare "yes" was written after the question. One that was written before it was meant for something else. */
-function isWrittenAfter({ message, lastLag }: Reply, { asker }: Run, { askedAt }: Question): boolean {
+function isWrittenAfter({ message, lastLag, followsProgress }: Reply, { asker }: Run, { askedAt }: Question): boolean {
   const request = asker?.from === message.from && asker.channel === message.channel ? asker : undefined;
   if (request && message.createdAt < request.createdAt) return false;
   // How far the phone's clock is from ours shows in an earlier message. A reply cannot arrive before it was written,
   // so if its own lag is much less, that message was only delivered late.
   const lag = request?.lag ?? lastLag;
   const isLagKnown = lag !== undefined && lag <= (message.lag ?? lag) + UNKNOWN_LAG_SECONDS;
+  // No doubt goes in its favour, and a second of the lag may be only rounding.
+  if (followsProgress) return message.createdAt + (isLagKnown && lag !== 0 ? lag - 1 : 0) > askedAt / 1000;
   return message.createdAt + (isLagKnown ? lag + ROUNDING_SECONDS : UNKNOWN_LAG_SECONDS) >= askedAt / 1000;
 }
 

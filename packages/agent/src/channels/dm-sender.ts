@@ -29,6 +29,8 @@ export interface DmSender {
   /** The rows that remember how someone last wrote to us, so that we write to them in the same way. */
   heardFrom(message: MessageRef): Changes;
   answer(to: MessageRef, outcome: Outcome, alsoAnswers: string[]): Promise<Delivery>;
+  /** Says that the run for this message is still at work. It does not name the message, so it is no answer to it. */
+  progress(to: MessageRef, text: string): Promise<Delivery>;
   /** An unprompted DM to the admin, and to the owner's key if that wrote last. Without `about` it has both labels. */
   toAdmin(text: string, about?: About): Promise<Delivery>;
   send(parcels: Parcel[], changes?: Changes): Promise<void>;
@@ -109,6 +111,12 @@ export function createDmSender({
       const tags = [...alsoAnswers.map((other) => ["e", other]), [AUTOMATIC]];
       const draft = { to: from, text: outcome.text, protocol, replyTo: { id, createdAt }, tags, expiresAt };
       return prepare(draft, "answer", outcome);
+    },
+    progress({ from, via, expiresAt }, text) {
+      const tags = [[AUTOMATIC], ["progress"]];
+      return prepare({ to: from, text, protocol: protocolSchema.parse(via), tags, expiresAt }, "notice", {
+        labels: [],
+      });
     },
     async toAdmin(text, about = { labels: ["foreign", "private"] }) {
       const last = await storage.get(LAST_ADMIN);

@@ -1,14 +1,14 @@
 // Records a message that is to be run: as a new run, or as the verdict that lets a waiting run go on.
 import { nameFor } from "@didactyl/skills";
 import { byteLength, type Changes, union } from "@didactyl/util";
-import { readLastSaid } from "../approvals/last-said.ts";
+import { readLastSaid, readProgress } from "../approvals/last-said.ts";
 import { verdictIn } from "../approvals/verdict.ts";
 import type { MessageRef, OwnMessage } from "../channels/channel.ts";
 import { appContextLine, contextLineOf } from "../channels/context-lines.ts";
 import { IMMEDIATE, parseCommand } from "../commands/parse.ts";
 import type { Journal } from "../runs/journal.ts";
 import { POLICIES } from "../runs/policy.ts";
-import { advanceOnceWritten } from "../runs/run.ts";
+import { advanceOnceWritten, idsOf } from "../runs/run.ts";
 import { ADMIN, AUDIENCE, CALLS, COMMANDS, type Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { conversationFor, inRun, threadOf } from "../threads/names.ts";
@@ -83,7 +83,9 @@ export function createRecorder(
     const reply = { text, message: asker, conversation, quote: message.quote, lastLag: lags.get(asker.from) };
     const isAsked = isTyped && journal.runs().some(({ question }) => question);
     const lastSaid = isAsked ? await readLastSaid(storage, conversation) : undefined;
-    const found = isAsked ? verdictIn({ ...reply, lastSaid }, journal.runs(), clock) : undefined;
+    const progress = isAsked ? await readProgress(storage) : undefined;
+    const followsProgress = progress && journal.runs().flatMap(idsOf).includes(progress.run);
+    const found = isAsked ? verdictIn({ ...reply, lastSaid, followsProgress }, journal.runs(), clock) : undefined;
     if (found && "run" in found) {
       // The run's answer will go to this message, and must still expire with the request.
       const by = { ...asker, expiresAt: earlier(asker.expiresAt, found.run.asker?.expiresAt) };

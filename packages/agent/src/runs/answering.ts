@@ -4,8 +4,10 @@ import { createPlanner, type Planner } from "../prompt/plan.ts";
 import { createPromptBuilder } from "../prompt/prompt.ts";
 import { type CallingParts, createCalling } from "../tools/calling.ts";
 import { createPipeline, type Pipeline } from "./pipeline.ts";
+import { type ProgressParts, withProgress } from "./progress.ts";
 
 type Parts = CallingParts &
+  ProgressParts &
   Omit<Parameters<typeof createPlanner>[0], "dispatch"> &
   Omit<Parameters<typeof createPromptBuilder>[0], "attachments"> &
   Omit<Parameters<typeof createPipeline>[0], "planner" | "buildPrompt" | "dispatch" | "judge">;
@@ -15,5 +17,5 @@ export function createAnswering(given: Parts): { planner: Planner; pipeline: Pip
   const planner = createPlanner(parts);
   const attachments = createAttachments(parts.redact, parts.toolbox.packs);
   const buildPrompt = createPromptBuilder({ ...parts, attachments });
-  return { planner, pipeline: createPipeline({ ...parts, planner, buildPrompt }) };
+  return { planner, pipeline: withProgress(createPipeline({ ...parts, planner, buildPrompt }), parts) };
 }
