@@ -69,6 +69,8 @@ export function createHandover({ network, store, records, journal, channels, pre
   const fromBeforeStart = new WeakSet(journal.runs());
   /** Firings that we had in hand, and that another runtime has gone past since. */
   const passed = new WeakSet<Run>();
+  /** Steered runs, some of whose messages another runtime has run by themselves. Going on could repeat what it did. */
+  const overtaken = new WeakSet<Run>();
   const answered = new Set<string>();
   const noted = new Set<string>();
   /** For each channel and protocol, how far back the answers have been fetched. */
@@ -166,10 +168,10 @@ export function createHandover({ network, store, records, journal, channels, pre
       const open = run.isAnswered ? askers : await unansweredOf(askers);
       if (open.length < askers.length) {
         if (open.length === 0) return "done";
-        // The other runtime ran these messages one by one, so going on here could repeat what it did.
         answerOnly(run, open);
-        return "begun";
+        overtaken.add(run);
       }
+      if (overtaken.has(run)) return "begun";
       if (run.asker && !askers.some(isUncertain)) return undefined;
       if (passed.has(run)) return "done";
       const progress = await Promise.all(idsOf(run).map(record.progressOf));
