@@ -73,7 +73,7 @@ export interface AgentOptions {
   /** `core`, the default, offers the most used tools and an index of the rest. `none` switches tools off. */
   offer?: "core" | "all" | "none";
   limits?: {
-    /** Completions in one run: 10. */
+    /** Completions in one run: 40. */
     maxTurns?: number;
     /** One tool result: 65,536, or less if the model's window is small. */
     maxOutputBytes?: number;

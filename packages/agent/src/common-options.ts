@@ -7,7 +7,7 @@ import { checkedOption } from "./checked-option.ts";
 type Limits = Record<"maxTurns" | "maxOutputBytes" | "threadTokens", number>;
 
 export function limitsOf({ limits = {} }: Pick<AgentOptions, "limits">): Limits {
-  const { maxTurns = 10, maxOutputBytes = 65_536, threadTokens = 24_000 } = limits;
+  const { maxTurns = 40, maxOutputBytes = 65_536, threadTokens = 24_000 } = limits;
   return { maxTurns, maxOutputBytes, threadTokens };
 }
 

@@ -19,6 +19,8 @@ export interface ToolResult {
   content: string;
   success: boolean;
   labels: Label[];
+  /** The JSON before the cap, if that cut it. */
+  whole?: string;
 }
 
 /** What `execute` needs from the run that makes the call. */
@@ -83,7 +85,8 @@ export async function execute<Input>(tool: Tool<Input>, input: Input, execution:
     const head = { success, ...(labels.includes("foreign") && { untrusted: FOREIGN_NOTICE }) };
     // `head` is spread twice so that its fields come first, and so that the tool's fields cannot replace them.
     const json = escapeContext(redact(JSON.stringify({ ...head, ...fields, ...head })), "\\u003c");
-    return { content: capped(json, head, context.maxOutputBytes), success, labels };
+    const content = capped(json, head, context.maxOutputBytes);
+    return { content, success, labels, ...(content !== json && { whole: json }) };
   };
   try {
     const work = (async () => tool.run(input, { ...context, conversation, reads, signal: controller.signal }))();

@@ -15,6 +15,7 @@ export {
 export type { CallApproval, LabelledMessage } from "./gated-call.ts";
 export { type LoopEnd, type LoopOptions, runLoop, type Step } from "./loop.ts";
 export type * from "./model.ts";
+export { partOf } from "./part.ts";
 export { createToolRegistry, type Registry, toolRegistry } from "./registry.ts";
 export { type RunOptions, type RunResult, runWithTools } from "./run-with-tools.ts";
 export { cutToTokens, estimateTokens, tokensOfRequest } from "./tokens.ts";

@@ -17,6 +17,8 @@ import { unansweredCalls } from "./unanswered.ts";
 
 export type Step = AssistantMessage | ToolMessage;
 
+type Request = Pick<ModelRequest, "messages" | "tools">;
+
 export interface LoopOptions {
   model: Model;
   /** System text, earlier exchanges and the user's message. */
@@ -27,12 +29,16 @@ export interface LoopOptions {
   shorten?(): Promise<Message[]>;
   /** Asked before each request, since a call can change what is offered. `room` is that of the model's window. */
   tools(room?: number): ToolSpec[];
+  /** Gives what is sent in place of a request, whose messages end with `steps`. Nothing that it changes is recorded. */
+  show?(request: Request, steps: readonly Step[], room?: number): Request;
   /** Gives a call's result, or undefined to pause the run before that call. Rejects only to end the run. */
-  dispatch(call: ToolCall): Promise<string | Pick<ToolMessage, "content" | "success"> | undefined>;
+  dispatch(call: ToolCall): Promise<string | Omit<ToolMessage, "role" | "callId"> | undefined>;
   /** Gets each step before anything is done about it. */
   record?(step: Step): void | Promise<void>;
   /** Counts completions. The last one's calls still run. */
   maxTurns: number;
+  /** Asked when a turn's calls have their results. True ends the run as `maxTurns` does. */
+  isStuck?(steps: readonly Step[]): boolean;
   signal: AbortSignal;
   parameters?: ModelParameters;
   cacheKey?: ModelRequest["cacheKey"];
@@ -71,7 +77,8 @@ export async function runLoop(options: LoopOptions): Promise<LoopEnd> {
       const window = model.window && (await abortable(model.window(), signal));
       if (overflow && !(window && window.room < overflow.tokens)) guessedRoom = Math.floor(overflow.tokens * 0.6);
       const room = guessedRoom === undefined ? window?.room : Math.min(guessedRoom, window?.room ?? guessedRoom);
-      const whole = { messages: [...prompt, ...steps], tools: options.tools(room) };
+      const plain = { messages: [...prompt, ...steps], tools: options.tools(room) };
+      const whole = options.show?.(plain, steps, room) ?? plain;
       const request = room === undefined ? whole : fit(whole, room);
       if (overflow && tokensOfRequest(request) >= overflow.tokens) throw overflow.error;
       try {
@@ -95,10 +102,12 @@ export async function runLoop(options: LoopOptions): Promise<LoopEnd> {
     for (const call of unansweredCalls(steps)) {
       const result = last?.cutOff ? refusal(CUT_OFF) : await options.dispatch(call);
       if (result === undefined) return { status: "paused" };
-      const { content, success } = typeof result === "string" ? { content: result, success: undefined } : result;
-      await add({ role: "tool", callId: call.id, content, ...(success !== undefined && { success }) });
+      const { content, success, kept, shown }: Omit<ToolMessage, "role" | "callId"> =
+        typeof result === "string" ? { content: result } : result;
+      const facts = { ...(success !== undefined && { success }), ...(kept && { kept }), ...(shown && { shown }) };
+      await add({ role: "tool", callId: call.id, content, ...facts });
     }
-    if (completions.length >= options.maxTurns) return { status: "limit" };
+    if (completions.length >= options.maxTurns || options.isStuck?.(steps)) return { status: "limit" };
     await add((await complete()).message);
   }
 }

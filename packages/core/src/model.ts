@@ -26,6 +26,10 @@ export interface ToolMessage {
   content: string;
   /** Whether the call did its work, so that nobody has to read that out of `content`. */
   success?: boolean;
+  /** The id under which the runtime keeps the whole of a long result. It is not sent to the model. */
+  kept?: string;
+  /** Set if `content` is only a part of that result, or a stub for it. */
+  shown?: "part" | "stub";
 }
 
 export interface UserMessage {

@@ -62,7 +62,7 @@ export interface CallContext {
   signal: AbortSignal;
   /** What the run has read so far. */
   labels: readonly Label[];
-  /** Results longer than this many bytes are cut, so a tool that can choose what to drop should. */
+  /** An agent shows its model a longer result in parts, and other callers cut it. A tool that can page should. */
   maxOutputBytes: number;
   /** Sets the labels of this call's result, in place of the tool's declared `reads`. The last call counts. */
   reads(labels: Label[]): void;

@@ -18,7 +18,7 @@ const allowlist = z.preprocess(
 const shell = z.object({
   enabled: toggle.default(false),
   timeout_seconds: seconds.optional(),
-  max_output_bytes: count.default(65_536),
+  max_output_bytes: count.default(1_000_000),
   working_directory: word.optional(),
   allowlist: allowlist.optional(),
   sandbox: word
@@ -37,7 +37,7 @@ const OLDER_SHELL_KEYS = {
 const tools = z
   .object({
     enabled: toggle.default(true),
-    max_turns: count.default(10),
+    max_turns: count.default(40),
     max_output_bytes: count.default(65_536),
     max_blob_bytes: count.optional(),
     thread_tokens: count.default(24_000),

@@ -5,6 +5,7 @@ import { isFields, parseJson } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { questionContext } from "../approvals/question-notes.ts";
 import type { Models } from "../models/models.ts";
+import { taskOf } from "../runs/continuing.ts";
 import { policyOf } from "../runs/policy.ts";
 import { addLabels } from "../runs/run.ts";
 import type { Plan, Run } from "../runs/schema.ts";
@@ -71,11 +72,12 @@ export function createPlanner({
 }: Parts): Planner {
   const npub = npubEncode(pubkey);
 
-  async function match(run: Run): Promise<Skill[]> {
+  async function match(run: Run, thread?: Thread): Promise<Skill[]> {
     await toolbox.load();
     const { adopted, soul } = await skills.snapshot();
     const { skillsFrom } = policyOf(run);
-    if (skillsFrom) return matchDm(adopted, skillsFrom, run.text).filter((skill) => skill !== soul);
+    const task = taskOf(run.text, thread?.all() ?? []);
+    if (skillsFrom) return matchDm(adopted, skillsFrom, task).filter((skill) => skill !== soul);
     return adopted.filter(({ address }) => address === run.firing?.address);
   }
 
@@ -156,7 +158,7 @@ export function createPlanner({
   return {
     async plan(run, thread, signal) {
       await thread?.setAsideIfIdle();
-      const matched = await match(run);
+      const matched = await match(run, thread);
       const window =
         matched[0]?.verbatim && run.firing ? undefined : await models.pick(termsOf(matched).llm)?.window?.();
       const privateTexts = (): Promise<string[]> => packTexts.settle(run, startOf(thread) ?? run.id);

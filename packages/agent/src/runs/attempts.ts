@@ -8,6 +8,7 @@ import { type ToolCall, type ToolResult, type ToolSpec, unansweredCalls } from "
 import type { Prompt } from "../prompt/prompt.ts";
 import type { RunContext } from "../tools/gate-context.ts";
 import type { Judge } from "../tools/judge.ts";
+import { continuesHiddenWork } from "./continuing.ts";
 import { repeatsHiddenText } from "./hidden-text.ts";
 import { policyOf } from "./policy.ts";
 import { keepFullView, resumeFirstAttempt, startSecondAttempt } from "./run.ts";
@@ -45,7 +46,7 @@ export async function changeViewFor(
   const isNewCompletion = run.steps.at(-1)?.role === "assistant" && !run.call;
   if (run.view || run.hasActed || !isNewCompletion || !isForeignByInheritance || !policyOf(run).isAttended)
     return false;
-  if (calls.some(needsHidden)) keepFullView(run);
+  if (calls.some(needsHidden) || continuesHiddenWork(run.text, prompt.earlier)) keepFullView(run);
   else if ((await judge(calls, gate)).some((each) => each?.hasEffect || each?.decision.verdict === "ask")) {
     const { visible, hidden } = prompt.splitByView();
     if (repeatsHiddenText(run.steps, visible, hidden)) keepFullView(run);

@@ -127,6 +127,18 @@ export function exchangeOf(run: Run, { text: answer, status }: End, at: number):
   };
 }
 
+/** A line for each call that succeeded, all within about `maxTokens`. */
+function listOfCalls(steps: Step[], maxTokens: number): string {
+  const lines = steps.flatMap((step, index) =>
+    (step.role === "assistant" ? (step.calls ?? []) : []).flatMap((call, offset) => {
+      const result = steps[index + 1 + offset];
+      return result?.role === "tool" && result.success ? `${call.name} ${call.arguments}` : [];
+    }),
+  );
+  const cut = lines.map((line) => cutToTokens(line, Math.max(12, Math.min(60, maxTokens / lines.length - 1)), "…"));
+  return lines.length > 0 ? cutToTokens(["Calls that went through for this message:", ...cut].join("\n"), maxTokens) : "";
+}
+
 /** Cuts long results, then long texts, and at last drops the calls, until the exchange is within `maxTokens`. */
 export function fitted(exchange: Exchange, maxTokens: number): Exchange {
   let result = exchange;
@@ -138,10 +150,12 @@ export function fitted(exchange: Exchange, maxTokens: number): Exchange {
   }
   if (tokensOf(result) <= maxTokens) return result;
   const answer = exchange.steps.at(-1)?.content ?? "";
-  const share = Math.floor(maxTokens * 0.9) - 30;
+  // "Continue" must not do again what the dropped calls did.
+  const done = exchange.status === "limit" ? listOfCalls(exchange.steps, maxTokens / 2) : "";
+  const share = Math.floor(maxTokens * 0.9) - 30 - estimateTokens(done);
   const text = cutToTokens(exchange.text, Math.max(25, share / 2, share - estimateTokens(answer)));
   const steps = [said(cutToTokens(answer, Math.max(25, share - estimateTokens(text))))];
-  return { ...exchange, text, quote: undefined, attached: undefined, steps };
+  return { ...exchange, text, note: done || exchange.note, quote: undefined, attached: undefined, steps };
 }
 
 /** Whether it holds private data that a tool gave. Where that was not recorded, any private data may be such. */

@@ -1,5 +1,6 @@
 import { cutToTokens } from "@didactyl/core";
 import { type Changes, createListeners, HOUR, readRows } from "@didactyl/util";
+import { withStubs } from "../results/stub.ts";
 import { ADMIN } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { cleanViewOf, isForeign, placeholderOf } from "./clean-view.ts";
@@ -98,7 +99,7 @@ export function createThreads({ storage, clock }: Uses<"storage" | "clock">, bud
         const most = Math.max(budget * 0.75, 4000);
         // How much of the typed text is kept must not depend on the length of the foreign text beside it.
         const text = isForeign(exchange) ? cutToTokens(exchange.text, Math.floor(most * 0.4)) : exchange.text;
-        return replace(gone, [fitted({ ...exchange, text, at, clockAt }, most)]);
+        return replace(gone, [fitted({ ...exchange, text, at, clockAt, steps: withStubs(exchange.steps) }, most)]);
       },
       async setAsideIfIdle() {
         // A digest that came in at dawn must still be there to ask about, so each exchange has its six hours.
