@@ -192,6 +192,7 @@ export async function startAgent(
     (await import("./runs/answering.ts")).createAnswering({
       ...calling,
       ...{ pubkey, people, timezone, warn, skills, packTexts, threads, summaries, models, omissions, maxTurns },
+      storage,
       metered: budget.metered,
       isStreamed: () => isHeard("text"),
     }),

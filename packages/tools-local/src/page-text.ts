@@ -1,6 +1,7 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import sniffEncoding from "html-encoding-sniffer";
 import { convert, type FormatCallback, type SelectorDefinition } from "html-to-text";
+import { mainContent } from "./main-content.ts";
 
 /** Parsing time grows with the square of the nesting depth. Limiting the number of tags limits that depth. */
 const MAX_TAGS = 40_000;
@@ -27,15 +28,17 @@ export interface PageText {
   cut: boolean;
 }
 
-/** A response's body as text, HTML reduced to its words and links. Undefined if it is binary. */
-export function pageText(bytes: Uint8Array, contentType: string, url: string): PageText | undefined {
+/** A response's body as text, HTML reduced to its words and links, its menus only on request. Undefined if it is binary. */
+export function pageText(bytes: Uint8Array, contentType: string, url: string, menus = false): PageText | undefined {
   if (/^(audio|video|font|image(?!\/svg))\/|^application\/pdf/i.test(contentType)) return undefined;
   const html = /^(text\/html|application\/xhtml)/i.test(contentType);
   const transportLayerEncodingLabel = /;\s*charset=["']?([\w:.-]+)/i.exec(contentType)?.[1];
   const options = { xml: !html, transportLayerEncodingLabel, defaultEncoding: "UTF-8" };
   const text = legacyHookDecode(bytes, sniffEncoding(bytes, options));
   if (text.includes("\0")) return undefined;
-  return html || (!contentType && /^\s*<(!doctype )?html/i.test(text)) ? readable(text, url) : { text, cut: false };
+  return html || (!contentType && /^\s*<(!doctype )?html/i.test(text))
+    ? readable(text, url, menus)
+    : { text, cut: false };
 }
 
 // Lists and links get formatters of our own. The library's format their contents again at each level of nesting, which
@@ -56,9 +59,9 @@ function linksFrom(base: string): FormatCallback {
   };
 }
 
-function readable(html: string, url: string): PageText {
+function readable(html: string, url: string, menus: boolean): PageText {
   const kept = html.split("<", MAX_TAGS).join("<");
-  const text = convert(kept, {
+  const text = convert((!menus && mainContent(kept)) || kept, {
     wordwrap: false,
     baseElements: { selectors: [] },
     limits: { maxDepth: MAX_DEPTH },

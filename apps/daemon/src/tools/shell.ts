@@ -80,7 +80,7 @@ export async function shellTool(options: ShellOptions): Promise<{ tool: Tool; wa
     async run({ command }, call) {
       if (refusal) throw new DidactylError("no_sandbox", refusal);
       const argv: Argv = allowlist.length > 0 ? allowedArguments(command, allowlist) : ["/bin/sh", "-c", command];
-      const maxOutputBytes = Math.min(options.maxOutputBytes, call.maxOutputBytes);
+      const { maxOutputBytes } = options;
       const bounds = { cwd: workingDirectory, timeoutMs, maxOutputBytes, signal: call.signal };
       const finished = await runBounded(fault ? argv : sandboxed(argv, sandbox), bounds).catch((error: unknown) => {
         call.signal.throwIfAborted();

@@ -79,7 +79,7 @@ function partAt(json: string, id: string, offset: number, maxBytes: number): Sho
   // A tool's own next_offset is for that tool, and must not pass for ours.
   const { next_offset: own, ...fields } = head;
   const frame = (next: number | undefined, part: string): string => {
-    const more = next && { next_offset: next, more: `${RESULT_READ} with id ${id} and that offset reads on.` };
+    const more = next && { next_offset: next, read_on: `${RESULT_READ} with id ${id} and that offset reads on.` };
     return asResult({ ...fields, next_offset_of_its_tool: own, ...more, [key]: part });
   };
   const { part, next } = partOf(body, offset, maxBytes - byteLength(frame(body.length, "")));
@@ -99,7 +99,9 @@ export function createResults(parts: ResultsParts): Results {
       return refusal(redact(messageOf(error)));
     }
     const { id, offset = 0 } = input;
-    const isInView = [...view.earlier, run].some(({ steps }) => steps.some((each) => each.role === "tool" && each.kept === id));
+    const isInView = [...view.earlier, run].some(({ steps }) =>
+      steps.some((each) => each.role === "tool" && each.kept === id),
+    );
     const kept = isInView && (await store.find(run.conversation, id));
     // A key may have been set since the result was stored.
     return kept ? { labels: kept.labels, ...partAt(redact(kept.json), id, offset, limitIn(view)) } : refusal(GONE);

@@ -92,7 +92,10 @@ export function createResultStore({ storage, warn, journal, threads }: ResultSto
       const id = bytesToHex(sha256(utf8ToBytes(row))).slice(0, 12);
       const pool = !policyOf(run).isAttended ? "others" : run.labels.includes("foreign") ? "foreign" : "clean";
       const entry: Entry = { id, conversation: run.conversation, size: json.length, pool, hasThread };
-      const makeRoom = (all: Entry[]): Entry[] => [...unused(all), ...overflowOf(all.filter((each) => each.pool === pool))];
+      const makeRoom = (all: Entry[]): Entry[] => [
+        ...unused(all),
+        ...overflowOf(all.filter((each) => each.pool === pool)),
+      ];
       return (await edit(makeRoom, { entry, row })) ? id : undefined;
     },
     find: (conversation, id) => readKey(storage, keyOf({ conversation, id }), keptSchema),

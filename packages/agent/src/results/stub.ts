@@ -16,7 +16,9 @@ export const asResult = (fields: Fields): string => escapeContext(JSON.stringify
 /** A result's short fields, such as an exit code, and the rest: one long text under its own name, or else JSON. */
 export function splitResult(json: string): { head: Fields; key: string; body: string } {
   const parsed = parseJson(json);
-  const { success, untrusted, ...fields } = isFields(parsed) ? parsed : { text: json, success: true, untrusted: undefined };
+  const { success, untrusted, ...fields } = isFields(parsed)
+    ? parsed
+    : { text: json, success: true, untrusted: undefined };
   const head: Fields = { success, untrusted };
   const long: [string, unknown][] = [];
   let room = STUB_CHARACTERS;
@@ -34,10 +36,9 @@ export function splitResult(json: string): { head: Fields; key: string; body: st
 /** `links` are addresses from the result that the stub is still to show. */
 export function stubOf(step: ToolMessage, links: string[] = []): ToolMessage {
   const { head, body } = splitResult(step.content);
-  const { more: _, ...fields } = head;
   const ours = { success: head.success, shortened: `${RESULT_READ} with id ${step.kept} reopens this.` };
   const excerpt = { start: `${startOf(body, STUB_CHARACTERS)}…`, links: links.length > 0 ? links : undefined };
-  return { ...step, shown: "stub", content: asResult({ ...ours, ...fields, ...ours, ...excerpt }) };
+  return { ...step, shown: "stub", content: asResult({ ...ours, ...head, ...ours, ...excerpt }) };
 }
 
 export const canShrink = (step: Step): step is ToolMessage =>
@@ -60,7 +61,10 @@ export function withStubs(steps: Step[]): Step[] {
       return step;
     }
     const texts = textsIn(parseJson(step.content));
-    return stubOf(step, named.filter((address) => texts.some((text) => holdsWhole(text, address))));
+    return stubOf(
+      step,
+      named.filter((address) => texts.some((text) => holdsWhole(text, address))),
+    );
   });
   return shrunk.reverse();
 }

@@ -7,6 +7,8 @@ import { type Models, NO_MODEL } from "../models/models.ts";
 import type { Omissions } from "../models/omissions.ts";
 import type { Planner } from "../prompt/plan.ts";
 import type { BuildPrompt } from "../prompt/prompt.ts";
+import { createResults, type ResultsParts, withResultsFitted } from "../results/results.ts";
+import { RESULT_READ } from "../results/stub.ts";
 import type { Uses } from "../services.ts";
 import { inRun } from "../threads/names.ts";
 import type { Thread, Threads } from "../threads/threads.ts";
@@ -18,8 +20,10 @@ import { ALL_SHOWN, changeViewFor, SHOW_HIDDEN } from "./attempts.ts";
 import type { Journal } from "./journal.ts";
 import { noteStreamed } from "./partial-answer.ts";
 import { policyOf } from "./policy.ts";
+import { stuckIn } from "./repeats.ts";
 import { addStep, setPlan } from "./run.ts";
 import type { End, Plan, Run } from "./schema.ts";
+import { limitAnswer, withWarnings } from "./turn-limit.ts";
 
 /** Takes a message or a firing to its end, or to a call that needs the admin's word. Rejects only when `signal` fires. */
 export type Pipeline = (run: Run, signal: AbortSignal) => Promise<End | ApprovalRequest>;
@@ -55,7 +59,8 @@ function failure(run: Run, reason: string): End {
   };
 }
 
-export function createPipeline(parts: Parts): Pipeline {
+export function createPipeline(parts: Parts & ResultsParts): Pipeline {
+  const results = createResults(parts);
   const { pubkey, people, emit, redact, warn, journal, threads, models, planner, buildPrompt, maxTurns } = parts;
 
   /** Asks the model and runs its calls, until it asks for none, a call needs approval, or the run changes its view. */
@@ -83,6 +88,11 @@ export function createPipeline(parts: Parts): Pipeline {
       maxTurns,
       signal,
       tools: (room) => prompt.tools(room),
+      show(whole, steps, room) {
+        const { messages, tools } = withResultsFitted(whole, room);
+        return { messages: withWarnings(messages, steps, maxTurns), tools };
+      },
+      isStuck: (steps) => stuckIn(steps) !== undefined,
       async shorten() {
         prompt = await buildPrompt(run, plan, model, thread, signal);
         return prompt.messages;
@@ -92,9 +102,10 @@ export function createPipeline(parts: Parts): Pipeline {
         if (await changeViewFor(run, call, { prompt, gate, judge })) return undefined;
         signal.throwIfAborted();
         if (call.name === SHOW_HIDDEN.name && policyOf(run).isAttended) return ALL_SHOWN;
+        if (call.name === RESULT_READ) return results.reopen(run, call, prompt);
         const following = unansweredCalls(run.steps).slice(1);
         const result = await parts.dispatch(run, { ...call, following, maxBytes: prompt.maxResultBytes }, gate, signal);
-        if (!("calls" in result)) return result;
+        if (!("calls" in result)) return results.take(run, result, prompt, thread !== undefined);
         request = result;
         return undefined;
       },
@@ -129,8 +140,7 @@ export function createPipeline(parts: Parts): Pipeline {
 
       // Finish: a pause is returned like an end.
       if (typeof status !== "string") return status;
-      if (status === "limit")
-        return { status, text: `I reached my limit of ${maxTurns} turns before I was finished.${workDone(run)}` };
+      if (status === "limit") return { status, text: limitAnswer(run, maxTurns) };
       const text = run.steps.at(-1)?.content ?? "";
       return text.trim() ? { status: "answered", text } : failure(run, "The model gave a blank answer.");
     } catch (error) {

@@ -136,7 +136,9 @@ function listOfCalls(steps: Step[], maxTokens: number): string {
     }),
   );
   const cut = lines.map((line) => cutToTokens(line, Math.max(12, Math.min(60, maxTokens / lines.length - 1)), "…"));
-  return lines.length > 0 ? cutToTokens(["Calls that went through for this message:", ...cut].join("\n"), maxTokens) : "";
+  return lines.length > 0
+    ? cutToTokens(["Calls that went through for this message:", ...cut].join("\n"), maxTokens)
+    : "";
 }
 
 /** Cuts long results, then long texts, and at last drops the calls, until the exchange is within `maxTokens`. */

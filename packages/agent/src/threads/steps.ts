@@ -18,7 +18,14 @@ export const stepSchema: z.ZodType<Step> = z.discriminatedUnion("role", [
     foreign: z.boolean().optional(),
   }),
   z
-    .object({ role: z.literal("tool"), callId: z.string(), content: z.string(), success: z.boolean().optional(), kept: z.string().optional(), shown: z.enum(["part", "stub"]).optional() })
+    .object({
+      role: z.literal("tool"),
+      callId: z.string(),
+      content: z.string(),
+      success: z.boolean().optional(),
+      kept: z.string().optional(),
+      shown: z.enum(["part", "stub"]).optional(),
+    })
     // The first release stored a result's success only in its JSON.
     .transform((step) => ({ ...step, success: step.success ?? step.content.startsWith('{"success":true') })),
 ]);

@@ -14,6 +14,7 @@ import { describeFilter, filterSchema, parseFilter, searchesFor } from "./filter
 
 /** Kept free for `more`, and for the fields that every result gets. */
 const FRAME_BYTES = 300;
+const ONE_EVENT_BYTES = 1_000_000;
 
 export function queryTool(host: Host, finder: Finder): Tool {
   async function namesIn(items: Item[], signal: AbortSignal): Promise<Map<string, string>> {
@@ -53,7 +54,9 @@ export function queryTool(host: Host, finder: Finder): Tool {
       const items = events.slice(0, limit).map((event) => itemOf(host, event));
       const hidden = kinds?.some((kind) => STATE_KINDS.includes(kind));
       const notes = { incomplete, note: hidden ? "Your own records and skills are never shown here." : undefined };
-      const room = call.maxOutputBytes - FRAME_BYTES - byteLength(JSON.stringify(notes));
+      // A list has "until" to go on with. One event has not, so it is given whole, and the agent shows it in parts.
+      const most = request.events.length === 1 ? Math.max(ONE_EVENT_BYTES, call.maxOutputBytes) : call.maxOutputBytes;
+      const room = most - FRAME_BYTES - byteLength(JSON.stringify(notes));
       const entries = fitEntries(items, await namesIn(items, call.signal), room);
       const shown = items.slice(0, entries.length);
       const posts = shown.flatMap(({ event, original }) => [event, original]);
