@@ -711,6 +711,9 @@ importers:
       html-to-text:
         specifier: ^10.0.1
         version: 10.0.1
+      htmlparser2:
+        specifier: ^10.1.0
+        version: 10.1.0
       linkedom:
         specifier: ^0.18.15
         version: 0.18.15
