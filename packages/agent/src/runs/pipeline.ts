@@ -7,6 +7,8 @@ import { type Models, NO_MODEL } from "../models/models.ts";
 import type { Omissions } from "../models/omissions.ts";
 import type { Planner } from "../prompt/plan.ts";
 import type { BuildPrompt } from "../prompt/prompt.ts";
+import { createResults, type ResultsParts, withResultsFitted } from "../results/results.ts";
+import { RESULT_READ } from "../results/stub.ts";
 import type { Uses } from "../services.ts";
 import { inRun } from "../threads/names.ts";
 import type { Thread, Threads } from "../threads/threads.ts";
@@ -18,9 +20,11 @@ import { ALL_SHOWN, changeViewFor, SHOW_HIDDEN } from "./attempts.ts";
 import type { Journal } from "./journal.ts";
 import { noteStreamed } from "./partial-answer.ts";
 import { policyOf } from "./policy.ts";
+import { stuckIn } from "./repeats.ts";
 import { addStep, setPlan } from "./run.ts";
 import type { End, Plan, Run } from "./schema.ts";
-import { createSteering, HELD, steeredPlan } from "./steering.ts";
+import { createSteering, HELD, steeredPlan, stepsBefore } from "./steering.ts";
+import { limitAnswer, withWarnings } from "./turn-limit.ts";
 
 /**
  * Takes a message or a firing to its end, or to a call that needs the admin's word. Gives undefined if a later message's
@@ -46,7 +50,7 @@ const FAULTS_OF_THE_REQUEST = ["context_overflow", "request_refused", "blank_ans
 
 /** The tools that did their work, which the admin should know of when a run ends badly. */
 function workDone(run: Run): string {
-  const steps = [...(run.steered?.exchanges ?? []), run].flatMap((each) => each.steps);
+  const steps = [...stepsBefore(run), ...run.steps];
   const succeeded = new Set(steps.flatMap((step) => (step.role === "tool" && step.success ? step.callId : [])));
   const calls = steps.flatMap((step) => (step.role === "assistant" && step.calls) || []);
   const names = union(calls.filter(({ id }) => succeeded.has(id)).map(({ name }) => name));
@@ -60,7 +64,8 @@ function failure(run: Run, reason: string): End {
   };
 }
 
-export function createPipeline(parts: Parts): Pipeline {
+export function createPipeline(parts: Parts & ResultsParts): Pipeline {
+  const results = createResults(parts);
   const { pubkey, people, emit, redact, warn, journal, threads, models, planner, buildPrompt, maxTurns } = parts;
   const steering = createSteering(parts);
 
@@ -96,6 +101,11 @@ export function createPipeline(parts: Parts): Pipeline {
       maxTurns,
       signal,
       tools: (room) => prompt.tools(room),
+      show(whole, steps, room) {
+        const { messages, tools } = withResultsFitted(whole, room);
+        return { messages: withWarnings(messages, steps, maxTurns), tools };
+      },
+      isStuck: (steps) => stuckIn(steps) !== undefined,
       async shorten() {
         prompt = await buildPrompt(run, plan, model, thread, signal);
         return prompt.messages;
@@ -105,11 +115,12 @@ export function createPipeline(parts: Parts): Pipeline {
         if (await changeViewFor(run, call, { prompt, gate, judge })) return undefined;
         signal.throwIfAborted();
         if (call.name === SHOW_HIDDEN.name && policyOf(run).isAttended) return ALL_SHOWN;
+        if (call.name === RESULT_READ) return results.reopen(run, call, prompt);
         const following = unansweredCalls(run.steps).slice(1);
         const maxBytes = prompt.maxResultBytes;
         const result = await parts.dispatch(run, { ...call, following, maxBytes, mustWait }, gate, signal);
         if (result === HELD) return undefined;
-        if (!("calls" in result)) return result;
+        if (!("calls" in result)) return results.take(run, result, prompt, thread !== undefined);
         request = result;
         return undefined;
       },
@@ -147,8 +158,7 @@ export function createPipeline(parts: Parts): Pipeline {
       // Finish: a pause is returned like an end.
       if (typeof status !== "string")
         return "next" in status ? void (await steering.passOn(run, status.next, signal)) : status;
-      if (status === "limit")
-        return { status, text: `I reached my limit of ${maxTurns} turns before I was finished.${workDone(run)}` };
+      if (status === "limit") return { status, text: limitAnswer(run, maxTurns, stepsBefore(run)) };
       const text = run.steps.at(-1)?.content ?? "";
       return text.trim() ? { status: "answered", text } : failure(run, "The model gave a blank answer.");
     } catch (error) {

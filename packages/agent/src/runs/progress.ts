@@ -12,6 +12,7 @@ import type { Uses } from "../services.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { idsOf } from "./run.ts";
 import { ADMIN, type Run } from "./schema.ts";
+import { stepsBefore } from "./steering.ts";
 
 const DEFAULT_SECONDS = 20;
 /** The wait after the first message. Each further one is twice as long, up to an hour. */
@@ -32,7 +33,7 @@ const gapAfter = (count: number): number => Math.min(HOUR, FIRST_GAP_SECONDS * 2
 
 /** Only fixed words, a count and the names of our own tools. Arguments and results may be foreign or secret. */
 function describe(run: Run, registry: Registry): string {
-  const steps = [...(run.steered?.exchanges ?? []), run].flatMap((each) => each.steps);
+  const steps = [...stepsBefore(run), ...run.steps];
   const count = steps.filter((step) => step.role === "tool" && step.success).length;
   const tool = registry.find(unansweredCalls(run.steps)[0]?.name ?? "");
   const now = tool ? `using the tool ${tool.name}` : "waiting for the model";

@@ -10,7 +10,7 @@
 //
 // The new run has its own quote, attachments and attempts, as any run has. If the old one had read foreign text, that
 // counts as its own, since the clean view would hide the very work that it carries on.
-import { refusal, type ToolResult } from "@didactyl/core";
+import { refusal, type Step, type ToolResult } from "@didactyl/core";
 import { union } from "@didactyl/util";
 import { earlier } from "../intake/record.ts";
 import type { Uses } from "../services.ts";
@@ -46,6 +46,10 @@ export function steeredPlan({ steered, text }: Run, plan: Plan): Plan {
   const callsUpNoSkill = steered && (plan.skills ?? []).every((skill) => steered.skills.includes(skill));
   return callsUpNoSkill ? { ...plan, user: text } : plan;
 }
+
+/** The calls and results of the runs that it carries on, without the lines that end them. */
+export const stepsBefore = ({ steered }: Run): Step[] =>
+  (steered?.exchanges ?? []).flatMap(({ steps }) => steps.slice(0, -1));
 
 const holdsOf = (run: Run): number => (run.hasActed ? 0 : (run.steered?.holds ?? 0));
 
