@@ -190,6 +190,7 @@ export async function startAgent(
   const packTexts = await openPackTexts({ storage, warn }, toolbox.packs);
   const answering = lazily(async () =>
     (await import("./runs/answering.ts")).createAnswering({
+      storageError: disk.error,
       ...calling,
       ...{ pubkey, people, timezone, warn, skills, packTexts, threads, summaries, models, omissions, maxTurns },
       storage,

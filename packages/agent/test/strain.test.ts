@@ -2,6 +2,7 @@
 import { relayPool } from "@didactyl/agent";
 import { call } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";
+import { nostrTools } from "@didactyl/tools-nostr";
 import { expect, test } from "vitest";
 import { HOUR_MS, spy, type World, world } from "./world.ts";
 
@@ -92,6 +93,28 @@ test("a run waits out a full disk, and acts once", async () => {
   storage.isFull = false;
   await w.clock.advance(10_000);
   expect([act.calls.length, heard(w)]).toEqual([1, ["done"]]);
+});
+
+test.each([1, 2, 3, 4, 5, 6, 7, 8, 9, 10])("a disk that fills at a run's write %i only delays it", async (nth) => {
+  const storage = disk();
+  const { write } = storage;
+  const w = world(({ results }) => results[0] ?? call("nostr_post", { content: "gm" }));
+  await w.start({ storage, tools: [nostrTools()] });
+  await w.settle(w.agent.call("memory_save", { content: "The admin likes tea." }));
+  await w.clock.advance(60_000);
+  let writes = 0;
+  storage.write = (changes, options) => {
+    storage.isFull ||= ++writes === nth;
+    return write(changes, options);
+  };
+  await w.say("Post gm");
+  await w.clock.advance(30_000);
+  storage.isFull = false;
+  await w.clock.advance(120_000);
+  expect(heard(w).filter((text) => text.startsWith("{") || text.includes("could not"))).toEqual([
+    expect.stringContaining('"success":true'),
+  ]);
+  expect(w.relay.find({ kinds: [1] })).toHaveLength(1);
 });
 
 test("the disk is synced before an effect, and not for plain chat", async () => {

@@ -25,7 +25,10 @@ import { addStep, setPlan } from "./run.ts";
 import type { End, Plan, Run } from "./schema.ts";
 import { limitAnswer, withWarnings } from "./turn-limit.ts";
 
-/** Takes a message or a firing to its end, or to a call that needs the admin's word. Rejects only when `signal` fires. */
+/**
+ * Takes a message or a firing to its end, or to a call that needs the admin's word. Rejects when `signal` fires, and
+ * while storage fails, so that the run is taken up again once there is room.
+ */
 export type Pipeline = (run: Run, signal: AbortSignal) => Promise<End | ApprovalRequest>;
 
 interface Parts extends Uses<"pubkey" | "people" | "emit" | "redact" | "warn">, Pick<Budget, "metered"> {
@@ -40,6 +43,8 @@ interface Parts extends Uses<"pubkey" | "people" | "emit" | "redact" | "warn">, 
   maxTurns: number;
   /** Whether anyone listens to the answer as it is written. */
   isStreamed(): boolean;
+  /** Why local storage takes no writes just now. */
+  storageError?(): string | undefined;
 }
 
 const FAULTS_OF_THE_REQUEST = ["context_overflow", "request_refused", "blank_answer", "response_too_large"];
@@ -145,6 +150,7 @@ export function createPipeline(parts: Parts & ResultsParts): Pipeline {
       return text.trim() ? { status: "answered", text } : failure(run, "The model gave a blank answer.");
     } catch (error) {
       signal.throwIfAborted();
+      if (parts.storageError?.()) throw error;
       warn("run_failed", messageOf(error));
       const isOutage = !FAULTS_OF_THE_REQUEST.includes(codeOf(error) ?? "");
       return { ...failure(run, `I could not finish that. ${messageOf(error)}`), isOutage };

@@ -62,6 +62,8 @@ interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<Handover, "befor
   maxOutputBytes: number;
   /** Whether this run may put a question to the admin now. By default it may. */
   mayAsk?(run: Run): boolean;
+  /** Why local storage takes no writes just now. */
+  storageError?(): string | undefined;
 }
 
 export function createDispatch({
@@ -75,6 +77,7 @@ export function createDispatch({
   budget,
   maxOutputBytes,
   mayAsk = () => true,
+  storageError,
 }: Parts): Dispatch {
   const { registry } = toolbox;
 
@@ -171,7 +174,13 @@ export function createDispatch({
       emit("call", { ...about, arguments: redact(call.arguments) });
     }
     const began = elapsed(clock);
-    const outcome = await judgeAndRun(run, call, context, signal);
+    let outcome = await judgeAndRun(run, call, context, signal);
+    // A full disk is not the call's fault. One that can go on after a crash goes on once there is room.
+    const isHeldUp = !("calls" in outcome) && !outcome.success && storageError?.();
+    if (isHeldUp && registry.find(call.name)?.resumable) {
+      await journal.saveStep(run, signal);
+      outcome = await judgeAndRun(run, call, context, signal);
+    }
     if ("calls" in outcome) return outcome;
     endCall(run, call.id, outcome);
     emit("result", {
