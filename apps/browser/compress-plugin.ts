@@ -8,7 +8,7 @@ export function compressFirstLoad(): Plugin {
     apply: "build",
     async renderChunk(code, { isEntry, name }) {
       if (!isEntry && !["start", "agent"].includes(name)) return null;
-      return (await minify(code, { module: true, ecma: 2020, mangle: false })).code;
+      return (await minify(code, { module: true, ecma: 2020, mangle: false, compress: { passes: 2 } })).code;
     },
   };
 }

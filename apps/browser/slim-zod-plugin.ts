@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Plugin } from "vite";
+import { replace } from "./replace.ts";
 
 /** Methods that every schema of a type carries, so that a bundler must keep them and all that they reach. */
 const RARE_METHODS = `
@@ -10,6 +11,9 @@ const RARE_METHODS = `
   encodeAsync decodeAsync safeEncode safeDecode safeEncodeAsync safeDecodeAsync validate validateAsync`
   .trim()
   .split(/\s+/);
+
+/** Standard Schema is how other libraries take a schema, and the page has no such library. */
+const STANDARD_SCHEMA = /^ {4}get "~standard"\(\) \{\n[\s\S]*?^ {4}set "~standard"[\s\S]*?^ {4}\},\n/m;
 
 /** These call `validate` on schemas that are not zod's. */
 const NOT_IN_PAGE = /core.src.(any|json)-schema\.ts$/;
@@ -22,32 +26,21 @@ function sourceText(folders: string[]): string {
     .join("\n");
 }
 
-/** Fails the build if a new version of zod no longer has the text. */
-function replace(code: string, pattern: RegExp, replacement = ""): string {
-  if (!pattern.test(code)) throw new Error(`zod has changed: ${pattern} matches nothing. Update slim-zod-plugin.ts.`);
-  return code.replace(pattern, replacement);
-}
-
 /** Cuts from zod what the page cannot reach. A rare method stays if any source file in `folders` calls it. */
 export function slimZod(folders: string[]): Plugin {
   return {
     name: "slim-zod",
     apply: "build",
     transform: {
-      filter: { id: /\/zod\/v4\/(classic\/schemas|core\/(json-schema-processors|to-json-schema))\.js$/ },
+      filter: { id: /\/zod\/v4\/(classic\/(schemas|errors)|core\/(schemas|util))\.js$/ },
       handler(original, id) {
-        let code = original;
+        // The wording of errors for a schema that is built wrongly, which the tests in Node would show first.
+        let code = original.replace(/throw new Error\([^;]*\);$/gm, 'throw new Error("misused schema");');
+        if (id.endsWith("/util.js")) return code;
+        // Ways to lay out an error's issues. We read the issues themselves.
+        if (id.endsWith("/errors.js")) return replace(code, /^ {4}_lazyMethod\(proto, "(format|flatten)".*\n/gm);
+        if (id.endsWith("/core/schemas.js")) return replace(code, STANDARD_SCHEMA);
         const source = sourceText(folders);
-        if (id.endsWith("/to-json-schema.js")) {
-          if (/\.(and|intersection)\(/.test(source)) return null;
-          return replace(code, /if \(ctx\.intersections\.length\)/, "if (false)");
-        }
-        if (id.endsWith("/json-schema-processors.js")) {
-          // We convert one schema at a time, never a registry of them.
-          code = replace(code, /if \("_idmap" in input\)/, "if (false)");
-          // The table of all types serves zod/mini. Each of our schemas carries its own processor.
-          return replace(code, /processors: allProcessors/g, "processors: {}");
-        }
 
         // `z.url()` and `z.iso.datetime()` are functions, which a bundler follows by itself.
         const unused = RARE_METHODS.filter((name) => !new RegExp(`(?<!\\bz|\\bz\\.iso)\\.${name}\\(`).test(source));
@@ -56,8 +49,11 @@ export function slimZod(folders: string[]): Plugin {
             code,
             new RegExp(`^ {4}(async )?${name}(: async function \\w+)?\\(.*\\{\\n[^]*?^ {4}\\},\\n`, "gm"),
           );
-        // Standard Schema is how other libraries take a schema, and the page has no such library.
-        code = replace(code, /^ {4}get "~standard"\(\) \{\n[\s\S]*?^ {4}set "~standard"[\s\S]*?^ {4}\},\n/m);
+        code = replace(code, STANDARD_SCHEMA);
+        // Each schema carries its part of the converter to JSON Schema, which has a table of them too and loads late.
+        code = replace(code, /^ {4}inst\._zod\.processJSONSchema = .*;\n/gm);
+        // Getters such as `minLength`, which the converter's code works out.
+        code = replace(code, /util\.derived\(\{\n(?:(?!^\})[^])*aggregateChecks[^]*?^\}, /gm, "util.derived({}, ");
         // The compiling parser needs `eval`, which the content security policy forbids.
         code = replace(code, /\$ZodObjectJIT/, "$ZodObject");
         // The memoizer is for input that contains itself, which JSON cannot.

@@ -3,7 +3,9 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
 import { compressFirstLoad } from "./compress-plugin.ts";
 import { lateCopies } from "./late-copies-plugin.ts";
+import { lateSchemas } from "./late-schemas-plugin.ts";
 import { offline } from "./offline-plugin.ts";
+import { slimLibraries } from "./slim-libraries-plugin.ts";
 import { slimZod } from "./slim-zod-plugin.ts";
 
 const packages = fileURLToPath(new URL("../../packages", import.meta.url));
@@ -42,12 +44,15 @@ export default defineConfig({
     target: "es2023",
     // Its lists of file names would weigh on the first load, and the service worker fetches every file anyway.
     modulePreload: false,
+    cssCodeSplit: false,
     assetsInlineLimit: 0,
     license: { fileName: "third-party.txt" },
     rolldownOptions: { output: { codeSplitting: { groups } } },
   },
   plugins: [
     slimZod(sources),
+    slimLibraries(),
+    lateSchemas(),
     lateCopies(),
     compressFirstLoad(),
     offline(),

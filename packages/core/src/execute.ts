@@ -31,16 +31,6 @@ export interface Execution extends Omit<CallContext, "reads" | "conversation"> {
 }
 
 /**
- * The result of a call that did not run. It read nothing, so it has no labels.
- *
- * @example
- * if (decision.verdict === "refuse") return refusal(decision.reason);
- */
-export function refusal(error: string): ToolResult {
-  return { content: JSON.stringify({ success: false, error }), success: false, labels: [] };
-}
-
-/**
  * What a call would do, for the gate to judge. Rejects if the tool's `effect` function refuses the arguments.
  *
  * @example

@@ -4,9 +4,10 @@
 import { type Clock, holdsWhole, messageOf, parseJson, systemClock, textsIn, union } from "@didactyl/util";
 import { checkArguments } from "./arguments.ts";
 import type { CallDescription } from "./description.ts";
-import { actionOf, execute, refusal, type ToolResult } from "./execute.ts";
+import { actionOf, execute, type ToolResult } from "./execute.ts";
 import { decide } from "./gate.ts";
 import type { Message, ToolCall } from "./model.ts";
+import { refusal } from "./refusal.ts";
 import { type Action, type Label, readsOf, type Tool } from "./tool.ts";
 
 const MAX_OUTPUT_BYTES = 65_536;

@@ -2,7 +2,7 @@ export { checkArguments, parseArguments } from "./arguments.ts";
 export { escapeContext, withContext } from "./context-block.ts";
 export * from "./deprecated.ts";
 export type * from "./description.ts";
-export { actionOf, type Execution, execute, refusal, type ToolResult } from "./execute.ts";
+export { actionOf, type Execution, execute, type ToolResult } from "./execute.ts";
 export {
   allowanceFor,
   type Decision,
@@ -15,6 +15,7 @@ export {
 export type { CallApproval, LabelledMessage } from "./gated-call.ts";
 export { type LoopEnd, type LoopOptions, runLoop, type Step } from "./loop.ts";
 export type * from "./model.ts";
+export { refusal } from "./refusal.ts";
 export { createToolRegistry, type Registry, toolRegistry } from "./registry.ts";
 export { type RunOptions, type RunResult, runWithTools } from "./run-with-tools.ts";
 export { cutToTokens, estimateTokens, tokensOfRequest } from "./tokens.ts";

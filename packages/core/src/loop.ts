@@ -1,5 +1,4 @@
 import { abortable, codeOf } from "@didactyl/util";
-import { refusal } from "./execute.ts";
 import { fit } from "./fit.ts";
 import type {
   AssistantMessage,
@@ -12,6 +11,7 @@ import type {
   ToolMessage,
   ToolSpec,
 } from "./model.ts";
+import { refusal } from "./refusal.ts";
 import { tokensOfRequest } from "./tokens.ts";
 import { unansweredCalls } from "./unanswered.ts";
 

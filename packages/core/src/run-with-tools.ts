@@ -1,5 +1,5 @@
 import { abortable, DidactylError, union } from "@didactyl/util";
-import { refusal, type ToolResult } from "./execute.ts";
+import type { ToolResult } from "./execute.ts";
 import {
   type CallApproval,
   type CallOptions,
@@ -11,6 +11,7 @@ import {
 } from "./gated-call.ts";
 import { runLoop, type Step } from "./loop.ts";
 import type { Message, Model, ModelParameters, ModelRequest, ToolCall } from "./model.ts";
+import { refusal } from "./refusal.ts";
 import { createToolRegistry } from "./registry.ts";
 import { type Label, specOf, type Tool } from "./tool.ts";
 import { unansweredCalls } from "./unanswered.ts";

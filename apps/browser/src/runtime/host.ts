@@ -3,7 +3,6 @@ import { type Clock, codeOf, keyedQueue } from "@didactyl/util";
 import type { Login } from "../session.ts";
 import { createClicks } from "./clicks.ts";
 import { workerClock } from "./clock.ts";
-import { guardedFetch, modelFetch } from "./fetch.ts";
 import type { Folder } from "./folder.ts";
 import { withinSigner } from "./limitations.ts";
 import { localSettings, saveLocally } from "./local-settings.ts";
@@ -39,15 +38,16 @@ export async function hostAgent(
     name === "warning" && !signer.nip44 && /Storing the settings/.test(JSON.stringify(event));
 
   async function launch(): Promise<PageAgent> {
+    function configured(): string[] {
+      const { blossom, wallet } = made.settings();
+      return [...(blossom?.servers ?? []), ...(wallet?.mints ?? [])];
+    }
     const made: Agent = createAgent({
       signer,
       storage,
       clock,
-      modelFetch,
-      fetch: guardedFetch(() => {
-        const { blossom, wallet } = made.settings();
-        return [...(blossom?.servers ?? []), ...(wallet?.mints ?? [])];
-      }),
+      modelFetch: async (input, init) => (await import("./fetch.ts")).modelFetch(input, init),
+      fetch: async (input, init) => (await import("./fetch.ts")).guardedFetch(configured)(input, init),
       transport: relayPool(start.relays, { clock }),
       lookupRelays: start.lookupRelays,
       newKey: start.newKey,

@@ -1,9 +1,10 @@
 import { type Fields, union } from "@didactyl/util";
 import { jsonSchema, type ModelMessage, type Tool as SdkTool } from "ai";
-import { refusal, type ToolResult } from "../execute.ts";
+import type { ToolResult } from "../execute.ts";
 import { type CallOptions, DENIED, type Judged, judgeCall, runCall } from "../gated-call.ts";
 import type { ToolCall } from "../model.ts";
 import { portableSpec } from "../models/schema.ts";
+import { refusal } from "../refusal.ts";
 import { createToolRegistry } from "../registry.ts";
 import { type Label, readsOf, specOf, type Tool } from "../tool.ts";
 import { historyOf, isApproved } from "./history.ts";

@@ -1,9 +1,7 @@
-import type { Allowance, Approval, SettledQuestion } from "@didactyl/agent";
-import { union } from "@didactyl/util";
+import type { SettledQuestion } from "@didactyl/agent";
 import type { VNode } from "preact";
-import { GuardedButton } from "../../ui/guarded-button.tsx";
-import { QuestionText } from "../../ui/question-text.tsx";
-import { useAction } from "../../ui/use-action.tsx";
+import { Notice } from "../../ui/notice.tsx";
+import { useLoaded } from "../../ui/use-loaded.ts";
 import type { View } from "../view.ts";
 
 const ENDINGS: Record<SettledQuestion["ending"], string> = {
@@ -14,63 +12,12 @@ const ENDINGS: Record<SettledQuestion["ending"], string> = {
   withdrawn: "Withdrawn",
 };
 
-function allowLabel(allows: Allowance[]): string {
-  const [span, other] = union(allows.map(({ until }) => until));
-  return other ? "Allow more of these" : `Allow for this ${span}`;
-}
-
-function OpenQuestion(props: Pick<View, "agent"> & { approval: Approval; subject: string }): VNode {
-  const { code, tool, text, allows } = props.approval;
-  const { busy, report, run } = useAction();
-  // A code counts once, so a verdict needs no id to be safe to send again.
-  const answering = (verdict: string): Parameters<typeof GuardedButton>[0] => ({
-    busy,
-    subject: props.subject,
-    onPress: () => run(() => props.agent.ask(`/${verdict} ${code}`)),
-  });
-  const covered = allows.map((each) => `${each.tool} for the rest of this ${each.until}`).join(", and ");
-  return (
-    <section class="question stack" aria-label={`Approval for ${tool}`}>
-      <QuestionText text={text} />
-      <div class="row">
-        <GuardedButton kind="primary" {...answering("approve")}>
-          Approve
-        </GuardedButton>
-        <GuardedButton {...answering("deny")}>Deny</GuardedButton>
-        {covered && <GuardedButton {...answering("allow")}>{allowLabel(allows)}</GuardedButton>}
-      </div>
-      {covered && <p class="small">“Allow” also approves {covered}, with any arguments.</p>}
-      {busy && <p class="small">Sending your answer…</p>}
-      {report}
-    </section>
-  );
-}
-
-/** The agent's open questions, and the tool calls that the browser allows only after a click. */
-export function Questions({ session, agent, status }: View): VNode {
-  const requests = session.clickRequests();
-  // When one comes or goes, the others move.
-  const subject = [...status.approvals.map(({ code }) => code), ...requests.map(({ id }) => id)].join();
-  return (
-    <>
-      {status.approvals.map((approval) => (
-        <OpenQuestion key={approval.code} agent={agent} approval={approval} subject={subject} />
-      ))}
-      {requests.map((request) => (
-        <section key={request.id} class="question stack" aria-label="The browser needs a click">
-          <p>{request.label}</p>
-          <div class="row">
-            <GuardedButton kind="primary" subject={subject} onPress={() => request.accept()}>
-              Go ahead
-            </GuardedButton>
-            <GuardedButton subject={subject} onPress={() => request.decline()}>
-              Decline
-            </GuardedButton>
-          </div>
-        </section>
-      ))}
-    </>
-  );
+/** What waits for the admin's answer. The cards load with the first question. */
+export function Questions(view: View): VNode | null {
+  const isAsking = view.status.approvals.length + view.session.clickRequests().length > 0;
+  const { value: cards, error } = useLoaded(async () => isAsking && import("./open-questions.tsx"), [isAsking]);
+  if (cards) return <cards.OpenQuestions {...view} />;
+  return error ? <Notice kind="error">A question could not be shown. Reload the page. {error}</Notice> : null;
 }
 
 export function Settled({ title, ending }: SettledQuestion): VNode {

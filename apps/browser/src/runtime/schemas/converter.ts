@@ -1,0 +1,4 @@
+import { toJSONSchema } from "zod";
+import { slot } from "./slot.ts";
+
+slot.convert = toJSONSchema;
