@@ -47,13 +47,17 @@ export function slimZod(folders: string[]): Plugin {
         for (const name of unused)
           code = replace(
             code,
-            new RegExp(`^ {4}(async )?${name}(: async function \\w+)?\\(.*\\{\\n[^]*?^ {4}\\},\\n`, "gm"),
+            new RegExp(`^ {4}(async )?${name}(: async function \\w+)?\\(.*\\{\\n[sS]*?^ {4}\\},\\n`, "gm"),
           );
         code = replace(code, STANDARD_SCHEMA);
         // Each schema carries its part of the converter to JSON Schema, which has a table of them too and loads late.
         code = replace(code, /^ {4}inst\._zod\.processJSONSchema = .*;\n/gm);
         // Getters such as `minLength`, which the converter's code works out.
-        code = replace(code, /util\.derived\(\{\n(?:(?!^\})[^])*aggregateChecks[^]*?^\}, /gm, "util.derived({}, ");
+        code = replace(
+          code,
+          /util\.derived\(\{\n(?:(?!^\})[\s\S])*aggregateChecks[\s\S]*?^\}, /gm,
+          "util.derived({}, ",
+        );
         // The compiling parser needs `eval`, which the content security policy forbids.
         code = replace(code, /\$ZodObjectJIT/, "$ZodObject");
         // The memoizer is for input that contains itself, which JSON cannot.
