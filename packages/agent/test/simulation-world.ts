@@ -93,7 +93,8 @@ export function simulatedWorld(seed, { machines: count, limits, outages = OUTAGE
       admin: admin.pubkey,
       transport: relayPool(urls, mortal),
       model: scriptedModel(async (seen) => {
-        await new Promise((resolve) => mortal.clock.after(random() * 400, resolve));
+        // A few runs are slow enough for a progress message.
+        await new Promise((resolve) => mortal.clock.after(random() < 0.02 ? 25_000 : random() * 400, resolve));
         return script(seen);
       }),
       tools: [nostrTools(), ring],

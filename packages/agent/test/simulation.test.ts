@@ -79,6 +79,8 @@ test.each(SCENARIOS.flatMap((scenario) => SEEDS.map((seed) => ({ ...scenario, se
       sent.filter((message) => answersTo(message).length > 1),
       "answered twice",
     ).toEqual([]);
+    const progress = admin.inbox.filter(({ tags }) => tags.flat().includes("progress"));
+    expect(progress.length, "progress messages").toBeGreaterThan(0);
     expect(
       admin.inbox.filter(
         ({ replyTo, tags }) => !sent.some(({ id }) => id === replyTo) && !tags.flat().includes("progress"),
