@@ -33,6 +33,9 @@ catalogs:
     cron-parser:
       specifier: ^5.10.7
       version: 5.10.7
+    diff:
+      specifier: ^10.0.1
+      version: 10.0.1
     eventsource-parser:
       specifier: ^3.0.6
       version: 3.1.1
@@ -418,6 +421,9 @@ importers:
       '@scure/base':
         specifier: 'catalog:'
         version: 2.0.0
+      diff:
+        specifier: 'catalog:'
+        version: 10.0.1
       fastest-levenshtein:
         specifier: 'catalog:'
         version: 1.0.16
@@ -2187,6 +2193,9 @@ packages:
   detect-libc@2.1.2:
     resolution: {integrity: sha512-Btj2BOOO83o3WyH59e8MgXsxEQVcarkUOpEYrubB0urwnN10yQ364rsiByU11nZlqWYZm05i/of7io4mzihBtQ==}
     engines: {node: '>=8'}
+
+  diff@10.0.1:
+    resolution: {integrity: sha512-fWUzbsVHDNoW/++dd0s3nrRiidk2uU12VJYV+km5D1KrDmYeBytG2aNcdHQqB/M2dHGBtrKAV2/sFVCvk1392w==}
 
   dir-glob@3.0.1:
     resolution: {integrity: sha512-WkrWp9GR4KXfKGYzOLmTuGVi1UWFfws377n9cc55/tb6DuqyF6pcQ5AbiHEshaDpY9v6oaSr2XCDidGmMwdzIA==}
@@ -4634,6 +4643,8 @@ snapshots:
   detect-libc@2.0.2: {}
 
   detect-libc@2.1.2: {}
+
+  diff@10.0.1: {}
 
   dir-glob@3.0.1:
     dependencies:

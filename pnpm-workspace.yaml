@@ -17,6 +17,7 @@ catalog:
   "@scure/bip39": ~2.0.1
   chrono-node: ^2.9.0
   cron-parser: ^5.10.7
+  diff: ^10.0.1
   eventsource-parser: ^3.0.6
   fastest-levenshtein: ^1.0.16
   ipaddr.js: ^2.2.0

@@ -72,6 +72,7 @@ export function describeSkills(parts: {
       content: template,
       triggers: skill.triggers.map(({ type, filter }) => ({ trigger: type, filter })),
       tools: grant,
+      watch: skill.watch,
       topics: tagValues(skill.body, "t"),
       nextFiring: next,
       paused: firings.isPaused(skill),

@@ -17,6 +17,7 @@ import type { Events } from "./events.ts";
 import { describeSkills, describeStatus, describeTools } from "./inspection.ts";
 import { createAdmission } from "./intake/admission.ts";
 import { openDrops } from "./intake/drops.ts";
+import { createJobsOnDemand } from "./jobs/on-demand.ts";
 import { lazily } from "./lazily.ts";
 import type { OnStop } from "./lifecycle.ts";
 import { openBudget } from "./models/budget.ts";
@@ -49,6 +50,7 @@ import { modelTools } from "./tools/model.ts";
 import { openToolbox } from "./tools/toolbox.ts";
 import { createFirings } from "./triggers/firings.ts";
 import { createTriggerObserver } from "./triggers/observer.ts";
+import { createExtrasOnDemand } from "./triggers/on-demand.ts";
 import { openTriggerState } from "./triggers/state.ts";
 import { createTriggers } from "./triggers/triggers.ts";
 import { createWatchers } from "./triggers/watchers.ts";
@@ -150,8 +152,11 @@ export async function startAgent(
   const triggers = createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers });
   const observeTriggers = createTriggerObserver({ network, people, timezone, seen, skills }, options.triggerLimits);
   const standby = createStandby({ network, store, people, handover, observeTriggers, askHolder: presence.askHolder });
+  const background = { network, records, journal, redact, notify, isActive: presence.isActive };
+  const jobs = createJobsOnDemand({ ...background, ...notices, store, people, channels, threads: ownThreads, budget });
+  const extras = createExtrasOnDemand({ ...background, skills, firings });
   const agentAsk = { pubkey, clock, people, journal, sender, awaited };
-  const builtIn = { people, host, skills, archive, agentAsk, modelTools: modelTools(settings, models) };
+  const builtIn = { people, host, skills, archive, agentAsk, jobs, extras, modelTools: modelTools(settings, models) };
   const toolbox = await openToolbox(
     options,
     emit,
@@ -193,6 +198,7 @@ export async function startAgent(
       ...calling,
       ...{ pubkey, people, timezone, warn, skills, packTexts, threads, summaries, models, omissions, maxTurns },
       metered: budget.metered,
+      savedState: async (run, matched) => (await extras.load()).state.show(run, matched),
       isStreamed: () => isHeard("text"),
     }),
   );
@@ -215,12 +221,11 @@ export async function startAgent(
   const commands = lazily(async () =>
     (await import("./commands/built-in.ts")).builtInCommands({
       ...{ network, storage, timezone, settings, settingsStore, ownRelays, publishLists: state.publishLists },
-      ...{ status, budget, threads, models, skills, triggerState, skillStates, calling },
+      ...{ status, budget, threads, models, skills, triggerState, skillStates, calling, jobs, extras },
     }),
   );
 
   // From a message to a run, and from a run to its outcome.
-  const { followUpOf } = firings;
   const writeQuestion = createQuestionWriter({ pubkey, clock, people, redact, toolbox, relays: () => network });
   const outcomes = createOutcomes({
     writeQuestion,
@@ -228,19 +233,19 @@ export async function startAgent(
     emit,
     redact,
     toAdmin,
-    followUpOf,
+    followUpOf: (run, end) => (run.job ? jobs.followUpOf(run, run.job, end) : firings.followUpOf(run, end)),
     journal,
     threads,
     channels,
     notices,
   });
   const worker = createWorker({
-    ...{ clock, journal, handover, outcomes, notify, budget, omissions },
+    ...{ clock, journal, handover, outcomes, notify, budget, omissions, jobs },
     async pipeline(run, signal) {
       // An audience may have been switched off since its message came. An admin who ruled on it is waiting for an answer.
       if (run.origin === "audience" && !audience) return { ...STOPPED, isSilent: !run.approver };
       if (run.origin === "audience") await audience?.plan(run);
-      return (await answering()).pipeline(run, signal);
+      return extras.watching((await answering()).pipeline, toolbox)(run, signal);
     },
     runCommand: async (run, signal) => (await commands())(run, signal),
   });
@@ -275,6 +280,10 @@ export async function startAgent(
   state.onConnect(presence.retry);
   awaited.onNewSender(dms.refresh);
   firings.onFire(wake);
+  for (const listener of [wake, jobs.sync]) jobs.onStart(listener);
+  outcomes.onEnd(({ job }) => job && jobs.sync());
+  skills.onChange(extras.sync);
+  for (const listener of [jobs.sync, extras.sync]) triggers.onStart(listener);
   threads.onChange((thread) => thread === adminThread && history.saveSoon());
   threads.onChange(summaries.start);
   outcomes.onEnd(handover.onRunEnd);

@@ -6,6 +6,8 @@ import "../src/assistant/commands.ts";
 import "../src/assistant/packs.ts";
 import "../src/commands/built-in.ts";
 import "../src/given-skills.ts";
+import "../src/jobs/jobs.ts";
+import "../src/triggers/extras.ts";
 import "../src/runs/answering.ts";
 import "../src/archive/tools.ts";
 import "../src/threads/summariser.ts";

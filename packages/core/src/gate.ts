@@ -27,6 +27,8 @@ export interface GateContext {
   allowed?: readonly string[];
   /** Shell, file and fetch tools that the admin allowed for the rest of the run. */
   allowedInRun?: readonly string[];
+  /** Tools that always ask in this run, and the reason to give. */
+  mustAsk?: { tools: readonly string[]; reason: string };
   /** The sats that are left of today's spending cap. */
   satsLeft: number;
   /** Whether this exact URL was in the run's input or in a result. */
@@ -66,6 +68,7 @@ export function decide(tool: GatedTool, action: Action, context: GateContext): D
   const closed = whyClosed(tool, context, action);
   if (closed) return { verdict: "refuse", reason: closed };
   if (action.confirm) return ask(action.confirm);
+  if (context.mustAsk?.tools.includes(tool.name)) return ask(context.mustAsk.reason);
 
   if (allowanceFor(action) === "run" && context.allowedInRun?.includes(tool.name)) return RUN;
 

@@ -58,6 +58,8 @@ export interface CallContext {
   sender?: string;
   /** The run's conversation, as events name it: "admin", "audience:KEY", "skill:D" and the like. Agents set it. */
   conversation?: string;
+  /** The run is a background job, so nobody is waiting for the call. */
+  isBackground?: boolean;
   /** Fires on `/stop`, on shutdown and at the tool's time limit. */
   signal: AbortSignal;
   /** What the run has read so far. */

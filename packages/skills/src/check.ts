@@ -86,10 +86,12 @@ export async function checkSkill(skill: Skill, context: CheckContext): Promise<C
       }
     }
   }
+  if (skill.watch && !skill.triggers.some(({ type }) => type === "cron"))
+    errors.push("A watch needs a cron trigger, which says when to look at the page.");
   if (skill.triggers.length === 0 && skill.problems.length === 0 && skill.d !== SOUL)
     warnings.push(`It has no trigger, so it is used only where another skill includes it as {{${skill.d}}}.`);
   const isUnattended = skill.triggers.some((each) => each.type !== "dm" || each.from === "peer");
-  if (isUnattended && !skill.grant && !skill.verbatim)
+  if (isUnattended && !skill.grant && !skill.verbatim && !skill.watch)
     warnings.push("It lists no tools, so its runs can only write text.");
   return { errors, warnings: [...warnings, ...(await variableFaults(skill, context, isUnattended))], next };
 }

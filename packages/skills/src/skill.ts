@@ -42,6 +42,8 @@ export interface Skill extends SkillId {
   llm?: string[];
   notify?: "admin" | "none";
   timezone?: string;
+  /** The address of a page. Its schedule then starts a run only when the page has changed. */
+  watch?: string;
   parameters: ModelParameters;
   /** Its text goes to the admin as it is, with no model. */
   verbatim: boolean;
@@ -52,6 +54,10 @@ export interface Skill extends SkillId {
 
 const recipientSchema = z.enum(["admin", "none"]);
 const notifySchema = z.string().toLowerCase().pipe(recipientSchema);
+const watchSchema = z
+  .string()
+  .max(2000)
+  .regex(/^(https?:\/\/|(?=[^/]*\.))(\[[\da-f:]+\]|[^\s/:@]+)(:\d+)?([/?#]\S*)?$/i);
 const jsonBodySchema = z.looseObject({
   template: z.string(),
   description: z.string().optional().catch(undefined),
@@ -122,6 +128,7 @@ export function parseSkill(id: SkillId, version: string, body: SkillBody): Skill
     llm: listIn(body.tags, "llm", /,/),
     notify: setting("notify", notifySchema, "admin or none"),
     timezone: tagValue(body, "timezone")?.trim() || undefined,
+    watch: setting("watch", watchSchema, "a web address, with no user name or password"),
     parameters: {
       maxTokens: setting("max_tokens", number.int().positive(), "a whole number over 0"),
       temperature: setting("temperature", number.min(0).max(2), "a number from 0 to 2"),

@@ -3,6 +3,7 @@ import { delimiter, isAbsolute } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { systemClock, timerSlot } from "@didactyl/util";
 import { signalGroup } from "../signals.ts";
+import { outputEnds } from "./shell-output.ts";
 
 export type Argv = [program: string, ...args: string[]];
 
@@ -11,6 +12,8 @@ export interface ProcessLimits {
   timeoutMs: number;
   maxOutputBytes: number;
   signal?: AbortSignal;
+  /** Too much output does not end the program, as suits a long build. The start and the end of it are kept. */
+  outlastsOutput?: boolean;
 }
 
 export interface Finished {
@@ -24,6 +27,8 @@ export interface Finished {
 const INHERITED = ["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"];
 /** How long output is awaited after the exit, in case a process that left the group holds the pipes open. */
 const DRAIN_MS = 250;
+/** Output past this ends even a program that outlasts its output. */
+const FLOOD_BYTES = 100_000_000;
 
 function cleanEnvironment(cwd: string): NodeJS.ProcessEnv {
   // A relative entry would let a file in the working directory stand in for an allowed program.
@@ -35,7 +40,7 @@ function cleanEnvironment(cwd: string): NodeJS.ProcessEnv {
 /** Runs a program with no input and none of our secrets. However it ends, its whole process group ends with it. */
 export function runBounded(
   [program, ...args]: Argv,
-  { cwd, timeoutMs, maxOutputBytes, signal }: ProcessLimits,
+  { cwd, timeoutMs, maxOutputBytes, signal, outlastsOutput }: ProcessLimits,
 ): Promise<Finished> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
@@ -50,7 +55,8 @@ export function runBounded(
     if (pid === undefined) return;
 
     let output = "";
-    let room = maxOutputBytes;
+    let room = outlastsOutput ? FLOOD_BYTES : maxOutputBytes;
+    const ends = outlastsOutput ? outputEnds(maxOutputBytes) : undefined;
     let limit: Finished["limit"];
     const kill = (): void => signalGroup(pid, "SIGKILL");
     const stopAt = (reached: Finished["limit"]): void => {
@@ -66,7 +72,9 @@ export function runBounded(
     for (const stream of streams) {
       const decoder = new StringDecoder();
       stream.on("data", (chunk: Buffer) => {
-        output += decoder.write(chunk.subarray(0, room));
+        const text = decoder.write(chunk.subarray(0, room));
+        if (ends) ends.add(text);
+        else output += text;
         if (chunk.length > room) stopAt("output");
         room = Math.max(0, room - chunk.length);
       });
@@ -82,7 +90,7 @@ export function runBounded(
       signal?.removeEventListener("abort", kill);
       process.off("exit", kill);
       if (signal?.aborted) reject(signal.reason);
-      else resolve({ output, status: code ?? String(signalName), limit });
+      else resolve({ output: ends?.text() ?? output, status: code ?? String(signalName), limit });
     });
   });
 }

@@ -29,6 +29,8 @@ const MAX_COMMAND_LENGTH = 32_000;
 const GRACE_MS = 5000;
 /** Timers overflow past 24.8 days. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1 - GRACE_MS;
+/** In a background job, unless the configured limit is longer. */
+const JOB_SECONDS = 1800;
 const EXPOSURE = "Commands can read the agent's key and config, change your files and reach the network.";
 
 const input = z.object({
@@ -58,7 +60,8 @@ export async function shellTool(options: ShellOptions): Promise<{ tool: Tool; wa
       ? `The shell runs nothing: tools.shell.sandbox is "required", but ${fault}. Install or repair bubblewrap, then restart.`
       : undefined;
   const online = network || fault !== undefined;
-  const timeoutMs = Math.min(timeoutSeconds * 1000, MAX_TIMEOUT_MS);
+  const jobSeconds = Math.max(timeoutSeconds, JOB_SECONDS);
+  const inMs = (seconds: number): number => Math.min(seconds * 1000, MAX_TIMEOUT_MS);
 
   const tool = defineTool({
     name: "local_shell_exec",
@@ -66,7 +69,7 @@ export async function shellTool(options: ShellOptions): Promise<{ tool: Tool; wa
       allowlist.length > 0
         ? `Run one program, without a shell (no pipes, variables or wildcards). Allowed: ${allowlist.join(", ")}.`
         : "Run a command line with sh on the agent's machine.",
-      `It is stopped after ${timeoutSeconds} s, and background jobs end with it.`,
+      `It is stopped after ${timeoutSeconds} s (${jobSeconds} in a job), with all that it started.`,
       ...(fault ? [] : ["Only writes to the working directory last."]),
       ...(online ? [] : ["No network."]),
     ].join(" "),
@@ -76,18 +79,20 @@ export async function shellTool(options: ShellOptions): Promise<{ tool: Tool; wa
     effect: () => ({ effect: "control", allowable: true }),
     describe: () => ({ summary: "run this command on my machine", arguments: { command: "Command" } }),
     reads: online ? ["private", "foreign"] : ["private"],
-    timeoutMs: timeoutMs + GRACE_MS,
+    timeoutMs: inMs(jobSeconds) + GRACE_MS,
     async run({ command }, call) {
       if (refusal) throw new DidactylError("no_sandbox", refusal);
       const argv: Argv = allowlist.length > 0 ? allowedArguments(command, allowlist) : ["/bin/sh", "-c", command];
       const maxOutputBytes = Math.min(options.maxOutputBytes, call.maxOutputBytes);
-      const bounds = { cwd: workingDirectory, timeoutMs, maxOutputBytes, signal: call.signal };
+      const { signal, isBackground: outlastsOutput } = call;
+      const seconds = call.isBackground ? jobSeconds : timeoutSeconds;
+      const bounds = { cwd: workingDirectory, timeoutMs: inMs(seconds), maxOutputBytes, signal, outlastsOutput };
       const finished = await runBounded(fault ? argv : sandboxed(argv, sandbox), bounds).catch((error: unknown) => {
         call.signal.throwIfAborted();
         const advice = `Check that ${argv[0]} is installed and that ${workingDirectory} exists.`;
         throw new DidactylError("command_failed", `The command did not start (${messageOf(error)}). ${advice}`);
       });
-      return resultOf(finished, timeoutSeconds, maxOutputBytes);
+      return resultOf(finished, seconds, maxOutputBytes);
     },
   });
   return { tool, warning: refusal ?? (fault && `The shell has no sandbox: ${fault}. ${EXPOSURE}`) };

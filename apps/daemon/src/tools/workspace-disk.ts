@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { access, constants, mkdir, open, readdir, realpath, rename, rm } from "node:fs/promises";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import type { Label, Tool } from "@didactyl/core";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { CallContext, Label, Tool } from "@didactyl/core";
 import {
   folderListing,
   type Trust,
@@ -25,15 +26,34 @@ export interface DiskWorkspace extends Workspace, WorkspaceMarks {
   watched(tool: Tool, trust?: Trust): Tool;
 }
 
+/** How long a file operation waits for a background job's command to end. */
+const PATIENCE_MS = 5000;
+const POLL_MS = 100;
+const BOTH: Label[] = ["private", "foreign"];
+
 export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): DiskWorkspace {
   const queue = keyedQueue();
   let marks: Marks | undefined;
-  /** Runs one operation at a time, so that no command can swap a link between the check of a path and its use. */
-  const exclusively = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
+  /** The commands under way. Only a background job's stays here while the queue moves on. */
+  const commands = new Set<CallContext>();
+  /** One of them may be writing foreign text, which any other could read. */
+  let isMarking = false;
+  const inTurn = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
     queue.run("", async () => {
       marks ??= await loadMarks(storage);
       return work(await boundsOf(options), marks);
     });
+
+  /** Runs while no command does, so that none can swap a link between the check of a path and its use. */
+  async function exclusively<Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> {
+    for (let waited = 0; waited < PATIENCE_MS; waited += POLL_MS) {
+      const done = await inTurn(async (...given) => commands.size === 0 && { value: await work(...given) });
+      if (done) return done.value;
+      await sleep(POLL_MS);
+    }
+    const advice = "Until it ends, only other shell commands can use the files. /jobs shows it.";
+    throw new DidactylError("workspace_busy", `A background job is running a command in the working directory. ${advice}`);
+  }
 
   return {
     open: (path) =>
@@ -82,23 +102,34 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
       }),
     watched: (tool, trust) => ({
       ...tool,
-      run: (input, call) =>
-        exclusively(async (bounds, marks) => {
-          const both: Label[] = ["private", "foreign"];
-          const isAlwaysForeign = (tool.reads ?? both).includes("foreign");
-          const reached = (await marks.sweep(bounds)) ? await markedInReach(input, bounds, marks) : [];
+      async run(input, call) {
+        async function begin(bounds: Bounds, marks: Marks): Promise<void> {
+          const isAlwaysForeign = (tool.reads ?? BOTH).includes("foreign");
+          const reached = !isMarking && (await marks.sweep(bounds)) ? await markedInReach(input, bounds, marks) : [];
           // If the tool is foreign whatever it reads, clearing a mark would not help.
           if (!isAlwaysForeign) trust?.noteRead(call.run, namesOf(bounds, reached));
-          const readsForeign = isAlwaysForeign || reached.length > 0;
-          if (readsForeign) call.reads(both);
-          if (!readsForeign && !call.labels.includes("foreign")) return tool.run(input, call);
-          await marks.beginMarking(bounds);
-          try {
-            return await tool.run(input, call);
-          } finally {
-            await marks.sweep(bounds);
+          const readsForeign = isAlwaysForeign || isMarking || reached.length > 0;
+          if (readsForeign) call.reads(BOTH);
+          if (!isMarking && (readsForeign || call.labels.includes("foreign"))) {
+            await marks.beginMarking(bounds);
+            isMarking = true;
+            for (const other of commands) other.reads(BOTH);
           }
-        }),
+          commands.add(call);
+        }
+        async function end(bounds: Bounds, marks: Marks): Promise<void> {
+          if (commands.size > 0 || !isMarking) return;
+          isMarking = false;
+          await marks.sweep(bounds);
+        }
+        const work = async (): Promise<unknown> => tool.run(input, call);
+        const counted = (): Promise<unknown> => work().finally(() => commands.delete(call));
+        if (call.isBackground) {
+          await inTurn(begin);
+          return counted().finally(() => inTurn(end));
+        }
+        return inTurn((...given) => begin(...given).then(() => counted().finally(() => end(...given))));
+      },
     }),
   };
 }

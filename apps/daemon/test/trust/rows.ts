@@ -26,6 +26,8 @@ export const TABLE = {
   store: "run run run run run run run refuse refuse",
   "send to the admin": "run run run run ask run run refuse refuse",
   send: "run ask run run ask run run refuse refuse",
+  "starts a job": "run run run run run refuse refuse refuse refuse",
+  "a skill's own state": "refuse refuse run run run run refuse refuse refuse",
   control: "run ask run ask ask ask ask refuse refuse",
   spend: "run ask run ask ask ask ask refuse refuse",
   "always asks": "ask ask ask ask ask ask ask refuse refuse",
@@ -90,6 +92,8 @@ export const ROWS: Row[] = [
   ["nostr_npub", "public read"],
   ["model_get", "private read"],
   ["model_set", "control", { model: "small" }],
+  ["job_start", "starts a job", { task: "relay: nothing" }],
+  ["skill_state_save", "a skill's own state", (_, n) => ({ state: `Seen ${n}` })],
   ["agent_ask", "send", (s) => ({ agent: s.stranger.pubkey, message: "Well?" })],
 
   ["nostr_post", "send", (_, n) => ({ kind: 1, content: `Hello ${n}` })],

@@ -138,6 +138,7 @@ export async function wordQuestion(
   const only = outlines.length === 1 ? outlines[0] : undefined;
   const sections = [
     [`May I ${only?.summary ?? `do these ${calls.length} things`}? I ask because ${reasonsOf(calls)}.`],
+    run.job ? [`Asked for by job ${run.job.number}: ${run.job.title}`] : [],
     origin.flatMap((each) => linesOf(parts, found, each)),
     ...outlines.map((outline, index) => [
       ...(only ? [] : [`${index + 1}. ${outline.summary.replace(/^./, (first) => first.toUpperCase())}`]),

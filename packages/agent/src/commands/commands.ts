@@ -31,7 +31,11 @@ function controls(hasStatus: boolean): Commands {
     throw new Error(hasStatus ? `${NO_QUESTION} /status lists the open ones.` : NO_QUESTION);
   };
   return {
-    stop: { help: "/stop: end every run that is under way, and drop your messages that are waiting" },
+    stop: {
+      help: hasStatus
+        ? "/stop: end everything that is under way, jobs too, and drop your waiting messages. /stop chat spares the jobs"
+        : "/stop: end every run that is under way, and drop your messages that are waiting",
+    },
     approve: { help: "/approve CODE, /deny CODE: answer a question of mine", run: noSuchQuestion },
     deny: { help: "", run: noSuchQuestion },
     allow: {

@@ -10,7 +10,7 @@ export interface Command {
 }
 
 /** These are answered at once, beside whatever is running. All others wait their turn. */
-export const IMMEDIATE = ["stop", "status", "help", "usage", "approve", "deny", "allow"];
+export const IMMEDIATE = ["stop", "status", "help", "usage", "jobs", "approve", "deny", "allow"];
 
 /** A path such as /etc/hosts is not a command. */
 export function parseCommand(text: string): Command | undefined {

@@ -1,6 +1,9 @@
+import type { CallContext } from "@didactyl/core";
 import { type Skills, SOUL, timeIn } from "@didactyl/skills";
 import type { SkillState } from "../agent.ts";
+import { block } from "../approvals/quoting.ts";
 import type { Uses } from "../services.ts";
+import type { ExtrasOnDemand } from "../triggers/on-demand.ts";
 import type { TriggerState } from "../triggers/state.ts";
 import type { Commands } from "./commands.ts";
 
@@ -10,14 +13,16 @@ const FIRINGS_SHOWN = 20;
 interface Parts extends Uses<"storage" | "timezone"> {
   skills: Skills;
   triggerState: TriggerState;
+  extras: ExtrasOnDemand;
   skillStates(): SkillState[];
 }
 
 /** /skills. */
-export function skillsCommand({ storage, timezone, skills, triggerState, skillStates }: Parts): Commands {
-  function line({ d, adopted, paused, triggers, nextFiring, problems }: SkillState): string {
+export function skillsCommand({ storage, timezone, skills, triggerState, extras, skillStates }: Parts): Commands {
+  function line({ d, adopted, paused, triggers, watch, nextFiring, problems }: SkillState): string {
     const facts = [
       ...triggers.map(({ trigger, filter }) => `${trigger} ${filter.slice(0, 80)}`.trim()),
+      watch && `watches ${watch.slice(0, 200)}`,
       !adopted && "not adopted",
       paused ? "paused" : nextFiring && `next ${timeIn(nextFiring, timezone())}`,
       ...problems,
@@ -60,10 +65,22 @@ export function skillsCommand({ storage, timezone, skills, triggerState, skillSt
     return `${d} is running.`;
   }
 
+  async function state(d: string, erases: boolean, reads: CallContext["reads"]): Promise<string> {
+    const skill = skills.peek().named.get(d);
+    if (!skill) throw new Error("No adopted skill has that name. /skills lists them.");
+    const { read, write } = (await extras.load()).state;
+    const saved = await read(skill);
+    if (!saved) return `${d} has saved no state.`;
+    if (erases) return write(skill, "", []).then(() => `The state of ${d} is erased.`);
+    reads(saved.labels);
+    const note = saved.labels.includes("foreign") ? ", in a run that had read text by others" : "";
+    return [`${d} saved this${note}:`, ...block(saved.text)].join("\n");
+  }
+
   return {
     skills: {
-      help: "/skills [log | undo [NAME] | resume NAME]: my skills and their firings; undo an edit (of the soul by default)",
-      async run(rest) {
+      help: "/skills [log | undo [NAME] | resume NAME | state NAME | reset NAME]: my skills, their firings and saved states; undo an edit (of the soul by default)",
+      async run(rest, { reads }) {
         await skills.snapshot();
         const [, verb = "", name = ""] = /^(\S*)\s*(.*)$/s.exec(rest) ?? [];
         const d = skillNamed(name);
@@ -75,11 +92,15 @@ export function skillsCommand({ storage, timezone, skills, triggerState, skillSt
             return log();
           case "resume":
             return resume(d);
+          case "state":
+            return state(d, false, reads);
+          case "reset":
+            return state(d, true, reads);
           case "undo":
             await skills.writer.undo(d || SOUL);
             return `${d || SOUL} is back to its earlier version.`;
           default:
-            throw new Error("Use /skills, /skills log, /skills undo NAME or /skills resume NAME.");
+            throw new Error("Use /skills, /skills log, /skills undo NAME, /skills resume NAME, /skills state NAME or /skills reset NAME.");
         }
       },
     },

@@ -14,6 +14,7 @@ interface Spender {
   conversation: string;
   /** Set once the admin has ruled on its question. */
   approver?: unknown;
+  job?: unknown;
 }
 
 const isAudience = (spender?: Spender): boolean => spender?.conversation.startsWith(AUDIENCE) ?? false;
@@ -26,7 +27,7 @@ export interface Budget {
   satsLeft(): number;
   /** Counts a payment that is about to be made. The caller writes the changes. */
   spend(sats: number): Changes;
-  /** The model, with its requests counted. It refuses a public audience whose share is spent, even in mid-run. */
+  /** The model, with its requests counted. Even in mid-run, it refuses a job or an audience whose budget is spent. */
   metered(model: Model, spender?: Spender): Model;
   /** What to tell the admin and the changes that record it, if the budget ran out today and they have not been told. */
   dueNotice(): { text: string; changes: Changes } | undefined;
@@ -86,6 +87,7 @@ export async function openBudget({
   ): ReturnType<Model["complete"]> {
     if (isAudience(spender) && !spender?.approver && isSpent(spender))
       throw new DidactylError("budget_spent", "The audience's share of the day's budget is used up.");
+    if (spender?.job && isSpent()) throw new DidactylError("budget_spent", "The day's budget is used up.");
     const writes: Promise<void>[] = [];
     const onUsage = (usage: Usage): void => void writes.push(count(usage, spender));
     try {
@@ -114,7 +116,7 @@ export async function openBudget({
       const limit = today().told ? undefined : reached();
       if (!limit) return undefined;
       const text =
-        `Today's budget of ${limit.amount} is used up. I still answer you; everyone else and all triggers wait ` +
+        `Today's budget of ${limit.amount} is used up. I still answer you; everyone else, all triggers and all jobs wait ` +
         `until tomorrow. The setting is budget.${limit.setting}.`;
       return { text, changes: ledger.add({ told: true }) };
     },

@@ -164,7 +164,10 @@ export function createHandover({ network, store, records, journal, channels, pre
       await record.addBegun(run.id, signal, !policyOf(run).isPublic);
       await beforeAnswer(run, signal);
     },
-    onRunEnd: (run) => void (!presence.isSole && run.firing && record.addDone(run.id, firedHereUntil())),
+    onRunEnd({ id, firing, end }) {
+      // A look at an unchanged page can be repeated, so it is worth a write only to a runtime that waits for it.
+      if (!presence.isSole && firing && (!end?.isSilent || presence.knowsOfOthers())) record.addDone(id, firedHereUntil());
+    },
     async firedUntil(last) {
       const claimed = last?.firedUntil ?? (last?.at ?? clock.now()) - OVERLAP_MS;
       if (last?.released || last?.version === 1) return Math.min(clock.now(), claimed);

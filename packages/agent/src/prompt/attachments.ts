@@ -30,7 +30,7 @@ export function createAttachments(redact: (text: string) => string, packs: ToolS
   return {
     imagesOf: (run) => images.get(run),
     async read(run, signal) {
-      if (!policyOf(run).seesPrivate || images.has(run.id)) return;
+      if (!policyOf(run).isAttended || images.has(run.id)) return;
       const readers = packs.filter((pack) => pack.attachments);
       const found = (await Promise.all(readers.map((pack) => readBy(pack, run, signal)))).flat();
       if (found.length === 0) {

@@ -55,6 +55,8 @@ interface Parts extends Uses<"pubkey" | "people" | "clock" | "timezone" | "warn"
   packTexts: PackTexts;
   models: Models;
   dispatch: Dispatch;
+  /** What a run is told of the state that one of its skills has saved. */
+  savedState(run: Run, matched: Skill[]): Promise<string | undefined>;
 }
 
 export function createPlanner({
@@ -68,6 +70,7 @@ export function createPlanner({
   packTexts,
   models,
   dispatch,
+  savedState,
 }: Parts): Planner {
   const npub = npubEncode(pubkey);
 
@@ -75,6 +78,8 @@ export function createPlanner({
     await toolbox.load();
     const { adopted, soul } = await skills.snapshot();
     const { skillsFrom } = policyOf(run);
+    // Standing instructions hold for a job too. Its task is the model's words, so no prefix in it counts.
+    if (run.origin === "job") return matchDm(adopted, "admin", "").filter((skill) => skill !== soul);
     if (skillsFrom) return matchDm(adopted, skillsFrom, run.text).filter((skill) => skill !== soul);
     return adopted.filter(({ address }) => address === run.firing?.address);
   }
@@ -95,14 +100,16 @@ export function createPlanner({
   ): Promise<Plan | undefined> {
     const { gate, skillsFrom, seesPrivate, situation } = policyOf(run);
     const [first] = matched;
-    if (!skillsFrom && !first) return undefined;
+    if (!skillsFrom && !first && !run.job) return undefined;
     const { granted, narrows, llm, parameters, notify: asked } = termsOf(matched);
     const isUnattended = gate === "unattended";
-    const grant =
+    const named =
       narrows || isUnattended ? granted.map((name) => toolbox.registry.find(name)?.name ?? name) : undefined;
+    const grant = run.job ? run.job.grant : named;
     const isScheduled = run.firing?.type === "cron" || run.firing?.type === "at";
     const notify = isUnattended && (asked ? asked === "admin" : isScheduled);
     const terms = { grant, llm, parameters, notify, skills: matched.map(({ address }) => address) };
+    if (run.job) Object.assign(terms, { llm: run.job.llm, skills: [] });
     if (run.firing && first?.verbatim) return { ...terms, system: "", user: "", verbatim: reminderText(first) };
 
     async function toolValue(name: string): Promise<Resolution | undefined> {
@@ -150,7 +157,9 @@ export function createPlanner({
     // Nothing that changes with each message may go in the system text, or providers could cache nothing after it.
     const context = `It is ${timeIn(clock.now(), timezone())}.`;
     const note = questionContext(run);
-    return { ...terms, context, note, user, system: [system, "---", ...facts.filter(Boolean)].join("\n\n") };
+    const keepsState = granted.includes("skill_state_save") && gate !== "contact" && !run.job;
+    const state = keepsState ? await savedState(run, matched) : undefined;
+    return { ...terms, context, note, state, user, system: [system, "---", ...facts.filter(Boolean)].join("\n\n") };
   }
 
   return {
@@ -159,7 +168,8 @@ export function createPlanner({
       const matched = await match(run);
       const window =
         matched[0]?.verbatim && run.firing ? undefined : await models.pick(termsOf(matched).llm)?.window?.();
-      const privateTexts = (): Promise<string[]> => packTexts.settle(run, startOf(thread) ?? run.id);
+      const privateTexts = (): Promise<string[]> =>
+        run.job ? packTexts.current() : packTexts.settle(run, startOf(thread) ?? run.id);
       return planWith(run, matched, privateTexts, signal, window?.room);
     },
     preview: async (run, skill, signal) => planWith(run, skill ? [skill] : await match(run), packTexts.current, signal),

@@ -88,7 +88,7 @@ export function createPromptBuilder({ toolbox, attachments, packTexts, summaries
         attached,
         labels: run.labels,
       },
-      { images: attachments.imagesOf(run.id), added: addedTo(run.id) },
+      { images: attachments.imagesOf(run.id), added: addedTo(run.id).concat(plan.state ?? []) },
     );
     const free = freeOf(room, reserved + tokensOfRequest({ messages: [question] }));
 

@@ -87,7 +87,7 @@ export function createOutcomes({
       changed.add(await threads.open(ADMIN));
       Object.assign(changes, notices.addToThread(run.id, told.join("\n\n"), run.labels, run));
     }
-    if (!run.plan || run.firing) return changes;
+    if (!run.plan || run.firing || run.job) return changes;
     const thread = await threads.open(run.conversation);
     changed.add(thread);
     const [kept, ending] = end === STOPPED ? withPartialAnswer(run, end) : [run, end];

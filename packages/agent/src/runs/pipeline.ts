@@ -116,7 +116,7 @@ export function createPipeline(parts: Parts): Pipeline {
   return async (run, signal) => {
     try {
       // Match: which skills apply. A run that is resumed keeps the plan that it began with.
-      const thread = run.firing ? undefined : await threads.open(run.conversation);
+      const thread = run.firing || run.job ? undefined : await threads.open(run.conversation);
       const plan = run.plan ?? (await abortable(planner.plan(run, thread, signal), signal));
       if (!plan) return { status: "stopped", text: "The skill was removed before its turn came." };
       if (!run.plan) setPlan(run, plan);
@@ -135,6 +135,7 @@ export function createPipeline(parts: Parts): Pipeline {
       return text.trim() ? { status: "answered", text } : failure(run, "The model gave a blank answer.");
     } catch (error) {
       signal.throwIfAborted();
+      if (run.job && codeOf(error) === "budget_spent") return { status: "limit", text: "", isOverBudget: true };
       warn("run_failed", messageOf(error));
       const isOutage = !FAULTS_OF_THE_REQUEST.includes(codeOf(error) ?? "");
       return { ...failure(run, `I could not finish that. ${messageOf(error)}`), isOutage };

@@ -4,6 +4,8 @@ import type { Run } from "./schema.ts";
 /** The final text by which an unattended run says that it has nothing to tell. */
 export const SILENCE = "NOTHING";
 
+export const saysNothing = (text: string): boolean => text.replace(/[\s.*`"]/g, "") === SILENCE;
+
 /** All that differs between runs by where they came from. */
 export interface Policy {
   /** The gate's column. */
@@ -14,12 +16,14 @@ export interface Policy {
   skillsFrom?: "admin" | "wot" | "peer";
   /** The admin wrote it: it may be a command or a verdict, its questions are its answers, and keys in it count as typed. */
   isAttended: boolean;
-  /** Its prompt may hold memories, the admin's key and attachments. */
+  /** Its prompt may hold memories and the admin's key. */
   seesPrivate: boolean;
   /** It is held to the rate limits and the day's budget, and shares a few slots with all others that are. */
   isLimited: boolean;
   /** Anyone can start one. Such runs have slots of their own, so that they keep nothing else waiting. */
   isPublic?: boolean;
+  /** The origin of a background job that it starts. Without one it can start none. */
+  jobOrigin?: "job" | "skillJob";
   /** Only the admin reads its end, so that may give the reason for a failure, which can name a server or an account. */
   showsErrors: boolean;
   /** How long its question to the admin stays open. */
@@ -29,6 +33,10 @@ export interface Policy {
 }
 
 const OTHERS = { isAttended: false, seesPrivate: false, isLimited: true, showsErrors: false, approvalHours: 12 };
+
+const IN_JOB =
+  "You are a background job, and your task is the user message. Nobody answers you, and you cannot start another job. " +
+  "Your final text is sent to your admin as your one report.";
 
 export const POLICIES: Record<Run["origin"], Policy> = {
   admin: {
@@ -40,6 +48,7 @@ export const POLICIES: Record<Run["origin"], Policy> = {
     isLimited: false,
     showsErrors: true,
     approvalHours: 1,
+    jobOrigin: "job",
     situation: "You are talking with your admin by direct message. Your answer is sent to them as plain text.",
   },
   contact: {
@@ -71,7 +80,17 @@ export const POLICIES: Record<Run["origin"], Policy> = {
     gate: "unattended",
     labels: [],
     showsErrors: true,
+    jobOrigin: "skillJob",
     situation: `A trigger started this run, and nobody is there to answer questions. With nothing to report, say only ${SILENCE}.`,
+  },
+  // A job has the gate's column of the run that started it, and that run's labels.
+  job: { ...OTHERS, gate: "admin", labels: [], seesPrivate: true, showsErrors: true, situation: IN_JOB },
+  skillJob: {
+    ...OTHERS,
+    gate: "unattended",
+    labels: [],
+    showsErrors: true,
+    situation: `${IN_JOB} With nothing to report, say only ${SILENCE}.`,
   },
 };
 

@@ -18,6 +18,8 @@ export type Transition =
   /** `by` is the admin's message, which the run's next words will answer. */
   | { type: "verdict"; verdict: "approve" | "allow" | "deny"; by: MessageRef }
   | { type: "expire" }
+  /** A job has answered the verdict, and its next words are a notice. */
+  | { type: "acknowledge" }
   | { type: "finish"; end: End };
 
 const ALLOWED_FROM: Record<Transition["type"], Run["state"][]> = {
@@ -25,6 +27,7 @@ const ALLOWED_FROM: Record<Transition["type"], Run["state"][]> = {
   ask: ["running"],
   verdict: ["awaitingApproval"],
   expire: ["awaitingApproval"],
+  acknowledge: ["queued"],
   finish: ["queued", "running", "awaitingApproval", "finishing"],
 };
 
@@ -78,6 +81,8 @@ function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
     }
     case "expire":
       return { ...ruled(run, "expired"), isAnswered: true };
+    case "acknowledge":
+      return { approver: undefined };
     case "finish":
       return { state: "finishing", question: undefined, rulings: rulingsAfter(run, "withdrawn"), end: transition.end };
   }
@@ -130,6 +135,11 @@ export const markBegun = (run: Run): void => change(run, { begun: true });
 export const setCall = (run: Run, call: CallProgress): void => change(run, { call });
 export const startCall = (run: Run): void => change(run, { call: { ...run.call, started: true }, hasActed: true });
 export const setLaterCalls = (run: Run, laterCalls: Run["laterCalls"]): void => change(run, { laterCalls });
+
+export function setPageChange(run: Run, text: string): void {
+  change(run, { text, hasPageChange: true });
+  addLabels(run, ["foreign"]);
+}
 
 export function setPlan(run: Run, plan: Plan): void {
   const { own = run.labels, mixed } = run;

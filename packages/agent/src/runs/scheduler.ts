@@ -5,7 +5,7 @@ import type { Journal } from "./journal.ts";
 import { policyOf } from "./policy.ts";
 import type { Run } from "./schema.ts";
 
-/** Runs under way at once for anyone but the admin, whose runs never wait for them. The public has as many again. */
+/** Runs under way at once for anyone but the admin, whose runs never wait for them. The public and jobs each have as many again. */
 const MAX_LIMITED = 3;
 /** How often waiting runs are looked at, for a question that has expired or a new day's budget. */
 const RECHECK_MS = 30_000;
@@ -27,6 +27,13 @@ export interface Worker {
   isReady(run: Run): boolean;
   /** Ends the run or leaves it with a question. If it rejects, it is called again later. */
   work(run: Run, signal: AbortSignal, scheduler: Scheduler): Promise<void>;
+}
+
+/** Which slots a run needs one of. A job that only has a verdict to acknowledge needs none. */
+function poolOf(run: Run): "jobs" | "public" | "others" | undefined {
+  if (run.job) return run.approver ? undefined : "jobs";
+  const { isLimited, isPublic } = policyOf(run);
+  return isPublic ? "public" : isLimited ? "others" : undefined;
 }
 
 export function createScheduler({ clock, warn }: Uses<"clock" | "warn">, journal: Journal, worker: Worker): Scheduler {
@@ -55,9 +62,8 @@ export function createScheduler({ clock, warn }: Uses<"clock" | "warn">, journal
   }
 
   function hasSlot(run: Run): boolean {
-    const { isLimited, isPublic } = policyOf(run);
-    const rivals = [...running.keys()].map(policyOf).filter((each) => each.isLimited && each.isPublic === isPublic);
-    return !isLimited || rivals.length < MAX_LIMITED;
+    const pool = poolOf(run);
+    return !pool || [...running.keys()].filter((each) => poolOf(each) === pool).length < MAX_LIMITED;
   }
 
   const scheduler: Scheduler = {

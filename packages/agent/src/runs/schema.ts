@@ -37,6 +37,8 @@ const planSchema = z.object({
   context: z.string().optional(),
   /** What it is told of another run's question. */
   note: z.string().optional(),
+  /** What it is told of its skill's saved state. Unlike `context`, it may be foreign, and does not join the thread. */
+  state: z.string().optional(),
   /** The addresses of the skills that matched. */
   skills: names.optional(),
   /** The final text goes to the admin. */
@@ -86,6 +88,22 @@ const endSchema = z.object({
   isSilent: z.boolean().optional(),
   /** It failed because the model did not answer, which was no fault of its request. */
   isOutage: z.boolean().optional(),
+  /** It is no end: the run is a job, and must wait for the next day's budget. */
+  isOverBudget: z.boolean().optional(),
+});
+
+/** A background job, and what it took over from the run that started it. */
+const jobSchema = z.object({
+  /** What the admin calls it by. */
+  number: z.number(),
+  /** The start of its task, in quotation marks and safe to show. */
+  title: z.string(),
+  grant: names.optional(),
+  llm: names.optional(),
+  /** The addresses in its task that were given to its starter. Left out if the starter could reach any. */
+  given: names.optional(),
+  /** The keys in its task that the admin had typed. */
+  keys: names,
 });
 
 /** What a run has read. */
@@ -107,7 +125,7 @@ const commonSchema = readingSchema.extend({
   id: z.string(),
   /** Order of arrival. */
   position: z.number(),
-  origin: z.enum(["admin", "contact", "peer", "trigger", "audience"]),
+  origin: z.enum(["admin", "contact", "peer", "trigger", "audience", "job", "skillJob"]),
   /** What events report the run under, and for a message the name of its thread. */
   conversation: z.string(),
   text: z.string(),
@@ -179,6 +197,9 @@ const currentSchema = commonSchema.extend({
   isLiteral: z.boolean().optional(),
   /** For a `/stop` that is to end one run alone: the id of the message that this run is to answer. */
   stops: z.string().optional(),
+  job: jobSchema.optional(),
+  /** Its skill watches a page, and its text says how that has changed. */
+  hasPageChange: z.boolean().optional(),
   /** Set for an `agent.call`, which has no text. */
   toolCall: z.object({ name: z.string(), arguments: z.string() }).optional(),
 });
@@ -200,6 +221,7 @@ export type StoredRun = z.output<typeof currentSchema>;
 /** Only `run.ts` changes one. */
 export type Run = Readonly<StoredRun>;
 export type Reading = z.output<typeof readingSchema>;
+export type Job = z.output<typeof jobSchema>;
 export type Plan = z.output<typeof planSchema>;
 export type CallProgress = Readonly<z.output<typeof callSchema>>;
 export type Question = z.output<typeof questionSchema>;

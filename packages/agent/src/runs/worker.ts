@@ -4,6 +4,7 @@ import { abortable, type Clock } from "@didactyl/util";
 import { isOpen } from "../approvals/question.ts";
 import type { RunCommand } from "../commands/commands.ts";
 import { commandOf } from "../commands/parse.ts";
+import type { JobsOnDemand } from "../jobs/on-demand.ts";
 import type { Budget } from "../models/budget.ts";
 import type { Omissions } from "../models/omissions.ts";
 import type { Handover } from "../presence/handover.ts";
@@ -13,8 +14,9 @@ import type { Outcomes } from "./outcomes.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { policyOf } from "./policy.ts";
 import { advance, noteWithdrawal } from "./run.ts";
-import type { Scheduler, Worker } from "./scheduler.ts";
-import { COMMANDS, type End, type Run } from "./schema.ts";
+import type { Worker } from "./scheduler.ts";
+import type { End } from "./schema.ts";
+import { createStop } from "./stop.ts";
 
 const BEGUN_ELSEWHERE =
   "I had begun to act on this in another runtime, or before this one lost its journal, and was cut off. I have " +
@@ -35,31 +37,18 @@ interface Parts extends Pick<Notices, "notify"> {
   runCommand: RunCommand;
   budget: Pick<Budget, "isSpent" | "dueNotice">;
   omissions: Omissions;
+  jobs?: JobsOnDemand;
 }
 
 export function createWorker(parts: Parts): Worker {
   const { clock, journal, handover, outcomes, pipeline, runCommand, notify, budget, omissions } = parts;
-  /** What each /stop halted. If its answer has to be tried again, those runs no longer look under way. */
-  const haltedBy = new WeakMap<Run, Run[]>();
+  const stop = createStop(parts);
 
-  /** Ends what the admin asked for earlier, and whatever else is under way, or else the one run that it names. */
-  async function stopOthers(run: Run, scheduler: Scheduler): Promise<void> {
-    function isTarget(other: Run): boolean {
-      if (run.stops) return other.lane !== COMMANDS && [other.asker?.id, other.approver?.id].includes(run.stops);
-      if (!policyOf(other).isAttended) return scheduler.isRunning(other);
-      return other.lane !== COMMANDS && other.position < run.position;
+  async function tellWhatIsDue(): Promise<void> {
+    for (const source of [budget, omissions]) {
+      const notice = source.dueNotice();
+      if (notice) await notify(notice.text, notice.changes);
     }
-    const targets = haltedBy.get(run) ?? journal.runs().filter(isTarget);
-    haltedBy.set(run, targets);
-    await scheduler.halt(targets);
-    const stopped = targets.filter(({ id }) => journal.get(id));
-    const text =
-      stopped.length > 1
-        ? `Stopped ${stopped.length} runs.`
-        : stopped.length
-          ? "Stopped."
-          : "There was nothing to stop.";
-    await outcomes.finish(run, { status: "answered", text }, stopped);
   }
 
   return {
@@ -76,13 +65,15 @@ export function createWorker(parts: Parts): Worker {
 
     async work(run, signal, scheduler) {
       if (run.state === "awaitingApproval") advance(run, { type: "expire" });
-      const elsewhere = await abortable(handover.progressElsewhere(run), signal);
+      const jobs = run.job && (await parts.jobs?.load());
+      if (jobs && run.approver) return jobs.acknowledge(run);
+      const elsewhere = (await jobs?.hasEnded(run)) ? "done" : await abortable(handover.progressElsewhere(run), signal);
       if (elsewhere === "done") return outcomes.discard(run);
       if (elsewhere === "begun") advance(run, { type: "finish", end: { status: "failed", text: BEGUN_ELSEWHERE } });
       if (run.state !== "finishing") advance(run, { type: "start" });
 
       const command = commandOf(run);
-      if (command?.name === "stop") return stopOthers(run, scheduler);
+      if (command?.name === "stop") return stop(run, command.rest, scheduler);
       // The admin's next message in a conversation withdraws its open question.
       for (const other of policyOf(run).isAttended && run.otherQuestion !== "open" ? journal.runs() : []) {
         if (other.lane !== run.lane || other.state !== "awaitingApproval") continue;
@@ -94,14 +85,13 @@ export function createWorker(parts: Parts): Worker {
       const result =
         run.end ??
         (await (command || run.toolCall ? abortable(runCommand(run, signal), signal) : pipeline(run, signal)));
+      // A job that has met the budget stays as it is, and is ready again on the next day.
+      if (!("calls" in result) && result.isOverBudget) return tellWhatIsDue();
       if (!("calls" in result)) advance(run, { type: "finish", end: result });
       await handover.beforeAnswer(run, signal);
       if ("calls" in result) return outcomes.ask(run, result);
       await outcomes.finish(run, result);
-      for (const source of [budget, omissions]) {
-        const notice = source.dueNotice();
-        if (notice) await notify(notice.text, notice.changes);
-      }
+      await tellWhatIsDue();
     },
   };
 }

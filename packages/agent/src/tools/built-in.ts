@@ -2,7 +2,9 @@ import type { Tool, ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import type { Skills } from "@didactyl/skills";
 import type { Archive } from "../archive/archive.ts";
+import type { JobsOnDemand } from "../jobs/on-demand.ts";
 import type { Uses } from "../services.ts";
+import type { ExtrasOnDemand } from "../triggers/on-demand.ts";
 import type { agentAskTool } from "./agent-ask.ts";
 import { type Listed, selfTools } from "./self.ts";
 
@@ -11,6 +13,8 @@ interface Parts extends Uses<"people"> {
   skills: Skills;
   archive: Archive;
   modelTools: Tool[];
+  jobs: JobsOnDemand;
+  extras: ExtrasOnDemand;
   agentAsk: Parameters<typeof agentAskTool>[0];
 }
 
@@ -32,7 +36,7 @@ export function builtInTools(parts: Parts, listed: Listed, kept: boolean | strin
 }
 
 function allTools(
-  { people, host, skills, archive, modelTools, agentAsk }: Parts,
+  { people, host, skills, archive, modelTools, agentAsk, jobs, extras }: Parts,
   listed: Listed,
 ): ToolSet & Required<Pick<ToolSet, "onDemand">> {
   const { registry } = listed;
@@ -43,10 +47,11 @@ function allTools(
       const { tools, groups } = (await import("@didactyl/skills/tools")).skillTools({ host, skills, tools: registry });
       const history = await archive.tools();
       const asking = (await import("./agent-ask.ts")).agentAskTool(agentAsk);
+      const [{ tool: job }, { state }] = await Promise.all([jobs.load(), extras.load()]);
       return {
         ...history,
-        tools: [...history.tools, ...tools, asking],
-        groups: { ...groups, agents: "ask another agent" },
+        tools: [...history.tools, ...tools, state.tool, asking, job],
+        groups: { ...groups, agents: "ask another agent", jobs: "long work in the background" },
       };
     },
   };

@@ -105,6 +105,7 @@ export function createDispatch({
         run: run.id,
         sender: run.asker?.from || run.firing?.sender,
         conversation: run.conversation,
+        ...(run.job && { isBackground: true }),
         signal,
         clock,
         redact,

@@ -18,6 +18,8 @@ export interface Shown {
   added: string[];
 }
 
+const SETS_TRIGGERS = ["skill_create", "skill_edit", "skill_adopt"];
+
 /** What the gate needs to know of a run. */
 export function gateContextOf(
   run: Run,
@@ -27,22 +29,23 @@ export function gateContextOf(
   const { gate, isAttended } = policyOf(run);
   const typedIn = ({ kind, text }: Exchange): string[] => (kind === "message" ? [text] : []);
   // A chain's payload was written by a model, which foreign text may have misled.
-  const isPayloadGiven = run.firing?.type !== "chain" || !run.labels.includes("foreign");
+  const isPayloadGiven = !run.job?.given && (run.firing?.type !== "chain" || !run.labels.includes("foreign"));
   // A template's foreign results land in the user message, and a misled run may have stored what they hold.
   const user = run.mixed?.some((id) => id.startsWith("{{")) ? "" : (run.plan?.user ?? "");
-  const inputs = [run.plan?.system ?? "", ...added, ...(isPayloadGiven ? [run.text, user] : [])];
+  const inputs = [run.plan?.system ?? "", ...added, ...(isPayloadGiven ? [run.text, user] : (run.job?.given ?? []))];
   const transcripts = (): Transcript[] => [
     ...earlier.map((each) => ({ inputs: typedIn(each), steps: each.steps, mixed: each.mixed })),
     { inputs, steps: run.steps, mixed: run.mixed },
   ];
   // Naming someone must not let a note of theirs have private data fetched and sent to them.
   const typedKeys = (): string[] =>
-    isAttended && !showsPrivate(run) ? [run.text, ...earlier.flatMap(typedIn)].flatMap(keysIn) : [];
+    showsPrivate(run) ? [] : isAttended ? [run.text, ...earlier.flatMap(typedIn)].flatMap(keysIn) : (run.job?.keys ?? []);
   const isAdmin = (key: string): boolean => people.tierOf(key) === "admin";
   return {
     origin: gate,
     labels: run.labels,
     grant: run.plan?.grant,
+    mustAsk: run.job && { tools: SETS_TRIGGERS, reason: "this is a background job, and a skill can start further runs" },
     allowed: union(run.allowed, ...earlier.map(({ allowed }) => allowed)),
     allowedInRun: run.allowedInRun,
     wasGiven: (address) => wasGiven(transcripts(), address),

@@ -5,7 +5,7 @@ import type { Firing } from "../agent.ts";
 import type { Drops } from "../intake/drops.ts";
 import { createRateLimit } from "../intake/rate-limit.ts";
 import type { Journal } from "../runs/journal.ts";
-import { SILENCE } from "../runs/policy.ts";
+import { saysNothing } from "../runs/policy.ts";
 import type { End, Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import type { TriggerLimits } from "./limits.ts";
@@ -186,7 +186,8 @@ export function createFirings(parts: Parts, limits: TriggerLimits = {}): Firings
       return { run: run.id };
     },
     followUpOf(run, end) {
-      const speaks = end.status === "answered" && end.text.replace(/[\s.*`"]/g, "") !== SILENCE;
+      if (run.firing && end.isSilent) return { runs: [], changes: triggerState.skip(run.id, end.text), reports: [] };
+      const speaks = end.status === "answered" && !saysNothing(end.text);
       const { runs, changes } = speaks ? chained(run, end.text) : { runs: [], changes: {} };
       const settled = run.firing ? logEnd(run, run.firing, end) : { changes: {}, reports: [] };
       const told = speaks && run.plan?.notify && !run.approver ? [end.text] : [];

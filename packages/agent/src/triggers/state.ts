@@ -41,6 +41,8 @@ export interface TriggerState {
   log(): Firing[];
   /** Adds to the log, or replaces the entry with this id. */
   note(firing: Firing): Changes;
+  /** Marks an entry as skipped. It takes the place of its skill's last, if that was skipped for the same reason. */
+  skip(id: string, reason: string): Changes;
 }
 
 export async function openTriggerState(storage: LocalStorage): Promise<TriggerState> {
@@ -61,6 +63,14 @@ export async function openTriggerState(storage: LocalStorage): Promise<TriggerSt
       const gone = [...rows.keys()].filter((address) => !kept.has(address));
       for (const address of gone) rows.delete(address);
       return Object.fromEntries(gone.map((address) => [keyOf(address), undefined]));
+    },
+    skip(id, detail) {
+      const entry = log.get(id);
+      if (!entry) return {};
+      const last = [...log.values()].findLast((each) => each.skill === entry.skill && each.id !== id);
+      const same = last?.detail === detail && log.delete(last.id) ? last : undefined;
+      log.set(id, { ...entry, status: "skipped", detail, count: same && (same.count ?? 1) + 1 });
+      return { [`firing/${id}`]: JSON.stringify(log.get(id)), ...(same && { [`firing/${same.id}`]: undefined }) };
     },
     note(firing) {
       log.set(firing.id, firing);

@@ -1,6 +1,6 @@
 import type { Network } from "@didactyl/nostr";
 import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills";
-import { byteLength, type Changes, DidactylError, messageOf } from "@didactyl/util";
+import { byteLength, type Changes, createListeners, DidactylError, messageOf } from "@didactyl/util";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { createRetriedTask } from "../retry.ts";
 import type { Uses } from "../services.ts";
@@ -14,6 +14,8 @@ const MAX_WEBHOOK_BYTES = 65_536;
 export interface Triggers {
   /** `firedUntil` is the time in milliseconds up to which another runtime has fired the triggers. */
   start(firedUntil?: number): void;
+  /** Hears of `start`, which is called when this runtime becomes the active one. */
+  onStart(listener: () => void): void;
   /** Brings the watchers in line with the skills and the time zone. */
   refresh(): void;
   /** Removes the skills that were to fire only at set times, once all of those have passed. */
@@ -40,6 +42,7 @@ interface Entry {
 export function createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers }: Parts): Triggers {
   const { pubkey, storage, clock, warn } = network;
   const entries = new Map<string, Entry>();
+  const started = createListeners();
   let stopped = true;
 
   const zoneOf = (skill: Skill): string => skill.timezone ?? timezone();
@@ -117,7 +120,9 @@ export function createTriggers({ network, timezone, emit, triggerState, skills, 
       stopped = false;
       refresh(firedUntil);
       removal.start();
+      started.emit();
     },
+    onStart: started.add,
     removeSpent: removal.start,
     stateOf(skill) {
       const states = skill.triggers.filter(isWatched).map((trigger) => entries.get(nameOf(skill, trigger))?.state);

@@ -20,11 +20,12 @@ function parseReference(text: string): SkillId | undefined {
 }
 
 /** Each fact keeps to its line, and the text comes last, so that the author cannot make one pass for another. */
-function detailOf({ triggers, grant, llm, template, version }: Skill): string {
+function detailOf({ triggers, grant, llm, watch, template, version }: Skill): string {
   const facts = [
     `Version: ${version.slice(0, 16)}`,
     `Triggers: ${triggers.map(({ type, filter }) => `${type} ${filter}`.trim()).join("; ") || "none"}`,
     `Tools: ${grant?.join(", ") || "none listed"}`,
+    ...(watch ? [`Fetches: ${watch}`] : []),
     ...(llm ? [`Models: ${llm.join(", ")}`] : []),
   ];
   return [...facts.map((fact) => fact.replaceAll("\n", " ")), "Text:", template].join("\n");

@@ -21,6 +21,7 @@ const BRIEF_PARAMETERS = {
     },
     tools: { ...text, description: "All that its runs may call, as nostr_query,nostr_post. Omit for dm" },
     notify: { enum: ["admin", "none"], description: "DM you the final text; default for cron" },
+    watch: { ...text, description: "URL: cron runs only if it changed" },
     timezone: text,
     llm: text,
     private: { type: "boolean" },
@@ -28,12 +29,15 @@ const BRIEF_PARAMETERS = {
   required: ["d", "content"],
 };
 
+const KEEPS_NO_STATE = "Each run starts afresh. If it must know what earlier ones did, add skill_state_save to its tools.";
+
 /** How an approval question names a draft's fields. */
 const LABELS = {
   d: "Name",
   description: "Description",
   trigger: "Started by",
   filter: "When",
+  watch: "Page to watch",
   tools: "Tools that it may use",
   notify: "Reports to",
   timezone: "Time zone",
@@ -60,9 +64,10 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
     if (fresh.length > 0) throw new Error(`Nothing was stored. ${fresh.join(" ")}`);
     const needsRuntime = skill.triggers.some(({ type }) => type !== "dm" && type !== "chain");
     const all = [...errors, ...warnings, ...(needsRuntime ? warningsIfIdle(host) : [])];
+    const note = needsRuntime && !skill.watch && !skill.grant?.includes("skill_state_save") ? KEEPS_NO_STATE : undefined;
     return {
       skill,
-      report: { ...(next.length > 0 && { next_firings: next }), ...(all.length > 0 && { warnings: all }) },
+      report: { ...(next.length > 0 && { next_firings: next }), ...(all.length > 0 && { warnings: all }), note },
     };
   }
 
@@ -73,6 +78,7 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
     const detail = publishes && draft.content === undefined ? `Its text: ${skill.template}` : undefined;
     return {
       effect: "control",
+      reaches: skill.watch && skill.watch !== base?.watch ? [skill.watch] : undefined,
       detail,
       confirm: publishes ? "it makes a skill public, for anyone to read" : undefined,
     };

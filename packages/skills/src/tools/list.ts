@@ -27,6 +27,7 @@ export function listTool(options: SkillToolOptions): Tool {
         private: skill.private,
         triggers: skill.triggers.map(({ type, filter }) => ({ trigger: type, filter })),
         tools: skill.grant,
+        watch: skill.watch,
       });
       if (d) {
         const skill =
