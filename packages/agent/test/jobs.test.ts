@@ -159,6 +159,10 @@ test("a crash at any write starts the job once, repeats no effect, and leaves on
     writes = 0;
     await w.say("go");
     hasCrashed = writes >= crashAt;
+    // A process that has died sends nothing more.
+    w.relay.faults.down = true;
+    await w.stop();
+    w.relay.faults.down = false;
     await restart(w, { tools: [send] });
     expect(reports(w), `write ${crashAt}`).toEqual(["Job 1 is done: “Post it”\n\nPosted."]);
     expect(send.calls.length).toBeLessThanOrEqual(1);

@@ -8,7 +8,7 @@ import { spy, type World, world } from "./world.ts";
 const URL = "https://shop.example/kettle";
 const EACH_MINUTE = { trigger: "cron", filter: "* * * * *" };
 const keptOnRelay = (w: World) =>
-  w.relay.events().filter(({ tags, content }) => content && tags[0]?.[1]?.startsWith("didactyl/skill/"));
+  w.relay.find({ kinds: [30078] }).filter(({ tags, content }) => content && tags[0]?.[1]?.startsWith("didactyl/skill/"));
 
 async function watching() {
   const w = world(() => "It changed.");

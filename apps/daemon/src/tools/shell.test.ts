@@ -76,6 +76,14 @@ describe.each(hasSandbox ? (["off", "required"] as const) : (["off"] as const))(
     await expect.poll(napping).toBe(false);
   });
 
+  it("lets a job's command outlast the usual time and output, and keeps the end", async () => {
+    const { tool } = await shell({ sandbox, timeoutSeconds: 0.01 });
+    const call = { signal: new AbortController().signal, maxOutputBytes: 65_536, isBackground: true } as CallContext;
+    const result = await tool.run({ command: "sleep 0.05; seq 20000" }, call);
+    expect(result).toEqual({ exit_code: 0, output: expect.stringMatching(/^1\n2\n.*left out.*19999\n20000\n$/s) });
+    expect(JSON.stringify(result).length).toBeLessThan(4000);
+  });
+
   it("ends endless output, between two characters", async () => {
     const { run } = await shell({ sandbox, maxOutputBytes: 12 });
     expect(await run("yes 🦕")).toEqual({ success: false, error: expect.stringContaining("cut"), output: "🦕\n🦕\n" });
