@@ -24,7 +24,10 @@ const sender = () =>
 
 test("a job has a fresh context, leaves the chat free, and reports once into the thread", async () => {
   let finish = (_: string) => {};
-  const w = plays({ go: [start("Count the herons."), "Started."], Count: [() => new Promise((done) => (finish = done))] });
+  const w = plays({
+    go: [start("Count the herons."), "Started."],
+    Count: [() => new Promise((done) => (finish = done))],
+  });
   await w.start();
   await w.say("My PIN is 4711");
   expect(await w.say("go")).toEqual(["Started."]);
@@ -48,7 +51,10 @@ test("it has its starter's labels, asks the admin, and answers the verdict befor
   const question = (await w.say("go")).find(codeIn);
   expect(question).toContain("Asked for by job 1: “Post it”");
   await w.say("something else");
-  expect(await w.ask("/jobs")).toMatchObject({ text: expect.stringContaining("waits for your answer"), labels: ["foreign"] });
+  expect(await w.ask("/jobs")).toMatchObject({
+    text: expect.stringContaining("waits for your answer"),
+    labels: ["foreign"],
+  });
   expect(send.calls).toEqual([]);
   expect(await w.say(`/approve ${codeIn(question)}`)).toEqual(["Job 1 goes on, and will report when it ends."]);
   expect(send.calls).toHaveLength(1);

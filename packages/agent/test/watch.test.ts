@@ -8,7 +8,9 @@ import { spy, type World, world } from "./world.ts";
 const URL = "https://shop.example/kettle";
 const EACH_MINUTE = { trigger: "cron", filter: "* * * * *" };
 const keptOnRelay = (w: World) =>
-  w.relay.find({ kinds: [30078] }).filter(({ tags, content }) => content && tags[0]?.[1]?.startsWith("didactyl/skill/"));
+  w.relay
+    .find({ kinds: [30078] })
+    .filter(({ tags, content }) => content && tags[0]?.[1]?.startsWith("didactyl/skill/"));
 
 async function watching() {
   const w = world(() => "It changed.");
@@ -92,7 +94,9 @@ test("a change that the model failed at is found again, and another runtime miss
 test("a watch needs an address and a schedule, and is gated like a fetch", async () => {
   const w = world([call("skill_create", { d: "spy", content: "Look.", ...EACH_MINUTE, watch: URL }), "Done."]);
   await w.start();
-  expect(await use(w, "skill_create", { d: "a", content: "A", ...EACH_MINUTE, watch: "file:///a" })).toContain("web address");
+  expect(await use(w, "skill_create", { d: "a", content: "A", ...EACH_MINUTE, watch: "file:///a" })).toContain(
+    "web address",
+  );
   expect(await use(w, "skill_create", { d: "a", content: "A", trigger: "dm", watch: URL })).toContain("needs a cron");
   await learn(w, "maker", { ...EACH_MINUTE, tools: "skill_create" });
   await w.clock.advance(MINUTE_MS);
@@ -127,7 +131,10 @@ test("a skill's state reaches its later runs alone, with its labels, and goes wi
   expect(w.shown()).toMatch(/saved this state.*seen/);
   await fire("tally", "get");
   expect([get.calls, w.agent.status().approvals.length]).toEqual([[], 1]);
-  expect(await w.ask("/skills state tally")).toMatchObject({ text: expect.stringContaining('{"seen":7}'), labels: ["foreign"] });
+  expect(await w.ask("/skills state tally")).toMatchObject({
+    text: expect.stringContaining('{"seen":7}'),
+    labels: ["foreign"],
+  });
   expect(await use(w, "skill_state_save", { state: "x".repeat(4001) })).toContain("4000");
 
   await use(w, "skill_edit", { d: "tally", private: false });

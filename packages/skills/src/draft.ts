@@ -35,7 +35,16 @@ export const skillDraftSchema = z.object({
 export type SkillDraft = z.output<typeof skillDraftSchema>;
 
 /** The draft's fields that say how a skill runs. Each is stored as one tag of the same name. */
-export const SETTING_TAGS = ["tools", "llm", "notify", "timezone", "watch", "max_tokens", "temperature", "seed"] as const;
+export const SETTING_TAGS = [
+  "tools",
+  "llm",
+  "notify",
+  "timezone",
+  "watch",
+  "max_tokens",
+  "temperature",
+  "seed",
+] as const;
 
 /** The keys that "me" and "admin" stand for in a filter. */
 export interface KeyAliases {

@@ -52,7 +52,10 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
       await sleep(POLL_MS);
     }
     const advice = "Until it ends, only other shell commands can use the files. /jobs shows it.";
-    throw new DidactylError("workspace_busy", `A background job is running a command in the working directory. ${advice}`);
+    throw new DidactylError(
+      "workspace_busy",
+      `A background job is running a command in the working directory. ${advice}`,
+    );
   }
 
   return {

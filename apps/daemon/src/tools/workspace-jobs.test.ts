@@ -12,7 +12,14 @@ test("commands run beside a job's and share their marks, while the file tools wa
   onTestFinished(() => rmSync(root, { recursive: true }));
   const workspace = diskWorkspace({ workingDirectory: root, home: join(root, "home"), hidden: [] }, memoryStorage());
   function run(work: () => unknown, labels: Label[], isBackground: boolean) {
-    const tool = defineTool({ name: "sh", description: "", input: z.object({}), effect: "control", reads: [], run: work });
+    const tool = defineTool({
+      name: "sh",
+      description: "",
+      input: z.object({}),
+      effect: "control",
+      reads: [],
+      run: work,
+    });
     let read: Label[] = [];
     const call = { labels, isBackground, reads: (given: Label[]) => void (read = given) } as unknown as CallContext;
     return Promise.resolve(workspace.watched(tool).run({}, call)).then(() => read);

@@ -1,7 +1,7 @@
 // The agent's own slash commands. They are loaded at the first, so that a page opens sooner.
 import type { JobsOnDemand } from "../jobs/on-demand.ts";
 import { type CallingParts, createCalling } from "../tools/calling.ts";
-import { createCommands, type Commands, type RunCommand } from "./commands.ts";
+import { type Commands, createCommands, type RunCommand } from "./commands.ts";
 import { settingsCommands } from "./settings-commands.ts";
 import { skillsCommand } from "./skills-command.ts";
 import { stateCommands } from "./state-commands.ts";

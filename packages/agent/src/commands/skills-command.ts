@@ -100,7 +100,9 @@ export function skillsCommand({ storage, timezone, skills, triggerState, extras,
             await skills.writer.undo(d || SOUL);
             return `${d || SOUL} is back to its earlier version.`;
           default:
-            throw new Error("Use /skills, /skills log, /skills undo NAME, /skills resume NAME, /skills state NAME or /skills reset NAME.");
+            throw new Error(
+              "Use /skills, /skills log, /skills undo NAME, /skills resume NAME, /skills state NAME or /skills reset NAME.",
+            );
         }
       },
     },

@@ -46,7 +46,8 @@ export function createJobsOnDemand(parts: Parts): JobsOnDemand {
     followUpOf(run, { number, title }, end) {
       const heading = `Job ${number} ${ENDINGS[end.status]}: ${title}`;
       // The answer to /stop tells the admin. The model must learn of it too, or it would take the job to be running.
-      if (end === STOPPED) return { runs: [], reports: [], changes: parts.addToThread(run.id, heading, run.labels, run) };
+      if (end === STOPPED)
+        return { runs: [], reports: [], changes: parts.addToThread(run.id, heading, run.labels, run) };
       const isQuiet = run.origin === "skillJob" && saysNothing(end.text);
       return { runs: [], changes: {}, reports: isQuiet ? [] : [`${heading}\n\n${end.text}`] };
     },

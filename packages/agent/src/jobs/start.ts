@@ -48,7 +48,8 @@ export function jobStartTool(parts: Parts): Tool {
   /** Throws the reason if this run may not start a job now. */
   function check(starter: Run): void {
     if (starter.job) throw new Error("A job cannot start another. Do the work yourself.");
-    if (!policyOf(starter).jobOrigin) throw new Error("Only the admin may start a job, or a skill that a trigger fired.");
+    if (!policyOf(starter).jobOrigin)
+      throw new Error("Only the admin may start a job, or a skill that a trigger fired.");
     if (!parts.isActive()) throw new Error("This runtime is not the active one, so it runs no jobs. Do the work now.");
     if (budget.isSpent()) throw new Error("Today's budget is used up, so no job can run until tomorrow.");
     const jobs = journal.runs().filter(({ job }) => job);
@@ -95,7 +96,12 @@ export function jobStartTool(parts: Parts): Tool {
     needs: ["running"],
     resumable: true,
     input: z.object({
-      task: z.string().trim().min(1).max(MAX_TASK).describe("What to do, with every fact, address and key that it needs"),
+      task: z
+        .string()
+        .trim()
+        .min(1)
+        .max(MAX_TASK)
+        .describe("What to do, with every fact, address and key that it needs"),
     }),
     async run({ task }, call) {
       const id = await call.once("job", () => bytesToHex(randomBytes(16)));

@@ -166,7 +166,8 @@ export function createHandover({ network, store, records, journal, channels, pre
     },
     onRunEnd({ id, firing, end }) {
       // A look at an unchanged page can be repeated, so it is worth a write only to a runtime that waits for it.
-      if (!presence.isSole && firing && (!end?.isSilent || presence.knowsOfOthers())) record.addDone(id, firedHereUntil());
+      if (!presence.isSole && firing && (!end?.isSilent || presence.knowsOfOthers()))
+        record.addDone(id, firedHereUntil());
     },
     async firedUntil(last) {
       const claimed = last?.firedUntil ?? (last?.at ?? clock.now()) - OVERLAP_MS;

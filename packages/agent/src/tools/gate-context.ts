@@ -39,13 +39,20 @@ export function gateContextOf(
   ];
   // Naming someone must not let a note of theirs have private data fetched and sent to them.
   const typedKeys = (): string[] =>
-    showsPrivate(run) ? [] : isAttended ? [run.text, ...earlier.flatMap(typedIn)].flatMap(keysIn) : (run.job?.keys ?? []);
+    showsPrivate(run)
+      ? []
+      : isAttended
+        ? [run.text, ...earlier.flatMap(typedIn)].flatMap(keysIn)
+        : (run.job?.keys ?? []);
   const isAdmin = (key: string): boolean => people.tierOf(key) === "admin";
   return {
     origin: gate,
     labels: run.labels,
     grant: run.plan?.grant,
-    mustAsk: run.job && { tools: SETS_TRIGGERS, reason: "this is a background job, and a skill can start further runs" },
+    mustAsk: run.job && {
+      tools: SETS_TRIGGERS,
+      reason: "this is a background job, and a skill can start further runs",
+    },
     allowed: union(run.allowed, ...earlier.map(({ allowed }) => allowed)),
     allowedInRun: run.allowedInRun,
     wasGiven: (address) => wasGiven(transcripts(), address),

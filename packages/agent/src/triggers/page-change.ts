@@ -29,7 +29,8 @@ export function describeChange(before: string | undefined, after: string): strin
   const lines = parts.flatMap(({ value, added, removed }, index) => {
     if (added || removed) return value.map((line) => `${added ? "+" : "-"} ${line}`);
     const [lead, tail] = [index > 0 ? CONTEXT : 0, index < parts.length - 1 ? CONTEXT : 0];
-    const kept = value.length > lead + tail ? [...value.slice(0, lead), "…", ...value.slice(value.length - tail)] : value;
+    const kept =
+      value.length > lead + tail ? [...value.slice(0, lead), "…", ...value.slice(value.length - tail)] : value;
     return kept.map((line) => `  ${startOf(line, LONG_LINE)}`);
   });
   return `Lines that begin with + are new, and those with - are gone:\n\n${cut(lines.join("\n"))}`;

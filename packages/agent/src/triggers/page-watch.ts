@@ -49,7 +49,15 @@ interface Given {
 
 const skipped = (text: string): End => ({ status: "answered", text, isSilent: true });
 
-export function createPageWatch({ network, records, journal, skills, firings, notify, redact }: ExtrasParts): PageWatch {
+export function createPageWatch({
+  network,
+  records,
+  journal,
+  skills,
+  firings,
+  notify,
+  redact,
+}: ExtrasParts): PageWatch {
   const { storage, clock, signer, warn } = network;
   const nameOf = ({ address }: Skill): string => `${keptUnder(address)}page`;
   const changesOf = (skill: Skill, row: Row): Changes => ({ [nameOf(skill)]: JSON.stringify(row) });

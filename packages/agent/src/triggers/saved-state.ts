@@ -27,7 +27,8 @@ export interface SavedState {
 }
 
 /** Of several that match a message, the first that lists the tool. */
-const keeperAmong = (matched: readonly Skill[]): Skill | undefined => matched.find(({ grant }) => grant?.includes(NAME));
+const keeperAmong = (matched: readonly Skill[]): Skill | undefined =>
+  matched.find(({ grant }) => grant?.includes(NAME));
 
 export function createSavedState({ records, journal, skills, redact }: ExtrasParts): SavedState {
   const nameOf = ({ address }: Skill): string => `${keptUnder(address)}state`;

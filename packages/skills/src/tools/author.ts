@@ -29,7 +29,8 @@ const BRIEF_PARAMETERS = {
   required: ["d", "content"],
 };
 
-const KEEPS_NO_STATE = "Each run starts afresh. If it must know what earlier ones did, add skill_state_save to its tools.";
+const KEEPS_NO_STATE =
+  "Each run starts afresh. If it must know what earlier ones did, add skill_state_save to its tools.";
 
 /** How an approval question names a draft's fields. */
 const LABELS = {
@@ -64,7 +65,8 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
     if (fresh.length > 0) throw new Error(`Nothing was stored. ${fresh.join(" ")}`);
     const needsRuntime = skill.triggers.some(({ type }) => type !== "dm" && type !== "chain");
     const all = [...errors, ...warnings, ...(needsRuntime ? warningsIfIdle(host) : [])];
-    const note = needsRuntime && !skill.watch && !skill.grant?.includes("skill_state_save") ? KEEPS_NO_STATE : undefined;
+    const note =
+      needsRuntime && !skill.watch && !skill.grant?.includes("skill_state_save") ? KEEPS_NO_STATE : undefined;
     return {
       skill,
       report: { ...(next.length > 0 && { next_firings: next }), ...(all.length > 0 && { warnings: all }), note },
