@@ -20,8 +20,8 @@ test("commands run beside a job's and share their marks, while the file tools wa
       reads: [],
       run: work,
     });
-    let read: Label[] = [];
-    const call = { labels, isBackground, reads: (given: Label[]) => void (read = given) } as unknown as CallContext;
+    const read: Label[] = [];
+    const call = { labels, isBackground, reads: (given: Label[]) => read.push(...given) } as unknown as CallContext;
     return Promise.resolve(workspace.watched(tool).run({}, call)).then(() => read);
   }
   let finish = () => {};

@@ -21,8 +21,8 @@ export function createExtrasOnDemand(parts: ExtrasParts): ExtrasOnDemand {
     load,
     watching: (pipeline, toolbox) => async (run, signal) => {
       const { firing } = run;
-      const skill = firing?.type === "cron" && skills.peek().adopted.find(({ address }) => address === firing.address);
-      if (!skill || !skill.watch) return pipeline(run, signal);
+      const skill = skills.peek().adopted.find(({ address }) => address === firing?.address);
+      if (!skill?.watch || firing?.type !== "cron") return pipeline(run, signal);
       await toolbox.load();
       return (await load()).watch.run(run, skill, skill.watch, { registry: toolbox.registry, pipeline, signal });
     },
