@@ -197,6 +197,7 @@ export async function startAgent(
     (await import("./runs/answering.ts")).createAnswering({
       ...calling,
       ...{ pubkey, people, timezone, warn, skills, packTexts, threads, summaries, models, omissions, maxTurns },
+      storage,
       metered: budget.metered,
       savedState: async (run, matched) => (await extras.load()).state.show(run, matched),
       isStreamed: () => isHeard("text"),

@@ -83,7 +83,7 @@ export async function shellTool(options: ShellOptions): Promise<{ tool: Tool; wa
     async run({ command }, call) {
       if (refusal) throw new DidactylError("no_sandbox", refusal);
       const argv: Argv = allowlist.length > 0 ? allowedArguments(command, allowlist) : ["/bin/sh", "-c", command];
-      const maxOutputBytes = Math.min(options.maxOutputBytes, call.maxOutputBytes);
+      const { maxOutputBytes } = options;
       const { signal, isBackground: outlastsOutput } = call;
       const seconds = call.isBackground ? jobSeconds : timeoutSeconds;
       const bounds = { cwd: workingDirectory, timeoutMs: inMs(seconds), maxOutputBytes, signal, outlastsOutput };

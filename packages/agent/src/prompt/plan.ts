@@ -5,6 +5,7 @@ import { isFields, parseJson } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { questionContext } from "../approvals/question-notes.ts";
 import type { Models } from "../models/models.ts";
+import { taskOf } from "../runs/continuing.ts";
 import { policyOf } from "../runs/policy.ts";
 import { addLabels } from "../runs/run.ts";
 import type { Plan, Run } from "../runs/schema.ts";
@@ -74,13 +75,14 @@ export function createPlanner({
 }: Parts): Planner {
   const npub = npubEncode(pubkey);
 
-  async function match(run: Run): Promise<Skill[]> {
+  async function match(run: Run, thread?: Thread): Promise<Skill[]> {
     await toolbox.load();
     const { adopted, soul } = await skills.snapshot();
     const { skillsFrom } = policyOf(run);
     // Standing instructions hold for a job too. Its task is the model's words, so no prefix in it counts.
     if (run.origin === "job") return matchDm(adopted, "admin", "").filter((skill) => skill !== soul);
-    if (skillsFrom) return matchDm(adopted, skillsFrom, run.text).filter((skill) => skill !== soul);
+    const task = taskOf(run.text, thread?.all() ?? []);
+    if (skillsFrom) return matchDm(adopted, skillsFrom, task).filter((skill) => skill !== soul);
     return adopted.filter(({ address }) => address === run.firing?.address);
   }
 
@@ -165,7 +167,7 @@ export function createPlanner({
   return {
     async plan(run, thread, signal) {
       await thread?.setAsideIfIdle();
-      const matched = await match(run);
+      const matched = await match(run, thread);
       const window =
         matched[0]?.verbatim && run.firing ? undefined : await models.pick(termsOf(matched).llm)?.window?.();
       const privateTexts = (): Promise<string[]> =>
