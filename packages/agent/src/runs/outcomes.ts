@@ -92,7 +92,7 @@ export function createOutcomes({
       changed.add(await threads.open(ADMIN));
       Object.assign(changes, notices.addToThread(run.id, told.join("\n\n"), run.labels, run));
     }
-    if (!(run.plan || run.steered) || run.firing) return changes;
+    if (!(run.plan || run.steered) || run.firing || run.job) return changes;
     const thread = await threads.open(run.conversation);
     changed.add(thread);
     for (const each of run.steered?.exchanges ?? [])

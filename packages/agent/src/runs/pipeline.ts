@@ -146,7 +146,7 @@ export function createPipeline(parts: Parts & ResultsParts): Pipeline {
   return async (run, signal) => {
     try {
       // Match: which skills apply. A run that is resumed keeps the plan that it began with.
-      const thread = run.firing ? undefined : await threads.open(run.conversation);
+      const thread = run.firing || run.job ? undefined : await threads.open(run.conversation);
       const planned = run.plan ?? (await abortable(planner.plan(run, thread, signal), signal));
       if (!planned) return { status: "stopped", text: "The skill was removed before its turn came." };
       const plan = steeredPlan(run, planned);
@@ -166,6 +166,7 @@ export function createPipeline(parts: Parts & ResultsParts): Pipeline {
       return text.trim() ? { status: "answered", text } : failure(run, "The model gave a blank answer.");
     } catch (error) {
       signal.throwIfAborted();
+      if (run.job && codeOf(error) === "budget_spent") return { status: "limit", text: "", isOverBudget: true };
       if (parts.storageError?.()) throw error;
       warn("run_failed", messageOf(error));
       const isOutage = !FAULTS_OF_THE_REQUEST.includes(codeOf(error) ?? "");
