@@ -92,7 +92,7 @@ export function withGivenSkills(
       for (const skill of given.values()) {
         const { errors, warnings } = await checkSkill(
           isGrantSure ? skill : { ...skill, grant: skill.grant?.filter((name) => toolbox.registry.find(name)) },
-          context,
+          { ...context, toleratesOddCron: true },
         );
         if (errors.length > 0)
           throw new DidactylError("bad_option", `createAgent: skills: ${skill.d}: ${errors.join(" ")}`);

@@ -170,3 +170,20 @@ test("a reminder that fell due while the agent was down says so", async () => {
   await restart(w, {}, HOUR_MS);
   expect(told(w)).toEqual([expect.stringMatching(/^Reminder: Tea.*late.*12:2\d \(UTC\)/s)]);
 });
+
+test("an interval keeps its pace through a restart and a change of the clocks", async () => {
+  const { w, fired } = await scheduled("every 90 minutes", "2026-11-01T03:40Z");
+  await w.clock.advance(100 * MINUTE_MS);
+  await restart(w, NEW_YORK);
+  await w.clock.advance(3 * HOUR_MS);
+  expect(fired()).toEqual(["11-01T05:00", "11-01T06:30", "11-01T08:00"]);
+});
+
+test("cron that does not mean what it seems to is refused with the fix, but still fires if it is already there", async () => {
+  const w = world(["Report."], Date.parse("2026-01-01T12:10Z"));
+  const skill = { d: "odd", content: "Report.", trigger: "cron", filter: "*/45 * * * *" };
+  await w.start({ ...NEW_YORK, skills: [skill] });
+  expect(await use(w, "skill_create", { ...skill, d: "new" })).toMatch(/Nothing was stored.*every 45 minutes/);
+  await w.clock.advance(HOUR_MS);
+  expect(w.agent.firings().map(({ at }) => new Date(at).getUTCMinutes())).toEqual([45, 0]);
+});

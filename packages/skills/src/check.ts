@@ -14,6 +14,8 @@ export interface CheckContext {
   adopted: readonly Skill[];
   timezone: string;
   now: number;
+  /** Makes cron text that does not mean what it seems to a warning, not an error. */
+  toleratesOddCron?: boolean;
 }
 
 export interface CheckResult {
@@ -80,6 +82,7 @@ export async function checkSkill(skill: Skill, context: CheckContext): Promise<C
       try {
         const zone = skill.timezone ?? timezone;
         const cron = await loadCron(trigger.filter, zone);
+        if (cron.misleading) (context.toleratesOddCron ? warnings : errors).push(cron.misleading);
         for (let count = 0, at = cron.next(now); count < 3; count++, at = cron.next(at)) next.push(timeIn(at, zone));
       } catch (error) {
         errors.push(messageOf(error));

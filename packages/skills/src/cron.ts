@@ -5,7 +5,8 @@ export type { Cron };
 let loading: Promise<typeof import("./schedule.ts")> | undefined;
 
 /**
- * Rejects with what is wrong with the expression or the zone. The parser is large, so it is loaded on first use.
+ * Reads cron, or an interval such as "every 90 minutes". Rejects with what is wrong with it or the zone.
+ * The parser is large, so it is loaded on first use.
  *
  * @example
  * const cron = await loadCron("0 8 * * *", "Europe/Berlin");

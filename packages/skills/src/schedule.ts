@@ -1,5 +1,7 @@
 import { DidactylError, messageOf } from "@didactyl/util";
 import { CronExpressionParser } from "cron-parser";
+import { isInterval, parseInterval } from "./interval.ts";
+import { whyMisleading } from "./misleading-cron.ts";
 import { timeIn } from "./time.ts";
 
 const CLOCK_CHANGES_MS = [30, 60, 120].map((minutes) => minutes * 60_000);
@@ -10,12 +12,14 @@ export interface Cron {
   next(after: number): number;
   /** The last firing at or before this time. */
   latest(until: number): number;
+  /** Set for cron text that does not mean what it seems to, such as a step of 45 minutes: why, and the fix. */
+  misleading?: string;
 }
 
 function broken(reason: string): DidactylError {
   return new DidactylError(
     "bad_cron",
-    `${reason}. Use minute, hour, day, month and weekday, as in 0 8 * * *, or @daily.`,
+    `${reason}. Use minute, hour, day, month and weekday, as in 0 8 * * *, or @daily, or "every 90 minutes".`,
   );
 }
 
@@ -25,15 +29,16 @@ export function parseCron(written: string, zone: string): Cron {
     .replace(/\s+/g, " ")
     .replace(/^@midnight$/i, "@daily")
     .replace(/^@\w+$/, (name) => name.toLowerCase());
-  // cron-parser would read too few fields as "every minute".
-  const fields = expression.split(" ").length;
-  if (!expression.startsWith("@") && fields !== 5 && fields !== 6)
-    throw broken(`The schedule has ${fields} fields, not 5 or 6`);
   try {
     timeIn(0, zone);
   } catch {
     throw new DidactylError("bad_cron", "The time zone is unknown. Use a name such as Europe/Berlin.");
   }
+  if (isInterval(expression)) return parseInterval(expression, zone);
+  // cron-parser would read too few fields as "every minute".
+  const fields = expression.split(" ").length;
+  if (!expression.startsWith("@") && fields !== 5 && fields !== 6)
+    throw broken(`The schedule has ${fields} fields, not 5 or 6`);
 
   const from = (ms: number): ReturnType<typeof CronExpressionParser.parse> =>
     CronExpressionParser.parse(expression, { currentDate: new Date(ms), tz: zone, hashSeed: expression });
@@ -57,5 +62,9 @@ export function parseCron(written: string, zone: string): Cron {
     }
   }
 
-  return { next: (after) => search(after, "next"), latest: (until) => search(until + 1, "prev") };
+  return {
+    next: (after) => search(after, "next"),
+    latest: (until) => search(until + 1, "prev"),
+    misleading: whyMisleading(expression),
+  };
 }

@@ -5,9 +5,10 @@ import { editList } from "../adoption.ts";
 import { addressOf, PRIVATE_SKILL } from "../skill.ts";
 import { timeIn } from "../time.ts";
 import { type SkillToolOptions, warningsIfIdle } from "./options.ts";
+import type { When } from "./when.ts";
 
 export function reminderTool({ host, skills }: SkillToolOptions): Tool {
-  const when = async (text: string): Promise<number> =>
+  const when = async (text: string): Promise<When> =>
     (await import("./when.ts")).parseWhen(text, host.clock.now(), host.settings().timezone);
   return defineTool({
     name: "reminder_set",
@@ -26,9 +27,14 @@ export function reminderTool({ host, skills }: SkillToolOptions): Tool {
     },
     describe: () => ({ summary: "set this reminder for you", arguments: { when: "When", text: "Text" } }),
     async run(input, { once }) {
-      const { d, ms } = await once("reminder", async () => ({
+      // A call that an earlier release began has no notes.
+      const {
+        d,
+        ms,
+        notes = [],
+      } = await once("reminder", async () => ({
         d: `reminder-${bytesToHex(randomBytes(6))}`,
-        ms: await when(input.when),
+        ...(await when(input.when)),
       }));
       const at = new Date(ms).toISOString();
       const tags = [["description", input.text.slice(0, 80)], ["trigger", "at"], ["filter", at], ["verbatim"]];
@@ -36,7 +42,15 @@ export function reminderTool({ host, skills }: SkillToolOptions): Tool {
       await editList(host.store, { add: addressOf({ kind: PRIVATE_SKILL, author: host.pubkey, d }) });
       await skills.snapshot();
       const warnings = warningsIfIdle(host);
-      return { d, at, fires: timeIn(ms, host.settings().timezone), ...(warnings.length > 0 && { warnings }) };
+      const wait = (await import("./when.ts")).waitInWords(ms - host.clock.now());
+      return {
+        d,
+        at,
+        fires: timeIn(ms, host.settings().timezone),
+        in: wait,
+        ...(notes.length > 0 && { note: notes.join(" ") }),
+        ...(warnings.length > 0 && { warnings }),
+      };
     },
   });
 }

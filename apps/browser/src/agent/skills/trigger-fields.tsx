@@ -12,7 +12,10 @@ export const parseTriggers = (text: string): Trigger[] => triggersSchema.parse(p
 
 const KINDS: Record<string, { name: string; field?: { label: string; hint: string } }> = {
   dm: { name: "Direct message" },
-  cron: { name: "Schedule", field: { label: "Schedule", hint: "0 8 * * * is every day at 8:00." } },
+  cron: {
+    name: "Schedule",
+    field: { label: "Schedule", hint: "0 8 * * * is every day at 8:00. Or write: every 90 minutes." },
+  },
   "nostr-subscription": {
     name: "Nostr event",
     field: { label: "Filter", hint: 'Such as {"kinds": [1], "#p": ["me"]}' },
