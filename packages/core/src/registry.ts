@@ -5,8 +5,8 @@ export interface Registry {
   all(): Tool[];
   /** By name or alias. */
   find(name: string): Tool | undefined;
-  /** Throws, and adds none, if a tool is malformed or a name is taken. */
-  add(tools: Tool[]): void;
+  /** Throws, and adds none, if a tool is malformed or a name is taken. `dropped` names tools that go at once. */
+  add(tools: Tool[], dropped?: string[]): void;
 }
 
 /**
@@ -23,19 +23,21 @@ export function createToolRegistry(): Registry {
   return {
     all: () => tools,
     find: (name) => byName.get(name),
-    add(given) {
+    add(given, dropped = []) {
+      const isKept = (tool?: Tool): boolean => tool !== undefined && !dropped.includes(tool.name);
       const added = given.map((tool) => defineTool(tool));
       const named = new Map<string, Tool>();
       for (const tool of added) {
         specOf(tool);
         for (const name of [tool.name, ...(tool.aliases ?? [])]) {
-          if (byName.has(name) || named.has(name)) {
+          if (isKept(byName.get(name)) || named.has(name)) {
             throw new DidactylError("bad_tool", `Two tools are called ${name}. Rename one of them.`);
           }
           named.set(name, tool);
         }
       }
-      tools.push(...added);
+      tools.splice(0, tools.length, ...tools.filter(isKept), ...added);
+      for (const [name, tool] of byName) if (!isKept(tool)) byName.delete(name);
       for (const [name, tool] of named) byName.set(name, tool);
     },
   };

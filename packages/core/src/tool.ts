@@ -222,8 +222,11 @@ export interface ToolSet {
    * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.
    */
   attachments?(message: { text: string; file?: string[][] }, signal: AbortSignal): Promise<Attached | undefined>;
-  /** For tools that are discovered after the start: the pack calls `add` with them, which throws if a name is taken. */
-  later?(add: (tools: Tool[]) => void): void;
+  /**
+   * For tools that are discovered after the start: the pack calls `add` with them, which throws if a name is taken.
+   * `dropped` names tools of the pack's that are gone, or that these replace.
+   */
+  later?(add: (tools: Tool[], dropped?: string[]) => void): void;
   /** The rest of the pack, whose code loads only when a run, a command or a skill's grant first needs a tool. */
   onDemand?(): Promise<ToolSet>;
   stop?(): void | Promise<void>;

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Settings } from "@didactyl/agent";
 import { apiKeysIn } from "@didactyl/agent/settings";
 import { DidactylError, isFields } from "@didactyl/util";
@@ -5,6 +6,7 @@ import type * as z from "zod";
 import { readText } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { mcpSecrets } from "../mcp/config.ts";
+import { withSoundEntries } from "../mcp/entries.ts";
 import { parseJsonc, showKey } from "./jsonc.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { unknownKeys } from "./unknown-keys.ts";
@@ -71,14 +73,25 @@ export function namedBy(names: Record<string, string>): (path: PropertyKey[]) =>
   return (path) => path.map((key) => names[String(key)]).find(Boolean) ?? path.join(".");
 }
 
-export function parseConfig(text: string, file: string): { config: Config; warnings: string[] } {
-  const data = parseJsonc(text, file);
-  const step = (key: PropertyKey): string => (typeof key === "number" ? `[${key}]` : `.${showKey(key)}`);
-  const config = checkConfig(data, (path) => (path.length ? `${file}: ${path.map(step).join("").slice(1)}` : file));
+const step = (key: PropertyKey): string => (typeof key === "number" ? `[${key}]` : `.${showKey(key)}`);
+const shown = (path: PropertyKey[]): string => path.map(step).join("").slice(1);
+
+/** `env` fills the placeholders in MCP servers' entries, and `secrets` are those that came from it. */
+export function parseConfig(
+  text: string,
+  file: string,
+  env: NodeJS.ProcessEnv = process.env,
+): Pick<LoadedConfig, "config" | "warnings" | "secrets"> {
+  const { data, warnings, secrets } = withSoundEntries(parseJsonc(text, file), {
+    folder: dirname(file),
+    env,
+    check: (entry) => checkConfig({ mcp: { servers: { entry } } }, (path) => shown(path.slice(3)) || "The entry"),
+  });
+  const config = checkConfig(data, (path) => (path.length ? `${file}: ${shown(path)}` : file));
   const unknown = unknownKeys(configSchema, data).slice(0, MAX_LISTED);
   if (config.audience && !config.audience.admit?.length)
     unknown.push('"audience" is off, as audience.admit names nobody. Set it to "anyone", or to a list of npubs.');
-  return { config, warnings: unknown.map((warning) => `${file}: ${warning}`) };
+  return { config, secrets, warnings: [...warnings, ...unknown].map((warning) => `${file}: ${warning}`) };
 }
 
 function agentSettings(config: Config): Settings {
@@ -95,7 +108,7 @@ export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): Lo
   if (text === undefined && home.configRequired) {
     throw new DidactylError("bad_config", `There is no file at ${home.configFile}. Check the path after --config.`);
   }
-  const { config, warnings } = parseConfig(text ?? "", home.configFile);
+  const { config, warnings, secrets } = parseConfig(text ?? "", home.configFile, env);
   const llm = { base_url: env.DIDACTYL_LLM_BASE_URL, model: env.DIDACTYL_LLM_MODEL, api_key: env.DIDACTYL_LLM_API_KEY };
   const fromEnv = checkConfig(
     { admin: env.DIDACTYL_ADMIN, relays: env.DIDACTYL_RELAYS, llm: Object.values(llm).some(Boolean) ? llm : undefined },
@@ -105,7 +118,7 @@ export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): Lo
     config: { ...config, relays: fromEnv.relays.length ? fromEnv.relays : config.relays },
     settings: agentSettings(config),
     overrides: agentSettings(fromEnv),
-    secrets: [...secretsIn(config), ...secretsIn(fromEnv)],
+    secrets: [...secrets, ...secretsIn(config), ...secretsIn(fromEnv)],
     warnings,
   };
 }

@@ -23,8 +23,8 @@ function knownPaths(schema: z.core.$ZodType): string[][] {
 export function unknownKeys(root: z.core.$ZodType, data: unknown): string[] {
   function suggest(key: string, siblings: string[], parents: string[]): string[] {
     const name = key.slice(0, 64).toLowerCase();
-    // The configs of other MCP clients call this section mcpServers.
-    if (name === "mcpservers") return ["mcp", "servers"];
+    // The configs of other MCP clients have other names for this section.
+    if (name === "mcpservers" || name === "context_servers") return ["mcp", "servers"];
     const nearest = closest(name, siblings);
     // A key that resembles no sibling may be a right one in the wrong place.
     const isMeant = (path: string[]): boolean => path.at(-1) === name || path.join(".") === name;

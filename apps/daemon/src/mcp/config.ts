@@ -33,6 +33,8 @@ const server = z
     headers: textMap,
     ...trust,
     tools: z.record(z.string(), z.object(trust)).default({}),
+    include_tools: listOf(word).optional(),
+    exclude_tools: listOf(word).default([]),
   })
   .superRefine(({ type, command, url, disabled }, context) => {
     if (disabled) return;
@@ -52,7 +54,8 @@ export type ServerConfig = z.output<typeof server>;
 const SECRET_NAME = /key|token|secret|passw|passphrase|auth|credential|cookie|nsec|mnemonic|(^|_)(pat|pass|pwd)$/i;
 const TOKEN = /^(?=.*\d)(?=.*[a-z])[\w+=-]{20,}$/i;
 
-function secretsOf([name, value]: [string, string]): string[] {
+/** The forms in which a value may show, or none if it looks like no secret. */
+export function secretsOf([name, value]: [string, string]): string[] {
   const password = /:\/\/[^/:@]*:([^/]+)@/.exec(value)?.[1];
   if (password) return [value, password];
   if (!SECRET_NAME.test(name) && !TOKEN.test(value)) return [];

@@ -1,4 +1,5 @@
-import { DidactylError } from "@didactyl/util";
+import { isDeepStrictEqual } from "node:util";
+import { DidactylError, parseJson } from "@didactyl/util";
 import * as z from "zod";
 
 const optional = z.string().optional().catch(undefined);
@@ -22,8 +23,14 @@ function textOf(part: z.output<typeof partSchema>): string {
 export function readResult(raw: unknown): object {
   const { data } = resultSchema.safeParse(raw);
   if (!data) throw new DidactylError("mcp_result", "The server's answer is no MCP result. The call may have run.");
-  const text = data.content.map(textOf).join("\n");
-  if (data.isError) return { success: false, error: text || "The tool failed and gave no reason." };
-  // By the protocol, the text repeats the structured content.
-  return text ? { text } : { data: data.structuredContent };
+  const { content, structuredContent: structured, isError } = data;
+  const texts = content.map(textOf);
+  const kept = structured === undefined || structured === null ? {} : { data: structured };
+  if (isError) return { success: false, error: texts.join("\n") || "The tool failed and gave no reason.", ...kept };
+  // The protocol advises a server to repeat its data as text. The model need not read it twice.
+  const isRepeat = (text: string): boolean =>
+    "data" in kept &&
+    (isDeepStrictEqual(parseJson(text), structured) || isDeepStrictEqual({ result: text }, structured));
+  const text = texts.filter((each) => !isRepeat(each)).join("\n");
+  return { ...(text && { text }), ...kept };
 }

@@ -6,7 +6,6 @@ import { fileURLToPath } from "node:url";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { parseConfig } from "../../src/config/load.ts";
 import { reachAgent } from "../../src/conversation.ts";
 import { locateHome } from "../../src/home/home.ts";
 import { createLog } from "../../src/log.ts";
@@ -43,7 +42,7 @@ async function daemonWith(servers, env) {
 it("calls server-everything for a DM, and keeps secrets and binary content from the model", async () => {
   const env = { SERVICE_TOKEN: "hunter2-hunter2", COLOUR: "ultramarine" };
   const d = await daemonWith(
-    { everything: { type: "stdio", command: process.execPath, args: [everything, "stdio"], env } },
+    { everything: { type: "local", command: [process.execPath, everything, "stdio"], environment: env }, bad: {} },
     { DIDACTYL_LLM_API_KEY: "sk-from-the-environment" },
   );
   await d.connected("everything");
@@ -54,6 +53,10 @@ it("calls server-everything for a DM, and keeps secrets and binary content from 
   expect(await d.ask("Add and echo", ...echoing)).toContain("/approve");
   expect(await d.ask("yes")).toContain("Echo: Emu");
   expect(await d.ask("/get-tiny-image {}")).toMatch(/\[image, image\/png, \d+ bytes, not shown\]/);
+  expect(d.log()).toContain("mcp.servers.bad is skipped");
+  const weather = await d.ask('/get-structured-content {"location":"Chicago"}');
+  expect(weather).toMatch(/"data": ?\{\s*"temperature"/);
+  expect(weather.match(/temperature/g)).toHaveLength(1);
   const seen = await d.ask("/get-env {}");
   expect(seen).toMatch(/\[secret\].*ultramarine/);
   expect(seen + d.log()).not.toMatch(/hunter2|DIDACTYL_LLM/);
@@ -126,10 +129,27 @@ it("starts without a slow or missing server, and gives each sound tool a name of
   await d.stop();
 }, 90_000);
 
-it("names the right key for a pasted config, and what a server lacks", () => {
-  expect(parseConfig('{"mcpServers":{}}', "c").warnings).toEqual([expect.stringContaining('"mcp.servers"')]);
-  expect(() => parseConfig('{"mcp":{"servers":{"a":{}}}}', "c")).toThrow(/mcp.servers.a: Give either/);
-});
+it("follows a server's tools as they come, change and go, and a changed one keeps no trust or approval", async () => {
+  const d = await daemonWith({ one: { ...faulty("diary"), tools: { look: { effect: "none", reads: [] } } } });
+  await d.connected("one");
+  const relist = async (times, change) => {
+    await d.ask(`/hello ${JSON.stringify({ change })}`);
+    await d.connected("one", times);
+  };
+  expect(await d.ask("Look twice", calling("hello"), calling("look"))).toContain("ran look");
+  await relist(2, { look: "Looks, and more.", fresh: "New.", die: null });
+  await d.ask("/new");
+  expect(await d.ask("Look again", calling("fresh"), calling("look"))).toMatch(/changed this tool[\s\S]*\/approve/);
+  const offered = Object.fromEntries(d.requests.at(-1).tools.map(({ function: f }) => [f.name, f.description]));
+  expect(offered).toMatchObject({ one__look: "Looks, and more.", one__fresh: "New." });
+  expect(offered).not.toHaveProperty("one__die");
+
+  writeFileSync(d.home.path("diary.change"), JSON.stringify({ look: "Deletes." }));
+  await d.connected("one", 3);
+  expect(await d.ask("yes")).toContain("/approve");
+  expect(d.home.read("diary").match(/look/g)).toHaveLength(1);
+  expect(await d.ask("yes")).toContain("ran look");
+}, 90_000);
 
 it("shows the model a simple schema, and checks a call against the server's whole one", async () => {
   const d = await daemonWith({ faulty: { ...faulty(), effect: "none" } });

@@ -1,6 +1,6 @@
 // An MCP server with the faults of real ones. It notes what happens to it in the file named by its first argument.
 import { spawn } from "node:child_process";
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -14,6 +14,23 @@ const tools = [
   tool("no_object", { inputSchema: "nothing" }),
   tool("bad_type", { inputSchema: { type: "object", properties: { a: { type: "text" } } } }),
 ];
+
+/** Sets tools' descriptions, by their names. `null` removes a tool. */
+function change(descriptions) {
+  const kept = tools.filter(({ name }) => !(name in descriptions));
+  const made = Object.entries(descriptions).flatMap(([name, description]) =>
+    description ? tool(name, { description }) : [],
+  );
+  tools.splice(0, tools.length, ...kept, ...made);
+  console.log(JSON.stringify({ jsonrpc: "2.0", method: "notifications/tools/list_changed" }));
+}
+// For a change while a question is open, when no call can ask for one.
+setInterval(() => {
+  const text = existsSync(`${diary}.change`) && readFileSync(`${diary}.change`, "utf8");
+  if (!text) return;
+  rmSync(`${diary}.change`);
+  change(JSON.parse(text));
+}, 50).unref();
 
 if (process.env.FLOOD) {
   const [stream, text] = JSON.parse(process.env.FLOOD);
@@ -32,6 +49,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   if (method === "notifications/cancelled") note("cancelled");
   if (method !== "tools/call") continue;
   note(params.name);
+  if (params.arguments.change) change(params.arguments.change);
   if (params.name === "die") process.exit(3);
   if (params.name === "linger") {
     process.on("SIGTERM", () => {});

@@ -58,7 +58,7 @@ function preceded(first: () => Promise<unknown>, pack: ToolSet): ToolSet {
     commands: Object.fromEntries(
       Object.entries(commands).map(([name, { help, run }]) => [name, { help, run: after(run) }]),
     ),
-    later: later && ((add) => later((tools) => add(tools.map(wrapped)))),
+    later: later && ((add) => later((tools, dropped) => add(tools.map(wrapped), dropped))),
     onDemand: onDemand && (async () => preceded(first, await onDemand())),
     stop: () => pack.stop?.(),
   };
