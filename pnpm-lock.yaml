@@ -708,6 +708,12 @@ importers:
       html-to-text:
         specifier: ^10.0.1
         version: 10.0.1
+      htmlparser2:
+        specifier: ^10.1.0
+        version: 10.1.0
+      unpdf:
+        specifier: 1.8.1
+        version: 1.8.1
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -3272,6 +3278,15 @@ packages:
     resolution: {integrity: sha512-rBJeI5CXAlmy1pV+617WB9J63U6XcazHHF2f2dbJix4XzpUF0RS3Zbj0FGIOCAva5P/d/GBOYaACQ1w+0azUkg==}
     engines: {node: '>= 4.0.0'}
 
+  unpdf@1.8.1:
+    resolution: {integrity: sha512-xkURhy2SoGpOIH0a1gLHNkASPIQYonadDJs2AQwPEfUakafeD9EA1WTWWsaR++gfTCXJpV27W7tU1nXuk82UKQ==}
+    engines: {node: '>=22'}
+    peerDependencies:
+      '@napi-rs/canvas': ^0.1.69 || ^1.0.0
+    peerDependenciesMeta:
+      '@napi-rs/canvas':
+        optional: true
+
   unpipe@1.0.0:
     resolution: {integrity: sha512-pjy2bYhSsufwWlKwPc+l3cN7+wuJlK6uz0YdJEOlQDbl6jo/YlPi4mb8agUkVC8BF7V8NuzeyPNqRksA3hztKQ==}
     engines: {node: '>= 0.8'}
@@ -5787,6 +5802,8 @@ snapshots:
   undici@6.29.2: {}
 
   universalify@0.1.2: {}
+
+  unpdf@1.8.1: {}
 
   unpipe@1.0.0: {}
 

@@ -6,7 +6,7 @@ const PAGE = "../browser/dist";
 
 // Sibling packages are bundled from source, so the daemon builds alone. Only `dependencies` stay outside.
 export default defineConfig({
-  entry: ["src/didactyl.ts"],
+  entry: { didactyl: "src/didactyl.ts", "pdf-worker": "src/tools/pdf-worker.ts" },
   tsconfig: "../../.config/tsconfig.json",
   format: "esm",
   target: "node20",

@@ -38,7 +38,7 @@ program
 
 program
   .command("init")
-  .description("set or change the model, the admin and the relays")
+  .description("set or change the model, the admin, the relays and web search")
   .option("--provider <name>", "openai, openrouter, ppq, anthropic, ollama, llamacpp or none")
   .option("--base-url <url>", "any OpenAI-compatible endpoint")
   .option("--model <name>", "the model's name at that provider")
@@ -48,6 +48,9 @@ program
   .option("--public-relays", "join the usual public relays")
   .option("--no-public-relays", "use only the relay inside the daemon")
   .addOption(new Option("--relays <urls>", "join these relays, separated by commas").conflicts("publicRelays"))
+  .option("--search <provider>", "for web search: duckduckgo, searxng, brave or none")
+  .option("--search-url <url>", "the address of your SearXNG")
+  .option("--search-key <key>", "Brave's API key")
   .action(async (flags) => (await import("./commands/init.ts")).init(flags));
 
 program

@@ -7,12 +7,15 @@ import type { Config } from "./config/schema.ts";
 import type { Home } from "./home/home.ts";
 import type { Log } from "./log.ts";
 import { localTools } from "./tools/local.ts";
+import { readPdf } from "./tools/pdf.ts";
+import { searchPack } from "./tools/search.ts";
 
 /** The tools that the config gives the daemon's agent. They cannot touch the home, nor what is in `alsoHidden`. */
 export async function hostTools(config: Config, home: Home, log: Log, alsoHidden: string[] = []): Promise<ToolPack[]> {
   if (!config.tools.enabled) return [];
   const { pack, workspaceOf: workspace } = await localTools(config.tools, home, log, alsoHidden);
-  return [nostrTools(), cashuTools(), pack, blossomTools({ workspace, maxBytes: config.tools.max_blob_bytes })];
+  const blossom = blossomTools({ workspace, readPdf, maxBytes: config.tools.max_blob_bytes });
+  return [nostrTools(), cashuTools(), pack, searchPack(config), blossom];
 }
 
 /** The pack of the configured MCP servers, which goes after all others. Without a server, the SDK is not loaded. */

@@ -45,6 +45,11 @@ export async function connect(keys, url) {
   };
   const nip17 = {
     send: (to, text) => client.sendPrivateMsg(to, text),
+    /** A kind 15, whose tags describe the encrypted file at `url`. */
+    sendFile(to, url, tags) {
+      const draft = new EventBuilder(new Kind(15), url).tags([Tag.publicKey(to), ...tags.map((tag) => Tag.parse(tag))]);
+      return client.giftWrap(to, draft.build(keys.publicKey), []);
+    },
     async inbox() {
       const gifts = await Promise.all((await toMe(1059)).map((wrap) => client.unwrapGiftWrap(wrap)));
       return gifts.map(({ sender, rumor }) => ({ from: sender.toBech32(), text: rumor.content }));

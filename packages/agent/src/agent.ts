@@ -84,7 +84,7 @@ export interface AgentOptions {
   secrets?: string[];
   /** For URLs that come from the model or from outside events. */
   fetch?: typeof fetch;
-  /** For the model's endpoints, which only the owner can set. */
+  /** For the model's endpoints, which only the owner can set. For a voice note, `body` is bytes. */
   modelFetch?: ModelFetch;
   curve?: Curve;
   clock?: Clock;
@@ -307,8 +307,8 @@ export interface Preview {
 
 /** In the form of config.json, two levels deep: `{ llm: { model: "small", temperature: null } }`. */
 export type SettingsChange = {
-  [Name in keyof Settings]?: Settings[Name] extends string | undefined
-    ? string | null
+  [Name in keyof Settings]?: Name extends "timezone" | "search"
+    ? Settings[Name] | null
     : { [Key in keyof NonNullable<Settings[Name]>]?: NonNullable<Settings[Name]>[Key] | null };
 };
 
@@ -390,7 +390,7 @@ export interface Agent extends Assistant {
   settings(): Settings;
   /**
    * Changes settings as their owner, and stores them on the relays. What is left out stays, and null removes.
-   * Moving the model's address removes its key unless one is given.
+   * Moving the model's address removes its key unless one is given. `search` and `llm.transcription` are replaced whole.
    */
   configure(change: SettingsChange): Promise<void>;
   /** Tries the model that this change of `llm` would give, with the agent's own tools. Nothing is stored. */

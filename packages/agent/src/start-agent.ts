@@ -192,6 +192,7 @@ export async function startAgent(
     (await import("./runs/answering.ts")).createAnswering({
       ...calling,
       ...{ pubkey, people, timezone, warn, skills, packTexts, threads, summaries, models, omissions, maxTurns },
+      ...{ settings, modelFetch: options.modelFetch, count: budget.count },
       metered: budget.metered,
       isStreamed: () => isHeard("text"),
     }),

@@ -16,6 +16,8 @@ export interface GateContext {
   /** `unattended` is a schedule, a subscription, a webhook, a chain, a peer agent or a public audience. */
   origin: "admin" | "unattended" | "contact";
   labels: readonly Label[];
+  /** Its model can see private data that a tool gave. If this is left out, the label `private` is taken to mean so. */
+  sawPrivate?: boolean;
   /**
    * The tools that the run's skills allow. If it is left out, an unattended run may use no tool, and other runs are not
    * restricted by it.
@@ -75,6 +77,8 @@ export function decide(tool: GatedTool, action: Action, context: GateContext): D
   if ((foreign || unattended) && reachesUnknownHost(action, context)) {
     return ask(`${foreign ? READ_FOREIGN : "this run is unattended"}, and the address was not in what it was given`);
   }
+  if (action.discloses && foreign && (context.sawPrivate ?? context.labels.includes("private")))
+    return ask(`${READ_FOREIGN} as well as private data`);
   switch (action.effect) {
     case "none":
     case "fetch":

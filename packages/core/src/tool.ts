@@ -35,6 +35,8 @@ export interface Action {
   effect: Effect;
   /** URLs or addresses of the model's choosing that the call reaches, exactly as it wrote them. */
   reaches?: string[];
+  /** It hands text of the model's choosing to a service that the owner chose, as a web search does. */
+  discloses?: boolean;
   /** For `send`: the only people that it goes to. Leave it out for anything public. */
   recipients?: string[];
   /** For `spend`: the most that it can cost, fees included. */
@@ -95,8 +97,8 @@ export interface Tool<Input = unknown> {
   run(input: Input, call: CallContext): unknown;
   /** Tools in a group are offered once `tool_list` has loaded it. Without a group, a tool is always offered. */
   group?: string;
-  /** Offered always, although it is in a group. */
-  core?: boolean;
+  /** Offered always, although it is in a group. A function is asked for each request. */
+  core?: boolean | (() => boolean);
   aliases?: string[];
   /** Safe to run again after a crash, because every effect goes through `call.once` or is idempotent. */
   resumable?: boolean;
@@ -182,6 +184,11 @@ export interface Attached {
   text: string;
   /** `data:` URLs. */
   images: string[];
+  /**
+   * Sound for the agent to transcribe. If there is nothing else, the transcript alone labels the run. `extension` names
+   * the format, and `note` is a sentence in the pack's own words, such as where the file was saved.
+   */
+  recordings?: { bytes: Uint8Array; extension: string; note?: string }[];
 }
 
 /** What a tool pack gives the agent. */

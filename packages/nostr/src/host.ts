@@ -33,4 +33,6 @@ export interface Host extends Omit<Runtime, "storage"> {
   storage(name: string): LocalStorage;
   /** The settings that packs act on. They hold no secret. */
   settings(): { timezone: string; blossomServers: string[]; mints: string[] };
+  /** The `search` setting. It holds an API key, which no tool may give out. */
+  searchSettings?(): { provider?: "searxng" | "brave" | "duckduckgo"; base_url?: string; api_key?: string } | undefined;
 }

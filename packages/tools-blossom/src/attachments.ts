@@ -1,14 +1,14 @@
 // Reads the files that come with a message from the admin: an encrypted kind 15 file (see cipher.ts), files that `imeta`
-// tags describe (NIP-92), or plain links to images and text. What the model can take is added to the message, and the
-// rest is saved in the workspace.
+// tags describe (NIP-92), or plain links (see links.ts). What the model can take is added to the message, sound is
+// handed to the agent to transcribe, and the rest is saved in the workspace.
 
 import type { Attached } from "@didactyl/core";
-import { DidactylError, messageOf } from "@didactyl/util";
+import { DidactylError, messageOf, startOf } from "@didactyl/util";
 import { base64 } from "@scure/base";
 import { createFileCipher, TAG_BYTES } from "./cipher.ts";
-import { type Bytes, detectType, knownType, sha256Of, textOf, tooLarge } from "./content.ts";
+import { type Bytes, detectType, knownType, PDF, sha256Of, textOf, tooLarge } from "./content.ts";
 import { hashIn, webUrl } from "./inputs.ts";
-import type { Attachment } from "./links.ts";
+import { type Attachment, isCalledAudio } from "./links.ts";
 import type { Setup } from "./options.ts";
 import { request } from "./request.ts";
 import { candidateUrls, readScope, retrieve } from "./retrieve.ts";
@@ -23,6 +23,8 @@ const MAX_FALLBACKS = 4;
 const MAX_WAIT_MS = 3 * 60_000;
 /** The formats that vision models take. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+/** Phones and browsers record sound in these containers, whose first bytes look like a film's. */
+const MAY_BE_AUDIO = /^(video\/(mp4|webm|3gpp2?|quicktime|(x-)?matroska)|application\/ogg)$/;
 
 interface Received {
   bytes: Bytes;
@@ -32,8 +34,31 @@ interface Received {
   url?: string;
 }
 
-async function toAttached(setup: Setup, { bytes, claimed, url }: Received, signal: AbortSignal): Promise<Attached> {
+/** The start of a PDF's text, or why it has none. It is always saved, so that the file tools can read on. */
+async function fromPdf(setup: Setup, { bytes, url }: Received, signal: AbortSignal): Promise<Attached> {
+  const notes = [`${url ?? "A file"}: ${PDF}, ${bytes.length} bytes.`];
+  let text = "";
+  try {
+    const whole = (await setup.readPdf?.(bytes, signal)) ?? "";
+    text = startOf(whole, MAX_TEXT_BYTES);
+    if (text.length < whole.length)
+      notes.push(`Only the start of its text follows. To read on, use the offset ${text.length}.`);
+  } catch (error) {
+    signal.throwIfAborted();
+    notes.push(messageOf(error));
+  }
+  notes.push(await save(setup, bytes, "pdf", signal));
+  return { text: `${notes.join(" ")}\n${text}`.trim(), images: [] };
+}
+
+async function toAttached(setup: Setup, file: Attachment, received: Received, signal: AbortSignal): Promise<Attached> {
+  const { bytes, claimed, url } = received;
   const { type, extension, isText } = await detectType(bytes, claimed);
+  if (type === PDF && setup.readPdf) return fromPdf(setup, received, signal);
+  if (type.startsWith("audio/") || (MAY_BE_AUDIO.test(type) && (isCalledAudio(file) || claimed?.startsWith("audio/")))) {
+    const note = url ? undefined : await save(setup, bytes, extension, signal);
+    return { text: "", images: [], recordings: [{ bytes, extension, note }] };
+  }
   const text = isText ? textOf(bytes, MAX_TEXT_BYTES) : undefined;
   const isImage = IMAGE_TYPES.includes(type);
   const isWhole = bytes.length <= (isImage ? MAX_IMAGE_BYTES : MAX_TEXT_BYTES) && (isImage || text !== undefined);
@@ -92,7 +117,7 @@ async function readEncrypted(setup: Setup, file: Attachment, signal: AbortSignal
   if (tag("ox") && tag("ox").toLowerCase() !== (await sha256Of(bytes))) {
     throw new DidactylError("wrong_hash", "Once decrypted, it does not match the hash in the message (ox).");
   }
-  return toAttached(setup, { bytes, claimed: knownType(tag("file-type") || tag("m")) }, signal);
+  return toAttached(setup, file, { bytes, claimed: knownType(tag("file-type") || tag("m")) }, signal);
 }
 
 const isFile = (headers: Headers): boolean => knownType(headers.get("content-type")) !== "text/html";
@@ -115,14 +140,14 @@ async function readLink(setup: Setup, file: Attachment, signal: AbortSignal): Pr
   } catch (error) {
     const found = await copy();
     if (!found) throw error;
-    return toAttached(setup, found, signal);
+    return toAttached(setup, file, found, signal);
   }
-  if (!sha256 || sha256 === (await sha256Of(received.bytes))) return toAttached(setup, received, signal);
+  if (!sha256 || sha256 === (await sha256Of(received.bytes))) return toAttached(setup, file, received, signal);
   const found = await copy();
-  if (found) return toAttached(setup, found, signal);
+  if (found) return toAttached(setup, file, found, signal);
   // NIP-96 hosts recompress a picture and keep the original's hash in its address.
-  const { text, images } = await toAttached(setup, received, signal);
-  return { text: `This does not match the hash that came with it, so its host has changed it.\n${text}`, images };
+  const { text, ...rest } = await toAttached(setup, file, received, signal);
+  return { text: `This does not match the hash that came with it, so its host has changed it.\n${text}`, ...rest };
 }
 
 export async function readAttachments(
@@ -141,7 +166,8 @@ export async function readAttachments(
   if (found.length === 0) return undefined;
   const rest = links.length > MAX_LINKS ? [`Only the first ${MAX_LINKS} links were read.`] : [];
   return {
-    text: [...found.map(({ text }) => text), ...rest].join("\n\n"),
+    text: [...found.flatMap(({ text }) => text || []), ...rest].join("\n\n"),
     images: found.flatMap(({ images }) => images),
+    recordings: found.flatMap(({ recordings = [] }) => recordings),
   };
 }

@@ -7,6 +7,7 @@ import type { Setup, Workspace } from "./options.ts";
 export type Bytes = Uint8Array<ArrayBuffer>;
 
 export const OCTET_STREAM = "application/octet-stream";
+export const PDF = "application/pdf";
 
 export async function sha256Of(bytes: Bytes): Promise<string> {
   return hex.encode(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)));

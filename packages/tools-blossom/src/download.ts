@@ -1,6 +1,6 @@
 import type { CallContext } from "@didactyl/core";
 import type * as z from "zod";
-import { detectType, textOf, workspaceOf } from "./content.ts";
+import { detectType, PDF, textOf, workspaceOf } from "./content.ts";
 import { type downloadInput, parseReference } from "./inputs.ts";
 import type { Setup } from "./options.ts";
 import { retrieve, urlsForCall } from "./retrieve.ts";
@@ -22,7 +22,9 @@ export async function download(setup: Setup, input: z.infer<typeof downloadInput
   }
   // Half, to leave room for JSON's escapes.
   const limit = Math.floor(call.maxOutputBytes / 2);
-  const text = isText ? textOf(bytes, limit) : undefined;
+  const pdf = type === PDF ? await setup.readPdf?.(bytes, signal) : undefined;
+  const content = pdf === undefined ? bytes : new TextEncoder().encode(pdf);
+  const text = isText || pdf ? textOf(content, limit) : undefined;
   if (text === undefined) return { ...facts, note: "It is not text. To keep it, call again with file." };
-  return { ...facts, ...(bytes.length > limit && { note: "This is only the start. Save it to read on." }), text };
+  return { ...facts, ...(content.length > limit && { note: "This is only the start. Save it to read on." }), text };
 }

@@ -2,6 +2,9 @@ import { union } from "@didactyl/util";
 import { webUrl } from "./inputs.ts";
 
 const IMAGE_OR_TEXT = /\.(png|jpe?g|gif|webp|txt|md|csv|tsv|log)$/i;
+const AUDIO = /\.(m4a|mp3|ogg|oga|opus|wav|weba|aac|flac|amr)$/i;
+/** Such a link is an attachment only if it is the whole message, which is how clients without `imeta` send a file. */
+const ALONE = new RegExp(`${AUDIO.source}|\\.pdf$`, "i");
 /** Code forges and wikis name a page after the file that it shows. */
 const PAGE_ABOUT_A_FILE = /\/(blob|blame|edit|wiki)\//;
 const CODE = /```[\s\S]*?```|`[^`\n]*`/g;
@@ -17,11 +20,19 @@ export interface Attachment {
 
 const isAboutEncryption = ([name]: string[]): boolean => name === "decryption-key" || name === "encryption-algorithm";
 
-/** The links in a message that are plainly to an image or a text file. One in backticks is only being quoted. */
+/** Whether the message says that the file is sound: by its type, by a waveform, or by its name. */
+export function isCalledAudio({ url, tags }: Attachment): boolean {
+  const says = ([name = "", value = ""]: string[]): boolean =>
+    name === "waveform" || (["m", "file-type"].includes(name) && /^\s*audio\//i.test(value));
+  return tags.some(says) || AUDIO.test(webUrl(url.trim())?.pathname ?? "");
+}
+
+/** The links in a message that are plainly to a file. One in backticks is only being quoted. */
 function attachedLinks(text: string): string[] {
   const links = (text.replace(CODE, " ").match(LINK) ?? []).flatMap((typed) => {
     const url = webUrl(typed.replace(/[.,;:!?'*_)}]{1,8}$/, ""));
-    return url && IMAGE_OR_TEXT.test(url.pathname) && !PAGE_ABOUT_A_FILE.test(url.pathname) ? [url.href] : [];
+    if (!url || PAGE_ABOUT_A_FILE.test(url.pathname)) return [];
+    return IMAGE_OR_TEXT.test(url.pathname) || (ALONE.test(url.pathname) && typed === text.trim()) ? [url.href] : [];
   });
   return union(links);
 }

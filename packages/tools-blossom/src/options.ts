@@ -23,10 +23,12 @@ export interface BlossomOptions {
   workspace?: Workspace | ((host: Host) => Workspace);
   /** The largest file that is sent or fetched, before encryption. 100 MB unless set. */
   maxBytes?: number;
+  /** Gives a PDF's text, or rejects with the reason. `createPdfReader` of `@didactyl/tools-local` makes one. */
+  readPdf?(bytes: Uint8Array, signal: AbortSignal): Promise<string>;
 }
 
 /** What every part of the pack is handed. */
-export interface Setup {
+export interface Setup extends Pick<BlossomOptions, "readPdf"> {
   host: Host;
   workspace?: Workspace;
   maxBytes: number;

@@ -132,12 +132,13 @@ function toolsOf(setup: Setup): Tool[] {
  *   settings: { blossom: { servers: ["https://blossom.example"] } },
  * });
  */
-export function blossomTools({ workspace, maxBytes = 100_000_000 }: BlossomOptions = {}): (host: Host) => ToolSet {
+export function blossomTools(options: BlossomOptions = {}): (host: Host) => ToolSet {
+  const { workspace, readPdf, maxBytes = 100_000_000 } = options;
   if (!Number.isSafeInteger(maxBytes) || maxBytes < 1) {
     throw new DidactylError("bad_option", "Give maxBytes as a whole number of bytes, 1 or more.");
   }
   return (host) => {
-    const setup = { host, maxBytes, workspace: typeof workspace === "function" ? workspace(host) : workspace };
+    const setup = { host, maxBytes, readPdf, workspace: typeof workspace === "function" ? workspace(host) : workspace };
     return {
       tools: toolsOf(setup),
       groups: { blossom: "upload, download and send files" },

@@ -1,27 +1,39 @@
-import { defineTool, type Tool } from "@didactyl/core";
+import { type CallContext, defineTool, type Tool } from "@didactyl/core";
 import { byteLength, DidactylError } from "@didactyl/util";
 import * as z from "zod";
+import { fileEditTool } from "./file-edit.ts";
+import { path } from "./file-path.ts";
+import { fileSearchTool } from "./file-search.ts";
+import { decode, encodingOf, MAX_TEXT_BYTES } from "./file-text.ts";
 import { fitResult } from "./fit.ts";
+import { checkPdfSize, isPdf, type PdfReader } from "./pdf-reader.ts";
 import type { Trust } from "./trust.ts";
 import type { Workspace, WorkspaceFile, WorkspaceFolder } from "./workspace.ts";
 
-const path = z
-  .string()
-  .trim()
-  .max(1024)
-  .refine((text) => !text.includes("\0"), "must not hold a NUL");
+const NOT_TEXT = "This file is binary, or text that is not UTF-8, so it is not shown.";
 
 /**
- * The tools `local_file_read` and `local_file_write`, which can reach only what is in `workspace`. With `trust`,
- * a question names the marked files that its run has read.
+ * The tools that read, write, edit and search files, which can reach only what is in `workspace`. With `trust`,
+ * a question names the marked files that its run has read. With `readPdf`, a PDF is read as its text.
  *
  * @example
  * const agent = createAgent({ signer, transport, tools: [...fileTools(workspace)] });
  */
-export function fileTools(workspace: Workspace, trust?: Trust): Tool[] {
+export function fileTools(workspace: Workspace, trust?: Trust, readPdf?: PdfReader): Tool[] {
+  async function contentOf(file: WorkspaceFile, path: string, offset: number, call: CallContext): Promise<object> {
+    const { size } = file;
+    const start = await file.read(0, Math.min(size, 1024));
+    if (readPdf && isPdf(start, /\.pdf$/i.test(path))) {
+      checkPdfSize(size);
+      return partOf(await readPdf(await file.read(0, size), call.signal), offset, call.maxOutputBytes);
+    }
+    if (encodingOf(start) === "utf-8" || size > MAX_TEXT_BYTES) return excerpt(file, offset, call.maxOutputBytes);
+    const text = decode(await file.read(0, size));
+    return text === undefined ? { size, note: NOT_TEXT } : partOf(text.slice(1), offset, call.maxOutputBytes);
+  }
   const read = defineTool({
     name: "local_file_read",
-    description: "Read a text file or list a folder in the working directory. To go on, pass next_offset as offset.",
+    description: "Read a text file or PDF, or list a folder, in the working directory. To go on, pass next_offset as offset.",
     input: z.object({ path: path.default("."), offset: z.int().min(0).default(0) }),
     group: "local",
     effect: "none",
@@ -34,7 +46,7 @@ export function fileTools(workspace: Workspace, trust?: Trust): Tool[] {
         trust?.noteRead(call.run, opened.kind === "file" ? [path] : await trust.marked(path));
       }
       if (opened.kind === "folder") return listing(opened, offset, call.maxOutputBytes);
-      return excerpt(opened, offset, call.maxOutputBytes).finally(opened.close);
+      return contentOf(opened, path, offset, call).finally(opened.close);
     },
   });
   const write = defineTool({
@@ -54,7 +66,7 @@ export function fileTools(workspace: Workspace, trust?: Trust): Tool[] {
       return { bytes: bytes.length };
     },
   });
-  return [read, write];
+  return [read, write, fileEditTool(workspace), fileSearchTool({ workspace, trust, readPdf })];
 }
 
 function listing({ names }: WorkspaceFolder, offset: number, maxOutputBytes: number): object {
@@ -66,6 +78,15 @@ function listing({ names }: WorkspaceFolder, offset: number, maxOutputBytes: num
   return { ...(entries.length < rest.length && { next_offset: offset + entries.length }), entries };
 }
 
+/** For text that had to be decoded whole, in which an offset counts characters and not bytes. */
+function partOf(text: string, offset: number, maxOutputBytes: number): object {
+  if (offset > text.length)
+    throw new DidactylError("bad_offset", `The text has only ${text.length} characters. Use a smaller offset.`);
+  const content = fitResult(text.slice(offset), maxOutputBytes);
+  const end = offset + content.length;
+  return { characters: text.length, ...(end < text.length && { next_offset: end }), content };
+}
+
 async function excerpt(file: WorkspaceFile, offset: number, maxOutputBytes: number): Promise<object> {
   const { size } = file;
   if (offset > size) throw new DidactylError("bad_offset", `The file has only ${size} bytes. Use a smaller offset.`);
@@ -74,7 +95,7 @@ async function excerpt(file: WorkspaceFile, offset: number, maxOutputBytes: numb
   let skipped = 0;
   while (offset > 0 && skipped < 3 && (bytes[skipped] ?? 0) >> 6 === 0b10) skipped++;
   const text = textOf(bytes.subarray(skipped), offset + bytes.length < size);
-  if (text === undefined) return { size, note: "This file is binary, or text that is not UTF-8, so it is not shown." };
+  if (text === undefined) return { size, note: NOT_TEXT };
   const content = fitResult(text, maxOutputBytes);
   const end = offset + skipped + byteLength(content);
   return { size, ...(end < size && { next_offset: end }), content: offset ? content : content.replace(/^\ufeff/, "") };

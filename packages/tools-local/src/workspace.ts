@@ -20,6 +20,13 @@ export interface WorkspaceFolder {
 /** The one folder that tools may use. Paths start there, and one that leads out of it is refused with a throw. */
 export interface Workspace {
   open(path: string): Promise<WorkspaceFile | WorkspaceFolder>;
-  /** Replaces a whole file in one step, making its folders. `foreign` is remembered, and reported by `open`. */
-  write(path: string, bytes: Uint8Array, options: { foreign: boolean; signal?: AbortSignal }): Promise<void>;
+  /**
+   * Replaces a whole file in one step, making its folders. `foreign` is remembered, and reported by `open`. With
+   * `replacing`, it should throw unless the file still holds those bytes, so that an edit undoes nobody's change.
+   */
+  write(
+    path: string,
+    bytes: Uint8Array,
+    options: { foreign: boolean; signal?: AbortSignal; replacing?: Uint8Array },
+  ): Promise<void>;
 }

@@ -8,6 +8,7 @@ import type { Config } from "../config/schema.ts";
 import { readText, writePrivate } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { commandLine, inTerminal, printable } from "../terminal/text.ts";
+import { searchFromFlags } from "./search-choice.ts";
 
 export interface SetupFlags {
   provider?: string;
@@ -18,6 +19,9 @@ export interface SetupFlags {
   admin?: string;
   publicRelays?: boolean;
   relays?: string;
+  search?: string;
+  searchUrl?: string;
+  searchKey?: string;
 }
 
 /** The `llm` keys to write. A key set to undefined is cleared, and a key that is absent stays as it is. */
@@ -87,7 +91,7 @@ function editsFor(text: string, current: Config, llm?: ModelChoice, admin?: stri
   return edits;
 }
 
-/** Settles the model, the admin and the relays, and saves them. In a terminal it asks what flags and variables leave open. */
+/** Settles the model, the admin, the relays and web search, and saves them. In a terminal it asks what flags and variables leave open. */
 export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   const text = configText(home);
   const { config: current } = parseConfig(text, home.configFile);
@@ -98,6 +102,9 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   let admin = given.admin?.pubkey;
   let relays = given.relays.length ? given.relays : undefined;
   if (flags.publicRelays !== undefined) relays ??= flags.publicRelays ? PUBLIC_RELAYS : [];
+  let search = searchFromFlags(flags, current.search);
+  // Flags that settle all else are from someone who wants no question.
+  const isSettled = (llm || flags.provider) && admin && relays;
 
   const questions = inTerminal() ? await import("./questions.ts") : undefined;
   const say = questions?.say ?? console.log;
@@ -111,11 +118,14 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   if (!process.env.DIDACTYL_RELAYS) {
     relays ??= await questions?.askRelays(current.relays, Boolean(admin ?? (overrides.admin ?? current.admin)?.pubkey));
   }
+  if (questions && !search && !isSettled)
+    search = await (await import("./search-questions.ts")).askSearch(current.search, !current.llm?.model);
 
   const needsLookup = relays === PUBLIC_RELAYS && !current.lookup_relays.length;
   if (relays && flags.check) relays = await (await import("./inboxes.ts")).proveInboxes(relays, current.relays, say);
 
   const edits = editsFor(text, current, llm, admin, relays);
+  if (search && (search.provider || current.search)) edits.push([["search"], search]);
   if (needsLookup) edits.push([["lookup_relays"], PUBLIC_LOOKUP_RELAYS]);
   const edited = editJsonc(text, edits);
   // Throws, before anything is written, if the edited file would not load.

@@ -8,6 +8,7 @@ import { makePrivateFolder, resolvePath } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { tokenFile } from "../http/token.ts";
 import type { Log } from "../log.ts";
+import { readPdf } from "./pdf.ts";
 import { type DiskWorkspace, diskWorkspace } from "./workspace-disk.ts";
 
 const NO_SHELL = "The shell is off. The owner can set tools.shell.enabled to true in the config file, and restart.";
@@ -61,11 +62,11 @@ export async function localTools(
         ...trust.toolSet,
         tools: [
           httpFetchTool(host.fetch),
-          ...fileTools(files, trust),
+          ...fileTools(files, trust, readPdf),
           ...(command ? [files.watched(command, trust)] : []),
         ],
         notSetUp: (): Record<string, string> => (command ? {} : { local_shell_exec: NO_SHELL }),
-        groups: { local: "read and write files" },
+        groups: { local: "read, edit, search files" },
       };
     },
   };

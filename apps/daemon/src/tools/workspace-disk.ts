@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { access, constants, mkdir, open, readdir, realpath, rename, rm } from "node:fs/promises";
+import { access, constants, mkdir, open, readdir, readFile, realpath, rename, rm } from "node:fs/promises";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Label, Tool } from "@didactyl/core";
 import {
@@ -46,13 +46,15 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         const file = await openFile(real, Number(stats.size), marks.has(real, stats));
         return { ...file, modifiedAt: Number(stats.mtimeMs) };
       }),
-    write: (path, bytes, { foreign, signal }) =>
+    write: (path, bytes, { foreign, signal, replacing }) =>
       exclusively(async ({ locate }, marks) => {
         signal?.throwIfAborted();
         const real = await locate(path);
         const old = await statOf(real);
         if (/[\\/]$/.test(path) || (old && !old.isFile())) throw notAFile(path);
         if (old) await access(real, constants.W_OK);
+        if (replacing && !(old && (await readFile(real)).equals(replacing)))
+          throw new DidactylError("file_changed", `${path} changed meanwhile, so it was not edited. Try again.`);
         await replaceFile(real, bytes, old ? Number(old.mode) & 0o777 : 0o600, foreign ? marks : undefined);
         if (!foreign) await marks.clear(real);
       }),
@@ -159,6 +161,8 @@ async function replaceFile(path: string, bytes: Uint8Array, mode: number, marks?
   try {
     try {
       await marks?.add([[path, await handle.stat({ bigint: true })]]);
+      // The umask has taken bits away. Some file systems have no modes, and refuse.
+      await handle.chmod(mode).catch(() => {});
       await handle.writeFile(bytes);
       await handle.sync();
     } finally {

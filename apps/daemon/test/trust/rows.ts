@@ -23,6 +23,7 @@ export const TABLE = {
   "private read": "run run run run run run run refuse refuse",
   "fetch, address given": "run run run run run run run refuse refuse",
   "fetch, address made up": "run ask ask ask ask ask ask refuse refuse",
+  search: "run run run run ask run run refuse refuse",
   store: "run run run run run run run refuse refuse",
   "send to the admin": "run run run run ask run run refuse refuse",
   send: "run ask run run ask run run refuse refuse",
@@ -161,6 +162,24 @@ export const ROWS: Row[] = [
   ["local_http_fetch", "fetch, address given", { url: "https://page.example/given" }],
   ["local_file_read", "private read"],
   ["local_file_write", "control", { path: "a.txt", content: "Text" }],
+  [
+    "local_file_edit",
+    "control",
+    (s) => {
+      writeFileSync(join(s.home.workspace, "list.txt"), "milk");
+      return { path: "list.txt", old: "milk", new: "tea" };
+    },
+  ],
+  ["local_file_search", "private read", { query: "milk" }],
+  [
+    "web_search",
+    "search",
+    async (s) => {
+      await s.w.settle(s.w.agent.configure({ search: { provider: "searxng", base_url: "https://searx.example" } }));
+      s.pages.set("https://searx.example/search?q=tides&format=json", '{"results":[]}');
+      return { query: "tides" };
+    },
+  ],
   ["local_shell_exec", "control", { command: "echo hello" }],
 
   ["blossom_upload", "send", withBlob(() => ({ text: "Hi" }))],

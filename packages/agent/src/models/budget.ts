@@ -26,6 +26,8 @@ export interface Budget {
   satsLeft(): number;
   /** Counts a payment that is about to be made. The caller writes the changes. */
   spend(sats: number): Changes;
+  /** Counts a request that was not for a completion, such as a transcription. */
+  count(usage: Usage): Promise<void>;
   /** The model, with its requests counted. It refuses a public audience whose share is spent, even in mid-run. */
   metered(model: Model, spender?: Spender): Model;
   /** What to tell the admin and the changes that record it, if the budget ran out today and they have not been told. */
@@ -68,10 +70,6 @@ export async function openBudget({
   }
 
   function count({ input, output, cached = 0, usd }: Usage, spender?: Spender): Promise<void> {
-    if (usd === undefined && settings().budget?.daily_usd !== undefined && !hasWarned) {
-      hasWarned = true;
-      warn("budget", NO_PRICE);
-    }
     const share = isAudience(spender) && { audienceTokens: input + output, audienceUsd: usd };
     const changes = ledger.add({ requests: 1, input, output, cached, usd, ...share });
     // The count stands in memory, and the next write holds it too.
@@ -87,7 +85,13 @@ export async function openBudget({
     if (isAudience(spender) && !spender?.approver && isSpent(spender))
       throw new DidactylError("budget_spent", "The audience's share of the day's budget is used up.");
     const writes: Promise<void>[] = [];
-    const onUsage = (usage: Usage): void => void writes.push(count(usage, spender));
+    function onUsage(usage: Usage): void {
+      if (usage.usd === undefined && settings().budget?.daily_usd !== undefined && !hasWarned) {
+        hasWarned = true;
+        warn("budget", NO_PRICE);
+      }
+      writes.push(count(usage, spender));
+    }
     try {
       const completion = await model.complete({ ...request, onUsage });
       const { usage, message } = completion;
@@ -108,6 +112,7 @@ export async function openBudget({
   return {
     dailyTokens,
     isSpent,
+    count,
     satsLeft: () => Math.max(0, (settings().budget?.daily_sats ?? 0) - today().sats),
     spend: (sats) => ledger.add({ sats }),
     dueNotice() {

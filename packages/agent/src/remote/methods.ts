@@ -3,7 +3,7 @@ import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import type { Agent, SettingsChange } from "../agent.ts";
 import { askSchema } from "../asking.ts";
-import { withKeptKeys } from "./stored-keys.ts";
+import { withKeptKey, withKeptKeys } from "./stored-keys.ts";
 
 /** Arguments travel as JSON, so one that was left out arrives as null. */
 export type Method = (...input: unknown[]) => unknown;
@@ -41,7 +41,8 @@ export function methodsOf(agent: Omit<Agent, "start" | "stop">): Record<string, 
     listModels: (llm) => agent.listModels(llmChange(llm)),
     configure(change) {
       const { llm, ...rest } = given(fields, change);
-      return agent.configure({ ...rest, llm: llmChange(llm) });
+      const search = withKeptKey(rest.search, agent.settings().search) as SettingsChange["search"];
+      return agent.configure({ ...rest, llm: llmChange(llm), search });
     },
   };
 }

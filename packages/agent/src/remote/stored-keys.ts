@@ -10,26 +10,34 @@ type Endpoint = { base_url?: string; api_key?: string; provider?: string };
 const mapValues = <From, To>(record: Record<string, From>, to: (value: From, name: string) => To): Record<string, To> =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, to(value, name)]));
 
+const hidden = <Each extends Endpoint | undefined>(each: Each): Each =>
+  each?.api_key ? { ...each, api_key: STORED_KEY } : each;
+
 export function withoutKeys(settings: Settings): Settings {
-  const hidden = <Each extends Endpoint>(each: Each): Each => (each.api_key ? { ...each, api_key: STORED_KEY } : each);
-  const { llm } = settings;
-  return llm
-    ? { ...settings, llm: { ...hidden(llm), providers: llm.providers && mapValues(llm.providers, hidden) } }
-    : settings;
+  const { llm, search } = settings;
+  const providers = llm?.providers && mapValues(llm.providers, hidden);
+  return {
+    ...settings,
+    ...(llm && { llm: { ...hidden(llm), providers, transcription: hidden(llm.transcription) } }),
+    ...(search && { search: hidden(search) }),
+  };
+}
+
+/** For a setting that is replaced whole, such as a further provider, so that its key has to be named again. */
+export function withKeptKey(given: unknown, stored: Endpoint | undefined): unknown {
+  if (!isFields(given) || given.api_key !== STORED_KEY) return given;
+  const stays = stored?.base_url === given.base_url && stored?.provider === given.provider;
+  return { ...given, api_key: stays ? stored?.api_key : undefined };
 }
 
 /** A change of `llm` in which no placeholder is left. */
 export function withKeptKeys(change: unknown, { llm }: Settings): unknown {
   if (!isFields(change)) return change;
-  // A further provider is replaced whole, so its key has to be named again.
-  function provider(given: unknown, name: string): unknown {
-    if (!isFields(given) || given.api_key !== STORED_KEY) return given;
-    const stored = llm?.providers?.[name];
-    return { ...given, api_key: stored?.base_url === given.base_url ? stored?.api_key : undefined };
-  }
+  const provider = (given: unknown, name: string): unknown => withKeptKey(given, llm?.providers?.[name]);
   const kept: Fields = {
     ...change,
     ...(isFields(change.providers) && { providers: mapValues(change.providers, provider) }),
+    ...(isFields(change.transcription) && { transcription: withKeptKey(change.transcription, llm?.transcription) }),
   };
   // Left out, the main key stays or goes by the rule of `configure`.
   return change.api_key === STORED_KEY ? { ...kept, api_key: undefined } : kept;

@@ -16,9 +16,10 @@ export function isTree(value: unknown): value is Tree {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** `search` stays one path, as `llm.transcription` does, so that a new address never inherits the old one's key. */
 export function flatten(tree: Tree): Flat {
   const entries = Object.entries(tree).flatMap(([name, value]): [string, unknown][] =>
-    isTree(value) ? Object.entries(value).map(([key, inner]) => [`${name}.${key}`, inner]) : [[name, value]],
+    isTree(value) && name !== "search" ? Object.entries(value).map(([key, inner]) => [`${name}.${key}`, inner]) : [[name, value]],
   );
   return new Map(entries.filter(([, value]) => value !== undefined));
 }
@@ -128,11 +129,12 @@ export function clearingOldEndpoint(current: Settings["llm"], change: NonNullabl
 }
 
 /**
- * Every API key in the settings: the main endpoint's, then those of `llm.providers`.
+ * Every API key in the settings: the main endpoint's, then those of `llm.providers`, `llm.transcription` and `search`.
  *
  * @example
  * const safe = apiKeysIn(agent.settings()).reduce((text, key) => text.replaceAll(key, "[secret]"), line);
  */
-export function apiKeysIn({ llm }: Settings): string[] {
-  return [llm, ...Object.values(llm?.providers ?? {})].flatMap((endpoint) => endpoint?.api_key ?? []);
+export function apiKeysIn({ llm, search }: Settings): string[] {
+  const holders = [llm, ...Object.values(llm?.providers ?? {}), llm?.transcription, search];
+  return holders.flatMap((holder) => holder?.api_key ?? []);
 }

@@ -54,6 +54,16 @@ const endpoint = {
   prices: z.object({ input: dollars, cached: dollars.optional(), output: dollars }),
 };
 
+const service = { base_url: httpUrl, api_key: apiKey };
+const transcription = z
+  .object({ ...service, model: word, trusted: z.boolean() })
+  .partial()
+  .refine((given) => given.base_url || !given.api_key, "Give the base_url that this api_key is for.");
+const search = z
+  .object({ provider: word.toLowerCase().pipe(z.enum(["searxng", "brave", "duckduckgo"])), ...service })
+  .partial()
+  .refine((given) => given.provider || !(given.base_url || given.api_key), "Name the provider too.");
+
 /** The settings that travel with the key, in the form of config.json. Every key is optional. */
 export const settingsSchema = z
   .object({
@@ -72,6 +82,7 @@ export const settingsSchema = z
         providers: z.record(z.string(), z.object(endpoint).partial()),
         aliases: z.record(z.string(), word),
         fallback: listOf(word),
+        transcription,
       })
       .partial(),
     security: z
@@ -89,6 +100,7 @@ export const settingsSchema = z
       })
       .partial(),
     timezone: parsedBy(parseTimeZone),
+    search,
     blossom: z.object({ servers: listOf(httpUrl) }).partial(),
     wallet: z.object({ mints: listOf(httpUrl) }).partial(),
   })

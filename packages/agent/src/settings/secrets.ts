@@ -1,3 +1,4 @@
+import { apiKeysIn } from "./paths.ts";
 import type { Settings } from "./schema.ts";
 
 /** Shorter "keys" are placeholders for local servers, such as "ollama", and hiding them would garble text. */
@@ -18,7 +19,7 @@ export function createSecrets(given: string[]): Secrets {
   }
   hide(given);
   return {
-    learn: ({ llm }) => hide([llm, ...Object.values(llm?.providers ?? {})].map((endpoint) => endpoint?.api_key)),
+    learn: (settings) => hide(apiKeysIn(settings)),
     redact: (text) => [...secrets].reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text),
   };
 }

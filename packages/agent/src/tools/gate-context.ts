@@ -42,6 +42,7 @@ export function gateContextOf(
   return {
     origin: gate,
     labels: run.labels,
+    sawPrivate: showsPrivate(run),
     grant: run.plan?.grant,
     allowed: union(run.allowed, ...earlier.map(({ allowed }) => allowed)),
     allowedInRun: run.allowedInRun,

@@ -40,12 +40,13 @@ export function createJudge(registry: Registry, satsLeft: () => number): Judge {
       const read: Label[] = union(...before.map((each) => each.tool.reads ?? (["foreign", "private"] as const)));
       const labels = union(context.labels, read);
       const isExpected = (read.includes("private") && context.isExpectedAfterPrivate) || context.isExpected;
+      const sawPrivate = read.includes("private") || context.sawPrivate;
       const left = before.reduce((sats, { action }) => sats - (action.sats ?? 0), satsLeft());
       try {
         if (!tool || whyClosed(tool, context)) throw new Error("The call will be refused.");
         const input = await checkArguments(tool, call.arguments);
         const action = await actionOf(tool, input);
-        const decision = decide(tool, action, { ...context, labels, isExpected, satsLeft: left });
+        const decision = decide(tool, action, { ...context, labels, sawPrivate, isExpected, satsLeft: left });
         judged.push({
           tool,
           input,

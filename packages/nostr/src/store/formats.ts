@@ -94,6 +94,8 @@ const words: Format = {
 /** What is true of one model server only. It is one entry, so that no server is ever sent another's key. */
 const ENDPOINT = ["provider", "base_url", "api_key", "api", "context_tokens", "extra_body", "prices"];
 const ENDPOINT_KEY = "[]";
+/** These hold an address and its key, so each is one entry too. */
+const SERVICES = ["search", "transcription"];
 const fieldsSchema = z.record(z.string(), z.unknown());
 const fieldsIn = (text: string): Fields => fieldsSchema.parse(parseJson(text || "{}"));
 
@@ -103,7 +105,8 @@ const settings: Format = {
     const endpoint = all.filter(([name]) => ENDPOINT.includes(name));
     const paths = all.flatMap(([name, value]): [string[], unknown][] => {
       if (ENDPOINT.includes(name)) return [];
-      return isFields(value) ? Object.entries(value).map(([key, inner]) => [[name, key], inner]) : [[[name], value]];
+      if (!isFields(value) || SERVICES.includes(name)) return [[[name], value]];
+      return Object.entries(value).map(([key, inner]) => [[name, key], inner]);
     });
     if (endpoint.length > 0) paths.push([[], Object.fromEntries(endpoint)]);
     return new Map(paths.map(([path, value]) => [JSON.stringify(path), JSON.stringify(value)]));

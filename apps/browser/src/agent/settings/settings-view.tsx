@@ -10,6 +10,7 @@ import { Budget, Contacts } from "./policies.tsx";
 import { Providers } from "./providers.tsx";
 import { Relays } from "./relays.tsx";
 import { saveSettings } from "./saving.tsx";
+import { VoiceNotes, WebSearch } from "./services.tsx";
 import { ThisBrowser } from "./this-browser.tsx";
 
 export function SettingsView(view: View): VNode {
@@ -32,6 +33,8 @@ export function SettingsView(view: View): VNode {
         <>
           {card("Model", model)}
           <Providers {...view} />
+          <WebSearch {...view} />
+          <VoiceNotes {...view} />
           <Card title="Relays">
             <Relays {...view} />
           </Card>

@@ -3,6 +3,7 @@ import { createTrust, fileTools } from "@didactyl/tools-local";
 import type { LocalStorage } from "@didactyl/util";
 import { CLICK_TIMEOUT_MS, type Clicks } from "../clicks.ts";
 import type { Folder } from "../folder.ts";
+import { readPdf } from "./pdf.ts";
 import { folderWorkspace, grantedFolder } from "./workspace.ts";
 
 const NO_ACCESS = "The user has not given access to a folder.";
@@ -29,5 +30,5 @@ export function folderTools(folder: Folder, clicks: Clicks, marks: LocalStorage)
       return tool.run(input, call);
     },
   });
-  return { ...trust.toolSet, tools: fileTools(workspace, trust).map(withAccess) };
+  return { ...trust.toolSet, tools: fileTools(workspace, trust, readPdf).map(withAccess) };
 }

@@ -1,6 +1,6 @@
 import type { ToolPack } from "@didactyl/agent";
 import { defineTool, type Tool } from "@didactyl/core";
-import { httpFetchTool, webAddress } from "@didactyl/tools-local";
+import { httpFetchTool, webAddress, webSearchTools } from "@didactyl/tools-local";
 import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { CLICK_TIMEOUT_MS, type Clicks } from "../clicks.ts";
@@ -58,16 +58,19 @@ function clipboardTool(clicks: Clicks): Tool {
 export function browserTools(clicks: Clicks, folder: Folder | undefined): ToolPack {
   return (host) => {
     const files = folder && folderTools(folder, clicks, host.storage("workspace"));
+    const search = webSearchTools(() => host.searchSettings?.(), host.fetch);
     return {
       ...files,
+      ...search,
       tools: [
         { ...httpFetchTool(host.fetch, "browser_fetch"), group: "browser" },
+        ...search.tools,
         tabOpenTool(clicks),
         clipboardTool(clicks),
         localStorageTool(host.storage("browser")),
         ...(files?.tools ?? []),
       ],
-      groups: { browser: "open a tab, clipboard, local storage", ...(folder && { local: "read and write files" }) },
+      groups: { browser: "open a tab, clipboard, local storage", ...(folder && { local: "read, edit, search files" }) },
     };
   };
 }

@@ -76,7 +76,7 @@ export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: s
     return folderListing(entries, await anyForeign(entries.map((each) => each.name)));
   };
 
-  const write: Workspace["write"] = async (path, bytes, { foreign, signal }) => {
+  const write: Workspace["write"] = async (path, bytes, { foreign, signal, replacing }) => {
     const names = namesIn(path);
     const name = names.at(-1);
     if (!name) throw new DidactylError("bad_path", "Give a file's name.");
@@ -84,7 +84,10 @@ export function folderWorkspace(picked: Folder, marks: LocalStorage, noAccess: s
     const mark = (depth: number): string => markOf([top.name, ...names.slice(0, depth)]);
     signal?.throwIfAborted();
     if (foreign) await marks.write(Object.fromEntries(names.map((_, index) => [mark(index + 1), "1"])));
-    const file = await (await descend(top, names.slice(0, -1), true)).getFileHandle(name, { create: true });
+    const file = await (await descend(top, names.slice(0, -1), true)).getFileHandle(name, { create: !replacing });
+    const now = replacing && new Uint8Array(await (await file.getFile()).arrayBuffer());
+    if (now && (now.length !== replacing.length || now.some((byte, index) => byte !== replacing[index])))
+      throw new DidactylError("file_changed", "The file changed meanwhile, so it was not edited. Try again.");
     // The browser writes to a copy, which takes the file's place on close.
     const stream = await file.createWritable();
     await stream.write(bytes.slice());
