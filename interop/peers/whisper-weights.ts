@@ -13,21 +13,21 @@ const HEADER = `vocab_size max_source_positions d_model encoder_attention_heads 
 /** In this order, from the names of Hugging Face's port. */
 const RENAMED = Object.entries({
   "model.": "",
-  "layers": "blocks",
-  "_layer_norm": "_ln",
-  "self_attn": "attn",
-  "encoder_attn": "cross_attn",
-  "q_proj": "query",
-  "k_proj": "key",
-  "v_proj": "value",
-  "out_proj": "out",
-  "fc1": "mlp.0",
-  "fc2": "mlp.2",
-  "final_ln": "mlp_ln",
+  layers: "blocks",
+  _layer_norm: "_ln",
+  self_attn: "attn",
+  encoder_attn: "cross_attn",
+  q_proj: "query",
+  k_proj: "key",
+  v_proj: "value",
+  out_proj: "out",
+  fc1: "mlp.0",
+  fc2: "mlp.2",
+  final_ln: "mlp_ln",
   "encoder.layer_norm": "encoder.ln_post",
   "decoder.layer_norm": "decoder.ln",
   "embed_positions.weight": "positional_embedding",
-  "embed_tokens": "token_embedding",
+  embed_tokens: "token_embedding",
 });
 
 const tensorSchema = z.object({
@@ -62,7 +62,10 @@ function tokensOf(vocabulary: Record<string, number>): Buffer[] {
   const unprintable = [...Array(256).keys()].filter((byte) => byte < 33 || (byte > 126 && byte < 161) || byte === 173);
   const byteOf = (letter: string): number => unprintable[letter.charCodeAt(0) - 256] ?? letter.charCodeAt(0);
   const tokens = Object.entries(vocabulary).sort(([, one], [, other]) => one - other);
-  return [integers(tokens.length), ...tokens.flatMap(([text]) => [integers(text.length), Buffer.from([...text].map(byteOf))])];
+  return [
+    integers(tokens.length),
+    ...tokens.flatMap(([text]) => [integers(text.length), Buffer.from([...text].map(byteOf))]),
+  ];
 }
 
 function tensorsOf(file: Buffer): Buffer[] {
@@ -70,7 +73,10 @@ function tensorsOf(file: Buffer): Buffer[] {
   const index = z.record(z.string(), z.unknown()).parse(JSON.parse(file.toString("utf8", 8, start)));
   return Object.entries(index).flatMap(([source, entry]) => {
     if (!source.startsWith("model.")) return [];
-    const { shape, data_offsets: [from, to] } = tensorSchema.parse(entry);
+    const {
+      shape,
+      data_offsets: [from, to],
+    } = tensorSchema.parse(entry);
     const name = RENAMED.reduce((text, [old, fresh]) => text.replace(old, fresh), source);
     const isHalved = shape.length > 1 && name.endsWith(".weight");
     const sizes = /conv\d\.bias/.test(name) ? [1, ...shape] : shape.toReversed();

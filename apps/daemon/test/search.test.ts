@@ -19,7 +19,9 @@ async function searchAt(provider, status, answer, path = "") {
   const requests = [];
   const { url } = await serveWeb((request, response) => {
     requests.push(request);
-    response.writeHead(status, { location: "/moved" }).end(typeof answer === "string" ? answer : JSON.stringify(answer));
+    response
+      .writeHead(status, { location: "/moved" })
+      .end(typeof answer === "string" ? answer : JSON.stringify(answer));
   });
   const settings = { provider, base_url: url + path, api_key: provider === "brave" ? KEY : undefined };
   return { requests, ...(await callTool(webSearchTools(() => settings, fetch).tools[0], { query: "tide & moon" })) };
@@ -113,7 +115,9 @@ test("it is offered once it is set up, and its key never follows to another addr
   expect(await isOffered()).toBe(false);
   expect((await w.settle(w.agent.call("web_search", { query: "a" }))).error).toMatch(/didactyl init/);
   const search = { provider: "brave", api_key: KEY };
-  await w.settle(w.agent.configure({ search, llm: { transcription: { base_url: "https://a.example", api_key: KEY } } }));
+  await w.settle(
+    w.agent.configure({ search, llm: { transcription: { base_url: "https://a.example", api_key: KEY } } }),
+  );
   expect(await isOffered()).toBe(true);
 
   const shown = withoutKeys(w.agent.settings());

@@ -55,7 +55,10 @@ async function toAttached(setup: Setup, file: Attachment, received: Received, si
   const { bytes, claimed, url } = received;
   const { type, extension, isText } = await detectType(bytes, claimed);
   if (type === PDF && setup.readPdf) return fromPdf(setup, received, signal);
-  if (type.startsWith("audio/") || (MAY_BE_AUDIO.test(type) && (isCalledAudio(file) || claimed?.startsWith("audio/")))) {
+  if (
+    type.startsWith("audio/") ||
+    (MAY_BE_AUDIO.test(type) && (isCalledAudio(file) || claimed?.startsWith("audio/")))
+  ) {
     const note = url ? undefined : await save(setup, bytes, extension, signal);
     return { text: "", images: [], recordings: [{ bytes, extension, note }] };
   }

@@ -33,8 +33,7 @@ async function scene(llm = LLM) {
     });
   await start();
   /** Decrypting takes real time, so the fake clock creeps. */
-  const until = (isDone) =>
-    vi.waitUntil(() => w.clock.advance(100).then(isDone), { interval: 1, timeout: 20_000 });
+  const until = (isDone) => vi.waitUntil(() => w.clock.advance(100).then(isDone), { interval: 1, timeout: 20_000 });
   async function send(text, tags = [], file = false) {
     const runtime = { ...w.admin, clock: w.clock, stopping: new AbortController().signal };
     const { parcels } = await composeMessage(runtime, { to: w.pubkey, text, tags, file, protocol: "nip17" });
@@ -72,7 +71,7 @@ test("a voice note is transcribed at the model's endpoint, however it is attache
     const { file, model } = Object.fromEntries(await request.formData());
     expect([model, file.name, Buffer.from(await file.arrayBuffer())]).toEqual(["whisper-1", name, bytes]);
   }
-  expect(w.agent.status().usage.requests).toBe(6);
+  expect(w.agent.status().usage[0].requests).toBe(6);
   await answerTo(sendFile(MP4, "video/mp4"));
   await answerTo(send(`Share ${link(OPUS, ".ogg")}`));
   expect(ears.requests).toEqual([]);
@@ -93,7 +92,7 @@ test("OpenRouter is sent JSON, and its cost counts", async () => {
   ears.answer = () => Response.json({ text: "Hi", usage: { cost: 0.25 } });
   await answerTo(sendFile());
   expect((await ears.requests[0].json()).input_audio).toEqual({ data: MP4.toString("base64"), format: "m4a" });
-  expect(w.agent.status().usage.usd).toBe(0.25);
+  expect(w.agent.status().usage[0].usd).toBe(0.25);
 });
 
 test.each([false, true])("with trusted %s, a transcript is no command and no approval", async (trusted) => {

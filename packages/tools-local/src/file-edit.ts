@@ -55,7 +55,8 @@ async function readWhole(workspace: Workspace, path: string): Promise<{ bytes: U
   const file = await workspace.open(path);
   if (file.kind === "folder") throw refusal("That is a folder. Name a file.");
   try {
-    if (file.size > MAX_TEXT_BYTES) throw refusal(`The file is over ${MAX_TEXT_BYTES / 1e6} MB, the limit for an edit.`);
+    if (file.size > MAX_TEXT_BYTES)
+      throw refusal(`The file is over ${MAX_TEXT_BYTES / 1e6} MB, the limit for an edit.`);
     return { bytes: await file.read(0, file.size), foreign: file.foreign };
   } finally {
     await file.close();

@@ -33,7 +33,8 @@ export function fileTools(workspace: Workspace, trust?: Trust, readPdf?: PdfRead
   }
   const read = defineTool({
     name: "local_file_read",
-    description: "Read a text file or PDF, or list a folder, in the working directory. To go on, pass next_offset as offset.",
+    description:
+      "Read a text file or PDF, or list a folder, in the working directory. To go on, pass next_offset as offset.",
     input: z.object({ path: path.default("."), offset: z.int().min(0).default(0) }),
     group: "local",
     effect: "none",

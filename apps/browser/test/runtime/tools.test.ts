@@ -110,10 +110,16 @@ it("reads and writes in the picked folder only, and marks what a foreign run wro
 
 it("edits and searches the picked folder, and reads a PDF there in a worker", async () => {
   const { tab } = await toolWorld();
-  await clicked(tab, /Pick a folder/, tab.call("local_file_write", { path: "a/list.txt", content: "eggs\r\nmilk\r\n" }));
+  await clicked(
+    tab,
+    /Pick a folder/,
+    tab.call("local_file_write", { path: "a/list.txt", content: "eggs\r\nmilk\r\n" }),
+  );
   await tab.call("local_file_write", { path: "bill.pdf", content: pdfOf(["Tea: 42 euros"]).toString() });
   await tab.call("local_file_edit", { path: "a/list.txt", old: "eggs\nmilk", new: "eggs\nham\ntea" });
-  expect(await tab.call("local_file_read", { path: "a/list.txt" })).toMatchObject({ content: "eggs\r\nham\r\ntea\r\n" });
+  expect(await tab.call("local_file_read", { path: "a/list.txt" })).toMatchObject({
+    content: "eggs\r\nham\r\ntea\r\n",
+  });
   expect((await tab.call("local_file_search", { query: "tea" })).matches).toEqual([
     { path: "a/list.txt", lines: ["3: tea"] },
     { path: "bill.pdf", lines: ["page 1: Tea: 42 euros"] },

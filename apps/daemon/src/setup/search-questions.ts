@@ -11,7 +11,10 @@ function parseKey(api_key: string): string {
 }
 
 /** Undefined leaves the setting as it is, which Enter does too, except at the first set-up. */
-export async function askSearch(current: SearchChoice | undefined, isFirst: boolean): Promise<SearchChoice | undefined> {
+export async function askSearch(
+  current: SearchChoice | undefined,
+  isFirst: boolean,
+): Promise<SearchChoice | undefined> {
   const kept = current?.provider;
   const provider = await answer(
     select<SearchChoice["provider"] | "keep" | "none">({
@@ -29,7 +32,11 @@ export async function askSearch(current: SearchChoice | undefined, isFirst: bool
   if (provider === "keep") return undefined;
   if (provider === "none") return {};
   if (provider === "searxng") {
-    const typed = text({ message: "Its URL", placeholder: "http://localhost:8888", validate: problemWith(parseHttpUrl) });
+    const typed = text({
+      message: "Its URL",
+      placeholder: "http://localhost:8888",
+      validate: problemWith(parseHttpUrl),
+    });
     return { provider, base_url: parseHttpUrl(await answer(typed)) };
   }
   if (provider !== "brave") return { provider };

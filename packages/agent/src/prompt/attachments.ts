@@ -27,7 +27,11 @@ export interface Attachments {
   imagesOf(run: string): string[] | undefined;
 }
 
-export function createAttachments(redact: (text: string) => string, packs: ToolSet[], transcribe: Transcriber): Attachments {
+export function createAttachments(
+  redact: (text: string) => string,
+  packs: ToolSet[],
+  transcribe: Transcriber,
+): Attachments {
   const images = new Map<string, string[]>();
 
   async function readBy(pack: ToolSet, { text, file }: Run, signal: AbortSignal): Promise<Attached[]> {
@@ -55,7 +59,9 @@ export function createAttachments(redact: (text: string) => string, packs: ToolS
   // A transcript goes beside the message and never into its text, so it cannot be a command, an approval or a typed key.
   async function attach(run: Run, found: Attached[], signal: AbortSignal): Promise<void> {
     const files = found.filter(({ text, recordings }) => text || !recordings?.length).map(({ text }) => text);
-    const heard = await Promise.all(found.flatMap(({ recordings = [] }) => recordings.map((each) => hear(each, signal))));
+    const heard = await Promise.all(
+      found.flatMap(({ recordings = [] }) => recordings.map((each) => hear(each, signal))),
+    );
     const isOnlySpoken = files.length === 0 && /^(https?:\S+)?$/i.test(run.text.trim());
     // The admin is told in our words, which a model might not pass on.
     if (isOnlySpoken && heard.every(({ fault }) => fault))

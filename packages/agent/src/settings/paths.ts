@@ -19,7 +19,9 @@ export function isTree(value: unknown): value is Tree {
 /** `search` stays one path, as `llm.transcription` does, so that a new address never inherits the old one's key. */
 export function flatten(tree: Tree): Flat {
   const entries = Object.entries(tree).flatMap(([name, value]): [string, unknown][] =>
-    isTree(value) && name !== "search" ? Object.entries(value).map(([key, inner]) => [`${name}.${key}`, inner]) : [[name, value]],
+    isTree(value) && name !== "search"
+      ? Object.entries(value).map(([key, inner]) => [`${name}.${key}`, inner])
+      : [[name, value]],
   );
   return new Map(entries.filter(([, value]) => value !== undefined));
 }
