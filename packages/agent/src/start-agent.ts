@@ -193,6 +193,7 @@ export async function startAgent(
       ...calling,
       ...{ pubkey, people, timezone, warn, skills, packTexts, threads, summaries, models, omissions, maxTurns },
       ...{ settings, modelFetch: options.modelFetch, count: budget.count },
+      storage,
       metered: budget.metered,
       isStreamed: () => isHeard("text"),
     }),

@@ -1,11 +1,11 @@
-import { type CallContext, defineTool, type Tool } from "@didactyl/core";
+import { type CallContext, defineTool, partOf, type Tool } from "@didactyl/core";
 import { byteLength, DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { fileEditTool } from "./file-edit.ts";
 import { path } from "./file-path.ts";
 import { fileSearchTool } from "./file-search.ts";
 import { decode, encodingOf, MAX_TEXT_BYTES } from "./file-text.ts";
-import { fitResult } from "./fit.ts";
+import { fitResult, RESERVED_BYTES } from "./fit.ts";
 import { checkPdfSize, isPdf, type PdfReader } from "./pdf-reader.ts";
 import type { Trust } from "./trust.ts";
 import type { Workspace, WorkspaceFile, WorkspaceFolder } from "./workspace.ts";
@@ -25,11 +25,11 @@ export function fileTools(workspace: Workspace, trust?: Trust, readPdf?: PdfRead
     const start = await file.read(0, Math.min(size, 1024));
     if (readPdf && isPdf(start, /\.pdf$/i.test(path))) {
       checkPdfSize(size);
-      return partOf(await readPdf(await file.read(0, size), call.signal), offset, call.maxOutputBytes);
+      return textPart(await readPdf(await file.read(0, size), call.signal), offset, call.maxOutputBytes);
     }
     if (encodingOf(start) === "utf-8" || size > MAX_TEXT_BYTES) return excerpt(file, offset, call.maxOutputBytes);
     const text = decode(await file.read(0, size));
-    return text === undefined ? { size, note: NOT_TEXT } : partOf(text.slice(1), offset, call.maxOutputBytes);
+    return text === undefined ? { size, note: NOT_TEXT } : textPart(text.slice(1), offset, call.maxOutputBytes);
   }
   const read = defineTool({
     name: "local_file_read",
@@ -80,12 +80,11 @@ function listing({ names }: WorkspaceFolder, offset: number, maxOutputBytes: num
 }
 
 /** For text that had to be decoded whole, in which an offset counts characters and not bytes. */
-function partOf(text: string, offset: number, maxOutputBytes: number): object {
+function textPart(text: string, offset: number, maxOutputBytes: number): object {
   if (offset > text.length)
     throw new DidactylError("bad_offset", `The text has only ${text.length} characters. Use a smaller offset.`);
-  const content = fitResult(text.slice(offset), maxOutputBytes);
-  const end = offset + content.length;
-  return { characters: text.length, ...(end < text.length && { next_offset: end }), content };
+  const { part, next } = partOf(text, offset, maxOutputBytes - RESERVED_BYTES);
+  return { next_offset: next, length: text.length, content: part };
 }
 
 async function excerpt(file: WorkspaceFile, offset: number, maxOutputBytes: number): Promise<object> {

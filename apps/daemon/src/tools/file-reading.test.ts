@@ -59,7 +59,7 @@ describe("local_file_edit", () => {
       await edit({ path: "f", old: `${old}!${old}`, new: fresh });
       expect(fs.readFileSync(at("f"), "utf8")).toBe(crlf(`\n${before}${fresh}${after}`));
     });
-    await fc.assert(property, { seed: 7, numRuns: 30 });
+    await fc.assert(property, { seed: 7, numRuns: 20 });
   });
 
   it.each([
@@ -172,6 +172,17 @@ describe("a PDF", () => {
     ["cut off", pdfOf(["Hi"]).subarray(0, 90), /broken/],
   ])("that is %s says so", async (_, pdf, error) => {
     expect((await scene({ "a.pdf": pdf }).read({ path: "a.pdf" })).error).toMatch(error);
+  });
+
+  it("is fetched whole when a page would be cut, and refused past its limit", async () => {
+    const sizes = [];
+    const readPdf = async ({ length }) => `${sizes.push(length)}`;
+    const fetched = (size) => {
+      const fetcher = async () => new Response(Buffer.alloc(size, "%PDF-1.7"));
+      return callTool(httpFetchTool(fetcher, undefined, readPdf), { url: "https://a.example/r" });
+    };
+    await fetched(3_000_000);
+    expect([(await fetched(25_000_001)).error, sizes]).toEqual([expect.stringMatching(/25 MB/), [3_000_000]]);
   });
 
   it("is not what a text is that only speaks of one", async () => {

@@ -61,7 +61,7 @@ export async function localTools(
       return {
         ...trust.toolSet,
         tools: [
-          httpFetchTool(host.fetch),
+          httpFetchTool(host.fetch, undefined, readPdf),
           ...fileTools(files, trust, readPdf),
           ...(command ? [files.watched(command, trust)] : []),
         ],

@@ -8,6 +8,7 @@ import { checkPublic } from "../fetch.ts";
 import type { Folder } from "../folder.ts";
 import { folderTools } from "./files.ts";
 import { localStorageTool } from "./local-storage.ts";
+import { readPdf } from "./pdf.ts";
 
 const SHOWN_CHARACTERS = 200;
 
@@ -63,7 +64,7 @@ export function browserTools(clicks: Clicks, folder: Folder | undefined): ToolPa
       ...files,
       ...search,
       tools: [
-        { ...httpFetchTool(host.fetch, "browser_fetch"), group: "browser" },
+        { ...httpFetchTool(host.fetch, "browser_fetch", readPdf), group: "browser" },
         ...search.tools,
         tabOpenTool(clicks),
         clipboardTool(clicks),
