@@ -1,7 +1,7 @@
 import { byteLength, startOf } from "@didactyl/util";
 
 /** Left for a result's other fields. */
-const RESERVED_BYTES = 400;
+export const RESERVED_BYTES = 400;
 const MIN_BYTES = 64;
 
 /** Cuts `text` so that, written as JSON, it fits in a tool result of `maxOutputBytes`. */
