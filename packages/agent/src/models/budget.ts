@@ -27,6 +27,8 @@ export interface Budget {
   satsLeft(): number;
   /** Counts a payment that is about to be made. The caller writes the changes. */
   spend(sats: number): Changes;
+  /** Counts a request that was not for a completion, such as a transcription. */
+  count(usage: Usage): Promise<void>;
   /** The model, with its requests counted. Even in mid-run, it refuses a job or an audience whose budget is spent. */
   metered(model: Model, spender?: Spender): Model;
   /** What to tell the admin and the changes that record it, if the budget ran out today and they have not been told. */
@@ -69,10 +71,6 @@ export async function openBudget({
   }
 
   function count({ input, output, cached = 0, usd }: Usage, spender?: Spender): Promise<void> {
-    if (usd === undefined && settings().budget?.daily_usd !== undefined && !hasWarned) {
-      hasWarned = true;
-      warn("budget", NO_PRICE);
-    }
     const share = isAudience(spender) && { audienceTokens: input + output, audienceUsd: usd };
     const changes = ledger.add({ requests: 1, input, output, cached, usd, ...share });
     // The count stands in memory, and the next write holds it too.
@@ -89,7 +87,13 @@ export async function openBudget({
       throw new DidactylError("budget_spent", "The audience's share of the day's budget is used up.");
     if (spender?.job && isSpent()) throw new DidactylError("budget_spent", "The day's budget is used up.");
     const writes: Promise<void>[] = [];
-    const onUsage = (usage: Usage): void => void writes.push(count(usage, spender));
+    function onUsage(usage: Usage): void {
+      if (usage.usd === undefined && settings().budget?.daily_usd !== undefined && !hasWarned) {
+        hasWarned = true;
+        warn("budget", NO_PRICE);
+      }
+      writes.push(count(usage, spender));
+    }
     try {
       const completion = await model.complete({ ...request, onUsage });
       const { usage, message } = completion;
@@ -110,6 +114,7 @@ export async function openBudget({
   return {
     dailyTokens,
     isSpent,
+    count,
     satsLeft: () => Math.max(0, (settings().budget?.daily_sats ?? 0) - today().sats),
     spend: (sats) => ledger.add({ sats }),
     dueNotice() {

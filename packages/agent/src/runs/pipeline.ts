@@ -61,9 +61,10 @@ function workDone(run: Run): string {
 }
 
 function failure(run: Run, reason: string): End {
+  const earlier = run.steered ? "\n\nThat also ended my work on what you asked before." : "";
   return {
     status: "failed",
-    text: policyOf(run).showsErrors ? reason + workDone(run) : "I cannot answer just now. Try again later.",
+    text: policyOf(run).showsErrors ? reason + earlier + workDone(run) : "I cannot answer just now. Try again later.",
   };
 }
 
