@@ -563,6 +563,9 @@ importers:
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
+      '@scure/base':
+        specifier: 'catalog:'
+        version: 2.0.0
       chrono-node:
         specifier: 'catalog:'
         version: 2.10.3

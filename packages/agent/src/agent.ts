@@ -3,6 +3,7 @@ import type { ModelFetch } from "@didactyl/core/models";
 import type { Host, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
 import type { SkillDraft } from "@didactyl/skills";
+import type { EncodedFile, SavedSkill, SkillFolder } from "@didactyl/skills/tools";
 import type { Clock, LocalStorage, WarningCode } from "@didactyl/util";
 import type { Audience } from "./audience/options.ts";
 import type { Channel } from "./channels/channel.ts";
@@ -223,6 +224,12 @@ export interface SkillState extends SkillDraft {
   paused: boolean;
   /** Milliseconds since 1970. */
   nextFiring?: number;
+  /** True if the model is told of it by its description, and loads it when it is wanted. */
+  offered?: boolean;
+  /** How many files it has. `skillFiles` gives them. */
+  files?: number;
+  /** The fields of its file that have no effect here, such as `license`. */
+  extra?: Record<string, unknown>;
   /** Broken triggers, and tools that this runtime lacks. */
   problems: string[];
 }
@@ -399,6 +406,10 @@ export interface Agent extends Assistant {
   listModels(llm?: SettingsChange["llm"]): Promise<string[]>;
   /** The adopted skills in order, then the agent's other own ones. */
   skills(): SkillState[];
+  /** Stores a skill with its files and adopts it, in place of one of that name. It counts as the admin's own act. */
+  importSkill(folder: SkillFolder): Promise<SavedSkill>;
+  /** The files of the skill with this address or name. Rejects if they cannot be found. */
+  skillFiles(skill: string): Promise<EncodedFile[]>;
   /** A pack's `onDemand` tools are listed once they have loaded. */
   tools(): ToolInfo[];
   /** The last 200 firings, oldest first. */

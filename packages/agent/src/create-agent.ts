@@ -36,6 +36,8 @@ export function createAgent(given: AgentOptions): Agent {
     on: events.on,
     status: () => started().status(),
     skills: () => started().skills(),
+    importSkill: async (folder) => started().importSkill(folder),
+    skillFiles: async (skill) => started().skillFiles(skill),
     tools: () => started().tools(),
     firings: () => started().firings(),
     history: (which) => started().history(which),

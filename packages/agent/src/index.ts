@@ -12,6 +12,7 @@ export { type Host, type Parcel, type RelayStatus, relayPool, type Transport } f
 export type { Curve, Signer } from "@didactyl/signer-interface";
 export { keySigner } from "@didactyl/signer-interface/key";
 export type { SkillDraft } from "@didactyl/skills";
+export type { EncodedFile, SavedSkill, SkillFolder } from "@didactyl/skills/tools";
 export {
   type Changes,
   type Clock,

@@ -38,6 +38,7 @@ import { createScheduler } from "./runs/scheduler.ts";
 import { STOPPED } from "./runs/schema.ts";
 import { createWorker } from "./runs/worker.ts";
 import { checkedPatch } from "./settings/paths.ts";
+import { connectSkillFiles } from "./skill-files.ts";
 import { openState } from "./state.ts";
 import { watchStorage } from "./storage-health.ts";
 import { openHistory } from "./threads/history.ts";
@@ -159,6 +160,7 @@ export async function startAgent(
     (soFar) => builtInTools(builtIn, soFar, options.builtInTools),
   );
   onStop(() => Promise.all(toolbox.packs.map(async (pack) => pack.stop?.())));
+  const skillFiles = connectSkillFiles({ host, skills, toolbox, redact });
   await given?.check(toolbox);
   const audience =
     options.audience &&
@@ -310,6 +312,7 @@ export async function startAgent(
   return {
     status,
     skills: skillStates,
+    ...skillFiles,
     firings: triggerState.log,
     tools: () => describeTools(toolbox),
     ...describeHistory({ threads, journal, clock, redact }),

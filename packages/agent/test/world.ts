@@ -1,5 +1,6 @@
 // Loaded now, or the fake clock would run on while a start waits for it.
 import "@didactyl/skills/tools";
+import "../../skills/src/bundles/lazy.ts";
 import "../src/approvals/wording.ts";
 import "../src/assistant/answering.ts";
 import "../src/assistant/commands.ts";

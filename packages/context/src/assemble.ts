@@ -27,7 +27,10 @@ export interface Assembly {
   templates: Template[];
   /** The input of the run, such as a DM's text. `{{message}}` stands for it. */
   payload: string;
-  /** Called at most once for a name, and only for names that an author wrote. */
+  /**
+   * Called at most once for a name, and only for names that an author wrote. A name that stands for nothing is left
+   * empty, except in code, where its braces stay as written.
+   */
   resolve(name: string): Resolution | undefined | Promise<Resolution | undefined>;
 }
 
@@ -68,9 +71,14 @@ export async function assemble({ title, templates, payload, resolve }: Assembly)
 
   /**
    * The text that replaces a variable. `path` names the templates being expanded, to stop cycles. Sections of an
-   * included template that belong to the other role are added to `other`.
+   * included template that belong to the other role are added to `other`. Undefined if the name stands for nothing.
    */
-  async function variable(name: string, role: Role, path: string[], other: Record<Role, string[]>): Promise<string> {
+  async function variable(
+    name: string,
+    role: Role,
+    path: string[],
+    other: Record<Role, string[]>,
+  ): Promise<string | undefined> {
     if (name === "message" && role === "user" && !payloadPlaced) {
       payloadPlaced = true;
       return payload;
@@ -84,7 +92,7 @@ export async function assemble({ title, templates, payload, resolve }: Assembly)
     if (path.includes(name)) return "";
     if (!resolved.has(name)) resolved.set(name, await resolve(name));
     const found = resolved.get(name);
-    if (!found) return "";
+    if (!found) return undefined;
     if ("template" in found) {
       const sections = included.get(name) ?? parseTemplate(found.template);
       included.set(name, sections);
@@ -102,10 +110,10 @@ export async function assemble({ title, templates, payload, resolve }: Assembly)
     other: Record<Role, string[]>,
   ): Promise<string> {
     const here: string[] = [];
-    for (const { role = outerRole, parts } of sections) {
+    for (const { role = outerRole, parts, literals } of sections) {
       let filled = "";
       for (const [index, part] of parts.entries())
-        filled += index % 2 ? await variable(part, role, path, other) : fit(part);
+        filled += index % 2 ? ((await variable(part, role, path, other)) ?? fit(literals.get(index) ?? "")) : fit(part);
       (role === outerRole ? here : other[role]).push(filled);
     }
     return here.join("\n\n");

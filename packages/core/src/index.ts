@@ -3,6 +3,7 @@ export { escapeContext, withContext } from "./context-block.ts";
 export * from "./deprecated.ts";
 export type * from "./description.ts";
 export { actionOf, type Execution, execute, refusal, type ToolResult } from "./execute.ts";
+export type { BlobStore, PackedFile, SkillFolders } from "./file-ports.ts";
 export {
   allowanceFor,
   type Decision,

@@ -2,6 +2,7 @@ import { DidactylError } from "@didactyl/util";
 import type * as z from "zod";
 import { withZodInput } from "./any-schema.ts";
 import type { CallDescription } from "./description.ts";
+import type { BlobStore, SkillFolders } from "./file-ports.ts";
 import { badInput, jsonSchemaOf } from "./input.ts";
 import type { ArgumentsOf, JsonSchema, StandardSchema } from "./input-types.ts";
 import type { ToolSpec } from "./model.ts";
@@ -95,8 +96,8 @@ export interface Tool<Input = unknown> {
   run(input: Input, call: CallContext): unknown;
   /** Tools in a group are offered once `tool_list` has loaded it. Without a group, a tool is always offered. */
   group?: string;
-  /** Offered always, although it is in a group. */
-  core?: boolean;
+  /** Offered always, although it is in a group. A function says whether that is so at present. */
+  core?: boolean | (() => boolean);
   aliases?: string[];
   /** Safe to run again after a crash, because every effect goes through `call.once` or is idempotent. */
   resumable?: boolean;
@@ -222,6 +223,10 @@ export interface ToolSet {
    * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.
    */
   attachments?(message: { text: string; file?: string[][] }, signal: AbortSignal): Promise<Attached | undefined>;
+  /** Servers for the files of skills that are too large for relays. */
+  blobs?: BlobStore;
+  /** A place where the shell can reach the files of skills. */
+  skillFolders?: SkillFolders;
   /** For tools that are discovered after the start: the pack calls `add` with them, which throws if a name is taken. */
   later?(add: (tools: Tool[]) => void): void;
   /** The rest of the pack, whose code loads only when a run, a command or a skill's grant first needs a tool. */

@@ -3,7 +3,7 @@ import { checkArguments, type Registry, type Tool } from "@didactyl/core";
 import { byteLength, messageOf } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import { loadCron } from "./cron.ts";
-import { MAX_SKILL_BYTES, type Skill, SOUL } from "./skill.ts";
+import { MAX_SKILL_BYTES, MAX_TEXT_BYTES, type Skill, SOUL } from "./skill.ts";
 import { timeIn } from "./time.ts";
 
 export type ToolFinder = Pick<Registry, "find" | "all">;
@@ -25,6 +25,9 @@ export interface CheckResult {
   next: string[];
 }
 
+/** A skill whose text goes in a bundle must still have room in its event for the text's start, and for more tags. */
+const MAX_TAGS_BYTES = 8000;
+
 const needsArguments = (tool: Tool): Promise<boolean> =>
   checkArguments(tool, "{}").then(
     () => false,
@@ -37,9 +40,11 @@ async function variableFaults(
   isUnattended: boolean,
 ): Promise<string[]> {
   const granted = skill.grant?.map((name) => tools.find(name)) ?? [];
+  const inProse = variablesIn(skill.template, { withCode: false });
   const faults = variablesIn(skill.template).map(async (name) => {
     const tool = tools.find(name);
     if (name === "message" || (!tool && name !== skill.d && adopted.some(({ d }) => d === name))) return [];
+    if (!tool && !inProse.includes(name)) return [];
     if (!tool) return [`{{${name}}} will be empty: it is not "message", a tool, or another adopted skill.`];
     if ((typeof tool.effect === "string" && tool.effect !== "none") || (await needsArguments(tool))) {
       return [`{{${name}}} will be empty: only a tool that changes nothing and needs no arguments can be a variable.`];
@@ -62,10 +67,11 @@ export async function checkSkill(skill: Skill, context: CheckContext): Promise<C
   const warnings: string[] = [];
   const next: string[] = [];
   if (!skill.template.trim()) errors.push("Give it some content.");
-  if (byteLength(JSON.stringify(skill.body)) > MAX_SKILL_BYTES) {
-    const tooLong = `A skill holds ${MAX_SKILL_BYTES} bytes at most. Split it, and include the parts as {{name}}.`;
-    return { errors: [tooLong], warnings, next };
-  }
+  if (byteLength(skill.template) > MAX_TEXT_BYTES)
+    return { errors: [`A skill's text holds ${MAX_TEXT_BYTES} bytes at most. Split it.`], warnings, next };
+  const sizeOf = (value: unknown): number => byteLength(JSON.stringify(value));
+  if (sizeOf(skill.body) > MAX_SKILL_BYTES && sizeOf(skill.body.tags) > MAX_TAGS_BYTES)
+    return { errors: [`Its fields hold over ${MAX_TAGS_BYTES} bytes. Shorten them.`], warnings, next };
   const names = tools.all().map(({ name }) => name);
   for (const name of skill.grant?.filter((each) => !tools.find(each)) ?? []) {
     const hint = names.length > 0 ? ` The nearest is ${closest(name, names)}.` : "";
@@ -86,8 +92,10 @@ export async function checkSkill(skill: Skill, context: CheckContext): Promise<C
       }
     }
   }
-  if (skill.triggers.length === 0 && skill.problems.length === 0 && skill.d !== SOUL)
-    warnings.push(`It has no trigger, so it is used only where another skill includes it as {{${skill.d}}}.`);
+  if (skill.triggers.length === 0 && !skill.offered && skill.problems.length === 0 && skill.d !== SOUL)
+    warnings.push(
+      `It has no trigger${skill.description ? "" : " and no description"}, so it is used only where another skill includes it as {{${skill.d}}}.`,
+    );
   const isUnattended = skill.triggers.some((each) => each.type !== "dm" || each.from === "peer");
   if (isUnattended && !skill.grant && !skill.verbatim)
     warnings.push("It lists no tools, so its runs can only write text.");

@@ -18,7 +18,10 @@ export function isEncrypted({ kind, content }: NostrEvent): boolean {
   return kind !== PUBLIC_SKILL && CIPHERTEXT.test(content);
 }
 
-async function opened(event: NostrEvent, records: Records): Promise<{ body: SkillBody; envelope?: object }> {
+async function opened(
+  event: NostrEvent,
+  records: Pick<Records, "decrypt">,
+): Promise<{ body: SkillBody; envelope?: object }> {
   if (event.kind === PUBLIC_SKILL) return { body: { content: event.content, tags: withoutD(event.tags) } };
   const text = isEncrypted(event) ? await records.decrypt(event) : event.content;
   const envelope = envelopeSchema.safeParse(parseJson(text)).data;
@@ -27,7 +30,7 @@ async function opened(event: NostrEvent, records: Records): Promise<{ body: Skil
 }
 
 /** Undefined for a deleted skill, which is an event with no content. Rejects if it cannot be decrypted. */
-export async function readSkill(event: NostrEvent, records: Records): Promise<Skill | undefined> {
+export async function readSkill(event: NostrEvent, records: Pick<Records, "decrypt">): Promise<Skill | undefined> {
   if (!event.content) return undefined;
   const { body } = await opened(event, records);
   return parseSkill({ kind: event.kind, author: event.pubkey, d: identifierOf(event) }, event.id, body);

@@ -1,7 +1,8 @@
 import { parsePublicKey } from "@didactyl/signer-interface";
 import { isFields, parseJson } from "@didactyl/util";
 import * as z from "zod";
-import { jsonBodyOf, PRIVATE_SKILL, PUBLIC_SKILL, parseSkill, type Skill, type SkillBody } from "./skill.ts";
+import { CONTINUED, TEXT_TAG } from "./bundles/reference.ts";
+import { jsonBodyOf, PRIVATE_SKILL, PUBLIC_SKILL, parseSkill, type Skill, type SkillBody, UNLISTED } from "./skill.ts";
 import { triggerPairs, typeName } from "./trigger.ts";
 
 const filterSchema = z.union([z.string(), z.record(z.string(), z.unknown())]);
@@ -93,7 +94,10 @@ export function applyDraft(before: SkillBody | undefined, draft: SkillDraft, key
   const topicTags = topics.filter(Boolean).map((topic) => ["t", topic]);
   if (draft.topics !== undefined) replace(["t"], topicTags);
   const triggers = triggerTags(draft, tags, keys);
-  if (triggers) replace(["trigger", "filter"], triggers);
+  if (triggers) replace(["trigger", "filter", UNLISTED], triggers);
+  if (typeName(draft.trigger ?? "") === "none" && tags.some(([name]) => name === "description"))
+    replace([UNLISTED], [[UNLISTED]]);
+  if (draft.content?.endsWith(CONTINUED) === false) replace([TEXT_TAG], []);
 
   const json = jsonBodyOf(before?.content ?? "");
   const content = json
@@ -115,5 +119,6 @@ export function applyDraft(before: SkillBody | undefined, draft: SkillDraft, key
  */
 export function draftSkill(draft: SkillDraft, keys: KeyAliases, before?: Skill): Skill {
   const kind = (draft.private ?? before?.private ?? true) ? PRIVATE_SKILL : PUBLIC_SKILL;
-  return parseSkill({ kind, author: keys.me, d: draft.d }, "", applyDraft(before?.body, draft, keys));
+  const skill = parseSkill({ kind, author: keys.me, d: draft.d }, "", applyDraft(before?.body, draft, keys));
+  return before?.rest && draft.content === undefined ? { ...skill, template: before.template } : skill;
 }

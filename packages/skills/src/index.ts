@@ -1,3 +1,6 @@
+export type { BundleReference } from "./bundles/reference.ts";
+export type { Bundles } from "./bundles/store.ts";
+export type { SkillFiles } from "./bundles/upkeep.ts";
 export { type CheckContext, type CheckResult, checkSkill, type ToolFinder } from "./check.ts";
 export { type Cron, loadCron } from "./cron.ts";
 export { declaredIn } from "./declared.ts";

@@ -9,8 +9,8 @@ const indexes = new WeakMap<readonly Skill[], PrefixIndex>();
 
 function indexOf(skills: readonly Skill[]): PrefixIndex {
   const index: PrefixIndex = new Map();
-  for (const [position, { triggers }] of skills.entries()) {
-    for (const trigger of triggers) {
+  for (const [position, { d, triggers, offered }] of skills.entries()) {
+    for (const trigger of offered ? [{ type: "dm", from: "admin", prefix: `${d}:` } as const] : triggers) {
       if (trigger.type !== "dm") continue;
       const prefix = trigger.prefix.toLowerCase();
       const sameLength = index.get(prefix.length) ?? new Map<string, number[]>();
@@ -23,6 +23,7 @@ function indexOf(skills: readonly Skill[]): PrefixIndex {
 
 /**
  * The skills whose `dm` trigger matches, in order. A prefix is matched in any case, as phones capitalise it.
+ * An offered skill matches the admin's messages that begin with its name and a colon.
  * A list is indexed when it is first seen, so it must not change afterwards.
  *
  * @example

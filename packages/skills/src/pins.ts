@@ -26,12 +26,20 @@ export const PIN_PREFIX = "didactyl/pin/";
 const RECHECK_MS = 6 * 3_600_000;
 const RETRY_MS = 60_000;
 
-/** `noticed` is set once the admin has been told that the author has edited it since. */
-const pinSchema = z.looseObject({ version: z.literal(1), event: eventSchema, noticed: z.boolean().optional() });
+const pinSchema = z.looseObject({
+  version: z.literal(1),
+  event: eventSchema,
+  /** The admin has been told that the author has edited it since. */
+  noticed: z.boolean().optional(),
+  /** Its description may go in a prompt. Older pins lack this, as their approval did not show the description. */
+  described: z.boolean().optional(),
+});
 
 /** The signed copies of other people's skills. The copy is what is in force, whatever its author does later. */
 export interface Pins {
   get(id: SkillId): Promise<NostrEvent | undefined>;
+  /** Whether the pinned skill may be offered by its description. */
+  isDescribed(id: SkillId): Promise<boolean>;
   set(event: NostrEvent): Promise<void>;
   drop(id: SkillId): Promise<void>;
   /** The author's current version. Rejects if there is none to be found. */
@@ -44,7 +52,12 @@ const idOf = (event: NostrEvent): SkillId => ({ kind: event.kind, author: event.
 const bodyOf = ({ content, tags }: NostrEvent): string => JSON.stringify([content, withoutLineage(tags)]);
 export const pinName = (id: SkillId): string => PIN_PREFIX + nameFor(addressOf(id));
 
-export function createPins(host: Host, onEdit: (id: SkillId) => Promise<void>): Pins {
+/** `pinning` is handed each write of a pin, to see to the skill's files before and after it. */
+export function createPins(
+  host: Host,
+  onEdit: (id: SkillId) => Promise<void>,
+  pinning: (event: NostrEvent, write: () => Promise<unknown>) => Promise<void>,
+): Pins {
   const { records, transport, directory, clock, stopping, warn } = host;
   const record = (id: SkillId): JsonRecord<z.output<typeof pinSchema>> => records.json(pinName(id), pinSchema);
   // Anyone can republish our own ciphertext as their skill, and reading it would then give away one of our records.
@@ -80,7 +93,11 @@ export function createPins(host: Host, onEdit: (id: SkillId) => Promise<void>): 
     const pin = await record(id).read();
     if (pin && newestFirst(event, pin.event) >= 0) return;
     if (!pin || host.isAdmin(id.author)) {
-      await record(id).edit((now) => (now && !host.isAdmin(id.author) ? undefined : { ...now, version: 1, event }));
+      await pinning(event, () =>
+        record(id).edit((now) =>
+          now && !host.isAdmin(id.author) ? undefined : { ...now, version: 1, event, described: true },
+        ),
+      );
     } else if (!pin.noticed && bodyOf(event) !== bodyOf(pin.event)) {
       const { changed } = await record(id).edit(
         (now) => (now && !now.noticed ? { ...now, noticed: true } : undefined),
@@ -126,7 +143,11 @@ export function createPins(host: Host, onEdit: (id: SkillId) => Promise<void>): 
   return {
     lookUp,
     get: async (id) => (await record(id).peek())?.event,
-    set: async (event) => void (await record(idOf(event)).edit(() => ({ version: 1, event }), { anyRelay: true })),
+    isDescribed: async (id) => (await record(id).peek())?.described === true,
+    set: (event) =>
+      pinning(event, () =>
+        record(idOf(event)).edit(() => ({ version: 1, event, described: true }), { anyRelay: true }),
+      ),
     drop: async (id) => void (await records.edit(pinName(id), () => "", { anyRelay: true })),
     async follow(ids) {
       if (ids.map(addressOf).join() === [...followed.keys()].join()) return;

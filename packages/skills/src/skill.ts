@@ -1,9 +1,10 @@
 import type { ModelParameters } from "@didactyl/core";
 import { tagValue } from "@didactyl/nostr";
-import { messageOf, parseJson } from "@didactyl/util";
+import { isFields, messageOf, parseJson } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
+import { type BundleReference, CONTINUED, FILES_TAG, parseReference, TEXT_TAG } from "./bundles/reference.ts";
 import { parseTrigger, type Trigger, triggerPairs } from "./trigger.ts";
 
 export const PUBLIC_SKILL = 31123;
@@ -12,7 +13,14 @@ export const PRIVATE_SKILL = 31124;
 export const SOUL = "soul";
 /** The tag in which the soul keeps the hash of the seed file that it was last taken from. */
 export const SEEDED = "seeded";
-/** The limit for a skill with its tags. It leaves room for a pin, or an earlier version, to fit in one record. */
+/** The tag of a skill that is only for others to include, so that it is not offered by its description. */
+export const UNLISTED = "unlisted";
+/** The tag that keeps, as JSON, those fields of a skill file that have no effect here. */
+export const EXTRA = "front_matter";
+export const MAX_EXTRA_BYTES = 4000;
+/** The limit for a skill's text. What does not fit in its event goes in a bundle. */
+export const MAX_TEXT_BYTES = 200_000;
+/** The limit for a skill's event, with its tags. It leaves room for a pin, or an earlier version, to fit in one record. */
 export const MAX_SKILL_BYTES = 30_000;
 const MAX_TRIGGERS = 10;
 
@@ -45,6 +53,13 @@ export interface Skill extends SkillId {
   parameters: ModelParameters;
   /** Its text goes to the admin as it is, with no model. */
   verbatim: boolean;
+  /** It has a description and no trigger, so the model is told of it and loads it when it is wanted. */
+  offered?: boolean;
+  files?: BundleReference;
+  /** Holds the rest of a long text. In a snapshot, `template` is the whole. */
+  rest?: BundleReference;
+  /** The fields of its file that have no effect here, such as `license`. */
+  extra?: Record<string, unknown>;
   /** Parts that were ignored, and why. */
   problems: string[];
   body: SkillBody;
@@ -99,6 +114,13 @@ export function parseSkill(id: SkillId, version: string, body: SkillBody): Skill
     return result?.data;
   }
 
+  function bundle(name: string): BundleReference | undefined {
+    const json = tagValue(body, name);
+    const reference = json === undefined ? undefined : parseReference(json);
+    if (json !== undefined && !reference) problems.push(`Its ${name} is in a form that I do not know.`);
+    return reference;
+  }
+
   const pairs = triggerPairs(body.tags);
   if (pairs.length > MAX_TRIGGERS) problems.push(`Only the first ${MAX_TRIGGERS} triggers count.`);
   const triggers = pairs.slice(0, MAX_TRIGGERS).flatMap(([type, filter]) => {
@@ -110,12 +132,15 @@ export function parseSkill(id: SkillId, version: string, body: SkillBody): Skill
     }
   });
   const number = z.coerce.number();
+  const has = (tag: string): boolean => body.tags.some(([name]) => name === tag);
+  const description = tagValue(body, "description") ?? json?.description ?? "";
+  const extra = parseJson(tagValue(body, EXTRA) ?? "null");
   return {
     ...id,
     address: addressOf(id),
     version,
     private: id.kind === PRIVATE_SKILL,
-    description: tagValue(body, "description") ?? json?.description ?? "",
+    description,
     template: json?.template ?? body.content,
     triggers,
     grant: listIn(body.tags, "tools", /[\s,]+/),
@@ -127,7 +152,12 @@ export function parseSkill(id: SkillId, version: string, body: SkillBody): Skill
       temperature: setting("temperature", number.min(0).max(2), "a number from 0 to 2"),
       seed: setting("seed", number.int(), "a whole number"),
     },
-    verbatim: body.tags.some(([name]) => name === "verbatim"),
+    verbatim: has("verbatim"),
+    offered: description.trim() !== "" && pairs.length === 0 && id.d !== SOUL && !has(UNLISTED),
+    files: bundle(FILES_TAG),
+    // A program that knows no bundles may have replaced the text, and kept the tag.
+    rest: body.content.endsWith(CONTINUED) ? bundle(TEXT_TAG) : undefined,
+    extra: isFields(extra) ? extra : undefined,
     problems,
     body,
   };

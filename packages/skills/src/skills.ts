@@ -1,14 +1,21 @@
 import { type Host, identifierOf, RECORD, tagValue } from "@didactyl/nostr";
+import type { NostrEvent } from "@didactyl/signer-interface";
 import { createListeners, DidactylError, keyedQueue, messageOf, onAbort, timerSlot, within } from "@didactyl/util";
 import { ADOPTION_LIST, editList } from "./adoption.ts";
+import { bundlesIn, PART_PREFIX } from "./bundles/reference.ts";
+import { createUpkeep, type SkillFiles } from "./bundles/upkeep.ts";
+import { readSkill } from "./codec.ts";
 import { createPins, PIN_PREFIX, type Pins } from "./pins.ts";
-import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, SOUL } from "./skill.ts";
-import { createSnapshotReader, LEGACY_SOUL, type SkillSnapshot } from "./snapshot.ts";
+import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, type SkillId, SOUL } from "./skill.ts";
+import { createSnapshotReader, LEGACY_SOUL, type SkillSnapshot, TEXT_MISSING } from "./snapshot.ts";
 import { createSkillWriter, type SkillWriter } from "./writer.ts";
 
 const FIRST_LOOK_MS = 1500;
 const SIGNER_RETRY_MS = 5000;
 const KINDS = [PUBLIC_SKILL, PRIVATE_SKILL, LEGACY_SOUL, ADOPTION_LIST];
+
+const lacksText = ({ own, adopted }: SkillSnapshot): boolean =>
+  [...own, ...adopted].some(({ problems }) => problems.includes(TEXT_MISSING));
 
 export interface SkillsOptions {
   /** The soul's text from a file. It replaces the stored soul whenever the file has changed since it was last taken. */
@@ -36,6 +43,7 @@ export interface Skills {
   remove(skill: Pick<Skill, "kind" | "author" | "d">, erase?: "named" | "forever"): Promise<void>;
   writer: SkillWriter;
   pins: Pins;
+  files: SkillFiles;
 }
 
 /**
@@ -49,17 +57,19 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
   const { pubkey, store, clock, stopping, warn } = host;
   const storage = host.storage("skills");
   const writer = createSkillWriter(host);
-  const pins = createPins(host, (id) =>
-    notify(
+  const pins = createPins(host, onEdit, pinning);
+  function onEdit(id: SkillId): Promise<void> {
+    return notify(
       "The author of a skill that I adopted has changed it. I keep to the version that you approved. To take the " +
         `new one, ask me to adopt it again: ${JSON.stringify(addressOf(id))}`,
-    ),
-  );
+    );
+  }
   const readSnapshot = createSnapshotReader(host, pins);
   const queue = keyedQueue();
   const changed = createListeners<[SkillSnapshot]>();
   let current = await readSnapshot();
   let isStale = false;
+  let isReading = false;
   const signerRetry = timerSlot(clock);
   onAbort(stopping, signerRetry.clear);
 
@@ -67,7 +77,9 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
     queue.run("", async () => {
       if (!isStale) return current;
       isStale = false;
+      isReading = true;
       current = await readSnapshot();
+      isReading = false;
       signerRetry.clear();
       if (!current.isWhole && !stopping.aborted) signerRetry.set(SIGNER_RETRY_MS, invalidate);
       void pins.follow(current.others);
@@ -75,14 +87,25 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
       return current;
     });
 
+  const { changing, ...files } = createUpkeep(host, snapshot, writer.earlierTags);
+
+  /** A pin holds only the hash of a skill's files, so a copy of them is stored first. */
+  async function pinning(event: NostrEvent, write: () => Promise<unknown>): Promise<void> {
+    const skill = await readSkill(event, host.records);
+    for (const reference of bundlesIn(skill?.body.tags ?? []))
+      await (await files.bundles()).keep(reference, event.pubkey);
+    await changing(identifierOf(event), async () => void (await write()));
+  }
+
   function invalidate(): void {
     isStale = true;
     snapshot().catch((error) => warn("skill", messageOf(error)));
   }
 
   store.onChange((event) => {
-    if (KINDS.includes(event.kind) || (event.kind === RECORD && identifierOf(event).startsWith(PIN_PREFIX)))
-      invalidate();
+    const record = event.kind === RECORD ? identifierOf(event) : "";
+    const mayEndText = record.startsWith(PART_PREFIX) && (isReading || lacksText(current));
+    if (KINDS.includes(event.kind) || record.startsWith(PIN_PREFIX) || mayEndText) invalidate();
   });
   invalidate();
   await within(clock, FIRST_LOOK_MS, pins.follow(current.others));
@@ -97,8 +120,14 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
   return {
     snapshot,
     shelf: snapshot,
-    writer,
+    writer: {
+      read: writer.read,
+      erase: writer.erase,
+      write: (kind, d, ...rest) => changing(d, () => writer.write(kind, d, ...rest)),
+      undo: (d) => changing(d, () => writer.undo(d)),
+    },
     pins,
+    files,
     peek: () => current,
     soulText: ({ soul }) => (needsSeed(soul) ? seed : (soul?.template ?? seed)),
     onChange: changed.add,
@@ -119,10 +148,15 @@ export async function openSkills(host: Host, { seed, notify }: SkillsOptions): P
     async remove(id, erase) {
       const own = current.own.find(({ address }) => address === addressOf(id));
       if (erase && id.author !== pubkey) throw new DidactylError("not_ours", "Only my own skills can be deleted.");
-      await editList(store, { remove: addressOf(id) });
-      if (id.author !== pubkey) await pins.drop(id);
-      else if (erase && own) await writer.erase(own, erase === "forever");
-      invalidate();
+      await changing(id.d, async () => {
+        await editList(store, { remove: addressOf(id) });
+        if (id.author !== pubkey) await pins.drop(id);
+        else if (erase && own) {
+          await writer.erase(own, erase === "forever");
+          await writer.releaseBundles(id.d);
+        }
+        invalidate();
+      });
       await snapshot();
     },
   };

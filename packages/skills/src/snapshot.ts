@@ -2,12 +2,15 @@ import { type Host, isSignerAway, newestFirst, RECORD } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { messageOf } from "@didactyl/util";
 import { listed } from "./adoption.ts";
+import { loadBundleCode } from "./bundles/upkeep.ts";
 import { readSkill } from "./codec.ts";
 import { type Pins, pinName } from "./pins.ts";
 import { PRIVATE_SKILL, PUBLIC_SKILL, parseAddress, type Skill, type SkillId, SOUL } from "./skill.ts";
 
 /** The kind that the soul had before it became a skill. It is read if there is no skill called "soul". */
 export const LEGACY_SOUL = 31120;
+
+export const TEXT_MISSING = "The rest of its text has not come from the relays yet.";
 
 /** The skills at one moment. It never changes, so a run can keep the one it began with. */
 export interface SkillSnapshot {
@@ -49,7 +52,16 @@ export function createSnapshotReader(host: Host, pins: Pins): () => Promise<Skil
         if (!cache.has(holder.id)) {
           const event = await open();
           skill = event && (await readSkill(event, records));
+          if (skill?.offered && skill.author !== pubkey && !(await pins.isDescribed(skill))) skill.offered = false;
           for (const problem of skill?.problems ?? []) warn("skill", `${skill?.d}: ${problem}`);
+        }
+        if (skill?.rest && skill.template === skill.body.content) {
+          const whole = await (await loadBundleCode()).withWholeText(host, skill);
+          if (!whole) {
+            kept.set(holder.id, skill);
+            return [{ ...skill, problems: [...skill.problems, TEXT_MISSING] }];
+          }
+          skill = whole;
         }
       } catch (error) {
         if (isSignerAway(error)) {

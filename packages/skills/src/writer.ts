@@ -1,10 +1,13 @@
 import { type Host, type JsonRecord, MAX_RECORD_BYTES } from "@didactyl/nostr";
 import { byteLength, DidactylError, seconds } from "@didactyl/util";
 import * as z from "zod";
+import { bundlesIn, FILES_TAG } from "./bundles/reference.ts";
 import { encodeSkill, readSkill } from "./codec.ts";
 import { addressOf, nameFor, PRIVATE_SKILL, PUBLIC_SKILL, SEEDED, type Skill, type SkillBody, SOUL } from "./skill.ts";
 
 const MAX_VERSIONS = 10;
+/** Files are large, so the earlier versions go back only as far as this many sets of them. */
+const MAX_SETS_OF_FILES = 2;
 const DELETION = 5;
 
 /** An earlier version of a skill, kept for undo. Empty content stands for the time before there was a soul. */
@@ -29,7 +32,18 @@ export interface SkillWriter {
   erase(skill: Skill, forever?: boolean): Promise<void>;
 }
 
-export function createSkillWriter(host: Host): SkillWriter {
+interface Writer extends SkillWriter {
+  /** The tags of all the earlier versions, as far as the mirror knows. */
+  earlierTags(d: string): Promise<string[][]>;
+  /** Forgets the earlier versions if they have bundles, so that those can be deleted. */
+  releaseBundles(d: string): Promise<void>;
+}
+
+const tagsOf = (versions: SkillBody[] = []): string[][] => versions.flatMap(({ tags }) => tags);
+const setsOfFiles = (versions: SkillBody[]): number =>
+  new Set(tagsOf(versions).flatMap(([name, value]) => (name === FILES_TAG ? [value] : []))).size;
+
+export function createSkillWriter(host: Host): Writer {
   const { pubkey, signer, store, records, clock, stopping } = host;
   const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
   const versions = (d: string): JsonRecord<z.output<typeof versionsSchema>> =>
@@ -41,6 +55,7 @@ export function createSkillWriter(host: Host): SkillWriter {
         if (same(record?.earlier.at(-1), body)) return undefined;
         const earlier = [...(record?.earlier ?? []), body].slice(-MAX_VERSIONS);
         while (earlier.length > 0 && byteLength(JSON.stringify(earlier)) > MAX_RECORD_BYTES - 1000) earlier.shift();
+        while (setsOfFiles(earlier) > MAX_SETS_OF_FILES) earlier.shift();
         return { ...record, version: 1, earlier };
       },
       { anyRelay: true, background: true },
@@ -77,8 +92,20 @@ export function createSkillWriter(host: Host): SkillWriter {
     return newest && readSkill(newest, records);
   }
 
-  const writer: SkillWriter = {
+  const writer: Writer = {
     read,
+    earlierTags: async (d) =>
+      tagsOf(
+        (
+          await versions(d)
+            .peek()
+            .catch(() => undefined)
+        )?.earlier,
+      ),
+    async releaseBundles(d) {
+      if (bundlesIn(await writer.earlierTags(d)).length === 0) return;
+      await versions(d).edit((now) => now && { ...now, earlier: [] }, { anyRelay: true, background: true });
+    },
     write: (kind, d, change, fresh) =>
       put(
         kind,

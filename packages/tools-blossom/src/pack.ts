@@ -142,6 +142,11 @@ export function blossomTools({ workspace, maxBytes = 100_000_000 }: BlossomOptio
       tools: toolsOf(setup),
       groups: { blossom: "upload, download and send files" },
       notSetUp: (): Record<string, string> => (ownServers(host).length === 0 ? { blossom: NO_SERVER } : {}),
+      blobs: {
+        put: async (...given) => (await load()).blobStore(host).put(...given),
+        get: async (...given) => (await load()).blobStore(host).get(...given),
+        remove: async (...given) => (await load()).blobStore(host).remove(...given),
+      },
       async attachments({ text, file }, signal) {
         const found = attachmentsOf(text, file);
         return found.length > 0 ? (await load()).readAttachments(setup, found, signal) : undefined;

@@ -72,7 +72,7 @@ async function contentOf(setup: Setup, input: Input, signal: AbortSignal): Promi
 }
 
 /** Sends the same bytes to every server. Each URL is built here, since one from a server would be foreign text. */
-async function store(host: Host, servers: string[], content: Content, signal: AbortSignal): Promise<Stored> {
+export async function store(host: Host, servers: string[], content: Content, signal: AbortSignal): Promise<Stored> {
   const { bytes, type, extension } = content;
   const sha256 = await sha256Of(bytes);
   const descriptor = z.object({ sha256: z.literal(sha256) });

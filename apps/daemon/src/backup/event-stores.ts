@@ -1,6 +1,6 @@
 import type { Transport } from "@didactyl/nostr";
 import { mirroredEvents } from "@didactyl/nostr/backup";
-import type { NostrEvent } from "@didactyl/signer-interface";
+import type { NostrEvent, Signer } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
 import { loadConfig } from "../config/load.ts";
 import type { Home } from "../home/home.ts";
@@ -13,6 +13,7 @@ import { connect } from "../transport.ts";
 /** Everywhere that the events of a home's agent are kept. */
 export interface EventStores {
   pubkey: string;
+  signer: Signer;
   storage: HomeStorage;
   /** The events in the home: the agent's local copy of its records (the mirror), and those in the embedded relay. */
   local: NostrEvent[];
@@ -49,7 +50,7 @@ export async function withEventStores(
     const relays = daemon?.relays ?? config.relays;
     const transport = connect(relays, signer);
     cleanups.push(transport.close);
-    await work({ pubkey, storage, local, relays, transport, running: Boolean(daemon) });
+    await work({ pubkey, signer, storage, local, relays, transport, running: Boolean(daemon) });
   } finally {
     for (const cleanup of cleanups.reverse()) cleanup();
   }

@@ -5,6 +5,7 @@ import { withEventStores } from "../backup/event-stores.ts";
 import { surveyAndReport } from "../backup/report.ts";
 import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
+import { filesOnBlossom } from "../skills/backup.ts";
 import { printErr } from "../terminal/text.ts";
 
 export function exportBackup(typed: string, flags: HomeFlags & { force?: boolean }): Promise<void> {
@@ -13,9 +14,11 @@ export function exportBackup(typed: string, flags: HomeFlags & { force?: boolean
     if (!statSync(path).isFile()) throw new DidactylError("bad_file", `${path} is not a file. Give a file name, or -.`);
     if (!flags.force) throw new DidactylError("bad_file", `${path} exists. Give another name, or add --force.`);
   }
-  return withEventStores(locateHome(flags), { writing: false }, async ({ transport, pubkey, local }) => {
+  return withEventStores(locateHome(flags), { writing: false }, async (stores) => {
+    const { transport, pubkey, local } = stores;
     const survey = await surveyAndReport(transport, pubkey, local);
-    const events = eventsInForce([...local, ...survey.events], seconds(systemClock));
+    const found = eventsInForce([...local, ...survey.events], seconds(systemClock));
+    const events = [...found, ...(await filesOnBlossom(stores, found))];
     if (events.length === 0) throw new DidactylError("nothing_found", "Found no events, so nothing was written.");
     if (path) writePrivate(path, formatBackup(events));
     else process.stdout.write(formatBackup(events));

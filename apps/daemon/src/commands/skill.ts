@@ -7,15 +7,18 @@ export function addSkillCommands(program: Command): void {
   const skill = program.command("skill").description("import, export, list, show and preview skills");
   skill
     .command("import <paths...>")
-    .description("adopt skills from Markdown files, or from folders that hold SKILL.md")
+    .description("adopt skills from Markdown files, folders that hold SKILL.md, or folders of those")
     .option("--public", "allow files that say private: false, which anyone can then read")
     .action(async (paths: string[], flags) => (await import("../skills/import.ts")).importSkills(paths, flags));
   skill
     .command("export [names...]")
     .description("print one skill as Markdown, or write skills to a folder")
-    .option("--out <folder>", "write NAME.md for each; with no names, for all of the agent's own")
+    .option(
+      "--out <folder>",
+      "write NAME.md for each, or NAME/ if it has files; with no names, for all of the agent's own",
+    )
     .option("--force", "replace files that exist")
-    .action(async (names: string[], flags) => (await inspect()).exportSkills(names, flags));
+    .action(async (names: string[], flags) => (await import("../skills/export.ts")).exportSkills(names, flags));
   skill
     .command("list")
     .description("list the skills, the adopted ones first")

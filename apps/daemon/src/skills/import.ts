@@ -1,38 +1,34 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent } from "@didactyl/agent";
 import type { SkillFile } from "@didactyl/skills/file";
-import { DidactylError, messageOf } from "@didactyl/util";
-import * as z from "zod";
+import { DidactylError, messageOf, plural } from "@didactyl/util";
 import { withAgent } from "../control/with-agent.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { printErr, say } from "../terminal/text.ts";
-import { readSkillFile } from "./read.ts";
+import { findSkills } from "./find.ts";
+import { type ReadSkill, readSkill } from "./read.ts";
 
-const createdSchema = z.object({
-  private: z.boolean(),
-  replaced: z.boolean().default(false),
-  next_firings: z.array(z.string()).default([]),
-  warnings: z.array(z.string()).default([]),
-});
+const PATIENCE_MS = 2000;
+const POLL_MS = 100;
 
-/** Grants the skill those of the file's `allowed-tools` that this agent has, unless the file has a `tools` field. */
-export async function withAllowedTools(agent: Agent, file: SkillFile): Promise<SkillFile> {
-  const { draft, allowedTools, notes } = file;
-  if (draft.tools !== undefined) return file;
-  const tools: string[] = [];
-  const lacking: string[] = [];
-  for (const name of allowedTools) {
+/** Other runtimes list their own tools in `tools`. If none of them exists here, the field is not meant for us. */
+export async function withoutForeignTools<File extends SkillFile>(agent: Agent, file: File): Promise<File> {
+  const { tools, ...draft } = file.draft;
+  const names = [tools ?? []].flat().flatMap((text) => text.match(/[^\s,]+/g) ?? []);
+  if (names.length === 0 || draft.trigger || draft.triggers) return file;
+  for (const name of names) {
     const { errors } = await agent.preview("", { d: "tool check", content: name, tools: [name] });
-    (errors.length === 0 ? tools : lacking).push(name);
+    if (errors.length === 0) return file;
   }
   return {
     ...file,
-    draft: tools.length > 0 ? { ...draft, tools } : draft,
-    notes: lacking.length > 0 ? [...notes, `These allowed-tools do not exist here: ${lacking.join(", ")}.`] : notes,
+    draft,
+    notes: [...file.notes, `Its tools do not exist here, and were left out: ${names.join(", ")}.`],
   };
 }
 
-async function importSkill(agent: Agent, file: SkillFile, mayPublish: boolean): Promise<void> {
-  const { draft, notes } = await withAllowedTools(agent, file);
+async function importSkill(agent: Agent, read: ReadSkill, mayPublish: boolean): Promise<void> {
+  const { draft, extra, files, notes } = await withoutForeignTools(agent, read);
   const { pubkey } = agent.status();
   const isPublic = agent.skills().some((skill) => skill.d === draft.d && skill.author === pubkey && !skill.private);
   if (draft.private === false && !isPublic && !mayPublish) {
@@ -41,29 +37,60 @@ async function importSkill(agent: Agent, file: SkillFile, mayPublish: boolean): 
       'It says "private: false", which lets anyone read it. Add --public, or remove that line.',
     );
   }
-  const result = await agent.call("skill_create", draft);
-  if (!result.success) throw new DidactylError("bad_skill", result.error ?? "It was refused.");
-  const created = createdSchema.parse(result);
-  say(`${created.replaced ? "Replaced" : "Imported"} ${draft.d} (${created.private ? "private" : "public"}).`);
-  for (const time of created.next_firings.slice(0, 1)) say(`  It next fires ${time}.`);
-  for (const note of [...notes, ...created.warnings]) say(`  ${note}`);
+  const saved = await agent.importSkill({ draft, extra, files });
+  const withFiles = files.length > 0 ? `, with ${plural(files.length, "file")}` : "";
+  say(`${saved.replaced ? "Replaced" : "Imported"} ${draft.d} (${saved.private ? "private" : "public"})${withFiles}.`);
+  for (const time of saved.next_firings?.slice(0, 1) ?? []) say(`  It next fires ${time}.`);
+  for (const note of [...notes, ...(saved.warnings ?? [])]) say(`  ${note}`);
 }
 
-/** A file that is refused does not hold up the others. */
-export function importSkills(paths: string[], flags: HomeFlags & { public?: boolean }): Promise<void> {
+/** A skill that is refused does not hold up the others. */
+export function importSkills(typed: string[], flags: HomeFlags & { public?: boolean }): Promise<void> {
   return withAgent(locateHome(flags), async (agent) => {
+    let refused = 0;
+    function refuse(path: string, error: unknown): void {
+      printErr(`${path}: ${messageOf(error)}`);
+      process.exitCode = 1;
+      refused++;
+    }
+    const paths = typed.flatMap((path) => {
+      try {
+        const found = findSkills(path);
+        for (const note of found.notes) say(note);
+        return found.paths;
+      } catch (error) {
+        refuse(path, error);
+        return [];
+      }
+    });
     const sources = new Map<string, string>();
     for (const path of new Set(paths)) {
       try {
-        const file = readSkillFile(path);
-        const earlier = sources.get(file.draft.d);
+        const read = readSkill(path);
+        const earlier = sources.get(read.draft.d);
         if (earlier) throw new DidactylError("bad_skill", `${earlier} has the same name. Rename one of them.`);
-        await importSkill(agent, file, flags.public ?? false);
-        sources.set(file.draft.d, path);
+        await importSkill(agent, read, flags.public ?? false);
+        sources.set(read.draft.d, path);
       } catch (error) {
-        printErr(`${path}: ${messageOf(error)}`);
-        process.exitCode = 1;
+        refuse(path, error);
       }
     }
+    if (sources.size > 1)
+      say(`${plural(sources.size, "skill")} stored${refused > 0 ? `, and ${refused} refused` : ""}.`);
+    await reportUnsent(agent);
   });
+}
+
+/** Waits for as long as relays keep taking events, so that a second home finds all that a quick relay can hold. */
+async function reportUnsent(agent: Agent): Promise<void> {
+  let unsent = agent.status().unsent;
+  for (let idleMs = 0; unsent > 0 && idleMs < PATIENCE_MS; idleMs += POLL_MS) {
+    await sleep(POLL_MS);
+    if (agent.status().unsent < unsent) idleMs = 0;
+    unsent = agent.status().unsent;
+  }
+  if (unsent > 0)
+    say(
+      `All of it works in this home now. Relays have yet to take ${plural(unsent, "event")}, which the running agent sends.`,
+    );
 }

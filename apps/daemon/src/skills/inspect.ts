@@ -1,22 +1,20 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Agent, SkillState } from "@didactyl/agent";
 import { formatSkillFile } from "@didactyl/skills/file";
-import { DidactylError, plural, union } from "@didactyl/util";
+import { DidactylError, plural } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import { withAgent } from "../control/with-agent.ts";
-import { resolvePath, writePrivate } from "../home/files.ts";
 import { type HomeFlags, locateHome } from "../home/home.ts";
 import { commandLine, printErr, say } from "../terminal/text.ts";
-import { withAllowedTools } from "./import.ts";
-import { readSkillFile } from "./read.ts";
+import { withoutForeignTools } from "./import.ts";
+import { readSkill } from "./read.ts";
 
 /** Control characters are removed only for a terminal. A file or a pipe gets the text unchanged. */
-const write = (text: string): void => (process.stdout.isTTY ? say(text.trimEnd()) : void process.stdout.write(text));
+export const write = (text: string): void =>
+  process.stdout.isTTY ? say(text.trimEnd()) : void process.stdout.write(text);
 const writeJson = (value: unknown): void => write(`${JSON.stringify(value, null, 2)}\n`);
 
 /** By name or address. Our own comes before anyone else's of that name. */
-function find(agent: Agent, name: string): SkillState {
+export function find(agent: Agent, name: string): SkillState {
   const all = agent.skills();
   const named = all.filter(({ d, address }) => d === name || address === name);
   const skill = named.find(({ author }) => author === agent.status().pubkey) ?? named[0];
@@ -31,6 +29,8 @@ function summary(agent: Agent, skill: SkillState): string {
   const facts = [
     skill.author !== agent.status().pubkey ? "someone else's" : skill.private ? "private" : "public",
     !skill.adopted && "not adopted",
+    skill.adopted && skill.offered && "loaded when wanted",
+    skill.files && plural(skill.files, "file"),
     skill.paused && "paused",
     ...skill.triggers.map(({ trigger, filter }) => `${trigger} ${filter.slice(0, 100)}`.trim()),
   ];
@@ -51,52 +51,21 @@ export function listSkills(flags: HomeFlags & { json?: boolean }): Promise<void>
 }
 
 export function showSkill(name: string, flags: HomeFlags): Promise<void> {
-  return withAgent(locateHome(flags), (agent) => {
+  return withAgent(locateHome(flags), async (agent) => {
     const skill = find(agent, name);
-    say(`${summary(agent, skill)}\n  ${skill.address}\n\n${formatSkillFile(skill).trimEnd()}`);
-  });
-}
-
-/** Reminders cannot be exported: they are sent without a model, and a skill file has no field for that. */
-const isReminder = ({ d, triggers }: SkillState): boolean => d.startsWith("reminder-") && triggers[0]?.trigger === "at";
-
-/** The agent's key in a filter becomes "me" again, so that the file suits another agent too. */
-function exportedFile(skill: SkillState, pubkey: string): string {
-  const triggers = skill.triggers.map(({ trigger, filter }) => ({
-    trigger,
-    filter: filter.replace(/"(authors|#p)":\[[^\]]*\]/g, (people) => people.replaceAll(pubkey, "me")),
-  }));
-  return formatSkillFile({ ...skill, triggers });
-}
-
-const percent = (character: string): string => `%${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
-
-export function exportSkills(names: string[], flags: HomeFlags & { out?: string; force?: boolean }): Promise<void> {
-  const { out } = flags;
-  if (!out && names.length !== 1)
-    throw new DidactylError("bad_flag", "Name one skill to print it, or give --out FOLDER to write several or all.");
-  return withAgent(locateHome(flags), (agent) => {
-    const { pubkey } = agent.status();
-    const own = agent.skills().filter((skill) => skill.author === pubkey && !isReminder(skill));
-    const skills = (names.length > 0 ? names : union(own.map(({ d }) => d))).map((name) => find(agent, name));
-    if (skills.some(isReminder)) throw new DidactylError("bad_skill", "A reminder cannot be exported.");
-    if (!out) return write(skills.map((skill) => exportedFile(skill, pubkey)).join(""));
-    const folder = resolvePath(out);
-    const pathOf = ({ d }: SkillState): string => join(folder, `${d.replace(/[/\\:*?"<>|%\p{Cc}]/gu, percent)}.md`);
-    const taken = flags.force ? undefined : skills.map(pathOf).find((path) => existsSync(path));
-    if (taken) throw new DidactylError("bad_file", `${taken} exists. Give another folder, or add --force.`);
-    for (const skill of skills) writePrivate(pathOf(skill), exportedFile(skill, pubkey));
-    say(`Wrote ${plural(skills.length, "skill")} to ${folder}.`);
+    const text = formatSkillFile({ ...skill, offered: skill.offered ?? false }).trimEnd();
+    say(`${summary(agent, skill)}\n  ${skill.address}\n\n${text}`);
+    if (skill.files) say(["\nFiles:", ...(await agent.skillFiles(skill.address)).map(({ path }) => path)].join("\n  "));
   });
 }
 
 type PreviewFlags = HomeFlags & { skill?: string; file?: string; json?: boolean };
 
 export function previewPrompt(text: string, flags: PreviewFlags): Promise<void> {
-  const file = flags.file === undefined ? undefined : readSkillFile(flags.file);
+  const file = flags.file === undefined ? undefined : readSkill(flags.file);
   return withAgent(locateHome(flags), async (agent) => {
     const named = flags.skill === undefined ? undefined : { d: find(agent, flags.skill).d };
-    const { draft, notes = [] } = file ? await withAllowedTools(agent, file) : { draft: named };
+    const { draft, notes = [] } = file ? await withoutForeignTools(agent, file) : { draft: named };
     const preview = await agent.preview(text, draft);
     const tools = preview.tools.map(({ name }) => name).join(", ") || "none";
     const { system, context, user } = preview;

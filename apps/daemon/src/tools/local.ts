@@ -8,6 +8,7 @@ import { makePrivateFolder, resolvePath } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { tokenFile } from "../http/token.ts";
 import type { Log } from "../log.ts";
+import { skillFolders } from "../skills/shell-folders.ts";
 import { type DiskWorkspace, diskWorkspace } from "./workspace-disk.ts";
 
 const NO_SHELL = "The shell is off. The owner can set tools.shell.enabled to true in the config file, and restart.";
@@ -65,6 +66,7 @@ export async function localTools(
           ...(command ? [files.watched(command, trust)] : []),
         ],
         notSetUp: (): Record<string, string> => (command ? {} : { local_shell_exec: NO_SHELL }),
+        skillFolders: command && skillFolders(files, workingDirectory),
         groups: { local: "read and write files" },
       };
     },

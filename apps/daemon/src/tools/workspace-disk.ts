@@ -18,6 +18,13 @@ import { loadMarks, type Marks } from "./workspace-marks.ts";
 export interface DiskWorkspace extends Workspace, WorkspaceMarks {
   /** Deletes an ordinary file. A link is left alone, and so is what it points to. */
   remove(path: string): Promise<void>;
+  /** Deletes a folder with all that it holds, unless the way to it leads through a link. */
+  removeFolder(path: string): Promise<void>;
+  write(
+    path: string,
+    bytes: Uint8Array,
+    options: Parameters<Workspace["write"]>[2] & { executable?: boolean },
+  ): Promise<void>;
   /**
    * Wraps a tool that can read and change any file here, such as the shell. Its result is foreign if it could
    * have read a foreign file, and what it changes is marked if it, or its run, may have read anything foreign.
@@ -46,14 +53,15 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         const file = await openFile(real, Number(stats.size), marks.has(real, stats));
         return { ...file, modifiedAt: Number(stats.mtimeMs) };
       }),
-    write: (path, bytes, { foreign, signal }) =>
+    write: (path, bytes, { foreign, signal, executable }) =>
       exclusively(async ({ locate }, marks) => {
         signal?.throwIfAborted();
         const real = await locate(path);
         const old = await statOf(real);
         if (/[\\/]$/.test(path) || (old && !old.isFile())) throw notAFile(path);
         if (old) await access(real, constants.W_OK);
-        await replaceFile(real, bytes, old ? Number(old.mode) & 0o777 : 0o600, foreign ? marks : undefined);
+        const mode = (old ? Number(old.mode) & 0o777 : 0o600) | (executable ? 0o100 : 0);
+        await replaceFile(real, bytes, mode, foreign ? marks : undefined);
         if (!foreign) await marks.clear(real);
       }),
     remove: (path) =>
@@ -62,6 +70,13 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         if (real !== join(await locate(dirname(path)), basename(path))) return;
         await rm(real);
         await marks.clear(real);
+      }),
+    removeFolder: (path) =>
+      exclusively(async (bounds, marks) => {
+        const real = await bounds.locate(path);
+        if (real !== join(bounds.root, path)) return;
+        await rm(real, { recursive: true, force: true });
+        await marks.sweep(bounds);
       }),
     marked: (path = ".") =>
       exclusively(async (bounds, marks) => {

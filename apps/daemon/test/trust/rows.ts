@@ -142,6 +142,7 @@ export const ROWS: Row[] = [
   ["config_recall", "private read", async (s, n) => ({ d: await saved(s, n) })],
 
   ["skill_list", "private read"],
+  ["skill_load", "private read", async (s, n) => ({ d: await skill(s, n) })],
   ["skill_search", "public read"],
   ["skill_create", "control", (_, n) => ({ d: `new-${n}`, content: "Be kind." })],
   ["skill_create", "always asks", { d: "open", content: "Be kind.", private: false }],

@@ -1,4 +1,5 @@
 import { type Skills, SOUL, timeIn } from "@didactyl/skills";
+import { plural } from "@didactyl/util";
 import type { SkillState } from "../agent.ts";
 import type { Uses } from "../services.ts";
 import type { TriggerState } from "../triggers/state.ts";
@@ -15,9 +16,11 @@ interface Parts extends Uses<"storage" | "timezone"> {
 
 /** /skills. */
 export function skillsCommand({ storage, timezone, skills, triggerState, skillStates }: Parts): Commands {
-  function line({ d, adopted, paused, triggers, nextFiring, problems }: SkillState): string {
+  function line({ d, adopted, paused, triggers, nextFiring, problems, offered, files }: SkillState): string {
     const facts = [
       ...triggers.map(({ trigger, filter }) => `${trigger} ${filter.slice(0, 80)}`.trim()),
+      adopted && offered && "loaded when wanted",
+      files && plural(files, "file"),
       !adopted && "not adopted",
       paused ? "paused" : nextFiring && `next ${timeIn(nextFiring, timezone())}`,
       ...problems,

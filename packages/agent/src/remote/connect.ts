@@ -220,6 +220,8 @@ export function connectAgent(port: Port, options: ConnectOptions = {}): RemoteAg
     handBack: () => invoke("handBack"),
     configure: (change) => invoke("configure", change),
     preview: (...input) => invoke("preview", ...input),
+    importSkill: (folder) => invoke("importSkill", folder),
+    skillFiles: (skill) => invoke("skillFiles", skill),
     tryModel: (llm) => invoke("tryModel", llm),
     listModels: (llm) => invoke("listModels", llm),
   };

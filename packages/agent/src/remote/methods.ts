@@ -37,6 +37,8 @@ export function methodsOf(agent: Omit<Agent, "start" | "stop">): Record<string, 
     takeOver: () => agent.takeOver(),
     handBack: () => agent.handBack(),
     preview: (message, skill) => agent.preview(given(text, message), given(draft.optional(), skill)),
+    importSkill: (folder) => agent.importSkill(given(z.looseObject({ draft }), folder)),
+    skillFiles: (skill) => agent.skillFiles(given(text, skill)),
     tryModel: (llm) => agent.tryModel(llmChange(llm)),
     listModels: (llm) => agent.listModels(llmChange(llm)),
     configure(change) {

@@ -8,7 +8,7 @@ const listedSchema = z.object({ group: z.string().trim().toLowerCase() });
 
 type Access = Pick<GateContext, "origin" | "grant">;
 
-const isCore = ({ group, core }: Tool): boolean => !group || core === true;
+const isCore = ({ group, core }: Tool): boolean => !group || core === true || (typeof core === "function" && core());
 const usable = ({ registry }: Toolbox, access: Access): Tool[] =>
   registry.all().filter((tool) => !whyClosed(tool, access));
 

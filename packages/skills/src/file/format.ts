@@ -7,19 +7,25 @@ import { SETTING_TAGS, type SkillDraft } from "../draft.ts";
  * @example
  * await writeFile("digest.md", formatSkillFile({ d: "digest", content: "Sum up the news.", trigger: "dm" }));
  */
-export function formatSkillFile(skill: SkillDraft): string {
-  const { d, description, trigger, filter } = skill;
+export function formatSkillFile(skill: SkillDraft & { offered?: boolean; extra?: Record<string, unknown> }): string {
+  const { d, description, trigger, filter, offered = Boolean(description) } = skill;
   const pairs = (skill.triggers ?? (trigger ? [{ trigger, filter }] : [])).map((pair) => ({
     trigger: pair.trigger,
     filter: pair.filter || undefined,
   }));
-  const fields = {
+  const own = {
     name: d,
     description: description || undefined,
-    ...(pairs.length > 1 ? { triggers: pairs } : (pairs[0] ?? { trigger: "none" })),
+    ...(pairs.length > 1 ? { triggers: pairs } : (pairs[0] ?? (offered ? {} : { trigger: "none" }))),
     ...Object.fromEntries(SETTING_TAGS.map((name) => [name, skill[name]])),
     topics: skill.topics?.length ? skill.topics : undefined,
     private: skill.private === false ? false : undefined,
+  };
+  // Another runtime's trigger gives way to one of ours.
+  const taken = [...Object.keys(own), ...(pairs.length > 0 || !offered ? ["trigger", "triggers", "filter"] : [])];
+  const fields = {
+    ...own,
+    ...Object.fromEntries(Object.entries(skill.extra ?? {}).filter(([key]) => !taken.includes(key))),
   };
   // Each value stays on one line, so none can be taken for a field or for the closing `---`.
   const document = new Document(fields);

@@ -6,14 +6,18 @@ const OPENING = /^\s*---[ \t]*(?:\n|$)/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
 /** A top-level field, or a filter in a list, whose value is not quoted, bracketed or a block. */
 const PLAIN_FIELD = /^([\w-]+|[ -]+filter):[ \t]+([^\s"'[{|>].*)$/gm;
+/** A top-level value that only begins like a list, as `argument-hint: [file] [line]` does. */
+const BRACKETED_WORDS = /^([\w-]+):[ \t]+(\[[^\]["'\n]*\][ \t]*[^\s#].*)$/gm;
 /** What YAML would take for an alias, a nested field or a comment: a schedule, a colon, a hashtag. */
 const MEANT_AS_TEXT = /^[*@`]|:(\s|$)|(^|\s)#\S/;
 
 export const badFile = (message: string): DidactylError => new DidactylError("bad_skill_file", message);
 
+const quoted = (_line: string, key: string, value: string): string => `${key}: ${JSON.stringify(value.trim())}`;
+
 function quoteText(line: string, key: string, written: string): string {
   const value = written.replace(/(^|\s)#\s.*$/, "").trim();
-  return MEANT_AS_TEXT.test(value) ? `${key}: ${JSON.stringify(value)}` : line;
+  return MEANT_AS_TEXT.test(value) ? quoted(line, key, value) : line;
 }
 
 function fieldsIn(yaml: string, schema: "core" | "failsafe"): Record<string, unknown> {
@@ -27,12 +31,9 @@ function fieldsIn(yaml: string, schema: "core" | "failsafe"): Record<string, unk
   }
   const fields = z.record(z.string(), z.unknown()).safeParse(parsed || {}).data;
   if (!fields) throw badFile('The front matter must hold lines such as "name: my-skill".');
-  return Object.fromEntries(
-    Object.entries(fields).map(([key, value]) => [key.toLowerCase().replace(/-/g, "_"), value]),
-  );
+  return fields;
 }
 
-/** Keys are in lower case, with `_` for `-`. */
 export interface FrontMatter {
   /** With YAML's numbers, booleans and nulls. */
   typed: Record<string, unknown>;
@@ -50,7 +51,7 @@ export function splitFrontMatter(text: string): FrontMatter {
   // Text copied from a web page has no-break spaces, which YAML takes for letters.
   const fields = rest.slice(0, closing.index).replaceAll("\u00a0", " ");
   // The opening's lines are kept, so that YAML's line numbers are the file's.
-  const yaml = opening.replace(/[^\n]/g, "") + fields.replace(PLAIN_FIELD, quoteText);
+  const yaml = opening.replace(/[^\n]/g, "") + fields.replace(PLAIN_FIELD, quoteText).replace(BRACKETED_WORDS, quoted);
   const body = rest.slice(closing.index + closing[0].length);
   return { typed: fieldsIn(yaml, "core"), written: fieldsIn(yaml, "failsafe"), body };
 }

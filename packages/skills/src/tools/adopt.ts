@@ -1,10 +1,13 @@
-import { type Action, type DescribedValue, defineTool, type Tool } from "@didactyl/core";
+import { type Action, type DescribedValue, defineTool, type PackedFile, type Tool } from "@didactyl/core";
 import { decodeNip19, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
+import { byteLength } from "@didactyl/util";
 import * as z from "zod";
 import { editList } from "../adoption.ts";
+import { joinText } from "../bundles/long-text.ts";
+import type { BundleReference } from "../bundles/reference.ts";
 import { checkSkill } from "../check.ts";
 import { readSkill } from "../codec.ts";
-import { addressOf, parseAddress, type Skill, type SkillId, SOUL } from "../skill.ts";
+import { addressOf, MAX_TEXT_BYTES, parseAddress, type Skill, type SkillId, SOUL } from "../skill.ts";
 import { checkContextOf, type SkillToolOptions } from "./options.ts";
 
 /** An address, with its key in any form, or an naddr. Relay hints are not followed. */
@@ -20,12 +23,14 @@ function parseReference(text: string): SkillId | undefined {
 }
 
 /** Each fact keeps to its line, and the text comes last, so that the author cannot make one pass for another. */
-function detailOf({ triggers, grant, llm, template, version }: Skill): string {
+function detailOf({ triggers, grant, llm, template, version, offered, description }: Skill, files: string[]): string {
   const facts = [
     `Version: ${version.slice(0, 16)}`,
     `Triggers: ${triggers.map(({ type, filter }) => `${type} ${filter}`.trim()).join("; ") || "none"}`,
     `Tools: ${grant?.join(", ") || "none listed"}`,
     ...(llm ? [`Models: ${llm.join(", ")}`] : []),
+    ...(offered ? [`Offered in every conversation as: ${description}`] : []),
+    ...(files.length > 0 ? [`Files, which count as others' text: ${files.join(", ")}`] : []),
   ];
   return [...facts.map((fact) => fact.replaceAll("\n", " ")), "Text:", template].join("\n");
 }
@@ -52,8 +57,13 @@ export function adoptionTools(options: SkillToolOptions): Tool[] {
       throw new Error("Its author has changed it since that version, so it is not adopted. Review it again.");
     const skill = await readSkill(event, host.records);
     if (!skill) throw new Error("Its author has deleted it.");
+    const open = async (bundle?: BundleReference): Promise<PackedFile[]> =>
+      bundle ? (await skills.files.bundles()).open(bundle, id.author) : [];
+    const whole = skill.rest ? joinText(skill, await open(skill.rest)) : skill;
+    if (byteLength(whole.template) > MAX_TEXT_BYTES) throw new Error(`Its text is over ${MAX_TEXT_BYTES} bytes.`);
+    const paths = (await open(skill.files)).map(({ path }) => path);
     judged.set(input, event);
-    return { effect: "control", confirm: "it adopts someone else's skill", detail: detailOf(skill) };
+    return { effect: "control", confirm: "it adopts someone else's skill", detail: detailOf(whole, paths) };
   }
 
   function describeSkill(text: string): DescribedValue[] {

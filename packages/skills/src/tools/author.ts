@@ -1,10 +1,10 @@
 import { type Action, defineTool, type Tool } from "@didactyl/core";
+import { plural } from "@didactyl/util";
 import * as z from "zod";
-import { editList } from "../adoption.ts";
-import { checkSkill } from "../check.ts";
-import { applyDraft, draftSkill, type KeyAliases, type SkillDraft, skillDraftSchema } from "../draft.ts";
-import { PUBLIC_SKILL, type Skill, SOUL } from "../skill.ts";
-import { checkContextOf, type SkillToolOptions, warningsIfIdle } from "./options.ts";
+import { type SkillDraft, skillDraftSchema } from "../draft.ts";
+import { type Skill, SOUL } from "../skill.ts";
+import type { SkillToolOptions } from "./options.ts";
+import { checkDraft, saveSkill } from "./save.ts";
 
 const text = { type: "string" };
 /** What the model is shown. It goes with every request, so it is shorter than the schema that checks the input. */
@@ -44,61 +44,23 @@ const LABELS = {
 
 /** skill_create and skill_edit. */
 export function authoringTools(options: SkillToolOptions): Tool[] {
-  const { host, skills } = options;
-  const keys = (): KeyAliases => ({ me: host.pubkey, admin: host.admin() });
+  const { skills } = options;
   const known = (d: string): Skill | undefined => skills.peek().own.find((skill) => skill.d === d);
-
-  /** `base` is the version that the draft changes. Without one it stands alone. */
-  async function checked(draft: SkillDraft, base: Skill | undefined): Promise<{ skill: Skill; report: object }> {
-    const skill = draftSkill(draft, keys(), base);
-    if (/\bnsec1[a-z\d]{58}/i.test(JSON.stringify(skill.body)))
-      throw new Error("Nothing was stored: it holds a secret key.");
-    const { errors, warnings, next } = await checkSkill(skill, checkContextOf(options));
-    // What was already wrong, such as a tool of another runtime, must not block an edit.
-    const earlier = base ? (await checkSkill(base, checkContextOf(options))).errors : [];
-    const fresh = errors.filter((error) => !earlier.includes(error));
-    if (fresh.length > 0) throw new Error(`Nothing was stored. ${fresh.join(" ")}`);
-    const needsRuntime = skill.triggers.some(({ type }) => type !== "dm" && type !== "chain");
-    const all = [...errors, ...warnings, ...(needsRuntime ? warningsIfIdle(host) : [])];
-    return {
-      skill,
-      report: { ...(next.length > 0 && { next_firings: next }), ...(all.length > 0 && { warnings: all }) },
-    };
-  }
 
   /** Checked first, so that the admin is never asked about a skill that would then be refused. */
   async function actionFor(draft: SkillDraft, base: Skill | undefined): Promise<Action> {
-    const { skill } = await checked(draft, base);
+    const { skill } = await checkDraft(options, draft, base);
     const publishes = !skill.private && (base?.private ?? true);
-    const detail = publishes && draft.content === undefined ? `Its text: ${skill.template}` : undefined;
+    const shown = [
+      skill.files && `Its ${plural(skill.files.count, "file")} can then be read by anyone too.`,
+      draft.content === undefined && `Its text: ${skill.template}`,
+    ];
+    const detail = (publishes && shown.filter(Boolean).join("\n")) || undefined;
     return {
       effect: "control",
       detail,
       confirm: publishes ? "it makes a skill public, for anyone to read" : undefined,
     };
-  }
-
-  async function save(draft: SkillDraft, isEdit: boolean): Promise<object> {
-    const before = await skills.writer.read(draft.d);
-    const base = isEdit ? (before ?? (draft.d === SOUL ? skills.peek().soul : undefined)) : undefined;
-    if (isEdit && !base && draft.d !== SOUL)
-      throw new Error(`I have no skill of my own called ${draft.d}. skill_list names them.`);
-    const { skill, report } = await checked(
-      draft,
-      base?.kind === before?.kind ? base : base && { ...base, private: true },
-    );
-    await skills.writer.write(skill.kind, draft.d, (current) =>
-      applyDraft(isEdit ? (current ?? base)?.body : undefined, draft, keys()),
-    );
-    const moved = before && before.kind !== skill.kind ? before : undefined;
-    const isListed = skills.peek().listed.includes(before?.address ?? "");
-    if (isEdit ? moved && isListed : draft.d !== SOUL || isListed)
-      await editList(host.store, { add: skill.address, remove: moved?.address });
-    if (moved) await skills.writer.erase(moved);
-    const { listed } = await skills.snapshot();
-    const replaced = !isEdit && before ? { replaced: true } : {};
-    const adopted = draft.d === SOUL || listed.includes(skill.address);
-    return { address: skill.address, private: skill.kind !== PUBLIC_SKILL, adopted, ...replaced, ...report };
   }
 
   const common = { group: "skills", reads: [], resumable: true } satisfies Partial<Tool>;
@@ -116,7 +78,7 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
         summary: known(d) || d === SOUL ? "replace this skill of mine" : "learn this skill, in force at once",
         arguments: LABELS,
       }),
-      run: (draft) => save(draft, false),
+      run: (draft) => saveSkill(options, draft, { files: [] }),
     }),
     defineTool({
       ...common,
@@ -127,7 +89,7 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
       input: skillDraftSchema,
       effect: (draft) => actionFor(draft, known(draft.d)),
       describe: () => ({ summary: "change this skill of mine", arguments: LABELS }),
-      run: (draft) => save(draft, true),
+      run: (draft) => saveSkill(options, draft, { files: [], isEdit: true }),
     }),
   ];
 }

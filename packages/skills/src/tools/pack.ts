@@ -2,6 +2,7 @@ import type { ToolSet } from "@didactyl/core";
 import { adoptionTools } from "./adopt.ts";
 import { authoringTools } from "./author.ts";
 import { listTool } from "./list.ts";
+import { loadTool } from "./load.ts";
 import type { SkillToolOptions } from "./options.ts";
 import { reminderTool } from "./reminder.ts";
 import { searchTool } from "./search.ts";
@@ -18,6 +19,7 @@ export function skillTools(options: SkillToolOptions): ToolSet {
       ...authoringTools(options),
       reminderTool(options),
       listTool(options),
+      loadTool(options),
       searchTool(options),
       ...adoptionTools(options),
     ],

@@ -1,32 +1,20 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import { tagValues } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import { byteLength } from "@didactyl/util";
 import * as z from "zod";
 import { readCatalog } from "../catalog.ts";
 import type { Skill } from "../skill.ts";
 import type { SkillToolOptions } from "./options.ts";
+import { ranked, topicsOf } from "./rank.ts";
 
-const INDEXED_CHARACTERS = 2000;
 /** Kept free for the fields around the hits. */
 const FRAME_BYTES = 400;
 
-const topicsOf = ({ body }: Skill): string[] => tagValues(body, "t").map((topic) => topic.toLowerCase());
-
-/** Those that hold the most of the words, best first. It is done here, so the words reach no relay. */
+/** Those that hold the most of the words, best first. */
 async function matching(skills: Skill[], words: string): Promise<Skill[]> {
-  const { default: MiniSearch } = await import("minisearch");
-  const index = new MiniSearch({ fields: ["about", "text"] });
-  index.addAll(
-    skills.map((skill, id) => ({
-      id,
-      about: [skill.d, skill.description, ...topicsOf(skill)].join(" ").slice(0, INDEXED_CHARACTERS),
-      text: skill.template.slice(0, INDEXED_CHARACTERS),
-    })),
-  );
-  const hits = index.search(words, { prefix: true, boost: { about: 3 } });
-  const most = Math.max(...hits.map(({ queryTerms }) => queryTerms.length));
-  return hits.flatMap(({ id, queryTerms }) => (queryTerms.length === most && skills[id]) || []);
+  const hits = await ranked(skills, words);
+  const most = Math.max(...hits.map(({ found }) => found));
+  return hits.flatMap(({ skill, found }) => (found === most ? skill : []));
 }
 
 export function searchTool({ host }: SkillToolOptions): Tool {
@@ -68,6 +56,7 @@ export function searchTool({ host }: SkillToolOptions): Tool {
           description: skill.description.slice(0, 200),
           triggers: skill.triggers.map(({ type, filter }) => ({ trigger: type, filter: filter.slice(0, 200) })),
           tools: skill.grant?.slice(0, 50).map((name) => name.slice(0, 64)),
+          files: skill.files?.count,
           adoptions: countOf(skill),
         }))
         .filter((entry) => {

@@ -14,7 +14,8 @@ export const hitSchema = z.object({
 export type Hit = z.output<typeof hitSchema>;
 
 /** One version of someone else's skill, in full. */
-export interface SkillVersion extends Pick<SkillState, "content" | "triggers" | "tools" | "llm"> {
+export interface SkillVersion
+  extends Pick<SkillState, "content" | "description" | "offered" | "triggers" | "tools" | "llm"> {
   id: string;
 }
 
@@ -37,5 +38,10 @@ export async function readSkill(agent: View["agent"], { address, author, d }: Hi
   if (!event) throw new Error("No relay has that skill now.");
   // What was cut could hide instructions or granted tools.
   if (event.cut) throw new Error(`It is too long to show here. Ask the agent in the chat to adopt ${address}.`);
-  return { id: event.id, content: event.content, ...declaredIn(event.tags) };
+  if (event.tags.some(([name]) => name?.endsWith("_bundle")))
+    throw new Error(`It has files or more text than can be shown here. Ask the agent in the chat to adopt ${address}.`);
+  const declared = declaredIn(event.tags);
+  const description = event.tags.find(([name]) => name === "description")?.[1] ?? "";
+  const offered = description !== "" && declared.triggers.length === 0;
+  return { id: event.id, content: event.content, description, offered, ...declared };
 }

@@ -47,7 +47,9 @@ function Found({ agent, hit, author }: { agent: View["agent"]; hit: Hit; author:
           <p>
             {shown.triggers.length > 0
               ? "The agent will follow this text, and may call these tools without you."
-              : `It has no trigger, so the agent will follow this text only where a skill includes it as {{${hit.d}}}.`}{" "}
+              : shown.offered
+                ? `The agent is told “${shown.description}” in every conversation, and follows this text when that fits.`
+                : `It has no trigger, so the agent will follow this text only where a skill includes it as {{${hit.d}}}.`}{" "}
             It keeps this version.
           </p>
           <SkillFacts {...shown} />

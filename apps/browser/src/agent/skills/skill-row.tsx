@@ -25,6 +25,7 @@ export function SkillRow({ view: { agent, status, readOnly }, skill, children }:
   const isIdle =
     adopted &&
     skill.triggers.length === 0 &&
+    !skill.offered &&
     !skillsInUse(agent.skills().filter((each) => each.adopted)).some((each) => each.address === address);
   const toggle = (): Promise<void> =>
     run(() => callTool(agent, adopted ? "skill_remove" : "skill_adopt", { skill: address }));

@@ -9,6 +9,7 @@ import type { View } from "../view.ts";
 import { Author, useNames } from "./author.tsx";
 import { type Editing, Editor } from "./editor.tsx";
 import { SkillFacts } from "./facts.tsx";
+import { SkillFiles } from "./files.tsx";
 import { Search } from "./search.tsx";
 import { SkillRow } from "./skill-row.tsx";
 
@@ -38,6 +39,7 @@ export function SkillsView(view: View): VNode {
               <SkillRow key={skill.address} view={view} skill={skill}>
                 {skill.description && <p>{skill.description}</p>}
                 <SkillFacts {...skill} />
+                <SkillFiles agent={view.agent} skill={skill} />
                 {skill.author === view.status.pubkey && !readOnly ? (
                   <p class="row muted small">
                     <span class="badge">{skill.private ? "private" : "public"}</span>
