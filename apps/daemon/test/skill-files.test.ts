@@ -37,8 +37,7 @@ it("gives the same skills after an export and an import, with no daemon running"
 
   await skill(first, "export", "--out", first.path("out"));
   expect(first.read("out/mention-responder.md")).toContain('"#p":["me"]');
-  const exported = readdirSync(first.path("out")).map((name) => first.path(`out/${name}`));
-  await skill(second, "import", "--public", ...exported);
+  await skill(second, "import", "--public", first.path("out"));
   const listed = async (home) => JSON.parse(await skill(home, "list", "--json")).sort((a, b) => a.d.localeCompare(b.d));
   const before = await listed(first);
   expect(before[0]).toMatchObject({ d: "a/b", content: "Grüße", private: false, seed: 7, topics: ["one", "two"] });
@@ -51,8 +50,12 @@ it("imports a SKILL.md folder beside a daemon with no port, and previews what th
   await home.start(env);
   mkdirSync(home.path("pdf"));
   writeFileSync(home.path("pdf/SKILL.md"), "---\nallowed-tools: Read, nostr_query\nlicense: MIT\n---\n# Read PDFs");
-  expect(await skill(home, "import", home.path("pdf"))).toMatch(/Imported pdf \(private\)[\s\S]*exist here: Read\./);
-  expect(await skill(home, "show", "pdf")).toContain("- nostr_query");
+  writeFileSync(home.path("pdf/forms.md"), "Fill it in.");
+  expect(await skill(home, "import", home.path("pdf"))).toMatch(/pdf \(private\), with 1 file[\s\S]*grant nothing/);
+  await skill(home, "export", "--out", home.path("out"));
+  expect(home.read("out/pdf/SKILL.md")).toContain("license: MIT");
+  expect(home.read("out/pdf/SKILL.md")).not.toMatch(/^tools:/m);
+  expect(home.read("out/pdf/forms.md")).toBe("Fill it in.");
 
   const { system, context, user, tools } = JSON.parse(await skill(home, "preview", "--json", "pdf: open it"));
   expect(model.requests).toEqual([]);

@@ -36,6 +36,24 @@ test("the payload and foreign values land in the user message wherever they are 
   expect(user).toBe("Go.\n\nPAYLOAD\n\n## feed\n\nNEWS");
 });
 
+test.each([
+  "```sh\ndocker ps --format '{{.Names}} {{ json . }} {{ID}}'\n```",
+  "~~~\n{{ user }}{{{raw}}}{{}}\n~~~",
+  "Run `echo {{name}}` or ``a {{ b }}``.",
+  "Like so:\n\n    hello {{name}}",
+  "Use $" + "{{ token }}, {{.Names}} and {{#each items}}.",
+])("braces that name no variable stay as written in %j", async (text) => {
+  expect((await build([text])).system).toBe(`# Title\n\n${text}`);
+  expect(variablesIn(text, { withCode: false })).toEqual([]);
+});
+
+test("a variable in code is still filled, and an unknown one after the code is still empty", async () => {
+  const { system } = await build(["`{{time}}` {{gone}}.\n```\n{{time}}\n```\n{{gone}}."], "hi", {
+    time: { value: "noon", foreign: false },
+  });
+  expect(system).toBe("# Title\n\n`noon` .\n```\nnoon\n```\n.");
+});
+
 test("included skills are expanded and looked up once, and cycles are cut", async () => {
   const known = { a: { template: "A{{b}}" }, b: { template: "B{{a}}{{skill0}}" } };
   expect(await build(["{{a}} {{a}}"], "hi", known)).toMatchObject({ system: "# Title\n\nAB AB", asked: ["a", "b"] });

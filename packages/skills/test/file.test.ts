@@ -18,13 +18,37 @@ it.each([
   ["", { d: "file-name", content: "Text" }],
 ])("reads %j", (frontMatter, draft) => expect(read(frontMatter).draft).toMatchObject(draft));
 
-it("reads SKILL.md, and says what it left out and assumed", () => {
-  const { draft, notes, allowedTools } = read(
+it("reads SKILL.md, keeps the fields that it has no use for, and says what it assumed", () => {
+  const { draft, extra, notes, allowedTools } = read(
     "name: pdf\nlicense: MIT\nmetadata:\n  version: 1\nallowed-tools: Bash(git add:*), Read nostr_query",
   );
   expect(draft).toEqual({ d: "pdf", content: "Text", trigger: "dm", filter: { from: "admin", prefix: "pdf:" } });
   expect(allowedTools).toEqual(["Bash(git add:*)", "Read", "nostr_query"]);
-  expect(notes).toEqual([expect.stringContaining("license, metadata"), expect.stringContaining('"pdf:"')]);
+  expect(extra).toMatchObject({ license: "MIT", metadata: { version: 1 } });
+  expect(notes).toEqual([expect.stringContaining('"pdf:"'), expect.stringContaining("grant nothing")]);
+});
+
+it.each([
+  "trigger: when the user says: deploy",
+  "trigger: /deploy",
+  "trigger: cron\nschedule: daily",
+  "trigger:\n  keywords: [deploy]",
+  "trigger: true",
+  "triggers: deploy, ship",
+  "triggers:\n  - deploy\n  - dm",
+  "Triggers:\n  - pattern: deploy\n    priority: 1",
+  "triggers: []",
+  "argument-hint: [file] [line]",
+])("offers a skill with another runtime's %j, and writes the field back", (field) => {
+  const { draft, extra, notes } = read(`description: Ships it.\n${field}`);
+  expect(draft).toEqual({ d: "file-name", description: "Ships it.", content: "Text" });
+  expect(notes[0]).toContain(field.split(":")[0]);
+  expect(parseSkillFile(formatSkillFile({ ...draft, extra }), "x")).toMatchObject({ draft, extra });
+});
+
+it("keeps a skill that the model is not to choose for messages that begin with its name", () => {
+  const { draft } = read("description: Ships it.\ndisable-model-invocation: true");
+  expect(draft.filter).toEqual({ from: "admin", prefix: "file-name:" });
 });
 
 it("reads a BOM, any line ending and no front matter", () => {
@@ -40,7 +64,7 @@ it.each([
   ["---\nname: a\nname: b\n---\nText", /unique at line 3/],
   ["---\njust words\n---\nText", /name: my-skill/],
   ["---\nprivate: maybe\n---\nText", /private: use true or false/],
-  ["x".repeat(70_000), /30000 bytes/],
+  ["x".repeat(500_000), /200000 bytes/],
 ])("refuses bad file %#", (text, reason) => expect(() => parseSkillFile(text, "a")).toThrow(reason));
 
 it("reads back whatever it writes", () => {

@@ -36,7 +36,7 @@ export function PromptPreview({ view, values, draft }: { view: View; values: Ski
   const [message, setMessage] = useState("Hello");
   const [asked, setAsked] = useState<{ message: string; draft: SkillDraft; of: string }>();
   const d = isSkillName(values.d) ? values.d : "draft";
-  const hasRun = d === SOUL || parseTriggers(values.triggers).length > 0;
+  const hasRun = d === SOUL || values.description.trim() !== "" || parseTriggers(values.triggers).length > 0;
   const isReady = hasRun && values.content.trim() !== "";
   const of = JSON.stringify([message, values]);
   const ask = (): void => setAsked(isReady ? { message, draft: { ...draft, d }, of } : undefined);
