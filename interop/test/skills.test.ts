@@ -52,7 +52,8 @@ it.each([
       part = await agent.call("skill_load", { d, file, offset: part.next_offset });
     return result;
   }
-  const same = (a: string, b: string): boolean => statSync(b, { throwIfNoEntry: false }) && readFileSync(a).equals(readFileSync(b));
+  const same = (a: string, b: string): boolean =>
+    statSync(b, { throwIfNoEntry: false }) && readFileSync(a).equals(readFileSync(b));
 
   mkdirSync(second.path("out"));
   await second.run(["skill", "export", "--out", second.path("out")], env);
@@ -74,11 +75,21 @@ it.each([
 
   const isPart = ({ tags }): boolean => tags[0]?.[1]?.startsWith("didactyl/bundle/");
   const parts = (await relay.find({ kinds: [30078], limit: 1000 })).filter(isPart).length;
-  const saved = first.read("backup.jsonl").trim().split("\n").map((line) => JSON.parse(line)).filter(isPart).length;
+  const saved = first
+    .read("backup.jsonl")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .filter(isPart).length;
   console.log(
     `Through ${name}: ${imported} of ${skills.length} import, and ${whole} load with all of their ` +
       `${skills.flatMap(({ paths }) => paths).length} files. ${parts} events and ${blossom.blobs.size} blobs hold ` +
       `the files, and the backup has them in ${saved} events.`,
   );
-  expect({ stderr, faults, imported, backup: backup.code }).toEqual({ stderr: "", faults: [], imported: skills.length, backup: 0 });
+  expect({ stderr, faults, imported, backup: backup.code }).toEqual({
+    stderr: "",
+    faults: [],
+    imported: skills.length,
+    backup: 0,
+  });
 });

@@ -91,7 +91,11 @@ export function Editor({ view, d, opened, onEditing }: EditorProps): VNode {
               placeholder="morning-digest"
               {...(d ? { value: d, onValue() {} } : bind("d"))}
             />
-            <Field label="Description" hint="With no trigger, the agent loads the skill when a task fits this." {...bind("description")} />
+            <Field
+              label="Description"
+              hint="With no trigger, the agent loads the skill when a task fits this."
+              {...bind("description")}
+            />
             <Field
               label="Instructions"
               required
