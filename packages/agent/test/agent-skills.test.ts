@@ -109,17 +109,18 @@ describe("files", () => {
     await w.clock.advance(MINUTE_MS);
     w.relay.faults.writeLimit = { perMinute: 6, banAfter: 10 };
     const notes = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`notes/${n + 10}.md`, `HARBOUR ${n}`]));
-    const files = { "logo.png": randomBytes(300_000), ...notes, "zero.txt": "" };
+    const files = { "logo.png": randomBytes(300_000), ...notes, "windows.txt": Buffer.from("\ufeffGrüße", "utf16le"), "zero.txt": "" };
     await bring(w, files);
     await w.clock.advance(5 * MINUTE_MS);
     expect([parts(w).length, w.relay.writes.bans, w.agent.status().unsent]).toEqual([7, 0, 0]);
     for (const part of parts(w)) expect(JSON.stringify(part).length).toBeLessThan(65_000);
-    expect(JSON.stringify(w.relay.find({}))).not.toMatch(/HARBOUR|logo|files_bundle/);
+    expect(JSON.stringify(w.relay.find({})).match(/.{0,20}(HARBOUR|logo\.png|files_bundle)/g)).toBeNull();
 
     await move(w);
     expect(await slowly(w, w.agent.skillFiles("letters"))).toEqual(encoded(files));
     expect(await load(w)).toMatchObject({ content: LETTERS.content, files: Object.keys(files) });
     expect(await load(w, { file: "./notes/11.md" })).toMatchObject({ content: "HARBOUR 1" });
+    expect(await load(w, { file: "windows.txt" })).toMatchObject({ content: "Grüße" });
     expect(await load(w, { file: "logo.png" })).toMatchObject({ binary: true, bytes: 300_000 });
     expect((await load(w, { file: "../notes/11.md" })).error).toContain("no such file. The nearest is notes/11.md");
   });

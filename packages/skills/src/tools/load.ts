@@ -80,7 +80,8 @@ export function loadTool({ host, skills }: SkillToolOptions): Tool {
       const hint = paths.length > 0 ? `The nearest is ${closest(path, paths)}.` : "It has only its text.";
       throw new Error(`${skill.d} has no such file. ${hint}`);
     }
-    const text = textIn(file.bytes);
+    const isUtf16 = file.bytes[0] === 0xff && file.bytes[1] === 0xfe;
+    const text = isUtf16 ? new TextDecoder("utf-16le").decode(file.bytes) : textIn(file.bytes);
     if (text !== undefined) return { file: file.path, ...partOf(text, offset, room - sizeOf(file.path)) };
     return { file: file.path, binary: true, bytes: file.bytes.length, ...(await forShell(skill, files)) };
   }
