@@ -109,7 +109,12 @@ describe("files", () => {
     await w.clock.advance(MINUTE_MS);
     w.relay.faults.writeLimit = { perMinute: 6, banAfter: 10 };
     const notes = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`notes/${n + 10}.md`, `HARBOUR ${n}`]));
-    const files = { "logo.png": randomBytes(300_000), ...notes, "windows.txt": Buffer.from("\ufeffGrüße", "utf16le"), "zero.txt": "" };
+    const files = {
+      "logo.png": randomBytes(300_000),
+      ...notes,
+      "windows.txt": Buffer.from("\ufeffGrüße", "utf16le"),
+      "zero.txt": "",
+    };
     await bring(w, files);
     await w.clock.advance(5 * MINUTE_MS);
     expect([parts(w).length, w.relay.writes.bans, w.agent.status().unsent]).toEqual([7, 0, 0]);

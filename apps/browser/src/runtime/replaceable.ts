@@ -73,6 +73,8 @@ export function replaceable(first: PageAgent): Replaceable {
       command: async (line) => (await ready).command(line),
       fire: async (...input) => (await ready).fire(...input),
       preview: async (...input) => (await ready).preview(...input),
+      importSkill: async (folder) => (await ready).importSkill(folder),
+      skillFiles: async (skill) => (await ready).skillFiles(skill),
       configure: async (change) => (await ready).configure(change),
       tryModel: async (llm) => (await ready).tryModel(llm),
       listModels: async (llm) => (await ready).listModels(llm),

@@ -13,7 +13,6 @@ import { connect } from "../transport.ts";
 /** Everywhere that the events of a home's agent are kept. */
 export interface EventStores {
   pubkey: string;
-  signer: Signer;
   storage: HomeStorage;
   /** The events in the home: the agent's local copy of its records (the mirror), and those in the embedded relay. */
   local: NostrEvent[];
@@ -28,7 +27,7 @@ export interface EventStores {
 export async function withEventStores(
   home: Home,
   { writing }: { writing: boolean },
-  work: (stores: EventStores) => Promise<void>,
+  work: (stores: EventStores & { signer: Signer }) => Promise<void>,
 ): Promise<void> {
   const { config } = loadConfig(home);
   requireAgent(home, config, `bring one back with: ${commandLine("restore --backup FILE", home)}`);

@@ -1,7 +1,7 @@
 // A backup holds events. Skills' files that are on Blossom are added as the events that relays would have held, so the
 // backup is whole without the server.
 
-import type { NostrEvent } from "@didactyl/signer-interface";
+import type { NostrEvent, Signer } from "@didactyl/signer-interface";
 import { bundlesAsEvents } from "@didactyl/skills/tools";
 import { prefixedStorage, seconds, systemClock } from "@didactyl/util";
 import type { EventStores } from "../backup/event-stores.ts";
@@ -12,7 +12,7 @@ const DOWNLOAD_MS = 120_000;
 
 /** Names each skill whose files cannot be had, and then sets the exit code. */
 export async function filesOnBlossom(
-  { pubkey, signer, storage }: EventStores,
+  { pubkey, signer, storage }: EventStores & { signer: Signer },
   events: NostrEvent[],
 ): Promise<NostrEvent[]> {
   const { parts, missing } = await bundlesAsEvents(events, {

@@ -110,4 +110,6 @@ export const RESULT_SCHEMAS = new Map<string, z.ZodType>([
   ],
   ["tryModel", z.looseObject({ report: text, remedy: text.optional() })],
   ["listModels", texts],
+  ["importSkill", z.looseObject({ address: text, private: flag, adopted: flag, warnings: texts.optional() })],
+  ["skillFiles", listOf({ path: text, base64: text })],
 ]);
