@@ -23,11 +23,15 @@ function parseReference(text: string): SkillId | undefined {
 }
 
 /** Each fact keeps to its line, and the text comes last, so that the author cannot make one pass for another. */
-function detailOf({ triggers, grant, llm, template, version, offered, description }: Skill, files: string[]): string {
+function detailOf(
+  { triggers, grant, llm, watch, template, version, offered, description }: Skill,
+  files: string[],
+): string {
   const facts = [
     `Version: ${version.slice(0, 16)}`,
     `Triggers: ${triggers.map(({ type, filter }) => `${type} ${filter}`.trim()).join("; ") || "none"}`,
     `Tools: ${grant?.join(", ") || "none listed"}`,
+    ...(watch ? [`Fetches: ${watch}`] : []),
     ...(llm ? [`Models: ${llm.join(", ")}`] : []),
     ...(offered ? [`Offered in every conversation as: ${description}`] : []),
     ...(files.length > 0 ? [`Files, which count as others' text: ${files.join(", ")}`] : []),

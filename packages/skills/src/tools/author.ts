@@ -21,6 +21,7 @@ const BRIEF_PARAMETERS = {
     },
     tools: { ...text, description: "All that its runs may call, as nostr_query,nostr_post. Omit for dm" },
     notify: { enum: ["admin", "none"], description: "DM you the final text; default for cron" },
+    watch: { ...text, description: "URL: cron runs only if it changed" },
     timezone: text,
     llm: text,
     private: { type: "boolean" },
@@ -34,6 +35,7 @@ const LABELS = {
   description: "Description",
   trigger: "Started by",
   filter: "When",
+  watch: "Page to watch",
   tools: "Tools that it may use",
   notify: "Reports to",
   timezone: "Time zone",
@@ -58,6 +60,7 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
     const detail = (publishes && shown.filter(Boolean).join("\n")) || undefined;
     return {
       effect: "control",
+      reaches: skill.watch && skill.watch !== base?.watch ? [skill.watch] : undefined,
       detail,
       confirm: publishes ? "it makes a skill public, for anyone to read" : undefined,
     };

@@ -34,6 +34,7 @@ export function listTool(options: SkillToolOptions): Tool {
         offered: skill.offered || undefined,
         files: skill.files?.count,
         tools: skill.grant,
+        watch: skill.watch,
       });
       if (d) {
         const skill =

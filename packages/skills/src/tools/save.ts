@@ -11,6 +11,8 @@ import { textIn } from "../file/text.ts";
 import { EXTRA, MAX_SKILL_BYTES, PUBLIC_SKILL, type Skill, type SkillBody, SOUL } from "../skill.ts";
 import { checkContextOf, type SkillToolOptions, warningsIfIdle } from "./options.ts";
 
+const KEEPS_NO_STATE =
+  "Each run starts afresh. If it must know what earlier ones did, add skill_state_save to its tools.";
 const SECRET_KEY = /\bnsec1[a-z\d]{58}/i;
 
 /** What a skill's folder holds besides the draft. */
@@ -29,8 +31,11 @@ export interface SavedSkill {
   /** The next times that it fires, each with its zone. */
   next_firings?: string[];
   warnings?: string[];
+  /** Advice for whoever wrote it. */
+  note?: string;
 }
 
+const needsRuntime = ({ triggers }: Skill): boolean => triggers.some(({ type }) => type !== "dm" && type !== "chain");
 const keysOf = ({ host }: SkillToolOptions): KeyAliases => ({ me: host.pubkey, admin: host.admin() });
 const refusal = (reason: string): DidactylError => new DidactylError("bad_skill", `Nothing was stored${reason}`);
 
@@ -47,8 +52,11 @@ export async function checkDraft(
   const earlier = base ? (await checkSkill(base, checkContextOf(options))).errors : [];
   const fresh = errors.filter((error) => !earlier.includes(error));
   if (fresh.length > 0) throw refusal(`. ${fresh.join(" ")}`);
-  const needsRuntime = skill.triggers.some(({ type }) => type !== "dm" && type !== "chain");
-  return { skill, next, warnings: [...errors, ...warnings, ...(needsRuntime ? warningsIfIdle(options.host) : [])] };
+  return {
+    skill,
+    next,
+    warnings: [...errors, ...warnings, ...(needsRuntime(skill) ? warningsIfIdle(options.host) : [])],
+  };
 }
 
 /** Stores what does not fit in the skill's event. Gives the tags that refer to it, and the text that is left. */
@@ -119,5 +127,6 @@ export async function saveSkill(
     ...(!isEdit && before && { replaced: true }),
     ...(next.length > 0 && { next_firings: next }),
     ...(all.length > 0 && { warnings: all }),
+    ...(needsRuntime(skill) && !skill.watch && !skill.grant?.includes("skill_state_save") && { note: KEEPS_NO_STATE }),
   };
 }
