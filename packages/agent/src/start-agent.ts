@@ -200,6 +200,7 @@ export async function startAgent(
       storageError: disk.error,
       ...calling,
       ...{ pubkey, people, timezone, warn, skills, packTexts, threads, summaries, models, omissions, maxTurns },
+      ...{ settings, modelFetch: options.modelFetch, count: budget.count },
       storage,
       metered: budget.metered,
       savedState: async (run, matched) => (await extras.load()).state.show(run, matched),

@@ -48,6 +48,7 @@ export function gateContextOf(
   return {
     origin: gate,
     labels: run.labels,
+    sawPrivate: showsPrivate(run),
     grant: run.plan?.grant,
     mustAsk: run.job && {
       tools: SETS_TRIGGERS,
