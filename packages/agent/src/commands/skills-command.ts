@@ -1,5 +1,6 @@
 import type { CallContext } from "@didactyl/core";
 import { type Skills, SOUL, timeIn } from "@didactyl/skills";
+import { plural } from "@didactyl/util";
 import type { SkillState } from "../agent.ts";
 import { block } from "../approvals/quoting.ts";
 import type { Uses } from "../services.ts";
@@ -19,10 +20,12 @@ interface Parts extends Uses<"storage" | "timezone"> {
 
 /** /skills. */
 export function skillsCommand({ storage, timezone, skills, triggerState, extras, skillStates }: Parts): Commands {
-  function line({ d, adopted, paused, triggers, watch, nextFiring, problems }: SkillState): string {
+  function line({ d, adopted, paused, triggers, watch, nextFiring, problems, offered, files }: SkillState): string {
     const facts = [
       ...triggers.map(({ trigger, filter }) => `${trigger} ${filter.slice(0, 80)}`.trim()),
       watch && `watches ${watch.slice(0, 200)}`,
+      adopted && offered && "loaded when wanted",
+      files && plural(files, "file"),
       !adopted && "not adopted",
       paused ? "paused" : nextFiring && `next ${timeIn(nextFiring, timezone())}`,
       ...problems,
