@@ -341,13 +341,16 @@ test("the one answer of a steered run settles both messages for the next runtime
   expect(heard(w)).toEqual(["both"]);
 });
 
-test("once a steered run has acted, a take-over runs none of its messages again", async () => {
+test.each([
+  ["has acted", [() => call("ring"), never], 1],
+  ["has only read the correction", [never], 0],
+])("once a steered run %s, a take-over runs none of its messages again", async (_, moves, rings) => {
   const w = world();
-  const { a, b, ring, ids } = await steeredRuntime(w, () => call("ring"), never);
+  const { a, b, ring, ids } = await steeredRuntime(w, ...moves);
   await w.clock.advance(5000);
   a.setOnline(false);
   await w.clock.advance(90_000);
-  expect(ring.calls).toHaveLength(1);
+  expect(ring.calls).toHaveLength(rings);
   expect(b.model.requests).toEqual([]);
   expect(w.admin.inbox.map(({ replyTo }) => replyTo)).toEqual(ids);
 });
@@ -355,10 +358,15 @@ test("once a steered run has acted, a take-over runs none of its messages again"
 test("a steered run does not go on after another runtime has answered one of its messages", async () => {
   const w = world();
   const { a, b, ring, ids, options } = await steeredRuntime(w, never);
-  b.model.script = ({ user }) => (user === "ring" ? "b rang" : never());
-  await a.stop();
-  await w.clock.advance(5000);
   await b.stop();
+  await a.stop();
+  const content = await w.signer.nip04.encrypt(w.admin.pubkey, "b rang");
+  const tags = [
+    ["p", w.admin.pubkey],
+    ["e", ids[0] ?? ""],
+  ];
+  w.relay.put(await w.signer.signEvent({ kind: 4, created_at: w.now(), tags, content }));
+  await w.clock.advance(5000);
   await runtime(w, "a", { ...options, model: scriptedModel([call("ring")]) });
   await w.clock.advance(10_000);
   expect(ring.calls).toEqual([]);

@@ -1,4 +1,5 @@
 import { call } from "@didactyl/core/testing";
+import { createDmClient, relayPool } from "@didactyl/nostr";
 import { npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
 import * as z from "zod";
@@ -94,6 +95,21 @@ test("a backlog, `ask`, a message after /new and `dm.steer: false` steer nothing
   expect(w.admin.inbox.map((each) => namedBy(each)?.length)).toEqual(Array(9).fill(1));
 });
 
+test("a DM client's `ask` gets an answer of its own, and no progress message", async () => {
+  const { w, post, tools } = poster();
+  await w.start({ tools, overrides: { dm: { progress_seconds: 2 } } });
+  const transport = relayPool([w.relay.url], { WebSocket: w.network.WebSocket, clock: w.clock });
+  const client = createDmClient({ signer: w.admin.signer, transport, clock: w.clock });
+  await w.settle(client.start());
+  const first = client.ask(w.pubkey, "post 1");
+  await w.clock.advance(1000);
+  const answers = await w.settle(Promise.all([first, client.ask(w.pubkey, "post 2")]));
+  await w.settle(client.stop());
+  expect(answers.map((each) => each.answers.length)).toEqual([1, 1]);
+  expect(post.calls).toEqual([{ day: "1" }, { day: "2" }]);
+  expect(w.admin.inbox.filter(({ from }) => from === w.pubkey)).toHaveLength(2);
+});
+
 test.each([
   ["before it was read", 2000, false],
   ["after it was read", 6000, false],
@@ -161,7 +177,30 @@ test("a correction goes to both views, and keys in both messages count as typed"
   expect(dm.calls).toEqual([{ to }]);
 });
 
-test("what a correction quotes or attaches labels the run", async () => {
+test("what a correction quotes labels the run, also after /new", async () => {
+  const { w, post, tools } = poster();
+  const { script } = w.model;
+  await w.start({ tools });
+  w.model.script = [call("read"), "A digest."];
+  for (const text of ["digest", "/new"]) await w.say(text);
+  w.model.script = script;
+  await w.say("announce Friday");
+  const content = await w.admin.signer.nip04.encrypt(w.pubkey, "as this says, Thursday");
+  await w.admin.publish({
+    kind: 4,
+    content,
+    tags: [
+      ["p", w.pubkey],
+      ["e", w.admin.inbox[0]?.id ?? ""],
+    ],
+  });
+  await w.clock.advance(10_000);
+  expect(w.shown()).toContain("A digest.");
+  expect(post.calls).toEqual([]);
+  expect(texts(w).slice(2)).toEqual([expect.stringContaining("/approve")]);
+});
+
+test("what a correction attaches labels the run", async () => {
   const { w, post, tools } = poster();
   const attachments = async ({ text }: { text: string }) =>
     text.includes("file") ? { text: "A stranger's file.", images: [] } : undefined;

@@ -5,6 +5,7 @@ import type { ApprovalRequest } from "../approvals/question.ts";
 import type { Budget } from "../models/budget.ts";
 import { type Models, NO_MODEL } from "../models/models.ts";
 import type { Omissions } from "../models/omissions.ts";
+import type { Handover } from "../presence/handover.ts";
 import type { Planner } from "../prompt/plan.ts";
 import type { BuildPrompt } from "../prompt/prompt.ts";
 import { createResults, type ResultsParts, withResultsFitted } from "../results/results.ts";
@@ -41,6 +42,7 @@ interface Parts extends Uses<"pubkey" | "clock" | "people" | "emit" | "redact" |
   planner: Pick<Planner, "plan">;
   buildPrompt: BuildPrompt;
   dispatch: Dispatch;
+  beforeEffect: Handover["beforeEffect"];
   judge: Judge;
   maxTurns: number;
   /** Whether anyone listens to the answer as it is written. */
@@ -85,6 +87,8 @@ export function createPipeline(parts: Parts & ResultsParts): Pipeline {
     // A run that was about to act reads all that is waiting, before the model is asked again.
     let next = run.steps.length === 0 && (run.steered || run.view === "clean") ? steering.waitingFor(run) : undefined;
     if (next) return { next };
+    // A runtime that takes over would find these messages waiting, and do what the first asks without the correction.
+    if (run.steered && run.steps.length === 0) await parts.beforeEffect(run, signal);
     function mustWait(): boolean {
       next = steering.waitingFor(run);
       return next !== undefined;
