@@ -1,5 +1,6 @@
-import { statSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { expect, it } from "vitest";
+import { pdfOf } from "../../../packages/tools-local/test/pdf-of.ts";
 import { makeHome } from "./home.ts";
 import { calling, serveModel } from "./model.ts";
 import { serveWeb } from "./web.ts";
@@ -26,6 +27,8 @@ it("guards its port, its fetches and its files, across a restart", async () => {
   expect(await ask(`Get ${other.url}`, calling("local_http_fetch", { url: other.url }))).toContain("allow_private");
   expect(other.sockets).toBe(0);
   expect(await ask(`Get ${allowed.url}`, calling("local_http_fetch", { url: allowed.url }))).toContain('"text":"Emu"');
+  writeFileSync(home.path("workspace/bill.pdf"), pdfOf(["Due: 42"]));
+  expect(await ask('/local_file_read {"path":"bill.pdf"}')).toContain('"content":"Due: 42"');
   const saving = [
     calling("local_http_fetch", { url: allowed.url }),
     calling("local_file_write", { path: "emu", content: "Emu" }),

@@ -23,5 +23,5 @@ export function decode(bytes: Uint8Array): string | undefined {
 
 export function encode(text: string, encoding: Encoding): Uint8Array {
   if (encoding === "utf-8") return new TextEncoder().encode(text);
-  return utf16fromString(text, encoding === "utf-16le" ? "uint8-le" : "uint8-be");
+  return encoding === "utf-16le" ? utf16fromString(text, "uint8-le") : utf16fromString(text, "uint8-be");
 }
