@@ -33,6 +33,7 @@ function summary(agent: Agent, skill: SkillState): string {
     !skill.adopted && "not adopted",
     skill.paused && "paused",
     ...skill.triggers.map(({ trigger, filter }) => `${trigger} ${filter.slice(0, 100)}`.trim()),
+    skill.watch && `watches ${skill.watch.slice(0, 200)}`,
   ];
   const lines = [`${skill.d}: ${facts.filter(Boolean).join("; ")}`, skill.description.slice(0, 200), ...skill.problems];
   return lines

@@ -60,6 +60,7 @@ export function SkillRow({ view: { agent, status, readOnly }, skill, children }:
           </Button>
         </p>
       )}
+      {skill.watch && <p class="small">Runs only when this page has changed: {skill.watch}</p>}
       {isIdle && <p class="problem small">Never used: it has no trigger, and no skill in force includes it.</p>}
       {problems.length > 0 && <p class="problem small">{problems.join(" ")}</p>}
       {children}
