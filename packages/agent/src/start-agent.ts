@@ -39,6 +39,7 @@ import { createScheduler } from "./runs/scheduler.ts";
 import { STOPPED } from "./runs/schema.ts";
 import { createWorker } from "./runs/worker.ts";
 import { checkedPatch } from "./settings/paths.ts";
+import { connectSkillFiles } from "./skill-files.ts";
 import { openState } from "./state.ts";
 import { watchStorage } from "./storage-health.ts";
 import { openHistory } from "./threads/history.ts";
@@ -164,6 +165,7 @@ export async function startAgent(
     (soFar) => builtInTools(builtIn, soFar, options.builtInTools),
   );
   onStop(() => Promise.all(toolbox.packs.map(async (pack) => pack.stop?.())));
+  const skillFiles = connectSkillFiles({ host, skills, toolbox, redact });
   await given?.check(toolbox);
   const audience =
     options.audience &&
@@ -199,7 +201,7 @@ export async function startAgent(
       ...calling,
       ...{ pubkey, people, timezone, warn, skills, packTexts, threads, summaries, models, omissions, maxTurns },
       ...{ settings, modelFetch: options.modelFetch, count: budget.count },
-      storage,
+      ...{ storage, sender, outbox: network.outbox, handover },
       metered: budget.metered,
       savedState: async (run, matched) => (await extras.load()).state.show(run, matched),
       isStreamed: () => isHeard("text"),
@@ -263,6 +265,7 @@ export async function startAgent(
     redact,
     warn,
     timezone,
+    settings,
     journal,
     seen,
     notify,
@@ -322,6 +325,7 @@ export async function startAgent(
   return {
     status,
     skills: skillStates,
+    ...skillFiles,
     firings: triggerState.log,
     tools: () => describeTools(toolbox),
     ...describeHistory({ threads, journal, clock, redact }),

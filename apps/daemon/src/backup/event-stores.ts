@@ -1,6 +1,6 @@
 import type { Transport } from "@didactyl/nostr";
 import { mirroredEvents } from "@didactyl/nostr/backup";
-import type { NostrEvent } from "@didactyl/signer-interface";
+import type { NostrEvent, Signer } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
 import { loadConfig } from "../config/load.ts";
 import type { Home } from "../home/home.ts";
@@ -27,7 +27,7 @@ export interface EventStores {
 export async function withEventStores(
   home: Home,
   { writing }: { writing: boolean },
-  work: (stores: EventStores) => Promise<void>,
+  work: (stores: EventStores & { signer: Signer }) => Promise<void>,
 ): Promise<void> {
   const { config } = loadConfig(home);
   requireAgent(home, config, `bring one back with: ${commandLine("restore --backup FILE", home)}`);
@@ -49,7 +49,7 @@ export async function withEventStores(
     const relays = daemon?.relays ?? config.relays;
     const transport = connect(relays, signer);
     cleanups.push(transport.close);
-    await work({ pubkey, storage, local, relays, transport, running: Boolean(daemon) });
+    await work({ pubkey, signer, storage, local, relays, transport, running: Boolean(daemon) });
   } finally {
     for (const cleanup of cleanups.reverse()) cleanup();
   }

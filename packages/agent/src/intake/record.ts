@@ -1,17 +1,18 @@
 // Records a message that is to be run: as a new run, or as the verdict that lets a waiting run go on.
 import { nameFor } from "@didactyl/skills";
 import { byteLength, type Changes, union } from "@didactyl/util";
-import { readLastSaid } from "../approvals/last-said.ts";
+import { readLastSaid, readProgress } from "../approvals/last-said.ts";
 import { verdictIn } from "../approvals/verdict.ts";
 import type { MessageRef, OwnMessage } from "../channels/channel.ts";
 import { appContextLine, contextLineOf } from "../channels/context-lines.ts";
 import { IMMEDIATE, parseCommand } from "../commands/parse.ts";
 import type { Journal } from "../runs/journal.ts";
 import { POLICIES } from "../runs/policy.ts";
-import { advanceOnceWritten } from "../runs/run.ts";
+import { advanceOnceWritten, idsOf } from "../runs/run.ts";
 import { ADMIN, AUDIENCE, CALLS, COMMANDS, type Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { conversationFor, inRun, threadOf } from "../threads/names.ts";
+import type { RunSteeredBy } from "./steering.ts";
 
 const MAX_MESSAGE_BYTES = 65_536;
 const MAX_CALL_CHARACTERS = 1_000_000;
@@ -31,7 +32,7 @@ interface Parts extends Uses<"storage" | "clock" | "emit" | "redact"> {
 export const isOwn = (channel: string): boolean => channel === "dm" || channel === "api";
 
 /** The earlier of two expiries. */
-const earlier = (a?: number, b?: number): number | undefined => (a && b ? Math.min(a, b) : (a ?? b));
+export const earlier = (a?: number, b?: number): number | undefined => (a && b ? Math.min(a, b) : (a ?? b));
 
 /** A run's id is in storage keys and on relays, so the id of another channel's message is hashed, with that channel. */
 export const runIdOf = ({ channel, id }: MessageRef): string => (isOwn(channel) ? id : nameFor(`${channel} ${id}`));
@@ -61,7 +62,10 @@ function whyUnread({ text, toolCall, context }: OwnMessage): string | undefined 
   return text.trim() ? undefined : "That message was empty.";
 }
 
-export function createRecorder({ storage, clock, emit, redact, journal }: Parts): Recorder {
+export function createRecorder(
+  { storage, clock, emit, redact, journal }: Parts,
+  runSteeredBy?: RunSteeredBy,
+): Recorder {
   /** For each of the admin's keys, the `lag` of its last request. */
   const lags = new Map<string, number>();
 
@@ -79,7 +83,9 @@ export function createRecorder({ storage, clock, emit, redact, journal }: Parts)
     const reply = { text, message: asker, conversation, quote: message.quote, lastLag: lags.get(asker.from) };
     const isAsked = isTyped && journal.runs().some(({ question }) => question);
     const lastSaid = isAsked ? await readLastSaid(storage, conversation) : undefined;
-    const found = isAsked ? verdictIn({ ...reply, lastSaid }, journal.runs(), clock) : undefined;
+    const progress = isAsked ? await readProgress(storage) : undefined;
+    const followsProgress = progress && journal.runs().flatMap(idsOf).includes(progress.run);
+    const found = isAsked ? verdictIn({ ...reply, lastSaid, followsProgress }, journal.runs(), clock) : undefined;
     if (found && "run" in found) {
       // The run's answer will go to this message, and must still expire with the request.
       const by = { ...asker, expiresAt: earlier(asker.expiresAt, found.run.asker?.expiresAt) };
@@ -107,6 +113,7 @@ export function createRecorder({ storage, clock, emit, redact, journal }: Parts)
       quote: context ? appContextLine(context, redact) : quote && contextLineOf(quote),
       expiresAt: earlier(asker.expiresAt, quote?.expiresAt),
       otherQuestion: found && "leavesOpen" in found ? "open" : undefined,
+      steers: lane === ADMIN ? runSteeredBy?.(asker, text) : undefined,
       ...work,
     });
     await journal.save(run, changes);

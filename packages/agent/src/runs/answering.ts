@@ -5,8 +5,10 @@ import { createPlanner, type Planner } from "../prompt/plan.ts";
 import { createPromptBuilder } from "../prompt/prompt.ts";
 import { type CallingParts, createCalling } from "../tools/calling.ts";
 import { createPipeline, type Pipeline } from "./pipeline.ts";
+import { type ProgressParts, withProgress } from "./progress.ts";
 
 type Parts = CallingParts &
+  ProgressParts &
   Parameters<typeof createTranscriber>[0] &
   Omit<Parameters<typeof createPlanner>[0], "dispatch"> &
   Omit<Parameters<typeof createPromptBuilder>[0], "attachments"> &
@@ -17,5 +19,5 @@ export function createAnswering(given: Parts): { planner: Planner; pipeline: Pip
   const planner = createPlanner(parts);
   const attachments = createAttachments(parts.redact, parts.toolbox.packs, createTranscriber(parts));
   const buildPrompt = createPromptBuilder({ ...parts, attachments });
-  return { planner, pipeline: createPipeline({ ...parts, planner, buildPrompt }) };
+  return { planner, pipeline: withProgress(createPipeline({ ...parts, planner, buildPrompt }), parts) };
 }
