@@ -2,6 +2,7 @@ import { DidactylError } from "@didactyl/util";
 import type * as z from "zod";
 import { withZodInput } from "./any-schema.ts";
 import type { CallDescription } from "./description.ts";
+import type { BlobStore, SkillFolders } from "./file-ports.ts";
 import { badInput, jsonSchemaOf } from "./input.ts";
 import type { ArgumentsOf, JsonSchema, StandardSchema } from "./input-types.ts";
 import type { ToolSpec } from "./model.ts";
@@ -231,8 +232,15 @@ export interface ToolSet {
    * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.
    */
   attachments?(message: { text: string; file?: string[][] }, signal: AbortSignal): Promise<Attached | undefined>;
-  /** For tools that are discovered after the start: the pack calls `add` with them, which throws if a name is taken. */
-  later?(add: (tools: Tool[]) => void): void;
+  /** Servers for the files of skills that are too large for relays. */
+  blobs?: BlobStore;
+  /** A place where the shell can reach the files of skills. */
+  skillFolders?: SkillFolders;
+  /**
+   * For tools that are discovered after the start: the pack calls `add` with them, which throws if a name is taken.
+   * `dropped` names tools of the pack's that are gone, or that these replace.
+   */
+  later?(add: (tools: Tool[], dropped?: string[]) => void): void;
   /** The rest of the pack, whose code loads only when a run, a command or a skill's grant first needs a tool. */
   onDemand?(): Promise<ToolSet>;
   stop?(): void | Promise<void>;

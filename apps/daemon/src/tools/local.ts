@@ -8,6 +8,7 @@ import { makePrivateFolder, resolvePath } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { tokenFile } from "../http/token.ts";
 import type { Log } from "../log.ts";
+import { skillFolders } from "../skills/shell-folders.ts";
 import { readPdf } from "./pdf.ts";
 import { type DiskWorkspace, diskWorkspace } from "./workspace-disk.ts";
 
@@ -66,6 +67,7 @@ export async function localTools(
           ...(command ? [files.watched(command, trust)] : []),
         ],
         notSetUp: (): Record<string, string> => (command ? {} : { local_shell_exec: NO_SHELL }),
+        skillFolders: command && skillFolders(files, workingDirectory),
         groups: { local: "read, edit, search files" },
       };
     },

@@ -85,6 +85,8 @@ export function createWorker(parts: Parts): Worker {
       const result =
         run.end ??
         (await (command || run.toolCall ? abortable(runCommand(run, signal), signal) : pipeline(run, signal)));
+      // The run of a message that steered it has taken its place.
+      if (!result) return;
       // A job that has met the budget stays as it is, and is ready again on the next day.
       if (!("calls" in result) && result.isOverBudget) return tellWhatIsDue();
       if (!("calls" in result)) advance(run, { type: "finish", end: result });

@@ -25,6 +25,7 @@ export function SkillRow({ view: { agent, status, readOnly }, skill, children }:
   const isIdle =
     adopted &&
     skill.triggers.length === 0 &&
+    !skill.offered &&
     !skillsInUse(agent.skills().filter((each) => each.adopted)).some((each) => each.address === address);
   const toggle = (): Promise<void> =>
     run(() => callTool(agent, adopted ? "skill_remove" : "skill_adopt", { skill: address }));
@@ -60,6 +61,7 @@ export function SkillRow({ view: { agent, status, readOnly }, skill, children }:
           </Button>
         </p>
       )}
+      {skill.watch && <p class="small">Runs only when this page has changed: {skill.watch}</p>}
       {isIdle && <p class="problem small">Never used: it has no trigger, and no skill in force includes it.</p>}
       {problems.length > 0 && <p class="problem small">{problems.join(" ")}</p>}
       {children}
