@@ -7,8 +7,12 @@ const MAX_SECONDS = 30;
 /** A long PDF is read in parts, and is parsed only for the first. */
 const TEXTS_KEPT = 4;
 
-/** What `parsePdf` gives. A page that is damaged is null, and `count` includes the pages past the limits. */
-export type ParsedPdf = { pages: (string | null)[]; count: number } | { fault: "encrypted" | "broken" };
+/**
+ * What `parsePdf` gives. A page that is damaged is null, and `count` includes the pages past the limits. `lacksMaps` says
+ * that text is missing, as its font needs one of Adobe's character maps.
+ */
+export type ParsedPdf =
+  { pages: (string | null)[]; count: number; lacksMaps?: boolean } | { fault: "encrypted" | "broken" };
 
 /** Gives a PDF's text. Rejects with the reason if it is a scan, encrypted, broken or past a limit. */
 export type PdfReader = (bytes: Uint8Array, signal: AbortSignal) => Promise<string>;
@@ -16,6 +20,7 @@ export type PdfReader = (bytes: Uint8Array, signal: AbortSignal) => Promise<stri
 const FAULTS = {
   encrypted: "This PDF is encrypted with a password, so it cannot be read. Ask for a copy without one.",
   broken: "This PDF is broken or incomplete, so it cannot be read.",
+  maps: "This PDF has Chinese, Japanese or Korean text in a font that cannot be read. That text is missing.",
   scan: "This PDF has no text. It is probably a scan, and text in pictures is not recognised (no OCR).",
 };
 const unreadable = (message: string): DidactylError => new DidactylError("unreadable_pdf", message);
@@ -32,7 +37,9 @@ export function isPdf(start: Uint8Array, claimed: boolean): boolean {
 
 function textOf(parsed: ParsedPdf): string {
   if ("fault" in parsed) throw unreadable(FAULTS[parsed.fault]);
-  const { pages, count } = parsed;
+  const { pages, count, lacksMaps } = parsed;
+  if (lacksMaps && !pages.some(Boolean)) throw unreadable(FAULTS.maps);
+  if (lacksMaps) return `[${FAULTS.maps}]\n\n${textOf({ pages, count })}`;
   if (!pages.some(Boolean)) throw unreadable(pages.includes("") ? FAULTS.scan : FAULTS.broken);
   const whole = pages
     .map((text, index) => {

@@ -10,9 +10,17 @@ import { MAX_PDF_CHARACTERS, MAX_PDF_PAGES, type ParsedPdf } from "./pdf-reader.
  * parentPort.postMessage(await parsePdf(workerData));
  */
 export async function parsePdf(bytes: Uint8Array): Promise<ParsedPdf> {
+  let lacksMaps = false;
+  /** PDF.js asks this for data that we do not ship. Without a character map it leaves a font's text out, silently. */
+  class BinaryDataFactory {
+    async fetch({ kind }: { kind: string }): Promise<never> {
+      lacksMaps ||= kind === "cMapUrl";
+      throw new Error("It is not shipped.");
+    }
+  }
   try {
     // A copy, since the parser takes the buffer away from its owner.
-    const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+    const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0, BinaryDataFactory });
     const pages: (string | null)[] = [];
     for (let size = 0; pages.length < Math.min(pdf.numPages, MAX_PDF_PAGES) && size < MAX_PDF_CHARACTERS; ) {
       const content = await pdf
@@ -25,7 +33,7 @@ export async function parsePdf(bytes: Uint8Array): Promise<ParsedPdf> {
     }
     const { numPages: count } = pdf;
     await pdf.loadingTask.destroy();
-    return { pages, count };
+    return { pages, count, ...(lacksMaps && { lacksMaps }) };
   } catch (error) {
     return { fault: error instanceof Error && error.name === "PasswordException" ? "encrypted" : "broken" };
   }
