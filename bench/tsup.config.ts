@@ -8,6 +8,7 @@ const PROGRAMS = [
   "swarm",
   "memory",
   "prompt",
+  "results",
   "locomo",
   "day",
   "soak",
