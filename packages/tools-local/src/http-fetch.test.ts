@@ -53,7 +53,7 @@ test.each([
     `<main>${times(9, (n) => `<article><a href="/${n}">Feeder ${n}</a><b>${n} €</b></article>`)}</main>`,
     "8 €",
   ],
-  ["too large for an article", `${"<i></i>".repeat(12_000)}<p>The end.</p>`, "The end."],
+  ["too large for an article", `${"<i></i>".repeat(8000)}<p>The end.</p>`, "The end."],
 ])("a page that is no article keeps its text: %s", async (_, content, wanted) => {
   const text = await textOf(framed(content));
   expect(text).toContain(wanted);

@@ -7,40 +7,70 @@ import { parseHTML } from "linkedom/worker";
 
 /** The little of the DOM that is used here. Packages are compiled without its types. */
 interface Element {
-  className: string;
-  id: string;
+  nodeType: number;
+  nodeName: string;
   textContent: string;
   innerHTML: string;
+  childNodes: Element[];
+  getAttribute(name: string): string | null;
   querySelector(selector: string): Element | null;
   querySelectorAll(selector: string): Element[];
   closest(selector: string): Element | null;
-  matches(selector: string): boolean;
   remove(): void;
 }
 
 // Readability cannot be interrupted, so what its time grows with is limited instead.
 const MAX_DEPTH = 60;
-const MAX_ELEMENTS = 12_000;
+const MAX_ELEMENTS = 8000;
 /** The depths of all elements, added up. */
-const MAX_WEIGHT = 150_000;
+const MAX_WEIGHT = 100_000;
 
+const ELEMENT_NODE = 1;
 const NOT_TEXT = "script, style, template, svg, select, iframe, title";
-const MENU = "nav, [role=navigation], [role=menu], [role=menubar]";
-const MARGIN = "header, footer, aside, [role=banner], [role=contentinfo], [role=complementary]";
+const MAIN = "main, [role=main]";
+// These hold names of tags and of roles.
+const MENUS = ["nav", "navigation", "menu", "menubar"];
+const MARGINS = ["header", "footer", "aside", "banner", "contentinfo", "complementary"];
+const BLOCKS = ["div", "ul", "ol", "section", "table"];
 const MENU_NAME =
   /(^|[^a-z])((top|main|site|sub|side)?(nav|navbar|navigation|menu)|sidebar|footer|breadcrumbs?)($|[^a-z])/i;
-const CONTENT = "main, [role=main], h1";
 /** The share of a page's text that an article must hold. */
 const NEARLY_ALL = 0.85;
 const LONG_ARTICLE = 1000;
 
-const lengthOf = (elements: Element[]): number =>
-  elements.reduce((sum, { textContent }) => sum + textContent.replace(/\s+/g, "").length, 0);
+interface Size {
+  /** Characters other than spaces, and those of them that are in no link. */
+  all: number;
+  prose: number;
+  /** Table cells with a number in them. */
+  cells: number;
+  hasDigit: boolean;
+  /** It holds the page's heading or its main part. */
+  isContent: boolean;
+}
 
-function measure(element: Element): { all: number; prose: number; cells: number } {
-  const all = lengthOf([element]);
-  const prose = all - lengthOf(element.querySelectorAll("a"));
-  return { all, prose, cells: element.querySelectorAll("td").filter((cell) => /\d/.test(cell.textContent)).length };
+const kindsOf = (element: Element): string[] => [element.nodeName.toLowerCase(), element.getAttribute("role") ?? ""];
+
+/** Measures an element in one pass, and tells `visit` of each element in it. */
+function measure(node: Element, visit?: (element: Element, size: Size, isInMain: boolean) => void, isInMain = false): Size {
+  const size: Size = { all: 0, prose: 0, cells: 0, hasDigit: false, isContent: false };
+  if (node.nodeType !== ELEMENT_NODE) {
+    const text = node.nodeName === "#text" ? node.textContent.replace(/\s+/g, "") : "";
+    return { ...size, all: text.length, prose: text.length, hasDigit: /\d/.test(text) };
+  }
+  const kinds = kindsOf(node);
+  size.isContent = kinds.includes("main") || kinds.includes("h1");
+  for (const child of [...node.childNodes]) {
+    const inner = measure(child, visit, isInMain || kinds.includes("main"));
+    size.all += inner.all;
+    size.prose += kinds.includes("a") ? 0 : inner.prose;
+    size.cells += inner.cells;
+    size.hasDigit ||= inner.hasDigit;
+    size.isContent ||= inner.isContent;
+  }
+  if (kinds.includes("td") && size.hasDigit) size.cells++;
+  visit?.(node, size, isInMain);
+  return size;
 }
 
 /** Undefined if the page is nested too deeply, which this finds out without reading on or building a tree. */
@@ -60,23 +90,21 @@ function costOf(html: string): { elements: number; weight: number } | undefined 
   return cost.isTooDeep ? undefined : cost;
 }
 
-function removeMenus(body: Element): void {
-  // What hides under such a name may be a restaurant's menu or a shop's hours, so it must also be mostly links.
-  function isMenu(element: Element): boolean {
-    const isMarked = element.matches(MENU);
-    if (!isMarked && !element.matches(MARGIN) && !MENU_NAME.test(`${element.className} ${element.id}`)) return false;
-    if (element.querySelector(CONTENT) || (!isMarked && element.closest("main, [role=main]"))) return false;
-    const { all, prose } = measure(element);
-    return prose <= all / 2 || (isMarked && prose < LONG_ARTICLE);
-  }
-  for (const element of body.querySelectorAll("nav, header, footer, aside, div, ul, ol, section, table, [role]"))
-    if (isMenu(element)) element.remove();
+function removeIfMenu(element: Element, { all, prose, isContent }: Size, isInMain: boolean): void {
+  if (isContent) return;
+  const isOneOf = (names: string[]): boolean => kindsOf(element).some((kind) => names.includes(kind));
+  const isNamed = isOneOf(BLOCKS) && MENU_NAME.test(`${element.getAttribute("class")} ${element.getAttribute("id")}`);
+  // A name alone proves little: it may be a restaurant's menu, or a footer with a shop's hours.
+  const isLikely = !isInMain && (isNamed || isOneOf(MARGINS)) && prose <= all / 2;
+  if (isLikely || (isOneOf(MENUS) && prose < LONG_ARTICLE)) element.remove();
 }
 
 function articleIn(document: unknown, body: Element): string | undefined {
-  for (const margin of body.querySelectorAll(MARGIN))
-    if (!margin.closest("article, main, [role=main]")) margin.remove();
-  const page = measure(body.querySelector("main, [role=main]") ?? body);
+  measure(body, (element, { isContent }, isInMain) => {
+    const isMargin = kindsOf(element).some((kind) => MARGINS.includes(kind));
+    if (isMargin && !isContent && !isInMain && !element.closest("article")) element.remove();
+  });
+  const page = measure(body.querySelector(MAIN) ?? body);
   const reader = new Readability(document as never, {
     disableJSONLD: true,
     serializer: (node) => node as unknown as Element,
@@ -101,8 +129,8 @@ export function mainContent(html: string): string | undefined {
   const { body } = document;
   const title = body.querySelectorAll("title").find((each) => !each.closest("svg"))?.textContent ?? "";
   for (const element of body.querySelectorAll(NOT_TEXT)) element.remove();
-  removeMenus(body);
-  if (lengthOf([body]) === 0) return undefined;
+  measure(body, removeIfMenu);
+  if (!body.textContent.trim()) return undefined;
   const plain = body.innerHTML;
   const isAffordable = cost.elements <= MAX_ELEMENTS && cost.weight <= MAX_WEIGHT;
   const article = isAffordable ? articleIn(document, body) : undefined;
