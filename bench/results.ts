@@ -8,7 +8,8 @@ import { httpFetchTool } from "@didactyl/tools-local";
 const LATER = 20;
 const PAGES = 12;
 
-const times = <Item>(count: number, make: (n: number) => Item): Item[] => Array.from({ length: count }, (_, n) => make(n));
+const times = <Item>(count: number, make: (n: number) => Item): Item[] =>
+  Array.from({ length: count }, (_, n) => make(n));
 const address = (n: number): string => `https://harbour.test/${n}`;
 const fetchPage = (n: number): Move => call("local_http_fetch", { url: address(n) });
 
@@ -59,7 +60,11 @@ async function measure(name: string, paragraphs: number, exchanges: Move[][]): P
 }
 
 const small = (n: number): Move => call("history_search", { query: `boat ${n}` });
-await measure("No page", 0, times(LATER + 1, () => ["An answer."]));
+await measure(
+  "No page",
+  0,
+  times(LATER + 1, () => ["An answer."]),
+);
 await measure("A page, then messages", 1500, [[fetchPage(0), "Read."], ...times(LATER, () => ["An answer."])]);
 await measure("A page, then calls", 1500, [[fetchPage(0), ...times(LATER, small), "Read."]]);
 await measure("Pages in one run", 400, [[...times(PAGES, fetchPage), "Read."]]);

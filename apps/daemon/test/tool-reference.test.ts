@@ -13,7 +13,11 @@ This page is generated from the registry. To refresh it, run \`npm test -- tool-
 A result is \`{"success": true, …}\` or \`{"success": false, "error": "…"}\`. The admin can run any tool as
 \`/TOOL {json}\`. A request carries the most used tools and an index of the groups, which \`tool_list\` loads; with
 \`tools.offer: "all"\` it carries every tool. [Security](security.md) explains effects and labels. "May read" is the most
-that a result can hold. [MCP servers](mcp.md) add tools of their own.`;
+that a result can hold. [MCP servers](mcp.md) add tools of their own.
+
+The index leaves out a group that is not set up, such as the wallet with no mint, and \`tool_list\` says how to set it up.
+Two more tools are offered only when a thread needs them: \`result_read {id, offset?}\` for
+[long results](models.md#long-results), and \`show_hidden\` for [the clean view](security.md#the-clean-view).`;
 
 const code = (text: string) => `\`${text}\``;
 const prose = (text: string) => text.replace(/[\\`*_[\]<]/g, "\\$&").replace(/\s+/g, " ");

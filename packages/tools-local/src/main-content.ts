@@ -52,7 +52,11 @@ interface Size {
 const kindsOf = (element: Element): string[] => [element.nodeName.toLowerCase(), element.getAttribute("role") ?? ""];
 
 /** Measures an element in one pass, and tells `visit` of each element in it. */
-function measure(node: Element, visit?: (element: Element, size: Size, isInMain: boolean) => void, isInMain = false): Size {
+function measure(
+  node: Element,
+  visit?: (element: Element, size: Size, isInMain: boolean) => void,
+  isInMain = false,
+): Size {
   const size: Size = { all: 0, prose: 0, cells: 0, hasDigit: false, isContent: false };
   if (node.nodeType !== ELEMENT_NODE) {
     const text = node.nodeName === "#text" ? node.textContent.replace(/\s+/g, "") : "";
