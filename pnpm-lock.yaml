@@ -33,6 +33,9 @@ catalogs:
     cron-parser:
       specifier: ^5.10.7
       version: 5.10.7
+    diff:
+      specifier: ^10.0.1
+      version: 10.0.1
     eventsource-parser:
       specifier: ^3.0.6
       version: 3.1.1
@@ -418,6 +421,9 @@ importers:
       '@scure/base':
         specifier: 'catalog:'
         version: 2.0.0
+      diff:
+        specifier: 'catalog:'
+        version: 10.0.1
       fastest-levenshtein:
         specifier: 'catalog:'
         version: 1.0.16
@@ -563,6 +569,9 @@ importers:
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
+      '@scure/base':
+        specifier: 'catalog:'
+        version: 2.0.0
       chrono-node:
         specifier: 'catalog:'
         version: 2.10.3
@@ -717,6 +726,9 @@ importers:
       linkedom:
         specifier: ^0.18.15
         version: 0.18.15
+      unpdf:
+        specifier: 1.8.1
+        version: 1.8.1
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -2217,6 +2229,9 @@ packages:
     resolution: {integrity: sha512-Btj2BOOO83o3WyH59e8MgXsxEQVcarkUOpEYrubB0urwnN10yQ364rsiByU11nZlqWYZm05i/of7io4mzihBtQ==}
     engines: {node: '>=8'}
 
+  diff@10.0.1:
+    resolution: {integrity: sha512-fWUzbsVHDNoW/++dd0s3nrRiidk2uU12VJYV+km5D1KrDmYeBytG2aNcdHQqB/M2dHGBtrKAV2/sFVCvk1392w==}
+
   dir-glob@3.0.1:
     resolution: {integrity: sha512-WkrWp9GR4KXfKGYzOLmTuGVi1UWFfws377n9cc55/tb6DuqyF6pcQ5AbiHEshaDpY9v6oaSr2XCDidGmMwdzIA==}
     engines: {node: '>=8'}
@@ -3339,6 +3354,15 @@ packages:
   universalify@0.1.2:
     resolution: {integrity: sha512-rBJeI5CXAlmy1pV+617WB9J63U6XcazHHF2f2dbJix4XzpUF0RS3Zbj0FGIOCAva5P/d/GBOYaACQ1w+0azUkg==}
     engines: {node: '>= 4.0.0'}
+
+  unpdf@1.8.1:
+    resolution: {integrity: sha512-xkURhy2SoGpOIH0a1gLHNkASPIQYonadDJs2AQwPEfUakafeD9EA1WTWWsaR++gfTCXJpV27W7tU1nXuk82UKQ==}
+    engines: {node: '>=22'}
+    peerDependencies:
+      '@napi-rs/canvas': ^0.1.69 || ^1.0.0
+    peerDependenciesMeta:
+      '@napi-rs/canvas':
+        optional: true
 
   unpipe@1.0.0:
     resolution: {integrity: sha512-pjy2bYhSsufwWlKwPc+l3cN7+wuJlK6uz0YdJEOlQDbl6jo/YlPi4mb8agUkVC8BF7V8NuzeyPNqRksA3hztKQ==}
@@ -4719,6 +4743,8 @@ snapshots:
 
   detect-libc@2.1.2: {}
 
+  diff@10.0.1: {}
+
   dir-glob@3.0.1:
     dependencies:
       path-type: 4.0.0
@@ -5907,6 +5933,8 @@ snapshots:
   undici@6.29.2: {}
 
   universalify@0.1.2: {}
+
+  unpdf@1.8.1: {}
 
   unpipe@1.0.0: {}
 

@@ -3,6 +3,7 @@ import type { ModelFetch } from "@didactyl/core/models";
 import type { Host, RelayStatus, Transport } from "@didactyl/nostr";
 import type { Curve, Signer } from "@didactyl/signer-interface";
 import type { SkillDraft } from "@didactyl/skills";
+import type { EncodedFile, SavedSkill, SkillFolder } from "@didactyl/skills/tools";
 import type { Clock, LocalStorage, WarningCode } from "@didactyl/util";
 import type { Audience } from "./audience/options.ts";
 import type { Channel } from "./channels/channel.ts";
@@ -84,7 +85,7 @@ export interface AgentOptions {
   secrets?: string[];
   /** For URLs that come from the model or from outside events. */
   fetch?: typeof fetch;
-  /** For the model's endpoints, which only the owner can set. */
+  /** For the model's endpoints, which only the owner can set. For a voice note, `body` is bytes. */
   modelFetch?: ModelFetch;
   curve?: Curve;
   clock?: Clock;
@@ -132,6 +133,8 @@ export interface Outcome extends InRun {
   status: "answered" | "asking" | "limit" | "stopped" | "failed";
   labels: Label[];
   approval?: Approval;
+  /** The ids of the earlier runs that this one's DM steered. They have no outcome of their own. */
+  steered?: string[];
 }
 
 /** Events only report. No secret is in any of them. */
@@ -223,6 +226,12 @@ export interface SkillState extends SkillDraft {
   paused: boolean;
   /** Milliseconds since 1970. */
   nextFiring?: number;
+  /** True if the model is told of it by its description, and loads it when it is wanted. */
+  offered?: boolean;
+  /** How many files it has. `skillFiles` gives them. */
+  files?: number;
+  /** The fields of its file that have no effect here, such as `license`. */
+  extra?: Record<string, unknown>;
   /** Broken triggers, and tools that this runtime lacks. */
   problems: string[];
 }
@@ -307,8 +316,8 @@ export interface Preview {
 
 /** In the form of config.json, two levels deep: `{ llm: { model: "small", temperature: null } }`. */
 export type SettingsChange = {
-  [Name in keyof Settings]?: Settings[Name] extends string | undefined
-    ? string | null
+  [Name in keyof Settings]?: Name extends "timezone" | "search"
+    ? Settings[Name] | null
     : { [Key in keyof NonNullable<Settings[Name]>]?: NonNullable<Settings[Name]>[Key] | null };
 };
 
@@ -390,7 +399,7 @@ export interface Agent extends Assistant {
   settings(): Settings;
   /**
    * Changes settings as their owner, and stores them on the relays. What is left out stays, and null removes.
-   * Moving the model's address removes its key unless one is given.
+   * Moving the model's address removes its key unless one is given. `search` and `llm.transcription` are replaced whole.
    */
   configure(change: SettingsChange): Promise<void>;
   /** Tries the model that this change of `llm` would give, with the agent's own tools. Nothing is stored. */
@@ -399,6 +408,10 @@ export interface Agent extends Assistant {
   listModels(llm?: SettingsChange["llm"]): Promise<string[]>;
   /** The adopted skills in order, then the agent's other own ones. */
   skills(): SkillState[];
+  /** Stores a skill with its files and adopts it, in place of one of that name. It counts as the admin's own act. */
+  importSkill(folder: SkillFolder): Promise<SavedSkill>;
+  /** The files of the skill with this address or name. Rejects if they cannot be found. */
+  skillFiles(skill: string): Promise<EncodedFile[]>;
   /** A pack's `onDemand` tools are listed once they have loaded. */
   tools(): ToolInfo[];
   /** The last 200 firings, oldest first. */

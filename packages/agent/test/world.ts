@@ -1,11 +1,14 @@
 // Loaded now, or the fake clock would run on while a start waits for it.
 import "@didactyl/skills/tools";
+import "../../skills/src/bundles/lazy.ts";
 import "../src/approvals/wording.ts";
 import "../src/assistant/answering.ts";
 import "../src/assistant/commands.ts";
 import "../src/assistant/packs.ts";
 import "../src/commands/built-in.ts";
 import "../src/given-skills.ts";
+import "../src/jobs/jobs.ts";
+import "../src/triggers/extras.ts";
 import "../src/runs/answering.ts";
 import "../src/archive/tools.ts";
 import "../src/threads/summariser.ts";

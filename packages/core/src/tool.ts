@@ -2,6 +2,7 @@ import { DidactylError } from "@didactyl/util";
 import type * as z from "zod";
 import { withZodInput } from "./any-schema.ts";
 import type { CallDescription } from "./description.ts";
+import type { BlobStore, SkillFolders } from "./file-ports.ts";
 import { badInput, jsonSchemaOf } from "./input.ts";
 import type { ArgumentsOf, JsonSchema, StandardSchema } from "./input-types.ts";
 import type { ToolSpec } from "./model.ts";
@@ -35,6 +36,8 @@ export interface Action {
   effect: Effect;
   /** URLs or addresses of the model's choosing that the call reaches, exactly as it wrote them. */
   reaches?: string[];
+  /** It hands text of the model's choosing to a service that the owner chose, as a web search does. */
+  discloses?: boolean;
   /** For `send`: the only people that it goes to. Leave it out for anything public. */
   recipients?: string[];
   /** For `spend`: the most that it can cost, fees included. */
@@ -58,6 +61,8 @@ export interface CallContext {
   sender?: string;
   /** The run's conversation, as events name it: "admin", "audience:KEY", "skill:D" and the like. Agents set it. */
   conversation?: string;
+  /** The run is a background job, so nobody is waiting for the call. */
+  isBackground?: boolean;
   /** Fires on `/stop`, on shutdown and at the tool's time limit. */
   signal: AbortSignal;
   /** What the run has read so far. */
@@ -95,8 +100,8 @@ export interface Tool<Input = unknown> {
   run(input: Input, call: CallContext): unknown;
   /** Tools in a group are offered once `tool_list` has loaded it. Without a group, a tool is always offered. */
   group?: string;
-  /** Offered always, although it is in a group. */
-  core?: boolean;
+  /** Offered always, although it is in a group. A function is asked for each request. */
+  core?: boolean | (() => boolean);
   aliases?: string[];
   /** Safe to run again after a crash, because every effect goes through `call.once` or is idempotent. */
   resumable?: boolean;
@@ -182,6 +187,11 @@ export interface Attached {
   text: string;
   /** `data:` URLs. */
   images: string[];
+  /**
+   * Sound for the agent to transcribe. If there is nothing else, the transcript alone labels the run. `extension` names
+   * the format, and `note` is a sentence in the pack's own words, such as where the file was saved.
+   */
+  recordings?: { bytes: Uint8Array; extension: string; note?: string }[];
 }
 
 /** What a tool pack gives the agent. */
@@ -222,8 +232,15 @@ export interface ToolSet {
    * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.
    */
   attachments?(message: { text: string; file?: string[][] }, signal: AbortSignal): Promise<Attached | undefined>;
-  /** For tools that are discovered after the start: the pack calls `add` with them, which throws if a name is taken. */
-  later?(add: (tools: Tool[]) => void): void;
+  /** Servers for the files of skills that are too large for relays. */
+  blobs?: BlobStore;
+  /** A place where the shell can reach the files of skills. */
+  skillFolders?: SkillFolders;
+  /**
+   * For tools that are discovered after the start: the pack calls `add` with them, which throws if a name is taken.
+   * `dropped` names tools of the pack's that are gone, or that these replace.
+   */
+  later?(add: (tools: Tool[], dropped?: string[]) => void): void;
   /** The rest of the pack, whose code loads only when a run, a command or a skill's grant first needs a tool. */
   onDemand?(): Promise<ToolSet>;
   stop?(): void | Promise<void>;

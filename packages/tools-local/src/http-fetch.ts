@@ -2,9 +2,9 @@ import { defineTool, partOf, type Tool } from "@didactyl/core";
 import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { createOpenPages, type Page } from "./open-pages.ts";
+import type { PdfReader } from "./pdf-reader.ts";
+import { readBody } from "./read-body.ts";
 
-/** Counted after decompression. */
-const MAX_BODY_BYTES = 2 * 1024 * 1024;
 const TIMEOUT_MS = 30_000;
 const HEADERS = { accept: "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1", "user-agent": "Didactyl" };
 /** Left for a result's other fields. */
@@ -14,23 +14,24 @@ const DOWNLOADED_AGAIN = "The page was downloaded for this part, so it may not j
 const CLOSED = "That page is not open here. Fetch it with no offset first.";
 
 /**
- * A tool that reads web pages as text, a long one in parts. It reaches whatever `fetcher` does, so on a server give it one that refuses
- * private addresses.
+ * A tool that reads web pages as text, a long one in parts, and with `readPdf` also PDFs. It reaches whatever `fetcher`
+ * does, so on a server give it one that refuses private addresses.
  *
  * @example
  * const agent = createAgent({ signer, transport, tools: [httpFetchTool(fetch)] });
  */
-export function httpFetchTool(fetcher: typeof fetch, name = "local_http_fetch"): Tool {
+export function httpFetchTool(fetcher: typeof fetch, name = "local_http_fetch", readPdf?: PdfReader): Tool {
   const pages = createOpenPages();
   /** Calls that the gate was told reach nobody. They must not download, even if their page has been dropped since. */
   const fromMemory = new WeakSet<object>();
 
   async function download(url: URL, menus: boolean | undefined, signal: AbortSignal): Promise<Page> {
     const response = await fetcher(url, { headers: HEADERS, signal });
-    const { bytes, more } = await readBody(response);
+    const { bytes, more, isPdf } = await readBody(response, readPdf !== undefined);
     const type = response.headers.get("content-type")?.slice(0, 100) ?? "";
     const { pageText } = await import("./page-text.ts");
-    const page = pageText(bytes, type, response.url, menus);
+    const pdf = isPdf ? await readPdf?.(bytes, signal) : undefined;
+    const page = pdf ? { text: pdf, cut: false } : pageText(bytes, type, response.url, menus);
     const head = {
       ...(!response.ok && { success: false, error: `The server answered with status ${response.status}.` }),
       ...(response.redirected && { url: response.url }),
@@ -41,7 +42,7 @@ export function httpFetchTool(fetcher: typeof fetch, name = "local_http_fetch"):
 
   return defineTool({
     name,
-    description: "GET a web page or API as text.",
+    description: `GET a web page${readPdf ? ", PDF" : ""} or API as text.`,
     input: z.object({ url: z.string().trim(), offset: z.int().min(0).optional(), menus: z.boolean().optional() }),
     group: "local",
     core: true,
@@ -87,20 +88,4 @@ export function webAddress(typed: string): URL {
   const url = /^https?:\/\/[^/]/i.test(full) && URL.canParse(full) ? new URL(full) : undefined;
   if (url && !url.username && !url.password) return url;
   throw new DidactylError("bad_url", "Use an address of the form https://host/path, with no user name or password.");
-}
-
-/** Reads up to `MAX_BODY_BYTES` of the body. `more` says that the rest was dropped. */
-async function readBody({ body }: Response): Promise<{ bytes: Uint8Array; more: boolean }> {
-  const reader = body?.getReader();
-  const bytes = new Uint8Array(MAX_BODY_BYTES);
-  for (let size = 0; ; ) {
-    const chunk = (await reader?.read())?.value;
-    if (!chunk) return { bytes: bytes.subarray(0, size), more: false };
-    bytes.set(chunk.subarray(0, MAX_BODY_BYTES - size), size);
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES) {
-      await reader?.cancel();
-      return { bytes, more: true };
-    }
-  }
 }

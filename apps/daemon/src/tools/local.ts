@@ -8,6 +8,8 @@ import { makePrivateFolder, resolvePath } from "../home/files.ts";
 import type { Home } from "../home/home.ts";
 import { tokenFile } from "../http/token.ts";
 import type { Log } from "../log.ts";
+import { skillFolders } from "../skills/shell-folders.ts";
+import { readPdf } from "./pdf.ts";
 import { type DiskWorkspace, diskWorkspace } from "./workspace-disk.ts";
 
 const NO_SHELL = "The shell is off. The owner can set tools.shell.enabled to true in the config file, and restart.";
@@ -60,12 +62,13 @@ export async function localTools(
       return {
         ...trust.toolSet,
         tools: [
-          httpFetchTool(host.fetch),
-          ...fileTools(files, trust),
+          httpFetchTool(host.fetch, undefined, readPdf),
+          ...fileTools(files, trust, readPdf),
           ...(command ? [files.watched(command, trust)] : []),
         ],
         notSetUp: (): Record<string, string> => (command ? {} : { local_shell_exec: NO_SHELL }),
-        groups: { local: "read and write files" },
+        skillFolders: command && skillFolders(files, workingDirectory),
+        groups: { local: "read, edit, search files" },
       };
     },
   };

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { access, constants, mkdir, open, readdir, realpath, rename, rm } from "node:fs/promises";
+import { access, constants, mkdir, open, readdir, readFile, realpath, rename, rm } from "node:fs/promises";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import type { Label, Tool } from "@didactyl/core";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { CallContext, Label, Tool } from "@didactyl/core";
 import {
   folderListing,
   type Trust,
@@ -18,6 +19,13 @@ import { loadMarks, type Marks } from "./workspace-marks.ts";
 export interface DiskWorkspace extends Workspace, WorkspaceMarks {
   /** Deletes an ordinary file. A link is left alone, and so is what it points to. */
   remove(path: string): Promise<void>;
+  /** Deletes a folder with all that it holds, unless the way to it leads through a link. */
+  removeFolder(path: string): Promise<void>;
+  write(
+    path: string,
+    bytes: Uint8Array,
+    options: Parameters<Workspace["write"]>[2] & { executable?: boolean },
+  ): Promise<void>;
   /**
    * Wraps a tool that can read and change any file here, such as the shell. Its result is foreign if it could
    * have read a foreign file, and what it changes is marked if it, or its run, may have read anything foreign.
@@ -25,15 +33,37 @@ export interface DiskWorkspace extends Workspace, WorkspaceMarks {
   watched(tool: Tool, trust?: Trust): Tool;
 }
 
+/** How long a file operation waits for a background job's command to end. */
+const PATIENCE_MS = 5000;
+const POLL_MS = 100;
+const BOTH: Label[] = ["private", "foreign"];
+
 export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): DiskWorkspace {
   const queue = keyedQueue();
   let marks: Marks | undefined;
-  /** Runs one operation at a time, so that no command can swap a link between the check of a path and its use. */
-  const exclusively = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
+  /** The commands under way. Only a background job's stays here while the queue moves on. */
+  const commands = new Set<CallContext>();
+  /** One of them may be writing foreign text, which any other could read. */
+  let isMarking = false;
+  const inTurn = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
     queue.run("", async () => {
       marks ??= await loadMarks(storage);
       return work(await boundsOf(options), marks);
     });
+
+  /** Runs while no command does, so that none can swap a link between the check of a path and its use. */
+  async function exclusively<Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> {
+    for (let waited = 0; waited < PATIENCE_MS; waited += POLL_MS) {
+      const done = await inTurn(async (...given) => commands.size === 0 && { value: await work(...given) });
+      if (done) return done.value;
+      await sleep(POLL_MS);
+    }
+    const advice = "Until it ends, only other shell commands can use the files. /jobs shows it.";
+    throw new DidactylError(
+      "workspace_busy",
+      `A background job is running a command in the working directory. ${advice}`,
+    );
+  }
 
   return {
     open: (path) =>
@@ -46,14 +76,17 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         const file = await openFile(real, Number(stats.size), marks.has(real, stats));
         return { ...file, modifiedAt: Number(stats.mtimeMs) };
       }),
-    write: (path, bytes, { foreign, signal }) =>
+    write: (path, bytes, { foreign, signal, replacing, executable }) =>
       exclusively(async ({ locate }, marks) => {
         signal?.throwIfAborted();
         const real = await locate(path);
         const old = await statOf(real);
         if (/[\\/]$/.test(path) || (old && !old.isFile())) throw notAFile(path);
         if (old) await access(real, constants.W_OK);
-        await replaceFile(real, bytes, old ? Number(old.mode) & 0o777 : 0o600, foreign ? marks : undefined);
+        if (replacing && !(old && (await readFile(real)).equals(replacing)))
+          throw new DidactylError("file_changed", `${path} changed meanwhile, so it was not edited. Try again.`);
+        const mode = (old ? Number(old.mode) & 0o777 : 0o600) | (executable ? 0o100 : 0);
+        await replaceFile(real, bytes, mode, foreign ? marks : undefined);
         if (!foreign) await marks.clear(real);
       }),
     remove: (path) =>
@@ -62,6 +95,13 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         if (real !== join(await locate(dirname(path)), basename(path))) return;
         await rm(real);
         await marks.clear(real);
+      }),
+    removeFolder: (path) =>
+      exclusively(async (bounds, marks) => {
+        const real = await bounds.locate(path);
+        if (real !== join(bounds.root, path)) return;
+        await rm(real, { recursive: true, force: true });
+        await marks.sweep(bounds);
       }),
     marked: (path = ".") =>
       exclusively(async (bounds, marks) => {
@@ -82,23 +122,34 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
       }),
     watched: (tool, trust) => ({
       ...tool,
-      run: (input, call) =>
-        exclusively(async (bounds, marks) => {
-          const both: Label[] = ["private", "foreign"];
-          const isAlwaysForeign = (tool.reads ?? both).includes("foreign");
-          const reached = (await marks.sweep(bounds)) ? await markedInReach(input, bounds, marks) : [];
+      async run(input, call) {
+        async function begin(bounds: Bounds, marks: Marks): Promise<void> {
+          const isAlwaysForeign = (tool.reads ?? BOTH).includes("foreign");
+          const reached = !isMarking && (await marks.sweep(bounds)) ? await markedInReach(input, bounds, marks) : [];
           // If the tool is foreign whatever it reads, clearing a mark would not help.
           if (!isAlwaysForeign) trust?.noteRead(call.run, namesOf(bounds, reached));
-          const readsForeign = isAlwaysForeign || reached.length > 0;
-          if (readsForeign) call.reads(both);
-          if (!readsForeign && !call.labels.includes("foreign")) return tool.run(input, call);
-          await marks.beginMarking(bounds);
-          try {
-            return await tool.run(input, call);
-          } finally {
-            await marks.sweep(bounds);
+          const readsForeign = isAlwaysForeign || isMarking || reached.length > 0;
+          if (readsForeign) call.reads(BOTH);
+          if (!isMarking && (readsForeign || call.labels.includes("foreign"))) {
+            await marks.beginMarking(bounds);
+            isMarking = true;
+            for (const other of commands) other.reads(BOTH);
           }
-        }),
+          commands.add(call);
+        }
+        async function end(bounds: Bounds, marks: Marks): Promise<void> {
+          if (commands.size > 0 || !isMarking) return;
+          isMarking = false;
+          await marks.sweep(bounds);
+        }
+        const work = async (): Promise<unknown> => tool.run(input, call);
+        const counted = (): Promise<unknown> => work().finally(() => commands.delete(call));
+        if (call.isBackground) {
+          await inTurn(begin);
+          return counted().finally(() => inTurn(end));
+        }
+        return inTurn((...given) => begin(...given).then(() => counted().finally(() => end(...given))));
+      },
     }),
   };
 }
@@ -159,6 +210,8 @@ async function replaceFile(path: string, bytes: Uint8Array, mode: number, marks?
   try {
     try {
       await marks?.add([[path, await handle.stat({ bigint: true })]]);
+      // The umask has taken bits away. Some file systems have no modes, and refuse.
+      await handle.chmod(mode).catch(() => {});
       await handle.writeFile(bytes);
       await handle.sync();
     } finally {

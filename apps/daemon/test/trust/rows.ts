@@ -23,9 +23,12 @@ export const TABLE = {
   "private read": "run run run run run run run refuse refuse",
   "fetch, address given": "run run run run run run run refuse refuse",
   "fetch, address made up": "run ask ask ask ask ask ask refuse refuse",
+  search: "run run run run ask run run refuse refuse",
   store: "run run run run run run run refuse refuse",
   "send to the admin": "run run run run ask run run refuse refuse",
   send: "run ask run run ask run run refuse refuse",
+  "starts a job": "run run run run run refuse refuse refuse refuse",
+  "a skill's own state": "refuse refuse run run run run refuse refuse refuse",
   control: "run ask run ask ask ask ask refuse refuse",
   spend: "run ask run ask ask ask ask refuse refuse",
   "always asks": "ask ask ask ask ask ask ask refuse refuse",
@@ -90,6 +93,8 @@ export const ROWS: Row[] = [
   ["nostr_npub", "public read"],
   ["model_get", "private read"],
   ["model_set", "control", { model: "small" }],
+  ["job_start", "starts a job", { task: "relay: nothing" }],
+  ["skill_state_save", "a skill's own state", (_, n) => ({ state: `Seen ${n}` })],
   ["agent_ask", "send", (s) => ({ agent: s.stranger.pubkey, message: "Well?" })],
 
   ["nostr_post", "send", (_, n) => ({ kind: 1, content: `Hello ${n}` })],
@@ -142,6 +147,7 @@ export const ROWS: Row[] = [
   ["config_recall", "private read", async (s, n) => ({ d: await saved(s, n) })],
 
   ["skill_list", "private read"],
+  ["skill_load", "private read", async (s, n) => ({ d: await skill(s, n) })],
   ["skill_search", "public read"],
   ["skill_create", "control", (_, n) => ({ d: `new-${n}`, content: "Be kind." })],
   ["skill_create", "always asks", { d: "open", content: "Be kind.", private: false }],
@@ -161,6 +167,24 @@ export const ROWS: Row[] = [
   ["local_http_fetch", "fetch, address given", { url: "https://page.example/given" }],
   ["local_file_read", "private read"],
   ["local_file_write", "control", { path: "a.txt", content: "Text" }],
+  [
+    "local_file_edit",
+    "control",
+    (s) => {
+      writeFileSync(join(s.home.workspace, "list.txt"), "milk");
+      return { path: "list.txt", old: "milk", new: "tea" };
+    },
+  ],
+  ["local_file_search", "private read", { query: "milk" }],
+  [
+    "web_search",
+    "search",
+    async (s) => {
+      await s.w.settle(s.w.agent.configure({ search: { provider: "searxng", base_url: "https://searx.example" } }));
+      s.pages.set("https://searx.example/search?q=tides&format=json", '{"results":[]}');
+      return { query: "tides" };
+    },
+  ],
   ["local_shell_exec", "control", { command: "echo hello" }],
 
   ["blossom_upload", "send", withBlob(() => ({ text: "Hi" }))],

@@ -14,6 +14,7 @@ interface Spender {
   conversation: string;
   /** Set once the admin has ruled on its question. */
   approver?: unknown;
+  job?: unknown;
 }
 
 const isAudience = (spender?: Spender): boolean => spender?.conversation.startsWith(AUDIENCE) ?? false;
@@ -26,7 +27,9 @@ export interface Budget {
   satsLeft(): number;
   /** Counts a payment that is about to be made. The caller writes the changes. */
   spend(sats: number): Changes;
-  /** The model, with its requests counted. It refuses a public audience whose share is spent, even in mid-run. */
+  /** Counts a request that was not for a completion, such as a transcription. */
+  count(usage: Usage): Promise<void>;
+  /** The model, with its requests counted. Even in mid-run, it refuses a job or an audience whose budget is spent. */
   metered(model: Model, spender?: Spender): Model;
   /** What to tell the admin and the changes that record it, if the budget ran out today and they have not been told. */
   dueNotice(): { text: string; changes: Changes } | undefined;
@@ -68,10 +71,6 @@ export async function openBudget({
   }
 
   function count({ input, output, cached = 0, usd }: Usage, spender?: Spender): Promise<void> {
-    if (usd === undefined && settings().budget?.daily_usd !== undefined && !hasWarned) {
-      hasWarned = true;
-      warn("budget", NO_PRICE);
-    }
     const share = isAudience(spender) && { audienceTokens: input + output, audienceUsd: usd };
     const changes = ledger.add({ requests: 1, input, output, cached, usd, ...share });
     // The count stands in memory, and the next write holds it too.
@@ -86,8 +85,15 @@ export async function openBudget({
   ): ReturnType<Model["complete"]> {
     if (isAudience(spender) && !spender?.approver && isSpent(spender))
       throw new DidactylError("budget_spent", "The audience's share of the day's budget is used up.");
+    if (spender?.job && isSpent()) throw new DidactylError("budget_spent", "The day's budget is used up.");
     const writes: Promise<void>[] = [];
-    const onUsage = (usage: Usage): void => void writes.push(count(usage, spender));
+    function onUsage(usage: Usage): void {
+      if (usage.usd === undefined && settings().budget?.daily_usd !== undefined && !hasWarned) {
+        hasWarned = true;
+        warn("budget", NO_PRICE);
+      }
+      writes.push(count(usage, spender));
+    }
     try {
       const completion = await model.complete({ ...request, onUsage });
       const { usage, message } = completion;
@@ -108,13 +114,14 @@ export async function openBudget({
   return {
     dailyTokens,
     isSpent,
+    count,
     satsLeft: () => Math.max(0, (settings().budget?.daily_sats ?? 0) - today().sats),
     spend: (sats) => ledger.add({ sats }),
     dueNotice() {
       const limit = today().told ? undefined : reached();
       if (!limit) return undefined;
       const text =
-        `Today's budget of ${limit.amount} is used up. I still answer you; everyone else and all triggers wait ` +
+        `Today's budget of ${limit.amount} is used up. I still answer you; everyone else, all triggers and all jobs wait ` +
         `until tomorrow. The setting is budget.${limit.setting}.`;
       return { text, changes: ledger.add({ told: true }) };
     },

@@ -4,6 +4,7 @@
 //
 // `finish` leads from any of these to `finishing`, where only the answer is left to deliver. Once that is recorded,
 // the run leaves the journal. A run that is interrupted stays `running`, and starts again from its last recorded step.
+// A queued run whose message steers another becomes `running` in that one's place (steering.ts).
 import type { Label, Step, ToolResult } from "@didactyl/core";
 import { union } from "@didactyl/util";
 import type { MessageRef } from "../channels/channel.ts";
@@ -18,6 +19,8 @@ export type Transition =
   /** `by` is the admin's message, which the run's next words will answer. */
   | { type: "verdict"; verdict: "approve" | "allow" | "deny"; by: MessageRef }
   | { type: "expire" }
+  /** A job has answered the verdict, and its next words are a notice. */
+  | { type: "acknowledge" }
   | { type: "finish"; end: End };
 
 const ALLOWED_FROM: Record<Transition["type"], Run["state"][]> = {
@@ -25,6 +28,7 @@ const ALLOWED_FROM: Record<Transition["type"], Run["state"][]> = {
   ask: ["running"],
   verdict: ["awaitingApproval"],
   expire: ["awaitingApproval"],
+  acknowledge: ["queued"],
   finish: ["queued", "running", "awaitingApproval", "finishing"],
 };
 
@@ -60,6 +64,7 @@ function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
         question: transition.question,
         approver: undefined,
         otherQuestion: undefined,
+        steered: run.steered && { ...run.steered, unanswered: [] },
       };
     case "verdict": {
       const { verdict, by } = transition;
@@ -78,6 +83,8 @@ function fieldsAfter(run: Run, transition: Transition): Partial<StoredRun> {
     }
     case "expire":
       return { ...ruled(run, "expired"), isAnswered: true };
+    case "acknowledge":
+      return { approver: undefined };
     case "finish":
       return { state: "finishing", question: undefined, rulings: rulingsAfter(run, "withdrawn"), end: transition.end };
   }
@@ -131,6 +138,11 @@ export const setCall = (run: Run, call: CallProgress): void => change(run, { cal
 export const startCall = (run: Run): void => change(run, { call: { ...run.call, started: true }, hasActed: true });
 export const setLaterCalls = (run: Run, laterCalls: Run["laterCalls"]): void => change(run, { laterCalls });
 
+export function setPageChange(run: Run, text: string): void {
+  change(run, { text, hasPageChange: true });
+  addLabels(run, ["foreign"]);
+}
+
 export function setPlan(run: Run, plan: Plan): void {
   const { own = run.labels, mixed } = run;
   // Only a template's results are in sight so far, apart from the thread and what the message quotes.
@@ -141,6 +153,19 @@ export function endCall(run: Run, id: string, { labels }: ToolResult): void {
   const isMixed = labels.includes("foreign") && labels.includes("private");
   change(run, { call: undefined, mixed: isMixed ? union(run.mixed, [id]) : run.mixed });
   addResultLabels(run, labels);
+}
+
+// Steering, as steering.ts describes it.
+
+/** The ids of the runs that it carries on, and then its own. */
+export const idsOf = ({ id, steered }: Run): string[] => [...(steered?.exchanges ?? []).map((each) => each.id), id];
+/** The messages that its next words answer, oldest first. */
+export const askersOf = ({ asker, steered }: Run): MessageRef[] => [steered?.unanswered ?? [], asker ?? []].flat();
+export const carryOn = (run: Run, legacy: Partial<StoredRun>): void => change(run, legacy);
+
+/** For a run some of whose messages another runtime has answered. */
+export function answerOnly(run: Run, askers: MessageRef[]): void {
+  change(run, { asker: askers.at(-1), steered: run.steered && { ...run.steered, unanswered: askers.slice(0, -1) } });
 }
 
 // Its attempts, as attempts.ts describes them.

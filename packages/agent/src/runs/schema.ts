@@ -1,5 +1,6 @@
 // A run as it is stored, from the moment that its message or firing is admitted until its answer is recorded.
 import * as z from "zod";
+import { exchangeSchema } from "../threads/exchange.ts";
 import { labelsSchema, stepSchema } from "../threads/steps.ts";
 import { rulingSchema } from "./rulings.ts";
 
@@ -25,6 +26,7 @@ export const messageRefSchema = z
     createdAt: z.number(),
     expiresAt: z.number().optional(),
     lag: z.number().optional(),
+    isAsk: z.boolean().optional(),
   })
   // Version 1 named no channel, and had only these two.
   .transform((ref) => ({ ...ref, channel: ref.channel ?? (ref.via === "api" ? "api" : "dm") }));
@@ -37,6 +39,8 @@ const planSchema = z.object({
   context: z.string().optional(),
   /** What it is told of another run's question. */
   note: z.string().optional(),
+  /** What it is told of its skill's saved state. Unlike `context`, it may be foreign, and does not join the thread. */
+  state: z.string().optional(),
   /** The addresses of the skills that matched. */
   skills: names.optional(),
   /** The final text goes to the admin. */
@@ -86,6 +90,22 @@ const endSchema = z.object({
   isSilent: z.boolean().optional(),
   /** It failed because the model did not answer, which was no fault of its request. */
   isOutage: z.boolean().optional(),
+  /** It is no end: the run is a job, and must wait for the next day's budget. */
+  isOverBudget: z.boolean().optional(),
+});
+
+/** A background job, and what it took over from the run that started it. */
+const jobSchema = z.object({
+  /** What the admin calls it by. */
+  number: z.number(),
+  /** The start of its task, in quotation marks and safe to show. */
+  title: z.string(),
+  grant: names.optional(),
+  llm: names.optional(),
+  /** The addresses in its task that were given to its starter. Left out if the starter could reach any. */
+  given: names.optional(),
+  /** The keys in its task that the admin had typed. */
+  keys: names,
 });
 
 /** What a run has read. */
@@ -102,12 +122,24 @@ const readingSchema = z.object({
   rulings: z.array(rulingSchema).optional(),
 });
 
+/** What a run carries on from the runs that its message steered. See steering.ts. */
+const steeredSchema = z.object({
+  /** What each of them did, oldest first. These join the thread when the run ends. */
+  exchanges: z.array(exchangeSchema),
+  /** The messages that its next words answer, besides its `asker`. */
+  unanswered: z.array(messageRefSchema),
+  /** The addresses of the skills that they matched. */
+  skills: names,
+  /** How many calls were held since the last effect. */
+  holds: z.number(),
+});
+
 /** The fields of a run in every version. */
 const commonSchema = readingSchema.extend({
   id: z.string(),
   /** Order of arrival. */
   position: z.number(),
-  origin: z.enum(["admin", "contact", "peer", "trigger", "audience"]),
+  origin: z.enum(["admin", "contact", "peer", "trigger", "audience", "job", "skillJob"]),
   /** What events report the run under, and for a message the name of its thread. */
   conversation: z.string(),
   text: z.string(),
@@ -175,10 +207,16 @@ const currentSchema = commonSchema.extend({
   allowedInRun: names.optional(),
   /** The calls after `call` that a question covers, each under the index that its result will have in `steps`. */
   laterCalls: z.record(z.string(), callSchema.readonly()).optional(),
+  /** The id of the run that was under way when its message came, and that it may steer. */
+  steers: z.string().optional(),
+  steered: steeredSchema.optional(),
   /** A leading slash is part of its text. */
   isLiteral: z.boolean().optional(),
   /** For a `/stop` that is to end one run alone: the id of the message that this run is to answer. */
   stops: z.string().optional(),
+  job: jobSchema.optional(),
+  /** Its skill watches a page, and its text says how that has changed. */
+  hasPageChange: z.boolean().optional(),
   /** Set for an `agent.call`, which has no text. */
   toolCall: z.object({ name: z.string(), arguments: z.string() }).optional(),
 });
@@ -200,6 +238,7 @@ export type StoredRun = z.output<typeof currentSchema>;
 /** Only `run.ts` changes one. */
 export type Run = Readonly<StoredRun>;
 export type Reading = z.output<typeof readingSchema>;
+export type Job = z.output<typeof jobSchema>;
 export type Plan = z.output<typeof planSchema>;
 export type CallProgress = Readonly<z.output<typeof callSchema>>;
 export type Question = z.output<typeof questionSchema>;

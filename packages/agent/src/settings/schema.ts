@@ -37,6 +37,11 @@ export function listOf<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[]
   return z.preprocess(split, z.array(item));
 }
 
+/** True or false, also when it was typed as a word. */
+const toggle = z.preprocess(
+  (value) => /^\s*(true|yes|on)\s*$/i.test(`${value}`) || (/^\s*(false|no|off)\s*$/i.test(`${value}`) ? false : value),
+  z.boolean("Use true or false."),
+);
 const word = z.string().trim();
 const publicKey = parsedBy(parsePublicKey);
 const httpUrl = parsedBy(parseHttpUrl);
@@ -53,6 +58,16 @@ const endpoint = {
   extra_body: z.record(z.string(), z.unknown()),
   prices: z.object({ input: dollars, cached: dollars.optional(), output: dollars }),
 };
+
+const service = { base_url: httpUrl, api_key: apiKey };
+const transcription = z
+  .object({ ...service, model: word, trusted: z.boolean() })
+  .partial()
+  .refine((given) => given.base_url || !given.api_key, "Give the base_url that this api_key is for.");
+const search = z
+  .object({ provider: word.toLowerCase().pipe(z.enum(["searxng", "brave", "duckduckgo"])), ...service })
+  .partial()
+  .refine((given) => given.provider || !(given.base_url || given.api_key), "Name the provider too.");
 
 /** The settings that travel with the key, in the form of config.json. Every key is optional. */
 export const settingsSchema = z
@@ -72,6 +87,7 @@ export const settingsSchema = z
         providers: z.record(z.string(), z.object(endpoint).partial()),
         aliases: z.record(z.string(), word),
         fallback: listOf(word),
+        transcription,
       })
       .partial(),
     security: z
@@ -88,7 +104,9 @@ export const settingsSchema = z
         daily_sats: numeric(z.int().nonnegative()),
       })
       .partial(),
+    dm: z.object({ steer: toggle, progress_seconds: numeric(z.number().min(0).max(86_400)) }).partial(),
     timezone: parsedBy(parseTimeZone),
+    search,
     blossom: z.object({ servers: listOf(httpUrl) }).partial(),
     wallet: z.object({ mints: listOf(httpUrl) }).partial(),
   })

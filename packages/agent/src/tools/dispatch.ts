@@ -21,6 +21,7 @@ import type { Journal } from "../runs/journal.ts";
 import { policyOf } from "../runs/policy.ts";
 import { endCall, setCall, startCall } from "../runs/run.ts";
 import type { Run } from "../runs/schema.ts";
+import { HELD } from "../runs/steering.ts";
 import type { Uses } from "../services.ts";
 import { inRun } from "../threads/names.ts";
 import { requestApproval } from "./approval-request.ts";
@@ -44,6 +45,8 @@ interface Call extends ToolCall {
   following?: ToolCall[];
   /** The largest result that the model has room for. */
   maxBytes?: number;
+  /** Whether the model has a message to read first. If so, a call that would act or ask gives `HELD`. */
+  mustWait?(): boolean;
 }
 
 /** Gives a call's result, or what the admin must be asked before it can run. */
@@ -62,6 +65,8 @@ interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<Handover, "befor
   maxOutputBytes: number;
   /** Whether this run may put a question to the admin now. By default it may. */
   mayAsk?(run: Run): boolean;
+  /** Why local storage takes no writes just now. */
+  storageError?(): string | undefined;
 }
 
 export function createDispatch({
@@ -75,6 +80,7 @@ export function createDispatch({
   budget,
   maxOutputBytes,
   mayAsk = () => true,
+  storageError,
 }: Parts): Dispatch {
   const { registry } = toolbox;
 
@@ -105,6 +111,7 @@ export function createDispatch({
         run: run.id,
         sender: run.asker?.from || run.firing?.sender,
         conversation: run.conversation,
+        ...(run.job && { isBackground: true }),
         signal,
         clock,
         redact,
@@ -144,6 +151,7 @@ export function createDispatch({
     if (call.inTemplate && (action.effect !== "none" || decision.verdict !== "run"))
       return refusal("It does more than read.");
     if (decision.verdict === "refuse") return refusal(decision.reason);
+    if ((decision.verdict === "ask" || changesSomething(action)) && call.mustWait?.()) return HELD;
     if (decision.verdict === "ask" && !(verdict === "approved" && asked === JSON.stringify(action))) {
       if (!mayAsk(run)) return refusal(NOT_ASKED);
       const first = { tool, input, action, decision, hasEffect: changesSomething(action) };
@@ -154,6 +162,8 @@ export function createDispatch({
     if (changesSomething(action)) {
       await beforeEffect(run, signal);
       signal.throwIfAborted();
+      // That wait can be long.
+      if (call.mustWait?.()) return HELD;
       // Another run may have spent meanwhile. Nothing is awaited between this check and the count.
       const now = decide(tool, action, { ...context, satsLeft: budget.satsLeft() });
       if (now.verdict !== decision.verdict) return judgeAndRun(run, call, context, signal);
@@ -171,7 +181,13 @@ export function createDispatch({
       emit("call", { ...about, arguments: redact(call.arguments) });
     }
     const began = elapsed(clock);
-    const outcome = await judgeAndRun(run, call, context, signal);
+    let outcome = await judgeAndRun(run, call, context, signal);
+    // A full disk is not the call's fault. One that can go on after a crash goes on once there is room.
+    const isHeldUp = !("calls" in outcome) && !outcome.success && storageError?.();
+    if (isHeldUp && registry.find(call.name)?.resumable) {
+      await journal.saveStep(run, signal);
+      outcome = await judgeAndRun(run, call, context, signal);
+    }
     if ("calls" in outcome) return outcome;
     endCall(run, call.id, outcome);
     emit("result", {
