@@ -112,6 +112,13 @@ describe("a long result", () => {
     expect([isWhole.join(""), breaks(w), offersReader(w)]).toEqual(["01111100000000", 1, true]);
   });
 
+  test("stays whole if it is instructions", async () => {
+    const w = world([call("guide"), ...Array.from({ length: 7 }, (_, n) => call("note", { n }))]);
+    await w.start({ tools: [spy("guide", { staysWhole: true, run: () => lines(500) }), spy("note")] });
+    await w.ask("Go");
+    expect([w.shown().includes("Line 499"), breaks(w)]).toEqual([true, 0]);
+  });
+
   async function afterAPage(answer = "Read.") {
     const w = world([call("page"), answer]);
     const post = spy("post", { effect: "send" });

@@ -103,6 +103,8 @@ export interface Tool<Input = unknown> {
   /** Offered always, although it is in a group. A function is asked for each request. */
   core?: boolean | (() => boolean);
   aliases?: string[];
+  /** Its results are instructions to work by, so they do not shrink to a stub when they are old. */
+  staysWhole?: boolean;
   /** Safe to run again after a crash, because every effect goes through `call.once` or is idempotent. */
   resumable?: boolean;
   /** 60 seconds unless set. */

@@ -22,6 +22,7 @@ import { endCall } from "../runs/run.ts";
 import type { Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { inRun } from "../threads/names.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
 import { withOldResultsShrunk } from "./shrink.ts";
 import { createResultStore, type ResultStoreParts } from "./store.ts";
 import { asResult, RESULT_READ, splitResult } from "./stub.ts";
@@ -50,12 +51,13 @@ interface View {
 
 export interface Results {
   /** Keeps a long result, and gives what the model is to see of it. */
-  take(run: Run, result: ToolResult, view: View, hasThread: boolean): Promise<Shown>;
+  take(run: Run, call: ToolCall, result: ToolResult, view: View, hasThread: boolean): Promise<Shown>;
   /** Answers a call of `result_read`. */
   reopen(run: Run, call: ToolCall, view: View): Promise<Shown>;
 }
 
 export interface ResultsParts extends ResultStoreParts, Uses<"emit" | "redact"> {
+  toolbox: Pick<Toolbox, "registry">;
   maxOutputBytes: number;
 }
 
@@ -87,7 +89,7 @@ function partAt(json: string, id: string, offset: number, maxBytes: number): Sho
 }
 
 export function createResults(parts: ResultsParts): Results {
-  const { emit, redact, maxOutputBytes } = parts;
+  const { emit, redact, toolbox, maxOutputBytes } = parts;
   const store = createResultStore(parts);
   const limitIn = (view: View): number => Math.min(maxOutputBytes, view.maxResultBytes);
 
@@ -108,8 +110,9 @@ export function createResults(parts: ResultsParts): Results {
   }
 
   return {
-    async take(run, { content, success, labels, whole }, view, hasThread) {
-      if (!whole && content.length < LONG_CHARACTERS) return { content, success };
+    async take(run, call, { content, success, labels, whole }, view, hasThread) {
+      const staysWhole = content.length < LONG_CHARACTERS || toolbox.registry.find(call.name)?.staysWhole;
+      if (!whole && staysWhole) return { content, success };
       const json = withinLimit(whole ?? content);
       const kept = await store.keep(run, json, labels, hasThread);
       return kept && whole ? partAt(json, kept, 0, limitIn(view)) : { content, success, kept };

@@ -77,7 +77,7 @@ export function createResultStore({ storage, warn, journal, threads }: ResultSto
 
   /** Those that nothing points at any more. Of the threads, only the one that is given is looked at. */
   function unused(entries: Entry[], thread?: Thread): Entry[] {
-    const busy = new Set(journal.runs().flatMap((run) => (run.plan ? run.conversation : [])));
+    const busy = new Set(journal.runs().flatMap((run) => (run.plan || run.steered ? run.conversation : [])));
     const idle = entries.filter(({ conversation }) => !busy.has(conversation));
     const ours = idle.filter(({ conversation }) => conversation === thread?.conversation);
     const steps = ours.length > 0 ? thread?.all().flatMap((exchange) => exchange.steps) : [];

@@ -124,7 +124,7 @@ export function createPipeline(parts: Parts & ResultsParts): Pipeline {
         const maxBytes = prompt.maxResultBytes;
         const result = await parts.dispatch(run, { ...call, following, maxBytes, mustWait }, gate, signal);
         if (result === HELD) return undefined;
-        if (!("calls" in result)) return results.take(run, result, prompt, thread !== undefined);
+        if (!("calls" in result)) return results.take(run, call, result, prompt, thread !== undefined);
         request = result;
         return undefined;
       },

@@ -94,6 +94,7 @@ export function loadTool({ host, skills }: SkillToolOptions): Tool {
     effect: "none",
     reads: ["private", "foreign"],
     resumable: true,
+    staysWhole: true,
     input: z.object({
       d: z.string().trim().max(500).describe("Its name, or words to find one"),
       file: z.string().trim().max(500).optional().describe("A path in the skill"),
