@@ -193,3 +193,20 @@ test("another runtime tells of a job that it lacks, once, and can drop it for go
   await restart(w, { storage: memoryStorage() });
   expect(told(w)).toHaveLength(2);
 });
+
+test("a take-over pauses a job, which goes on without repeating its effect once its runtime is active again", async () => {
+  const send = sender();
+  const w = plays({ Post: [call("send"), never] });
+  const first = await w.start({ role: "shared", tools: [send] });
+  await use(w, "job_start", { task: "Post it" });
+  const second = await w.start({ role: "shared", tools: [send], storage: memoryStorage() });
+  expect(await use(w, "job_start", { task: "More" })).toContain("not the active one");
+  await w.settle(second.takeOver());
+  await w.clock.advance(10_000);
+  expect(told(w).filter((text) => text.includes("Job 1"))).toEqual([expect.stringContaining("took over")]);
+  w.model.script = () => "Posted.";
+  await w.settle(first.takeOver());
+  await w.clock.advance(10_000);
+  expect([send.calls.length, reports(w)]).toEqual([1, ["Job 1 is done: “Post it”\n\nPosted."]]);
+  expect((await w.settle(second.ask("/jobs"))).text).toContain("No job");
+});
