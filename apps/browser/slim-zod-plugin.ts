@@ -47,7 +47,7 @@ export function slimZod(folders: string[]): Plugin {
         for (const name of unused)
           code = replace(
             code,
-            new RegExp(`^ {4}(async )?${name}(: async function \\w+)?\\(.*\\{\\n[sS]*?^ {4}\\},\\n`, "gm"),
+            new RegExp(`^ {4}(async )?${name}(: async function \\w+)?\\(.*\\{\\n[^]*?^ {4}\\},\\n`, "gm"),
           );
         code = replace(code, STANDARD_SCHEMA);
         // Each schema carries its part of the converter to JSON Schema, which has a table of them too and loads late.
