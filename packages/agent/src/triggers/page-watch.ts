@@ -134,7 +134,7 @@ export function createPageWatch({
       const end = run.hasPageChange || run.plan ? undefined : await check(run, skill, url, given);
       if (end) return end;
       const result = await given.pipeline(run, given.signal);
-      if (!("calls" in result)) await settle(run, skill, url, result);
+      if (result && !("calls" in result)) await settle(run, skill, url, result);
       return result;
     },
     async lookAtNew() {
