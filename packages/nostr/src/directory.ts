@@ -1,8 +1,9 @@
 // Finds which relays a person uses: their read and write relays (NIP-65, kind 10002) and their DM relays (NIP-17, kind
 // 10050).
 //
-// The admins' lists and follows (NIP-02, kind 3) are subscribed to and saved, so they are known at the next start even
-// if no relay answers. Anyone else's lists are fetched on demand and cached for a few minutes.
+// The admins' lists, follows (NIP-02, kind 3), mutes and search relays (NIP-51) are subscribed to and saved, so they are
+// known at the next start even if no relay answers. Anyone else's lists are fetched on demand and cached for a few
+// minutes.
 
 import { eventSchema, type NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError, elapsed, onAbort, readRows, seconds, timerSlot, union } from "@didactyl/util";
@@ -13,7 +14,9 @@ import type { Runtime } from "./runtime.ts";
 import { type Watch, watch } from "./watch.ts";
 
 const FOLLOWS = 3;
+const MUTE_LIST = 10000;
 const RELAY_LIST = 10002;
+const SEARCH_LIST = 10007;
 const INBOX_LIST = 10050;
 const CACHE_MS = 5 * 60_000;
 /** How long "this person has no DM relays" is cached if a relay that might hold the list did not answer. */
@@ -39,6 +42,12 @@ export interface Directory {
   listsOf(pubkey: string): Promise<RelayLists>;
   /** Whom the admins follow. */
   follows(): ReadonlySet<string>;
+  /** Each admin's newest follow list, mute list or list of relays of this kind. */
+  adminLists(kind: number): NostrEvent[];
+  /** Where NIP-50 searches go: the relays that the settings name, or else those on the admins' kind 10007 lists. */
+  searchRelays(): string[];
+  /** Says where to read that setting. */
+  setSearchRelays(configured: () => string[] | undefined): void;
   /** The relays that the admins' lists name. */
   adminRelays(): RelayLists;
   /** Whether the config or an admin's list names this relay. */
@@ -83,12 +92,18 @@ export async function openDirectory(
   let watching: Watch | undefined;
   let watchedOn = "";
   let heard = false;
+  let configuredSearch = (): string[] | undefined => undefined;
   const clockCheck = timerSlot(clock);
   onAbort(runtime.stopping, clockCheck.clear);
 
   const searched = (): string[] => relayUrls([...ownRelayUrls(transport), ...lookupRelays]);
   const eventsOf = (pubkey: string): NostrEvent[] =>
     [FOLLOWS, RELAY_LIST, INBOX_LIST].flatMap((kind) => kept.get(`${pubkey}/${kind}`) ?? []);
+  const adminLists = (kind: number): NostrEvent[] => admins.flatMap((admin) => kept.get(`${admin}/${kind}`) ?? []);
+  const searchRelays = (): string[] => {
+    const urls = configuredSearch() ?? adminLists(SEARCH_LIST).flatMap((list) => tagValues(list, "relay"));
+    return relayUrls(urls.slice(0, 100)).slice(0, MAX_LISTED);
+  };
   const isCurrent = ({ created_at }: NostrEvent): boolean => created_at <= seconds(clock) + MAX_CLOCK_SKEW;
 
   /** Derives the follows and the admins' relays from the saved events. */
@@ -120,7 +135,7 @@ export async function openDirectory(
       transport,
       {
         alsoOn,
-        filter: () => ({ authors, kinds: [FOLLOWS, RELAY_LIST, INBOX_LIST] }),
+        filter: () => ({ authors, kinds: [FOLLOWS, MUTE_LIST, RELAY_LIST, SEARCH_LIST, INBOX_LIST] }),
         wants: (event) => isNewer(event) || (!isCurrent(event) && !clockCheck.isSet()),
         async onEvent(event) {
           if (!isCurrent(event) && !runtime.stopping.aborted) awaitDateOf(event);
@@ -162,9 +177,14 @@ export async function openDirectory(
 
   return {
     searched,
+    adminLists,
+    searchRelays,
+    setSearchRelays(configured) {
+      configuredSearch = configured;
+    },
     follows: () => follows,
     adminRelays: () => adminRelays,
-    trusts: (relay) => [lookupRelays, ...Object.values(adminRelays)].some((urls) => urls.includes(relay)),
+    trusts: (relay) => [lookupRelays, searchRelays(), ...Object.values(adminRelays)].some((urls) => urls.includes(relay)),
     async listsOf(pubkey) {
       if (admins.includes(pubkey)) {
         if (!kept.has(`${pubkey}/${INBOX_LIST}`)) await settled();

@@ -6,7 +6,8 @@ import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import { HEX_ID, parsePerson } from "../shared/references.ts";
 import { refuseSecrets } from "../shared/text.ts";
-import { FETCH_TIMEOUT_MS, fetchJson } from "./json.ts";
+import { fetchJson } from "@didactyl/nostr/reading";
+import { FETCH_TIMEOUT_MS } from "./timeout.ts";
 
 /** A static file lists every name on its domain. */
 const MAX_BYTES = 1_000_000;

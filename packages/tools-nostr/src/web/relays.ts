@@ -3,7 +3,8 @@ import { type Host, parseRelayUrl } from "@didactyl/nostr";
 import { DidactylError, isPrivateHost } from "@didactyl/util";
 import * as z from "zod";
 import { looseText, refuseSecrets, shorten } from "../shared/text.ts";
-import { FETCH_TIMEOUT_MS, fetchJson } from "./json.ts";
+import { fetchJson } from "@didactyl/nostr/reading";
+import { FETCH_TIMEOUT_MS } from "./timeout.ts";
 
 const MAX_BYTES = 100_000;
 

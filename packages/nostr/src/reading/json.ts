@@ -1,29 +1,32 @@
-import type { CallContext } from "@didactyl/core";
-import type { Host } from "@didactyl/nostr";
 import { DidactylError, messageOf, parseJson } from "@didactyl/util";
-
-/** The time limit of a tool that fetches one document. */
-export const FETCH_TIMEOUT_MS = 10_000;
+import type { Host } from "../host.ts";
 
 export interface JsonRequest {
   url: URL;
   accept: string;
   maxBytes: number;
+  /** Leave it out for an address that the model chose: the gate saw only that host. */
+  followsRedirects?: boolean;
 }
 
-/** Gets a JSON document, or undefined if the body is not one. Follows no redirect: the gate saw only this host. */
+/**
+ * Gets a JSON document of bounded size, or undefined if the body is not one.
+ *
+ * @example
+ * const json = await fetchJson(host, { url, accept: "application/json", maxBytes: 100_000 }, call);
+ */
 export async function fetchJson(
-  host: Host,
-  { url, accept, maxBytes }: JsonRequest,
-  call: CallContext,
+  host: Pick<Host, "fetch">,
+  { url, accept, maxBytes, followsRedirects }: JsonRequest,
+  call: { signal: AbortSignal },
 ): Promise<unknown> {
   const failed = (why: string): DidactylError => new DidactylError("fetch_failed", `${url.host} ${why}.`);
   const response = await host
-    .fetch(url.href, { headers: { accept }, redirect: "manual", credentials: "omit", signal: call.signal })
+    .fetch(url.href, { headers: { accept }, redirect: followsRedirects ? "follow" : "manual", credentials: "omit", signal: call.signal })
     .catch((error: unknown) => {
       throw failed(`could not be reached (${messageOf(error)})`);
     });
-  if (!response.ok || response.redirected) {
+  if (!response.ok || (response.redirected && !followsRedirects)) {
     await response.body?.cancel();
     const moved = response.redirected || response.status < 400;
     throw failed(moved ? "answered with a redirect, which is not followed" : `answered HTTP ${response.status}`);

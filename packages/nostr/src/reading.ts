@@ -1,0 +1,10 @@
+export { expandAliases, FOLLOW_LISTS, followsIn, matchesSearch } from "./reading/filters.ts";
+export { acceptingHandles, type Handles, handlesOf, isHandle, type Sighting } from "./reading/handles.ts";
+export type { LookUp, ReadingHost } from "./reading/host.ts";
+export { fetchJson } from "./reading/json.ts";
+export { type Mutes, mutesOf } from "./reading/mutes.ts";
+export { plainLine, skeletonOf } from "./reading/plain.ts";
+export { type Profile, type Profiles, profileIn, profilesOf } from "./reading/profiles.ts";
+export { openReadable, type Readable, type ReadableOptions, readableEvent } from "./reading/readable.ts";
+export { repostedIn, threadOf } from "./reading/relations.ts";
+export { checkZaps, type Zap } from "./reading/zaps.ts";
