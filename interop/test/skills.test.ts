@@ -1,7 +1,7 @@
 // Imports every skill below the folders in DIDACTYL_SKILLS, and reads each with all its files in a new home.
 import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, dirname, join, relative } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { connectDaemon } from "../../apps/daemon/src/control/connect.ts";
 import { locateHome } from "../../apps/daemon/src/home/home.ts";
 import { makeHome } from "../../apps/daemon/test/home.ts";
@@ -26,6 +26,13 @@ function skillsBelow(folder: string) {
     });
 }
 
+/** A new home reads megabytes from its relay, which may take longer than `home.start` waits. */
+async function start(home: ReturnType<typeof makeHome>): Promise<() => Promise<unknown>> {
+  const { child, output, ended } = home.launch(["start", "--log", "json"], env);
+  await vi.waitFor(() => expect(output.stdout).toContain('"event":"ready"'), 120_000);
+  return async () => child.kill() && ended;
+}
+
 it.each([
   ["a relay alone", false],
   ["a relay and Blossom", true],
@@ -35,14 +42,14 @@ it.each([
   const [relay, blossom] = [await serveOutsideRelay(), await serveBlossom()];
   const config = { relays: [relay.url], lookup_relays: [], http: { enabled: false } };
   const first = makeHome({ ...config, ...(hasBlossom && { blossom: { servers: [blossom.url] } }) });
-  const daemon = await first.start(env);
+  const stop = await start(first);
   const { stdout, stderr } = await first.run(["skill", "import", ...folders], env);
   const backup = await first.run(["export", first.path("backup.jsonl")], env);
-  await daemon.stop();
+  await stop();
   const imported = stdout.match(/^Imported /gm)?.length ?? 0;
 
   const second = makeHome({ ...config, tools: { shell: { enabled: true } } });
-  await second.start(env);
+  await start(second);
   const agent = await connectDaemon(locateHome({ home: second.folder }));
   onTestFinished(() => agent.stop());
 
