@@ -185,7 +185,7 @@ test("no order of messages gets past the rates, or into another's thread", async
 });
 
 test("the audience stops at its share of the budget, even in mid-run, and the admin's triggers go on", async () => {
-  const w = world([...range(0, 9).map(() => call("big")), "Done."]);
+  const w = world([...range(0, 9).map((n) => call("big", { n })), "Done."]);
   const big = spy("big", { run: () => "word ".repeat(1000) });
   const options = open({ tools: ["big"] }, { tools: [big], overrides: { budget: { daily_tokens: 20_000 } } });
   await w.start(options);
