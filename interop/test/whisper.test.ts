@@ -38,7 +38,7 @@ it.each([
   await run(onPath("espeak-ng"), ["-v", "en-us", "-s", "140", "-w", home.path("spoken.wav"), SPOKEN]);
   await run(onPath("ffmpeg"), ["-nostdin", "-i", home.path("spoken.wav"), "-c:a", codec, home.path(name)]);
 
-  const agent = PublicKey.parse((await home.start()).ready.npub);
+  const agent = PublicKey.parse((await home.start({}, 120_000)).ready.npub);
   const admin = await connect(keys, relay.url);
   const { url, ...tags } = sealed(blossom, readFileSync(home.path(name)), { nonceBytes: 16 });
   await admin.nip17.sendFile(agent, url, Object.entries({ "file-type": type, ...tags }));

@@ -35,9 +35,9 @@ export function makeHome(config = {}, prefix = join(tmpdir(), "didactyl-cli-")) 
     children.push(launched);
     return launched;
   }
-  async function start(env) {
+  async function start(env, patienceMs = 20_000) {
     const { child, output, ended } = launch(["start", "--log", "json"], env);
-    await vi.waitFor(() => expect(output.stdout + output.stderr).toMatch(/"event":"ready".*\n/), 20_000);
+    await vi.waitFor(() => expect(output.stdout + output.stderr).toMatch(/"event":"ready".*\n/), patienceMs);
     const events = () =>
       output.stdout
         .trim()
