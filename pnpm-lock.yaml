@@ -502,6 +502,9 @@ importers:
       '@noble/hashes':
         specifier: 'catalog:'
         version: 2.0.1
+      '@scure/base':
+        specifier: 'catalog:'
+        version: 2.0.0
       nostr-tools:
         specifier: 'catalog:'
         version: 2.26.1(nostr-wasm@0.1.0)(typescript@5.9.3)

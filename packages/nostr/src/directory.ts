@@ -184,7 +184,8 @@ export async function openDirectory(
     },
     follows: () => follows,
     adminRelays: () => adminRelays,
-    trusts: (relay) => [lookupRelays, searchRelays(), ...Object.values(adminRelays)].some((urls) => urls.includes(relay)),
+    trusts: (relay) =>
+      [lookupRelays, searchRelays(), ...Object.values(adminRelays)].some((urls) => urls.includes(relay)),
     async listsOf(pubkey) {
       if (admins.includes(pubkey)) {
         if (!kept.has(`${pubkey}/${INBOX_LIST}`)) await settled();

@@ -20,7 +20,8 @@ export interface Host extends Omit<Runtime, "storage"> {
   isActiveAnywhere?(): boolean;
   store: Store;
   records: Records;
-  directory: Pick<Directory, "searched" | "listsOf" | "follows"> & Partial<Pick<Directory, "adminLists" | "searchRelays">>;
+  directory: Pick<Directory, "searched" | "listsOf" | "follows"> &
+    Partial<Pick<Directory, "adminLists" | "searchRelays">>;
   /** Hands signed events to the outbox, which retries them. Resolves with how the first parcel's first attempt went. */
   send(parcels: Parcel[]): Promise<Report>;
   /** Signs a DM for `send`. Without a protocol it takes the one that the recipient is known to read. */

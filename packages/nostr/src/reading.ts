@@ -1,5 +1,5 @@
 export { expandAliases, FOLLOW_LISTS, followsIn, matchesSearch } from "./reading/filters.ts";
-export { acceptingHandles, type Handles, handlesOf, isHandle, type Sighting } from "./reading/handles.ts";
+export { type Handles, handlesOf, isHandle, type Sighting } from "./reading/handles.ts";
 export type { LookUp, ReadingHost } from "./reading/host.ts";
 export { fetchJson } from "./reading/json.ts";
 export { type Mutes, mutesOf } from "./reading/mutes.ts";

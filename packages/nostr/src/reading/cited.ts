@@ -42,7 +42,10 @@ export async function fetchCited(
   }
   const missing = (): Pointer[] => pointers.filter(({ key }) => !cited.has(key));
 
-  take([...given, ...given.flatMap((event) => repostedIn(event) ?? []).filter((copy) => isAuthentic(copy, host.curve))]);
+  take([
+    ...given,
+    ...given.flatMap((event) => repostedIn(event) ?? []).filter((copy) => isAuthentic(copy, host.curve)),
+  ]);
   const filters = filtersFor(missing());
   if (filters.length === 0) return cited;
   take((await host.transport.query(filters, { signal, deadlineMs: DEADLINE_MS })).events);

@@ -15,11 +15,13 @@ import { oneForEachHost, type ReadingHost } from "./host.ts";
 const ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz";
 const HANDLE = "[ep][2-9][2-9a-z]{7}";
 const WHOLE = new RegExp(`^${HANDLE}$`);
+const AS_WORD = new RegExp(`\\b${HANDLE}\\b`, "g");
 const IN_TEXT = new RegExp(`(?<![\\w/.=#-])@?(?:nostr:)?(${HANDLE})\\b`, "g");
-/** Arguments that other people will read, where a handle becomes a NIP-27 mention. */
-const PROSE = ["content", "message", "comment"];
+/** Arguments that are published or kept, where a handle becomes a NIP-27 mention, which holds anywhere and for good. */
+const PROSE = ["content", "message", "comment", "text"];
 /** Arguments that never name an event or a person. */
-const LITERAL = ["plaintext", "search", "title", "d"];
+const LITERAL = ["plaintext", "search", "title", "d", "name", "path", "file", "old", "new"];
+const MAX_IN_CALL = 1000;
 const MAX_KEPT = 10_000;
 const WRITES_BETWEEN_PRUNES = 2000;
 /** A handle that is shown again is dated anew, but not more often than this. */
@@ -47,11 +49,9 @@ export interface Sighting {
 export interface Handles {
   /** A handle for each, in order. They are stored by the time this resolves. */
   give(sightings: Sighting[]): Promise<string[]>;
-  /** Reads the handles in a tool's arguments from storage, so that `expand` knows them. */
-  load(input: unknown): Promise<void>;
-  /** The arguments with NIP-19 identifiers in place of the handles that were loaded. */
-  expand<Input>(input: Input): Input;
-  /** What is known of an event whose handle was lately given or loaded. */
+  /** A tool's arguments with NIP-19 identifiers in place of the handles that are known. All else is left as it is. */
+  expand(input: unknown): Promise<unknown>;
+  /** What is known of an event whose handle was lately given or expanded. */
   sighting(id: string): Sighting | undefined;
 }
 
@@ -113,7 +113,8 @@ export const handlesOf: (host: HandleHost) => Handles = oneForEachHost((host: Ha
 
   function expand(value: unknown, name = ""): unknown {
     if (Array.isArray(value)) return value.map((each) => expand(each, name));
-    if (isFields(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, expand(each, key)]));
+    if (isFields(value))
+      return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, expand(each, key)]));
     if (typeof value !== "string" || LITERAL.includes(name)) return value;
     if (PROSE.includes(name)) {
       return value.replace(IN_TEXT, (text, handle: string) => {
@@ -127,10 +128,10 @@ export const handlesOf: (host: HandleHost) => Handles = oneForEachHost((host: Ha
 
   return {
     sighting: (id) => byId.get(id),
-    expand: <Input>(input: Input) => expand(input) as Input,
-    async load(input) {
-      const found = textsIn(input).flatMap((text) => text.toLowerCase().match(new RegExp(`\\b${HANDLE}\\b`, "g")) ?? []);
-      await Promise.all(union(found).slice(0, 1000).map(read));
+    async expand(input) {
+      const found = union(textsIn(input).flatMap((text) => text.toLowerCase().match(AS_WORD) ?? []));
+      const known = await Promise.all(found.slice(0, MAX_IN_CALL).map(read));
+      return known.some(Boolean) ? expand(input) : input;
     },
     async give(sightings) {
       if (sightings.length === 0) return [];
@@ -151,7 +152,9 @@ export const handlesOf: (host: HandleHost) => Handles = oneForEachHost((host: Ha
         }
         return handle;
       });
-      const changes: Changes = Object.fromEntries([...fresh].map(([handle, row]) => [`h/${handle}`, JSON.stringify(row)]));
+      const changes: Changes = Object.fromEntries(
+        [...fresh].map(([handle, row]) => [`h/${handle}`, JSON.stringify(row)]),
+      );
       if (fresh.size > 0) await storage.write({ ...changes, salt });
       for (const [handle, row] of fresh) hold(handle, row);
       untilPrune -= fresh.size;
@@ -159,44 +162,3 @@ export const handlesOf: (host: HandleHost) => Handles = oneForEachHost((host: Ha
     },
   };
 });
-
-/** The part of a tool that sees its arguments. */
-interface Callable {
-  effect: string | { of(input: unknown): unknown }["of"];
-  describe?(input: unknown): { arguments?: Record<string, unknown> };
-  run(input: unknown, call: never): unknown;
-}
-
-/**
- * The tool, taking a handle wherever it takes an nevent or an npub. The gate and the admin's question get the real
- * target, as the tool does.
- *
- * @example
- * const tools = [likeTool].map((tool) => acceptingHandles(host, tool));
- */
-export function acceptingHandles<Tool extends Callable>(host: HandleHost, tool: Tool): Tool {
-  const { effect, describe } = tool;
-  async function expanded(input: unknown): Promise<unknown> {
-    await handlesOf(host).load(input);
-    return handlesOf(host).expand(input);
-  }
-  const wrapped: Callable = { effect, run: async (input, call) => tool.run(await expanded(input), call) };
-  // `describe` cannot wait for storage. It relies on `effect`, which the gate calls first, to load the handles.
-  if (typeof effect === "function") wrapped.effect = async (input) => effect(await expanded(input));
-  else if (describe && effect !== "none") wrapped.effect = (input) => expanded(input).then(() => ({ effect }));
-  if (describe) {
-    wrapped.describe = (input) => {
-      const real = handlesOf(host).expand(input);
-      const description = describe(real);
-      const shown = { ...description.arguments };
-      // A bare label would show the argument as the model wrote it.
-      for (const [name, value] of isFields(real) ? Object.entries(real) : []) {
-        const label = shown[name] ?? name;
-        const isChanged = isFields(input) && JSON.stringify(value) !== JSON.stringify(input[name]);
-        if (isChanged && typeof label === "string") shown[name] = { label, value };
-      }
-      return { ...description, arguments: shown };
-    };
-  }
-  return { ...tool, ...wrapped };
-}

@@ -22,7 +22,12 @@ export async function fetchJson(
 ): Promise<unknown> {
   const failed = (why: string): DidactylError => new DidactylError("fetch_failed", `${url.host} ${why}.`);
   const response = await host
-    .fetch(url.href, { headers: { accept }, redirect: followsRedirects ? "follow" : "manual", credentials: "omit", signal: call.signal })
+    .fetch(url.href, {
+      headers: { accept },
+      redirect: followsRedirects ? "follow" : "manual",
+      credentials: "omit",
+      signal: call.signal,
+    })
     .catch((error: unknown) => {
       throw failed(`could not be reached (${messageOf(error)})`);
     });

@@ -3,8 +3,31 @@ import { startOf } from "@didactyl/util";
 
 /** Each Latin letter, with the Cyrillic, Greek and other characters that pass for it in either case. */
 const LOOK_ALIKES = [
-  "aаαɑᴀ", "bвьβʙƅ", "cсϲᴄς", "dԁᴅđ", "eеεєᴇ", "fꜰ", "gɡɢԍ", "hнһʜ", "jјϳᴊȷ", "kкκᴋ", "li1|ıіιӏɪʟɩǀł", "mмμᴍ",
-  "nпɴո", "o0оοσօᴏø", "pрρᴘ", "qԛ", "rгʀ", "sѕꜱ", "tтτᴛ", "uսᴜ", "vѵᴠ", "wԝѡωᴡ", "xхχ", "yуүγʏ", "zζᴢ",
+  "aаαɑᴀ",
+  "bвьβʙƅ",
+  "cсϲᴄς",
+  "dԁᴅđ",
+  "eеεєᴇ",
+  "fꜰ",
+  "gɡɢԍ",
+  "hнһʜ",
+  "jјϳᴊȷ",
+  "kкκᴋ",
+  "li1|ıіιӏɪʟɩǀł",
+  "mмμᴍ",
+  "nпɴո",
+  "o0оοσօᴏø",
+  "pрρᴘ",
+  "qԛ",
+  "rгʀ",
+  "sѕꜱ",
+  "tтτᴛ",
+  "uսᴜ",
+  "vѵᴠ",
+  "wԝѡωᴡ",
+  "xхχ",
+  "yуүγʏ",
+  "zζᴢ",
 ];
 const LATIN = new Map(LOOK_ALIKES.flatMap(([latin = "", ...others]) => others.map((other) => [other, latin])));
 /** Greek letters whose two cases pass for different Latin ones. */

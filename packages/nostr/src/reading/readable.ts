@@ -71,16 +71,25 @@ export async function openReadable(
   };
   const pointerOf = (event: NostrEvent): Pointer | undefined => targetOf(said(event));
   const showsTarget = ({ kind }: NostrEvent): boolean => options.withParents || (kind !== 1 && kind !== COMMENT);
-  const quotesOf = (event: NostrEvent): Pointer[] => (REPOSTS.includes(event.kind) ? [] : mentionsIn(said(event)).quotes);
+  const quotesOf = (event: NostrEvent): Pointer[] =>
+    REPOSTS.includes(event.kind) ? [] : mentionsIn(said(event)).quotes;
   const wanted = events.flatMap((event) => [quotesOf(event), (showsTarget(event) && pointerOf(event)) || []].flat());
   const cited = await fetchCited(host, events, wanted, options);
 
-  const shown = union(events, wanted.flatMap(({ key }) => cited.get(key) ?? []));
+  const shown = union(
+    events,
+    wanted.flatMap(({ key }) => cited.get(key) ?? []),
+  );
   const keys = shown.flatMap((event) => [said(event).pubkey, ...mentionsIn(said(event)).people]);
   const people = await namePeople(host, [...keys, ...(options.people ?? [])], options);
   const pointed = shown.flatMap((event) => [pointerOf(event) ?? [], quotesOf(event)].flat());
   const sightings = [
-    ...shown.map(({ id, pubkey, content }) => ({ id, pubkey, content: startOf(content, KEPT_LENGTH), relay: options.relayOf?.(id) })),
+    ...shown.map(({ id, pubkey, content }) => ({
+      id,
+      pubkey,
+      content: startOf(content, KEPT_LENGTH),
+      relay: options.relayOf?.(id),
+    })),
     ...pointed.flatMap(({ key }) => (key.includes(":") ? [] : { id: key })),
   ];
   const given = await handlesOf(host).give(sightings);
@@ -136,7 +145,8 @@ export async function openReadable(
   function line(event: NostrEvent, length: number, introduced: Set<string>): string {
     const head = `${handles.get(event.id)} ${ageOf(event.created_at, now)}`;
     const zap = zaps.get(event.id);
-    if (event.kind === ZAP_RECEIPT && !zap) return `${head} A zap receipt that could not be verified. It proves nothing.`;
+    if (event.kind === ZAP_RECEIPT && !zap)
+      return `${head} A zap receipt that could not be verified. It proves nothing.`;
     const who = zap?.isAnonymous ? "[anonymous]" : person(said(event).pubkey, introduced);
     // Mentions shrink a text, so more than `length` of it is looked at.
     const text = plainLine(withMentions(startOf(textOf(event), length * 2 + 4000)), length);

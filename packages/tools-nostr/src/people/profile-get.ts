@@ -1,12 +1,12 @@
 import { defineTool, type Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { profileIn } from "@didactyl/nostr/reading";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import type { Finder } from "../lookup/finder.ts";
 import { isOurs } from "../lookup/visibility.ts";
 import { PROFILE } from "../shared/kinds.ts";
 import { parsePerson, withHints } from "../shared/references.ts";
-import { profileIn } from "./profile.ts";
 
 export function profileGetTool(host: Host, finder: Finder): Tool {
   return defineTool({

@@ -1,12 +1,12 @@
 import { defineTool, type Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { profileIn } from "@didactyl/nostr/reading";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { DidactylError, parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { PROFILE } from "../shared/kinds.ts";
 import { editOutcome } from "../shared/reports.ts";
 import { refuseSecrets } from "../shared/text.ts";
-import { profileIn } from "./profile.ts";
 
 const text = (length: number) => z.string().trim().max(length);
 const link = text(300).refine((url) => !url || /^https?:\/\/\S+$/i.test(url), "must be a URL with https://");

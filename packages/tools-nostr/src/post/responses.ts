@@ -1,8 +1,8 @@
 import { type Body, type Host, tagValues } from "@didactyl/nostr";
+import { threadOf } from "@didactyl/nostr/reading";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { COMMENT, GENERIC_REPOST, NOTE, REPOST } from "../shared/kinds.ts";
 import { addressOf, HEX_ID } from "../shared/references.ts";
-import { threadOf } from "../shared/thread.ts";
 
 /** NIP-10 asks for all of the parent's `p` tags, but a note with hundreds would make a reply spam them all. */
 const MAX_INHERITED_PEOPLE = 20;

@@ -1,4 +1,5 @@
 import { type Host, tagValue } from "@didactyl/nostr";
+import { threadOf } from "@didactyl/nostr/reading";
 import { eventSchema, isAuthentic, type NostrEvent } from "@didactyl/signer-interface";
 import { parseJson } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
@@ -8,7 +9,6 @@ import { jsonSize } from "../shared/fit.ts";
 import { ARTICLE, COMMENT, NOTE, REPOST_KINDS } from "../shared/kinds.ts";
 import { HEX_ID } from "../shared/references.ts";
 import { shorten } from "../shared/text.ts";
-import { threadOf } from "../shared/thread.ts";
 
 /** Kinds whose tags are not shown, because they only repeat the text or place it in a thread. */
 const TEXT_KINDS = [NOTE, COMMENT, ARTICLE];

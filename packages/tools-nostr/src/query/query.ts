@@ -1,11 +1,11 @@
 import { defineTool, type Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { profileIn } from "@didactyl/nostr/reading";
 import { byteLength } from "@didactyl/util";
 import * as z from "zod";
 import { chunked } from "../lookup/filters.ts";
 import type { Finder } from "../lookup/finder.ts";
 import { isOurs, isVisible, STATE_KINDS } from "../lookup/visibility.ts";
-import { profileIn } from "../people/profile.ts";
 import { holdsMarkedPost } from "../post/foreign-posts.ts";
 import { PROFILE } from "../shared/kinds.ts";
 import { withHints } from "../shared/references.ts";

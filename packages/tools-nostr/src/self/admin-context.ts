@@ -1,10 +1,10 @@
 import { defineTool, type Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { profileIn } from "@didactyl/nostr/reading";
 import { messageOf } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import type { Finder, Found } from "../lookup/finder.ts";
-import { profileIn } from "../people/profile.ts";
 import { fitEntries } from "../query/entries.ts";
 import { NOTE, PROFILE } from "../shared/kinds.ts";
 import { HEX_ID, parsePerson } from "../shared/references.ts";

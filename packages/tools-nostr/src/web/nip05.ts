@@ -1,12 +1,12 @@
 import { defineTool, type Tool } from "@didactyl/core";
 import { type Host, relayUrls } from "@didactyl/nostr";
+import { fetchJson } from "@didactyl/nostr/reading";
 import { bareIdentifier } from "@didactyl/signer-interface";
 import { DidactylError, isPrivateHost } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import { HEX_ID, parsePerson } from "../shared/references.ts";
 import { refuseSecrets } from "../shared/text.ts";
-import { fetchJson } from "@didactyl/nostr/reading";
 import { FETCH_TIMEOUT_MS } from "./timeout.ts";
 
 /** A static file lists every name on its domain. */

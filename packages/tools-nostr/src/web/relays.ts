@@ -1,9 +1,9 @@
 import { defineTool, type Tool } from "@didactyl/core";
 import { type Host, parseRelayUrl } from "@didactyl/nostr";
+import { fetchJson } from "@didactyl/nostr/reading";
 import { DidactylError, isPrivateHost } from "@didactyl/util";
 import * as z from "zod";
 import { looseText, refuseSecrets, shorten } from "../shared/text.ts";
-import { fetchJson } from "@didactyl/nostr/reading";
 import { FETCH_TIMEOUT_MS } from "./timeout.ts";
 
 const MAX_BYTES = 100_000;

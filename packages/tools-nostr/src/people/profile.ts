@@ -1,1 +1,0 @@
-export { type Profile, profileIn } from "@didactyl/nostr/reading";

@@ -1,1 +1,0 @@
-export { threadOf } from "@didactyl/nostr/reading";
