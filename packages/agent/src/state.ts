@@ -86,6 +86,7 @@ export async function openState(
     },
   });
   await settingsStore.reload();
+  network.directory.setSearchRelays(() => settingsStore.current().search_relays);
 
   const people = createPeople(
     network.pubkey,

@@ -14,8 +14,12 @@ const MAX_REPAIRS = 3;
  * @example
  * await checkArguments(add, '{"a": 1, "b": "2"}'); // { a: 1, b: 2 }
  */
-export async function checkArguments<Input>({ name, input }: Tool<Input>, json: string): Promise<Input> {
-  const value = readJson(json);
+export async function checkArguments<Input>(
+  tool: Pick<Tool<Input>, "name" | "input" | "prepareArguments">,
+  json: string,
+): Promise<Input> {
+  const { name, input } = tool;
+  const value = tool.prepareArguments ? await tool.prepareArguments(readJson(json)) : readJson(json);
   for (let pass = 0; ; pass++) {
     const result = await (input.safeParseAsync?.(value) ?? input.safeParse(value));
     if (result.success) return result.data;

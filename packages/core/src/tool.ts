@@ -83,6 +83,8 @@ export interface Tool<Input = unknown> {
   description: string;
   /** Checks the arguments. `defineTool` takes any kind of schema, and puts this in its place. */
   input: z.ZodType<Input>;
+  /** Rewrites the arguments as the model gave them, before `input` checks them. All else sees only the outcome. */
+  prepareArguments?(given: unknown): Promise<unknown>;
   /** What a call does. Give a function if that depends on the arguments; if it throws, the call is refused. */
   effect: Effect | { of(input: Input): Action | Promise<Action> }["of"];
   /** Puts a call in plain words, if the admin is asked about it. Without this, the question lists the arguments. */
@@ -219,6 +221,8 @@ export interface ToolSet {
    * never foreign. Lines that the thread has not shown yet come with the message, and `promptHolds` covers them too.
    */
   recall?(message: string): Promise<string>;
+  /** As a tool's `prepareArguments`, but an agent applies it to the calls of every pack's tools. */
+  prepareArguments?(given: unknown): Promise<unknown>;
   /** The files marked as foreign that this run could read, for its approval questions to name. */
   markedFilesRead?(run: string): string[];
   /**

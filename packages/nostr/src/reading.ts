@@ -3,8 +3,9 @@ export { type Handles, handlesOf, isHandle, type Sighting } from "./reading/hand
 export type { LookUp, ReadingHost } from "./reading/host.ts";
 export { fetchJson } from "./reading/json.ts";
 export { type Mutes, mutesOf } from "./reading/mutes.ts";
-export { plainLine, skeletonOf } from "./reading/plain.ts";
+export { type Named, namePeople } from "./reading/people.ts";
+export { folded, plainLine, skeletonOf } from "./reading/plain.ts";
 export { type Profile, type Profiles, profileIn, profilesOf } from "./reading/profiles.ts";
 export { openReadable, type Readable, type ReadableOptions, readableEvent } from "./reading/readable.ts";
-export { repostedIn, threadOf } from "./reading/relations.ts";
+export { type Pointer, repostedIn, rootOf, targetOf, threadOf } from "./reading/relations.ts";
 export { checkZaps, type Zap } from "./reading/zaps.ts";

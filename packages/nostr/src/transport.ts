@@ -134,8 +134,11 @@ export interface Transport {
   /** Tries again on the relays that refused to sign us in, as after the clock was corrected. */
   retrySignIns?(): void;
   publish(event: NostrEvent, options?: PublishOptions): Promise<Report>;
-  /** Events are verified, match a filter, and come newest first. */
-  query(filters: Filter[], options?: QueryOptions): Promise<Report & { events: NostrEvent[] }>;
+  /**
+   * Events are verified, match a filter, and come newest first. With `page`, `isCrowded` says that a relay holds more
+   * events of one second than it hands out.
+   */
+  query(filters: Filter[], options?: QueryOptions): Promise<Report & { events: NostrEvent[]; isCrowded?: boolean }>;
   /** Returns a function that ends the subscription. */
   subscribe(subscription: Subscription): () => void;
 }

@@ -1,8 +1,12 @@
 import type { Tool, ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
+import { handlesOf } from "@didactyl/nostr/reading";
 import { cipherTools } from "./codec/cipher.ts";
 import { nip19Tools } from "./codec/nip19.ts";
 import { dmTools } from "./dm/send.ts";
+import { feedTool } from "./feed/feed.ts";
+import { notificationsTool } from "./feed/notifications.ts";
+import { threadTool } from "./feed/thread.ts";
 import { listTool } from "./lists/manage.ts";
 import { createFinder } from "./lookup/finder.ts";
 import { memoryCommands } from "./memory/commands.ts";
@@ -11,6 +15,7 @@ import { createNoteTexts } from "./notes/texts.ts";
 import { noteTools } from "./notes/tools.ts";
 import { followTool } from "./people/follow.ts";
 import { profileGetTool } from "./people/profile-get.ts";
+import { profileSearchTool } from "./people/profile-search.ts";
 import { profileTool } from "./people/profile-set.ts";
 import { deleteTool } from "./post/delete.ts";
 import { postTool } from "./post/post.ts";
@@ -41,7 +46,9 @@ export function nostrTools(): (host: Host) => ToolSet {
     const memory = memoryTools(host);
     const tasks = taskTools(host);
     const notes = createNoteTexts(host);
+    const prepareArguments = handlesOf(host).expand;
     return {
+      prepareArguments,
       commands: host.signer.nip44 && memoryCommands(host, { memory, tasks, notes }),
       recall: host.signer.nip44 && memory.recall,
       prompt: memory.prompt,
@@ -50,6 +57,10 @@ export function nostrTools(): (host: Host) => ToolSet {
         postTool(host, finder),
         queryTool(host, finder),
         profileGetTool(host, finder),
+        feedTool(host, finder),
+        threadTool(host, finder),
+        notificationsTool(host, finder),
+        profileSearchTool(host, finder),
         profileTool(host),
         followTool(host),
         listTool(host),
@@ -64,8 +75,9 @@ export function nostrTools(): (host: Host) => ToolSet {
         ...keyTools(host),
         // Memory, tasks and notes are stored encrypted.
         ...[...memory.tools, ...tasks.tools, ...noteTools(host, notes)].map(needingNip44),
-      ].map(withDefaults),
+      ].map((tool) => withDefaults({ ...tool, prepareArguments })),
       groups: {
+        feed: "feed, threads, notifications, people by name",
         memory: "forgetting, tasks, notes",
         settings: "config records",
         nostr: "your profile, follows, lists, reactions, deletion, encryption, NIP-19, NIP-05, relays",

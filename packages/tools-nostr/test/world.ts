@@ -1,4 +1,4 @@
-import { actionOf, execute, parseArguments, specOf } from "@didactyl/core";
+import { actionOf, checkArguments, execute, specOf } from "@didactyl/core";
 import {
   composeMessage,
   memoryStorage,
@@ -55,8 +55,8 @@ export async function world() {
     settings: () => ({ timezone: "Europe/Berlin" }),
   });
   const toolNamed = (name) => tools.find((tool) => tool.name === name || tool.aliases?.includes(name));
-  const inputOf = (name, args) => parseArguments(toolNamed(name), JSON.stringify(args));
-  const action = async (name, args) => actionOf(toolNamed(name), inputOf(name, args));
+  const inputOf = (name, args) => checkArguments(toolNamed(name), JSON.stringify(args));
+  const action = async (name, args) => actionOf(toolNamed(name), await inputOf(name, args));
 
   /** Passing the same `journal` twice resumes the call, as after a crash. */
   async function call(name, args = {}, { journal = new Map(), maxOutputBytes = 65_536 } = {}) {
@@ -67,7 +67,7 @@ export async function world() {
     }
     const signal = new AbortController().signal;
     const execution = { clock, signal, once, maxOutputBytes, labels: [], redact: (text) => text };
-    const { content, labels } = await settle(execute(toolNamed(name), inputOf(name, args), execution));
+    const { content, labels } = await settle(execute(toolNamed(name), await inputOf(name, args), execution));
     return { ...JSON.parse(content), labels, bytes: Buffer.byteLength(content) };
   }
 

@@ -51,9 +51,10 @@ function preceded(first: () => Promise<unknown>, pack: ToolSet): ToolSet {
     // A tool may be an instance of a class, whose methods a copy would lack.
     return Object.setPrototypeOf(own, tool);
   }
-  const { commands = {}, later, onDemand, markedFilesRead } = pack;
+  const { commands = {}, later, onDemand, markedFilesRead, prepareArguments } = pack;
   return {
     markedFilesRead,
+    prepareArguments,
     tools: pack.tools.map(wrapped),
     commands: Object.fromEntries(
       Object.entries(commands).map(([name, { help, run }]) => [name, { help, run: after(run) }]),

@@ -1,4 +1,5 @@
 import { API_NAMES } from "@didactyl/core/models";
+import { parseRelayUrl } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import { messageOf, parseHttpUrl } from "@didactyl/util";
 import * as z from "zod";
@@ -107,6 +108,7 @@ export const settingsSchema = z
     dm: z.object({ steer: toggle, progress_seconds: numeric(z.number().min(0).max(86_400)) }).partial(),
     timezone: parsedBy(parseTimeZone),
     search,
+    search_relays: listOf(parsedBy(parseRelayUrl)),
     blossom: z.object({ servers: listOf(httpUrl) }).partial(),
     wallet: z.object({ mints: listOf(httpUrl) }).partial(),
   })

@@ -3,7 +3,6 @@
 import {
   type Action,
   actionOf,
-  checkArguments,
   decide,
   execute,
   refusal,
@@ -138,7 +137,7 @@ export function createDispatch({
     let input: unknown;
     let action: Action | undefined;
     try {
-      input = await abortable(checkArguments(tool, call.arguments), signal);
+      input = await abortable(toolbox.argumentsOf(tool, call.arguments), signal);
       if (!started) action = await abortable(actionOf(tool, input), signal);
     } catch (error) {
       signal.throwIfAborted();

@@ -1,17 +1,16 @@
 import {
   type Action,
   actionOf,
-  checkArguments,
   type Decision,
   decide,
   type Label,
-  type Registry,
   type Tool,
   type ToolCall,
   whyClosed,
 } from "@didactyl/core";
 import { union } from "@didactyl/util";
 import type { RunContext } from "./gate-context.ts";
+import type { Toolbox } from "./toolbox.ts";
 
 export interface Judgement {
   tool: Tool;
@@ -30,7 +29,7 @@ export type Judge = (calls: ToolCall[], context: RunContext, first?: Judgement) 
 
 export const changesSomething = ({ effect }: Action): boolean => effect !== "none" && effect !== "fetch";
 
-export function createJudge(registry: Registry, satsLeft: () => number): Judge {
+export function createJudge({ registry, argumentsOf }: Toolbox, satsLeft: () => number): Judge {
   return async (calls, context, first) => {
     const judged = [first];
     for (const call of calls) {
@@ -44,7 +43,7 @@ export function createJudge(registry: Registry, satsLeft: () => number): Judge {
       const left = before.reduce((sats, { action }) => sats - (action.sats ?? 0), satsLeft());
       try {
         if (!tool || whyClosed(tool, context)) throw new Error("The call will be refused.");
-        const input = await checkArguments(tool, call.arguments);
+        const input = await argumentsOf(tool, call.arguments);
         const action = await actionOf(tool, input);
         const decision = decide(tool, action, { ...context, labels, sawPrivate, isExpected, satsLeft: left });
         judged.push({

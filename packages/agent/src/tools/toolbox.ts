@@ -1,4 +1,4 @@
-import { createToolRegistry, type Registry, type ToolSet } from "@didactyl/core";
+import { checkArguments, createToolRegistry, type Registry, type Tool, type ToolSet } from "@didactyl/core";
 import { keyedQueue } from "@didactyl/util";
 import type { AgentOptions, ToolPack } from "../agent.ts";
 import type { Emit } from "../events.ts";
@@ -12,6 +12,8 @@ export interface Toolbox {
   groups: Map<string, string>;
   /** How to set up each group or tool that is not ready for use, by its name. */
   notSetUp(): Map<string, string>;
+  /** A call's checked arguments, once the packs have prepared them, as by putting ids in place of handles. */
+  argumentsOf(tool: Tool, json: string): Promise<unknown>;
   /** How many of the tools a request carries. */
   offer: NonNullable<AgentOptions["offer"]>;
   /** Whether the tools that load on demand are in the registry. */
@@ -43,6 +45,15 @@ export async function openToolbox(
       groups.set(name, [groups.get(name), line].filter(Boolean).join(", "));
   }
 
+  function argumentsOf(tool: Tool, json: string): Promise<unknown> {
+    async function prepareArguments(given: unknown): Promise<unknown> {
+      let value = given;
+      for (const each of [...packs, tool]) if (each.prepareArguments) value = await each.prepareArguments(value);
+      return value;
+    }
+    return checkArguments({ name: tool.name, input: tool.input, prepareArguments }, json);
+  }
+
   async function loadAll(): Promise<void> {
     for (let next = onDemand[0]; next; next = onDemand[0]) {
       add(await next());
@@ -63,5 +74,5 @@ export async function openToolbox(
   async function load(): Promise<void> {
     if (!isLoaded()) await queue.run("", loadAll).then(() => emit("change", { what: "skills" }));
   }
-  return { registry, packs, groups, notSetUp, offer, isLoaded, load };
+  return { registry, packs, groups, notSetUp, argumentsOf, offer, isLoaded, load };
 }

@@ -122,6 +122,12 @@ export const handlesOf: (host: HandleHost) => Handles = oneForEachHost((host: Ha
         return row ? `nostr:${identifierOf(row)}` : text;
       });
     }
+    // A filter may come as JSON inside a string.
+    const inner = /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
+    if (inner !== undefined) {
+      const json = JSON.stringify(expand(inner));
+      return json === JSON.stringify(inner) ? value : json;
+    }
     const row = isHandle(value) && rows.get(bareIdentifier(value));
     return row ? identifierOf(row) : value;
   }

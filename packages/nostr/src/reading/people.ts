@@ -9,6 +9,7 @@ import { profilesOf } from "./profiles.ts";
 const NAME_LENGTH = 26;
 const MAX_COMPARED = 5000;
 
+/** A person as they are shown. */
 export interface Named {
   /** Empty if they have none. */
   name: string;
@@ -18,10 +19,16 @@ export interface Named {
   namesake?: string;
 }
 
+/**
+ * Fetches these people's names, compares them with those of the admin's follows, and stores their handles.
+ *
+ * @example
+ * const { name, standing, namesake } = (await namePeople(host, [pubkey])).get(pubkey);
+ */
 export async function namePeople(
   host: ReadingHost,
   pubkeys: string[],
-  options: { signal?: AbortSignal; lookUp?: LookUp },
+  options: { signal?: AbortSignal; lookUp?: LookUp } = {},
 ): Promise<Map<string, Named>> {
   const profiles = profilesOf(host);
   const follows = host.directory.follows();

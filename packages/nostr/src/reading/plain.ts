@@ -39,7 +39,12 @@ const FALSE_MARK = /[[［](?=[^[\]]{0,40}(?:follow|admin|namesake|agent))([^[\]]
 
 const shortened = (text: string, length: number): string => (text.length > length ? `${startOf(text, length)}…` : text);
 
-/** In lower case, without accents, and with single spaces. */
+/**
+ * In lower case, without accents, and with single spaces.
+ *
+ * @example
+ * folded("Le  Café"); // "le cafe"
+ */
 export function folded(text: string): string {
   return text
     .normalize("NFKD")

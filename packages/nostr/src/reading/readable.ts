@@ -19,6 +19,8 @@ import { checkZaps, ZAP_RECEIPT, type Zap } from "./zaps.ts";
 
 const REACTION = 7;
 const ARTICLE = 30023;
+/** Whoever signs these, the words are someone else's: approvals (NIP-72), zap receipts and highlights. */
+const QUOTING_KINDS = [4550, ZAP_RECEIPT, 9802];
 const CITED_LENGTH = 200;
 /** What an approval question shows of a post, and one more, so that it can tell that the text goes on. */
 const KEPT_LENGTH = 281;
@@ -31,8 +33,6 @@ export interface ReadableOptions {
   withParents?: boolean;
   /** Leave out the mark "followed", for a list that says once that everyone without a mark is. */
   assumesFollowed?: boolean;
-  /** Further people to name. */
-  people?: string[];
   /** The result of `checkZaps`, if the caller has it. */
   zaps?: Map<string, Zap>;
   /** The relay that gave an event, which is asked again when its handle is used. */
@@ -43,10 +43,8 @@ export interface ReadableOptions {
 export interface Readable {
   /** An entry for each of these events, which must be among those given. Texts are cut at `length` characters. */
   entries(events: NostrEvent[], length: number): string[];
-  /** A name with its handle and marks. */
-  person(pubkey: string): string;
-  /** The event that this one answers, reposts, reacts to or zaps, if it was found. */
-  target(event: NostrEvent): NostrEvent | undefined;
+  /** The handle of one of these events. */
+  handleOf(event: NostrEvent): string | undefined;
   /** Whether any text in these entries is by someone other than the admin. */
   isForeign: boolean;
 }
@@ -81,7 +79,7 @@ export async function openReadable(
     wanted.flatMap(({ key }) => cited.get(key) ?? []),
   );
   const keys = shown.flatMap((event) => [said(event).pubkey, ...mentionsIn(said(event)).people]);
-  const people = await namePeople(host, [...keys, ...(options.people ?? [])], options);
+  const people = await namePeople(host, keys, options);
   const pointed = shown.flatMap((event) => [pointerOf(event) ?? [], quotesOf(event)].flat());
   const sightings = [
     ...shown.map(({ id, pubkey, content }) => ({
@@ -98,14 +96,14 @@ export async function openReadable(
   const mutes = mutesOf(host);
   const now = seconds(host.clock);
 
-  /** `introduced` are those whose handle an earlier entry has shown. */
-  function person(pubkey: string, introduced?: Set<string>): string {
+  /** `introduced` are the people and the cited events that an earlier entry has shown. */
+  function person(pubkey: string, introduced: Set<string>): string {
     const named = people.get(pubkey);
     if (!named) return "someone";
     const { name, handle, standing, namesake } = named;
     const isUnmarked = options.assumesFollowed && standing === "followed";
-    if (isUnmarked && name && !namesake && introduced?.has(pubkey)) return name;
-    introduced?.add(pubkey);
+    if (isUnmarked && name && !namesake && introduced.has(pubkey)) return name;
+    introduced.add(pubkey);
     const marks = [handle, isUnmarked ? "" : ` ${standing}`, namesake ? `, ${namesake}` : ""].join("");
     return `${name} [${marks}]`.trimStart();
   }
@@ -159,6 +157,8 @@ export async function openReadable(
     const cite = (role: string, pointer: Pointer | undefined, most = Math.min(length, CITED_LENGTH)): string[] => {
       const other = pointer && cited.get(pointer.key);
       if (!other) return pointer ? [`  ${role}: not found`] : [];
+      if (introduced.has(other.id)) return [];
+      introduced.add(other.id);
       return [`  ${role}: ${mutes.hides(other) ? "muted" : line(other, most, introduced)}`];
     };
     const target = showsTarget(event) ? pointerOf(event) : undefined;
@@ -167,9 +167,9 @@ export async function openReadable(
   }
 
   return {
-    person: (pubkey) => person(pubkey),
-    target: (event) => cited.get(pointerOf(event)?.key ?? ""),
-    isForeign: [...people.keys()].some((key) => !host.isAdmin(key)),
+    handleOf: ({ id }) => handles.get(id),
+    isForeign:
+      [...people.keys()].some((key) => !host.isAdmin(key)) || shown.some(({ kind }) => QUOTING_KINDS.includes(kind)),
     entries(some, length) {
       const introduced = new Set<string>();
       return some.map((event) => entry(event, length, introduced));

@@ -47,7 +47,25 @@ export function pointerIn([name, key = "", ...rest]: string[] = []): Pointer | u
   return HEX.test(key) ? { key, author: rest.find((field) => HEX.test(field)) } : undefined;
 }
 
-/** What a reply answers, a repost repeats, or a reaction or a zap is for. */
+/**
+ * The start of a reply's thread: a note or, for example, an article.
+ *
+ * @example
+ * const rootKey = rootOf(event)?.key ?? event.id;
+ */
+export function rootOf(event: NostrEvent): Pointer | undefined {
+  const tag = (wanted: string): string[] | undefined => event.tags.find(([name]) => name === wanted);
+  if (event.kind === COMMENT) return pointerIn(tag("A") ?? tag("E"));
+  const address = event.tags.find(([name, , , marker]) => name === "a" && marker === "root");
+  return event.kind === 1 ? pointerIn(address ?? threadOf(event).root) : undefined;
+}
+
+/**
+ * What a reply answers, a repost repeats, or a reaction or a zap is for.
+ *
+ * @example
+ * const parentKey = targetOf(reply)?.key;
+ */
 export function targetOf(event: NostrEvent): Pointer | undefined {
   const { kind, tags } = event;
   const last = (wanted: string): string[] | undefined => tags.findLast(([name]) => name === wanted);

@@ -197,6 +197,7 @@ export function createTransport(urls: string[], dial: Dial, options: AdapterOpti
     const { relays, page, patient, signal, deadlineMs = page ? PAGED_QUERY_MS : QUERY_MS } = options;
     const found = new Map<string, NostrEvent>();
     let finished = false;
+    let isCrowded = false;
 
     async function read(link: Link, filter: Filter): Promise<Refusal> {
       const mine = new Set<string>();
@@ -208,7 +209,11 @@ export function createTransport(urls: string[], dial: Dial, options: AdapterOpti
         mine.add(event.id);
         return true;
       }
-      if (page) return (await walkPages({ link, clock, take, enough }, filter)).refusal;
+      if (page) {
+        const { refusal, whole } = await walkPages({ link, clock, take, enough }, filter);
+        isCrowded ||= !refusal && !whole;
+        return refusal;
+      }
       const { events, refusal } = await fetchPage(link, filter, clock);
       for (const event of events) await take(event, filter);
       return refusal;
@@ -227,7 +232,7 @@ export function createTransport(urls: string[], dial: Dial, options: AdapterOpti
     const requests = requestOnEach(relays, ({ connection }) => overLink(connection, readAll));
     const report = await gather(requests, { clock, signal, patient, deadlineMs });
     finished = true;
-    return { ...report, events: [...found.values()].sort(newestFirst) };
+    return { ...report, events: [...found.values()].sort(newestFirst), ...(isCrowded && { isCrowded }) };
   }
 
   function publish(event: NostrEvent, { relays, ...options }: PublishOptions = {}): Promise<Report> {

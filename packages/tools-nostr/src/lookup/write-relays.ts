@@ -14,6 +14,7 @@ const CACHE_MS = 10 * MINUTE * 1000;
 const FEW_AUTHORS = 3;
 const RELAYS_PER_AUTHOR = 4;
 const MAX_RELAYS = 16;
+const DEADLINE_MS = 6000;
 
 export interface Plan {
   /** Relays other than ours, each with the authors to ask it about. */
@@ -39,6 +40,8 @@ export function createRelayPlanner(host: Host): (authors: string[], signal: Abor
       const { events, answered, failed } = await host.transport.query(filters, {
         relays: host.directory.searched(),
         patient: true,
+        page: true,
+        deadlineMs: DEADLINE_MS,
         signal,
       });
       // "Has no list" is remembered only when every relay has said so.

@@ -1,19 +1,19 @@
 import { type Host, tagValue } from "@didactyl/nostr";
-import { threadOf } from "@didactyl/nostr/reading";
+import { threadOf, type Zap } from "@didactyl/nostr/reading";
 import { eventSchema, isAuthentic, type NostrEvent } from "@didactyl/signer-interface";
 import { parseJson } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import { npubEncode } from "nostr-tools/nip19";
 import { isOurs, isVisible } from "../lookup/visibility.ts";
 import { jsonSize } from "../shared/fit.ts";
-import { ARTICLE, COMMENT, NOTE, REPOST_KINDS } from "../shared/kinds.ts";
+import { ARTICLE, COMMENT, NOTE, REPOST_KINDS, ZAP_RECEIPT } from "../shared/kinds.ts";
 import { HEX_ID } from "../shared/references.ts";
 import { shorten } from "../shared/text.ts";
 
 /** Kinds whose tags are not shown, because they only repeat the text or place it in a thread. */
 const TEXT_KINDS = [NOTE, COMMENT, ARTICLE];
 /** Whoever signs these, the words are someone else's: approvals (NIP-72), zap receipts and highlights. */
-const QUOTING_KINDS = [4550, 9735, 9802];
+const QUOTING_KINDS = [4550, ZAP_RECEIPT, 9802];
 /** Texts are shortened until all events fit, but not below this length. After that the oldest events are dropped. */
 const MIN_TEXT_LENGTH = 280;
 const CHARACTERS_PER_TAG = 70;
@@ -23,6 +23,13 @@ const MIN_TAG_VALUES = 5;
 export interface Item {
   event: NostrEvent;
   original?: NostrEvent;
+}
+
+/** What was looked up about the items. */
+export interface Facts {
+  people?: Map<string, { name?: string; followed?: true; namesake?: string }>;
+  /** The valid ones, by the id of their receipt. */
+  zaps?: Map<string, Zap>;
 }
 
 export function itemOf(host: Host, event: NostrEvent): Item {
@@ -48,18 +55,26 @@ function shownTags({ kind, tags }: NostrEvent): string[][] {
   return tags.map((tag) => (/^[epaq]$/i.test(tag[0] ?? "") ? tag.slice(0, 2) : tag));
 }
 
-function entryOf({ event, original }: Item, names: Map<string, string>, length: number): object {
+function zapOf({ id }: NostrEvent, { zaps, people }: Facts): object | string {
+  const zap = zaps?.get(id);
+  if (!zap) return "Not verified: anyone can publish a receipt.";
+  const { pubkey, content } = zap.request;
+  const sender = zap.isAnonymous ? { from: "anonymous" } : { from: npubEncode(pubkey), ...people?.get(pubkey) };
+  return { sats: zap.sats, ...sender, comment: shorten(content, MIN_TEXT_LENGTH) || undefined };
+}
+
+function entryOf({ event, original }: Item, facts: Facts, length: number): object {
   const { id, kind, pubkey, content, created_at } = event;
   const head = {
     id,
     kind,
     author: npubEncode(pubkey),
-    name: names.get(pubkey),
+    ...facts.people?.get(pubkey),
     at: new Date(created_at * 1000).toISOString().replace(".000", ""),
   };
   if (REPOST_KINDS.includes(kind)) {
     const target = event.tags.find(([name, value = ""]) => name === "e" && HEX_ID.test(value))?.[1];
-    return { ...head, repost_of: original ? entryOf({ event: original }, names, length) : target };
+    return { ...head, repost_of: original ? entryOf({ event: original }, facts, length) : target };
   }
   const short = (name: string): string | undefined => shorten(tagValue(event, name) ?? "", 200) || undefined;
   const tags = shownTags(event);
@@ -72,6 +87,7 @@ function entryOf({ event, original }: Item, names: Map<string, string>, length: 
     reply_to: kind === NOTE || kind === COMMENT ? threadOf(event).parent?.[1] : undefined,
     d: isAddressableKind(kind) ? short("d") : undefined,
     title: kind === ARTICLE ? short("title") : undefined,
+    zap: kind === ZAP_RECEIPT ? zapOf(event, facts) : undefined,
     content: shorten(content, length),
     tags: shown.length > 0 ? shown : undefined,
     cut: content.length > length || JSON.stringify(shown) !== JSON.stringify(tags) || undefined,
@@ -79,12 +95,12 @@ function entryOf({ event, original }: Item, names: Map<string, string>, length: 
 }
 
 /** The entries for as many of the first items as fit in `maxBytes` of JSON. */
-export function fitEntries(items: Item[], names: Map<string, string>, maxBytes: number): object[] {
+export function fitEntries(items: Item[], facts: Facts, maxBytes: number): object[] {
   for (let length = maxBytes; ; length = Math.max(Math.floor(length * 0.7), MIN_TEXT_LENGTH)) {
     const entries: object[] = [];
     let room = maxBytes;
     for (const item of items) {
-      const entry = entryOf(item, names, length);
+      const entry = entryOf(item, facts, length);
       room -= jsonSize(entry);
       if (room < 0) break;
       entries.push(entry);

@@ -1,18 +1,19 @@
 import type { DescribedValue } from "@didactyl/core";
-import { type Filter, type Host, tagValues } from "@didactyl/nostr";
+import type { Filter, Host } from "@didactyl/nostr";
+import { FOLLOW_LISTS, followsIn } from "@didactyl/nostr/reading";
 import { bareIdentifier } from "@didactyl/signer-interface";
 import { DidactylError, seconds, union } from "@didactyl/util";
 import * as z from "zod";
 import { type Search, searchFor } from "../lookup/finder.ts";
 import { PRIVATE_KINDS } from "../lookup/visibility.ts";
 import { describeEvent } from "../shared/describe.ts";
-import { ARTICLE, COMMENT, FOLLOWS, NOTE, REPOST_KINDS } from "../shared/kinds.ts";
-import { type EventReference, HEX_ID, type Hinted, parseEventReference, parsePerson } from "../shared/references.ts";
+import { ARTICLE, COMMENT, NOTE, REPOST_KINDS } from "../shared/kinds.ts";
+import { type EventReference, type Hinted, parseEventReference, parsePerson } from "../shared/references.ts";
 import { normalTag } from "../shared/tags.ts";
 import { refuseSecrets } from "../shared/text.ts";
 import { parseTime } from "./time.ts";
 
-const DEFAULT_KINDS = [NOTE, ...REPOST_KINDS, COMMENT, ARTICLE];
+export const POST_KINDS = [NOTE, ...REPOST_KINDS, COMMENT, ARTICLE];
 const DEFAULT_LIMIT = 20;
 /** The default limit when the filter has `since` or names a follow list. */
 const DEFAULT_SPAN_LIMIT = 100;
@@ -21,7 +22,6 @@ const MAX_VALUES = 500;
 const MAX_FOLLOWS = 5000;
 /** Each naddr, and each nevent that says where to look, is a search of its own. */
 const MAX_SEARCHES = 20;
-const FOLLOW_LISTS = ["admin_follows", "my_follows"];
 
 /** Models often give one value where a list belongs. */
 const listOf = <Item extends z.ZodType>(item: Item) =>
@@ -32,7 +32,7 @@ const listOf = <Item extends z.ZodType>(item: Item) =>
 
 export const filterSchema = z
   .object({
-    authors: listOf(z.string()).optional().describe('npubs, "admin", "me", "admin_follows" (the feed), "my_follows"'),
+    authors: listOf(z.string()).optional().describe('npubs, "admin", "me", "admin_follows", "my_follows"'),
     kinds: listOf(z.int()).optional().describe("Default: posts"),
     ids: listOf(z.string()).optional(),
     since: z.string().optional().describe('"24h", "7d", "today" or a date'),
@@ -72,7 +72,7 @@ export function parseFilter(host: Host, input: FilterInput): Request {
   const filter: Request["filter"] = { limit: Math.min(limit && limit > 0 ? limit : usual, MAX_LIMIT) };
   if (people.length > 0) filter.authors = people.map(({ pubkey }) => pubkey);
   if (kinds.length > 0) filter.kinds = kinds.filter((kind) => !PRIVATE_KINDS.includes(kind));
-  else if (ids.length === 0) filter.kinds = DEFAULT_KINDS;
+  else if (ids.length === 0) filter.kinds = POST_KINDS;
   // Models fill the fields that they do not need with 0 or "".
   if (since && time(since) > 0) filter.since = time(since);
   if (until && time(until) > 0) filter.until = time(until);
@@ -110,7 +110,7 @@ function addTag(host: Host, filter: Filter, name: string, values: string[]): voi
 }
 
 export async function searchesFor(host: Host, { filter, lists, events, hinted }: Request): Promise<Search[]> {
-  const follows = (await Promise.all(lists.map((list) => followsIn(host, list)))).flat();
+  const follows = (await Promise.all(lists.map((list) => authorsIn(host, list)))).flat();
   const authors = union(filter.authors, follows);
   const whole = authors.length > 0 ? { ...filter, authors } : filter;
   if (events.length === 0) {
@@ -126,12 +126,9 @@ export async function searchesFor(host: Host, { filter, lists, events, hinted }:
 }
 
 /** The keys on a follow list. Throws if there are none, because a filter without authors would match everyone. */
-async function followsIn(host: Host, list: string): Promise<string[]> {
+export async function authorsIn(host: Host, list: string): Promise<string[]> {
   const mine = list === "my_follows";
-  const keys = mine
-    ? tagValues((await host.store.read({ kind: FOLLOWS }, { anyRelay: true })) ?? { tags: [] }, "p")
-    : [...host.directory.follows()];
-  const valid = keys.filter((key) => HEX_ID.test(key));
+  const valid = await followsIn(host, list);
   if (valid.length > MAX_FOLLOWS) {
     throw new DidactylError("bad_filter", `${list} holds over ${MAX_FOLLOWS} people. Name some authors instead.`);
   }

@@ -43,7 +43,7 @@ export function adminContextTool(host: Host, finder: Finder): Tool {
         profile: (profiles.events[0] && profileIn(profiles.events[0])) ?? null,
         relays,
         follows: { count: follows.length, newest: follows.slice(-FOLLOWS_SHOWN).map(npubEncode) },
-        notes: fitEntries(items, new Map(), Math.min(NOTE_BYTES, call.maxOutputBytes / 2)),
+        notes: fitEntries(items, {}, Math.min(NOTE_BYTES, call.maxOutputBytes / 2)),
         incomplete: notes.incomplete ?? profiles.incomplete,
       };
     },

@@ -6,6 +6,7 @@ export const REPOST = 6;
 export const REACTION = 7;
 export const GENERIC_REPOST = 16;
 export const COMMENT = 1111;
+export const ZAP_RECEIPT = 9735;
 export const RELAY_LIST = 10002;
 export const ARTICLE = 30023;
 

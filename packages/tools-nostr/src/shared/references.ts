@@ -1,5 +1,6 @@
 import type { Action } from "@didactyl/core";
 import { type Host, identifierOf, relayUrls } from "@didactyl/nostr";
+import { isHandle } from "@didactyl/nostr/reading";
 import { bareIdentifier, decodeNip19, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
 import { DidactylError } from "@didactyl/util";
 import { isAddressableKind, isReplaceableKind } from "nostr-tools/kinds";
@@ -21,8 +22,16 @@ export type EventReference = Hinted & ({ id: string; author?: string } | { kind:
 
 const hintsIn = ({ relays = [] }: { relays?: string[] }): string[] => relayUrls(relays).slice(0, MAX_HINTS);
 
+/** A handle that is known has been replaced by the time that a tool sees its arguments. */
+function refuseHandle(text: string): void {
+  if (!isHandle(text)) return;
+  const message = "That handle is mistyped or too old. Copy it again, or read the post or the person anew.";
+  throw new DidactylError("bad_id", message);
+}
+
 /** Reads "admin", "me", hex, an npub or an nprofile. */
 export function parsePerson(host: Host, text: string): Person {
+  refuseHandle(text);
   const word = bareIdentifier(text);
   const pubkey = word === "admin" ? host.admin() : word === "me" ? host.pubkey : parsePublicKey(text);
   if (!pubkey) throw new DidactylError("no_admin", "No admin is set. Give an npub instead.");
@@ -32,6 +41,7 @@ export function parsePerson(host: Host, text: string): Person {
 
 /** Reads hex, a note, an nevent, an naddr or `KIND:PUBKEY:D`. The error never repeats the input. */
 export function parseEventReference(text: string): EventReference {
+  refuseHandle(text);
   const bare = bareIdentifier(text);
   if (HEX_ID.test(bare)) return { text, hints: [], id: bare };
   const [, kind, author, d = ""] = /^(\d{1,5}):([0-9a-f]{64}):(.*)$/s.exec(text.trim()) ?? [];
