@@ -1,8 +1,8 @@
-import { parsePublicKey } from "@didactyl/signer-interface";
 import { isFields, parseJson } from "@didactyl/util";
 import * as z from "zod";
 import { CONTINUED, TEXT_TAG } from "./bundles/reference.ts";
 import { jsonBodyOf, PRIVATE_SKILL, PUBLIC_SKILL, parseSkill, type Skill, type SkillBody, UNLISTED } from "./skill.ts";
+import { storedFilter } from "./subscription-filter.ts";
 import { triggerPairs, typeName } from "./trigger.ts";
 
 const filterSchema = z.union([z.string(), z.record(z.string(), z.unknown())]);
@@ -53,25 +53,14 @@ export interface KeyAliases {
   admin: string | undefined;
 }
 
-/**
- * A trigger's filter as it is stored. That is plain NIP-01, so "me", "admin" and npubs become hex. A key that cannot be
- * read is left as it is, for `checkSkill` to report.
- */
+/** A trigger's filter as it is stored. */
 function filterText(type: string, filter: z.output<typeof filterSchema> | undefined, keys: KeyAliases): string {
   if (type === "dm" && typeof filter === "string" && /^(admin|wot|peer)$/.test(filter))
     return JSON.stringify({ from: filter });
   const json = typeof filter === "string" ? parseJson(filter) : filter;
   if (!isFields(json))
     return typeof filter === "string" && filter.trim() ? filter.trim() : type === "dm" ? '{"from":"admin"}' : "";
-  function hex(key: unknown): unknown {
-    try {
-      return key === "me" || key === "admin" ? (keys[key] ?? key) : parsePublicKey(String(key));
-    } catch {
-      return key;
-    }
-  }
-  const people = ["authors", "#p"].flatMap((name) => (name in json ? [[name, [json[name]].flat().map(hex)]] : []));
-  return JSON.stringify({ ...json, ...Object.fromEntries(people) });
+  return JSON.stringify(type === "nostr-subscription" ? storedFilter(json, keys) : json);
 }
 
 function triggerTags(draft: SkillDraft, before: string[][], keys: KeyAliases): string[][] | undefined {

@@ -12,5 +12,5 @@ export { nameFor, type Skill, type SkillBody, type SkillId, SOUL } from "./skill
 export { openSkills, type Skills, type SkillsOptions } from "./skills.ts";
 export type { SkillSnapshot } from "./snapshot.ts";
 export { dateIn, timeIn } from "./time.ts";
-export type { Trigger } from "./trigger.ts";
+export type { FollowList, Trigger } from "./trigger.ts";
 export type { SkillWriter } from "./writer.ts";

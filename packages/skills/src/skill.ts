@@ -22,7 +22,7 @@ export const MAX_EXTRA_BYTES = 4000;
 export const MAX_TEXT_BYTES = 200_000;
 /** The limit for a skill's event, with its tags. It leaves room for a pin, or an earlier version, to fit in one record. */
 export const MAX_SKILL_BYTES = 30_000;
-const MAX_TRIGGERS = 10;
+export const MAX_TRIGGERS = 10;
 
 /** A skill's text and tags, decrypted, and without its `d`. */
 export interface SkillBody {

@@ -1,14 +1,23 @@
 import type { Filter } from "@didactyl/nostr";
-import { parseJson } from "@didactyl/util";
+import { parseJson, union } from "@didactyl/util";
 import * as z from "zod";
 
 const TRIGGER_TYPES = ["dm", "cron", "nostr-subscription", "chain", "webhook", "at"] as const;
 
-/** `filter` is the tag's value as written. */
+/** Stands for those whom the admin, or the agent, follows at the time. */
+export type FollowList = "admin_follows" | "my_follows";
+export const isFollowList = (word: string): word is FollowList => word === "admin_follows" || word === "my_follows";
+/** Notes, reposts, comments and articles. */
+const POST_KINDS = [1, 6, 16, 1111, 30023];
+
+/**
+ * `filter` is the tag's value as written. A subscription's `lists` add to the authors in `events`, so with a list,
+ * `events` alone would match too much.
+ */
 export type Trigger = { filter: string } & (
   | { type: "dm"; from: "admin" | "wot" | "peer"; prefix: string }
   | { type: "cron" | "chain" | "webhook" }
-  | { type: "nostr-subscription"; events: Filter }
+  | { type: "nostr-subscription"; events: Filter; lists?: FollowList[] }
   | { type: "at"; ms: number }
 );
 
@@ -26,10 +35,14 @@ const hexList = z
   .array(z.string().regex(/^[0-9a-f]{64}$/, "expected 64 hex digits"))
   .min(1)
   .max(1000);
-const time = z.int().nonnegative();
+const authors = z
+  .array(z.string().regex(/^([0-9a-f]{64}|(admin|my)_follows)$/, 'give an npub, "me", "admin", "admin_follows" or "my_follows"'))
+  .min(1)
+  .max(1000);
+const time = z.int("give Unix seconds, or an ISO time with its offset").nonnegative();
 const KNOWN_FIELDS = {
   ids: hexList,
-  authors: hexList,
+  authors,
   "#p": hexList,
   "#e": hexList,
   since: time,
@@ -46,8 +59,8 @@ const eventsSchema = z
       error: "use only ids, authors, kinds, since, until, search and one-letter tags such as #p",
     },
   )
-  .refine((filter) => Object.keys(filter).some((key) => /^(#.|ids|authors|kinds)$/.test(key)), {
-    error: "it would match every event, so give kinds, authors or a tag",
+  .refine((filter) => filter.search?.trim() || Object.keys(filter).some((key) => /^(#.|ids|authors|kinds)$/.test(key)), {
+    error: "it would match every event, so give kinds, authors, a tag or a search",
   });
 
 /** Takes the place of zod's own words, which are about types. */
@@ -68,6 +81,16 @@ function fromJson<Value>(schema: z.ZodType<Value>, filter: string, example: stri
   throw new Error(`${fault}. Use the form ${example}`);
 }
 
+function subscriptionOf(filter: string): { events: Filter; lists?: FollowList[] } {
+  const written = fromJson(eventsSchema, filter, '{"kinds": [1], "#p": ["me"]}') as Filter;
+  const { authors = [], ...rest } = written;
+  const lists = union(authors.filter(isFollowList));
+  const keys = authors.filter((each) => !isFollowList(each));
+  // As in a query, a feed or a search without kinds is of posts.
+  const usual = (lists.length > 0 || rest.search?.trim()) && !rest.ids ? { kinds: POST_KINDS } : {};
+  return { events: { ...usual, ...rest, ...(keys.length > 0 && { authors: keys }) }, ...(lists.length > 0 && { lists }) };
+}
+
 export function typeName(written: string): string {
   return written.trim().toLowerCase().replace(/[_ ]/g, "-");
 }
@@ -80,7 +103,7 @@ export function parseTrigger(written: string, writtenFilter: string): Trigger {
     case "dm":
       return { type, filter, ...fromJson(dmSchema, filter, '{"from": "admin", "prefix": "spell:"}') };
     case "nostr-subscription":
-      return { type, filter, events: fromJson(eventsSchema, filter, '{"kinds": [1], "#p": ["me"]}') as Filter };
+      return { type, filter, ...subscriptionOf(filter) };
     case "at":
       if (!z.iso.datetime({ offset: true }).safeParse(filter).success) {
         throw new Error("give an ISO time with its offset, such as 2030-01-31T08:00:00Z");

@@ -151,6 +151,8 @@ export const ROWS: Row[] = [
   ["skill_search", "public read"],
   ["skill_create", "control", (_, n) => ({ d: `new-${n}`, content: "Be kind." })],
   ["skill_create", "always asks", { d: "open", content: "Be kind.", private: false }],
+  ["skill_starter", "private read"],
+  ["skill_starter", "control", { name: "replies", off: true }],
   ["skill_edit", "control", async (s, n) => ({ d: await skill(s, n), content: "Be kind." })],
   ["skill_remove", "control", async (s, n) => ({ skill: await skill(s, n) })],
   [

@@ -7,6 +7,7 @@ import type { Dispatch } from "../tools/dispatch.ts";
 import type { RunContext } from "../tools/gate-context.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { commandOf } from "./parse.ts";
+import { STARTER_COMMANDS, STARTER_HELP, STARTER_TOOL, starterAnswer, starterArguments } from "./starter-commands.ts";
 
 export interface CommandDefinition {
   /** A line of /help. */
@@ -70,6 +71,7 @@ export function createCommands(defined: Commands, { registry, packs, load }: Too
     await load();
     return [
       ...[...all().values()].map((each) => each.help).filter(Boolean),
+      ...(registry.find(STARTER_TOOL) ? [STARTER_HELP] : []),
       registry.find("tool_list")
         ? '/TOOL {json}: run a tool, such as /nostr_post {"kind": 1, "content": "Hi"}. /tool_list names them.'
         : `/TOOL {json}: run a tool. I have ${
@@ -87,16 +89,22 @@ export function createCommands(defined: Commands, { registry, packs, load }: Too
     const commands = all();
     const command = run.toolCall ? undefined : commands.get(name);
     const tool = [word, name].find((each) => registry.find(each)) ?? run.toolCall?.name;
-    if (!command && tool !== undefined) {
-      const call = { id: "typed", name: tool, arguments: run.toolCall?.arguments ?? asJson(rest) };
-      const result = await dispatch(run, call, TYPED, signal);
+    async function callTool(name: string, json: string): Promise<End> {
+      const result = await dispatch(run, { id: "typed", name, arguments: json }, TYPED, signal);
       if ("calls" in result) throw new Error("A typed call is its own approval.");
       return { status: result.success ? "answered" : "failed", text: result.content };
+    }
+    if (!command && tool !== undefined) return callTool(tool, run.toolCall?.arguments ?? asJson(rest));
+    // Last, so that an app's own command or tool keeps its name.
+    const starters = registry.find(STARTER_TOOL) ? STARTER_COMMANDS : [];
+    if (!command && starters.includes(name)) {
+      const end = await callTool(STARTER_TOOL, starterArguments(name, rest));
+      return { ...end, text: starterAnswer(end.text) };
     }
     const reads: CallContext["reads"] = (labels) => addResultLabels(run, labels);
     try {
       if (command?.run) return { status: "answered", text: await command.run(rest, { ...run, reads }) };
-      const nearest = closest(name, [...commands.keys(), ...registry.all().map((each) => each.name)]);
+      const nearest = closest(name, [...commands.keys(), ...starters, ...registry.all().map((each) => each.name)]);
       return { status: "failed", text: `There is no command /${word}. Did you mean /${nearest}? /help lists them.` };
     } catch (error) {
       return { status: "failed", text: messageOf(error) };

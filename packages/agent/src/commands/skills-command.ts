@@ -38,7 +38,7 @@ export function skillsCommand({ storage, timezone, skills, triggerState, extras,
     const more = all.length > MAX_LINES ? [`… and ${all.length - MAX_LINES} more.`] : [];
     return all.length > 0
       ? [...all.slice(0, MAX_LINES).map(line), ...more].join("\n")
-      : "I have no skills yet. Ask me to learn one.";
+      : "I have no skills yet. Ask me to learn one, or pick a ready-made one from /starters.";
   }
 
   function log(): string {

@@ -1,4 +1,5 @@
 import type { ToolSet } from "@didactyl/core";
+import { starterTool } from "../starters/tool.ts";
 import { adoptionTools } from "./adopt.ts";
 import { authoringTools } from "./author.ts";
 import { listTool } from "./list.ts";
@@ -22,7 +23,8 @@ export function skillTools(options: SkillToolOptions): ToolSet {
       loadTool(options),
       searchTool(options),
       ...adoptionTools(options),
+      starterTool(options),
     ],
-    groups: { skills: "list, edit, find, adopt, remove; your soul" },
+    groups: { skills: "list, edit, find, adopt, remove; your soul; ready-made /digest, /alert, /replies" },
   };
 }

@@ -9,7 +9,7 @@ import { checkSkill } from "../check.ts";
 import { applyDraft, draftSkill, type KeyAliases, type SkillDraft } from "../draft.ts";
 import { textIn } from "../file/text.ts";
 import { EXTRA, MAX_SKILL_BYTES, PUBLIC_SKILL, type Skill, type SkillBody, SOUL } from "../skill.ts";
-import { checkContextOf, type SkillToolOptions, warningsIfIdle } from "./options.ts";
+import { checkContextOf, type SkillToolOptions, warningsAboutTriggers } from "./options.ts";
 
 const KEEPS_NO_STATE =
   "Each run starts afresh. If it must know what earlier ones did, add skill_state_save to its tools.";
@@ -55,7 +55,7 @@ export async function checkDraft(
   return {
     skill,
     next,
-    warnings: [...errors, ...warnings, ...(needsRuntime(skill) ? warningsIfIdle(options.host) : [])],
+    warnings: [...errors, ...warnings, ...warningsAboutTriggers(options.host, skill)],
   };
 }
 

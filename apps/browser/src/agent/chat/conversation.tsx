@@ -36,8 +36,8 @@ export function Conversation(view: View): VNode {
               <p>An npub cannot decrypt it. Sign in with the agent’s key to read and write here.</p>
             ) : status.model ? (
               <p>
-                Write below, or send a DM from any Nostr app. Try “Post a joke”, “Summarise my feed every morning at 8”
-                or <code>/help</code>.
+                Write below, or send a DM from any Nostr app. Try “Post a joke” or <code>/help</code>, or switch on{" "}
+                <a href="#/skills">a morning digest or an alert</a>.
               </p>
             ) : (
               <p>

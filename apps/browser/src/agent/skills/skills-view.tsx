@@ -12,6 +12,7 @@ import { SkillFacts } from "./facts.tsx";
 import { SkillFiles } from "./files.tsx";
 import { Search } from "./search.tsx";
 import { SkillRow } from "./skill-row.tsx";
+import { Starters } from "./starters.tsx";
 
 export function SkillsView(view: View): VNode {
   const kept = useKept<Editing | undefined>(`${view.status.pubkey} editing`, undefined);
@@ -71,6 +72,7 @@ export function SkillsView(view: View): VNode {
           </ul>
         )}
       </Card>
+      {!readOnly && <Starters {...view} />}
       {!readOnly && <Search {...view} />}
     </Page>
   );

@@ -18,7 +18,7 @@ const KINDS: Record<string, { name: string; field?: { label: string; hint: strin
   },
   "nostr-subscription": {
     name: "Nostr event",
-    field: { label: "Filter", hint: 'Such as {"kinds": [1], "#p": ["me"]}' },
+    field: { label: "Filter", hint: 'Such as {"authors": ["admin_follows"], "search": "ecash"}' },
   },
   chain: { name: "After another skill", field: { label: "That skill’s name", hint: "Its result is the input." } },
   at: { name: "Once", field: { label: "Time", hint: "Such as 2030-01-31T08:00:00Z" } },
