@@ -31,7 +31,7 @@ export interface State extends Uses<"people" | "redact" | "timezone"> {
   /** Publishes our relay lists now, or as soon as that can be done. */
   publishLists(): Promise<void>;
   /** Hears of a change to the settings or to whom the admin follows. */
-  onChange(listener: () => void): void;
+  onChange(listener: () => void): () => void;
   /** Hears when a relay has connected. */
   onConnect(listener: () => void): void;
   /** Reads the relays, giving a silent one `patienceMs`. */

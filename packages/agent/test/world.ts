@@ -9,6 +9,7 @@ import "../src/commands/built-in.ts";
 import "../src/given-skills.ts";
 import "../src/jobs/jobs.ts";
 import "../src/triggers/extras.ts";
+import "../src/triggers/subscriptions.ts";
 import "../src/runs/answering.ts";
 import "../src/archive/tools.ts";
 import "../src/threads/summariser.ts";

@@ -143,6 +143,10 @@ export function setPageChange(run: Run, text: string): void {
   addLabels(run, ["foreign"]);
 }
 
+export function setEventText(run: Run, text: string): void {
+  change(run, { text, firing: run.firing && { ...run.firing, event: undefined } });
+}
+
 export function setPlan(run: Run, plan: Plan): void {
   const { own = run.labels, mixed } = run;
   // Only a template's results are in sight so far, apart from the thread and what the message quotes.

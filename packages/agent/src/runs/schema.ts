@@ -1,4 +1,5 @@
 // A run as it is stored, from the moment that its message or firing is admitted until its answer is recorded.
+import { eventSchema } from "@didactyl/signer-interface";
 import * as z from "zod";
 import { exchangeSchema } from "../threads/exchange.ts";
 import { labelsSchema, stepSchema } from "../threads/steps.ts";
@@ -165,6 +166,8 @@ const commonSchema = readingSchema.extend({
       due: z.number().optional(),
       /** The author of the event that fired it. */
       sender: z.string().optional(),
+      /** That event, until `text` has its readable form. */
+      event: eventSchema.optional(),
     })
     .optional(),
   /** How many agents the request has passed through. */

@@ -1,4 +1,5 @@
 import type { Label } from "@didactyl/core";
+import type { NostrEvent } from "@didactyl/signer-interface";
 import { nameFor, type Skill, type Skills, type Trigger } from "@didactyl/skills";
 import { type Changes, createListeners, HOUR } from "@didactyl/util";
 import type { Firing } from "../agent.ts";
@@ -35,6 +36,7 @@ export interface FiringCause {
   hops?: number;
   /** The author of the event behind it. */
   sender?: string;
+  event?: NostrEvent;
 }
 
 /** Firings that a limit has dropped. `count` is 1 unless set, and 0 if their number is not known. */
@@ -112,7 +114,7 @@ export function createFirings(parts: Parts, limits: TriggerLimits = {}): Firings
     cause: FiringCause,
   ): { run: Run; entry: Firing; changes: Changes } | { skipped: string; changes: Changes } {
     const { address, d } = skill;
-    const { type, payload: text, labels = [], late, chain, hops, due, sender } = cause;
+    const { type, payload: text, labels = [], late, chain, hops, due, sender, event } = cause;
     const entry = { at: clock.now(), skill: d, trigger: type, late };
     const skipped = whySkipped(skill, cause);
     if (skipped) {
@@ -120,7 +122,7 @@ export function createFirings(parts: Parts, limits: TriggerLimits = {}): Firings
       return { skipped, changes: {} };
     }
     const id = firingId(skill, cause);
-    const firing = { address, d, type, chain, due, sender };
+    const firing = { address, d, type, chain, due, sender, event };
     const conversation = `skill:${d}`;
     const run = journal.create({ id, origin: "trigger", conversation, lane: conversation, text, labels, firing, hops });
     const waiting: Firing = { ...entry, id, status: "waiting" };

@@ -1,18 +1,13 @@
-import type { Network } from "@didactyl/nostr";
 import type { Skills } from "@didactyl/skills";
 import { createListeners, memoryStorage } from "@didactyl/util";
-import type { Seen } from "../intake/seen.ts";
-import type { Uses } from "../services.ts";
 import { firingId } from "./firings.ts";
 import type { TriggerLimits } from "./limits.ts";
-import { createWatchers } from "./watchers.ts";
+import { createWatchers, type WatcherParts } from "./watchers.ts";
 
 /** Tells the id of each firing as it falls due, and fires nothing. Returns a function that stops it. */
 export type ObserveTriggers = (onDue: (id: string) => void) => () => void;
 
-interface Parts extends Uses<"people" | "timezone"> {
-  network: Network;
-  seen: Seen;
+interface Parts extends Omit<WatcherParts, "fire" | "reportSkipped"> {
   skills: Skills;
 }
 

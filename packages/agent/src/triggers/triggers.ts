@@ -6,7 +6,8 @@ import { createRetriedTask } from "../retry.ts";
 import type { Uses } from "../services.ts";
 import type { Firings } from "./firings.ts";
 import type { TriggerState } from "./state.ts";
-import type { WatchedTrigger, Watchers } from "./watchers.ts";
+import type { WatchedTrigger } from "./watched.ts";
+import type { Watchers } from "./watchers.ts";
 
 const MAX_WEBHOOK_BYTES = 65_536;
 
