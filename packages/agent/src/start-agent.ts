@@ -149,13 +149,9 @@ export async function startAgent(
     { storage, clock, emit, redact, journal, triggerState, skills, drops },
     options.triggerLimits,
   );
-  const watchers = createWatchers({ network, people, timezone, seen, ...firings }, options.triggerLimits);
-  const triggers = createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers });
-  const observeTriggers = createTriggerObserver({ network, people, timezone, seen, skills }, options.triggerLimits);
-  const standby = createStandby({ network, store, people, handover, observeTriggers, askHolder: presence.askHolder });
   const background = { network, records, journal, redact, notify, isActive: presence.isActive };
   const jobs = createJobsOnDemand({ ...background, ...notices, store, people, channels, threads: ownThreads, budget });
-  const extras = createExtrasOnDemand({ ...background, skills, firings });
+  const extras = createExtrasOnDemand({ ...background, host, skills, firings });
   const agentAsk = { pubkey, clock, people, journal, sender, awaited };
   const builtIn = { people, host, skills, archive, agentAsk, jobs, extras, modelTools: modelTools(settings, models) };
   const toolbox = await openToolbox(
@@ -165,6 +161,11 @@ export async function startAgent(
     (soFar) => builtInTools(builtIn, soFar, options.builtInTools),
   );
   onStop(() => Promise.all(toolbox.packs.map(async (pack) => pack.stop?.())));
+  const watching = { network, store, storage, people, timezone, seen, toolbox, onPeopleChange: state.onChange };
+  const watchers = createWatchers({ ...watching, ...firings }, options.triggerLimits);
+  const triggers = createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers });
+  const observeTriggers = createTriggerObserver({ ...watching, skills }, options.triggerLimits);
+  const standby = createStandby({ network, store, people, handover, observeTriggers, askHolder: presence.askHolder });
   const skillFiles = connectSkillFiles({ host, skills, toolbox, redact });
   await given?.check(toolbox);
   const audience =

@@ -181,28 +181,30 @@ test("a runtime that stands by takes over for a note that would fire, and for no
   const w = world(["Seen."]);
   const [friend, late] = [w.person(), w.person()];
   await follow(w, friend);
+  const sockets = new Set<{ close(): void }>();
   let isCut = false;
-  class Cut extends w.network.WebSocket {
-    override send(text: string) {
-      if (!isCut) super.send(text);
+  class Cuttable extends w.network.WebSocket {
+    constructor(url: string) {
+      super(isCut ? "wss://nowhere.example" : url);
+      sockets.add(this);
     }
   }
-  const transport = relayPool([w.relay.url], { WebSocket: Cut, clock: w.clock });
-  await w.start({ role: "primary", transport, model: { name: "hung", complete: () => new Promise(() => {}) } });
+  await w.start({ role: "shared", transport: relayPool([w.relay.url], { WebSocket: Cuttable, clock: w.clock }) });
   await learn(w, "alert", on({ ...FEED, search: "ecash" }));
-  const standby = await w.start({ role: "standby", storage: memoryStorage() });
+  const standby = await w.start({ role: "shared", storage: memoryStorage() });
   await w.clock.advance(5 * MINUTE_MS);
   isCut = true;
+  for (const socket of sockets) socket.close();
   await publish(w, friend, "coffee");
   await publish(w, late, "early ecash");
   await follow(w, friend, late);
   await publish(w, w.admin, { kind: 10000, tags: [["word", "scam"]] });
   await publish(w, friend, "ecash scam");
   await w.clock.advance(5 * MINUTE_MS);
-  expect(standby.status().active).toBe(false);
+  expect(standby.status().role).toBe("standby");
   await publish(w, late, "late ecash");
   await w.clock.advance(5 * MINUTE_MS);
-  expect([standby.status().active, contents(w)]).toEqual([true, ["late ecash"]]);
+  expect([standby.status().role, contents(w)]).toEqual(["active", ["late ecash"]]);
 });
 
 test("a filter is taken as a query takes it, and a wrong one is explained", async () => {

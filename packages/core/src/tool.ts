@@ -234,6 +234,8 @@ export interface ToolSet {
    * tags of a kind 15 message, whose text is the file's URL. It may be called again for a resumed run.
    */
   attachments?(message: { text: string; file?: string[][] }, signal: AbortSignal): Promise<Attached | undefined>;
+  /** The relays, besides the agent's, that a subscription to these people should ask, each with whom to ask it about. */
+  relaysOf?(authors: string[], signal: AbortSignal): Promise<Map<string, string[]>>;
   /** Servers for the files of skills that are too large for relays. */
   blobs?: BlobStore;
   /** A place where the shell can reach the files of skills. */

@@ -5,6 +5,7 @@ import { nip19Tools } from "./codec/nip19.ts";
 import { dmTools } from "./dm/send.ts";
 import { listTool } from "./lists/manage.ts";
 import { createFinder } from "./lookup/finder.ts";
+import { createRelayPlanner } from "./lookup/write-relays.ts";
 import { memoryCommands } from "./memory/commands.ts";
 import { memoryTools } from "./memory/tools.ts";
 import { createNoteTexts } from "./notes/texts.ts";
@@ -41,11 +42,13 @@ export function nostrTools(): (host: Host) => ToolSet {
     const memory = memoryTools(host);
     const tasks = taskTools(host);
     const notes = createNoteTexts(host);
+    const planRelays = createRelayPlanner(host);
     return {
       commands: host.signer.nip44 && memoryCommands(host, { memory, tasks, notes }),
       recall: host.signer.nip44 && memory.recall,
       prompt: memory.prompt,
       promptHolds: memory.promptHolds,
+      relaysOf: async (authors, signal) => (await planRelays(authors, signal)).relays,
       tools: [
         postTool(host, finder),
         queryTool(host, finder),

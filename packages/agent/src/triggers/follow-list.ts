@@ -33,7 +33,8 @@ export async function openFollowList(
       // Many apps have people follow themselves, and nobody wants an alert about their own note.
       const admins = people.admins();
       const keys = [...directory.follows()].filter((each) => !admins.includes(each));
-      return { owner: admins.join(), keys, changedAt: directory.followsChangedAt() };
+      const dates = directory.adminLists(FOLLOWS).map((list) => list.created_at);
+      return { owner: admins.join(), keys, changedAt: Math.max(0, ...dates) };
     }
     const list = store.peek({ kind: FOLLOWS });
     const keys = tagValues(list ?? { tags: [] }, "p").filter((each) => /^[0-9a-f]{64}$/.test(each));

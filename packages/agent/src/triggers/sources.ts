@@ -4,6 +4,7 @@ import { type Filter, ownRelayUrls } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import type { FollowList } from "@didactyl/skills";
 import { HOUR, keyedQueue, messageOf, onAbort, seconds, timerSlot, union } from "@didactyl/util";
+import type { Toolbox } from "../tools/toolbox.ts";
 import { type FollowListParts, openFollowList } from "./follow-list.ts";
 
 /** 13 kB of keys, as in a query. Requests grow past that only where there would be more than `MAX_REQUESTS`. */
@@ -41,8 +42,7 @@ export interface Listener {
 export interface SourceParts extends FollowListParts {
   /** Hears when the admin, or whom they follow, may have changed. Returns a function that ends this. */
   onPeopleChange(listener: () => void): () => void;
-  /** The relays other than ours on which these people publish, each with those to ask it about. */
-  relaysOf(authors: string[], signal: AbortSignal): Promise<Map<string, string[]> | undefined>;
+  toolbox: Pick<Toolbox, "load" | "packs">;
 }
 
 /** Listens until `listener.ended`. Gives a function that asks the relays anew, which also ends any paging. */
@@ -64,7 +64,7 @@ function requestsFor(authors: string[], relays: Map<string, string[]>): Request[
 }
 
 function openSource(parts: SourceParts, { filter, lists, isWide }: Wanted, listeners: Set<Listener>, ended: AbortSignal) {
-  const { network, store, onPeopleChange, relaysOf } = parts;
+  const { network, store, onPeopleChange, toolbox } = parts;
   const { transport, clock, warn } = network;
   /** By its JSON, so that a change to a list leaves alone the requests that it does not touch. */
   const open = new Map<string, () => void>();
@@ -139,7 +139,8 @@ function openSource(parts: SourceParts, { filter, lists, isWide }: Wanted, liste
       .run("", async () => {
         if (ended.aborted || authors.length === 0) return;
         replan.set(REPLAN_MS, plan);
-        relays = (await relaysOf(authors, ended)) ?? relays;
+        await toolbox.load();
+        relays = (await toolbox.packs.find((pack) => pack.relaysOf)?.relaysOf?.(authors, ended)) ?? relays;
         sync();
       })
       .catch((error) => ended.aborted || warn("trigger", `The follows' own relays are unknown. ${messageOf(error)}`));

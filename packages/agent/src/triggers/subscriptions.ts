@@ -1,6 +1,7 @@
 // Decides which events fire a skill's subscription. sources.ts gets them from the relays.
 import type { Label } from "@didactyl/core";
-import { MAX_CLOCK_SKEW } from "@didactyl/nostr";
+import { MAX_CLOCK_SKEW, tagValue } from "@didactyl/nostr";
+import { matchesSearch, mutesOf } from "@didactyl/nostr/reading";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { nameFor, type Trigger } from "@didactyl/skills";
 import { DAY, seconds } from "@didactyl/util";
@@ -17,6 +18,7 @@ import { markInForce, type WatchedTrigger } from "./watched.ts";
 const MAX_CATCH_UP = 200;
 const SHORT_SPAN_MS = 60_000;
 const REPOSTS = [6, 16];
+const ZAP_RECEIPT = 9735;
 
 export interface SubscriptionParts extends SourceParts, Pick<Firings, "fire" | "reportSkipped"> {
   seen: Seen;
@@ -27,7 +29,7 @@ export type Subscribe = (watched: WatchedTrigger, trigger: Trigger & { type: "no
 
 export function createSubscriptions(parts: SubscriptionParts, limits: TriggerLimits): Subscribe {
   const { network, people, seen, fire, reportSkipped } = parts;
-  const { pubkey, storage, clock } = network;
+  const { pubkey, directory, storage, clock } = network;
   const senderLimit = createRateLimit(clock, SENDER_RATE, limits.sender);
   const listen = createSources(parts);
   /** By skill and event, since one note may match several triggers of a skill. */
@@ -44,12 +46,19 @@ export function createSubscriptions(parts: SubscriptionParts, limits: TriggerLim
     let skippedFor: string | undefined;
     const counted = new QuickLRU<string, true>({ maxSize: 1000 });
 
+    /** Someone whom the filter names is watched even if muted, as a noisy bot may be muted for just that reason. */
+    function isMuted(event: NostrEvent): boolean {
+      if (filter.authors?.includes(event.pubkey)) return false;
+      const mutes = mutesOf({ directory, isAdmin: (key) => people.tierOf(key) === "admin" });
+      return mutes.hides(event) || (event.kind === ZAP_RECEIPT && mutes.hasPerson(tagValue(event, "P") ?? ""));
+    }
+
     /** False if a limit of the skill's was met. */
     async function take(event: NostrEvent): Promise<boolean> {
       const isAdmins = people.tierOf(event.pubkey) === "admin";
       const row = seen.row(keyOf(event), event.created_at);
       // It is noted as seen, or it would fire at a later catch-up if the mute were lifted.
-      if (!isAdmins && isMuted(event)) return storage.write(row).then(() => true);
+      if (isMuted(event)) return storage.write(row).then(() => true);
       // Two bots that answer each other's replies meet the limit for one sender, which ends it.
       const isReply = event.tags.some(([name, value]) => name === "e" || (name === "p" && value === pubkey));
       const sender = event.pubkey;
@@ -87,7 +96,7 @@ export function createSubscriptions(parts: SubscriptionParts, limits: TriggerLim
     async function wants(event: NostrEvent): Promise<boolean> {
       const { id, created_at } = event;
       if (event.pubkey === pubkey || created_at > seconds(clock) + MAX_CLOCK_SKEW) return false;
-      if (search && !matchesSearch(search, event)) return false;
+      if (!matchesSearch(search, event)) return false;
       if (seen.isForgotten(created_at) || (await seen.has(keyOf(event)))) return false;
       if (created_at >= since()) return true;
       if (skippedFor && !inHand.has(keyOf(event)) && !counted.has(id))
