@@ -50,6 +50,7 @@ test("only a follow's note with the word fires, and the others use up no limit",
   await publish(w, friend, { kind: 1, content: "ECASH, at last", tags: [["p", w.pubkey]] });
   expect(contents(w)).toEqual(["ECASH, at last"]);
   expect(w.agent.firings()).toMatchObject([{ status: "answered" }]);
+  expect(JSON.parse(payloads(w)[0] ?? "").matched).toBe("Ecash");
   expect(JSON.stringify(sent)).not.toMatch(/ecash/i);
 });
 
@@ -70,6 +71,9 @@ test("it follows the list, also through downtime, and never fires for what came 
   await follow(w, bob, cy);
   await publish(w, cy, "cy, in downtime");
   await restart(w);
+  await w.stop();
+  await follow(w, bob);
+  await publish(w, cy, "cy, dropped in downtime");
   await restart(w);
   expect(contents(w).sort()).toEqual(["ann, followed", "bob, followed", "bob, in downtime", "cy, in downtime"]);
 });
@@ -212,6 +216,9 @@ test("a filter is taken as a query takes it, and a wrong one is explained", asyn
   await w.start();
   const id = "ab".repeat(32);
   const typed = { authors: "Admin_Follows", kinds: 1, t: ["#Nostr"], "#e": [noteEncode(id)], since: "24h", until: "" };
+  await learn(w, "timed", on({ kinds: [1], until: 1_900_000_000_000 }));
+  expect(w.agent.skills()[0]?.triggers[0]?.filter).toBe('{"kinds":[1],"until":1900000000}');
+  await use(w, "skill_remove", { d: "timed", delete: true });
   await learn(w, "feed", on(typed));
   const stored = { authors: ["admin_follows"], kinds: [1], "#t": ["nostr"], "#e": [id] };
   expect(JSON.parse(w.agent.skills()[0]?.triggers[0]?.filter ?? "")).toEqual(stored);
@@ -220,4 +227,30 @@ test("a filter is taken as a query takes it, and a wrong one is explained", asyn
   expect(await refusal({ kinds: [1], authors: [] })).toContain("the list is empty");
   expect(await refusal({ search: " " })).toContain("every event");
   expect(await refusal({ kinds: [1], until: "Friday" })).toContain("ISO time");
+});
+
+test("a search of everyone's posts catches up on an hour, not on a day", async () => {
+  const w = world(["Seen."]);
+  const stranger = w.person();
+  await w.start();
+  await learn(w, "alert", on({ search: "ecash" }));
+  for (const content of ["tea", "ecash, live"]) await publish(w, stranger, content);
+  await w.stop();
+  await publish(w, stranger, "ecash, long ago");
+  await w.clock.advance(2 * HOUR_MS);
+  await publish(w, stranger, "ecash, lately");
+  await restart(w);
+  expect(contents(w)).toEqual(["ecash, live", "ecash, lately"]);
+});
+
+test("the handles that a firing shows name its note and its author in another skill's filter", async () => {
+  const w = world(["Seen."]);
+  const ann = w.person();
+  await w.start();
+  await learn(w, "alert", on({ search: "ecash" }));
+  const note = await publish(w, ann, "ecash");
+  const [, event, person] = /^(\w+) .*\[(\w+)/.exec(JSON.parse(payloads(w)[0] ?? "").readable) ?? [];
+  await learn(w, "more", { ...on({}), filter: JSON.stringify({ authors: [person], "#e": [event] }) });
+  const stored = w.agent.skills().find(({ d }) => d === "more")?.triggers[0]?.filter;
+  expect(JSON.parse(stored ?? "")).toEqual({ authors: [ann.pubkey], "#e": [note.id] });
 });

@@ -29,9 +29,10 @@ function eventTag(letter: string, text: string): [string, string] {
 }
 
 function timeOf(value: unknown): unknown {
-  if (typeof value !== "string") return value;
-  if (ISO_WITH_OFFSET.test(value)) return Math.floor(Date.parse(value) / 1000);
-  return /^\d{9,10}$/.test(value) ? Number(value) : value;
+  const text = String(value).trim();
+  if (ISO_WITH_OFFSET.test(text)) return Math.floor(Date.parse(text) / 1000);
+  // Thirteen digits are milliseconds.
+  return /^(\d{9,10}|\d{13})$/.test(text) ? Number(text.slice(0, 10)) : value;
 }
 
 /** The field and the value under which one item of a list is stored. */

@@ -36,7 +36,11 @@ const hexList = z
   .min(1)
   .max(1000);
 const authors = z
-  .array(z.string().regex(/^([0-9a-f]{64}|(admin|my)_follows)$/, 'give an npub, "me", "admin", "admin_follows" or "my_follows"'))
+  .array(
+    z
+      .string()
+      .regex(/^([0-9a-f]{64}|(admin|my)_follows)$/, 'give an npub, "me", "admin", "admin_follows" or "my_follows"'),
+  )
   .min(1)
   .max(1000);
 const time = z.int("give Unix seconds, or an ISO time with its offset").nonnegative();
@@ -59,9 +63,12 @@ const eventsSchema = z
       error: "use only ids, authors, kinds, since, until, search and one-letter tags such as #p",
     },
   )
-  .refine((filter) => filter.search?.trim() || Object.keys(filter).some((key) => /^(#.|ids|authors|kinds)$/.test(key)), {
-    error: "it would match every event, so give kinds, authors, a tag or a search",
-  });
+  .refine(
+    (filter) => filter.search?.trim() || Object.keys(filter).some((key) => /^(#.|ids|authors|kinds)$/.test(key)),
+    {
+      error: "it would match every event, so give kinds, authors, a tag or a search",
+    },
+  );
 
 /** Takes the place of zod's own words, which are about types. */
 function plainly(issue: z.core.$ZodRawIssue): string {
@@ -88,7 +95,10 @@ function subscriptionOf(filter: string): { events: Filter; lists?: FollowList[] 
   const keys = authors.filter((each) => !isFollowList(each));
   // As in a query, a feed or a search without kinds is of posts.
   const usual = (lists.length > 0 || rest.search?.trim()) && !rest.ids ? { kinds: POST_KINDS } : {};
-  return { events: { ...usual, ...rest, ...(keys.length > 0 && { authors: keys }) }, ...(lists.length > 0 && { lists }) };
+  return {
+    events: { ...usual, ...rest, ...(keys.length > 0 && { authors: keys }) },
+    ...(lists.length > 0 && { lists }),
+  };
 }
 
 export function typeName(written: string): string {

@@ -10,7 +10,9 @@ const PASTE_GAP_MS = 20;
 /** Chats in the terminal until Ctrl-C, Ctrl-D or the signal. */
 export async function chatPrompt({ client, agent }: Conversation, screen: Screen, signal: AbortSignal): Promise<void> {
   if (signal.aborted) return;
-  screen.print(paint("dim", "/starters offers a morning digest, an alert on words, and a summary of replies and zaps."));
+  screen.print(
+    paint("dim", "/starters offers a morning digest, an alert on words, and a summary of replies and zaps."),
+  );
   screen.print(paint("dim", "Type a message. /help lists the commands, and Ctrl-C leaves.\n"));
   const prompt = createInterface({
     input: process.stdin,

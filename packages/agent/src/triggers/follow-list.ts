@@ -28,8 +28,7 @@ export async function openFollowList(
   let row = await readKey(storage, key, rowSchema);
 
   function current(): { owner: string; keys: string[]; changedAt: number } {
-    if (name === "admin_follows")
-    {
+    if (name === "admin_follows") {
       // Many apps have people follow themselves, and nobody wants an alert about their own note.
       const admins = people.admins();
       const keys = [...directory.follows()].filter((each) => !admins.includes(each));
@@ -50,7 +49,8 @@ export async function openFollowList(
     // A new admin's list may still be on its way.
     const next = { version: 1 as const, owner: row && keys.length === 0 ? row.owner : owner, since };
     const text = JSON.stringify(next);
-    if (text !== JSON.stringify(row)) storage.write({ [key]: text }).catch((error) => warn("trigger", messageOf(error)));
+    if (text !== JSON.stringify(row))
+      storage.write({ [key]: text }).catch((error) => warn("trigger", messageOf(error)));
     row = next;
     return since;
   };

@@ -3,7 +3,7 @@
 import type { Host } from "@didactyl/nostr";
 import { readableEvent } from "@didactyl/nostr/reading";
 import type { NostrEvent } from "@didactyl/signer-interface";
-import { messageOf } from "@didactyl/util";
+import { isFields, messageOf, parseJson } from "@didactyl/util";
 import { setEventText } from "../runs/run.ts";
 import type { Run } from "../runs/schema.ts";
 
@@ -12,10 +12,11 @@ const MAX_PAYLOAD_CHARACTERS = 32_000;
 const MAX_READABLE_CHARACTERS = 2000;
 const MAX_KEPT_CHARACTERS = 100_000;
 
-export function payloadOf({ id, pubkey, kind, created_at, tags, content }: NostrEvent, readable?: string): string {
+/** `matched` is the search that the event met. A skill may have several, and its text need not name them. */
+export function payloadOf({ id, pubkey, kind, created_at, tags, content }: NostrEvent, matched?: string): string {
   const fewTags = tags.slice(0, 50).map((tag) => tag.slice(0, 5).map((value) => value.slice(0, 300)));
   return JSON.stringify({
-    readable,
+    matched,
     id,
     pubkey,
     kind,
@@ -39,5 +40,6 @@ export async function addReadable(host: Host, run: Run, event: NostrEvent, signa
   });
   // A run that the admin's own note started may act unasked. It would have to ask if it were shown others' words.
   const isShown = !readable?.isForeign || run.labels.includes("foreign");
-  setEventText(run, payloadOf(event, isShown ? readable?.text : undefined));
+  const fields = parseJson(run.text);
+  setEventText(run, isShown && isFields(fields) ? JSON.stringify({ readable: readable?.text, ...fields }) : run.text);
 }

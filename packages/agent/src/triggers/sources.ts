@@ -1,6 +1,6 @@
 // The requests to relays behind subscriptions. Relays limit the size of a request and how many may be open, so a long
 // list of authors is spread over a few, and subscriptions that differ only in their `search` share them.
-import { type Filter, ownRelayUrls } from "@didactyl/nostr";
+import type { Filter } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import type { FollowList } from "@didactyl/skills";
 import { HOUR, keyedQueue, messageOf, onAbort, seconds, timerSlot, union } from "@didactyl/util";
@@ -63,13 +63,21 @@ function requestsFor(authors: string[], relays: Map<string, string[]>): Request[
   });
 }
 
-function openSource(parts: SourceParts, { filter, lists, isWide }: Wanted, listeners: Set<Listener>, ended: AbortSignal) {
+function openSource(
+  parts: SourceParts,
+  { filter, lists, isWide }: Wanted,
+  listeners: Set<Listener>,
+  ended: AbortSignal,
+) {
   const { network, store, onPeopleChange, toolbox } = parts;
   const { transport, clock, warn } = network;
   /** By its JSON, so that a change to a list leaves alone the requests that it does not touch. */
   const open = new Map<string, () => void>();
   const planning = keyedQueue();
   const replan = timerSlot(clock);
+  const hasTag = Object.keys(filter).some((name) => name.startsWith("#"));
+  /** A day of everyone's posts is too much to page through for a few words. */
+  const isEverything = lists.length === 0 && !filter.authors && !filter.ids && !hasTag;
   let follows: Record<string, number>[] = [];
   let authors: string[] = [];
   let relays = new Map<string, string[]>();
@@ -91,10 +99,13 @@ function openSource(parts: SourceParts, { filter, lists, isWide }: Wanted, liste
       alsoOn: Object.keys(elsewhere),
       filter(relay) {
         caughtUp.delete(relay);
-        const asked = ownRelayUrls(transport).includes(relay) ? authors : (elsewhere[relay] ?? authors);
+        const asked = transport.status().some(({ url }) => url === relay) ? authors : (elsewhere[relay] ?? authors);
         return { ...filter, ...(asked && { authors: asked }), since: since() };
       },
-      storedSince: (relay) => (isWide ? Math.max(since(), (heardUntil.get(relay) ?? 0) - LOOK_BACK) : undefined),
+      storedSince(relay) {
+        const heard = isEverything ? seconds(clock) : (heardUntil.get(relay) ?? 0);
+        return isWide ? Math.max(since(), heard - LOOK_BACK) : undefined;
+      },
       async wants(event, relay) {
         // By the event's date and not by the clock, as a machine that wakes may read what came before it slept.
         if (caughtUp.has(relay))
@@ -134,7 +145,7 @@ function openSource(parts: SourceParts, { filter, lists, isWide }: Wanted, liste
 
   /** Other people's relays are told no tag of the filter, since a private skill's hashtag is not theirs to know. */
   function plan(): void {
-    if (Object.keys(filter).some((name) => name.startsWith("#"))) return;
+    if (hasTag) return;
     planning
       .run("", async () => {
         if (ended.aborted || authors.length === 0) return;

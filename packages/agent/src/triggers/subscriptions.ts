@@ -71,7 +71,15 @@ export function createSubscriptions(parts: SubscriptionParts, limits: TriggerLim
       const labels: Label[] = isAdmins && !REPOSTS.includes(event.kind) ? [] : ["foreign"];
       const outcome = await fire(
         watched.skill(),
-        { id: event.id, type, sender, payload: payloadOf(event), event: keptOf(event), labels, due: event.created_at * 1000 },
+        {
+          id: event.id,
+          type,
+          sender,
+          payload: payloadOf(event, search),
+          event: keptOf(event),
+          labels,
+          due: event.created_at * 1000,
+        },
         { ...row, ...(mark() < watched.mark() && watched.setMark(mark())) },
       );
       if ("skipped" in outcome) skippedFor = outcome.skipped;

@@ -13,16 +13,15 @@ export interface WatchedTrigger {
   ended: AbortSignal;
 }
 
-  /**
-   * Gives the trigger's mark or, while that lies ahead, the time at which this was noticed. Either the mark or the clock
-   * is wrong then, and we cannot tell which, so the mark is left as it is until something fires.
-   */
-  export function markInForce(clock: Clock, watched: WatchedTrigger, slackMs: number): () => number {
-    let noticedAt: number | undefined;
-    return () => {
-      const isAhead = watched.mark() > clock.now() + slackMs;
-      noticedAt = isAhead ? Math.min(noticedAt ?? clock.now(), clock.now()) : undefined;
-      return noticedAt ?? watched.mark();
-    };
-  }
-
+/**
+ * Gives the trigger's mark or, while that lies ahead, the time at which this was noticed. Either the mark or the clock
+ * is wrong then, and we cannot tell which, so the mark is left as it is until something fires.
+ */
+export function markInForce(clock: Clock, watched: WatchedTrigger, slackMs: number): () => number {
+  let noticedAt: number | undefined;
+  return () => {
+    const isAhead = watched.mark() > clock.now() + slackMs;
+    noticedAt = isAhead ? Math.min(noticedAt ?? clock.now(), clock.now()) : undefined;
+    return noticedAt ?? watched.mark();
+  };
+}

@@ -24,6 +24,9 @@ export function searchesIn(typed: string): string[] {
     .map((item) => item.trim().replace(/\s+/g, " ").replace(/[.!]$/, ""))
     .filter((item) => /[^\s"]/.test(item));
   if (searches.some(({ length }) => length > MAX_PHRASE_CHARACTERS))
-    throw new DidactylError("too_long", `Put commas between the words. One takes ${MAX_PHRASE_CHARACTERS} characters at most.`);
+    throw new DidactylError(
+      "too_long",
+      `Put commas between the words. One takes ${MAX_PHRASE_CHARACTERS} characters at most.`,
+    );
   return [...new Set(searches)];
 }

@@ -44,8 +44,9 @@ If there are no notes, or your admin follows nobody, answer only NOTHING.`,
       notify: "admin",
       content: `# Word alert
 
-The user message is a note that holds a word which your admin has asked to hear about. Tell them who wrote it and what
-it says, in two sentences at most. Quote a short note whole. ${PLAIN}
+The user message is a note that holds a word which your admin has asked to hear about. \`matched\` is that word, and
+\`readable\` is the note with its author's name. Tell them who wrote it and what it says, in two sentences at most.
+Quote a short note whole. ${PLAIN}
 
 If the word is there only by accident, as part of an unrelated word or of a link, answer only NOTHING.`,
     },

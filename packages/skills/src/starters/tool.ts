@@ -42,7 +42,8 @@ function withSearches(before: Trigger[], added: string[]): Triggers {
 /** skill_starter. Its `message` is written for the admin, as the slash commands answer with it. */
 export function starterTool(options: SkillToolOptions): Tool {
   const { host, skills, tools } = options;
-  const lacking = (name: StarterName): string | undefined => STARTERS[name].draft.tools.find((tool) => !tools.find(tool));
+  const lacking = (name: StarterName): string | undefined =>
+    STARTERS[name].draft.tools.find((tool) => !tools.find(tool));
   const inForce = (name: StarterName): Skill | undefined =>
     skills.peek().adopted.find(({ author, d }) => author === host.pubkey && d === STARTERS[name].draft.d);
 
@@ -81,7 +82,11 @@ export function starterTool(options: SkillToolOptions): Tool {
   }
 
   /** The triggers that it is to have. Undefined keeps those that it has, and an empty list switches it off. */
-  function triggersFor(name: StarterName, stored: Skill | undefined, { time, words, off }: Input): Triggers | undefined {
+  function triggersFor(
+    name: StarterName,
+    stored: Skill | undefined,
+    { time, words, off }: Input,
+  ): Triggers | undefined {
     if (name !== "alert") return off ? [] : time?.trim() ? [{ trigger: "cron", filter: dailyAt(time) }] : undefined;
     const asked = searchesIn(words ?? "");
     if (asked.length === 0) {

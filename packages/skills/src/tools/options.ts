@@ -19,7 +19,8 @@ export function warningsIfIdle({ isActiveAnywhere }: Host): string[] {
 /** For the result of a call that puts a skill in force: why its triggers will not fire for now. */
 export function warningsAboutTriggers(host: Host, { triggers }: Skill): string[] {
   const watchesFollows = triggers.some((each) => "lists" in each && each.lists?.includes("admin_follows"));
-  const noFollows = "I know of nobody whom the admin follows. It starts to watch once a relay gives me their follow list.";
+  const noFollows =
+    "I know of nobody whom the admin follows. It starts to watch once a relay gives me their follow list.";
   return [
     ...(triggers.some(({ type }) => type !== "dm" && type !== "chain") ? warningsIfIdle(host) : []),
     ...(watchesFollows && host.directory.follows().size === 0 ? [noFollows] : []),

@@ -26,7 +26,11 @@ function StarterRow({ agent, name, d, description }: Starter & Pick<View, "agent
           <b>{d}</b> {description}
         </span>
         {name !== "alert" && (
-          <Button aria-label={`Switch on ${d}`} aria-disabled={busy} onClick={() => run(async () => void (await adopt()))}>
+          <Button
+            aria-label={`Switch on ${d}`}
+            aria-disabled={busy}
+            onClick={() => run(async () => void (await adopt()))}
+          >
             Switch on
           </Button>
         )}
