@@ -254,3 +254,13 @@ test("the handles that a firing shows name its note and its author in another sk
   const stored = w.agent.skills().find(({ d }) => d === "more")?.triggers[0]?.filter;
   expect(JSON.parse(stored ?? "")).toEqual({ authors: [ann.pubkey], "#e": [note.id] });
 });
+
+test("a short word fires only where a word begins", async () => {
+  const w = world(["Seen."]);
+  const ann = w.person();
+  await w.start();
+  await learn(w, "alert", on({ search: "AI OR zap OR wallet OR 闪电" }));
+  const firing = ["On #AI.", "Zapped!", "Meine Hardwarewallet", "用闪电网络"];
+  for (const content of ["She said it again", ...firing]) await publish(w, ann, content);
+  expect(contents(w)).toEqual(firing);
+});

@@ -5,7 +5,7 @@ import { tagValues } from "../events.ts";
 import type { Host } from "../host.ts";
 import type { Filter } from "../transport.ts";
 import { HEX } from "./host.ts";
-import { folded } from "./plain.ts";
+import { folded, holdsWord } from "./plain.ts";
 import { repostedIn } from "./relations.ts";
 
 const FOLLOWS = 3;
@@ -70,12 +70,13 @@ export function wordsOf(event: NostrEvent): string {
 
 /**
  * Whether an event holds every word and "quoted phrase" of a search, whatever their case and accents. `OR` separates
- * alternatives. An empty search matches everything.
+ * alternatives. An empty search matches everything. A term of up to `shortTerm` characters counts only where a word
+ * begins, so that "ai" is not found in "said".
  *
  * @example
  * matchesSearch('ecash OR "chaumian mint"', event);
  */
-export function matchesSearch(search: string | undefined, event: NostrEvent): boolean {
+export function matchesSearch(search: string | undefined, event: NostrEvent, { shortTerm = 0 } = {}): boolean {
   if (!search?.trim()) return true;
   const alternatives: string[][] = [[]];
   for (const [token, phrase] of search.matchAll(/["“„]([^"“”]*)["“”]|[^\s"“”„]+/g)) {
@@ -85,6 +86,7 @@ export function matchesSearch(search: string | undefined, event: NostrEvent): bo
   const worded = alternatives.filter((terms) => terms.length > 0);
   const whole = wordsOf(event);
   const prose = whole.replace(IDENTIFIER, " ");
-  const holds = (term: string): boolean => (term.length > 50 ? whole : prose).includes(term);
+  const holds = (term: string): boolean =>
+    term && term.length <= shortTerm ? holdsWord(prose, term, true) : (term.length > 50 ? whole : prose).includes(term);
   return worded.length === 0 || worded.some((terms) => terms.every(holds));
 }

@@ -3,12 +3,10 @@ import type { NostrEvent } from "@didactyl/signer-interface";
 import { tagValues } from "../events.ts";
 import { wordsOf } from "./filters.ts";
 import type { ReadingHost } from "./host.ts";
-import { folded } from "./plain.ts";
+import { folded, holdsWord } from "./plain.ts";
 import { repostedIn } from "./relations.ts";
 
 const MUTE_LIST = 10000;
-/** A letter of a script that puts spaces between its words. In the others, a muted word counts anywhere. */
-const LETTER = /[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}\p{N}]/u;
 
 /** What the admin does not want to see. */
 export interface Mutes {
@@ -17,14 +15,6 @@ export interface Mutes {
   hides(event: NostrEvent): boolean;
   /** The list also has items that only the admin can read. */
   hasPrivateItems: boolean;
-}
-
-function holdsWord(text: string, word: string): boolean {
-  const joins = (outer = "", inner = ""): boolean => LETTER.test(outer) && LETTER.test(inner);
-  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) {
-    if (!joins(text[at - 1], word[0]) && !joins(text[at + word.length], word.at(-1))) return true;
-  }
-  return false;
 }
 
 /**

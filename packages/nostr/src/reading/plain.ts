@@ -34,6 +34,8 @@ const LATIN = new Map(LOOK_ALIKES.flatMap(([latin = "", ...others]) => others.ma
 const BY_CASE: Record<string, string> = { Η: "h", η: "n", Ν: "n", ν: "v", Υ: "y", υ: "u" };
 /** Controls, direction marks and other characters that show nothing. Joiners stay, as emoji and Persian need them. */
 const INVISIBLE = /(?![\u200c\u200d]|\ufe0f)[\p{Cc}\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
+/** A letter of a script that puts spaces between its words. In the others, a word counts anywhere. */
+const LETTER = /[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}\p{N}]/u;
 /** The start of something that reads like one of our own marks, such as "[followed]". */
 const FALSE_MARK = /[[［](?=[^[\]]{0,40}(?:follow|admin|namesake|agent))([^[\]]{0,80})\]?/giu;
 
@@ -48,6 +50,15 @@ export function folded(text: string): string {
     .toLowerCase()
     .replaceAll("’", "'")
     .replace(/\s+/g, " ");
+}
+
+/** Whether the text has this word on its own or, with `orLonger`, as the start of another. */
+export function holdsWord(text: string, word: string, orLonger = false): boolean {
+  const joins = (outer = "", inner = ""): boolean => LETTER.test(outer) && LETTER.test(inner);
+  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) {
+    if (!joins(text[at - 1], word[0]) && (orLonger || !joins(text[at + word.length], word.at(-1)))) return true;
+  }
+  return false;
 }
 
 /**
