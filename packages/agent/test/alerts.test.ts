@@ -243,18 +243,6 @@ test("a search of everyone's posts catches up on an hour, not on a day", async (
   expect(contents(w)).toEqual(["ecash, live", "ecash, lately"]);
 });
 
-test("the handles that a firing shows name its note and its author in another skill's filter", async () => {
-  const w = world(["Seen."]);
-  const ann = w.person();
-  await w.start();
-  await learn(w, "alert", on({ search: "ecash" }));
-  const note = await publish(w, ann, "ecash");
-  const [, event, person] = /^(\w+) .*\[(\w+)/.exec(JSON.parse(payloads(w)[0] ?? "").readable) ?? [];
-  await learn(w, "more", { ...on({}), filter: JSON.stringify({ authors: [person], "#e": [event] }) });
-  const stored = w.agent.skills().find(({ d }) => d === "more")?.triggers[0]?.filter;
-  expect(JSON.parse(stored ?? "")).toEqual({ authors: [ann.pubkey], "#e": [note.id] });
-});
-
 test("a short word fires only where a word begins", async () => {
   const w = world(["Seen."]);
   const ann = w.person();

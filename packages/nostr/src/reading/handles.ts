@@ -116,6 +116,9 @@ export const handlesOf: (host: HandleHost) => Handles = oneForEachHost((host: Ha
     if (isFields(value))
       return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, expand(each, key)]));
     if (typeof value !== "string" || LITERAL.includes(name)) return value;
+    // A skill's filter is often given as JSON text.
+    const filter = name === "filter" && parseJson(value);
+    if (isFields(filter)) return JSON.stringify(expand(filter));
     if (PROSE.includes(name)) {
       return value.replace(IN_TEXT, (text, handle: string) => {
         const row = rows.get(handle);

@@ -1,6 +1,5 @@
 import { type Action, defineTool, type Tool } from "@didactyl/core";
-import { acceptingHandles } from "@didactyl/nostr/reading";
-import { isFields, parseJson, plural } from "@didactyl/util";
+import { plural } from "@didactyl/util";
 import * as z from "zod";
 import { type SkillDraft, skillDraftSchema } from "../draft.ts";
 import { type Skill, SOUL } from "../skill.ts";
@@ -45,15 +44,6 @@ const LABELS = {
   content: "Instructions",
 };
 
-/** The draft with objects in place of the filters that are JSON text, so that the handles in them are found. */
-function withFiltersParsed<Draft extends SkillDraft>(draft: Draft): Draft {
-  function parsed<Holder extends Pick<SkillDraft, "filter">>(holder: Holder): Holder {
-    const filter = typeof holder.filter === "string" && parseJson(holder.filter);
-    return isFields(filter) ? { ...holder, filter } : holder;
-  }
-  return { ...parsed(draft), ...(draft.triggers && { triggers: draft.triggers.map(parsed) }) };
-}
-
 /** skill_create and skill_edit. */
 export function authoringTools(options: SkillToolOptions): Tool[] {
   const { skills } = options;
@@ -84,7 +74,7 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
       description:
         "Learn a standing instruction or routine, in force at once. Tell the admin the firing times with their zone.",
       core: true,
-      input: skillDraftSchema.extend({ content: z.string() }).overwrite(withFiltersParsed),
+      input: skillDraftSchema.extend({ content: z.string() }),
       parameters: BRIEF_PARAMETERS,
       effect: (draft) => actionFor(draft, undefined),
       describe: ({ d }) => ({
@@ -99,10 +89,10 @@ export function authoringTools(options: SkillToolOptions): Tool[] {
       description:
         'Change one of your own skills. Fields are as in skill_create: those left out stay, and "" removes one. ' +
         'The skill "soul" is your personality. content replaces the whole text, so read it first with skill_list.',
-      input: skillDraftSchema.overwrite(withFiltersParsed),
+      input: skillDraftSchema,
       effect: (draft) => actionFor(draft, known(draft.d)),
       describe: () => ({ summary: "change this skill of mine", arguments: LABELS }),
       run: (draft) => saveSkill(options, draft, { files: [], isEdit: true }),
     }),
-  ].map((tool) => acceptingHandles(options.host, tool));
+  ];
 }
