@@ -13,17 +13,18 @@ import { onTestFinished, vi } from "vitest";
 import { nostrTools } from "../src/index.ts";
 
 /** The pack on a real pool, outbox and store, with one relay in memory and a clock that runs while a call waits. */
-export async function world() {
+export async function world({ curve = undefined } = {}) {
   const clock = fakeClock();
   const relays = memoryRelays({ clock });
   const relay = relays.add("wss://home.example");
-  const person = (on = relay) => testPerson(on, { clock });
+  const person = (on = relay) => testPerson(on, { clock, curve });
   const [me, admin] = [person(), person()];
   const network = await openNetwork({
     signer: me.signer,
     transport: relayPool([relay.url], { WebSocket: relays.WebSocket, clock }),
     storage: memoryStorage(),
     clock,
+    curve,
     warn() {},
   });
 
@@ -99,6 +100,7 @@ export async function world() {
     fetch,
     settle,
     transport: network.transport,
+    directory: network.directory,
     now: Math.floor(clock.now() / 1000),
     query: (filter, options) => call("nostr_query", { filter }, options),
     coreSpecs: tools.filter(({ core }) => core).map(specOf),

@@ -232,7 +232,7 @@ export function createTransport(urls: string[], dial: Dial, options: AdapterOpti
     const requests = requestOnEach(relays, ({ connection }) => overLink(connection, readAll));
     const report = await gather(requests, { clock, signal, patient, deadlineMs });
     finished = true;
-    return { ...report, events: [...found.values()].sort(newestFirst), ...(isCrowded && { isCrowded }) };
+    return { ...report, events: [...found.values()].sort(newestFirst), ...(isCrowded ? { isCrowded } : {}) };
   }
 
   function publish(event: NostrEvent, { relays, ...options }: PublishOptions = {}): Promise<Report> {

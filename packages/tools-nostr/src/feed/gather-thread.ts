@@ -1,6 +1,6 @@
 // Finds all of the thread that an event is in (NIP-10, NIP-22). Most replies name the root, so one round of requests
 // brings them. Further rounds follow those that name only their parent.
-import { newestFirst } from "@didactyl/nostr";
+import { type Filter, newestFirst } from "@didactyl/nostr";
 import { type Pointer, rootOf, targetOf } from "@didactyl/nostr/reading";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { type Clock, elapsed, messageOf, union } from "@didactyl/util";
@@ -56,18 +56,15 @@ function survey(focus: NostrEvent, found: Map<string, NostrEvent>) {
 /** A reply whose parent is missing goes under the root. */
 function inReadingOrder(members: Set<NostrEvent>, found: Map<string, NostrEvent>): NostrEvent[] {
   const children = new Map<NostrEvent | undefined, NostrEvent[]>();
-  const all = [...members].sort(newestFirst);
+  const all = [...members].sort(newestFirst).reverse();
   for (const event of all) {
     const parent = pointersOf(event)
       .map(({ key }) => found.get(key))
       .find((each) => each && each !== event && members.has(each));
     children.set(parent, [...(children.get(parent) ?? []), event]);
   }
-  const ordered = new Set<NostrEvent>();
-  const stack = [...(children.get(undefined) ?? [])];
-  for (let next = stack.pop(); next; next = stack.pop())
-    stack.push(...(ordered.add(next) && (children.get(next) ?? [])));
-  return [...ordered];
+  const from = (parent?: NostrEvent): NostrEvent[] => (children.get(parent) ?? []).flatMap((each) => [each, ...from(each)]);
+  return from();
 }
 
 function batches(keys: string[]): string[][] {
@@ -93,7 +90,7 @@ function searchesBelow(keys: string[], roots: string[], where: Omit<Search, "fil
   const tagged = (letter: string, kinds: number[], values: string[]): Search[] =>
     batches(values.filter((key) => HEX_ID.test(key) === /e/i.test(letter))).map((batch) => ({
       ...where,
-      filter: { kinds, [`#${letter}`]: batch, limit: MAX_EVENTS },
+      filter: { kinds, limit: MAX_EVENTS, [`#${letter}`]: batch } as Filter,
     }));
   return [
     ...["e", "a"].flatMap((letter) => tagged(letter, REPLY_KINDS, keys)),

@@ -120,11 +120,11 @@ export function createFinder(host: Host): Finder {
       const answer = await host.transport.query(chunked(asked), { relays, signal, patient, page, deadlineMs: ASK_MS });
       return { ...answer, events: answer.events.filter(accepts) };
     }
-    const from = async (relay: string, reading: Promise<Answer>): Promise<Answer> => {
-      const answer = await reading;
-      for (const { id } of answer.events) sourceOf.set(id, relay);
-      return answer;
-    };
+    async function from(relay: string, reading: Promise<Answer | Answer[]>): Promise<Answer[]> {
+      const answers = [await reading].flat();
+      for (const { id } of answers.flatMap(({ events }) => events)) sourceOf.set(id, relay);
+      return answers;
+    }
 
     const usual = filter.kinds?.every((kind) => LOOKUP_KINDS.includes(kind))
       ? host.directory.searched()
@@ -153,7 +153,7 @@ export function createFinder(host: Host): Finder {
         return from(url, isLong || forOthers !== filter ? scan(host, url, asked, options) : ask(asked, [url]));
       });
     const lacksSearchRelay = Boolean(filter.search) && !isBounded && listed.length === 0;
-    return { answers: await Promise.all([...fromKnown, ...fromOthers]), missed, wanted, lacksSearchRelay };
+    return { answers: (await Promise.all([...fromKnown, ...fromOthers])).flat(), missed, wanted, lacksSearchRelay };
   }
 
   async function find(searches: Search[], signal: AbortSignal): Promise<Found> {

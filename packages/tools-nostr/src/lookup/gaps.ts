@@ -34,7 +34,7 @@ export function gapsIn(host: Host, coverage: Coverage[], events: NostrEvent[]): 
     failedSearches > 0 && `${plural(failedSearches, "search relay")} did not answer.`,
     missed > 0 && `The own relays of ${missed} of the authors were not asked.`,
     stops.length > 0 &&
-      `${plural(stops.length, "relay")} could not be read to the end: what is older than ${isoDate(stop * 1000)} is not ` +
+      `A relay could not be read to the end: what is older than ${isoDate(stop * 1000)} is not ` +
         `covered. To go on, add "until":"${stop}".`,
     answers.some(({ isCrowded }) => isCrowded) && "A relay holds more events of one second than it hands out.",
     coverage.some(({ lacksSearchRelay }) => lacksSearchRelay) &&

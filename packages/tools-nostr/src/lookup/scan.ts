@@ -12,6 +12,9 @@ const CROWDED_ROUND_EVENTS = 5000;
 /** A relay that sends nothing in a round is given up. */
 const ROUND_MS = 6000;
 const SCAN_MS = 20_000;
+/** Enough to tell whether a relay searches. */
+const TRIAL_EVENTS = 20;
+const MAX_ALTERNATIVES = 8;
 
 /** What one relay gave. */
 export interface Answer extends Report {
@@ -70,25 +73,27 @@ export async function scan(host: Host, relay: string, filter: Filter, options: S
 
 /**
  * Has a relay search, and reads it through if it does not. Relays without NIP-50 refuse `search`, ignore it, or answer
- * with nothing, so an empty answer is believed only of a relay that is listed for searches. A refusal ends
- * the search unless the relay is also one of ours.
+ * with nothing, so an empty answer is believed only of a relay that is listed for searches. A relay that gives no
+ * answer is read through only if it is one of ours.
  */
 export async function searchOn(
   host: Host,
   relay: string,
-  filter: Filter,
+  { search = "", ...withoutWords }: Filter,
   options: ScanOptions & { isListed: boolean; isOurs: boolean },
-): Promise<Answer> {
-  const { search, ...withoutWords } = filter;
+): Promise<Answer[]> {
   const { signal, isListed, isOurs, accepts } = options;
-  const first = await host.transport.query(chunked({ ...filter, limit: 20 }), { relays: [relay], signal });
-  if (first.failed.some(({ unanswered }) => unanswered)) return { ...first, events: first.events.filter(accepts) };
+  // NIP-50 has no OR, so each alternative is a search of its own.
+  const searches = search.split(/\s+OR\s+/).map((words) => ({ ...withoutWords, search: words }));
+  if (searches.length > MAX_ALTERNATIVES) return [await scan(host, relay, withoutWords, options)];
+  const trials = searches.flatMap((each) => chunked({ ...each, limit: TRIAL_EVENTS }));
+  const trial = await host.transport.query(trials, { relays: [relay], signal });
+  const events = trial.events.filter(accepts);
+  const hasAnswered = trial.answered.length > 0;
+  if (hasAnswered ? isListed && trial.events.length === 0 : !isOurs) return [{ ...trial, events }];
   // A search may also find other forms of a word, so not all of its results need match as we do.
-  const matching = first.events.filter((event) => matchesSearch(search, event)).length;
-  const hasSearched =
-    first.answered.length > 0 && (first.events.length > 0 ? matching * 2 > first.events.length : isListed);
-  if (hasSearched && first.events.length === 0) return first;
-  if (!hasSearched && !isOurs && first.answered.length === 0) return { ...first, events: [] };
-  const rest = await scan(host, relay, hasSearched ? filter : withoutWords, options);
-  return { ...rest, events: [...first.events.filter(accepts), ...rest.events] };
+  const matching = trial.events.filter((event) => matchesSearch(search, event));
+  const filters = hasAnswered && matching.length * 2 > trial.events.length ? searches : [withoutWords];
+  const scans = await Promise.all(filters.map((filter) => scan(host, relay, filter, options)));
+  return [{ answered: [], failed: [], events }, ...scans];
 }

@@ -48,7 +48,8 @@ test("asks an author's own relay, and sends it none of the model's words", async
   await ann.publish({ kind: 1, content: "Coffee", tags: [["t", "drink"]] });
   const send = vi.spyOn(w.relays.WebSocket.prototype, "send");
   expect(texts(await w.query({ authors: [ann.pubkey], search: "green", "#t": "#Drink" }))).toEqual(["Green tea"]);
-  expect(send.mock.calls.filter(([frame]) => /green|drink/.test(frame))).toHaveLength(1);
+  const told = send.mock.contexts.filter((_, at) => /green|drink/.test(send.mock.calls[at][0]));
+  expect([...new Set(told.map(({ url }) => url))]).toEqual([w.relay.url]);
   ann.relay.faults.down = true;
   expect(await w.query({ authors: [ann.pubkey] })).toMatchObject({
     events: [],
