@@ -222,6 +222,7 @@ test("a filter is taken as a query takes it, and a wrong one is explained", asyn
   await learn(w, "feed", on(typed));
   const stored = { authors: ["admin_follows"], kinds: [1], "#t": ["nostr"], "#e": [id] };
   expect(JSON.parse(w.agent.skills()[0]?.triggers[0]?.filter ?? "")).toEqual(stored);
+  expect(await learn(w, "mentions", on({ "#p": ["me"] }))).toContain("With no kinds");
   const refusal = (filter: object) => use(w, "skill_create", { d: "x", content: "x", ...on(filter) });
   expect(await refusal({ authors: ["friends"] })).toContain("give an npub");
   expect(await refusal({ kinds: [1], authors: [] })).toContain("the list is empty");

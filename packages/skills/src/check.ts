@@ -83,6 +83,9 @@ export async function checkSkill(skill: Skill, context: CheckContext): Promise<C
     if (trigger.type === "chain" && trigger.filter === skill.d) errors.push("A skill cannot follow itself.");
     else if (trigger.type === "chain" && !adopted.some(({ d }) => d === trigger.filter)) {
       warnings.push(`No adopted skill is called ${trigger.filter}, so the chain will not fire yet.`);
+    } else if (trigger.type === "nostr-subscription" && trigger.events["#p"] && !trigger.events.kinds) {
+      // A query without kinds is of posts, and whoever wrote the filter may expect that here.
+      warnings.push('With no kinds it fires for reactions, zaps and encrypted DMs too. For notes, add "kinds":[1].');
     } else if (trigger.type === "at") next.push(timeIn(trigger.ms, timezone));
     else if (trigger.type === "cron") {
       try {

@@ -17,7 +17,7 @@ const BRIEF_PARAMETERS = {
     filter: {
       ...text,
       description:
-        'cron: "0 8 * * *" or "every 90 minutes". nostr-subscription: as for nostr_query. chain: a skill\'s d. dm: {"from":"admin|wot|peer","prefix":"x:"}',
+        'cron: "0 8 * * *" or "every 90 minutes". nostr-subscription: as for nostr_query, with kinds. chain: a skill\'s d. dm: {"from":"admin|wot|peer","prefix":"x:"}',
     },
     tools: { ...text, description: "All that its runs may call, as nostr_query,nostr_post. Omit for dm" },
     notify: { enum: ["admin", "none"], description: "DM you the final text; default for cron" },
