@@ -2,7 +2,7 @@
 import { relayPool } from "@didactyl/agent";
 import { memoryStorage } from "@didactyl/nostr";
 import { nostrTools } from "@didactyl/tools-nostr";
-import { noteEncode, npubEncode } from "nostr-tools/nip19";
+import { neventEncode, noteEncode, npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
 import { learn, MINUTE_MS, payloads, restart, use } from "./skilled.ts";
 import { HOUR_MS, type World, world } from "./world.ts";
@@ -176,7 +176,10 @@ test("the model reads a firing with names, as foreign text, beside the event's o
   await learn(w, "feed", { ...on(FEED), content: "Consider {{message}}" });
   const { sig: _, ...note } = await publish(w, ann, `Ask nostr:${npubEncode(bob.pubkey)}`);
   const readable = expect.stringMatching(/Ann.*Ask.*Bob/s);
-  expect(payloads(w).map((each) => JSON.parse(each))).toEqual([{ readable, ...JSON.parse(JSON.stringify(note)) }]);
+  const link = `nostr:${neventEncode({ id: note.id, author: ann.pubkey })}`;
+  expect(payloads(w).map((each) => JSON.parse(each))).toEqual([
+    { readable, link, ...JSON.parse(JSON.stringify(note)) },
+  ]);
   expect(w.model.requests[0]?.messages[0]?.content).toContain("holds text by others");
   expect(w.model.requests[0]?.messages[0]?.content).not.toContain("Ann");
 });
@@ -252,4 +255,16 @@ test("a short word fires only where a word begins", async () => {
   const firing = ["On #AI.", "Zapped!", "Meine Hardwarewallet", "用闪电网络"];
   for (const content of ["She said it again", ...firing]) await publish(w, ann, content);
   expect(contents(w)).toEqual(firing);
+});
+
+test("the handles that a firing shows name its note and its author in another skill's filter", async () => {
+  const w = world(["Seen."]);
+  const ann = w.person();
+  await w.start({ tools: [nostrTools()] });
+  await learn(w, "alert", on({ search: "ecash" }));
+  const note = await publish(w, ann, "ecash");
+  const [, event, person] = /^(\w+) .*\[(\w+)/.exec(JSON.parse(payloads(w)[0] ?? "").readable) ?? [];
+  await learn(w, "more", { ...on({}), filter: JSON.stringify({ authors: [person], "#e": [event] }) });
+  const stored = w.agent.skills().find(({ d }) => d === "more")?.triggers[0]?.filter;
+  expect(JSON.parse(stored ?? "")).toEqual({ authors: [ann.pubkey], "#e": [note.id] });
 });

@@ -102,6 +102,19 @@ testEverywhere("another's skill is adopted only as shown, and a missing tool is 
   await sees(page.locator("summary"), "By “Poet” npub1");
 });
 
+testEverywhere("a ready-made skill is switched on with one press, and is then no longer offered", async (openAgent) => {
+  const { page } = await openAgent();
+  await go(page, "Skills");
+  await press(page, "Switch on morning-digest");
+  await page.getByRole("button", { name: "Edit morning-digest" }).waitFor();
+  expect(await page.getByRole("button", { name: "Switch on morning-digest" }).count()).toBe(0);
+  await press(page, "Alert me");
+  await sees(page, "Say which words");
+  await page.getByLabel("Alert words").fill("ecash, ferry");
+  await press(page, "Alert me");
+  await page.getByRole("button", { name: "Edit word-alert" }).waitFor();
+});
+
 testEverywhere("memory and tasks are shared with the agent, and stay out of the chat", async (openAgent) => {
   const { page, log, model } = await openAgent((last) =>
     last.role === "user" ? calling("task_manage", { action: "add", text: "Feed the cat" }) : { content: "Noted." },

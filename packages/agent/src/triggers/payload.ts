@@ -4,6 +4,7 @@ import type { Host } from "@didactyl/nostr";
 import { readableEvent } from "@didactyl/nostr/reading";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { isFields, messageOf, parseJson } from "@didactyl/util";
+import { neventEncode } from "nostr-tools/nip19";
 import { setEventText } from "../runs/run.ts";
 import type { Run } from "../runs/schema.ts";
 
@@ -41,5 +42,8 @@ export async function addReadable(host: Host, run: Run, event: NostrEvent, signa
   // A run that the admin's own note started may act unasked. It would have to ask if it were shown others' words.
   const isShown = !readable?.isForeign || run.labels.includes("foreign");
   const fields = parseJson(run.text);
-  setEventText(run, isShown && isFields(fields) ? JSON.stringify({ readable: readable?.text, ...fields }) : run.text);
+  // A model cannot work out the form in which apps open an event.
+  const link = `nostr:${neventEncode({ id: event.id, author: event.pubkey })}`;
+  const added = { readable: isShown ? readable?.text : undefined, link };
+  setEventText(run, isFields(fields) ? JSON.stringify({ ...added, ...fields }) : run.text);
 }

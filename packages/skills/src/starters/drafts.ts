@@ -12,7 +12,7 @@ export interface Starter {
   draft: SkillDraft & { description: string; tools: string[] };
 }
 
-const PLAIN = "Write plain text for a phone, in your admin's language if you know it.";
+const PLAIN = "Write plain text for a phone, with names and no handles, in your admin's language if you know it.";
 
 export const STARTERS: Record<StarterName, Starter> = {
   digest: {
@@ -26,13 +26,13 @@ export const STARTERS: Record<StarterName, Starter> = {
       notify: "admin",
       content: `# Morning digest
 
-Call nostr_feed once, with \`{"since": "24h", "limit": 500}\`.
+Call nostr_feed once, with \`{"since": "24h"}\`.
 
 Write your admin a digest of the result: up to five topics, the most discussed first. Give each two sentences and the
 names of those who wrote about it. Leave out greetings and small talk. If the result says that notes were left out or
 relays did not answer, end with one line that says so. ${PLAIN}
 
-If there are no notes, or your admin follows nobody, answer only NOTHING.`,
+If there are no notes, or your admin follows nobody, answer only NOTHING. If the call fails otherwise, say why.`,
     },
   },
   alert: {
@@ -46,7 +46,8 @@ If there are no notes, or your admin follows nobody, answer only NOTHING.`,
 
 The user message is a note that holds a word which your admin has asked to hear about. \`matched\` is that word, and
 \`readable\` is the note with its author's name. Tell them who wrote it and what it says, in two sentences at most.
-Quote a short note whole. ${PLAIN}
+Quote a short note whole. End with its \`link\`, copied exactly, on a line of its own.
+${PLAIN}
 
 If the word is there only by accident, as part of an unrelated word or of a link, answer only NOTHING.`,
     },
@@ -68,7 +69,7 @@ Tell your admin who replied to them or mentioned them, and what each said, with 
 give the zaps, with senders and sats, and the reactions and reposts as one count. If the result says that something was
 left out, end with one line that says so. ${PLAIN}
 
-If there is nothing, answer only NOTHING.`,
+If there is nothing, answer only NOTHING. If the call fails, say why.`,
     },
   },
 };

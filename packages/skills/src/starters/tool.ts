@@ -5,11 +5,14 @@ import { editList } from "../adoption.ts";
 import { checkSkill } from "../check.ts";
 import type { SkillDraft } from "../draft.ts";
 import { MAX_TRIGGERS, type Skill } from "../skill.ts";
-import { checkContextOf, type SkillToolOptions, warningsAboutTriggers } from "../tools/options.ts";
+import { checkContextOf, type SkillToolOptions, warningsIfIdle } from "../tools/options.ts";
 import { saveSkill } from "../tools/save.ts";
 import type { Trigger } from "../trigger.ts";
 import { dailyAt, searchesIn } from "./choices.ts";
 import { STARTER_NAMES, STARTERS, type StarterName } from "./drafts.ts";
+
+const NO_FOLLOWS =
+  "I know of nobody whom you follow, so I will have nothing to tell until a relay gives me your follow list.";
 
 const input = z.object({
   name: z.enum(STARTER_NAMES).optional().describe("Without one, it lists them"),
@@ -74,7 +77,8 @@ export function starterTool(options: SkillToolOptions): Tool {
       ...(searches.length > 0 ? [`Words: ${searches.join(", ")}`] : []),
       ...(next[0] ? [`Next: ${next[0]}. If that is not your time zone, set it with /timezone.`] : []),
       ...errors,
-      ...warningsAboutTriggers(host, skill),
+      ...warningsIfIdle(host),
+      ...(name !== "replies" && host.directory.follows().size === 0 ? [NO_FOLLOWS] : []),
       name === "alert"
         ? "/alert WORD adds a word, /alert off WORD drops one, and /alert off ends it."
         : `/${name} 7:30 changes the time, and /${name} off ends it.`,
