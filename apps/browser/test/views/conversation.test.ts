@@ -214,6 +214,24 @@ testEverywhere("an answer shows while it is written, and Stop ends the request",
   await sees(log, /Four\s+Stopped before/);
 });
 
+testEverywhere("Stop spares a job while an answer is under way, and the job's report shows", async (openAgent) => {
+  let finish = () => {};
+  const finished = new Promise((resolve) => (finish = resolve));
+  const { page, log } = await openAgent(({ role, content }) => {
+    if (role === "tool") return { content: "Started." };
+    if (content === "Look into it") return calling("job_start", { task: "Count the herons." });
+    return content === "Think" ? new Promise(() => {}) : finished.then(() => ({ content: "Seven herons." }));
+  });
+  await say(page, "Look into it");
+  await sees(log, "Started.");
+  await say(page, "Think");
+  await log.getByLabel("Working").waitFor();
+  await press(page, "Stop");
+  await sees(log, "Stopped before I had finished.");
+  finish();
+  await sees(log, "Seven herons.");
+});
+
 test("markup in a note stays text, and an image loads only when asked for", async () => {
   const { page, log, relay, context, site } = await openAgent((last) =>
     last.role === "user" ? readNotes : { content: JSON.parse(last.content).events[0].content },

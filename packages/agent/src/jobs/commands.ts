@@ -3,11 +3,8 @@ import type { Label } from "@didactyl/core";
 import { union } from "@didactyl/util";
 import type { CommandDefinition } from "../commands/commands.ts";
 import type { Run } from "../runs/schema.ts";
-import type { JobParts } from "./jobs.ts";
-import type { Listing } from "./listing.ts";
-
-/** "/stop it" and the like name nothing, and so mean everything. */
-const FILLERS = /^(all|everything|it|now|please|that|this|the|my|jobs?|number)$/;
+import type { SharedParts } from "./jobs.ts";
+import { readStopWords } from "./stop-words.ts";
 
 /** A job that has not ended. It has no `run` if another runtime has it. */
 interface OpenJob {
@@ -18,10 +15,10 @@ interface OpenJob {
   run?: Run;
 }
 
-/** What the words after /stop ask for. */
-export interface StopOrder {
-  /** The chat and the skills' runs are left alone. */
-  isOnlyJobs: boolean;
+/** What a /stop is to do. */
+export interface StopPlan {
+  /** The admin's own runs and those of skills end too. */
+  stopsChat: boolean;
   /** Call once the other runs are halted. Gives the jobs to halt and end, and the lines that say what became of jobs. */
   choose(): Promise<{ runs: Run[]; lines: string[]; labels: Label[] }>;
 }
@@ -29,18 +26,14 @@ export interface StopOrder {
 export interface JobCommands {
   /** The answer to /jobs. */
   describe: NonNullable<CommandDefinition["run"]>;
-  readStop(rest: string): Promise<StopOrder>;
-}
-
-interface Parts extends JobParts {
-  listing: Listing;
-  inTurn<Value>(work: () => Promise<Value>): Promise<Value>;
+  /** `rest` is what follows the word. */
+  planStop(rest: string): Promise<StopPlan>;
 }
 
 const labelsOf = (jobs: OpenJob[]): Label[] => union(...jobs.map(({ labels }) => labels));
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-export function createJobCommands({ network, journal, budget, listing, inTurn, isActive }: Parts): JobCommands {
+export function createJobCommands({ network, journal, budget, listing, inTurn, isActive }: SharedParts): JobCommands {
   async function openJobs(): Promise<OpenJob[]> {
     const jobs = (await listing.elsewhere()).map(
       ({ id, number, title = "", labels = [] }): OpenJob => ({ id, number, title, labels }),
@@ -64,16 +57,6 @@ export function createJobCommands({ network, journal, budget, listing, inTurn, i
     return `is running (started ${minutes ? `${counted(minutes, "minute")} ago` : "just now"}, ${counted(calls, "call")} so far)`;
   }
 
-  async function stop(jobs: OpenJob[], notes: string[] = []): ReturnType<StopOrder["choose"]> {
-    const others = jobs.filter(({ run }) => !run).map(({ id }) => id);
-    if (others.length > 0) await listing.end(others);
-    return {
-      runs: jobs.flatMap(({ run }) => run ?? []),
-      lines: [...jobs.map(({ number, title }) => `I stopped job ${number}: ${title}`), ...notes],
-      labels: labelsOf(jobs),
-    };
-  }
-
   return {
     async describe(_, { reads }) {
       const jobs = await openJobs();
@@ -83,28 +66,20 @@ export function createJobCommands({ network, journal, budget, listing, inTurn, i
       return [...lines, "/stop NUMBER ends one."].join("\n\n");
     },
 
-    async readStop(rest) {
-      const typed = rest.toLowerCase().match(/\p{L}+|\p{N}+/gu) ?? [];
-      const words = typed.filter((word) => !FILLERS.test(word));
-      const saysJob = typed.some((word) => /^jobs?$/.test(word));
-      const numbers = words.filter((word) => word !== "and").map(Number);
-      if (words.length === 0) {
-        // Listed only now, as a run that was halted may have started one more.
-        const choose = async (): ReturnType<StopOrder["choose"]> => stop(await inTurn(openJobs));
-        return { isOnlyJobs: saysJob, choose };
+    async planStop(rest) {
+      const { stopsChat, numbers, notes } = readStopWords(rest, await openJobs());
+      async function choose(): ReturnType<StopPlan["choose"]> {
+        // Listed again, as a run that was halted may have started one more.
+        const jobs = (await inTurn(openJobs)).filter(({ number }) => numbers === "all" || numbers.includes(number));
+        const elsewhere = jobs.filter(({ run }) => !run).map(({ id }) => id);
+        if (elsewhere.length > 0) await listing.end(elsewhere);
+        return {
+          runs: jobs.flatMap(({ run }) => run ?? []),
+          lines: [...jobs.map(({ number, title }) => `I stopped job ${number}: ${title}`), ...notes],
+          labels: labelsOf(jobs),
+        };
       }
-      const jobs = await openJobs();
-      if (numbers.length > 0 && numbers.every(Number.isInteger)) {
-        const unknown = numbers.filter((number) => !jobs.some((job) => job.number === number));
-        const notes = unknown.map((number) => `There is no job ${number} to stop. /jobs lists them.`);
-        const named = jobs.filter(({ number }) => numbers.includes(number));
-        return { isOnlyJobs: true, choose: () => stop(named, notes) };
-      }
-      const isMeant = ({ title }: OpenJob): boolean => words.every((word) => title.toLowerCase().includes(word));
-      const meant = words.join() === "chat" ? [] : jobs.filter(isMeant);
-      if (meant.length === 1) return { isOnlyJobs: true, choose: () => stop(meant) };
-      const goingOn = jobs.length > 0 ? ["I did not stop any job. /jobs lists them, and /stop NUMBER ends one."] : [];
-      return { isOnlyJobs: saysJob || meant.length > 1, choose: () => stop([], goingOn) };
+      return { stopsChat, choose };
     },
   };
 }

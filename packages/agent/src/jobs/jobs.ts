@@ -3,7 +3,7 @@
 //
 // - start.ts: who may start one, and what it takes over from that run;
 // - listing.ts: the record by which other runtimes know of it;
-// - commands.ts: /jobs, and what /stop does to jobs;
+// - commands.ts: /jobs, and what /stop does to jobs, whose words stop-words.ts reads;
 // - on-demand.ts: its report.
 import type { Tool } from "@didactyl/core";
 import type { Network, Records } from "@didactyl/nostr";
@@ -33,6 +33,13 @@ export interface JobParts extends Uses<"people" | "redact">, Pick<Notices, "noti
   onStart(): void;
 }
 
+/** What the tool and the commands are handed. */
+export interface SharedParts extends JobParts {
+  listing: Listing;
+  /** Jobs are started, counted and chosen for a stop one at a time. */
+  inTurn<Value>(work: () => Promise<Value>): Promise<Value>;
+}
+
 export interface Jobs extends JobCommands, Pick<Listing, "sync" | "hasEnded"> {
   tool: Tool;
   /** Answers the admin's verdict on a job's question, so that they need not wait for the job's end. */
@@ -42,12 +49,11 @@ export interface Jobs extends JobCommands, Pick<Listing, "sync" | "hasEnded"> {
 export function createJobs(parts: JobParts): Jobs {
   const { journal, channels } = parts;
   const queue = keyedQueue();
-  /** Jobs are started, counted and chosen for a stop one at a time. */
-  const inTurn = <Value>(work: () => Promise<Value>): Promise<Value> => queue.run("", work);
   const listing = createListing(parts);
+  const shared: SharedParts = { ...parts, listing, inTurn: (work) => queue.run("", work) };
   return {
-    ...createJobCommands({ ...parts, listing, inTurn }),
-    tool: jobStartTool({ ...parts, listing, inTurn }),
+    ...createJobCommands(shared),
+    tool: jobStartTool(shared),
     sync: listing.sync,
     hasEnded: listing.hasEnded,
     async acknowledge(run) {

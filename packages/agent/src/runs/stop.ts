@@ -27,14 +27,14 @@ export function createStop({ journal, outcomes, jobs }: Parts): Stop {
       if (!policyOf(other).isAttended) return !other.job && scheduler.isRunning(other);
       return other.lane !== COMMANDS && other.position < run.position;
     }
-    const named = rest ? await (await jobs?.load())?.readStop(rest) : undefined;
-    const targets = haltedBy.get(run) ?? (named?.isOnlyJobs ? [] : journal.runs().filter(isTarget));
+    const named = rest ? await (await jobs?.load())?.planStop(rest) : undefined;
+    const targets = haltedBy.get(run) ?? (named?.stopsChat === false ? [] : journal.runs().filter(isTarget));
     haltedBy.set(run, targets);
     await scheduler.halt(targets);
     // A run that was halted in a call may have been starting the first job.
     const mayHaveJobs = !run.stops && (jobs?.isInUse() || targets.some(({ call }) => call?.started));
-    const order = named ?? (mayHaveJobs ? await (await jobs?.load())?.readStop("") : undefined);
-    const { runs = [], lines = [], labels = [] } = (await order?.choose()) ?? {};
+    const plan = named ?? (mayHaveJobs ? await (await jobs?.load())?.planStop("") : undefined);
+    const { runs = [], lines = [], labels = [] } = (await plan?.choose()) ?? {};
     await scheduler.halt(runs);
     addResultLabels(run, labels);
     const isLeft = ({ id }: Run): boolean => journal.get(id) !== undefined;

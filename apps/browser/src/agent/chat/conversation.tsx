@@ -22,6 +22,9 @@ export function Conversation(view: View): VNode {
   const { underWay, send } = useSending(view, conversation);
   const [shown, setShown] = useState(PAGE);
   const stop = useAction();
+  // Whoever stops an answer does not mean to lose the background jobs.
+  const isAnswering = turns.some((turn) => turn.kind === "message" && turn.status === "working");
+  const onStop = (): unknown => stop.run(() => runCommand(agent, isAnswering ? "/stop chat" : "/stop"));
   return (
     <div class="chat">
       <Transcript>
@@ -64,8 +67,8 @@ export function Conversation(view: View): VNode {
         onSend={send}
       >
         {status.runs > status.approvals.length && (
-          <Button kind="danger" aria-disabled={stop.busy} onClick={() => stop.run(() => runCommand(agent, "/stop"))}>
-            {stop.busy ? "Stopping…" : "Stop"}
+          <Button kind="danger" aria-disabled={stop.busy} onClick={onStop}>
+            {stop.busy ? "Stopping…" : isAnswering ? "Stop" : "Stop all"}
           </Button>
         )}
       </MessageBox>
