@@ -2,7 +2,7 @@ import { call } from "@didactyl/core/testing";
 import { httpFetchTool } from "@didactyl/tools-local";
 import { describe, expect, test } from "vitest";
 import "../../tools-local/src/page-text.ts";
-import { spy, type World, world } from "./world.ts";
+import { after, spy, typed, type World, world } from "./world.ts";
 
 const lines = (count: number, word = "Line") =>
   Array.from({ length: count }, (_, n) => `${word} ${n} is about the <context> "harbour" 🐦.\n`).join("");
@@ -69,6 +69,20 @@ describe("a run that goes on", () => {
     await w.ask("file: all");
     expect([(await w.ask("Continue.")).text, file.calls.length]).toEqual(["All filed.", 6]);
     expect(w.shown()).toContain("BY DATE");
+  });
+
+  test("has its request's skill and template again, also if it was corrected", async () => {
+    const w = world();
+    w.model.script = (turn) => after(w, 2000, working(3)(turn));
+    const content = "system:\nBY DATE\n\nuser:\nUnder the letter of: {{message}}";
+    const skills = [{ d: "filing", content, trigger: "dm", filter: '{"prefix":"file:"}' }];
+    await w.start({ tools: [spy("file", { effect: "store" })], skills, limits: { maxTurns: 1 } });
+    for (const text of ["file: all", "the new ones too"]) await w.say(text);
+    await w.clock.advance(3000);
+    await w.ask("continue");
+    const { messages } = w.model.requests.at(-1);
+    expect(messages[0].content).toContain("BY DATE");
+    expect(typed(messages.at(-1))).toBe("Under the letter of: file: all\n\ncontinue");
   });
 
   test.each(["continue", "weiter"])("after foreign text is not begun anew on the clean view by %j", async (word) => {

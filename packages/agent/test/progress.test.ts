@@ -1,11 +1,9 @@
 import { call } from "@didactyl/core/testing";
 import { memoryStorage } from "@didactyl/nostr";
 import { expect, test } from "vitest";
-import { never, spy, type World, world } from "./world.ts";
+import { after, never, spy, type World, world } from "./world.ts";
 
 const texts = (w: World) => w.admin.inbox.map(({ text }) => text);
-const after = <Move>(w: World, ms: number, move: Move) =>
-  new Promise<Move>((resolve) => w.clock.after(ms, () => resolve(move)));
 const WAITING = "Still working on it: I am waiting for the model.";
 
 test("a slow run says what it is doing once, then seldom, and a restart does not repeat it", async () => {

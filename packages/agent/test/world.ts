@@ -150,5 +150,7 @@ export function spy(name: string, overrides: Partial<Parameters<typeof defineToo
 /** A message without the `<context>` block that the agent puts ahead of it. */
 export const typed = (message?: { content: string }) =>
   message?.content.replace(/^<context>.*?<\/context>\n\n/s, "") ?? "";
+export const after = <Move>(w: World, ms: number, move: Move) =>
+  new Promise<Move>((resolve) => w.clock.after(ms, () => resolve(move)));
 export const never = () => new Promise<never>(() => {});
 export const codeIn = (question = "") => /\/approve (\w+)/.exec(question)?.[1];

@@ -7,7 +7,7 @@ import { isFields, parseJson, union } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { questionContext } from "../approvals/question-notes.ts";
 import type { Models } from "../models/models.ts";
-import { taskOf } from "../runs/continuing.ts";
+import { continuedBy } from "../runs/continuing.ts";
 import { policyOf } from "../runs/policy.ts";
 import { addLabels, idsOf } from "../runs/run.ts";
 import type { Plan, Run } from "../runs/schema.ts";
@@ -71,16 +71,16 @@ export function createPlanner({
 }: Parts): Planner {
   const npub = npubEncode(pubkey);
 
-  async function match(run: Run, thread?: Thread): Promise<Skill[]> {
+  async function match(run: Run, continued: string[] = []): Promise<Skill[]> {
     await toolbox.load();
     const { adopted, soul } = await skills.snapshot();
     const { skillsFrom } = policyOf(run);
     // Standing instructions hold for a job too. Its task is the model's words, so no prefix in it counts.
     if (run.origin === "job") return matchDm(adopted, "admin", "").filter((skill) => skill !== soul);
-    const task = taskOf(run.text, thread?.all() ?? []);
+    if (!skillsFrom) return adopted.filter(({ address }) => address === run.firing?.address);
     const kept = adopted.filter(({ address }) => run.steered?.skills.includes(address));
-    if (skillsFrom) return union(kept, matchDm(adopted, skillsFrom, task)).filter((skill) => skill !== soul);
-    return adopted.filter(({ address }) => address === run.firing?.address);
+    const called = [...continued, run.text].map((text) => matchDm(adopted, skillsFrom, text));
+    return union(kept, ...called).filter((skill) => skill !== soul);
   }
 
   function reminderText({ template, triggers }: Skill): string {
@@ -96,6 +96,7 @@ export function createPlanner({
     privateTexts: () => Promise<string[]>,
     signal: AbortSignal,
     room?: number,
+    payload = run.text,
   ): Promise<Plan | undefined> {
     const { gate, skillsFrom, seesPrivate, situation } = policyOf(run);
     const [first] = matched;
@@ -107,8 +108,8 @@ export function createPlanner({
     const grant = run.job ? run.job.grant : named;
     const isScheduled = run.firing?.type === "cron" || run.firing?.type === "at";
     const notify = isUnattended && (asked ? asked === "admin" : isScheduled);
-    const terms = { grant, llm, parameters, notify, skills: matched.map(({ address }) => address) };
-    if (run.job) Object.assign(terms, { llm: run.job.llm, skills: [] });
+    const chosen = run.job ? { llm: run.job.llm, skills: [] } : { llm, skills: matched.map(({ address }) => address) };
+    const terms = { grant, parameters, notify, ...chosen };
     if (run.firing && first?.verbatim) return { ...terms, system: "", user: "", verbatim: reminderText(first) };
 
     async function toolValue(name: string): Promise<Resolution> {
@@ -137,7 +138,7 @@ export function createPlanner({
         { name: "", text: GUIDANCE },
         ...matched.flatMap((skill) => templatesOf(skill, canLoad, room)),
       ],
-      payload: run.text,
+      payload,
       resolve(name) {
         if (toolbox.registry.find(name)) return toolValue(name);
         const skill = inForce.named.get(name);
@@ -167,12 +168,17 @@ export function createPlanner({
   return {
     async plan(run, thread, signal) {
       await thread?.setAsideIfIdle();
-      const matched = await match(run, thread);
+      const continued = continuedBy(run.text, thread?.all() ?? []);
+      const matched = await match(run, continued);
       const window =
         matched[0]?.verbatim && run.firing ? undefined : await models.pick(termsOf(matched).llm)?.window?.();
       const privateTexts = (): Promise<string[]> =>
         run.job ? packTexts.current() : packTexts.settle(run, startOf(thread) ?? idsOf(run)[0] ?? run.id);
-      return planWith(run, matched, privateTexts, signal, window?.room);
+      const [request] = continued;
+      const plan = await planWith(run, matched, privateTexts, signal, window?.room, request);
+      if (!plan || request === undefined) return plan;
+      // A template goes around the request again, since the thread does not keep it, and not around "continue".
+      return { ...plan, user: plan.user === request ? run.text : `${plan.user}\n\n${run.text}` };
     },
     preview: async (run, skill, signal) => planWith(run, skill ? [skill] : await match(run), packTexts.current, signal),
   };

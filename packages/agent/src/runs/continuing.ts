@@ -6,12 +6,20 @@ const CONTINUE = /^\W*(?:(?:yes|ok|okay|please)\W+)*(?:continue|go on|carry on|k
 
 const messagesIn = (exchanges: Exchange[]): Exchange[] => exchanges.filter(({ kind }) => kind === "message");
 
-/** The message that began the work which `text` asks to go on with, or else `text`. Its skills apply again. */
-export function taskOf(text: string, exchanges: Exchange[]): string {
-  if (!CONTINUE.test(text)) return text;
-  const messages = messagesIn(exchanges);
-  const start = messages.findLast((each) => each.status !== "limit" || !CONTINUE.test(each.text));
-  return start?.status === "limit" ? start.text : text;
+/**
+ * The messages of the work that `text` asks to go on with: the request, and then its corrections. Their skills apply
+ * again. Empty for any other message.
+ */
+export function continuedBy(text: string, exchanges: Exchange[]): string[] {
+  if (!CONTINUE.test(text)) return [];
+  const work: string[] = [];
+  let isContinued = true;
+  for (const each of messagesIn(exchanges).toReversed()) {
+    if (!each.isCarriedOn && !(isContinued && each.status === "limit")) break;
+    isContinued = CONTINUE.test(each.text);
+    work.unshift(each.text);
+  }
+  return work;
 }
 
 /**

@@ -164,8 +164,11 @@ export function createPipeline(parts: Parts & ResultsParts): Pipeline {
       const status = await loop(run, plan, model, thread, signal);
 
       // Finish: a pause is returned like an end.
-      if (typeof status !== "string")
-        return "next" in status ? void (await steering.passOn(run, status.next, signal)) : status;
+      if (typeof status !== "string") {
+        if ("calls" in status) return status;
+        await steering.passOn(run, status.next, signal);
+        return undefined;
+      }
       if (status === "limit") return { status, text: limitAnswer(run, maxTurns, stepsBefore(run)) };
       const text = run.steps.at(-1)?.content ?? "";
       return text.trim() ? { status: "answered", text } : failure(run, "The model gave a blank answer.");

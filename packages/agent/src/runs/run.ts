@@ -161,7 +161,7 @@ export function endCall(run: Run, id: string, { labels }: ToolResult): void {
 export const idsOf = ({ id, steered }: Run): string[] => [...(steered?.exchanges ?? []).map((each) => each.id), id];
 /** The messages that its next words answer, oldest first. */
 export const askersOf = ({ asker, steered }: Run): MessageRef[] => [steered?.unanswered ?? [], asker ?? []].flat();
-export const carryOn = (run: Run, legacy: Partial<StoredRun>): void => change(run, legacy);
+export const carryOn = (run: Run, inherited: Partial<StoredRun>): void => change(run, inherited);
 
 /** For a run some of whose messages another runtime has answered. */
 export function answerOnly(run: Run, askers: MessageRef[]): void {

@@ -56,8 +56,8 @@ const holdsOf = (run: Run): number => (run.hasActed ? 0 : (run.steered?.holds ??
 export function createSteering(parts: Uses<"clock" | "emit" | "redact"> & { journal: Journal }): Steering {
   const { clock, emit, redact, journal } = parts;
 
-  /** What `next` inherits. */
-  function legacyOf(run: Run, next: Run): Partial<StoredRun> {
+  /** The fields that `next` takes over from `run`. */
+  function inheritanceOf(run: Run, next: Run): Partial<StoredRun> {
     const hasSteps = run.steps.length > 0;
     // Until the model has written something, nothing of the thread is in the exchange.
     const labels = hasSteps ? run.labels : (run.own ?? run.labels);
@@ -74,7 +74,7 @@ export function createSteering(parts: Uses<"clock" | "emit" | "redact"> & { jour
       expiresAt: earlier(next.expiresAt, run.expiresAt),
       asker: next.asker && { ...next.asker, expiresAt: earlier(next.asker.expiresAt, run.asker?.expiresAt) },
       steered: {
-        exchanges: [...(run.steered?.exchanges ?? []), { ...exchange, rendered }],
+        exchanges: [...(run.steered?.exchanges ?? []), { ...exchange, rendered, isCarriedOn: true }],
         unanswered: [...(run.steered?.unanswered ?? []), ...(run.asker && !run.isAnswered ? [run.asker] : [])],
         skills: run.plan?.skills ?? [],
         holds: holdsOf(run) + Number(hasSteps),
@@ -89,9 +89,9 @@ export function createSteering(parts: Uses<"clock" | "emit" | "redact"> & { jour
       return journal.runs().find((each) => each !== run && each.state === "queued" && ids.includes(each.steers ?? ""));
     },
     async passOn(run, next, signal) {
-      const legacy = legacyOf(run, next);
-      await journal.saveStep({ ...next, ...legacy }, signal, { changes: journal.removal(run) });
-      carryOn(next, legacy);
+      const inherited = inheritanceOf(run, next);
+      await journal.saveStep({ ...next, ...inherited }, signal, { changes: journal.removal(run) });
+      carryOn(next, inherited);
       journal.forget(run);
       emit("change", { what: "history" });
     },

@@ -43,6 +43,8 @@ export const exchangeSchema = z.looseObject({
   sawPrivate: z.boolean().optional(),
   /** Its foreign text is gone, and its answer only says so. */
   isPlaceholder: z.boolean().optional(),
+  /** The next message steered its run, and carried on its work. */
+  isCarriedOn: z.boolean().optional(),
   mixed: z.array(z.string()).optional(),
   allowed: z.array(z.string()).optional(),
   /** How its run ended, unless with an answer. This and the next two are only for apps to show. */
