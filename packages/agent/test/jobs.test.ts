@@ -3,7 +3,7 @@ import { memoryStorage } from "@didactyl/nostr";
 import { npubEncode } from "nostr-tools/nip19";
 import { expect, test } from "vitest";
 import { learn, move, restart, told, use } from "./skilled.ts";
-import { codeIn, HOUR_MS, never, spy, type World, world } from "./world.ts";
+import { after, codeIn, HOUR_MS, never, spy, type World, world } from "./world.ts";
 
 type Move = ReturnType<typeof call> | string | (() => Promise<string>);
 
@@ -209,4 +209,58 @@ test("a take-over pauses a job, which goes on without repeating its effect once 
   await w.clock.advance(10_000);
   expect([send.calls.length, reports(w)]).toEqual([1, ["Job 1 is done: “Post it”\n\nPosted."]]);
   expect((await w.settle(second.ask("/jobs"))).text).toContain("No job");
+});
+
+test.each([
+  ["/stop 2 thanks", "2"],
+  ["/Stop#2", "2"],
+  ["/stop2", "2"],
+  ["/stop: job no. two, pls", "2"],
+  ["/stop Job 2: “Wait for herons”", "2"],
+  ["/stop the heron one", "2"],
+  ["/stop 白鹭", "3"],
+  ["/stop 1-3", "1 2 3"],
+  ["/stop the last job", "3"],
+  ["/stop the background jobs", "1 2 3"],
+  ["/stop the job", ""],
+  ["/stop all jobs but 2", ""],
+  ["/jobs?", ""],
+  ["/stop ice", "chat"],
+  ["/stop, I meant Thursday", "chat"],
+  ["/stop right now!!", "chat 1 2 3"],
+  ["/stop!!!", "chat 1 2 3"],
+  ["/stop the chat and the jobs", "chat 1 2 3"],
+])("%j is answered at once, and stops %j", async (text, expected) => {
+  const w = plays({ Wait: [never] });
+  await w.start();
+  for (const what of ["the copyright notice", "herons", "白鹭的数量"])
+    await use(w, "job_start", { task: `Wait for ${what}` });
+  await w.say("Wait here");
+  const [answer] = await w.say(text);
+  const stopped = [...answer.matchAll(/^Stopped|I stopped job (\d)/g)].map(([, number]) => number ?? "chat");
+  expect(stopped.join(" ")).toBe(expected);
+});
+
+test("its question and report expire with the message that started it, and stay out of the archive", async () => {
+  const w = plays({ go: [call("read"), start("Post it"), "Started."], Post: [call("send"), "Posted the herons."] });
+  await w.start({ tools: [reader(), sender()] });
+  const expiration = ["expiration", String(w.now() + 600)];
+  const content = await w.admin.signer.nip04.encrypt(w.pubkey, "go");
+  await w.admin.publish({ kind: 4, content, tags: [["p", w.pubkey], expiration] });
+  await w.clock.advance(1000);
+  await w.say(`/approve ${codeIn(told(w).find(codeIn))}`);
+  const expiring = w.admin.inbox.filter(({ text }) => /\/approve|is done/.test(text));
+  expect(expiring.map(({ tags }) => tags.find(([name]) => name === "expiration"))).toEqual([expiration, expiration]);
+  await w.ask("/new");
+  expect(await use(w, "history_search", { query: "herons" })).not.toContain("Posted");
+});
+
+test("the owner's key that started it hears its report, even if the admin has written since", async () => {
+  const w = plays({ go: [start("Post it"), "Started."], Post: [() => after(w, 5000, "Posted.")] });
+  const owner = w.person();
+  await w.start({ owners: [owner.pubkey] });
+  await w.say("go", owner, "nip17");
+  await w.say("hello");
+  await w.clock.advance(5000);
+  expect([owner.inbox.at(-1)?.text, ...reports(w)]).toEqual(Array(2).fill("Job 1 is done: “Post it”\n\nPosted."));
 });

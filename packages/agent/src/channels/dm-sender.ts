@@ -19,8 +19,13 @@ const SHORTEST_LIFE_SECONDS = MINUTE;
 /** Tells another agent that this DM is no request, so that two agents do not answer each other for ever. */
 export const AUTOMATIC = "automatic";
 
-/** What a reply to our DM needs to know of it besides its text. A run's report has that run's `plan`. */
-type About = Pick<Outcome, "labels" | "approval"> & Pick<Run, "plan">;
+/** What there is to know of a DM besides its text. A run's report has that run's `plan`. */
+interface About extends Pick<Outcome, "labels" | "approval">, Pick<Run, "plan"> {
+  /** A further key of the admin's that is to get it. */
+  alsoTo?: string;
+  /** When the message that led to it expires, in seconds. */
+  expiresAt?: number;
+}
 
 /** Encrypts and signs DMs. Only `send` lets one leave. */
 export interface DmSender {
@@ -68,6 +73,9 @@ export function createDmSender({
       .map((parcel) => (expiresAt ? { ...parcel, expires: Math.min(parcel.expires ?? expiresAt, expiresAt) } : parcel));
   }
 
+  const expiryAfter = (asked?: number): number | undefined =>
+    asked && Math.max(asked, seconds(clock) + SHORTEST_LIFE_SECONDS);
+
   /** Our own copies come back to us. Marked as seen, they cost no decryption. */
   function deliveryOf(parcels: Parcel[]): Delivery {
     const copies = parcels.flatMap(({ events }) => events).filter(({ tags }) => tags[0]?.[1] === pubkey);
@@ -106,7 +114,7 @@ export function createDmSender({
       ...(people.tierOf(from) === "admin" && { [LAST_ADMIN]: from }),
     }),
     async answer({ id, from, via, createdAt, expiresAt: asked }, outcome, alsoAnswers) {
-      const expiresAt = asked && Math.max(asked, seconds(clock) + SHORTEST_LIFE_SECONDS);
+      const expiresAt = expiryAfter(asked);
       const protocol = protocolSchema.parse(via);
       const tags = [...alsoAnswers.map((other) => ["e", other]), [AUTOMATIC]];
       const draft = { to: from, text: outcome.text, protocol, replyTo: { id, createdAt }, tags, expiresAt };
@@ -120,11 +128,12 @@ export function createDmSender({
     },
     async toAdmin(text, about = { labels: ["foreign", "private"] }) {
       const last = await storage.get(LAST_ADMIN);
-      const readers = people.admins().filter((key, index) => index === 0 || key === last);
+      const readers = people.admins().filter((key, index) => index === 0 || key === last || key === about.alsoTo);
+      const expiresAt = expiryAfter(about.expiresAt);
       const deliveries = await Promise.all(
         readers.map((to) => {
           const protocol = to === people.admin() || !signer.nip44 ? undefined : "nip17";
-          return prepare({ to, text, protocol, tags: [[AUTOMATIC]] }, "notice", about);
+          return prepare({ to, text, protocol, tags: [[AUTOMATIC]], expiresAt }, "notice", about);
         }),
       );
       const said = lastSaidRow(ADMIN, { text, code: about.approval?.code, isModels: about.plan !== undefined });

@@ -10,8 +10,7 @@ import type { Job, Run } from "../runs/schema.ts";
 import { showsPrivate } from "../threads/exchange.ts";
 import { gateContextOf } from "../tools/gate-context.ts";
 import { keysIn } from "../tools/given.ts";
-import type { JobParts } from "./jobs.ts";
-import type { Listing } from "./listing.ts";
+import type { SharedParts } from "./jobs.ts";
 
 const NAME = "job_start";
 const MAX_TASK = 16_000;
@@ -21,11 +20,6 @@ const MAX_JOBS = 10;
 const MAX_SKILL_JOBS = 5;
 /** Of the words in a task that could be addresses. */
 const MAX_ADDRESSES = 100;
-
-interface Parts extends JobParts {
-  listing: Listing;
-  inTurn<Value>(work: () => Promise<Value>): Promise<Value>;
-}
 
 function titleOf(task: string): string {
   const line = task.replace(/\s+/g, " ").replace(/[“”]/g, '"');
@@ -42,7 +36,7 @@ function addressesIn(task: string): string[] {
   return union(forms);
 }
 
-export function jobStartTool(parts: Parts): Tool {
+export function jobStartTool(parts: SharedParts): Tool {
   const { people, redact, journal, threads, budget, listing } = parts;
 
   /** Throws the reason if this run may not start a job now. */
@@ -74,11 +68,17 @@ export function jobStartTool(parts: Parts): Tool {
   async function start(id: string, starter: Run, task: string): Promise<number> {
     check(starter);
     const { number, changes } = await listing.claim(id);
-    const job = { number, title: titleOf(redact(task)), llm: starter.plan?.llm, ...(await authorityOf(starter, task)) };
+    const job: Job = {
+      number,
+      title: titleOf(redact(task)),
+      startedBy: starter.asker?.from,
+      llm: starter.plan?.llm,
+      ...(await authorityOf(starter, task)),
+    };
     const origin = policyOf(starter).jobOrigin ?? "skillJob";
-    const { labels, hops } = starter;
+    const { labels, hops, expiresAt } = starter;
     const lane = `job:${number}`;
-    const run = journal.create({ id, origin, conversation: lane, lane, text: task, labels, hops, job });
+    const run = journal.create({ id, origin, conversation: lane, lane, text: task, labels, hops, expiresAt, job });
     await journal.save({ ...run, sawPrivate: showsPrivate(starter) }, changes);
     parts.onStart();
     return number;

@@ -27,7 +27,11 @@ export function createNotices({ clock, emit, redact, toAdmin, channels, adminThr
     const other = run?.job ? "Your background job ended." : "You wrote first.";
     const cause = `[No message. ${skill ? `Your skill ${JSON.stringify(skill)} ran.` : other}]`;
     const steps = [said(redact(text))];
-    const about = { labels, rulings: run?.rulings, sawPrivate: run?.job && run.sawPrivate };
+    const about = {
+      labels,
+      rulings: run?.rulings,
+      ...(run?.job && { sawPrivate: run.sawPrivate, expiresAt: run.expiresAt }),
+    };
     return adminThread.add({ id, at: clock.now(), kind: "notice", text: cause, steps, ...about });
   };
   return {

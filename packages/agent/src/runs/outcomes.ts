@@ -37,6 +37,10 @@ interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<DmSender, "toAdm
   writeQuestion: WriteQuestion;
 }
 
+/** What a job tells the admin unasked is a late answer to the message that started it. */
+const jobTermsOf = ({ job, expiresAt }: Run): { alsoTo?: string; expiresAt?: number } =>
+  job ? { alsoTo: job.startedBy, expiresAt } : {};
+
 export function createOutcomes({
   clock,
   writeQuestion,
@@ -120,7 +124,8 @@ export function createOutcomes({
         const followUp = followUps.get(each) ?? followUpOf(each, itsEnd);
         followUps.set(each, followUp);
         Object.assign(changes, followUp.changes, journal.removal(each), ...followUp.runs.map(journal.row));
-        for (const text of followUp.reports) deliveries.push(await toAdmin(text, each));
+        const about = { labels: each.labels, plan: each.plan, ...jobTermsOf(each) };
+        for (const text of followUp.reports) deliveries.push(await toAdmin(text, about));
         Object.assign(changes, await addToThreads(each, itsEnd, followUp.reports, changed));
       }
       const send = await channels.record(deliveries, changes);
@@ -143,7 +148,9 @@ export function createOutcomes({
         approval: approvalOf(question),
       };
       const reader = policyOf(run).isAttended ? run.asker : run.approver;
-      const delivery = await (reader ? reply(reader, outcome) : toAdmin(question.question, outcome));
+      const delivery = await (reader
+        ? reply(reader, outcome)
+        : toAdmin(question.question, { ...outcome, ...jobTermsOf(run) }));
       const send = await advanceOnceWritten(run, { type: "ask", question }, (next) =>
         channels.record([delivery], journal.row(next)),
       );

@@ -100,6 +100,8 @@ const jobSchema = z.object({
   number: z.number(),
   /** The start of its task, in quotation marks and safe to show. */
   title: z.string(),
+  /** The key of the admin's whose message started it. */
+  startedBy: z.string().optional(),
   grant: names.optional(),
   llm: names.optional(),
   /** The addresses in its task that were given to its starter. Left out if the starter could reach any. */
@@ -147,7 +149,7 @@ const commonSchema = readingSchema.extend({
   file: z.array(names).optional(),
   /** The line of the `<context>` block that says what the message replies to, or what its app sent along. Its labels are among the run's. */
   quote: z.string().optional(),
-  /** When its message, or the one that it quotes, expires (NIP-40), in seconds. */
+  /** When its message, or the one that it quotes, expires (NIP-40), in seconds. A job has its starter's. */
   expiresAt: z.number().optional(),
   /** The text of its attachments, once read. */
   attached: z.string().optional(),
