@@ -1,19 +1,21 @@
-import { randomUUID } from "node:crypto";
-import { access, constants, mkdir, open, readdir, readFile, realpath, rename, rm } from "node:fs/promises";
+import type { BigIntStats } from "node:fs";
+import { access, constants, realpath, rm } from "node:fs/promises";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CallContext, Label, Tool } from "@didactyl/core";
-import {
-  folderListing,
-  type Trust,
-  type Workspace,
-  type WorkspaceFile,
-  type WorkspaceFolder,
-  type WorkspaceMarks,
-} from "@didactyl/tools-local";
+import type { Trust, Workspace, WorkspaceFile, WorkspaceMarks } from "@didactyl/tools-local";
 import { DidactylError, isFields, keyedQueue, type LocalStorage } from "@didactyl/util";
 import { pathsReachedBy } from "./shell-reach.ts";
 import { type Bounds, type BoundsOptions, boundsOf, isWithin, statOf } from "./workspace-bounds.ts";
+import {
+  holdsBytes,
+  IS_SAFE_BESIDE_COMMANDS,
+  listFolder,
+  openFile,
+  type Place,
+  removeFile,
+  replaceFile,
+} from "./workspace-files.ts";
 import { loadMarks, type Marks } from "./workspace-marks.ts";
 
 export interface DiskWorkspace extends Workspace, WorkspaceMarks {
@@ -33,7 +35,7 @@ export interface DiskWorkspace extends Workspace, WorkspaceMarks {
   watched(tool: Tool, trust?: Trust): Tool;
 }
 
-/** How long a file operation waits for a background job's command to end. */
+/** How long work that needs the workspace to itself waits for a background job's command to end. */
 const PATIENCE_MS = 5000;
 const POLL_MS = 100;
 const BOTH: Label[] = ["private", "foreign"];
@@ -45,55 +47,90 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
   const commands = new Set<CallContext>();
   /** One of them may be writing foreign text, which any other could read. */
   let isMarking = false;
+  let markingsEnded = 0;
   const inTurn = <Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> =>
     queue.run("", async () => {
       marks ??= await loadMarks(storage);
       return work(await boundsOf(options), marks);
     });
 
-  /** Runs while no command does, so that none can swap a link between the check of a path and its use. */
+  /** Runs while no command does. */
   async function exclusively<Value>(work: (bounds: Bounds, marks: Marks) => Promise<Value>): Promise<Value> {
     for (let waited = 0; waited < PATIENCE_MS; waited += POLL_MS) {
       const done = await inTurn(async (...given) => commands.size === 0 && { value: await work(...given) });
       if (done) return done.value;
       await sleep(POLL_MS);
     }
-    const advice = "Until it ends, only other shell commands can use the files. /jobs shows it.";
     throw new DidactylError(
       "workspace_busy",
-      `A background job is running a command in the working directory. ${advice}`,
+      "A background job is running a command in the working directory. Try again when it has ended: /jobs shows it.",
     );
+  }
+  /** For work that goes through workspace-files.ts. */
+  const besideCommands = IS_SAFE_BESIDE_COMMANDS ? inTurn : exclusively;
+
+  /** From now until the last command has ended, whatever changes is foreign, and so is the output of each. */
+  async function beginMarking(bounds: Bounds, marks: Marks): Promise<void> {
+    if (isMarking) return;
+    await marks.beginMarking(bounds);
+    isMarking = true;
+    for (const command of commands) command.reads(BOTH);
+  }
+
+  async function fileAt(place: Place, path: string, marks: Marks): Promise<WorkspaceFile & { modifiedAt: number }> {
+    const handle = await openFile(place);
+    const statNow = (): Promise<BigIntStats> => handle.stat({ bigint: true });
+    const opened = await statNow();
+    if (!opened.isFile()) {
+      await handle.close();
+      throw notAFile(path);
+    }
+    const [foreign, endedBefore] = [marks.has(place.real, opened), markingsEnded];
+    return {
+      kind: "file",
+      size: Number(opened.size),
+      modifiedAt: Number(opened.mtimeMs),
+      foreign,
+      async read(offset, length) {
+        const { buffer, bytesRead } = await handle.read(new Uint8Array(length), 0, length, offset);
+        // It was reported as clean, and a command may have put foreign text in it since.
+        const isInDoubt = !foreign && (isMarking || markingsEnded > endedBefore);
+        if (isInDoubt && (await statNow()).ctimeNs !== opened.ctimeNs) throw changed(path, "read");
+        return buffer.subarray(0, bytesRead);
+      },
+      close: () => handle.close(),
+    };
   }
 
   return {
     open: (path) =>
-      exclusively(async ({ locate }, marks) => {
-        const real = await locate(path);
-        const stats = await statOf(real);
+      besideCommands(async ({ root, locate }, marks) => {
+        const place = { root, real: await locate(path) };
+        const stats = await statOf(place.real);
         if (!stats) throw new DidactylError("no_file", `${path} does not exist. List its folder to see what does.`);
-        if (stats.isDirectory()) return openFolder(real, marks);
+        if (stats.isDirectory()) return listFolder(place, (each, its) => marks.has(each, its) || (isMarking && !its));
         if (!stats.isFile()) throw notAFile(path);
-        const file = await openFile(real, Number(stats.size), marks.has(real, stats));
-        return { ...file, modifiedAt: Number(stats.mtimeMs) };
+        return fileAt(place, path, marks);
       }),
     write: (path, bytes, { foreign, signal, replacing, executable }) =>
-      exclusively(async ({ locate }, marks) => {
+      besideCommands(async (bounds, marks) => {
         signal?.throwIfAborted();
-        const real = await locate(path);
-        const old = await statOf(real);
-        if (/[\\/]$/.test(path) || (old && !old.isFile())) throw notAFile(path);
-        if (old) await access(real, constants.W_OK);
-        if (replacing && !(old && (await readFile(real)).equals(replacing)))
-          throw new DidactylError("file_changed", `${path} changed meanwhile, so it was not edited. Try again.`);
+        const place = { root: bounds.root, real: await bounds.locate(path) };
+        const old = await statOf(place.real);
+        if (/[\\/]$/.test(path) || place.real === place.root || (old && !old.isFile())) throw notAFile(path);
+        if (old) await access(place.real, constants.W_OK);
+        if (replacing && !(old && (await holdsBytes(place, replacing)))) throw changed(path, "edited");
+        // A command that is under way could read it.
+        if (foreign && commands.size > 0) await beginMarking(bounds, marks);
         const mode = (old ? Number(old.mode) & 0o777 : 0o600) | (executable ? 0o100 : 0);
-        await replaceFile(real, bytes, mode, foreign ? marks : undefined);
-        if (!foreign) await marks.clear(real);
+        await replaceFile(place, bytes, mode, foreign ? marks : undefined);
+        if (!foreign) await marks.clear(place.real);
       }),
     remove: (path) =>
-      exclusively(async ({ locate }, marks) => {
+      besideCommands(async ({ root, locate }, marks) => {
         const real = await locate(path);
         if (real !== join(await locate(dirname(path)), basename(path))) return;
-        await rm(real);
+        await removeFile({ root, real });
         await marks.clear(real);
       }),
     removeFolder: (path) =>
@@ -104,11 +141,12 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
         await marks.sweep(bounds);
       }),
     marked: (path = ".") =>
-      exclusively(async (bounds, marks) => {
-        await marks.sweep(bounds);
+      inTurn(async (bounds, marks) => {
+        // A sweep would end the marking that a command still needs.
+        if (commands.size === 0) await marks.sweep(bounds);
         const found = marks.under(await bounds.locate(path));
         // Where marks cannot be searched for, anything may be marked.
-        const isUnknown = !marks.isComplete() && path === ".";
+        const isUnknown = (isMarking || !marks.isComplete()) && path === ".";
         return namesOf(bounds, isUnknown ? [bounds.root, ...found] : found);
       }),
     trust: (path = ".") =>
@@ -130,16 +168,13 @@ export function diskWorkspace(options: BoundsOptions, storage: LocalStorage): Di
           if (!isAlwaysForeign) trust?.noteRead(call.run, namesOf(bounds, reached));
           const readsForeign = isAlwaysForeign || isMarking || reached.length > 0;
           if (readsForeign) call.reads(BOTH);
-          if (!isMarking && (readsForeign || call.labels.includes("foreign"))) {
-            await marks.beginMarking(bounds);
-            isMarking = true;
-            for (const other of commands) other.reads(BOTH);
-          }
+          if (readsForeign || call.labels.includes("foreign")) await beginMarking(bounds, marks);
           commands.add(call);
         }
         async function end(bounds: Bounds, marks: Marks): Promise<void> {
           if (commands.size > 0 || !isMarking) return;
           isMarking = false;
+          markingsEnded++;
           await marks.sweep(bounds);
         }
         const work = async (): Promise<unknown> => tool.run(input, call);
@@ -176,49 +211,5 @@ async function markedInReach(input: unknown, { root, locate }: Bounds, marks: Ma
 
 const notAFile = (path: string): DidactylError =>
   new DidactylError("not_a_file", `${path} is a folder, pipe or device. Name an ordinary file.`);
-
-async function openFolder(path: string, marks: Marks): Promise<WorkspaceFolder> {
-  const entries = await readdir(path, { withFileTypes: true });
-  const paths = entries.map(({ name }) => join(path, name));
-  const marked = await Promise.all(paths.map(async (each) => marks.has(each, await statOf(each))));
-  const listed = entries.map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() }));
-  return folderListing(listed, marked.includes(true));
-}
-
-async function openFile(path: string, size: number, foreign: boolean): Promise<WorkspaceFile> {
-  const handle = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  return {
-    kind: "file",
-    size,
-    foreign,
-    async read(offset, length) {
-      const { buffer, bytesRead } = await handle.read(new Uint8Array(length), 0, length, offset);
-      return buffer.subarray(0, bytesRead);
-    },
-    close: () => handle.close(),
-  };
-}
-
-/** With `marks`, the file and the folders made for it are marked before a byte is written. */
-async function replaceFile(path: string, bytes: Uint8Array, mode: number, marks?: Marks): Promise<void> {
-  const made = await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  for (let folder = dirname(path); made && isWithin(folder, made); folder = dirname(folder)) {
-    await marks?.add([[folder, await statOf(folder)]]);
-  }
-  const draft = join(dirname(path), `.${randomUUID()}.tmp`);
-  const handle = await open(draft, "wx", mode);
-  try {
-    try {
-      await marks?.add([[path, await handle.stat({ bigint: true })]]);
-      // The umask has taken bits away. Some file systems have no modes, and refuse.
-      await handle.chmod(mode).catch(() => {});
-      await handle.writeFile(bytes);
-      await handle.sync();
-    } finally {
-      await handle.close();
-    }
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
-  }
-}
+const changed = (path: string, done: string): DidactylError =>
+  new DidactylError("file_changed", `${path} changed meanwhile, so it was not ${done}. Try again.`);
