@@ -60,6 +60,19 @@ test.each([
   expect(text).not.toMatch(/Navigation|Section|Legal/);
 });
 
+test.each([
+  `<div class="buy"><span>€29.99</span><button>Sold out</button><a href="/all">See all our feeders</a></div>`,
+  "<form><p>€29.99</p><button>Sold out</button></form>",
+  "<aside><b>€29.99</b> Sold out</aside>",
+  '<div class="banner">€29.99 &amp; Sold out</div>',
+])("a few words beside an article stay, though its menus go: %s", async (offer) => {
+  const recent = `<ul>${times(9, (n) => `<li><a href="/${n}">Unmarked story number ${n}</a> 3 h ago</li>`)}</ul>`;
+  const text = await textOf(framed(`${offer}<div>${recent}</div><div><div>${prose(30)}</div></div>`));
+  expect(text).toMatch(/€29.99[\s&]+Sold out/);
+  expect(text.match(/paragraph 7 /g)).toHaveLength(1);
+  expect(text).not.toMatch(/Navigation|Legal|Unmarked|ago/);
+});
+
 test("a page of nothing but a menu gives that", async () => {
   expect(await textOf(`<nav>${links("Only")}</nav>`)).toContain("Only number 39");
 });
