@@ -6,6 +6,8 @@ const BARE_DURATION = /^(?=(\d+(\.\d+)? ?(s|secs?|seconds?|m|mins?|minutes?|h|hr
 const MIDNIGHT = /\b((12(:00)? )?midnight|24:00)\b/i;
 /** am or pm, an hour of the 24-hour clock, or a date as programs write it. */
 const EXACT_HOUR = /\d ?[ap]\.?(m\b|$| )|\b(0\d|1[3-9]|2[0-3])[:.]\d\d|\d{4}-\d\d-\d\d|\b(noon|midday)\b/i;
+/** A date in digits, with slashes or with dots, in which either of the first two numbers could be the month. */
+const TWO_WAY_DATE = /(?<![\d/.])(0?[1-9]|1[0-2])(?:\/|\.(?=\d+\.\d))(?!\1\b)(0?[1-9]|1[0-2])\b([/.]\d+)?/;
 /**
  * chrono-node counts on the machine's own clock, whose changes would show in the result. The calendar repeats every 400
  * years, and no clock was changed 400 years ago, so it is asked about that year.
@@ -29,19 +31,32 @@ export interface Phrase {
   isEitherHalf: boolean;
   /** "Friday at midnight" and "tonight at 1" fall on the date after the one named. */
   isAfterMidnight: boolean;
+  /** A date such as 4/5, as it was written. */
+  twoWayDate?: string;
   /** For "3pm UTC": minutes ahead of UTC. */
   offset?: number;
 }
 
 function inChronosWords(text: string): string {
-  return text
-    .replace(/\ban hour and a half\b/i, "90 minutes")
-    .replace(/\bhalf past (\d\d?)\b/i, "$1:30")
-    .replace(/\b(?:a )?quarter past (\d\d?)\b/i, "$1:15")
-    .replace(/\b(?:a )?quarter to ([1-9]|1[01])\b/i, (_, hour) => `${hour - 1 || 12}:45`)
-    .replace(/(?<=\d|clock) in the evening\b/i, " in the afternoon")
-    .replace(MIDNIGHT, "12am")
-    .replace(BARE_DURATION, "in ");
+  return (
+    text
+      .replace(/\ban hour and a half\b/i, "90 minutes")
+      .replace(/\bhalf past (\d\d?)\b/i, "$1:30")
+      .replace(/\b(?:a )?quarter past (\d\d?)\b/i, "$1:15")
+      .replace(/\b(?:a )?quarter to ([1-9]|1[01])\b/i, (_, hour) => `${hour - 1 || 12}:45`)
+      .replace(/(?<=\d|clock) in the evening\b/i, " in the afternoon")
+      .replace(/\b(?:the )?day after tomorrow(?= at\b| \d)/i, "in 2 days")
+      // chrono-node takes the month first, as nobody does who writes a date with dots.
+      .replace(TWO_WAY_DATE, (date, day, month, year) => (date.includes("/") ? date : `${month}.${day}${year}`))
+      .replace(MIDNIGHT, "12am")
+      .replace(BARE_DURATION, "in ")
+  );
+}
+
+/** chrono-node lets a month from January 31 run over into March. It ends on the last of February. */
+function withinMonth(wall: WallTime, words: string, now: WallTime): WallTime {
+  const countsMonths = /^(next|(in )?\w+) (month|year)s?( from now)?($|[.,]| at )/i.test(words);
+  return countsMonths && now.day > 28 && wall.day <= 3 ? wall.minus({ days: wall.day }) : wall;
 }
 
 /** Undefined unless all of the text is one time. */
@@ -60,7 +75,8 @@ export function readPhrase(text: string, now: WallTime): Phrase | undefined {
     ["year", "month", "day", "hour", "minute", "second"] as const
   ).map((part) => start.get(part) ?? 0);
   const isShifted = year < now.year - CYCLE_YEARS / 2 && !words.includes(String(year));
-  const wall = DateTime.utc(isShifted ? year + CYCLE_YEARS : year, month, day, hour, minute, second);
+  const read = DateTime.utc(isShifted ? year + CYCLE_YEARS : year, month, day, hour, minute, second);
+  const wall = withinMonth(read, words, now);
   const tags = start.tags();
   const isCounted = tags.has("result/relativeDateAndTime") || tags.has("casualReference/now");
   const isFromNow = isCounted && !/\w (before|after|from) (?!now)/i.test(words);
@@ -89,6 +105,7 @@ export function readPhrase(text: string, now: WallTime): Phrase | undefined {
     hasTime: hasHour || /\b(this|morning|afternoon|evening|night)\b/i.test(words),
     isEitherHalf,
     isAfterMidnight: isSmallHour || MIDNIGHT.test(text),
+    twoWayDate: TWO_WAY_DATE.exec(text)?.[0],
     offset: start.isCertain("timezoneOffset") && !isCounted ? (start.get("timezoneOffset") ?? 0) : undefined,
   };
 }

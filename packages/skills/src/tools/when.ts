@@ -48,7 +48,9 @@ function datesFor({ wall, day, weekday, hasTime, isAfterMidnight }: Phrase, now:
 function readingsOf(phrase: Phrase, now: WallTime): WallTime[] {
   return datesFor(phrase, now).flatMap((date) => {
     if (!phrase.isEitherHalf) return date;
-    const isNear = phrase.day === "none" && date.diff(now).as("hours") <= NIGHT_HOURS;
+    // Said at half past midnight, "today at 2" is this night, but "tomorrow at 1" and "today at 12:30" never are.
+    const mayBeNight = phrase.day === "none" || (date.hasSame(now, "day") && date.hour > 0);
+    const isNear = mayBeNight && date.diff(now).as("hours") <= NIGHT_HOURS;
     const later = date.plus({ hours: 12 });
     return date.hour >= WAKING_HOUR || isNear ? [date, later] : later;
   });
@@ -85,6 +87,8 @@ export function parseWhen(text: string, nowMs: number, defaultZone: string): Whe
     const time = instants.find((each) => each.toMillis() > nowMs - 1000);
     if (!time) continue;
     const notes = [
+      phrase.twoWayDate !== undefined &&
+        `${phrase.twoWayDate} was taken as ${wall.setLocale("en").toFormat("MMMM d")}.`,
       phrase.isEitherHalf && `With no am or pm given, it was taken as ${clockOf(wall)}.`,
       clockOf(time) !== clockOf(wall) && `The clocks skip ${clockOf(wall)} that day, so it is ${clockOf(time)}.`,
       instants.length > 1 &&
