@@ -39,6 +39,8 @@ test("the payload and foreign values land in the user message wherever they are 
 test.each([
   "```sh\ndocker ps --format '{{.Names}} {{ json . }} {{ID}}'\n```",
   "~~~\n{{ user }}{{{raw}}}{{}}\n~~~",
+  "> ```\n> echo {{name}}\n> ```",
+  "1. ```sh\n   echo {{name}}\n   ```",
   "Run `echo {{name}}` or ``a {{ b }}``.",
   "Like so:\n\n    hello {{name}}",
   "Use $" + "{{ token }}, {{.Names}} and {{#each items}}.",

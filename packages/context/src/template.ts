@@ -14,7 +14,8 @@ const VARIABLE = /\{\{([^{}\n]{0,200})\}\}/g;
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ -]*$/u;
 const INDENTED = /^( {4}|\t)/;
 const ROLE_LINE = /^\s*(system|user)\s*:\s*$/i;
-const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})(.*)$/;
+/** It may stand in a quotation, or begin an item of a list. */
+const FENCE = /^[\s>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})(.*)$/;
 const HEADING = /^( {0,3})(#{1,5})(?=\s|$)/;
 
 /** The fence that is open after this line. */

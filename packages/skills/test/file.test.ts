@@ -11,6 +11,8 @@ it.each([
   ["triggers:\n  - trigger: cron\n    filter: */5 * * * *", { triggers: [{ trigger: "cron", filter: "*/5 * * * *" }] }],
   ["trigger: nostr-subscription\nfilter:\n  kinds: [1]", { filter: { kinds: [1] } }],
   ["description: Use when: asked about #bitcoin", { description: "Use when: asked about #bitcoin" }],
+  ['description: "Ship" means deploy', { description: '"Ship" means deploy' }],
+  ["description: 'It''s \"fine\"' # really", { description: 'It\'s "fine"' }],
   ["description: >\n  Two\n  lines", { description: "Two lines" }],
   ["Name: 007\nMax-Tokens: 50\nprivate: no", { d: "007", max_tokens: "50", private: false }],
   ["name:\u00a0pasted", { d: "pasted" }],
@@ -38,7 +40,15 @@ it.each([
   "triggers:\n  - deploy\n  - dm",
   "Triggers:\n  - pattern: deploy\n    priority: 1",
   "triggers: []",
+  'triggers: "deploy", "ship it"',
+  'triggers:\n  - "deploy" or "ship"\n  - @bot',
+  "triggers: [/deploy, @bot]",
   "argument-hint: [file] [line]",
+  "tools:\n  - name: deploy\n    description: Ships",
+  "tags:\n  area: ops",
+  "watch: true",
+  "notify: slack",
+  "llm:\n  model: large",
 ])("offers a skill with another runtime's %j, and writes the field back", (field) => {
   const { draft, extra, notes } = read(`description: Ships it.\n${field}`);
   expect(draft).toEqual({ d: "file-name", description: "Ships it.", content: "Text" });
@@ -64,6 +74,8 @@ it.each([
   ["---\nname: a\nname: b\n---\nText", /unique at line 3/],
   ["---\njust words\n---\nText", /name: my-skill/],
   ["---\nprivate: maybe\n---\nText", /private: use true or false/],
+  ["---\ntriggers:\n  - trigger: cron\n   filter: 0 8 * * *\n---\nText", /not valid YAML/],
+  ["---\ntrigger: dm\ntools:\n  nostr_post: false\n---\nText", /tools: /],
   ["x".repeat(500_000), /200000 bytes/],
 ])("refuses bad file %#", (text, reason) => expect(() => parseSkillFile(text, "a")).toThrow(reason));
 

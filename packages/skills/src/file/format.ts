@@ -21,8 +21,11 @@ export function formatSkillFile(skill: SkillDraft & { offered?: boolean; extra?:
     topics: skill.topics?.length ? skill.topics : undefined,
     private: skill.private === false ? false : undefined,
   };
-  // Another runtime's trigger gives way to one of ours.
-  const taken = [...Object.keys(own), ...(pairs.length > 0 || !offered ? ["trigger", "triggers", "filter"] : [])];
+  // Beside a trigger of ours, another runtime's fields of our names would be read as ours, so they give way.
+  const taken =
+    pairs.length > 0 || !offered
+      ? [...Object.keys(own), "trigger", "triggers", "filter"]
+      : Object.entries(own).flatMap(([key, value]) => (value === undefined ? [] : key));
   const fields = {
     ...own,
     ...Object.fromEntries(Object.entries(skill.extra ?? {}).filter(([key]) => !taken.includes(key))),

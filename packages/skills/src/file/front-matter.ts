@@ -1,5 +1,5 @@
 import { DidactylError, messageOf } from "@didactyl/util";
-import { parse, YAMLParseError } from "yaml";
+import { parse, parseDocument, YAMLParseError } from "yaml";
 import * as z from "zod";
 
 const OPENING = /^\s*---[ \t]*(?:\n|$)/;
@@ -8,6 +8,10 @@ const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
 const PLAIN_FIELD = /^([\w-]+|[ -]+filter):[ \t]+([^\s"'[{|>].*)$/gm;
 /** A top-level value that only begins like a list, as `argument-hint: [file] [line]` does. */
 const BRACKETED_WORDS = /^([\w-]+):[ \t]+(\[[^\]["'\n]*\][ \t]*[^\s#].*)$/gm;
+/** A top-level value that only begins with a quotation, as `description: "Ship" means deploy` does. */
+const QUOTED_WORDS = /^([\w-]+):[ \t]+((?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'(?!'))[ \t]*[^\s#].*)$/gm;
+/** The field `trigger` or `triggers`, with the lines that belong to it. */
+const TRIGGER_BLOCK = /^(triggers?):(.*(?:\n[ \t-].*)*)/gim;
 /** What YAML would take for an alias, a nested field or a comment: a schedule, a colon, a hashtag. */
 const MEANT_AS_TEXT = /^[*@`]|:(\s|$)|(^|\s)#\S/;
 
@@ -34,6 +38,15 @@ function fieldsIn(yaml: string, schema: "core" | "failsafe"): Record<string, unk
   return fields;
 }
 
+/** Other runtimes list phrases as triggers, often in what is no YAML. Those are kept as text. Ours have a `filter`. */
+function withTriggersAsText(yaml: string): string {
+  return yaml.replace(TRIGGER_BLOCK, (block, key, value) => {
+    if (/\bfilter:/.test(block) || parseDocument(block).errors.length === 0) return block;
+    // As many lines as before, for the line numbers in errors.
+    return quoted(block, key, value) + block.replace(/[^\n]/g, "");
+  });
+}
+
 export interface FrontMatter {
   /** With YAML's numbers, booleans and nulls. */
   typed: Record<string, unknown>;
@@ -50,8 +63,9 @@ export function splitFrontMatter(text: string): FrontMatter {
   if (!closing) throw badFile("The front matter begins with --- but never ends. Add a line of --- after it.");
   // Text copied from a web page has no-break spaces, which YAML takes for letters.
   const fields = rest.slice(0, closing.index).replaceAll("\u00a0", " ");
+  const mended = fields.replace(PLAIN_FIELD, quoteText).replace(BRACKETED_WORDS, quoted).replace(QUOTED_WORDS, quoted);
   // The opening's lines are kept, so that YAML's line numbers are the file's.
-  const yaml = opening.replace(/[^\n]/g, "") + fields.replace(PLAIN_FIELD, quoteText).replace(BRACKETED_WORDS, quoted);
+  const yaml = opening.replace(/[^\n]/g, "") + withTriggersAsText(mended);
   const body = rest.slice(closing.index + closing[0].length);
   return { typed: fieldsIn(yaml, "core"), written: fieldsIn(yaml, "failsafe"), body };
 }

@@ -34,13 +34,24 @@ function isOurs(pair: unknown): boolean {
   return Boolean(pair.filter) || ["dm", "webhook", "none"].includes(typeName(pair.trigger));
 }
 
+/** Names that other runtimes use too, with what they must hold to be ours in a skill that has no trigger of ours. */
+const SHARED_NAMES: Record<string, z.ZodType> = {
+  tools: fileSchema.shape.tools,
+  llm: fileSchema.shape.llm,
+  topics: fileSchema.shape.topics,
+  notify: z.string().regex(/^(admin|none)$/i),
+  watch: z.never(),
+};
+
 /** Sorts the front matter into the draft's fields and the rest. */
 function sortFields({ typed, written }: FrontMatter): Record<"given" | "extra", Record<string, unknown>> {
   const named = Object.fromEntries(Object.entries(written).map(([key, value]) => [fieldName(key), value]));
-  const isForeign: Record<string, boolean> = {
-    trigger: !isOurs(named),
-    triggers: !(Array.isArray(named.triggers) && named.triggers.some(isOurs)),
-  };
+  const ours = { trigger: isOurs(named), triggers: Array.isArray(named.triggers) && named.triggers.some(isOurs) };
+  function isForeign(field: string, value: unknown): boolean {
+    if (!Object.hasOwn(fileSchema.shape, field)) return true;
+    if (field === "trigger" || field === "triggers") return !ours[field];
+    return !ours.trigger && !ours.triggers && SHARED_NAMES[field]?.safeParse(value).success === false;
+  }
   const given: Record<string, unknown> = {};
   const extra: [string, unknown][] = [];
   for (const [key, value] of Object.entries(written)) {
@@ -49,8 +60,8 @@ function sortFields({ typed, written }: FrontMatter): Record<"given" | "extra", 
     // A filter is JSON, in which a number is not a text.
     const isJson = field === "triggers" || (field === "filter" && typeof value === "object");
     if (typed[key] === null) continue;
-    if (Object.hasOwn(fileSchema.shape, field) && !isForeign[field]) given[field] = isJson ? typed[key] : value;
-    else extra.push([key, typed[key]]);
+    if (isForeign(field, value)) extra.push([key, typed[key]]);
+    else given[field] = isJson ? typed[key] : value;
   }
   return { given, extra: Object.fromEntries(extra) };
 }
