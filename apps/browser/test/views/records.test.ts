@@ -52,10 +52,11 @@ testEverywhere("a skill is previewed, created, edited, switched off and deleted"
 });
 
 testEverywhere("a skill's draft outlasts Back, and loses no edit that was made elsewhere", async (openAgent) => {
-  const { page, admin, key } = await openAgent();
+  const { page, admin, key, relay } = await openAgent();
   const elsewhere = (tool, input) => admin.send(key.pubkey, `/${tool} ${JSON.stringify({ d: "tone", ...input })}`);
+  const watch = relay.url.replace(/^ws/, "http");
   const typed = (label) => page.getByLabel(label, { exact: true }).inputValue();
-  await elsewhere("skill_create", { content: "Be brief.", trigger: "dm" });
+  await elsewhere("skill_create", { content: "Be brief.", trigger: "cron", filter: "@yearly", watch });
   await go(page, "Skills");
   await press(page, "Edit tone");
   await fill(page, { Instructions: "Be kind." });
@@ -74,6 +75,11 @@ testEverywhere("a skill's draft outlasts Back, and loses no edit that was made e
   await press(page, "Save skill");
   await press(page, "Edit tone");
   expect([await typed("Instructions"), await typed("Description")]).toEqual(["Be kind.", "How to talk"]);
+  expect(await typed("Page to watch")).toBe(watch);
+  await fill(page, { "Page to watch": "" });
+  await press(page, "Save skill");
+  await press(page, "Edit tone");
+  expect(await typed("Page to watch")).toBe("");
 });
 
 testEverywhere("another's skill is adopted only as shown, and a missing tool is flagged", async (openAgent) => {

@@ -4,7 +4,7 @@ import { checkModelReference } from "@didactyl/agent/settings";
 import { SOUL, skillDraftSchema } from "@didactyl/skills";
 import { parseTriggers } from "./trigger-fields.tsx";
 
-type Name = "d" | "description" | "content" | "triggers" | "tools" | "llm" | "notify" | "visibility";
+type Name = "d" | "description" | "content" | "triggers" | "watch" | "tools" | "llm" | "notify" | "visibility";
 export type SkillFields = Record<Name, string>;
 
 /** A new skill is a standing instruction. With no trigger it would never be used. */
@@ -16,6 +16,7 @@ export function fieldsOf(skill: SkillState | undefined): SkillFields {
     description: skill?.description ?? "",
     content: skill?.content ?? "",
     triggers: JSON.stringify(skill?.triggers ?? EVERY_MESSAGE),
+    watch: skill?.watch ?? "",
     tools: skill?.tools?.join(", ") ?? "",
     llm: skill?.llm?.join(", ") ?? "",
     notify: skill?.notify ?? "",
@@ -33,6 +34,7 @@ export function draftOf(values: SkillFields, only?: Name[]): SkillDraft {
     d: values.d,
     description: given("description"),
     content: given("content"),
+    watch: given("watch"),
     tools: given("tools"),
     llm: given("llm"),
     notify: given("notify"),

@@ -14,7 +14,7 @@ import { callTool } from "../requests.ts";
 import type { View } from "../view.ts";
 import { checkFields, draftOf, fieldsOf } from "./draft.ts";
 import { PromptPreview } from "./prompt-preview.tsx";
-import { TriggerFields } from "./trigger-fields.tsx";
+import { parseTriggers, TriggerFields } from "./trigger-fields.tsx";
 
 const VISIBILITIES = { private: "Private: encrypted", public: "Public: anyone can read and adopt it" };
 const REPORTS = { "": "Schedules only", admin: "Always", none: "Never" };
@@ -51,6 +51,7 @@ export function Editor({ view, d, opened, onEditing }: EditorProps): VNode {
   // Untouched fields are left out, so that they stay as stored. An empty field cannot tell an empty tool list from
   // none.
   const draft = draftOf(values, skill && edited);
+  const mayWatch = values.watch || parseTriggers(values.triggers).some(({ trigger }) => trigger === "cron");
   useLeaveWarning(edited.length > 0);
 
   function close(): void {
@@ -104,6 +105,13 @@ export function Editor({ view, d, opened, onEditing }: EditorProps): VNode {
               {...bind("content")}
             />
             {values.d !== SOUL && <TriggerFields {...bind("triggers")} />}
+            {(mayWatch || edited.includes("watch")) && (
+              <Field
+                label="Page to watch"
+                hint="With a web address here, the schedule runs the skill only if that page has changed."
+                {...bind("watch")}
+              />
+            )}
             <Field
               label="Tools"
               hint="All that an unattended run may call, such as nostr_query, nostr_post."
