@@ -270,9 +270,6 @@ importers:
       '@didactyl/util':
         specifier: workspace:^
         version: link:../../packages/util
-      '@exodus/bytes':
-        specifier: 'catalog:'
-        version: 1.16.0(@noble/hashes@2.5.1)
       '@modelcontextprotocol/sdk':
         specifier: ^1.32.3
         version: 1.32.3(@cfworker/json-schema@4.1.8)(zod@4.6.7)

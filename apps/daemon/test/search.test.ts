@@ -15,7 +15,7 @@ const KEY = "brave-key-0123456789";
 const TIDES = { title: "Tides & times", url: "https://tides.example/?a=1&b=2", snippet: "High water at noon" };
 
 /** Searches at a stand-in that gives one answer. */
-async function searchAt(provider, status, answer, path = "") {
+async function searchAt(provider, status, answer, path = "", api_key = provider === "brave" ? KEY : undefined) {
   const requests = [];
   const { url } = await serveWeb((request, response) => {
     requests.push(request);
@@ -23,7 +23,7 @@ async function searchAt(provider, status, answer, path = "") {
       .writeHead(status, { location: "/moved" })
       .end(typeof answer === "string" ? answer : JSON.stringify(answer));
   });
-  const settings = { provider, base_url: url + path, api_key: provider === "brave" ? KEY : undefined };
+  const settings = { provider, base_url: url + path, api_key };
   return { requests, ...(await callTool(webSearchTools(() => settings, fetch).tools[0], { query: "tide & moon" })) };
 }
 
@@ -128,6 +128,14 @@ test("it is offered once it is set up, and its key never follows to another addr
   expect(w.agent.settings().search.api_key).toBeUndefined();
   await w.settle(w.agent.configure({ search: null }));
   expect(await isOffered()).toBe(false);
+});
+
+test("a password goes in api_key, which is hidden, and not in the address, which is not", async () => {
+  const base_url = "https://me:open-sesame@search.example";
+  for (const given of [{ search: { provider: "searxng", base_url } }, { llm: { transcription: { base_url } } }])
+    expect(configSchema.safeParse(given).error?.message).toMatch(/api_key/);
+  const { requests } = await searchAt("searxng", 200, searxng, "", "me:open-sesame");
+  expect(requests[0].headers.authorization).toBe(`Basic ${btoa("me:open-sesame")}`);
 });
 
 test("init's flags choose a provider", () => {

@@ -130,6 +130,18 @@ describe("files", () => {
     expect((await load(w, { file: "../notes/11.md" })).error).toContain("no such file. The nearest is notes/11.md");
   });
 
+  test("are text in each encoding that editors save, and hold no secret in any", async () => {
+    const w = world();
+    await w.start();
+    const api_key = "search-key-0123456789";
+    await w.settle(w.agent.configure({ search: { provider: "brave", api_key } }));
+    const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, "utf16le");
+    await bring(w, { big: utf16("Grüße").swap16(), bom: "\ufeffGrüße", key: utf16(api_key) });
+    for (const file of ["big", "bom"]) expect(await load(w, { file })).toMatchObject({ content: "Grüße" });
+    expect((await slowly(w, w.agent.skillFiles("letters"))).at(-1)).toEqual(encoded({ key: "\ufeff[secret]" })[0]);
+    await expect(bring(w, { key: utf16(`nsec1${"q".repeat(58)}`) })).rejects.toThrow("holds a secret key");
+  });
+
   test("stay through an edit and a second import, come back with an undo, and go when the skill is deleted", async () => {
     const w = world();
     await w.start();

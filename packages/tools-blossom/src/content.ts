@@ -1,4 +1,4 @@
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, encodingOf } from "@didactyl/util";
 import { hex } from "@scure/base";
 import { fileTypeFromBuffer } from "file-type/core";
 import mime from "mime/lite";
@@ -15,10 +15,8 @@ export async function sha256Of(bytes: Bytes): Promise<string> {
 
 /** The text in the first `limit` bytes. Undefined unless they are UTF-8, or UTF-16 with a byte order mark. */
 export function textOf(bytes: Bytes, limit: number): string | undefined {
-  const mark = hex.encode(bytes.subarray(0, 2));
-  const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
   try {
-    const decoder = new TextDecoder(encoding, { fatal: true });
+    const decoder = new TextDecoder(encodingOf(bytes), { fatal: true });
     const text = decoder.decode(bytes.subarray(0, limit), { stream: bytes.length > limit });
     return text.includes("\0") ? undefined : text;
   } catch {

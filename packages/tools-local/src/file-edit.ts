@@ -1,8 +1,8 @@
 import { defineTool, type Tool } from "@didactyl/core";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, decodeText, encodingOf } from "@didactyl/util";
 import * as z from "zod";
 import { path } from "./file-path.ts";
-import { decode, encode, encodingOf, MAX_TEXT_BYTES } from "./file-text.ts";
+import { encode, MAX_TEXT_BYTES } from "./file-text.ts";
 import type { Workspace } from "./workspace.ts";
 
 const MAX_LINES_NAMED = 10;
@@ -74,7 +74,7 @@ export function fileEditTool(workspace: Workspace): Tool {
     reads: [],
     async run({ path, old, new: replacement }, { labels, signal }) {
       const { bytes, foreign } = await readWhole(workspace, path);
-      const before = decode(bytes);
+      const before = decodeText(bytes, { keepsMark: true });
       if (before === undefined) throw refusal("This file is binary, or text that is neither UTF-8 nor UTF-16.");
       const { text, line } = replaced(before, old, replacement);
       // The rest of a marked file is as foreign as it was.

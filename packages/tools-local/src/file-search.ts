@@ -1,8 +1,8 @@
 import { type CallContext, defineTool, type Tool } from "@didactyl/core";
-import { byteLength, startOf } from "@didactyl/util";
+import { byteLength, encodingOf, matchesWildcard, startOf } from "@didactyl/util";
 import * as z from "zod";
 import { path } from "./file-path.ts";
-import { encodingOf, MAX_TEXT_BYTES } from "./file-text.ts";
+import { MAX_TEXT_BYTES } from "./file-text.ts";
 import { isPdf, MAX_PDF_BYTES, type PdfReader } from "./pdf-reader.ts";
 import type { Trust } from "./trust.ts";
 import type { Workspace, WorkspaceFile } from "./workspace.ts";
@@ -43,14 +43,8 @@ interface Parts {
 const fold = (text: string): string => text.normalize().toLowerCase();
 
 /** Without a `*` any part of the name may match, and with one the whole name must. */
-function matchesName(name: string, query: string): boolean {
-  const [first = "", ...rest] = query.split("*");
-  const last = rest.pop();
-  if (last === undefined) return name.includes(first);
-  let at = name.startsWith(first) ? first.length : -1;
-  for (const part of rest) at = at >= 0 && name.includes(part, at) ? name.indexOf(part, at) + part.length : -1;
-  return at >= 0 && name.slice(at).endsWith(last);
-}
+const matchesName = (name: string, query: string): boolean =>
+  query.includes("*") ? matchesWildcard(name, query) : name.includes(query);
 
 function linesWith(text: string, query: string, byPage: boolean): string[] {
   if (!fold(text).includes(query)) return [];

@@ -1,10 +1,10 @@
 import { type CallContext, defineTool, partOf, type Tool } from "@didactyl/core";
-import { byteLength, DidactylError } from "@didactyl/util";
+import { byteLength, DidactylError, decodeText, encodingOf } from "@didactyl/util";
 import * as z from "zod";
 import { fileEditTool } from "./file-edit.ts";
 import { path } from "./file-path.ts";
 import { fileSearchTool } from "./file-search.ts";
-import { decode, encodingOf, MAX_TEXT_BYTES } from "./file-text.ts";
+import { MAX_TEXT_BYTES } from "./file-text.ts";
 import { fitResult, RESERVED_BYTES } from "./fit.ts";
 import { checkPdfSize, isPdf, type PdfReader } from "./pdf-reader.ts";
 import type { Trust } from "./trust.ts";
@@ -28,8 +28,8 @@ export function fileTools(workspace: Workspace, trust?: Trust, readPdf?: PdfRead
       return textPart(await readPdf(await file.read(0, size), call.signal), offset, call.maxOutputBytes);
     }
     if (encodingOf(start) === "utf-8" || size > MAX_TEXT_BYTES) return excerpt(file, offset, call.maxOutputBytes);
-    const text = decode(await file.read(0, size));
-    return text === undefined ? { size, note: NOT_TEXT } : textPart(text.slice(1), offset, call.maxOutputBytes);
+    const text = decodeText(await file.read(0, size));
+    return text === undefined ? { size, note: NOT_TEXT } : textPart(text, offset, call.maxOutputBytes);
   }
   const read = defineTool({
     name: "local_file_read",

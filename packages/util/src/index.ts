@@ -3,6 +3,7 @@ export { holdsWhole, isPrivateHost, parseHttpUrl } from "./address.ts";
 export { backoff, type Clock, DAY, elapsed, HOUR, MINUTE, pause, seconds, systemClock, within } from "./clock.ts";
 export { watchClockJumps } from "./clock-jumps.ts";
 export type { ErrorCode, Warn, WarningCode } from "./codes.ts";
+export { decodeText, encodingOf, readTextWithin, type TextEncoding } from "./decoding.ts";
 export { codeOf, DidactylError, messageOf } from "./error.ts";
 export { type Fields, isFields, parseJson, pickFields, textsIn } from "./json.ts";
 export { createListeners, type Listeners } from "./listeners.ts";
@@ -21,3 +22,4 @@ export {
 export * from "./storage.ts";
 export { byteLength, oneLine, startOf } from "./text.ts";
 export { type TimerSlot, timerSlot } from "./timer.ts";
+export { matchesWildcard } from "./wildcard.ts";

@@ -1,7 +1,7 @@
 // Finds the skills that a path on the command line stands for.
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { DidactylError } from "@didactyl/util";
+import { DidactylError, encodingOf } from "@didactyl/util";
 import { resolvePath } from "../home/files.ts";
 import { whySkipped } from "./folder.ts";
 import { mainFileIn } from "./read.ts";
@@ -10,13 +10,16 @@ const MAX_DEPTH = 6;
 const MAX_FOLDERS = 5000;
 /** Where programs install skills. Other hidden folders are not searched. */
 const SKILL_HOMES = [".agents", ".claude", ".curated", ".experimental", ".system"];
-const NAMED_FRONT_MATTER = /^\ufeff?\s*---[ \t]*\r?\n(?:(?!---).*\r?\n)*?(?:name|trigger|triggers):/i;
+const NAMED_FRONT_MATTER = /^\s*---[ \t]*\r?\n(?:(?!---).*\r?\n)*?(?:name|trigger|triggers):/i;
 
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 function isSkillFile(path: string): boolean {
   const stats = statSync(path, { throwIfNoEntry: false });
-  return stats?.isFile() === true && stats.size < 1e6 && NAMED_FRONT_MATTER.test(readFileSync(path, "utf8"));
+  if (!stats?.isFile() || stats.size >= 1e6) return false;
+  const bytes = readFileSync(path);
+  // Leniently, so that a skill in another encoding is refused with the reason, and not passed over.
+  return NAMED_FRONT_MATTER.test(new TextDecoder(encodingOf(bytes)).decode(bytes));
 }
 
 /**

@@ -2,13 +2,12 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { EncodedFile } from "@didactyl/agent";
-import { MAX_FILES, MAX_FILES_BYTES, pathFault } from "@didactyl/skills/file";
+import { holdsSecretKey, MAX_FILES, MAX_FILES_BYTES, pathFault } from "@didactyl/skills/file";
 import { messageOf } from "@didactyl/util";
 import { isWithin } from "../tools/workspace-bounds.ts";
 
 const GENERATED = /^(node_modules|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini)$/;
 const SAMPLE = /\.(example|sample|template)$/;
-const SECRET_KEY = /\bnsec1[a-z\d]{58}/i;
 
 /** Why a file or folder of this name is no part of any skill, or undefined if it can be. */
 export function whySkipped(name: string): string | undefined {
@@ -39,7 +38,7 @@ export function gatherFiles(folder: string, main: string): { files: EncodedFile[
     if (!stats.isFile()) return "it is not an ordinary file";
     if (stats.size > bytesLeft) return `a skill's files hold ${MAX_FILES_BYTES / 1e6} MB at most`;
     const bytes = readFileSync(real);
-    if (SECRET_KEY.test(bytes.toString("latin1"))) return "it holds a secret key";
+    if (holdsSecretKey(bytes)) return "it holds a secret key";
     bytesLeft -= bytes.length;
     files.push({ path, base64: bytes.toString("base64"), executable: (stats.mode & 0o100) !== 0 });
     return undefined;

@@ -20,7 +20,7 @@ import { skillFolders } from "./shell-folders.ts";
 
 const SKILL = "---\nname: pdf\ndescription: For PDFs.\n---\nRead it.";
 
-function folderOf(files: Record<string, string>): string {
+function folderOf(files: Record<string, string | Buffer>): string {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "didactyl-skills-")));
   onTestFinished(() => rmSync(root, { recursive: true }));
   for (const [path, text] of Object.entries(files)) {
@@ -76,6 +76,19 @@ test("a folder of many skills stands for each of them once", () => {
   const { paths, notes } = findSkills(root);
   expect(paths.map((path) => relative(root, path))).toEqual(["digest.md", ".claude/skills/a", "skills/c"]);
   expect(notes).toEqual([expect.stringContaining("README.md")]);
+});
+
+test("files as Windows saves them are found as skills, and checked for keys", () => {
+  const utf16 = (text: string): Buffer => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le");
+  const root = folderOf({
+    "big.md": utf16(SKILL).swap16(),
+    "little.md": utf16(SKILL),
+    "pdf/SKILL.md": utf16(SKILL),
+    "pdf/key.txt": utf16(`nsec1${"q".repeat(58)}`),
+  });
+  const skills = findSkills(root).paths.map(readSkill);
+  expect(skills).toMatchObject(Array(3).fill({ draft: { d: "pdf", content: "Read it." }, files: [] }));
+  expect(skills[2]?.notes).toEqual(["Left out, as it holds a secret key: key.txt"]);
 });
 
 test("the shell's copy can be run, is mended when changed, is marked if foreign, and is cleared away", async () => {

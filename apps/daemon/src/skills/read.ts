@@ -2,8 +2,7 @@ import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, parse } from "node:path";
 import type { EncodedFile } from "@didactyl/agent";
 import { parseSkillFile, type SkillFile } from "@didactyl/skills/file";
-import { DidactylError } from "@didactyl/util";
-import { getBOMEncoding } from "@exodus/bytes/encoding.js";
+import { DidactylError, decodeText } from "@didactyl/util";
 import { resolvePath } from "../home/files.ts";
 import { isWithin } from "../tools/workspace-bounds.ts";
 import { gatherFiles } from "./folder.ts";
@@ -13,14 +12,6 @@ const MAIN = /^skill\.md$/i;
 
 export interface ReadSkill extends SkillFile {
   files: EncodedFile[];
-}
-
-function decode(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new DidactylError("bad_file", "It is not UTF-8 or UTF-16 text. Save it again with the encoding UTF-8.");
-  }
 }
 
 /** The name of the folder's SKILL.md, in whatever case it is spelled. */
@@ -34,8 +25,11 @@ function readText(path: string): SkillFile {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new DidactylError("bad_file", "There is no such file.");
   if (stats.size > MAX_FILE_BYTES) throw new DidactylError("bad_file", "It is far too large for a skill.");
+  const text = decodeText(readFileSync(path));
+  if (text === undefined)
+    throw new DidactylError("bad_file", "It is not UTF-8 or UTF-16 text. Save it again with the encoding UTF-8.");
   const { name } = parse(path);
-  return parseSkillFile(decode(readFileSync(path)), /^skill$/i.test(name) ? basename(dirname(path)) : name);
+  return parseSkillFile(text, /^skill$/i.test(name) ? basename(dirname(path)) : name);
 }
 
 function withFiles(skill: SkillFile, main: string): ReadSkill {

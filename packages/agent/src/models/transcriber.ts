@@ -1,8 +1,8 @@
 // Speech to text, by OpenAI's `POST /audio/transcriptions`, which Groq, whisper.cpp and most others copy. OpenRouter takes
 // JSON at the same path.
 import { type Attached, estimateTokens } from "@didactyl/core";
-import { type ModelFetch, type ModelResponse, providersOf, sameEndpoint } from "@didactyl/core/models";
-import { abortable, DidactylError, messageOf, oneLine, parseJson, pause } from "@didactyl/util";
+import { type ModelFetch, providersOf, sameEndpoint } from "@didactyl/core/models";
+import { abortable, DidactylError, messageOf, oneLine, parseJson, pause, readTextWithin } from "@didactyl/util";
 import * as z from "zod";
 import type { Uses } from "../services.ts";
 import type { Settings } from "../settings/schema.ts";
@@ -78,19 +78,6 @@ function bodyOf({ name, model }: Server, { bytes, extension }: Recording): Respo
   return new Response(form);
 }
 
-async function textOf({ body }: ModelResponse): Promise<string> {
-  const reader = body?.getReader();
-  const decoder = new TextDecoder();
-  let text = "";
-  for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
-    text += decoder.decode(chunk.value, { stream: true });
-    if (text.length <= MAX_ANSWER_BYTES) continue;
-    await reader?.cancel();
-    break;
-  }
-  return text;
-}
-
 function causeOf(server: Server, status: number, text: string): string {
   const { host } = server.url;
   if (status === 0) return `${host} could not be reached: ${text}.`;
@@ -117,7 +104,12 @@ export function createTranscriber({
     const body = new Uint8Array(await encoded.arrayBuffer()) as unknown as string;
     for (let attempt = 0; ; attempt++) {
       const [status, text] = await modelFetch(server.url.href, { method: "POST", headers, body, signal })
-        .then(async (response): Promise<[number, string]> => [response.status, await textOf(response)])
+        .then(
+          async ({ status, body }): Promise<[number, string]> => [
+            status,
+            (await readTextWithin(body, MAX_ANSWER_BYTES)) ?? "",
+          ],
+        )
         .catch((error): [number, string] => [0, messageOf(error)]);
       const wait = PAUSES_MS[attempt];
       if (wait === undefined || (status !== 0 && !TRANSIENT.includes(status))) return [status, text];

@@ -59,9 +59,14 @@ const endpoint = {
   prices: z.object({ input: dollars, cached: dollars.optional(), output: dollars }),
 };
 
-const service = { base_url: httpUrl, api_key: apiKey };
+/** An address is shown to remote pages and in errors, and a key is not. */
+const withoutPassword = httpUrl.refine(
+  (url) => !/^https?:\/\/[^/?#]*@/.test(url),
+  "Leave the name and password out of the address, and give the secret as api_key.",
+);
+const service = { base_url: withoutPassword, api_key: apiKey };
 const transcription = z
-  .object({ ...service, model: word, trusted: z.boolean() })
+  .object({ ...service, model: word, trusted: toggle })
   .partial()
   .refine((given) => given.base_url || !given.api_key, "Give the base_url that this api_key is for.");
 const search = z

@@ -1,9 +1,8 @@
-import { defineTool, type PackedFile, type Tool } from "@didactyl/core";
-import { byteLength, messageOf, startOf } from "@didactyl/util";
+import { defineTool, type PackedFile, partOf, type Tool } from "@didactyl/core";
+import { byteLength, decodeText, messageOf, startOf } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import * as z from "zod";
 import { folderName } from "../bundles/upkeep.ts";
-import { textIn } from "../file/text.ts";
 import type { Skill } from "../skill.ts";
 import type { SkillToolOptions } from "./options.ts";
 import { ranked } from "./rank.ts";
@@ -16,13 +15,10 @@ const NO_SHELL = "There is no shell here, so its scripts cannot be run.";
 const sizeOf = (value: unknown): number => byteLength(JSON.stringify(value));
 
 /** As much of a text from `offset` on as fits in `room` bytes of JSON. */
-function partOf(text: string, offset: number, room: number): { content: string; next_offset?: number } {
+function contentFrom(text: string, offset: number, room: number): { content: string; next_offset?: number } {
   if (offset > text.length) throw new Error(`It has only ${text.length} characters.`);
-  const bytes = Math.max(room, 200);
-  let content = startOf(text.slice(offset), bytes);
-  while (sizeOf(content) > bytes) content = startOf(content, Math.floor((content.length * bytes) / sizeOf(content)));
-  const end = offset + content.length;
-  return { content, ...(end < text.length && { next_offset: end }) };
+  const { part, next } = partOf(text, offset, room);
+  return { content: part, next_offset: next };
 }
 
 /** The paths that fit in `room` bytes. */
@@ -80,9 +76,8 @@ export function loadTool({ host, skills }: SkillToolOptions): Tool {
       const hint = paths.length > 0 ? `The nearest is ${closest(path, paths)}.` : "It has only its text.";
       throw new Error(`${skill.d} has no such file. ${hint}`);
     }
-    const isUtf16 = file.bytes[0] === 0xff && file.bytes[1] === 0xfe;
-    const text = isUtf16 ? new TextDecoder("utf-16le").decode(file.bytes) : textIn(file.bytes);
-    if (text !== undefined) return { file: file.path, ...partOf(text, offset, room - sizeOf(file.path)) };
+    const text = decodeText(file.bytes);
+    if (text !== undefined) return { file: file.path, ...contentFrom(text, offset, room - sizeOf(file.path)) };
     return { file: file.path, binary: true, bytes: file.bytes.length, ...(await forShell(skill, files)) };
   }
 
@@ -139,7 +134,7 @@ export function loadTool({ host, skills }: SkillToolOptions): Tool {
         ...(offset === 0 && typeof needs === "string" && { needs: startOf(needs, 500) }),
         ...(offset === 0 && (await aboutFiles(skill, room / 4))),
       };
-      return { ...about, ...partOf(skill.template, offset, room - sizeOf(about)) };
+      return { ...about, ...contentFrom(skill.template, offset, room - sizeOf(about)) };
     },
   });
 }

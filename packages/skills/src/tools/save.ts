@@ -7,13 +7,12 @@ import { splitText } from "../bundles/long-text.ts";
 import { type BundleReference, FILES_TAG, TEXT_TAG } from "../bundles/reference.ts";
 import { checkSkill } from "../check.ts";
 import { applyDraft, draftSkill, type KeyAliases, type SkillDraft } from "../draft.ts";
-import { textIn } from "../file/text.ts";
+import { holdsSecretKey } from "../file/secret-key.ts";
 import { EXTRA, MAX_SKILL_BYTES, PUBLIC_SKILL, type Skill, type SkillBody, SOUL } from "../skill.ts";
 import { checkContextOf, type SkillToolOptions, warningsIfIdle } from "./options.ts";
 
 const KEEPS_NO_STATE =
   "Each run starts afresh. If it must know what earlier ones did, add skill_state_save to its tools.";
-const SECRET_KEY = /\bnsec1[a-z\d]{58}/i;
 
 /** What a skill's folder holds besides the draft. */
 export interface Contents {
@@ -46,7 +45,7 @@ export async function checkDraft(
   base: Skill | undefined,
 ): Promise<{ skill: Skill; next: string[]; warnings: string[] }> {
   const skill = draftSkill(draft, keysOf(options), base);
-  if (SECRET_KEY.test(JSON.stringify(skill.body))) throw refusal(": it holds a secret key.");
+  if (holdsSecretKey(JSON.stringify(skill.body))) throw refusal(": it holds a secret key.");
   const { errors, warnings, next } = await checkSkill(skill, checkContextOf(options));
   // What was already wrong, such as a tool of another runtime, must not block an edit.
   const earlier = base ? (await checkSkill(base, checkContextOf(options))).errors : [];
@@ -68,9 +67,9 @@ async function storeApart(
 ): Promise<{ tags: string[][]; start?: string; notes: string[] }> {
   const tags = Object.keys(extra).length > 0 ? [[EXTRA, JSON.stringify(extra)]] : [];
   const notes: string[] = [];
-  const leaking = files.find(({ bytes }) => SECRET_KEY.test(textIn(bytes) ?? ""));
+  const leaking = files.find(({ bytes }) => holdsSecretKey(bytes));
   if (leaking) throw refusal(`: ${leaking.path} holds a secret key.`);
-  if (SECRET_KEY.test(JSON.stringify(extra))) throw refusal(": it holds a secret key.");
+  if (holdsSecretKey(JSON.stringify(extra))) throw refusal(": it holds a secret key.");
   async function bundle(name: string, packed: PackedFile[], current: BundleReference | undefined): Promise<void> {
     const stored = await (await skills.files.bundles()).put(packed, current);
     tags.push([name, JSON.stringify(stored.reference)]);

@@ -1,10 +1,9 @@
 // A skill with its files, into an agent and out of it. Files are in base64, since a call may travel as JSON.
 
-import { byteLength, DidactylError } from "@didactyl/util";
+import { byteLength, DidactylError, decodeText } from "@didactyl/util";
 import { base64 } from "@scure/base";
 import * as z from "zod";
 import { type SkillDraft, skillDraftSchema } from "../draft.ts";
-import { textIn } from "../file/text.ts";
 import { MAX_EXTRA_BYTES } from "../skill.ts";
 import type { SkillToolOptions } from "./options.ts";
 import { type SavedSkill, saveSkill } from "./save.ts";
@@ -65,7 +64,8 @@ export async function exportFiles(
   if (!skill) throw new DidactylError("no_skill", `There is no skill called ${name}.`);
   const files = skill.files ? await (await skills.files.bundles()).open(skill.files, skill.author) : [];
   return files.map(({ bytes, ...file }) => {
-    const text = textIn(bytes);
-    return { ...file, base64: base64.encode(text === undefined ? bytes : new TextEncoder().encode(redact(text))) };
+    const text = decodeText(bytes, { keepsMark: true }) ?? "";
+    const safe = redact(text);
+    return { ...file, base64: base64.encode(safe === text ? bytes : new TextEncoder().encode(safe)) };
   });
 }

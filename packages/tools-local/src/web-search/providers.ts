@@ -57,8 +57,9 @@ const searxngAnswer = z.object({
 const searxng: Provider = {
   request({ base_url, api_key }, q) {
     if (!base_url) throw failure("SearXNG needs an address. The owner can set search.base_url.");
-    // SearXNG has no keys of its own, but a proxy in front of it may.
-    const headers = { accept: "application/json", ...(api_key && { authorization: `Bearer ${api_key}` }) };
+    // SearXNG has no keys of its own, but a proxy in front of it may want a token, or NAME:PASSWORD.
+    const authorization = api_key?.includes(":") ? `Basic ${btoa(api_key)}` : `Bearer ${api_key}`;
+    const headers = { accept: "application/json", ...(api_key && { authorization }) };
     return { url: addressOf(base_url, "/search", { q, format: "json" }), headers };
   },
   read(status, body) {

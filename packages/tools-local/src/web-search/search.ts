@@ -1,5 +1,5 @@
 import type { CallContext } from "@didactyl/core";
-import { byteLength, codeOf, startOf } from "@didactyl/util";
+import { byteLength, codeOf, readTextWithin, startOf } from "@didactyl/util";
 import { type Found, failure, PROVIDERS, type SearchSettings } from "./providers.ts";
 
 const MAX_RESULTS = 10;
@@ -9,21 +9,6 @@ const MAX_URL_LENGTH = 2000;
 const RESERVED_BYTES = 200;
 const PRIVATE =
   "The search provider is at a private address, which only the daemon's config file can name, as search.base_url.";
-
-async function textOf({ body }: Response): Promise<string> {
-  const reader = body?.getReader();
-  const decoder = new TextDecoder();
-  for (let text = "", size = 0; ; ) {
-    const chunk = (await reader?.read())?.value;
-    if (!chunk) return text;
-    size += chunk.length;
-    if (size > MAX_ANSWER_BYTES) {
-      await reader?.cancel();
-      throw failure(`The search provider's answer is over ${MAX_ANSWER_BYTES} bytes.`);
-    }
-    text += decoder.decode(chunk, { stream: true });
-  }
-}
 
 const line = (text: string, length: number): string => startOf(text.replace(/\s+/g, " ").trim(), length);
 
@@ -56,7 +41,8 @@ export async function search(
     throw codeOf(error) === "private_address" ? failure(PRIVATE) : error;
   });
   const { status } = response;
-  const body = await textOf(response);
+  const body = await readTextWithin(response.body, MAX_ANSWER_BYTES);
+  if (body === undefined) throw failure(`The search provider's answer is over ${MAX_ANSWER_BYTES} bytes.`);
   if (status >= 300 && status < 400)
     throw failure(
       "The search provider redirects, which is not followed. Leave out any !bang, or have the owner set search.base_url to the final address.",
