@@ -24,7 +24,7 @@ export function unknownKeys(root: z.core.$ZodType, data: unknown): string[] {
   function suggest(key: string, siblings: string[], parents: string[]): string[] {
     const name = key.slice(0, 64).toLowerCase();
     // The configs of other MCP clients have other names for this section.
-    if (["mcpservers", "context_servers"].includes(name) || (name === "servers" && parents.length === 0))
+    if (["mcpservers", "mcp_servers", "context_servers"].includes(name) || (name === "servers" && parents.length === 0))
       return ["mcp", "servers"];
     const nearest = closest(name, siblings);
     // A key that resembles no sibling may be a right one in the wrong place.

@@ -4,6 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { parseConfig } from "../config/load.ts";
+import { followList } from "./tool-list.ts";
 
 const ENV = { WIKI_TOKEN: "open-sesame", DIDACTYL_LLM_API_KEY: "sk-ours" };
 const url = "https://wiki.example/mcp";
@@ -44,6 +45,17 @@ it.each([
     { type: "streamableHttp", url, autoApprove: [], disabled: false, timeout: 90 },
     { type: "http", timeout_seconds: 90 },
   ],
+  [
+    "Hermes",
+    { ...npx, timeout: 120, connect_timeout: 60, tools: { include: [], exclude: "drop", resources: false } },
+    { tools: {}, exclude_tools: ["drop"], timeout_seconds: 120 },
+  ],
+  [
+    "OpenClaw",
+    { url, transport: "streamable-http", requestTimeoutMs: 2000, toolFilter: { include: ["read_*"], exclude: [] } },
+    { type: "http", timeout_seconds: 2, include_tools: ["read_*"] },
+  ],
+  ["ours, for a tool called include", { ...npx, tools: { include: { effect: "none" } } }, { tools: { include: {} } }],
   ["Cline, older", { transportType: "sse", url }, { type: "sse", url }],
   ["a list of tools", { ...npx, tools: ["*"] }, { tools: {}, include_tools: ["*"] }],
   [
@@ -63,6 +75,7 @@ it.each([
   [{ url: "ftp://wiki.example" }, "url: "],
   [{ ...npx, effect: "harmless" }, "effect: Use one of"],
   [{ ...npx, excludeTools: { drop: true } }, "exclude_tools"],
+  [{ ...npx, toolFilter: { deny: ["drop"] } }, 'only "include" and "exclude"'],
   [{ url, serverUrl: `${url}/2` }, "twice"],
   [{ url, ...bearer("${input:token}") }, "${input:token}"],
   [{ url, ...bearer("${env:NOT_SET}") }, "NOT_SET is not set"],
@@ -84,6 +97,14 @@ it.each([{ autoApprove: ["search"] }, { alwaysAllow: ["search"] }, { trust: true
   },
 );
 
+it("takes * in a list of tools for any text", () => {
+  const { wiki } = read({ ...npx, includeTools: ["page_*", "a.b"], excludeTools: ["*_delete"] }).config.mcp.servers;
+  const warnings: string[] = [];
+  const listed = ["page_read", "page_delete", "a.b", "axb", "my_page_read"].map((name) => ({ name, inputSchema: {} }));
+  const { added } = followList("wiki", wiki, (warning) => warnings.push(warning))(listed, async () => ({}));
+  expect([[...added.keys()], warnings]).toEqual([["page_read", "a.b"], []]);
+});
+
 it("leaves out a server that is switched off, whatever it needs", () => {
   const { config, warnings } = read({ enabled: false, url: "${input:url}" });
   expect([Object.keys(config.mcp.servers), warnings]).toEqual([["sound"], []]);
@@ -92,13 +113,16 @@ it("leaves out a server that is switched off, whatever it needs", () => {
 it("reads a file of variables, and counts a token from a variable as a secret", () => {
   const folder = mkdtempSync(join(tmpdir(), "didactyl-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, ".env"), 'A="from the file"\nB=too\n');
+  writeFileSync(join(folder, ".env"), '\ufeffA="from the file"\r\nB=too\r\nDIDACTYL_LLM_API_KEY=sk-ours\r\n');
   const entry = { command: "wiki", args: ["${env:WIKI_TOKEN}"], envFile: ".env", env: { B: "own" } };
   const { config, secrets } = read(entry, join(folder, "config.json"));
   expect(config.mcp.servers.wiki?.env).toEqual({ A: "from the file", B: "own" });
   expect(secrets).toContain("open-sesame");
 });
 
-it.each(["mcpServers", "context_servers", "servers"])("names the right place for a section called %s", (key) => {
-  expect(parseConfig(`{"${key}":{}}`, "c").warnings).toEqual([expect.stringContaining('"mcp.servers"')]);
-});
+it.each(["mcpServers", "mcp_servers", "context_servers", "servers"])(
+  "names the right place for a section called %s",
+  (key) => {
+    expect(parseConfig(`{"${key}":{}}`, "c").warnings).toEqual([expect.stringContaining('"mcp.servers"')]);
+  },
+);

@@ -4,7 +4,7 @@ import { showKey } from "../config/jsonc.ts";
 import { readText, resolvePath } from "../home/files.ts";
 import { secretsOf } from "./config.ts";
 import { inOurKeys } from "./spellings.ts";
-import { withVariables } from "./variables.ts";
+import { isAgentsOwn, withVariables } from "./variables.ts";
 
 interface Surroundings {
   /** The config file's folder. */
@@ -27,7 +27,9 @@ function withEnvFile({ env_file: path, ...entry }: Fields, folder: string): Fiel
   const text = typeof path === "string" ? readText(resolvePath(path, folder)) : undefined;
   if (text === undefined) throw new Error('There is no file where "envFile" points.');
   const { env = {} } = entry;
-  return isFields(env) ? { ...entry, env: { ...parseEnv(text), ...env } } : entry;
+  // One file often serves the daemon and its servers.
+  const fromFile = Object.entries(parseEnv(text)).filter(([name]) => !isAgentsOwn(name));
+  return isFields(env) ? { ...entry, env: { ...Object.fromEntries(fromFile), ...env } } : entry;
 }
 
 /** Reads each entry of `mcp.servers` by itself, so that a bad one costs only that server. */

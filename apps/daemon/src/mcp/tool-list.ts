@@ -1,7 +1,7 @@
 // One server's tools, from each list that it gives to the next.
 import { createHash } from "node:crypto";
 import type { Tool } from "@didactyl/core";
-import { messageOf } from "@didactyl/util";
+import { matchesWildcard, messageOf } from "@didactyl/util";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import * as z from "zod";
 import type { ServerConfig } from "./config.ts";
@@ -24,7 +24,7 @@ export interface ToolChanges {
 }
 
 function isWanted({ tools, include_tools = ["*"], exclude_tools }: ServerConfig, name: string): boolean {
-  const isIn = (list: string[]): boolean => list.includes(name) || list.includes("*");
+  const isIn = (list: string[]): boolean => list.some((pattern) => matchesWildcard(name, pattern));
   return !tools[name]?.disabled && isIn(include_tools) && !isIn(exclude_tools);
 }
 
@@ -78,7 +78,8 @@ export function followList(
       }
     }
     for (const name of [...Object.keys(config.tools), ...(config.include_tools ?? [])])
-      if (name !== "*" && !listed.has(name)) faults.add(`The config names the tool ${name}, which it does not have.`);
+      if (!name.includes("*") && !listed.has(name))
+        faults.add(`The config names the tool ${name}, which it does not have.`);
     for (const fault of faults) if (!warned.has(fault)) warn(fault);
 
     const dropped = [...current].flatMap(([name, digest]) => (listed.get(name) === digest ? [] : name));

@@ -9,6 +9,9 @@ const EXPLICIT = String.raw`\$?\{env:(?<explicit>\w+)\}|\$\{(?<fixed>userHome|pa
 const SHELL_LIKE = String.raw`\$\{(?<braced>\w+)(?::-(?<fallback>[^}]*))?\}|(?<=^| )\$(?<bare>[A-Z_][A-Z\d_]*)$`;
 const EDITORS_OWN = /\$\{(input:|workspaceFolder|config:|command:)[^}]*\}|\{file:[^}]*\}/;
 
+/** Such a variable may hold the agent's key or its model's. */
+export const isAgentsOwn = (name: string): boolean => /^DIDACTYL_/i.test(name);
+
 /** `onValue` is told of each variable that was used. Throws if a placeholder cannot be filled. */
 export function withVariables(
   entry: Fields,
@@ -23,7 +26,7 @@ export function withVariables(
       const { explicit, fixed, braced, fallback, bare } = found.at(-1) as Record<string, string | undefined>;
       if (fixed) return fixed === "userHome" ? homedir() : sep;
       const name = explicit ?? braced ?? bare ?? "";
-      if (/^DIDACTYL_/i.test(name)) throw new Error(`${name} is the agent's own, and is given to no server.`);
+      if (isAgentsOwn(name)) throw new Error(`${name} is the agent's own, and is given to no server.`);
       const value = Object.hasOwn(env, name) ? env[name] : undefined;
       if (value) onValue(name, value);
       else if (explicit && value === undefined)
