@@ -33,7 +33,7 @@ export async function parsePdf(bytes: Uint8Array): Promise<ParsedPdf> {
     }
     const { numPages: count } = pdf;
     await pdf.loadingTask.destroy();
-    return { pages, count, ...(lacksMaps && { lacksMaps }) };
+    return lacksMaps ? { pages, count, lacksMaps } : { pages, count };
   } catch (error) {
     return { fault: error instanceof Error && error.name === "PasswordException" ? "encrypted" : "broken" };
   }
