@@ -384,8 +384,14 @@ export interface Agent extends Assistant {
   start(): Promise<void>;
   /** Stops listening and publishes what is pending. Unfinished runs stay in the journal and resume at the next start. */
   stop(): Promise<void>;
-  /** Runs a tool outside the conversation, as if the admin had approved the call. Gives its JSON result. */
-  call(tool: string, input?: object): Promise<{ success: boolean; error?: string; [field: string]: unknown }>;
+  /**
+   * Runs a tool outside the conversation, as if the admin had approved the call. Gives its JSON result. A call with
+   * `as: "admin"` asks all the same: the result then has the `approval`, which the admin also gets by DM.
+   */
+  call(
+    tool: string,
+    input?: object,
+  ): Promise<{ success: boolean; error?: string; approval?: Approval; [field: string]: unknown }>;
   /** Runs a slash command such as `/relays add URL` outside the conversation, so it withdraws no open question. */
   command(line: string): Promise<Outcome>;
   /** Fires a skill's webhook trigger, and resolves once the run is recorded. The body counts as foreign text. */
@@ -395,7 +401,7 @@ export interface Agent extends Assistant {
   /** Lets a runtime that stands by become the active one. If none does within 15 seconds, this one goes on and rejects. */
   handBack(): Promise<void>;
   status(): AgentStatus;
-  /** The settings in force, API keys included. */
+  /** The settings in force, API keys and `admin.bunker` included. */
   settings(): Settings;
   /**
    * Changes settings as their owner, and stores them on the relays. What is left out stays, and null removes.

@@ -9,6 +9,7 @@ import { checkOptions } from "./options.ts";
 import { type StartedAgent, startAgent } from "./start-agent.ts";
 
 const resultSchema = z.looseObject({ success: z.boolean(), error: z.string().optional().catch(undefined) });
+const ASKED = "Not done yet: the admin has been asked, and it runs if they approve. Do not call it again.";
 
 /**
  * Makes an agent. Nothing is contacted until `start`. An agent starts once: make another to start again.
@@ -59,7 +60,12 @@ export function createAgent(given: AgentOptions): Agent {
     async call(name, input = {}) {
       const toolCall = { name, arguments: JSON.stringify(input) };
       // The text is only for the `message` event. It is never parsed.
-      const { text } = await running().api.submit({ text: `/${name} ${toolCall.arguments}`, toolCall, isAside: true });
+      const { text, approval } = await running().api.submit({
+        text: `/${name} ${toolCall.arguments}`,
+        toolCall,
+        isAside: true,
+      });
+      if (approval) return { success: false, error: ASKED, approval };
       return resultSchema.safeParse(parseJson(text)).data ?? { success: false, error: text };
     },
   };

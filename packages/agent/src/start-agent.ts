@@ -5,6 +5,7 @@ import { memoryStorage, messageOf, systemClock, within } from "@didactyl/util";
 import type { Agent, AgentOptions } from "./agent.ts";
 import { createQuestionWriter } from "./approvals/question.ts";
 import { createArchive } from "./archive/archive.ts";
+import { createAsAdminOnDemand } from "./as-admin/on-demand.ts";
 import { type ApiChannel, createApiChannel } from "./channels/api.ts";
 import { openAwaitedAnswers } from "./channels/awaited-answers.ts";
 import { createChannels } from "./channels/channels.ts";
@@ -124,6 +125,16 @@ export async function startAgent(
 
   // Skills, their triggers, and tools.
   const { fetch } = options;
+  const asAdmin = createAsAdminOnDemand({
+    network,
+    store,
+    records,
+    settings,
+    timezone,
+    redact,
+    notify,
+    isActive: presence.isActive,
+  });
   const host = createHost({
     network,
     people,
@@ -133,6 +144,7 @@ export async function startAgent(
     records,
     compose,
     fetch,
+    asAdmin: asAdmin.load,
     isActive: presence.isActive,
     isActiveAnywhere: () => presence.isActive() || presence.status().activeElsewhere !== undefined,
   });
@@ -226,7 +238,7 @@ export async function startAgent(
   const commands = lazily(async () =>
     (await import("./commands/built-in.ts")).builtInCommands({
       ...{ network, storage, timezone, settings, settingsStore, ownRelays, publishLists: state.publishLists },
-      ...{ status, budget, threads, models, skills, triggerState, skillStates, calling, jobs, extras },
+      ...{ status, budget, threads, models, skills, triggerState, skillStates, calling, jobs, extras, asAdmin },
     }),
   );
 
@@ -289,7 +301,7 @@ export async function startAgent(
   for (const listener of [wake, jobs.sync]) jobs.onStart(listener);
   outcomes.onEnd(({ job }) => job && jobs.sync());
   skills.onChange(extras.sync);
-  for (const listener of [jobs.sync, extras.sync]) triggers.onStart(listener);
+  for (const listener of [jobs.sync, extras.sync, asAdmin.sync]) triggers.onStart(listener);
   threads.onChange((thread) => thread === adminThread && history.saveSoon());
   threads.onChange(summaries.start);
   outcomes.onEnd(handover.onRunEnd);

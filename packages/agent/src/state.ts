@@ -78,7 +78,10 @@ export async function openState(
   const ownRelays = await openOwnRelays(network, store, options.announce ?? false);
   const settingsStore = await openSettingsStore(network, store, records, {
     file: options.settings ?? {},
-    overrides: { ...options.overrides, ...(options.admin && { admin: { pubkey: options.admin } }) },
+    overrides: {
+      ...options.overrides,
+      ...(options.admin && { admin: { ...options.overrides?.admin, pubkey: options.admin } }),
+    },
     onChange(settings) {
       learn(settings);
       emit("change", { what: "settings" });

@@ -66,10 +66,11 @@ const ask = (reason: string): Decision => ({ verdict: "ask", reason });
  * if (decision.verdict === "ask") console.log(`Approval needed: ${decision.reason}.`);
  */
 export function decide(tool: GatedTool, action: Action, context: GateContext): Decision {
-  if (context.typed && context.origin === "admin") return RUN;
+  if (context.typed && context.origin === "admin" && action.prepared === undefined) return RUN;
   const closed = whyClosed(tool, context, action);
   if (closed) return { verdict: "refuse", reason: closed };
   if (action.confirm) return ask(action.confirm);
+  if (action.prepared !== undefined) return ask("the arguments do not show all that it does");
   if (context.mustAsk?.tools.includes(tool.name)) return ask(context.mustAsk.reason);
 
   if (allowanceFor(action) === "run" && context.allowedInRun?.includes(tool.name)) return RUN;
@@ -108,8 +109,8 @@ export function decide(tool: GatedTool, action: Action, context: GateContext): D
  * @example
  * allowanceFor({ effect: "send" }); // "thread"
  */
-export function allowanceFor({ effect, confirm, allowable, reaches }: Action): "thread" | "run" | undefined {
-  if (confirm) return undefined;
+export function allowanceFor({ effect, confirm, prepared, allowable, reaches }: Action): "thread" | "run" | undefined {
+  if (confirm || prepared !== undefined) return undefined;
   if (effect === "send") return "thread";
   const onlyReaches = effect === "fetch" || (effect === "none" && reaches !== undefined);
   return onlyReaches || (effect === "control" && allowable) ? "run" : undefined;

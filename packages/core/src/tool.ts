@@ -48,6 +48,13 @@ export interface Action {
   allowable?: boolean;
   /** A fact for the approval question that the arguments do not show. */
   detail?: string;
+  /**
+   * The exact thing that the call will do, as JSON, where the arguments do not settle that. Show it in `detail`. Such a
+   * call always asks, even if the admin typed it, and `run` gets the value that they said yes to as `call.approved`.
+   */
+  prepared?: unknown;
+  /** `prepared` rests on something that may change. It is worked out again after a yes, and if it differs, asks again. */
+  mayGoStale?: boolean;
 }
 
 /** What a tool's `run` is handed besides its arguments. */
@@ -63,6 +70,8 @@ export interface CallContext {
   conversation?: string;
   /** The run is a background job, so nobody is waiting for the call. */
   isBackground?: boolean;
+  /** The action's `prepared`, once the admin has approved it. Only agents and assistants set it. */
+  approved?: unknown;
   /** Fires on `/stop`, on shutdown and at the tool's time limit. */
   signal: AbortSignal;
   /** What the run has read so far. */

@@ -39,6 +39,8 @@ export interface Directory {
   listsOf(pubkey: string): Promise<RelayLists>;
   /** Whom the admins follow. */
   follows(): ReadonlySet<string>;
+  /** Each admin's newest follow list, mute list or list of relays of this kind. */
+  adminLists(kind: number): NostrEvent[];
   /** The relays that the admins' lists name. */
   adminRelays(): RelayLists;
   /** Whether the config or an admin's list names this relay. */
@@ -162,6 +164,7 @@ export async function openDirectory(
 
   return {
     searched,
+    adminLists: (kind) => admins.flatMap((admin) => kept.get(`${admin}/${kind}`) ?? []),
     follows: () => follows,
     adminRelays: () => adminRelays,
     trusts: (relay) => [lookupRelays, ...Object.values(adminRelays)].some((urls) => urls.includes(relay)),

@@ -1,4 +1,5 @@
 import type { LocalStorage } from "@didactyl/util";
+import type { AsAdmin } from "./as-admin.ts";
 import type { Directory } from "./directory.ts";
 import type { Composed, Draft } from "./dm/compose.ts";
 import type { Protocol } from "./dm/envelope.ts";
@@ -27,6 +28,8 @@ export interface Host extends Omit<Runtime, "storage"> {
   compose(draft: Omit<Draft, "protocol"> & { protocol?: Protocol }): Promise<Composed>;
   /** The protocols that someone is known to read, the one that they last used first. NIP-04 if nothing is known. */
   protocolsOf?(pubkey: string): Promise<Protocol[]>;
+  /** For acts in the admin's own name. Only an agent has it. */
+  asAdmin?(): Promise<AsAdmin>;
   /** For URLs that come from the model or from other people's events. The app can restrict where it may connect. */
   fetch: typeof fetch;
   /** Local storage for one pack alone. Pass the pack's name. */

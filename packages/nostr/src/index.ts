@@ -1,5 +1,6 @@
 export type { WebSocketClass, WebSocketLike } from "@didactyl/util";
 export { parseRelayUrl, relayUrls } from "./address.ts";
+export type * from "./as-admin.ts";
 export {
   type ChatMessage,
   createDmClient,

@@ -8,6 +8,8 @@ import type { Transport } from "./transport.ts";
 export const routeSchema = z.discriminatedUnion("to", [
   /** Our relays, and the read relays of anyone in `mentions`. */
   z.object({ to: z.literal("own"), mentions: z.array(z.string()).optional() }),
+  /** For someone else's event: their write relays, or ours if they name none, and the read relays of `mentions`. */
+  z.object({ to: z.literal("author"), pubkey: z.string(), mentions: z.array(z.string()).optional() }),
   /** Their kind 10050 relays, or ours if they have none. */
   z.object({ to: z.literal("inbox"), pubkey: z.string() }),
   /** Wherever people look us up: our relays, the lookup relays and the admin's. */
@@ -31,10 +33,15 @@ export async function resolveRoute(route: Route, transport: Transport, directory
       const { inbox } = await directory.listsOf(route.pubkey);
       return inbox.length > 0 ? inbox : own;
     }
+    case "author":
     case "own": {
+      const write = route.to === "author" ? (await directory.listsOf(route.pubkey)).write : [];
       const mentioned = (route.mentions ?? []).slice(0, MAX_MENTIONS_ROUTED);
       const lists = await Promise.allSettled(mentioned.map(directory.listsOf));
-      return union(own, ...lists.map((each) => (each.status === "fulfilled" ? each.value.read : [])));
+      return union(
+        write.length > 0 ? write : own,
+        ...lists.map((each) => (each.status === "fulfilled" ? each.value.read : [])),
+      );
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Curve, NostrEvent, Signer } from "@didactyl/signer-interface";
+import type { WebSocketClass } from "@didactyl/util";
 
 /** A NIP-01 filter, with NIP-50's `search`. */
 export interface Filter {
@@ -126,6 +127,8 @@ export interface Session {
 
 /** Publishes and fetches events. Its methods report failure for each relay and do not reject. */
 export interface Transport {
+  /** The class of its sockets, for connections that must not sign in as our key, such as those to `admin.bunker`. */
+  WebSocket?: WebSocketClass;
   open(session: Session): void;
   close(): void;
   /** The state of each of its own relays: those that it keeps connected and uses unless a request names others. */

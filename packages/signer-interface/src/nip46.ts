@@ -17,7 +17,7 @@ import { unsignedEventSchema } from "./event.ts";
 import { type BunkerOptions, type Channel, openChannel, RANK, randomId } from "./nip46/channel.ts";
 import { parseBunkerLink, parseRelays } from "./nip46/link.ts";
 import { PERMISSIONS } from "./nip46/permissions.ts";
-import { type CipherName, checkedCipher, checkedSignature, Refusal } from "./remote.ts";
+import { type CipherName, checkedCipher, checkedSignature, Refusal, waitIfRefused } from "./remote.ts";
 import { parseSecretKey } from "./secret-key.ts";
 import type { Cipher, Signer } from "./signer.ts";
 
@@ -45,6 +45,8 @@ export interface BunkerSigner extends Signer {
   nip44: Cipher;
   /** Its `relays` change if the bunker moves. `onSession` hears of that. */
   session: BunkerSession;
+  /** Asks the bunker whose key it signs with now. `getPublicKey` gives the one from the pairing, with no request. */
+  askPublicKey(signal?: AbortSignal): Promise<string>;
   /** Rejects what is waiting, and leaves no socket or timer. The session stays valid. */
   close(): void;
 }
@@ -55,8 +57,8 @@ export interface PairingOptions extends BunkerOptions {
   signal?: AbortSignal;
 }
 
-function connectParams(bunker: string, secret = "", name?: string): string[] {
-  return [bunker, secret, PERMISSIONS, ...(name ? [JSON.stringify({ name })] : [])];
+function connectParams(bunker: string, secret = "", { name, permissions = PERMISSIONS }: BunkerOptions): string[] {
+  return [bunker, secret, permissions, ...(name ? [JSON.stringify({ name })] : [])];
 }
 
 /** Logins and presence answers (ephemeral kinds) expire within seconds. Lists and records can wait for a DM. */
@@ -81,6 +83,7 @@ function signerOn(channel: Channel, session: BunkerSession, { curve, onSession }
   return {
     session,
     getPublicKey,
+    askPublicKey: (signal) => channel.request("get_public_key", [], { signal }).then(String, waitIfRefused),
     signEvent: (template, signal) =>
       checkedSignature(template, { pubkey: session.user, curve }, async (copy) =>
         parseJson(
@@ -128,9 +131,9 @@ function pair(
  */
 export async function connectBunker(link: string, options: PairingOptions): Promise<BunkerSigner> {
   const { bunker, relays, secret } = parseBunkerLink(link);
-  const { signal, name } = options;
+  const { signal } = options;
   return pair(relays, options, async (channel) => {
-    const peer = { bunker, connectParams: connectParams(bunker, secret, name) };
+    const peer = { bunker, connectParams: connectParams(bunker, secret, options) };
     channel.talkTo(peer);
     try {
       await channel.request("connect", peer.connectParams, { signal });
@@ -158,19 +161,19 @@ export function inviteBunker(
   options: PairingOptions,
 ): { link: string; signer: Promise<BunkerSigner> } {
   const relays = parseRelays(relayUrls.map((url) => url.trim()));
-  const { signal, name } = options;
+  const { signal, name, permissions = PERMISSIONS } = options;
   const secret = randomId();
   const { clientPubkey, signer } = pair(relays, options, async (channel) => {
     const bunker = await channel.awaitSecret(secret, signal);
-    channel.talkTo({ bunker, connectParams: connectParams(bunker, secret, name) });
+    channel.talkTo({ bunker, connectParams: connectParams(bunker, secret, options) });
     return { bunker, user: await channel.request("get_public_key", [], { signal }) };
   });
-  const query = new URLSearchParams({ secret, perms: PERMISSIONS, ...(name && { name }) });
+  const query = new URLSearchParams({ secret, perms: permissions, ...(name && { name }) });
   for (const relay of relays) query.append("relay", relay);
   // The permissions are most of the link. Their separators need no escape, which keeps a QR code of it smaller.
   const text = String(query)
     .replaceAll("+", "%20")
-    .replace(/perms=[^&]*/, `perms=${PERMISSIONS}`);
+    .replace(/perms=[^&]*/, `perms=${permissions}`);
   return { link: `nostrconnect://${clientPubkey}?${text}`, signer };
 }
 
@@ -186,6 +189,6 @@ export function resumeBunker(stored: BunkerSession, options: BunkerOptions & { s
   if (!session) throw new DidactylError("bad_session", "The bunker session is damaged or too new. Connect again.");
   const { bunker, clientKey, relays } = session;
   const channel = openChannel(parseSecretKey(clientKey), parseRelays(relays), options);
-  channel.talkTo({ bunker, connectParams: connectParams(bunker, options.secret, options.name) });
+  channel.talkTo({ bunker, connectParams: connectParams(bunker, options.secret, options) });
   return signerOn(channel, session, options);
 }

@@ -15,9 +15,11 @@ import { profileTool } from "./people/profile-set.ts";
 import { deleteTool } from "./post/delete.ts";
 import { postTool } from "./post/post.ts";
 import { reactTool } from "./post/react.ts";
+import { scheduledTool } from "./post/scheduled.ts";
 import { queryTool } from "./query/query.ts";
 import { adminContextTool } from "./self/admin-context.ts";
 import { keyTools } from "./self/keys.ts";
+import { refusingAdmin } from "./shared/as-admin.ts";
 import { taskTools } from "./tasks/tools.ts";
 import { nip05Tool } from "./web/nip05.ts";
 import { relayTools } from "./web/relays.ts";
@@ -50,17 +52,18 @@ export function nostrTools(): (host: Host) => ToolSet {
         postTool(host, finder),
         queryTool(host, finder),
         profileGetTool(host, finder),
-        profileTool(host),
+        refusingAdmin(profileTool(host)),
         followTool(host),
-        listTool(host),
+        refusingAdmin(listTool(host)),
         reactTool(host, finder),
-        deleteTool(host, finder),
+        refusingAdmin(deleteTool(host, finder)),
+        scheduledTool(host),
         ...cipherTools(host),
         ...nip19Tools(host),
         nip05Tool(host),
         ...relayTools(host),
         adminContextTool(host, finder),
-        ...dmTools(host),
+        ...dmTools(host).map(refusingAdmin),
         ...keyTools(host),
         // Memory, tasks and notes are stored encrypted.
         ...[...memory.tools, ...tasks.tools, ...noteTools(host, notes)].map(needingNip44),
@@ -68,7 +71,7 @@ export function nostrTools(): (host: Host) => ToolSet {
       groups: {
         memory: "forgetting, tasks, notes",
         settings: "config records",
-        nostr: "your profile, follows, lists, reactions, deletion, encryption, NIP-19, NIP-05, relays",
+        nostr: "your profile, follows, lists, reactions, deletion, scheduled posts, encryption, NIP-19, NIP-05, relays",
         self: "your own keys, the admin's profile and notes",
       },
     };

@@ -99,8 +99,10 @@ function agentSettings(config: Config): Settings {
   return settings;
 }
 
-function secretsIn({ llm, search, signer, mcp }: Config): string[] {
-  return [...apiKeysIn({ llm, search }), ...mcpSecrets(mcp), signer.bunker].filter((secret) => secret !== undefined);
+function secretsIn({ admin, llm, search, signer, mcp }: Config): string[] {
+  return [...apiKeysIn({ admin, llm, search }), ...mcpSecrets(mcp), signer.bunker].filter(
+    (secret) => secret !== undefined,
+  );
 }
 
 export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): LoadedConfig {

@@ -15,6 +15,7 @@ import { observe, withTimeout } from "../status/observer.ts";
 import { commandLine } from "../terminal/text.ts";
 import { nodeTransport } from "../transport.ts";
 import { checkInbox } from "./admin.ts";
+import { checkAdminSigner } from "./admin-signer.ts";
 import { clockCheck } from "./clock.ts";
 import { type Finding, fail, failing, ok, skip, type Verdict, warn } from "./finding.ts";
 import { checkFiles, checkPort, checkSandbox } from "./machine.ts";
@@ -84,6 +85,11 @@ async function checkAgent(context: CheckContext, { signer, pubkey, npub }: Ident
     observe({ loaded, signer, storage, transport: nodeTransport(configured) }, readState),
   );
   hide(apiKeysIn(settings));
+  const adminSigner =
+    settings.admin?.bunker &&
+    observe({ loaded, signer, storage, transport: nodeTransport(configured) }, (agent) =>
+      checkAdminSigner(agent, ms),
+    ).catch(failing("Run the doctor again."));
 
   const relays = state.relays.map(({ url }) => url);
   const searched = relayUrls([...relays, ...(embeddedOnly ? [] : config.lookup_relays)]);
@@ -99,6 +105,7 @@ async function checkAgent(context: CheckContext, { signer, pubkey, npub }: Ident
   const relayChecks = relays.map((url) => checkRelay(url, howToDrop(url, config, home), probes, ms));
   for (const findings of relayChecks) (await findings).forEach(report);
   say("admin", await inbox);
+  if (adminSigner) say("admin", await adminSigner);
   say("model", await model);
   await dates;
   say("clock", clock.verdict());

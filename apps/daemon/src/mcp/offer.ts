@@ -86,7 +86,9 @@ export async function openOffer(home: Home, listedNames: string[]): Promise<Offe
           if (tool.readOnly && !(await onlyReads(judge, tool, input)))
             throw refusal(`This call of ${name} does more than read.`);
           signal.throwIfAborted();
-          return agent.call(tool.name, input);
+          // A question is for the admin, so the client is not given its code.
+          const { approval: _, ...result } = await agent.call(tool.name, input);
+          return result;
         }),
       );
     },

@@ -29,7 +29,7 @@ export interface ObserveOptions {
  */
 export async function observe<Value>(
   { loaded: { settings, overrides }, signer, storage, transport }: ObserveOptions,
-  read: (agent: Agent) => Value,
+  read: (agent: Agent) => Value | Promise<Value>,
 ): Promise<Value> {
   const copy = memoryStorage();
   await copy.write(Object.fromEntries(await storage.list("")));
@@ -49,7 +49,7 @@ export async function observe<Value>(
   });
   try {
     await agent.start();
-    return read(agent);
+    return await read(agent);
   } finally {
     void agent.stop();
   }

@@ -2,7 +2,7 @@ import type { Clock } from "@didactyl/util";
 import type { MessageRef } from "../channels/channel.ts";
 import type { Quote } from "../channels/quotes.ts";
 import { parseCommand } from "../commands/parse.ts";
-import { policyOf } from "../runs/policy.ts";
+import { asksInPlace } from "../runs/policy.ts";
 import type { Question, Run } from "../runs/schema.ts";
 import { type LastSaid, placeOf } from "./last-said.ts";
 import { parseVerdict, type Verdict } from "./parse-verdict.ts";
@@ -41,7 +41,7 @@ function isWrittenAfter({ message, lastLag, followsProgress }: Reply, { asker }:
 
 /** Whether the question was put where this reply comes from. An app sees every question. */
 function wasShownTo({ channel, from }: MessageRef, run: Run): boolean {
-  const reader = policyOf(run).isAttended ? run.asker : run.approver;
+  const reader = asksInPlace(run) ? run.asker : run.approver;
   return channel === "api" || (reader ? reader.channel === channel && reader.from === from : channel === "dm");
 }
 
@@ -70,7 +70,7 @@ export function verdictIn(reply: Reply, runs: Run[], clock: Clock): Meaning | un
   if (here.length === 0) return undefined;
   const choices = here.map(({ question }) => `/${verdict} ${question.code} for ${toolsOf(question).join(", ")}`);
   const askForCode = (opening: string): Meaning => ({ unclear: [opening, ...choices].join("\n") });
-  const own = here.find(({ run }) => policyOf(run).isAttended);
+  const own = here.find(({ run }) => asksInPlace(run));
   // An earlier release kept no record of what it said last. Any message would have withdrawn the admin's own question.
   const last = lastSaid ? here.find(({ question }) => question.code === lastSaid.code) : own;
   if (!last) {
@@ -80,7 +80,7 @@ export function verdictIn(reply: Reply, runs: Run[], clock: Clock): Meaning | un
     return askForCode("I have said something else since my question, which is still open. If you mean it, say:");
   }
   // Others can time an unattended run's question, so that it arrives just ahead of a yes to another.
-  if (here.length > 1 && !policyOf(last.run).isAttended) return askForCode("Several questions are open. Say which:");
+  if (here.length > 1 && !asksInPlace(last.run)) return askForCode("Several questions are open. Say which:");
   // Some clients tag the sender's own last message without being told to, so only a reply to our words counts here.
   if (quote && quote.kind !== "message" && (quote.kind !== "unknown" || quote.isFromTool))
     return askForCode("That replies to another message than my open question. If you mean it, say:");

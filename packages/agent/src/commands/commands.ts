@@ -1,6 +1,7 @@
 import type { CallContext } from "@didactyl/core";
 import { messageOf, parseJson } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
+import type { ApprovalRequest } from "../approvals/question.ts";
 import { addResultLabels } from "../runs/run.ts";
 import type { End, Run } from "../runs/schema.ts";
 import type { Dispatch } from "../tools/dispatch.ts";
@@ -18,9 +19,9 @@ export interface CommandDefinition {
 export type Commands = Record<string, CommandDefinition>;
 
 /** Carries out a run that is a slash command or an `agent.call`. Neither needs a model. */
-export type RunCommand = (run: Run, signal: AbortSignal) => Promise<End>;
+export type RunCommand = (run: Run, signal: AbortSignal) => Promise<End | ApprovalRequest>;
 
-/** A call that the admin spelled out is its own approval. */
+/** A call that the admin spelled out is its own approval, unless it has a `prepared` value that they have yet to see. */
 const TYPED: RunContext = { origin: "admin", typed: true, labels: [], wasGiven: () => true, isExpected: () => true };
 
 const NO_QUESTION = "No open question matches that. It may have expired or been withdrawn.";
@@ -90,7 +91,7 @@ export function createCommands(defined: Commands, { registry, packs, load }: Too
     if (!command && tool !== undefined) {
       const call = { id: "typed", name: tool, arguments: run.toolCall?.arguments ?? asJson(rest) };
       const result = await dispatch(run, call, TYPED, signal);
-      if ("calls" in result) throw new Error("A typed call is its own approval.");
+      if ("calls" in result) return result;
       return { status: result.success ? "answered" : "failed", text: result.content };
     }
     const reads: CallContext["reads"] = (labels) => addResultLabels(run, labels);

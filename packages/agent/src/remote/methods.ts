@@ -3,7 +3,7 @@ import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import type { Agent, SettingsChange } from "../agent.ts";
 import { askSchema } from "../asking.ts";
-import { withKeptKey, withKeptKeys } from "./stored-keys.ts";
+import { withKeptBunker, withKeptKey, withKeptKeys } from "./stored-keys.ts";
 
 /** Arguments travel as JSON, so one that was left out arrives as null. */
 export type Method = (...input: unknown[]) => unknown;
@@ -44,7 +44,8 @@ export function methodsOf(agent: Omit<Agent, "start" | "stop">): Record<string, 
     configure(change) {
       const { llm, ...rest } = given(fields, change);
       const search = withKeptKey(rest.search, agent.settings().search) as SettingsChange["search"];
-      return agent.configure({ ...rest, llm: llmChange(llm), search });
+      const admin = withKeptBunker(rest.admin) as SettingsChange["admin"];
+      return agent.configure({ ...rest, admin, llm: llmChange(llm), search });
     },
   };
 }

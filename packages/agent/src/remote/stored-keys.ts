@@ -2,7 +2,7 @@
 import { type Fields, isFields } from "@didactyl/util";
 import type { Settings } from "../settings/schema.ts";
 
-/** Stands for an API key in the settings of a remote agent. In a change it keeps that key, unless the address changes. */
+/** Stands for an API key, or for `admin.bunker`, in the settings of a remote agent. In a change it keeps that key, unless the address changes. */
 export const STORED_KEY = "[stored]";
 
 type Endpoint = { base_url?: string; api_key?: string; provider?: string };
@@ -14,12 +14,13 @@ const hidden = <Each extends Endpoint | undefined>(each: Each): Each =>
   each?.api_key ? { ...each, api_key: STORED_KEY } : each;
 
 export function withoutKeys(settings: Settings): Settings {
-  const { llm, search } = settings;
+  const { llm, search, admin } = settings;
   const providers = llm?.providers && mapValues(llm.providers, hidden);
   return {
     ...settings,
     ...(llm && { llm: { ...hidden(llm), providers, transcription: hidden(llm.transcription) } }),
     ...(search && { search: hidden(search) }),
+    ...(admin?.bunker && { admin: { ...admin, bunker: STORED_KEY } }),
   };
 }
 
@@ -29,6 +30,10 @@ export function withKeptKey(given: unknown, stored: Endpoint | undefined): unkno
   const stays = stored?.base_url === given.base_url && stored?.provider === given.provider;
   return { ...given, api_key: stays ? stored?.api_key : undefined };
 }
+
+/** A change of `admin` that leaves the link to their signer as it is, if it has the placeholder. */
+export const withKeptBunker = (change: unknown): unknown =>
+  isFields(change) && change.bunker === STORED_KEY ? { ...change, bunker: undefined } : change;
 
 /** A change of `llm` in which no placeholder is left. */
 export function withKeptKeys(change: unknown, { llm }: Settings): unknown {

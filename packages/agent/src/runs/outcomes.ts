@@ -14,7 +14,7 @@ import type { Firings, FollowUp } from "../triggers/firings.ts";
 import type { Journal } from "./journal.ts";
 import type { Notices } from "./notices.ts";
 import { withPartialAnswer } from "./partial-answer.ts";
-import { policyOf } from "./policy.ts";
+import { asksInPlace, policyOf } from "./policy.ts";
 import { advance, advanceOnceWritten, askersOf, idsOf } from "./run.ts";
 import { ADMIN, type End, type Run, STOPPED } from "./schema.ts";
 
@@ -144,8 +144,13 @@ export function createOutcomes({
       };
       const reader = policyOf(run).isAttended ? run.asker : run.approver;
       const delivery = await (reader ? reply(reader, outcome) : toAdmin(question.question, outcome));
+      // The caller of `agent.call` may be a program that shows the question to nobody.
+      const copies =
+        reader?.channel === "api" && policyOf(run).isAttended && !asksInPlace(run)
+          ? [await toAdmin(question.question, outcome)]
+          : [];
       const send = await advanceOnceWritten(run, { type: "ask", question }, (next) =>
-        channels.record([delivery], journal.row(next)),
+        channels.record([delivery, ...copies], journal.row(next)),
       );
       emit("outcome", outcome);
       send();

@@ -1,5 +1,5 @@
 import type { GateContext, Label } from "@didactyl/core";
-import type { Run } from "./schema.ts";
+import { CALLS, type Run } from "./schema.ts";
 
 /** The final text by which an unattended run says that it has nothing to tell. */
 export const SILENCE = "NOTHING";
@@ -95,3 +95,6 @@ export const POLICIES: Record<Run["origin"], Policy> = {
 };
 
 export const policyOf = ({ origin }: Pick<Run, "origin">): Policy => POLICIES[origin];
+
+/** Whether its question is the answer to the admin's own message. A program's `agent.call` has the admin asked by DM. */
+export const asksInPlace = (run: Run): boolean => policyOf(run).isAttended && run.conversation !== CALLS;

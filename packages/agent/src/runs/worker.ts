@@ -12,7 +12,7 @@ import type { Journal } from "./journal.ts";
 import type { Notices } from "./notices.ts";
 import type { Outcomes } from "./outcomes.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { policyOf } from "./policy.ts";
+import { asksInPlace, policyOf } from "./policy.ts";
 import { advance, noteWithdrawal } from "./run.ts";
 import type { Worker } from "./scheduler.ts";
 import type { End } from "./schema.ts";
@@ -75,7 +75,7 @@ export function createWorker(parts: Parts): Worker {
       const command = commandOf(run);
       if (command?.name === "stop") return stop(run, command.rest, scheduler);
       // The admin's next message in a conversation withdraws its open question.
-      for (const other of policyOf(run).isAttended && run.otherQuestion !== "open" ? journal.runs() : []) {
+      for (const other of asksInPlace(run) && run.otherQuestion !== "open" ? journal.runs() : []) {
         if (other.lane !== run.lane || other.state !== "awaitingApproval") continue;
         noteWithdrawal(run);
         await outcomes.finish(other, WITHDRAWN);

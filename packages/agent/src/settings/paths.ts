@@ -132,11 +132,13 @@ export function clearingOldEndpoint(current: Settings["llm"], change: NonNullabl
 
 /**
  * Every API key in the settings: the main endpoint's, then those of `llm.providers`, `llm.transcription` and `search`.
+ * After those come `admin.bunker` and the secret in it.
  *
  * @example
  * const safe = apiKeysIn(agent.settings()).reduce((text, key) => text.replaceAll(key, "[secret]"), line);
  */
-export function apiKeysIn({ llm, search }: Settings): string[] {
+export function apiKeysIn({ llm, search, admin }: Settings): string[] {
   const holders = [llm, ...Object.values(llm?.providers ?? {}), llm?.transcription, search];
-  return holders.flatMap((holder) => holder?.api_key ?? []);
+  const secret = /secret=([^&\s"'>]+)/.exec(admin?.bunker ?? "")?.[1];
+  return [...holders.map((holder) => holder?.api_key), admin?.bunker, secret].filter((key) => key !== undefined);
 }

@@ -46,6 +46,8 @@ const word = z.string().trim();
 const publicKey = parsedBy(parsePublicKey);
 const httpUrl = parsedBy(parseHttpUrl);
 const apiKey = word.regex(/^[\x20-\x7e]*$/, "An API key is one line of plain characters. Copy it again.");
+/** The NIP-46 client reads the rest of the link, when it is first needed. A remote agent shows "[stored]". */
+const bunkerLink = word.regex(/^\W*bunker:\/\/|^\[stored\]$/i, "Use the bunker://… address from your signer.");
 
 const dollars = numeric(z.number().nonnegative());
 /** What `llm` and each of `llm.providers` may say of a server and its models. */
@@ -74,7 +76,7 @@ export const settingsSchema = z
   .object({
     admin: z.preprocess(
       (value) => (typeof value === "string" ? { pubkey: value } : value),
-      z.object({ pubkey: publicKey }).partial(),
+      z.object({ pubkey: publicKey, bunker: bunkerLink }).partial(),
     ),
     llm: z
       .object({

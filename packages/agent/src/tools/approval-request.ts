@@ -1,4 +1,4 @@
-import { allowanceFor } from "@didactyl/core";
+import { type Action, allowanceFor } from "@didactyl/core";
 import type { ApprovalRequest, AskedCall } from "../approvals/question.ts";
 import { policyOf } from "../runs/policy.ts";
 import { setCall, setLaterCalls } from "../runs/run.ts";
@@ -15,6 +15,13 @@ function askedCallOf(run: Run, { tool, input, action, decision }: Judgement): As
 
 function progressOf({ tool, action, allowance }: AskedCall): CallProgress {
   return { asked: JSON.stringify(action), allows: allowance && { tool, until: allowance } };
+}
+
+/** The action that the admin approved for the call in hand, if it is one with a `prepared` value. */
+export function approvedPreparation({ call }: Run): Action | undefined {
+  // `progressOf` wrote it.
+  const action: Action | undefined = call?.verdict === "approved" && call.asked ? JSON.parse(call.asked) : undefined;
+  return action?.prepared === undefined ? undefined : action;
 }
 
 /**

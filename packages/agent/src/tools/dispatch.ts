@@ -24,7 +24,7 @@ import type { Run } from "../runs/schema.ts";
 import { HELD } from "../runs/steering.ts";
 import type { Uses } from "../services.ts";
 import { inRun } from "../threads/names.ts";
-import { requestApproval } from "./approval-request.ts";
+import { approvedPreparation, requestApproval } from "./approval-request.ts";
 import type { RunContext } from "./gate-context.ts";
 import { changesSomething, type Judge } from "./judge.ts";
 import type { Toolbox } from "./toolbox.ts";
@@ -112,6 +112,7 @@ export function createDispatch({
         sender: run.asker?.from || run.firing?.sender,
         conversation: run.conversation,
         ...(run.job && { isBackground: true }),
+        approved: approvedPreparation(run)?.prepared,
         signal,
         clock,
         redact,
@@ -139,7 +140,10 @@ export function createDispatch({
     let action: Action | undefined;
     try {
       input = await abortable(checkArguments(tool, call.arguments), signal);
-      if (!started) action = await abortable(actionOf(tool, input), signal);
+      // What was shown stands. Worked out again, "in an hour" would be another time.
+      const shown = approvedPreparation(run);
+      if (!started) action = shown && !shown.mayGoStale ? shown : await abortable(actionOf(tool, input), signal);
+      if (action && shown && action.prepared === undefined) setCall(run, {});
     } catch (error) {
       signal.throwIfAborted();
       return refusal(redact(messageOf(error)));

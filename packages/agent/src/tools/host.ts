@@ -5,7 +5,7 @@ import type { Uses } from "../services.ts";
 
 interface Parts
   extends Uses<"people" | "settings" | "timezone">,
-    Pick<Host, "store" | "records" | "compose" | "isActive" | "isActiveAnywhere"> {
+    Pick<Host, "store" | "records" | "compose" | "isActive" | "isActiveAnywhere" | "asAdmin"> {
   network: Network;
   fetch?: typeof fetch;
 }

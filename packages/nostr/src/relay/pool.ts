@@ -76,7 +76,7 @@ export function relayPool(urls: string[], options: RelayPoolOptions = {}): Trans
   if (!WebSocket) {
     throw new DidactylError("bad_option", 'This runtime has no WebSocket. Pass one: import WebSocket from "ws".');
   }
-  return createTransport(urls, dialWith(WebSocket), options);
+  return { ...createTransport(urls, dialWith(WebSocket), options), WebSocket };
 }
 
 function dialWith(WebSocket: WebSocketClass): Dial {

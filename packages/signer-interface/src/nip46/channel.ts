@@ -38,6 +38,8 @@ export interface BunkerOptions {
   onAuthEnd?(): void;
   /** The app's name, for the bunker to show. */
   name?: string;
+  /** What the bunker is asked to allow, as in "get_public_key,sign_event:1". By default, all that an agent needs. */
+  permissions?: string;
   /** How long a request may take. 30 seconds unless given. */
   timeoutMs?: number;
   /** Gets the session after the bunker has moved it to other relays. Store it in place of the old one. */

@@ -5,11 +5,11 @@ import { editList } from "../adoption.ts";
 import { addressOf, PRIVATE_SKILL } from "../skill.ts";
 import { timeIn } from "../time.ts";
 import { type SkillToolOptions, warningsIfIdle } from "./options.ts";
+import { readTime } from "./read-time.ts";
 import type { When } from "./when.ts";
 
 export function reminderTool({ host, skills }: SkillToolOptions): Tool {
-  const when = async (text: string): Promise<When> =>
-    (await import("./when.ts")).parseWhen(text, host.clock.now(), host.settings().timezone);
+  const when = (text: string): Promise<When> => readTime(text, host.clock.now(), host.settings().timezone);
   return defineTool({
     name: "reminder_set",
     description: "DM your admin a text, once, later. Tell them the time with its zone.",

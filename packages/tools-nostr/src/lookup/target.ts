@@ -13,6 +13,9 @@ export async function findTarget(finder: Finder, target: EventReference, signal:
   throw new DidactylError("not_found", `${message} ${incomplete}`.trim());
 }
 
+/** The reference without its relay hints, for a look-up that is made before the gate has seen them. */
+export const withoutHints = (reference: EventReference): EventReference => ({ ...reference, hints: [] });
+
 /** A public relay where others may find the event, or "". */
 export async function relayHintFor(host: Host, event: NostrEvent, { hints }: Hinted): Promise<string> {
   const lists = await host.directory.listsOf(event.pubkey).catch(() => undefined);

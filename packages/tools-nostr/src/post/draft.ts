@@ -2,6 +2,7 @@ import { type Host, tagValue } from "@didactyl/nostr";
 import { byteLength, DidactylError } from "@didactyl/util";
 import { isAddressableKind } from "nostr-tools/kinds";
 import * as z from "zod";
+import { asSchema } from "../shared/as-admin.ts";
 import { ARTICLE, COMMENT, NOTE, REPOST_KINDS } from "../shared/kinds.ts";
 import { type EventReference, parseEventReference } from "../shared/references.ts";
 import { normalTag } from "../shared/tags.ts";
@@ -21,6 +22,8 @@ export const postSchema = z.object({
   title: z.string().optional(),
   d: z.string().optional().describe("To edit an article of yours: its d"),
   tags: z.array(z.array(z.string())).optional(),
+  as: asSchema,
+  at: z.string().trim().max(200).optional().describe("As admin: when to publish"),
 });
 
 export interface Draft extends Post {
@@ -43,6 +46,8 @@ export function draftOf(host: Host, input: z.output<typeof postSchema>): Draft {
   const effect = effectOfKind(kind);
   if (byteLength(JSON.stringify(input)) > MAX_BYTES) throw bad(`it is over ${MAX_BYTES} bytes. Post it in parts.`);
   refuseSecrets(input);
+  if (input.at && input.as !== "admin")
+    throw bad('at needs as "admin". To post later as yourself, make a skill with an at trigger.');
   const given = (input.tags ?? []).filter(([name]) => name);
   const tags = [
     ...(d?.trim() && isAddressableKind(kind) ? [["d", d.trim()]] : []),

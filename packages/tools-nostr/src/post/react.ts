@@ -1,13 +1,15 @@
-import { defineTool, type Tool } from "@didactyl/core";
+import { type Action, defineTool, type Tool } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { seconds } from "@didactyl/util";
 import * as z from "zod";
 import type { Finder } from "../lookup/finder.ts";
-import { findTarget, relayHintFor } from "../lookup/target.ts";
+import { findTarget, relayHintFor, withoutHints } from "../lookup/target.ts";
+import { AS_ADMIN_TIMEOUT_MS, adminOf, asSchema, publishAsAdmin } from "../shared/as-admin.ts";
 import { describeEvent } from "../shared/describe.ts";
 import { REACTION } from "../shared/kinds.ts";
 import { publish } from "../shared/publish.ts";
-import { addressOf, parseEventReference, withHints } from "../shared/references.ts";
+import { addressOf, type EventReference, parseEventReference, withHints } from "../shared/references.ts";
+import type { Post } from "./responses.ts";
 
 const MAX_EMOJI_LENGTH = 32;
 
@@ -16,6 +18,30 @@ const isOneSymbol = (text: string): boolean =>
 
 /** Publishes a reaction (NIP-25). */
 export function reactTool(host: Host, finder: Finder): Tool {
+  async function reactionTo(
+    reference: EventReference,
+    content: string | undefined,
+    signal: AbortSignal,
+  ): Promise<Post> {
+    const target = await findTarget(finder, reference, signal);
+    const relay = await relayHintFor(host, target, reference);
+    const address = addressOf(target);
+    const tags = [
+      ["e", target.id, relay, target.pubkey],
+      ...(address ? [["a", address, relay, target.pubkey]] : []),
+      ["p", target.pubkey, relay],
+      ["k", `${target.kind}`],
+    ];
+    return { kind: REACTION, content: content || "+", tags };
+  }
+
+  async function proposeAsAdmin(reference: EventReference, content: string | undefined): Promise<Action> {
+    const admin = await adminOf(host);
+    // Without a signer this throws, before any relay is asked.
+    admin.pubkey();
+    return admin.propose(await reactionTo(withoutHints(reference), content, host.stopping));
+  }
+
   return defineTool({
     name: "nostr_react",
     description: "React to an event in public.",
@@ -28,30 +54,26 @@ export function reactTool(host: Host, finder: Finder): Tool {
         .refine(isOneSymbol, 'must be "+", "-" or one emoji. For words, reply with nostr_post')
         .optional()
         .describe('"+" (like, the default), "-" or an emoji'),
+      as: asSchema,
     }),
-    effect: ({ event_id }) => withHints(host, "send", [parseEventReference(event_id)]),
-    describe({ event_id, content = "" }) {
+    timeoutMs: AS_ADMIN_TIMEOUT_MS,
+    effect({ event_id, content, as }) {
+      const reference = parseEventReference(event_id);
+      return as === "admin" ? proposeAsAdmin(reference, content) : withHints(host, "send", [reference]);
+    },
+    describe({ event_id, content = "", as }) {
       const word = content === "-" ? "dislike" : content === "+" || content === "" ? "like" : undefined;
       const post = describeEvent("About", parseEventReference(event_id), finder);
       return {
-        summary: `${word ?? "react to"} this post in public`,
-        arguments: { event_id: post, content: word ? [] : "Reaction" },
+        summary: `${word ?? "react to"} this post in public${as === "admin" ? ", as you" : ""}`,
+        arguments: { event_id: post, content: word ? [] : "Reaction", as: [] },
       };
     },
-    async run({ event_id, content }, call) {
+    async run({ event_id, content, as }, call) {
+      if (as === "admin") return publishAsAdmin(host, call);
       const event = await call.once("event", async () => {
-        const reference = parseEventReference(event_id);
-        const target = await findTarget(finder, reference, call.signal);
-        const relay = await relayHintFor(host, target, reference);
-        const address = addressOf(target);
-        const tags = [
-          ["e", target.id, relay, target.pubkey],
-          ...(address ? [["a", address, relay, target.pubkey]] : []),
-          ["p", target.pubkey, relay],
-          ["k", `${target.kind}`],
-        ];
-        const template = { kind: REACTION, content: content || "+", tags, created_at: seconds(host.clock) };
-        return host.signer.signEvent(template, call.signal);
+        const reaction = await reactionTo(parseEventReference(event_id), content, call.signal);
+        return host.signer.signEvent({ ...reaction, created_at: seconds(host.clock) }, call.signal);
       });
       return publish(host, event, call.signal);
     },

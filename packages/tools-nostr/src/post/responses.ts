@@ -1,4 +1,4 @@
-import { type Body, type Host, tagValues } from "@didactyl/nostr";
+import { type Body, tagValues } from "@didactyl/nostr";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { COMMENT, GENERIC_REPOST, NOTE, REPOST } from "../shared/kinds.ts";
 import { addressOf, HEX_ID } from "../shared/references.ts";
@@ -12,17 +12,17 @@ export interface Post extends Body {
 }
 
 /** A NIP-10 reply to a note, or a NIP-22 comment on anything else. `relay` is where the parent may be found. */
-export function replyTo(host: Host, parent: NostrEvent, relay: string): Omit<Post, "content"> {
+export function replyTo(author: string, parent: NostrEvent, relay: string): Omit<Post, "content"> {
   return parent.kind === NOTE
-    ? { kind: NOTE, tags: noteTags(host, parent, relay) }
+    ? { kind: NOTE, tags: noteTags(author, parent, relay) }
     : { kind: COMMENT, tags: commentTags(parent, relay) };
 }
 
-function noteTags(host: Host, parent: NostrEvent, relay: string): string[][] {
+function noteTags(author: string, parent: NostrEvent, relay: string): string[][] {
   const { root } = threadOf(parent);
   const [, rootId = "", rootRelay = "", , rootAuthor = ""] = root ?? [];
   const inherited = tagValues(parent, "p").filter((key) => HEX_ID.test(key));
-  const people = [parent.pubkey, ...inherited.slice(0, MAX_INHERITED_PEOPLE)].filter((key) => key !== host.pubkey);
+  const people = [parent.pubkey, ...inherited.slice(0, MAX_INHERITED_PEOPLE)].filter((key) => key !== author);
   return [
     ...(root ? [["e", rootId, rootRelay, "root", ...(HEX_ID.test(rootAuthor) ? [rootAuthor] : [])]] : []),
     ["e", parent.id, relay, root ? "reply" : "root", parent.pubkey],

@@ -10,9 +10,10 @@ export function ownRelays(host: Host): string[] {
 
 /**
  * Describes which relays failed. Other people's relays are only counted, as their names and reasons are foreign text.
+ * Those in `admins`, the admin's own, are named like ours.
  */
-export function failuresIn(host: Host, { failed }: Pick<Report, "failed">): string {
-  const own = ownRelays(host);
+export function failuresIn(host: Host, { failed }: Pick<Report, "failed">, admins: string[] = []): string {
+  const own = [...ownRelays(host), ...admins];
   const ours = new Map(failed.filter(({ relay }) => own.includes(relay)).map(({ relay, reason }) => [relay, reason]));
   const others = new Set(failed.map(({ relay }) => relay).filter((relay) => relay && !own.includes(relay))).size;
   const parts = [...ours].map(
@@ -28,10 +29,15 @@ export interface Delivery {
 }
 
 /** What became of an event in the outbox. Throws if every relay refused it for good. */
-export function deliveryOf(host: Host, report: Report, afterRefusal = "It was not sent."): Delivery {
+export function deliveryOf(
+  host: Host,
+  report: Report,
+  afterRefusal = "It was not sent.",
+  admins: string[] = [],
+): Delivery {
   const { answered, failed } = report;
   if (answered.length > 0) return { relays_published: answered.length };
-  const why = failuresIn(host, report);
+  const why = failuresIn(host, report, admins);
   if (failed.length > 0 && failed.every(({ temporary }) => !temporary)) {
     throw new DidactylError("refused", `Every relay refused it (${why}). ${afterRefusal}`);
   }

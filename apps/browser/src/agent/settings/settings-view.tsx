@@ -12,6 +12,7 @@ import { Relays } from "./relays.tsx";
 import { saveSettings } from "./saving.tsx";
 import { VoiceNotes, WebSearch } from "./services.tsx";
 import { ThisBrowser } from "./this-browser.tsx";
+import { YourSigner } from "./your-signer.tsx";
 
 export function SettingsView(view: View): VNode {
   const model = useModelPart(view, "settings");
@@ -39,6 +40,7 @@ export function SettingsView(view: View): VNode {
             <Relays {...view} />
           </Card>
           {card("Admin", admin)}
+          <YourSigner {...view} />
           <Contacts {...view} />
           <Budget {...view} />
         </>
