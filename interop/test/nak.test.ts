@@ -1,4 +1,5 @@
 import { expect, it, onTestFailed, onTestFinished, vi } from "vitest";
+import { makeHome } from "../../apps/daemon/test/home.ts";
 import { serveOutsideRelay } from "../../apps/daemon/test/outside-relay.ts";
 import { openNak } from "../peers/nak.ts";
 import { startNostrRsRelay } from "../peers/nostr-rs-relay.ts";
@@ -45,4 +46,39 @@ it("signs for the agent as its bunker, through a conversation in both protocols"
   expect(ready.npub).toBe(keys.publicKey.toBech32());
   await ask("nip04", "The first.");
   await ask("nip17", "The second.");
+});
+
+it("signs as the admin's own bunker what the admin approves, also after a restore", async () => {
+  const nak = useNak();
+  const [relay, signerRelay] = [await serveOutsideRelay(), await serveOutsideRelay()];
+  const [secret, agentSecret] = [await nak.run("key", "generate"), await nak.run("key", "generate")];
+  const [admin, friend] = [await nak.run("key", "public", secret), await nak.run("key", "public", agentSecret)];
+  const bunker = await nak.bunker(secret, signerRelay.url);
+  await nak.run("event", "--sec", secret, "-k", "3", "-c", "kept", "-t", "t=bees", relay.url);
+  const env = { DIDACTYL_NSEC: agentSecret };
+  const published = async (kind) =>
+    JSON.parse(await nak.run("req", "-k", `${kind}`, "-a", admin, "-l", "1", relay.url));
+
+  /** Runs one call in a home of its own, with a daemon that stops afterwards. */
+  async function act(config, tool, input) {
+    const home = makeHome({ relays: [relay.url], ...config });
+    const daemon = await home.start(env);
+    const ask = async (text) => (await home.run(["ask", text], env)).stdout;
+    const question = await ask(`/${tool} ${JSON.stringify({ ...input, as: "admin" })}`);
+    expect(await ask(/\/approve \w+/.exec(question)[0])).toContain('"success":true');
+    expect((await daemon.stop()).stdout).not.toContain(new URL(bunker).searchParams.get("secret"));
+    return JSON.parse(/^│ (\{"kind".*)$/m.exec(question)[1]);
+  }
+
+  const note = await act({ admin: { pubkey: admin, bunker } }, "nostr_post", { content: "Good morning, #nostr" });
+  expect(await published(1)).toMatchObject(note);
+  // nak takes a secret once, and this home has only the agent's key and its relay.
+  await act({}, "nostr_follow", { pubkey: friend });
+  expect(await published(3)).toMatchObject({
+    content: "kept",
+    tags: [
+      ["t", "bees"],
+      ["p", friend],
+    ],
+  });
 });

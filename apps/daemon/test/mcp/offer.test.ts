@@ -1,9 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { testPerson } from "@didactyl/nostr/testing";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { nprofileEncode } from "nostr-tools/nip19";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { testBunker } from "../../../../packages/signer-interface/test/bunker.ts";
+import { serveRelay } from "../../../browser/test/servers.ts";
 import { makeHome } from "../home.ts";
 import { serveWeb } from "../web.ts";
 
@@ -75,4 +78,27 @@ it("does not loop when the daemon's config names it as a server", async () => {
   expect((await home.run(["mcp"])).stderr).not.toMatch(/MCP servers|me__/);
   expect((await home.run(["mcp", "--offer", "me__nostr_npub"])).stderr).toContain("There is no tool called");
   await stop();
+}, 90_000);
+
+it("has the admin asked about a post as them, and the doctor tests their signer without pairing", async () => {
+  const relay = await serveRelay();
+  const [admin, bunker] = [testPerson(relay), testBunker(relay)];
+  const requests = bunker.watch();
+  await bunker.start({ upstream: admin.signer });
+  const home = makeHome({ relays: [relay.url], admin: { pubkey: admin.pubkey, bunker: bunker.link } });
+  const daemon = await home.start();
+  async function doctor() {
+    const { stdout } = await home.run(["doctor", "--json"]);
+    return JSON.parse(stdout).checks.findLast(({ check }) => check === "admin");
+  }
+  expect(await doctor()).toMatchObject({ status: "warn", remedy: expect.stringContaining("/signer") });
+
+  const { call } = await connect(home, "--offer", "nostr_post");
+  const result = await call("nostr_post", { content: "Emu", as: "admin" });
+  expect([result, requests]).toEqual([{ success: false, error: expect.stringContaining("has been asked") }, []]);
+  await vi.waitFor(() => expect(admin.inbox.at(-1).text).toContain('"content":"Emu"'), 20_000);
+  await home.run(["ask", /\/approve \w+/.exec(admin.inbox.at(-1).text)[0]]);
+  expect(relay.find({ kinds: [1] })).toMatchObject([{ pubkey: admin.pubkey, content: "Emu" }]);
+  expect(await doctor()).toMatchObject({ status: "ok", detail: expect.stringContaining("Your signer answers") });
+  expect((await daemon.stop()).stdout).not.toContain("sesame");
 }, 90_000);
