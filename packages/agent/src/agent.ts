@@ -181,6 +181,8 @@ export interface AgentStatus {
   /** Set while the signer refuses or does not answer. What needs it waits meanwhile. */
   signerError?: string;
   relays: RelayStatus[];
+  /** The NIP-29 groups that it is in. Left out if there are none. */
+  groups?: GroupStatus[];
   /** Runs that are queued or under way. */
   runs: number;
   /** Messages and events that no relay has taken yet. */
@@ -195,6 +197,15 @@ export interface AgentStatus {
   dailyTokens: number;
   /** The budget in dollars, if one is set. */
   dailyUsd?: number;
+}
+
+export interface GroupStatus {
+  relay: string;
+  id: string;
+  /** Its messages are being received. Only the active runtime listens. */
+  listening: boolean;
+  /** The relay's own words, if it has refused to let the agent join, read or write. */
+  refusal?: string;
 }
 
 export interface DayUsage {

@@ -3,7 +3,7 @@ import { specOf } from "@didactyl/core";
 import { type Network, tagValues } from "@didactyl/nostr";
 import type { Skill, Skills } from "@didactyl/skills";
 import { npubEncode } from "nostr-tools/nip19";
-import type { Agent, SkillState, ToolInfo } from "./agent.ts";
+import type { Agent, AgentStatus, SkillState, ToolInfo } from "./agent.ts";
 import { approvalOf, isOpen } from "./approvals/question.ts";
 import type { Budget } from "./models/budget.ts";
 import type { Models } from "./models/models.ts";
@@ -25,6 +25,7 @@ interface StatusParts extends Uses<"people" | "settings" | "timezone"> {
   history: History;
   health: State["health"];
   storageError(): string | undefined;
+  groups(): AgentStatus["groups"];
 }
 
 export function describeStatus(parts: StatusParts): Agent["status"] {
@@ -40,6 +41,7 @@ export function describeStatus(parts: StatusParts): Agent["status"] {
     tookOverFrom: presence.tookOverFrom(),
     runtime: presence.runtime,
     relays: network.transport.status(),
+    groups: parts.groups(),
     runs: journal.runs().length,
     unsent: network.outbox.unsent() + parts.history.unsent(),
     ...parts.health(),

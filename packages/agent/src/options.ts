@@ -4,6 +4,7 @@ import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import type { AgentOptions } from "./agent.ts";
 import { audienceSchema } from "./audience/options.ts";
+import { GROUP, ROOM } from "./channels/rooms/names.ts";
 import { checkedOption } from "./checked-option.ts";
 import { checkToolsAndLimits } from "./common-options.ts";
 import { type Settings, settingsSchema } from "./settings/schema.ts";
@@ -28,11 +29,11 @@ export function checkOptions(options: AgentOptions): AgentOptions {
       .parse(options.builtInTools),
   );
   checked("skills", () => z.array(z.unknown()).optional().parse(options.skills));
-  const channels = ["dm", "api", ...(options.channels ?? []).map(({ name }) => name)];
+  const channels = ["dm", "api", ROOM, GROUP, ...(options.channels ?? []).map(({ name }) => name)];
   if (channels.some((name, index) => !name || channels.indexOf(name) < index))
     throw new DidactylError(
       "bad_option",
-      'createAgent: channels: Give each a name of its own, other than "dm" and "api".',
+      `createAgent: channels: Give each a name of its own, other than "dm", "api", "${ROOM}" and "${GROUP}".`,
     );
   checked("audience", () => audienceSchema.optional().parse(options.audience));
   checked("triggerLimits", () => triggerLimitsSchema.optional().parse(options.triggerLimits));

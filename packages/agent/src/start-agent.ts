@@ -11,6 +11,7 @@ import { createChannels } from "./channels/channels.ts";
 import { openDmChannel } from "./channels/dm.ts";
 import { createDmSender } from "./channels/dm-sender.ts";
 import { createQuotes } from "./channels/quotes.ts";
+import { createRoomsOnDemand } from "./channels/rooms/on-demand.ts";
 import { limitsOf } from "./common-options.ts";
 import { describeHistory } from "./describe-history.ts";
 import type { Events } from "./events.ts";
@@ -100,11 +101,17 @@ export async function startAgent(
   const sender = createDmSender({ network, people, redact, seen, quotes });
   const { toAdmin, compose } = sender;
   const hasAudience = options.audience !== undefined;
-  const dms = await openDmChannel({ network, people, settings, seen, quotes, sender, awaited, hasAudience });
+  const rooms = createRoomsOnDemand({ network, store, records, people, settingsStore, seen });
+  const dms = await openDmChannel({ network, people, settings, seen, quotes, sender, awaited, rooms, hasAudience });
   const ownThreads = createThreads({ storage, clock }, threadTokens);
   const adminThread = await ownThreads.openOwn();
   const api = createApiChannel(people.admin, (id) => outcomeSoFar(id, journal, ownThreads));
-  const channels = createChannels({ outbox: network.outbox, warn, journal }, [dms, api, ...(options.channels ?? [])]);
+  const channels = createChannels({ outbox: network.outbox, warn, journal }, [
+    dms,
+    api,
+    ...rooms.channels,
+    ...(options.channels ?? []),
+  ]);
   for (const channel of channels.all) if (channel.local) onStop(() => channel.stop?.());
   const handover = createHandover({ network, store, records, journal, channels, presence });
   onStopBriefly(() => presence.release(handover.firedHereUntil()));
@@ -152,12 +159,30 @@ export async function startAgent(
   const watchers = createWatchers({ network, people, timezone, seen, ...firings }, options.triggerLimits);
   const triggers = createTriggers({ network, timezone, emit, triggerState, skills, firings, watchers });
   const observeTriggers = createTriggerObserver({ network, people, timezone, seen, skills }, options.triggerLimits);
-  const standby = createStandby({ network, store, people, handover, observeTriggers, askHolder: presence.askHolder });
+  const standby = createStandby({
+    network,
+    store,
+    people,
+    handover,
+    observeTriggers,
+    rooms,
+    askHolder: presence.askHolder,
+  });
   const background = { network, records, journal, redact, notify, isActive: presence.isActive };
   const jobs = createJobsOnDemand({ ...background, ...notices, store, people, channels, threads: ownThreads, budget });
   const extras = createExtrasOnDemand({ ...background, skills, firings });
   const agentAsk = { pubkey, clock, people, journal, sender, awaited };
-  const builtIn = { people, host, skills, archive, agentAsk, jobs, extras, modelTools: modelTools(settings, models) };
+  const builtIn = {
+    people,
+    host,
+    skills,
+    archive,
+    agentAsk,
+    jobs,
+    extras,
+    rooms,
+    modelTools: modelTools(settings, models),
+  };
   const toolbox = await openToolbox(
     options,
     emit,
@@ -208,6 +233,13 @@ export async function startAgent(
     }),
   );
 
+  const roomPlanner = lazily(async () =>
+    (await import("./channels/rooms/plan.ts")).createRoomPlanner(
+      { network, people, timezone, redact, toolbox, models, rooms: await rooms.load(), refreshed: dms.refreshed },
+      options,
+    ),
+  );
+
   // How a command is answered.
   const status = describeStatus({
     network,
@@ -220,6 +252,7 @@ export async function startAgent(
     presence,
     history,
     health: state.health,
+    groups: rooms.status,
     storageError: disk.error,
   });
   const skillStates = describeSkills({ skills, triggers, firings, toolbox });
@@ -249,7 +282,8 @@ export async function startAgent(
     async pipeline(run, signal) {
       // An audience may have been switched off since its message came. An admin who ruled on it is waiting for an answer.
       if (run.origin === "audience" && !audience) return { ...STOPPED, isSilent: !run.approver };
-      if (run.origin === "audience") await audience?.plan(run);
+      if (run.asker?.room) await (await roomPlanner())(run, run.asker, signal);
+      else if (run.origin === "audience") await audience?.plan(run);
       return extras.watching((await answering()).pipeline, toolbox)(run, signal);
     },
     runCommand: async (run, signal) => (await commands())(run, signal),
@@ -280,7 +314,7 @@ export async function startAgent(
     if (!skills.peek().adopted.some(({ grant }) => grant?.length)) return;
     toolbox.load().catch((error) => warn("tools", `The tools could not be loaded: ${messageOf(error)}`));
   }
-  for (const listener of [dms.refresh, triggers.refresh, wake]) state.onChange(listener);
+  for (const listener of [dms.refresh, rooms.refresh, triggers.refresh, wake]) state.onChange(listener);
   for (const listener of [loadToolsIfGranted, triggers.refresh]) skills.onChange(listener);
   skills.onChange(() => emit("change", { what: "skills" }));
   state.onConnect(presence.retry);
@@ -294,6 +328,7 @@ export async function startAgent(
   threads.onChange(summaries.start);
   outcomes.onEnd(handover.onRunEnd);
   outcomes.onEnd(({ firing }) => firing?.type === "at" && triggers.removeSpent());
+  await rooms.connect({ notify, onNewRoom: dms.refresh, answeredSince: dms.answeredSince });
 
   loadToolsIfGranted();
   if (options.role !== "viewer") {

@@ -64,6 +64,9 @@ export async function openState(
     clock,
     curve,
     lookupRelays,
+    trustedRelays: [options.settings, options.overrides]
+      .flatMap((given) => given?.groups ?? [])
+      .map(({ relay }) => relay),
     warn: (code, message) => emit("warning", { code, message: redact(message) }),
     onPeopleChange: changed.emit,
     onStatus(status) {

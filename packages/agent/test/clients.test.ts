@@ -148,7 +148,7 @@ test("what is said in a room is no command or approval and withdraws nothing, bu
   await say(w, "Wipe it");
   for (const text of ["yes", "/wipe {}", "Never mind"])
     expect(await say(w, text, { tags: [["p", friend.pubkey]] })).toEqual([]);
-  expect([wipe.calls, w.warnings.map(({ code }) => code)]).toEqual([[], Array(3).fill("room_message")]);
+  expect([wipe.calls, w.warnings]).toEqual([[], []]);
   await say(w, "yes", {
     tags: [
       ["p", w.admin.pubkey],

@@ -12,6 +12,8 @@ const FLUSH_MS = 3000;
 export interface NetworkOptions extends Omit<Runtime, "pubkey" | "stopping"> {
   /** Relays besides our own on which to look for people's relay lists. */
   lookupRelays?: string[];
+  /** Further relays that the owner named, which may be at a private address. */
+  trustedRelays?: string[];
   onStatus?(status: RelayStatus): void;
   /** An admin's follows or relay lists changed. */
   onPeopleChange?(): void;
@@ -42,7 +44,7 @@ export interface Network extends Runtime {
  * await network.close();
  */
 export async function openNetwork(given: NetworkOptions): Promise<Network> {
-  const { lookupRelays = [], onStatus, onPeopleChange, ...options } = given;
+  const { lookupRelays = [], trustedRelays = [], onStatus, onPeopleChange, ...options } = given;
   const { signer, transport, curve } = options;
   const lifetime = new AbortController();
   const runtime: Runtime = { ...options, pubkey: await signer.getPublicKey(), stopping: lifetime.signal };
@@ -62,7 +64,7 @@ export async function openNetwork(given: NetworkOptions): Promise<Network> {
     signer,
     pubkey: runtime.pubkey,
     curve,
-    trusts: directory.trusts,
+    trusts: (relay) => trustedRelays.includes(relay) || directory.trusts(relay),
     paces: await openPaces(runtime.storage),
     onStatus(status) {
       if (status.withholdsDms && !withholding.has(status.url)) {

@@ -10,6 +10,7 @@
 import {
   backoff,
   type Changes,
+  createListeners,
   DAY,
   elapsed,
   HOUR,
@@ -21,14 +22,14 @@ import {
   timerSlot,
   within,
 } from "@didactyl/util";
-import { createCourier, type Delivery, type Guard, type Progress, type Screen } from "./outbox/courier.ts";
+import { createCourier, type Delivery, type Guard, HELD_BACK, type Progress, type Screen } from "./outbox/courier.ts";
 import { keyOf, type Parcel, type Row, rowOf, rowSchema } from "./outbox/parcel.ts";
 import { signedAgain } from "./outbox/redate.ts";
 import { gather, type RelayRequest } from "./relay/gather.ts";
 import { meaningOf } from "./relay/reasons.ts";
 import type { Route } from "./routes.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Report } from "./transport.ts";
+import type { Failure, Report } from "./transport.ts";
 
 export type { Parcel };
 
@@ -52,6 +53,8 @@ export interface Outbox {
   retry(relay?: string): void;
   /** Drops the parcel under this key, also from the relays' queues. */
   cancel(key: string): void;
+  /** Hears of each failed attempt at a parcel that is kept, so that the parcel's owner can replace it, cancel it or say why. */
+  onFailure(listener: (parcel: Parcel, failure: Failure) => void): () => void;
   /** Parcels that no relay has taken. */
   unsent(): number;
   /** Whether there is a parcel under this key that no relay has taken. */
@@ -93,6 +96,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
     drop: (row) => partsOf(row).forEach(drop),
   });
   const slowRelays = new Set<string>();
+  const failed = createListeners<[Parcel, Failure]>();
   let lastAt = 0;
   const isLive = (entry: Entry): boolean => entries.get(entry.key) === entry && !stopping.aborted;
   const stillNeeds = (entry: Entry, relay: string): boolean =>
@@ -177,6 +181,10 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
             if (elapsed(clock) - started < 1000) slowRelays.delete(relay);
             entry.inFlight.delete(relay);
             dropOrReschedule(entry);
+          });
+        if (!entry.inFlight.has(relay))
+          void delivery.done.then((refusal) => {
+            if (refusal && refusal.reason !== HELD_BACK && isLive(entry)) failed.emit(entry.row, { ...refusal, relay });
           });
         entry.inFlight.set(relay, delivery);
         void delivery.news.then(() => entry.taken && delivery.isDelayed() && dropOrReschedule(entry));
@@ -266,6 +274,7 @@ export async function openOutbox(runtime: Runtime, resolve: (route: Route) => Pr
       const entry = entries.get(key);
       if (entry) drop(entry);
     },
+    onFailure: failed.add,
     unsent: () => [...entries.values()].filter(({ taken }) => !taken).length,
     isUnsent: (key) => entries.get(key)?.taken === false,
     isHeld: (key) => entries.get(key)?.held ?? false,

@@ -87,6 +87,10 @@ export interface Subscription {
   storedSince?(relay: string): number | undefined;
   /** In addition to the transport's own relays. */
   alsoOn?: string[];
+  /** Asks only the relays in `alsoOn`. */
+  skipsOwn?: boolean;
+  /** Answers a relay's challenge (NIP-42) unasked, as for one that shows more to its members and does not say so. */
+  signsIn?: boolean;
   /** Asks for no stored events, so what comes during an outage is missed. */
   liveOnly?: boolean;
   /** After a reconnect, asks only for the dates at which the relay had no event before. The rest follow hours later. */
@@ -99,6 +103,8 @@ export interface Subscription {
   onCaughtUp?(relay: string, whole: boolean): void;
   /** The relay is away or refused, so events may be missed until the next `onCaughtUp`. */
   onInterrupted?(relay: string): void;
+  /** Follows `onInterrupted` if asking again soon is no use, with the relay's own words. */
+  onRefused?(relay: string, reason: string): void;
 }
 
 export interface RelayStatus {

@@ -33,7 +33,7 @@ export interface IncomingMessage {
   expiresAt?: number;
 }
 
-/** What only the agent's own two channels may say of a message. From any other, these fields are ignored. */
+/** What only the agent's own channels may say of a message. From any other, these fields are ignored. */
 export interface OwnMessage extends IncomingMessage {
   /** Rows of local storage to write when the message is recorded, whether or not it is run. */
   changes?: Changes;
@@ -46,6 +46,7 @@ export interface OwnMessage extends IncomingMessage {
   /** It runs beside the admin's conversation, so it withdraws no open question. */
   isAside?: boolean;
   toolCall?: { name: string; arguments: string };
+  room?: MessageRef["room"];
   /** What it replies to. */
   quote?: Quote;
   /** It is answered with this, and not read. */
@@ -74,6 +75,8 @@ export interface MessageRef {
   lag?: number;
   /** Its sender waits for an answer to it alone. */
   isAsk?: boolean;
+  /** Set if it was said in a room or a group: everyone but us in a NIP-17 room, and the id that it replies to. */
+  room?: { members?: string[]; parent?: string };
 }
 
 /** An answer that is ready to go. All of it is recorded in the one write that ends the run or stores its question. */

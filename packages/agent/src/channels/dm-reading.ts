@@ -14,14 +14,17 @@ const MARKERS =
  * Whether other people can read it. A NIP-17 room is the author and all the `p` tags, except those that Amethyst marks
  * as a mention. A kind 4 is encrypted to one reader, whomever else it tags.
  */
-export function isInRoom({ protocol, from, tags }: DirectMessage, self: string): boolean {
+export function isInRoom(
+  { protocol, from, tags }: Pick<DirectMessage, "protocol" | "from" | "tags">,
+  self: string,
+): boolean {
   const isOther = ([name, key, , marker]: string[]): boolean =>
     name === "p" && Boolean(key) && marker !== "mention" && ![self, from].includes(key?.toLowerCase() ?? "");
   return protocol === "nip17" && tags.some(isOther);
 }
 
 /** The id that it replies to. As in NIP-10, that is the `e` tag marked "reply", or else the last one. */
-export function repliedTo({ tags }: DirectMessage): string | undefined {
+export function repliedTo({ tags }: Pick<DirectMessage, "tags">): string | undefined {
   const named = tags.filter(
     ([name, id = "", , marker]) => name === "e" && /^[0-9a-f]{64}$/.test(id) && marker !== "mention",
   );

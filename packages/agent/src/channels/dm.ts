@@ -3,6 +3,7 @@ import {
   createInbox,
   type DirectMessage,
   type Inbox,
+  type InboxOptions,
   MAX_CLOCK_SKEW,
   type Network,
   type OpenedWrap,
@@ -19,6 +20,7 @@ import { isInRoom, messageIn, REACTION, repliedTo } from "./dm-reading.ts";
 import { type DmSender, protocolSchema } from "./dm-sender.ts";
 import { createHeldMessages, type HeldMessages } from "./held-messages.ts";
 import type { Quotes } from "./quotes.ts";
+import type { RoomsOnDemand } from "./rooms/on-demand.ts";
 import { openStrangerReply } from "./stranger-reply.ts";
 
 /** How long a start waits for the stored DMs of a relay that says nothing. */
@@ -32,6 +34,9 @@ const PRUNE_EVERY_MS = 6 * HOUR * 1000;
 export interface DmChannel extends Channel {
   /** Looks through the relays again if there is now someone new to listen to. */
   refresh(): void;
+  /** Resolves once the latest such look is over. */
+  refreshed(): Promise<void>;
+  answeredSince: NonNullable<Channel["answeredSince"]>;
 }
 
 interface Parts extends Uses<"people" | "settings"> {
@@ -40,15 +45,18 @@ interface Parts extends Uses<"people" | "settings"> {
   quotes: Quotes;
   sender: DmSender;
   awaited: AwaitedAnswers;
+  /** Room messages come in the same gift wraps, and are passed on to it. */
+  rooms: Pick<RoomsOnDemand, "hear" | "hearOwn" | "hasMember" | "added">;
   hasAudience: boolean;
 }
 
 export async function openDmChannel(parts: Parts): Promise<DmChannel> {
-  const { network, people, settings, seen, quotes, sender, awaited } = parts;
+  const { network, people, settings, seen, quotes, sender, awaited, rooms } = parts;
   const { pubkey, directory, transport, storage, clock, stopping, warn } = network;
   const replyToStranger = await openStrangerReply({ storage, clock, settings, warn }, sender);
   const pruning = timerSlot(clock);
   const queue = keyedQueue();
+  let refreshed = Promise.resolve();
   const seemedToStartAt = seen.startedAt();
   /** `since` is the latest date from which any relay was asked. */
   let listening: { inbox: Inbox; held: HeldMessages; to: string; since: number } | undefined;
@@ -61,11 +69,15 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     };
   }
   const everyoneHeard = (): string =>
-    JSON.stringify([senders(), settings().security?.wot === "chat" && [...directory.follows()]]);
+    JSON.stringify([senders(), rooms.added(), settings().security?.wot === "chat" && [...directory.follows()]]);
 
-  const admits = (key: string): boolean => people.tierOf(key) !== "stranger" || awaited.senders().includes(key);
+  const admits = (key: string): boolean =>
+    people.tierOf(key) !== "stranger" || awaited.senders().includes(key) || rooms.hasMember(key);
 
-  const isOfCrowd = (key: string): boolean => people.tierOf(key) === "audience" && !awaited.senders().includes(key);
+  const isOfCrowd = (key: string): boolean =>
+    ["audience", "stranger"].includes(people.tierOf(key)) && !awaited.senders().includes(key);
+
+  const isSaidInRoom = (dm: DirectMessage): boolean => dm.kind !== REACTION && isInRoom(dm, pubkey);
 
   /** A wrap that was passed over is opened again if its sender is now admitted, or its date now of interest. */
   async function isKnown(id: string): Promise<boolean> {
@@ -75,7 +87,8 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
   }
 
   /** With a local key, opening a stranger's wrap again costs less than a row for each wrap of a flood. */
-  async function onOpened({ id, createdAt, ...found }: OpenedWrap): Promise<void> {
+  async function onOpened({ id, createdAt, own, ...found }: OpenedWrap): Promise<void> {
+    if (own) await rooms.hearOwn(own);
     if (network.signer.local && !found.answers) return;
     await storage.write(seen.passedRow(id, { ...found, createdAt: Math.min(createdAt, seconds(clock)) }));
   }
@@ -121,9 +134,8 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
   }
 
   /** Leaves out what is not for us to answer, and the answers to our own questions to other agents. */
-  async function toMessages(dms: DirectMessage[]): Promise<OwnMessage[]> {
+  async function toMessages(dms: DirectMessage[], ignored: Set<string>): Promise<OwnMessage[]> {
     const messages: OwnMessage[] = [];
-    const ignored = new Set(await notOurs(dms));
     const passedOver: Changes = {};
     for (const dm of dms) {
       const { id, carrier, from, createdAt } = dm;
@@ -139,9 +151,6 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
         const text = await commandIn(dm);
         if (text) messages.push({ ...messageIn(dm), text, changes });
         else Object.assign(passedOver, changes, seen.passedRow(id, passed));
-      } else if (isInRoom(dm, pubkey)) {
-        warn("room_message", `A message from ${from} was left unanswered, as it was said in a room with other people.`);
-        Object.assign(passedOver, changes, seen.passedRow(id, passed));
       } else if (people.tierOf(from) === "admin" || !(await awaited.take(dm, handled))) {
         const parent = repliedTo(dm);
         messages.push({ ...messageIn(dm), changes, quote: parent ? await quotes.find(parent, from) : undefined });
@@ -151,11 +160,31 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     return messages;
   }
 
-  /** The audience's way in. It holds up no other DM, and writes no row for what it leaves out. */
+  /** Does `work` in the background, and again while it fails. */
+  function keepTrying(work: () => Promise<void>): void {
+    work().catch(async () => {
+      await pause(clock, RETRY_MS, stopping);
+      if (listening) keepTrying(work);
+    });
+  }
+
+  const onStranger: NonNullable<InboxOptions["onStranger"]> = ({ live, createdAt, ...stranger }) => {
+    const isFresh = createdAt === undefined ? live : createdAt >= Math.max(seconds(clock) - DAY, seen.floor());
+    if (isFresh && !directory.follows().has(stranger.from)) replyToStranger(stranger);
+  };
+
+  /**
+   * The way in for the audience, and for strangers who share a room with us. It holds up no other DM, and writes no row
+   * for what it leaves out.
+   */
   async function passCrowd(dms: DirectMessage[], receive: (messages: OwnMessage[]) => Promise<void>): Promise<void> {
     const messages: OwnMessage[] = [];
     for (const dm of dms.filter((each) => each.kind !== REACTION && !isInRoom(each, pubkey))) {
       const { id, carrier, from, protocol, createdAt } = dm;
+      if (people.tierOf(from) === "stranger") {
+        onStranger({ from, protocol, live: dm.live ?? false, createdAt: protocol === "nip04" ? createdAt : undefined });
+        continue;
+      }
       const parent = repliedTo(dm);
       messages.push({
         ...messageIn(dm),
@@ -165,12 +194,7 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
         onRefused: () => void (directory.follows().has(from) || replyToStranger({ from, protocol })),
       });
     }
-    const handOver = (): Promise<void> =>
-      receive(messages).catch(async () => {
-        await pause(clock, RETRY_MS, stopping);
-        if (listening) void handOver();
-      });
-    if (messages.length > 0) void handOver();
+    if (messages.length > 0) keepTrying(() => receive(messages));
   }
 
   function prune(): void {
@@ -186,7 +210,7 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
   function listenAgain(): void {
     if (!listening) return;
     listening.to = everyoneHeard();
-    void listening.inbox.listen(0);
+    refreshed = listening.inbox.listen(BACKLOG_PATIENCE_MS).catch(() => {});
   }
 
   network.onClockJump(() => {
@@ -202,7 +226,17 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     name: "dm",
     start(receive) {
       pruning.set(FIRST_PRUNE_MS, prune);
-      const take = (dms: DirectMessage[]): Promise<void> => queue.run("", async () => receive(await toMessages(dms)));
+      const take = (dms: DirectMessage[]): Promise<void> =>
+        queue.run("", async () => {
+          const ignored = new Set(await notOurs(dms));
+          await receive(
+            await toMessages(
+              dms.filter((dm) => !isSaidInRoom(dm)),
+              ignored,
+            ),
+          );
+          await rooms.hear(dms.filter(isSaidInRoom), ignored);
+        });
       const held = createHeldMessages(network, seen, take);
       const inbox = createInbox(network, {
         senders,
@@ -217,13 +251,11 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
         isOfCrowd,
         async onMessages(dms) {
           const crowd = new Set(dms.filter(({ from }) => isOfCrowd(from)));
+          keepTrying(() => rooms.hear([...crowd].filter(isSaidInRoom)));
           if (crowd.size < dms.length) await held.pass(dms.filter((dm) => !crowd.has(dm)));
           await passCrowd([...crowd], receive);
         },
-        onStranger({ live, createdAt, ...stranger }) {
-          const isFresh = createdAt === undefined ? live : createdAt >= Math.max(seconds(clock) - DAY, seen.floor());
-          if (isFresh && !directory.follows().has(stranger.from)) replyToStranger(stranger);
-        },
+        onStranger,
       });
       listening = { inbox, held, to: everyoneHeard(), since: seen.since() };
       return inbox.listen(BACKLOG_PATIENCE_MS);
@@ -231,6 +263,7 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
     refresh() {
       if (listening?.to !== everyoneHeard()) listenAgain();
     },
+    refreshed: () => refreshed,
     stop() {
       pruning.clear();
       listening?.inbox.stop();

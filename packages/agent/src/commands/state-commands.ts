@@ -1,5 +1,5 @@
 import type { RelayStatus } from "@didactyl/nostr";
-import type { AgentStatus, DayUsage } from "../agent.ts";
+import type { AgentStatus, DayUsage, GroupStatus } from "../agent.ts";
 import { type Budget, NO_PRICE } from "../models/budget.ts";
 import { formatUsd } from "../models/usd.ts";
 import type { Uses } from "../services.ts";
@@ -14,6 +14,11 @@ export function relayLines(relays: RelayStatus[]): string[] {
     const detail = withholdsDms ?? reason;
     return `- ${url}: ${state}${withholdsDms ? ", but delivers no DMs" : ""}${detail ? ` (${detail.slice(0, 200)})` : ""}`;
   });
+}
+
+function groupLine({ relay, id, listening, refusal }: GroupStatus): string {
+  const said = refusal ? `. Its relay said: ${JSON.stringify(refusal)}` : "";
+  return `- ${id} on ${relay}: ${listening ? "listening" : "not listening"}${said}`;
 }
 
 const count = (number: number): string => number.toLocaleString("en");
@@ -34,8 +39,9 @@ export function stateCommands({ storage, settings, status, budget, threads }: Pa
   return {
     status: {
       help: "/status: my model, relays and work in hand",
-      run() {
-        const { npub, model, relays, runs, unsent, approvals, role } = status();
+      run(_, { reads }) {
+        const { npub, model, relays, groups, runs, unsent, approvals, role } = status();
+        if (groups?.some(({ refusal }) => refusal)) reads(["foreign"]);
         return [
           npub,
           ...(role === "active"
@@ -46,6 +52,7 @@ export function stateCommands({ storage, settings, status, budget, threads }: Pa
           ...approvals.map(({ tool, code }) => `Waiting for you: ${tool}, code ${code}`),
           "Relays:",
           ...relayLines(relays),
+          ...(groups ? ["Groups:", ...groups.map(groupLine)] : []),
         ].join("\n");
       },
     },

@@ -45,6 +45,7 @@ const NOT_OWN = {
   stops: undefined,
   refusal: undefined,
   onRefused: undefined,
+  room: undefined,
 };
 
 export function createAdmission(parts: Parts): Admit {
@@ -116,10 +117,10 @@ export function createAdmission(parts: Parts): Admit {
   const tierOf = ({ isOwners, sender }: OwnMessage): Tier => (isOwners ? "admin" : people.tierOf(sender));
 
   function askerOf(channel: Channel, message: OwnMessage): MessageRef {
-    const { id, sender, expiresAt, isAsk, via = channel.name, createdAt = seconds(clock) } = message;
+    const { id, sender, expiresAt, isAsk, room, via = channel.name, createdAt = seconds(clock) } = message;
     // A message with no date of its own says nothing about anyone's clock.
     const lag = message.isBacklog || message.createdAt === undefined ? undefined : seconds(clock) - createdAt;
-    return { channel: channel.name, id, from: sender, via, createdAt, expiresAt, lag, isAsk };
+    return { channel: channel.name, id, from: sender, via, createdAt, expiresAt, lag, isAsk, room };
   }
 
   async function admitStranger(channel: Channel, message: OwnMessage): Promise<void> {
@@ -136,7 +137,8 @@ export function createAdmission(parts: Parts): Admit {
     for (const message of messages) {
       const tier = tierOf(message);
       if (tier === "stranger" || tier === "audience") continue;
-      const origin = message.audience === "others" && tier === "admin" ? "contact" : tier;
+      const inPublic = message.room ? "adminInRoom" : "contact";
+      const origin = message.audience === "others" && tier === "admin" ? inPublic : tier;
       const asker = askerOf(channel, message);
       const [{ id, createdAt }, { text }] = [asker, message];
       const key = runIdOf(asker);
@@ -147,7 +149,7 @@ export function createAdmission(parts: Parts): Admit {
       const row = fate === "future" ? seen.passedRow(key, { createdAt }) : seen.row(key, createdAt);
       const rows = { ...(isTracked && !isRepeat && row), ...message.changes };
       if (fate === "run") await record(origin, asker, message, { ...rows, ...channel.onAdmit?.(asker, text) });
-      else if (fate === "skip" || !POLICIES[origin].isAttended) await storage.write(rows);
+      else if (fate === "skip" || POLICIES[origin].isLimited) await storage.write(rows);
       else {
         refused.set(id, { reason: fate, message: asker, text });
         Object.assign(refusedRows, rows);

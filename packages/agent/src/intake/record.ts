@@ -5,6 +5,7 @@ import { readLastSaid, readProgress } from "../approvals/last-said.ts";
 import { verdictIn } from "../approvals/verdict.ts";
 import type { MessageRef, OwnMessage } from "../channels/channel.ts";
 import { appContextLine, contextLineOf } from "../channels/context-lines.ts";
+import { GROUP, ROOM } from "../channels/rooms/names.ts";
 import { IMMEDIATE, parseCommand } from "../commands/parse.ts";
 import type { Journal } from "../runs/journal.ts";
 import { POLICIES } from "../runs/policy.ts";
@@ -29,7 +30,7 @@ interface Parts extends Uses<"storage" | "clock" | "emit" | "redact"> {
   journal: Journal;
 }
 
-export const isOwn = (channel: string): boolean => channel === "dm" || channel === "api";
+export const isOwn = (channel: string): boolean => ["dm", "api", ROOM, GROUP].includes(channel);
 
 /** The earlier of two expiries. */
 export const earlier = (a?: number, b?: number): number | undefined => (a && b ? Math.min(a, b) : (a ?? b));

@@ -3,6 +3,7 @@
 import { type Network, type Store, tagValues, watchDmTraffic } from "@didactyl/nostr";
 import { elapsed, timerSlot } from "@didactyl/util";
 import { AUTOMATIC } from "../channels/dm-sender.ts";
+import type { RoomsOnDemand } from "../channels/rooms/on-demand.ts";
 import type { Uses } from "../services.ts";
 import type { ObserveTriggers } from "../triggers/observer.ts";
 import type { Handover } from "./handover.ts";
@@ -27,10 +28,11 @@ interface Parts extends Uses<"people"> {
   store: Store;
   handover: Handover;
   observeTriggers: ObserveTriggers;
+  rooms: Pick<RoomsOnDemand, "observe" | "mayBeForUs">;
   askHolder(): Promise<void>;
 }
 
-export function createStandby({ network, store, people, handover, observeTriggers, askHolder }: Parts): Standby {
+export function createStandby({ network, store, people, handover, observeTriggers, rooms, askHolder }: Parts): Standby {
   const { pubkey, clock } = network;
   /** By the id of the message or firing. `isDone` is asked when it falls due. */
   const waiting = new Map<string, { dueAt: number; questions: number; isDone(): Promise<boolean> }>();
@@ -81,22 +83,27 @@ export function createStandby({ network, store, people, handover, observeTrigger
     add("gap", async () => false, MAX_QUESTIONS - 1, lastGap.waitMs);
   }
 
+  function onAnswer(ids: string[]): void {
+    for (const id of ids) handover.noteAnswered(id);
+    for (const id of [...ids, "gap"]) waiting.delete(id);
+    onSignOfLife();
+  }
+  const onRequest = (id: string): void => add(id, async () => handover.isKnownAnswered(id));
+
   return {
     start() {
       if (stops.length > 0) return;
       stops = [
         store.onChange(onSignOfLife),
         observeTriggers((id) => add(id, () => handover.hasEnded(id))),
+        rooms.observe({ onRequest, onAnswer, onGap }),
         watchDmTraffic(network, {
           onGap,
           admits: (key) => people.tierOf(key) !== "stranger",
           onMessage(message) {
-            if (message.pubkey === pubkey) {
-              for (const id of tagValues(message, "e")) handover.noteAnswered(id);
-              for (const id of [...tagValues(message, "e"), "gap"]) waiting.delete(id);
-              onSignOfLife();
-            } else if (MESSAGE_KINDS.includes(message.kind) && !message.tags.some(([name]) => name === AUTOMATIC))
-              add(message.id, async () => handover.isKnownAnswered(message.id));
+            if (message.pubkey === pubkey) onAnswer(tagValues(message, "e"));
+            else if (MESSAGE_KINDS.includes(message.kind) && !message.tags.some(([name]) => name === AUTOMATIC))
+              void rooms.mayBeForUs(message).then((isForUs) => isForUs && onRequest(message.id));
           },
         }),
       ];

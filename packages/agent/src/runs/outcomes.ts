@@ -14,7 +14,7 @@ import type { Firings, FollowUp } from "../triggers/firings.ts";
 import type { Journal } from "./journal.ts";
 import type { Notices } from "./notices.ts";
 import { withPartialAnswer } from "./partial-answer.ts";
-import { policyOf } from "./policy.ts";
+import { hasThread, policyOf } from "./policy.ts";
 import { advance, advanceOnceWritten, askersOf, idsOf } from "./run.ts";
 import { ADMIN, type End, type Run, STOPPED } from "./schema.ts";
 
@@ -92,7 +92,7 @@ export function createOutcomes({
       changed.add(await threads.open(ADMIN));
       Object.assign(changes, notices.addToThread(run.id, told.join("\n\n"), run.labels, run));
     }
-    if (!(run.plan || run.steered) || run.firing || run.job) return changes;
+    if (!(run.plan || run.steered) || !hasThread(run)) return changes;
     const thread = await threads.open(run.conversation);
     changed.add(thread);
     for (const each of run.steered?.exchanges ?? [])

@@ -20,7 +20,7 @@ import { withWholeText } from "./answer.ts";
 import { ALL_SHOWN, changeViewFor, SHOW_HIDDEN } from "./attempts.ts";
 import type { Journal } from "./journal.ts";
 import { noteStreamed } from "./partial-answer.ts";
-import { policyOf } from "./policy.ts";
+import { hasThread, policyOf } from "./policy.ts";
 import { stuckIn } from "./repeats.ts";
 import { addStep, setPlan } from "./run.ts";
 import type { End, Plan, Run } from "./schema.ts";
@@ -151,7 +151,7 @@ export function createPipeline(parts: Parts & ResultsParts): Pipeline {
   return async (run, signal) => {
     try {
       // Match: which skills apply. A run that is resumed keeps the plan that it began with.
-      const thread = run.firing || run.job ? undefined : await threads.open(run.conversation);
+      const thread = hasThread(run) ? await threads.open(run.conversation) : undefined;
       const planned = run.plan ?? (await abortable(planner.plan(run, thread, signal), signal));
       if (!planned) return { status: "stopped", text: "The skill was removed before its turn came." };
       const plan = steeredPlan(run, planned);

@@ -27,6 +27,7 @@ export const messageRefSchema = z
     expiresAt: z.number().optional(),
     lag: z.number().optional(),
     isAsk: z.boolean().optional(),
+    room: z.object({ members: names.optional(), parent: z.string().optional() }).optional(),
   })
   // Version 1 named no channel, and had only these two.
   .transform((ref) => ({ ...ref, channel: ref.channel ?? (ref.via === "api" ? "api" : "dm") }));
@@ -139,7 +140,7 @@ const commonSchema = readingSchema.extend({
   id: z.string(),
   /** Order of arrival. */
   position: z.number(),
-  origin: z.enum(["admin", "contact", "peer", "trigger", "audience", "job", "skillJob"]),
+  origin: z.enum(["admin", "contact", "peer", "trigger", "audience", "job", "skillJob", "adminInRoom"]),
   /** What events report the run under, and for a message the name of its thread. */
   conversation: z.string(),
   text: z.string(),

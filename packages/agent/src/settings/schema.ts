@@ -2,6 +2,7 @@ import { API_NAMES } from "@didactyl/core/models";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import { messageOf, parseHttpUrl } from "@didactyl/util";
 import * as z from "zod";
+import { groupsSchema } from "./groups.ts";
 
 /** A string schema that runs `parse` and turns what it throws into an issue. */
 export function parsedBy<Value>(parse: (text: string) => Value): z.ZodType<Value, string> {
@@ -107,6 +108,7 @@ export const settingsSchema = z
     dm: z.object({ steer: toggle, progress_seconds: numeric(z.number().min(0).max(86_400)) }).partial(),
     timezone: parsedBy(parseTimeZone),
     search,
+    groups: groupsSchema,
     blossom: z.object({ servers: listOf(httpUrl) }).partial(),
     wallet: z.object({ mints: listOf(httpUrl) }).partial(),
   })

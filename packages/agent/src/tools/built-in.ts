@@ -2,6 +2,7 @@ import type { Tool, ToolSet } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import type { Skills } from "@didactyl/skills";
 import type { Archive } from "../archive/archive.ts";
+import type { RoomsOnDemand } from "../channels/rooms/on-demand.ts";
 import type { JobsOnDemand } from "../jobs/on-demand.ts";
 import type { Uses } from "../services.ts";
 import type { ExtrasOnDemand } from "../triggers/on-demand.ts";
@@ -15,6 +16,7 @@ interface Parts extends Uses<"people"> {
   modelTools: Tool[];
   jobs: JobsOnDemand;
   extras: ExtrasOnDemand;
+  rooms: Pick<RoomsOnDemand, "load">;
   agentAsk: Parameters<typeof agentAskTool>[0];
 }
 
@@ -36,7 +38,7 @@ export function builtInTools(parts: Parts, listed: Listed, kept: boolean | strin
 }
 
 function allTools(
-  { people, host, skills, archive, modelTools, agentAsk, jobs, extras }: Parts,
+  { people, host, skills, archive, modelTools, agentAsk, jobs, extras, rooms }: Parts,
   listed: Listed,
 ): ToolSet & Required<Pick<ToolSet, "onDemand">> {
   const { registry } = listed;
@@ -48,10 +50,11 @@ function allTools(
       const history = await archive.tools();
       const asking = (await import("./agent-ask.ts")).agentAskTool(agentAsk);
       const [{ tool: job }, { state }] = await Promise.all([jobs.load(), extras.load()]);
+      const joining = (await import("../channels/rooms/group-tools.ts")).groupTools(rooms);
       return {
         ...history,
-        tools: [...history.tools, ...tools, state.tool, asking, job],
-        groups: { ...groups, agents: "ask another agent", jobs: "long work in the background" },
+        tools: [...history.tools, ...tools, state.tool, asking, job, ...joining],
+        groups: { ...groups, agents: "ask another agent", jobs: "long work in the background", chats: "join, leave" },
       };
     },
   };

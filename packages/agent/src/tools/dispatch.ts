@@ -37,6 +37,11 @@ const NOT_ASKED = "This needs an approval that cannot be asked for just now, so 
 const UNKNOWN_OUTCOME =
   "The agent was restarted during this call, so it may or may not have had its effect. It was not repeated. " +
   "Check before trying again, or tell the admin.";
+const NOT_FOR_A_ROOM = "The call failed, or its result is private. No details are given in a room.";
+
+/** An error can name anything of the admin's, and so can a tool that turns out to read more than it declared. */
+const fitFor = (run: Run, result: ToolResult): ToolResult =>
+  run.asker?.room && (!result.success || result.labels.includes("private")) ? refusal(NOT_FOR_A_ROOM) : result;
 
 interface Call extends ToolCall {
   /** A template's variable may only read. */
@@ -84,8 +89,8 @@ export function createDispatch({
 }: Parts): Dispatch {
   const { registry } = toolbox;
 
-  function unknownTool(name: string, context: RunContext): ToolResult {
-    const advice = context.origin === "admin" && toolbox.notSetUp().get(name);
+  function unknownTool(run: Run, name: string, context: RunContext): ToolResult {
+    const advice = context.origin === "admin" && !run.asker?.room && toolbox.notSetUp().get(name);
     if (advice) return refusal(advice);
     const names = registry.all().flatMap((tool) => (!context.typed && whyClosed(tool, context) ? [] : tool.name));
     const hint = names.length > 0 ? ` The nearest is ${closest(name.slice(0, 64), names)}.` : "";
@@ -107,7 +112,7 @@ export function createDispatch({
     }
     const limit = Math.min(maxOutputBytes, call.maxBytes ?? maxOutputBytes);
     try {
-      return await execute(tool, input, {
+      const result = await execute(tool, input, {
         run: run.id,
         sender: run.asker?.from || run.firing?.sender,
         conversation: run.conversation,
@@ -119,6 +124,7 @@ export function createDispatch({
         maxOutputBytes: limit,
         labels: run.labels,
       });
+      return fitFor(run, result);
     } finally {
       hasEnded = true;
     }
@@ -128,8 +134,9 @@ export function createDispatch({
     const { started, verdict, asked } = run.call ?? {};
     const tool = registry.find(call.name);
     if (started && !tool?.resumable) return refusal(UNKNOWN_OUTCOME);
-    // The public is not to learn which other tools there are.
-    if (!tool || (policyOf(run).isPublic && whyClosed(tool, context))) return unknownTool(call.name, context);
+    // The public, or a room, is not to learn which other tools there are.
+    const isHidden = policyOf(run).isPublic || run.asker?.room;
+    if (!tool || (isHidden && whyClosed(tool, context))) return unknownTool(run, call.name, context);
     if (verdict && verdict !== "approved") return refusal(REFUSED[verdict]);
     // Before the arguments are looked at, since working out an effect can itself cost a request.
     const closed = !context.typed && whyClosed(tool, context);
@@ -142,7 +149,9 @@ export function createDispatch({
       if (!started) action = await abortable(actionOf(tool, input), signal);
     } catch (error) {
       signal.throwIfAborted();
-      return refusal(redact(messageOf(error)));
+      const result = refusal(redact(messageOf(error)));
+      // A fault in the arguments tells only what the schema does.
+      return input === undefined ? result : fitFor(run, result);
     }
     signal.throwIfAborted();
     if (!action) return perform(run, tool, input, call, signal);

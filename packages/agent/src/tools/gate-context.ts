@@ -35,7 +35,8 @@ export function gateContextOf(
   const inputs = [run.plan?.system ?? "", ...added, ...(isPayloadGiven ? [run.text, user] : (run.job?.given ?? []))];
   const transcripts = (): Transcript[] => [
     ...earlier.map((each) => ({ inputs: typedIn(each), steps: each.steps, mixed: each.mixed })),
-    { inputs, steps: run.steps, mixed: run.mixed },
+    // A room would be told what is at an address, which may be one that only this machine can reach.
+    { inputs, steps: run.asker?.room ? [] : run.steps, mixed: run.mixed },
   ];
   // Naming someone must not let a note of theirs have private data fetched and sent to them.
   const typedKeys = (): string[] =>

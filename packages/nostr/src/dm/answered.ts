@@ -75,7 +75,7 @@ export async function answeredOnRelays(runtime: Omit<Runtime, "storage">, search
       const rumor = seal?.pubkey === pubkey ? await unseal(runtime, seal) : undefined;
       const answers = rumor && tagValues(rumor, "e");
       ids.push(...(answers ?? []));
-      if (answers) await search.onOpened?.({ id: wrap.id, createdAt: wrap.created_at, answers });
+      if (answers) await search.onOpened?.({ id: wrap.id, createdAt: wrap.created_at, answers, own: rumor });
     } catch (error) {
       if (isSignerAway(error)) throw error;
     }

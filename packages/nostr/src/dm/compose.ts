@@ -17,9 +17,12 @@ import { splitText } from "./split.ts";
 
 /** The most text in one event. With padding and base64, applied twice for NIP-17, the event is just under 64 KiB. */
 const PART_BYTES: Record<Protocol, number> = { nip04: 45_000, nip17: 26_000 };
+const P_TAG_BYTES = 73;
 
 export interface Draft {
   to: string;
+  /** The further members of a room, each of whom gets a copy. NIP-17 only. */
+  alsoTo?: string[];
   text: string;
   protocol: Protocol;
   /** The message that this answers. */
@@ -35,7 +38,7 @@ export interface Draft {
 export interface Composed {
   /** The id that an answer to the first part will name. */
   id: string;
-  /** For the outbox: the recipient's copy, then our own if there is one. */
+  /** For the outbox: the recipient's copy, those of `alsoTo`, and our own if there is one. */
   parcels: Parcel[];
 }
 
@@ -52,7 +55,8 @@ export async function composeMessage(
 ): Promise<Composed> {
   const { pubkey, signer, clock, stopping } = runtime;
   const { to, protocol, replyTo, expiresAt } = draft;
-  const parts = splitText(draft.text, PART_BYTES[protocol]);
+  const alsoTo = protocol === "nip17" ? (draft.alsoTo ?? []) : [];
+  const parts = splitText(draft.text, PART_BYTES[protocol] - alsoTo.length * P_TAG_BYTES);
   // Clients sort by date, and within a second by id. So an answer is dated after its question, whichever clock is wrong.
   const start = Math.max(seconds(clock), (replyTo?.createdAt ?? 0) + 1);
   const corrected = { ...runtime, clock: { ...clock, now: () => (start - 1) * 1000 } };
@@ -63,7 +67,7 @@ export async function composeMessage(
     created_at: start + index,
     content,
     tags: [
-      ["p", to],
+      ...[to, ...alsoTo].map((reader) => ["p", reader]),
       ...(replyTo ? [["e", replyTo.id]] : []),
       ...(parts.length > 1 ? [["part", String(index + 1), String(parts.length)]] : []),
       ...(draft.tags ?? []),
@@ -89,9 +93,9 @@ export async function composeMessage(
     const seals = await Promise.all(rumors.map((rumor) => sealFor(corrected, rumor, reader, expiration)));
     return { seals, events: await Promise.all(seals.map((seal) => wrapSeal(corrected, seal, reader))) };
   }
-  const parcels: Parcel[] = [
-    { ...(await wrappedFor(to)), route: { to: "inbox", pubkey: to }, insist, expires: expiresAt },
-  ];
+  const parcels: Parcel[] = [];
+  for (const reader of [to, ...alsoTo])
+    parcels.push({ ...(await wrappedFor(reader)), route: { to: "inbox", pubkey: reader }, insist, expires: expiresAt });
   if (to !== pubkey)
     parcels.push({ ...(await wrappedFor(pubkey)), route: { to: "own" }, isCopy: true, expires: expiresAt });
   return { id: rumors[0]?.id ?? "", parcels };

@@ -24,6 +24,7 @@ import {
   LEGACY_DM,
   MAX_BACKDATING,
   type Protocol,
+  type Rumor,
   unseal,
   unwrap,
 } from "./envelope.ts";
@@ -63,6 +64,8 @@ export interface OpenedWrap {
   stranger?: string;
   /** For our own copy of a DM, the ids of the messages that it answers. */
   answers?: string[];
+  /** For our own copy, the message itself. */
+  own?: Rumor;
 }
 
 export interface InboxOptions {
@@ -179,7 +182,7 @@ export function createInbox(runtime: Omit<Runtime, "storage">, options: InboxOpt
     if (!options.admits(from)) {
       if (from === pubkey) {
         const own = options.onOpened && signed !== event && (await decrypted(() => unseal(runtime, signed)));
-        return own ? reportOpened(event, { answers: tagValues(own, "e") }) : undefined;
+        return own ? reportOpened(event, { answers: tagValues(own, "e"), own }) : undefined;
       }
       options.onStranger?.({ from, protocol, live, createdAt: signed === event ? event.created_at : undefined });
       return reportOpened(event, { stranger: from });

@@ -10,7 +10,7 @@ import type { PublishOptions } from "../transport.ts";
 import type { Row } from "./parcel.ts";
 import { freshWrap } from "./redate.ts";
 
-const HELD_BACK = "another runtime may have dealt with it";
+export const HELD_BACK = "another runtime may have dealt with it";
 
 /** Has the last word on what leaves, where another runtime of the key may be at work too. */
 export interface Screen {

@@ -56,6 +56,7 @@ export function follow(
 
   function startRound(link: Link): void {
     endRound();
+    if (subscription.signsIn) link.signInUnasked();
     const filter = subscription.filter(relay);
     const stored = { ...filter, since: subscription.storedSince?.(relay) ?? filter.since };
     const isForDms = Boolean(filter.kinds?.every((kind) => DM_KINDS.includes(kind)));
@@ -94,6 +95,7 @@ export function follow(
       if (isForGood && isForDms) connection.reportWithheld(subscription, explanation);
       const wait = isForGood ? Math.min(LONGEST_RETRY_MS, REFUSED_RETRY_MS * 3 ** refusals++) : backoff(failures);
       failures++;
+      if (isForGood) subscription.onRefused?.(relay, explanation);
       timer.set(wait, () => {
         if (isLockedOut) link.signInAgain();
         if (connection.status().state === "connected") startRound(link);

@@ -80,6 +80,8 @@ export interface Link {
   signInRefusal(): string | undefined;
   /** Answers the relay's challenge once more, even if that has failed. */
   signInAgain(): void;
+  /** Answers the relay's challenges at once from now on. */
+  signInUnasked(): void;
   /** Resolves once no sign-in is under way. With `demanded`, starts one if the relay has sent a challenge. */
   settleAuth(demanded: boolean): Promise<void>;
   end(reason: string): void;
@@ -96,6 +98,7 @@ export function openLink(options: LinkOptions): Link {
   const watchdog = timerSlot(clock);
   watchdog.set(CONNECT_MS, () => socket.end("timed out while connecting"));
 
+  let { eagerAuth } = options;
   let challenge: string | undefined;
   /** The challenge whose answer was accepted, or refused for good. It is not answered again. */
   let answeredChallenge: string | undefined;
@@ -141,7 +144,7 @@ export function openLink(options: LinkOptions): Link {
       publishes.get(frame.id)?.settle(accepted ? undefined : refusalOf(frame.reason));
     } else {
       challenge = frame.challenge;
-      if (options.eagerAuth) signIn();
+      if (eagerAuth) signIn();
     }
   }
 
@@ -238,6 +241,10 @@ export function openLink(options: LinkOptions): Link {
     signInRefusal: () => lastSignInRefusal,
     signInAgain() {
       if (!signingIn) answeredChallenge = undefined;
+      signIn();
+    },
+    signInUnasked() {
+      eagerAuth = true;
       signIn();
     },
     async settleAuth(demanded) {

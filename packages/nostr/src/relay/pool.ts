@@ -151,7 +151,9 @@ export function createTransport(urls: string[], dial: Dial, options: AdapterOpti
   /** Brings connections and their subscriptions in line with `own` and `subscriptions`. */
   function reconcile(): void {
     if (!opened) return;
-    const wanted = new Map([...subscriptions].map((each) => [each, [...own, ...relayUrls(each.alsoOn ?? [])]]));
+    const relaysOf = ({ skipsOwn, alsoOn = [] }: Subscription): string[] =>
+      union(skipsOwn ? [] : own, relayUrls(alsoOn));
+    const wanted = new Map([...subscriptions].map((each) => [each, relaysOf(each)]));
     for (const url of union(own, ...wanted.values())) connectTo(url);
     for (const [url, pooled] of pool) {
       for (const [subscription, stop] of pooled.follows) {

@@ -15,7 +15,7 @@ const RECORDS: [RegExp, Policy][] = [
   [/^tasks$|^didactyl\/tasks\//, "tasks"],
   [/^didactyl\/removed\//, "words"],
   [/^didactyl\/history(\/|$)/, "owner"],
-  [/^(llm|agent)_config$/, "settings"],
+  [/^(llm|agent)_config$|^didactyl\/rooms$/, "settings"],
 ];
 /** How many of the newest a `didactyl/removed/…` record keeps. */
 export const MAX_REMOVALS = 2000;
