@@ -3,6 +3,7 @@ import { parseRelayUrl } from "@didactyl/nostr";
 import { parsePublicKey } from "@didactyl/signer-interface";
 import { messageOf, parseHttpUrl } from "@didactyl/util";
 import * as z from "zod";
+import { groupsSchema } from "./groups.ts";
 
 /** A string schema that runs `parse` and turns what it throws into an issue. */
 export function parsedBy<Value>(parse: (text: string) => Value): z.ZodType<Value, string> {
@@ -116,6 +117,7 @@ export const settingsSchema = z
     timezone: parsedBy(parseTimeZone),
     search,
     search_relays: listOf(parsedBy(parseRelayUrl)),
+    groups: groupsSchema,
     blossom: z.object({ servers: listOf(httpUrl) }).partial(),
     wallet: z.object({ mints: listOf(httpUrl) }).partial(),
   })

@@ -63,7 +63,8 @@ function inReadingOrder(members: Set<NostrEvent>, found: Map<string, NostrEvent>
       .find((each) => each && each !== event && members.has(each));
     children.set(parent, [...(children.get(parent) ?? []), event]);
   }
-  const from = (parent?: NostrEvent): NostrEvent[] => (children.get(parent) ?? []).flatMap((each) => [each, ...from(each)]);
+  const from = (parent?: NostrEvent): NostrEvent[] =>
+    (children.get(parent) ?? []).flatMap((each) => [each, ...from(each)]);
   return from();
 }
 
