@@ -11,6 +11,7 @@ import { generateSecretKey } from "nostr-tools/pure";
 import { describe, expect, it } from "vitest";
 import { curve } from "../../../apps/daemon/src/curve.ts";
 import { testBunker } from "../../signer-interface/test/bunker.ts";
+import { group } from "./in-rooms.ts";
 import { codeIn, HOUR_MS, world } from "./world.ts";
 
 /** The admin writes to `outbox` and `spare`, and their signer has a relay of its own. The agent uses none of the three. */
@@ -51,6 +52,21 @@ const shownIn = (question) => JSON.parse(/^│ (\{"kind".*)$/m.exec(question)[1]
 const post = (content) => toolCall("nostr_post", { content, as: "admin" });
 
 describe("an act as the admin", () => {
+  it("that is asked for in a group is shown in private, and is open to nobody else there", async () => {
+    const { w, published, requests } = await setUp(({ results }) => (results.length ? "Over." : post("Ahoy")));
+    const place = group(w);
+    const [friend] = place.others;
+    await w.admin.publish({ kind: 3, tags: [["p", friend.pubkey]] });
+    await w.settle(w.agent.configure({ ...place.settings, security: { wot: "chat" } }));
+    await w.clock.advance(2000);
+    expect([await place.ask("post", { from: friend }), w.admin.inbox]).toEqual([["Over."], []]);
+    expect(await place.ask("post")).toEqual([]);
+    await place.ask("yes", { from: friend });
+    expect([shownIn(w.admin.inbox[0].text).content, requests]).toEqual(["Ahoy", []]);
+    await w.say("yes");
+    expect([published().map(({ content }) => content), place.answers().length]).toEqual([["Ahoy"], 3]);
+  });
+
   it("shows the event, signs that one, and sends it to the admin's relays and to whom it answers", async () => {
     const { w, call, approve, published, spare, requests, methods } = await setUp();
     const theirs = w.network.add("wss://friend.example");

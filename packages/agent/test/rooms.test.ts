@@ -1,11 +1,12 @@
 import "../src/models/references.ts";
 import { relayPool } from "@didactyl/agent";
 import { call, scriptedModel } from "@didactyl/core/testing";
+import { nostrTools } from "@didactyl/tools-nostr";
 import { memoryStorage } from "@didactyl/util";
 import { naddrEncode, nprofileEncode } from "nostr-tools/nip19";
 import { describe, expect, test } from "vitest";
 import { group, room } from "./in-rooms.ts";
-import { codeIn, never, spy, world } from "./world.ts";
+import { after, codeIn, never, spy, world } from "./world.ts";
 
 const privately = (w) => w.admin.inbox.filter(({ tags }) => tags.filter(([name]) => name === "p").length === 1);
 const lastTold = (w) => privately(w).at(-1)?.text;
@@ -87,6 +88,7 @@ describe.each([
     expect(await place.ask("post it", { from: friend })).toEqual(["Done."]);
     expect(await place.ask("post it")).toEqual([]);
     const code = codeIn(lastTold(w));
+    expect(lastTold(w)).toMatch(/answer goes to (a room with you and 2 others|the group: .*'harbour)/);
     for (const text of ["yes", `/approve ${code}`]) await place.say(text, { replyTo: place.answers()[0].id });
     expect([code, post.calls]).toEqual([expect.any(String), []]);
     await w.say("yes");
@@ -100,6 +102,43 @@ describe.each([
     expect([place.answers(), w.admin.inbox]).toEqual([[], []]);
   });
 
+  test("the admin does not wait for a contact, and /stop ends the contact's run", async () => {
+    const { w, place, friend } = await inside(make, ({ user }) => (user.includes("slow") ? never() : "Fine."));
+    await place.ask("slow", { from: friend });
+    expect(await place.ask("quick")).toEqual(["Fine."]);
+    await w.say("/stop");
+    expect(place.answers().map(({ text }) => text)).toEqual(["Fine.", "Stopped before I had finished."]);
+  });
+
+  test("a DM steers no run there, nor the reverse, and a DM's progress and job are told in private", async () => {
+    const { w, place } = await inside(make);
+    const job = call("job_start", { task: "the chore" });
+    w.model.script = ({ user, results }) => {
+      if (user.includes("the chore")) return "SECRET report";
+      if (results.length > 0) return user.includes("SECRET") ? "SECRET started" : `${results.length} call`;
+      return after(w, 25_000, job);
+    };
+    await place.ask("first");
+    await w.say("SECRET");
+    await place.ask("second");
+    await w.clock.advance(60_000);
+    expect(place.answers().map(({ text }) => text)).toEqual(["1 call", "1 call"]);
+    expect(privately(w).map(({ text }) => text)).toEqual(
+      [/^Still working/, /^SECRET started$/, /SECRET report/].map((words) => expect.stringMatching(words)),
+    );
+    const shown = w.model.requests.map(({ messages }) => JSON.stringify(messages));
+    expect(shown.filter((text) => text.includes("group chat") && text.includes("SECRET"))).toEqual([]);
+    expect(shown.filter((text) => !text.includes("group chat") && text.includes(place.mention))).toEqual([]);
+  });
+
+  test("the admin learns which calls went through, if the run then fails", async () => {
+    const script = ({ results }) => (results.length ? Promise.reject(new Error("SECRET")) : call("post"));
+    const { w, place } = await inside(make, script, { tools: [spy("post", { effect: "send" })] });
+    await place.ask("post it");
+    await w.say("yes");
+    expect(lastTold(w)).toBe("I cannot answer just now. Try again later.\n\nThese calls did go through: post.");
+  });
+
   test("another agent's answer gets none, and a bot that does not mark its own gets eight", async () => {
     const { w, place, friend } = await inside(make);
     expect(await place.ask("ping", { from: friend, tags: [["automatic"]] })).toEqual([]);
@@ -108,6 +147,7 @@ describe.each([
       await w.clock.advance(10_000);
     }
     expect(place.answers()).toHaveLength(8);
+    expect(w.warnings.at(-1).message).toContain("too many answers in a row");
     expect(place.answers()[0].tags).toContainEqual(["automatic"]);
     await place.say("Go on");
     expect(await place.ask("ping", { from: friend })).toEqual(["Fine."]);
@@ -239,6 +279,28 @@ describe("a group", () => {
     await w.say(`/group_join {"group": "${host.url.slice(6)}’harbour"}`);
     await w.clock.advance(5000);
     expect([await place.ask("four"), place.answers().length]).toEqual([["Fine."], 3]);
+  });
+
+  test("cannot be read through the tools, whose queries its relay would answer as a member's", async () => {
+    const { w, place, friend, stranger: member } = await inside(group, ["Fine."], { tools: [nostrTools()] });
+    await member.publish({ kind: 10002, tags: [["r", place.host.url]] });
+    const id = await place.put("SECRET", { from: member });
+    const elsewhere = { kind: 9, created_at: w.now(), content: "In the open", tags: [["h", "market"]] };
+    const members = { kind: 39002, created_at: w.now(), content: "SECRET", tags: [["d", "harbour"]] };
+    for (const each of [elsewhere, members]) place.host.put(await member.signer.signEvent(each));
+    const authors = [member.pubkey];
+    const calls = [
+      call("nostr_query", { filter: { kinds: [9, 39002], authors } }),
+      call("nostr_query", { filter: { kinds: [9], authors, "#h": ["harbour"] } }),
+      call("nostr_thread", { event_id: id }),
+    ];
+    w.model.script = ({ results }) => calls[results.length] ?? "Fine.";
+    await friend.send(w.pubkey, "What do they say?");
+    await w.clock.advance(5000);
+    console.log(JSON.stringify(w.results()), w.model.requests.length);
+    expect(w.shown()).toContain("In the open");
+    expect(w.shown()).not.toContain("SECRET");
+    expect(w.results()[1].note).toContain("groups that you are in");
   });
 
   test("that refuses a request is not stored, unless the request is pending", async () => {

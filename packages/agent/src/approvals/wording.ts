@@ -1,7 +1,7 @@
 // Writes what a question says, up to its closing lines. It is loaded when the first question is asked.
 import type { CallDescription, DescribedValue, Label } from "@didactyl/core";
 import { decodeNip19 } from "@didactyl/signer-interface";
-import { isFields, startOf, union } from "@didactyl/util";
+import { isFields, plural, startOf, union } from "@didactyl/util";
 import { noteEncode, npubEncode } from "nostr-tools/nip19";
 import { policyOf } from "../runs/policy.ts";
 import type { Run } from "../runs/schema.ts";
@@ -120,6 +120,13 @@ function markedFileLines(paths: string[]): string[] {
   ];
 }
 
+/** The question comes in private, but what is said of the call's result will not. */
+function roomLines({ asker }: Run): string[] {
+  if (!asker?.room) return [];
+  if (!asker.room.members) return labelled("My answer goes to the group", asker.via);
+  return [`My answer goes to a room with you and ${plural(asker.room.members.length - 1, "other")}.`];
+}
+
 /** The paragraphs of a question, and the labels of whatever they hold that the run itself has not read. */
 export async function wordQuestion(
   parts: QuestionParts,
@@ -139,7 +146,7 @@ export async function wordQuestion(
   const sections = [
     [`May I ${only?.summary ?? `do these ${calls.length} things`}? I ask because ${reasonsOf(calls)}.`],
     run.job ? [`Asked for by job ${run.job.number}: ${run.job.title}`] : [],
-    origin.flatMap((each) => linesOf(parts, found, each)),
+    [...origin.flatMap((each) => linesOf(parts, found, each)), ...roomLines(run)],
     ...outlines.map((outline, index) => [
       ...(only ? [] : [`${index + 1}. ${outline.summary.replace(/^./, (first) => first.toUpperCase())}`]),
       ...bodyOf(parts, found, outline),

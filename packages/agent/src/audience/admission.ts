@@ -2,6 +2,7 @@
 // since new keys cost nothing.
 import { backoff, type Changes, keyedQueue, messageOf, pause, within } from "@didactyl/util";
 import type { Channel, MessageRef, OwnMessage } from "../channels/channel.ts";
+import { TOO_MANY_TURNS } from "../channels/rooms/names.ts";
 import type { Drops } from "../intake/drops.ts";
 import { createRateLimit, SENDER_RATE } from "../intake/rate-limit.ts";
 import { createRecorder, runIdOf } from "../intake/record.ts";
@@ -76,7 +77,7 @@ export function createAudienceAdmission(parts: Parts, audience: Audience): Admit
   /** The message to record, which may be one that is only answered with a refusal. */
   async function decide(message: OwnMessage): Promise<OwnMessage | undefined> {
     const { sender, text } = message;
-    if (message.isAutomatic) return void drop(sender, "they are another agent's own answers");
+    if (message.isAutomatic) return void drop(sender, message.room ? TOO_MANY_TURNS : "they are another agent's own answers");
     const met = senderLimit(sender);
     if (met) drop(sender, `one sender is over ${met.most} ${met.span}`);
     // Someone over their rate costs one more call of `admit` an hour, to learn whether to tell them so.

@@ -2,7 +2,8 @@
 import { MAX_CLOCK_SKEW } from "@didactyl/nostr";
 import { type Changes, DAY, keyedQueue, seconds, union } from "@didactyl/util";
 import type { AdmitStranger } from "../audience/admission.ts";
-import type { Channel, IncomingMessage, MessageRef, OwnMessage } from "../channels/channel.ts";
+import type { Channel, MessageRef, OwnMessage } from "../channels/channel.ts";
+import { TOO_MANY_TURNS } from "../channels/rooms/names.ts";
 import type { Handover } from "../presence/handover.ts";
 import type { Journal } from "../runs/journal.ts";
 import type { Notices } from "../runs/notices.ts";
@@ -55,8 +56,8 @@ export function createAdmission(parts: Parts): Admit {
   const record = createRecorder(parts, createRunSteeredBy(parts));
 
   /** Why a message from someone other than the admin is dropped, if it is. */
-  function whyDropped({ sender, isAutomatic }: IncomingMessage): string | undefined {
-    if (isAutomatic) return "it is another agent's own answer";
+  function whyDropped({ sender, isAutomatic, room }: OwnMessage): string | undefined {
+    if (isAutomatic) return room ? TOO_MANY_TURNS : "it is another agent's own answer";
     const waiting = journal
       .runs()
       .map(policyOf)
@@ -68,7 +69,7 @@ export function createAdmission(parts: Parts): Admit {
   /** What becomes of a message that may have come before, or has a date that is out of bounds. */
   async function screen(
     asker: MessageRef,
-    message: IncomingMessage,
+    message: OwnMessage,
     origin: Run["origin"],
   ): Promise<"run" | "skip" | Refused["reason"]> {
     const { from, createdAt, expiresAt, lag } = asker;

@@ -99,7 +99,8 @@ export function createRecorder(
     const isImmediate = isAttended && !toolCall && (refusal || IMMEDIATE.includes(command?.name ?? ""));
     // No model reads a command, so what it replies to must not label it.
     const { quote, context }: Partial<OwnMessage> = refusal || command ? {} : message;
-    const lane = isImmediate ? COMMANDS : conversation;
+    // The admin waits for nobody else, in a room either.
+    const lane = isImmediate ? COMMANDS : origin === "adminInRoom" ? `${conversation}:admin` : conversation;
     const work = refusal
       ? { text: "", end: { status: "failed", text: refusal } as const }
       : { text: toolCall ? "" : text, toolCall, hops, isLiteral, stops, file: seesPrivate ? message.file : undefined };

@@ -64,10 +64,10 @@ function workDone(run: Run): string {
 
 function failure(run: Run, reason: string): End {
   const earlier = run.steered ? "\n\nThat also ended my work on what you asked before." : "";
-  return {
-    status: "failed",
-    text: policyOf(run).showsErrors ? reason + earlier + workDone(run) : "I cannot answer just now. Try again later.",
-  };
+  const { showsErrors, gate } = policyOf(run);
+  const told = showsErrors ? reason + earlier : "I cannot answer just now. Try again later.";
+  // In a room too, or the admin would ask for the same thing again.
+  return { status: "failed", text: showsErrors || gate === "admin" ? told + workDone(run) : told };
 }
 
 export function createPipeline(parts: Parts & ResultsParts): Pipeline {

@@ -195,7 +195,7 @@ const currentSchema = commonSchema.extend({
   askId: z.string().optional(),
   /** See `run.ts`. */
   state: z.enum(["queued", "running", "awaitingApproval", "finishing"]),
-  /** Runs in one lane go one at a time. It is the conversation, except for commands that must not wait. */
+  /** Runs in one lane go one at a time. It is the conversation, except for commands and the admin's messages in a room. */
   lane: z.string(),
   /** Its `asker` has had an answer already: a question, which then expired. */
   isAnswered: z.boolean().optional(),
