@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { nprofileEncode } from "nostr-tools/nip19";
+import { neventEncode, nprofileEncode } from "nostr-tools/nip19";
 import { invoiceFor } from "../../../../packages/tools-cashu/test/lightning.ts";
 import type { Stage } from "./stage.ts";
 
@@ -107,6 +107,15 @@ export const ROWS: Row[] = [
   ],
   ["nostr_query", "public read", { filter: { kinds: [1] } }],
   ["nostr_query", "fetch, address made up", (s) => ({ filter: { kinds: [1], authors: [hinted(s)] } })],
+  ["nostr_feed", "public read"],
+  ["nostr_thread", "public read", async (s, n) => ({ event_id: await note(s, n) })],
+  [
+    "nostr_thread",
+    "fetch, address made up",
+    async (s, n) => ({ event_id: neventEncode({ id: await note(s, n), relays: ["wss://hint.example"] }) }),
+  ],
+  ["nostr_notifications", "public read"],
+  ["nostr_profile_search", "public read", { query: "Ann" }],
   ["nostr_dm_send", "send", (s) => ({ recipient: s.stranger.pubkey, message: "Hi" })],
   ["nostr_dm_send", "send to the admin", { recipient: "admin", message: "Hi" }],
   ["nostr_dm_send_nip17", "send", (s) => ({ recipient: s.stranger.pubkey, message: "Hi" })],
