@@ -297,7 +297,6 @@ describe("a group", () => {
     w.model.script = ({ results }) => calls[results.length] ?? "Fine.";
     await friend.send(w.pubkey, "What do they say?");
     await w.clock.advance(5000);
-    console.log(JSON.stringify(w.results()), w.model.requests.length);
     expect(w.shown()).toContain("In the open");
     expect(w.shown()).not.toContain("SECRET");
     expect(w.results()[1].note).toContain("groups that you are in");

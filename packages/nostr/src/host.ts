@@ -19,6 +19,8 @@ export interface Host extends Omit<Runtime, "storage"> {
   isActive(): boolean;
   /** False if no runtime of this key is known to be active, so that no trigger will fire. */
   isActiveAnywhere?(): boolean;
+  /** Whether the agent is in a NIP-29 group with this id. Its relay shows the agent what it may hide from others. */
+  isInGroup?(id: string): boolean;
   store: Store;
   records: Records;
   directory: Pick<Directory, "searched" | "listsOf" | "follows"> &

@@ -25,6 +25,10 @@ export function describeSnapshot(snapshot: Snapshot): string[] {
     Admin: [admin ? npubEncode(admin) : "none"],
     Model: [model ?? "none"],
     Relays: relays.length ? relays.flatMap(describeRelay) : ["the embedded relay only"],
+    Groups: (snapshot.groups ?? []).flatMap(({ relay, id, listening, refusal }) => [
+      `${id} on ${relay}, ${listening ? "listening" : "not listening"}`,
+      ...(refusal ? [`(${JSON.stringify(refusal)})`] : []),
+    ]),
     Storage: snapshot.storageError ? [`failing: ${snapshot.storageError}`] : [],
     Runs: [`${runs} in hand`],
     Unsent: [plural(unsent, "event")],

@@ -21,6 +21,9 @@ const snapshotSchema = z.object({
       withholdsDms: z.string().optional(),
     }),
   ),
+  groups: z
+    .array(z.object({ relay: z.string(), id: z.string(), listening: z.boolean(), refusal: z.string().optional() }))
+    .optional(),
   storageError: z.string().optional(),
   runs: z.number(),
   unsent: z.number(),

@@ -96,6 +96,12 @@ export const ROWS: Row[] = [
   ["job_start", "starts a job", { task: "relay: nothing" }],
   ["skill_state_save", "a skill's own state", (_, n) => ({ state: `Seen ${n}` })],
   ["agent_ask", "send", (s) => ({ agent: s.stranger.pubkey, message: "Well?" })],
+  ["group_join", "control", (s, n) => ({ group: `group-${n}`, relay: s.w.relay.url })],
+  [
+    "group_leave",
+    "control",
+    async (s, n) => ({ group: (await s.given("group_join", { group: `group-${n}`, relay: s.w.relay.url })).id }),
+  ],
 
   ["nostr_post", "send", (_, n) => ({ kind: 1, content: `Hello ${n}` })],
   ["nostr_post", "control", (_, n) => ({ kind: 1984, content: `Report ${n}` })],

@@ -77,7 +77,8 @@ export function createAudienceAdmission(parts: Parts, audience: Audience): Admit
   /** The message to record, which may be one that is only answered with a refusal. */
   async function decide(message: OwnMessage): Promise<OwnMessage | undefined> {
     const { sender, text } = message;
-    if (message.isAutomatic) return void drop(sender, message.room ? TOO_MANY_TURNS : "they are another agent's own answers");
+    if (message.isAutomatic)
+      return void drop(sender, message.room ? TOO_MANY_TURNS : "they are another agent's own answers");
     const met = senderLimit(sender);
     if (met) drop(sender, `one sender is over ${met.most} ${met.span}`);
     // Someone over their rate costs one more call of `admit` an hour, to learn whether to tell them so.

@@ -18,6 +18,7 @@ export function createHost({ network, people, settings, timezone, fetch: guarded
     ...given,
     admin: () => people.admins()[0],
     isAdmin: (key) => people.tierOf(key) === "admin",
+    isInGroup: (id) => settings().groups?.some((group) => group.id === id) ?? false,
     async protocolsOf(key) {
       const last = await readKey(storage, `protocol/${key}`, protocolSchema);
       const lists = last === "nip17" ? undefined : await network.directory.listsOf(key).catch(() => undefined);

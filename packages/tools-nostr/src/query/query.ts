@@ -55,12 +55,15 @@ export function queryTool(host: Host, finder: Finder): Tool {
       const events = found.filter((event) => !mutes?.hides(event));
       const { limit, kinds } = request.filter;
       const items = events.slice(0, limit).map((event) => itemOf(host, event));
-      const hidden = kinds?.some((kind) => STATE_KINDS.includes(kind));
+      const hidden = [
+        kinds?.some((kind) => STATE_KINDS.includes(kind)) && "Your own records and skills are never shown here.",
+        request.filter["#h"] && "The messages of groups that you are in are never shown here.",
+      ];
       const muted = found.length - events.length || undefined;
       const notes = {
         incomplete,
         muted,
-        note: hidden ? "Your own records and skills are never shown here." : undefined,
+        note: hidden.filter(Boolean).join(" ") || undefined,
       };
       // A list has "until" to go on with. One event has not, so it is given whole, and the agent shows it in parts.
       const most = request.events.length === 1 ? Math.max(ONE_EVENT_BYTES, call.maxOutputBytes) : call.maxOutputBytes;
