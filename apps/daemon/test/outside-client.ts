@@ -13,9 +13,13 @@ import {
 import { onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
 
-export { Keys, PublicKey };
+export { Filter, Keys, Kind, PublicKey };
 
 loadWasmSync();
+
+/** An event to sign or to wrap, with its tags as lists. */
+export const draft = (kind, content, tags) =>
+  new EventBuilder(new Kind(kind), content).tags(tags.map((tag) => Tag.parse(tag)));
 
 /** A rust-nostr client, which shares no code with ours. */
 export async function connect(keys, url) {
@@ -32,8 +36,7 @@ export async function connect(keys, url) {
   const toMe = (kind) => find(new Filter().kind(new Kind(kind)).pubkey(keys.publicKey));
   const nip04 = {
     async send(to, text) {
-      const draft = new EventBuilder(new Kind(4), await signer.nip04Encrypt(to, text));
-      await client.sendEventBuilder(draft.tags([Tag.publicKey(to)]));
+      await client.sendEventBuilder(draft(4, await signer.nip04Encrypt(to, text), [["p", to.toHex()]]));
     },
     async inbox() {
       const open = async ({ author, content }) => ({
@@ -47,13 +50,12 @@ export async function connect(keys, url) {
     send: (to, text) => client.sendPrivateMsg(to, text),
     /** A kind 15, whose tags describe the encrypted file at `url`. */
     sendFile(to, url, tags) {
-      const draft = new EventBuilder(new Kind(15), url).tags([Tag.publicKey(to), ...tags.map((tag) => Tag.parse(tag))]);
-      return client.giftWrap(to, draft.build(keys.publicKey), []);
+      return client.giftWrap(to, draft(15, url, [["p", to.toHex()], ...tags]).build(keys.publicKey), []);
     },
     async inbox() {
       const gifts = await Promise.all((await toMe(1059)).map((wrap) => client.unwrapGiftWrap(wrap)));
       return gifts.map(({ sender, rumor }) => ({ from: sender.toBech32(), text: rumor.content }));
     },
   };
-  return { find, nip04, nip17 };
+  return { client, find, nip04, nip17 };
 }
