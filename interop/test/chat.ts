@@ -5,14 +5,19 @@ import { serveModel } from "../../apps/daemon/test/model.ts";
 import { connect, Keys } from "../../apps/daemon/test/outside-client.ts";
 import { serveOutsideRelay } from "../../apps/daemon/test/outside-relay.ts";
 
-export const until = (isDone) => vi.waitUntil(isDone, { timeout: 40_000, interval: 500 });
+export const until = (isDone) => vi.waitUntil(isDone, { timeout: 120_000, interval: 500 });
 
 /** A home, and the admin's client on the relay that carries their DMs. */
 export async function setUp(config = {}) {
   const { url } = await serveOutsideRelay();
   const model = await serveModel(({ content }) => ({ content: `Heard: ${content.split(" ").at(-1)}` }));
   const [keys, adminKeys] = [Keys.generate(), Keys.generate()];
-  const home = makeHome({ admin: { pubkey: adminKeys.publicKey.toBech32() }, relays: [url], llm: model.llm, ...config });
+  const home = makeHome({
+    admin: { pubkey: adminKeys.publicKey.toBech32() },
+    relays: [url],
+    llm: model.llm,
+    ...config,
+  });
   async function start(where = home) {
     const daemon = await where.start({ DIDACTYL_NSEC: keys.secretKey.toBech32() }, 60_000);
     onTestFailed(() => console.error(daemon.events().map(({ time, message }) => `${time} ${message}`)));

@@ -27,7 +27,9 @@ async function inGroup(flags: string[] = []) {
     (await owner.find(Filter.fromJson(JSON.stringify(filter)))).map((event) => JSON.parse(event.asJson()));
   const answers = (id = "harbour") => find({ kinds: [9], "#h": [id], authors: [agent] });
   const answerTo = (question, id = "harbour") =>
-    until(async () => (await answers(id)).find(({ tags }) => tags.some((tag) => tag[0] === "q" && tag[1] === question)));
+    until(async () =>
+      (await answers(id)).find(({ tags }) => tags.some((tag) => tag[0] === "q" && tag[1] === question)),
+    );
   /** The relay itself writes these, as it adds (9000) or removes (9001) a member. */
   const hasRuled = (kind, id = "harbour") =>
     until(async () => (await find({ kinds: [kind], "#h": [id] })).some(({ tags }) => tags.flat().includes(agent)));
@@ -46,6 +48,8 @@ it.each(["public", "private"])("joins a %s group, and answers mentions and repli
   await isListening();
 
   const stranger = await connect(Keys.generate(), host);
+  const shown = await stranger.find(Filter.fromJson('{"kinds":[9],"#h":["harbour"]}'));
+  expect(shown).toHaveLength(access === "private" ? 0 : 1);
   await send(9021, "", [], { from: stranger });
   await send(9, `${mention} stranger`, [], { from: stranger });
   const answer = await answerTo(await send(9, `${mention} one`));

@@ -28,7 +28,7 @@ it("answers so that every member's rust-nostr reads one message, in the room of 
       .map(({ sender, rumor }) => ({
         id: rumor.id.toHex(),
         text: rumor.content,
-        room: [sender, ...rumor.tags.publicKeys()].map((each) => each.toHex()).sort(),
+        room: [sender.toHex(), ...rumor.tags.flatMap((tag) => (tag.kind() === "p" ? tag.content() : []))].sort(),
       }))
       .sort((a, b) => a.id.localeCompare(b.id));
   }
