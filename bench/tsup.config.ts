@@ -9,6 +9,7 @@ const PROGRAMS = [
   "memory",
   "prompt",
   "results",
+  "digest",
   "locomo",
   "day",
   "soak",

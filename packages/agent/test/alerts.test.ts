@@ -230,6 +230,7 @@ test("a filter is taken as a query takes it, and a wrong one is explained", asyn
   expect(await refusal({ authors: ["friends"] })).toContain("give an npub");
   expect(await refusal({ kinds: [1], authors: [] })).toContain("the list is empty");
   expect(await refusal({ search: " " })).toContain("every event");
+  expect(await refusal({ search: "language:en" })).toContain("takes words");
   expect(await refusal({ kinds: [1], until: "Friday" })).toContain("ISO time");
 });
 

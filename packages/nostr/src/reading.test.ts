@@ -75,7 +75,18 @@ test("a handle stands for its event after a restart, and a word that only looks 
 test("a search matches words, phrases and alternatives, whatever their case and accents", () => {
   const event = { kind: 1, content: "Le CAFÉ takes ecash", tags: [["t", "Cashu"]] };
   const found = ["cafe ecash", '"takes ecash"', "tea OR #cashu", "ecash language:fr", " "];
-  const missed = ["cafe tea", '"ecash takes"', "tea OR milk"];
+  found.push(
+    "tea, ecash",
+    "tea or ecash?",
+    "'ecash'",
+    "ecas*",
+    "cafe (tea | cashu)",
+    "cafe -tea",
+    "«le cafe»",
+    "(cafe",
+  );
+  const missed = ["cafe tea", '"ecash takes"', "tea OR milk", "(cafe OR tea) milk", 'cafe -"takes ecash"', "ake"];
+  missed.push("or", ",", '""', "(".repeat(50_000));
   expect([...found, ...missed].filter((search) => matchesSearch(search, event))).toEqual(found);
   const findsItsOwnWord = fc.property(fc.stringMatching(/^[a-zé]{1,12}$/), fc.string(), (word, rest) =>
     matchesSearch(word, { kind: 1, tags: [], content: `${rest} ${word.toUpperCase()}` }),

@@ -1,4 +1,4 @@
-export { expandAliases, FOLLOW_LISTS, followsIn, matchesSearch } from "./reading/filters.ts";
+export { expandAliases, FOLLOW_LISTS, followsIn } from "./reading/filters.ts";
 export { type Handles, handlesOf, isHandle, type Sighting } from "./reading/handles.ts";
 export type { LookUp, ReadingHost } from "./reading/host.ts";
 export { fetchJson } from "./reading/json.ts";
@@ -8,4 +8,5 @@ export { folded, plainLine, skeletonOf } from "./reading/plain.ts";
 export { type Profile, type Profiles, profileIn, profilesOf } from "./reading/profiles.ts";
 export { openReadable, type Readable, type ReadableOptions, readableEvent } from "./reading/readable.ts";
 export { type Pointer, repostedIn, rootOf, targetOf, threadOf } from "./reading/relations.ts";
+export { matchesSearch, relaySearchesFor } from "./reading/search.ts";
 export { checkZaps, type Zap } from "./reading/zaps.ts";

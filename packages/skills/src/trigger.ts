@@ -68,7 +68,11 @@ const eventsSchema = z
     {
       error: "it would match every event, so give kinds, authors, a tag or a search",
     },
-  );
+  )
+  // Only a relay can apply NIP-50's extensions, and no relay is sent a subscription's search.
+  .refine(({ search = "" }) => !/(^|[\s(])(include|domain|language|sentiment|nsfw):\w/.test(search), {
+    error: "its search takes words, and nothing like language:en",
+  });
 
 /** Takes the place of zod's own words, which are about types. */
 function plainly(issue: z.core.$ZodRawIssue): string {

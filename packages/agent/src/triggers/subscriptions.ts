@@ -17,8 +17,6 @@ import { markInForce, type WatchedTrigger } from "./watched.ts";
 /** Stored events that are looked at in one catch-up, newest first. */
 const MAX_CATCH_UP = 200;
 const SHORT_SPAN_MS = 60_000;
-/** A search term this short is inside too many other words, and each match costs a model call. */
-const SHORT_TERM = 4;
 const REPOSTS = [6, 16];
 const ZAP_RECEIPT = 9735;
 
@@ -106,7 +104,7 @@ export function createSubscriptions(parts: SubscriptionParts, limits: TriggerLim
     async function wants(event: NostrEvent): Promise<boolean> {
       const { id, created_at } = event;
       if (event.pubkey === pubkey || created_at > seconds(clock) + MAX_CLOCK_SKEW) return false;
-      if (!matchesSearch(search, event, { shortTerm: SHORT_TERM })) return false;
+      if (!matchesSearch(search, event)) return false;
       if (seen.isForgotten(created_at) || (await seen.has(keyOf(event)))) return false;
       if (created_at >= since()) return true;
       if (skippedFor && !inHand.has(keyOf(event)) && !counted.has(id))

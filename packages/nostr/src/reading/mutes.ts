@@ -1,10 +1,10 @@
 // The admin's mute list (NIP-51, kind 10000). Its private items are encrypted to the admin's key, so they do not apply.
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { tagValues } from "../events.ts";
-import { wordsOf } from "./filters.ts";
 import type { ReadingHost } from "./host.ts";
 import { folded, holdsWord } from "./plain.ts";
 import { repostedIn } from "./relations.ts";
+import { wordsOf } from "./search.ts";
 
 const MUTE_LIST = 10000;
 

@@ -1,4 +1,4 @@
-import type { Clock } from "@didactyl/util";
+import { type Clock, onAbort } from "@didactyl/util";
 import type { Report } from "../transport.ts";
 import type { Refusal } from "./reasons.ts";
 
@@ -34,10 +34,11 @@ export function gather(
     const open = new Set(requests);
     const timers = deadlineMs === undefined ? [] : [clock.after(deadlineMs, () => finish("timed out"))];
     const abort = (): void => finish("cancelled");
+    const stopListening = signal && onAbort(signal, abort);
 
     function finish(reason: string): void {
       for (const cancel of timers) cancel();
-      signal?.removeEventListener("abort", abort);
+      stopListening?.();
       for (const request of open) {
         report.failed.push({ relay: request.relay, reason, temporary: true, unanswered: true });
         if (!signal?.aborted) request.onLate?.();
@@ -46,7 +47,6 @@ export function gather(
       resolve(report);
     }
 
-    signal?.addEventListener("abort", abort);
     if (signal?.aborted || requests.length === 0) abort();
     for (const request of requests) {
       void request.outcome.then((refusal) => {

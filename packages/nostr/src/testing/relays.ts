@@ -25,8 +25,11 @@ export function memoryRelays({ clock = systemClock }: { clock?: Clock } = {}): M
   const listening = new Map<string, ListeningRelay>();
 
   class MemorySocket extends SocketInMemory {
+    readonly url: string;
+
     constructor(url: string) {
       super(listening.get(parseRelayUrl(url)));
+      this.url = url;
     }
   }
 

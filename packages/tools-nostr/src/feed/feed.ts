@@ -51,7 +51,7 @@ export function feedTool(host: Host, finder: Finder): Tool {
     input: z.object({
       ...spanInput,
       limit: z.int().optional().describe("Only the newest so many. Leave it out for a digest"),
-      search: z.string().optional().describe('Words, "a phrase", this OR that'),
+      search: z.string().optional().describe('Words, "a phrase", this OR that, -not'),
     }),
     async run(input, call) {
       call.reads([]);

@@ -10,7 +10,8 @@ import { failuresIn, ownRelays } from "../shared/reports.ts";
 import { shorten } from "../shared/text.ts";
 import { chunked, matches, withoutFreeText } from "./filters.ts";
 import { type Coverage, gapsIn } from "./gaps.ts";
-import { type Answer, scan, searchOn } from "./scan.ts";
+import { type Answer, scan } from "./scan.ts";
+import { searchOn } from "./search.ts";
 import { isVisible } from "./visibility.ts";
 import { createRelayPlanner, type Plan } from "./write-relays.ts";
 
@@ -144,16 +145,29 @@ export function createFinder(host: Host): Finder {
         ? usual.map((url) => scan(host, url, filter, options))
         : [ask(filter, usual)];
 
-    const { relays, missed } = await othersFor(search, signal);
+    const isByAuthor = filter.authors !== undefined && !writers;
     const forOthers = verbatim ? filter : withoutFreeText(filter);
-    const fromOthers = [...relays]
-      .filter(([url]) => !known.includes(url))
-      .map(([url, authors]) => {
-        const asked = filter.authors && !writers ? { ...forOthers, authors } : forOthers;
-        return from(url, isLong || forOthers !== filter ? scan(host, url, asked, options) : ask(asked, [url]));
-      });
+    const fromOthers = ({ relays }: Plan): Promise<Answer[]>[] =>
+      [...relays]
+        .filter(([url]) => !known.includes(url))
+        .map(([url, authors]) => {
+          const asked = isByAuthor ? { ...forOthers, authors } : forOthers;
+          return from(url, isLong || forOthers !== filter ? scan(host, url, asked, options) : ask(asked, [url]));
+        });
+
+    const first = await othersFor(search, signal);
+    const answers = (await Promise.all([...fromKnown, ...fromOthers(first)])).flat();
+    // Relay lists outlive relays, and a dead one that many people name would take all their posts with it.
+    const dead = union(answers.flatMap(({ failed }) => failed.map(({ relay }) => relay)));
+    let { missed } = first;
+    if (isByAuthor && !first.isEveryRelay && dead.length > 0) {
+      const served = new Set([...first.relays].flatMap(([url, authors]) => (dead.includes(url) ? [] : authors)));
+      const second = await plan(filter.authors?.filter((key) => !served.has(key)) ?? [], signal, dead);
+      answers.push(...(await Promise.all(fromOthers(second))).flat());
+      missed = second.missed;
+    }
     const lacksSearchRelay = Boolean(filter.search) && !isBounded && listed.length === 0;
-    return { answers: (await Promise.all([...fromKnown, ...fromOthers])).flat(), missed, wanted, lacksSearchRelay };
+    return { answers, missed, wanted, lacksSearchRelay };
   }
 
   async function find(searches: Search[], signal: AbortSignal): Promise<Found> {

@@ -1,20 +1,16 @@
 // Reads one relay's events for a filter, newest first, and keeps those that match. This is how words are found on a
 // relay that has no search of its own (NIP-50), and how a long span is read past a relay's cap on one answer.
 import type { Filter, Host, Report } from "@didactyl/nostr";
-import { matchesSearch } from "@didactyl/nostr/reading";
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { elapsed, seconds } from "@didactyl/util";
 import { chunked } from "./filters.ts";
 
-const ROUND_EVENTS = 500;
+export const ROUND_EVENTS = 500;
 /** For a second that holds more events than a round. */
 const CROWDED_ROUND_EVENTS = 5000;
 /** A relay that sends nothing in a round is given up. */
-const ROUND_MS = 6000;
-const SCAN_MS = 20_000;
-/** Enough to tell whether a relay searches. */
-const TRIAL_EVENTS = 20;
-const MAX_ALTERNATIVES = 8;
+export const ROUND_MS = 6000;
+export const SCAN_MS = 20_000;
 
 /** What one relay gave. */
 export interface Answer extends Report {
@@ -69,31 +65,4 @@ export async function scan(host: Host, relay: string, filter: Filter, options: S
     const hasEnough = events.filter(({ created_at }) => created_at >= stoppedAt).length >= wanted;
     if (hasEnough || seen.size >= maxRead || elapsed(host.clock) >= deadline) return { ...answer, stoppedAt };
   }
-}
-
-/**
- * Has a relay search, and reads it through if it does not. Relays without NIP-50 refuse `search`, ignore it, or answer
- * with nothing, so an empty answer is believed only of a relay that is listed for searches. A relay that gives no
- * answer is read through only if it is one of ours.
- */
-export async function searchOn(
-  host: Host,
-  relay: string,
-  { search = "", ...withoutWords }: Filter,
-  options: ScanOptions & { isListed: boolean; isOurs: boolean },
-): Promise<Answer[]> {
-  const { signal, isListed, isOurs, accepts } = options;
-  // NIP-50 has no OR, so each alternative is a search of its own.
-  const searches = search.split(/\s+OR\s+/).map((words) => ({ ...withoutWords, search: words }));
-  if (searches.length > MAX_ALTERNATIVES) return [await scan(host, relay, withoutWords, options)];
-  const trials = searches.flatMap((each) => chunked({ ...each, limit: TRIAL_EVENTS }));
-  const trial = await host.transport.query(trials, { relays: [relay], signal });
-  const events = trial.events.filter(accepts);
-  const hasAnswered = trial.answered.length > 0;
-  if (hasAnswered ? isListed && trial.events.length === 0 : !isOurs) return [{ ...trial, events }];
-  // A search may also find other forms of a word, so not all of its results need match as we do.
-  const matching = trial.events.filter((event) => matchesSearch(search, event));
-  const filters = hasAnswered && matching.length * 2 > trial.events.length ? searches : [withoutWords];
-  const scans = await Promise.all(filters.map((filter) => scan(host, relay, filter, options)));
-  return [{ answered: [], failed: [], events }, ...scans];
 }

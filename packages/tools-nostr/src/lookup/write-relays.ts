@@ -21,10 +21,15 @@ export interface Plan {
   relays: Map<string, string[]>;
   /** How many authors may publish only on relays that are not asked. */
   missed: number;
+  /** The authors are so few that no relay of theirs was spared. */
+  isEveryRelay: boolean;
 }
 
+/** `dead` are relays that have just failed. The authors' others are chosen in their place. */
+export type Planner = (authors: string[], signal: AbortSignal, dead?: string[]) => Promise<Plan>;
+
 /** Chooses which of the authors' own relays (NIP-65) to ask. */
-export function createRelayPlanner(host: Host): (authors: string[], signal: AbortSignal) => Promise<Plan> {
+export function createRelayPlanner(host: Host): Planner {
   const cache = new QuickLRU<string, { at: number; urls: string[] }>({ maxSize: 5000 });
 
   async function listsOfFew(authors: string[]): Promise<(string[] | undefined)[]> {
@@ -56,21 +61,21 @@ export function createRelayPlanner(host: Host): (authors: string[], signal: Abor
 
   const urlsOf = (author: string): string[] | undefined => cache.get(author)?.urls;
 
-  return async (authors, signal) => {
-    const few = authors.length <= FEW_AUTHORS;
+  return async (authors, signal, dead = []) => {
+    const few = authors.length <= FEW_AUTHORS && dead.length === 0;
     const lists = await (few ? listsOfFew(authors) : listsOfMany(authors, signal));
     const own = ownRelays(host);
     const writers = new Map<string, string[]>();
     const uncovered = new Set<string>();
     authors.forEach((author, at) => {
-      const urls = lists[at];
+      const urls = lists[at]?.filter((url) => !dead.includes(url));
       if (!urls || (urls.length > 0 && !urls.some((url) => own.includes(url)))) uncovered.add(author);
       for (const url of urls?.filter((each) => !own.includes(each)).slice(0, RELAYS_PER_AUTHOR) ?? []) {
         writers.set(url, [...(writers.get(url) ?? []), author]);
       }
     });
     const relays = cover(writers, uncovered, few);
-    return { relays, missed: uncovered.size };
+    return { relays, missed: uncovered.size, isEveryRelay: few };
   };
 }
 

@@ -30,7 +30,7 @@ const FRAME_BYTES = 700;
 
 /** How well a profile's names fit the query: 0 for the whole name, then a word's start, any part, a look-alike. */
 function fitOf(query: string, { name = "", display_name = "", nip05 = "" }: Profile = {}): number | undefined {
-  const names = [name, display_name, nip05].map(folded);
+  const names = [name, display_name, nip05].map((each) => folded(each).replaceAll(", ", " "));
   const text = ` ${names.join(" ")}`;
   const words = folded(query).split(" ");
   const fit = [
@@ -88,7 +88,8 @@ export function profileSearchTool(host: Host, finder: Finder): Tool {
     async run(input, call) {
       call.reads([]);
       refuseSecrets(input);
-      const query = input.query.replace(/^[@"“'\s]+(?=.)|(?<=.)["”'\s]+$/g, "");
+      // As in "@grace", "Hopper, Grace" or "Grace?".
+      const query = input.query.replace(/^[@"“'\s]+(?=.)|(?<=.)["”'?\s]+$/g, "").replace(/(?<=.),\s+/g, " ");
       const { keys, incomplete } = isKey(query)
         ? { keys: [parsePerson(host, query).pubkey], incomplete: undefined }
         : await candidatesFor(query, call.signal);
