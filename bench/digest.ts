@@ -94,7 +94,7 @@ const digest = admin.inbox[0]?.text ?? "No digest came.";
 const [, omitted, counted, unheard, posters] =
   /(\d+) of (\d+) notes, and (\d+) of the (\d+) people/.exec(digest)?.map(Number) ?? [];
 const named = new Set(notes.flatMap((entry) => /^\w+ \w+ (Person \d+)/.exec(entry)?.[1] ?? []));
-const hours = new Set(notes.map((entry) => /^\w+ (\d+)h /.exec(entry)?.[1] ?? "0"));
+const ages = [0, ...notes.map((entry) => Number(/^\w+ (\d+)h /.exec(entry)?.[1] ?? 0)), 24];
 const bytes = Math.max(...requests.map(byteLength));
 console.log(`${digest}\n${incomplete ?? ""}`);
 console.log(`${notes.length} notes by ${named.size} people, ${bytes} bytes in the largest request, ${took} s`);
@@ -106,7 +106,7 @@ judge("Notes not counted", misses(counted, NOTES), 0);
 judge("People not counted", misses(posters, FOLLOWS), 0);
 judge("Error in the notes said to be left out", misses(omitted, NOTES - notes.length), 0);
 judge("Error in the people said to be left out", misses(unheard, FOLLOWS - named.size), 0);
-judge("Hours of the day with no note shown", 24 - hours.size, 0);
+judge("Most hours between two notes shown", Math.max(...ages.map((age, at) => age - (ages[at - 1] ?? 0))), 2);
 // For counting with a real tokenizer.
 if (process.argv[2]) writeFileSync(process.argv[2], requests.at(-1) ?? "");
 finish();

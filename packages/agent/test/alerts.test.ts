@@ -145,6 +145,21 @@ test("a follow is heard on a relay of their own, which is asked about nobody els
   expect(new Set(asked)).toEqual(new Set([far.pubkey]));
 });
 
+test("follows are heard on their other relays when the one that they share is dead", async () => {
+  const w = world(["Seen."]);
+  const people = [1, 2, 3, 4].map(() => ({ ...w.person(), relay: w.network.add() }));
+  for (const each of people)
+    await each.publish({ kind: 10002, tags: ["wss://dead.example", each.relay.url].map((url) => ["r", url]) });
+  await follow(w, ...people);
+  await w.start({ tools: [nostrTools()] });
+  await learn(w, "alert", on({ ...FEED, search: "ecash" }));
+  await w.clock.advance(10_000);
+  const [{ relay, signer }] = people;
+  relay.put(await signer.signEvent({ kind: 1, content: "ecash afar", tags: [], created_at: w.now() }));
+  await w.clock.advance(5000);
+  expect(contents(w)).toEqual(["ecash afar"]);
+});
+
 test("what the admin has muted does not fire, then or later, unless the filter names its author", async () => {
   const w = world(["Seen."]);
   const [friend, bore] = [w.person(), w.person()];

@@ -9,7 +9,7 @@ import { notificationsTool } from "./feed/notifications.ts";
 import { threadTool } from "./feed/thread.ts";
 import { listTool } from "./lists/manage.ts";
 import { createFinder } from "./lookup/finder.ts";
-import { createRelayPlanner } from "./lookup/write-relays.ts";
+import { createWatchPlanner } from "./lookup/write-relays.ts";
 import { memoryCommands } from "./memory/commands.ts";
 import { memoryTools } from "./memory/tools.ts";
 import { createNoteTexts } from "./notes/texts.ts";
@@ -50,14 +50,13 @@ export function nostrTools(): (host: Host) => ToolSet {
     const tasks = taskTools(host);
     const notes = createNoteTexts(host);
     const prepareArguments = handlesOf(host).expand;
-    const planRelays = createRelayPlanner(host);
     return {
       prepareArguments,
       commands: host.signer.nip44 && memoryCommands(host, { memory, tasks, notes }),
       recall: host.signer.nip44 && memory.recall,
       prompt: memory.prompt,
       promptHolds: memory.promptHolds,
-      relaysOf: async (authors, signal) => (await planRelays(authors, signal)).relays,
+      relaysOf: createWatchPlanner(host),
       tools: [
         postTool(host, finder),
         queryTool(host, finder),

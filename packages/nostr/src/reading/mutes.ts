@@ -13,8 +13,6 @@ export interface Mutes {
   hasPerson(pubkey: string): boolean;
   /** By its author, a word, a hashtag or its thread. A repost also counts as the note that it holds. */
   hides(event: NostrEvent): boolean;
-  /** The list also has items that only the admin can read. */
-  hasPrivateItems: boolean;
 }
 
 /**
@@ -36,7 +34,6 @@ export function mutesOf(host: Pick<ReadingHost, "directory" | "isAdmin">): Mutes
     hasPerson(pubkey) || threads.has(id) || tags.some(([name = "", id = ""]) => /^e$/i.test(name) && threads.has(id));
   return {
     hasPerson,
-    hasPrivateItems: lists.some(({ content }) => content.trim() !== ""),
     hides(event) {
       if (lists.length === 0 || host.isAdmin(event.pubkey)) return false;
       if (isListed(event) || isListed(repostedIn(event) ?? event)) return true;

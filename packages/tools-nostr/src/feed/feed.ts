@@ -14,6 +14,7 @@ const DEFAULT_LIMIT = 300;
 const MAX_LIMIT = 500;
 /** A relay is read no further once it has given this many. */
 const MAX_COUNTED = 5000;
+const PARTS = 24;
 const MAX_TEXT_LENGTH = 2000;
 const CHOICE = "Those shown are from the whole span: one for each person first, and what others answered or reposted.";
 
@@ -33,7 +34,14 @@ function byWorth(events: NostrEvent[]): NostrEvent[] {
     return { event, score: 2 * others.length + (targets[at] ? 0 : 1) };
   });
   scored.sort((a, b) => b.score - a.score || (a.event.id.slice(-8) < b.event.id.slice(-8) ? -1 : 1));
-  return inTurns(scored.map(({ event }) => event));
+  // The latest notes have had no time to be answered, so the best of each part of the span is moved up.
+  const [newest = 0, oldest = 0] = [events[0]?.created_at, events.at(-1)?.created_at];
+  const parts = new Set<number>();
+  for (const each of scored) {
+    const part = Math.floor((PARTS * (newest - each.event.created_at)) / (newest - oldest + 1));
+    if (!parts.has(part) && parts.add(part)) each.score += 3;
+  }
+  return inTurns(scored.sort((a, b) => b.score - a.score).map(({ event }) => event));
 }
 
 const countPeople = (events: NostrEvent[]): number => new Set(events.map(({ pubkey }) => pubkey)).size;

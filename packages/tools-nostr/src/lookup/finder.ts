@@ -13,7 +13,7 @@ import { type Coverage, gapsIn } from "./gaps.ts";
 import { type Answer, scan } from "./scan.ts";
 import { searchOn } from "./search.ts";
 import { isVisible } from "./visibility.ts";
-import { createRelayPlanner, type Plan } from "./write-relays.ts";
+import { createRelayPlanner, type Plan, unserved } from "./write-relays.ts";
 
 /** The kinds that lookup relays index. They are not asked for others, where an empty answer would prove nothing. */
 const LOOKUP_KINDS = [PROFILE, FOLLOWS, RELAY_LIST, 10050];
@@ -161,8 +161,7 @@ export function createFinder(host: Host): Finder {
     const dead = union(answers.flatMap(({ failed }) => failed.map(({ relay }) => relay)));
     let { missed } = first;
     if (isByAuthor && !first.isEveryRelay && dead.length > 0) {
-      const served = new Set([...first.relays].flatMap(([url, authors]) => (dead.includes(url) ? [] : authors)));
-      const second = await plan(filter.authors?.filter((key) => !served.has(key)) ?? [], signal, dead);
+      const second = await plan(unserved(filter.authors ?? [], first, dead), signal, dead);
       answers.push(...(await Promise.all(fromOthers(second))).flat());
       missed = second.missed;
     }

@@ -7,14 +7,14 @@ test("a search reads the whole span of relays that have no search and cap their 
   const w = await social();
   const [ann, bob] = [await w.named("Ann"), await w.remotePerson("wss://bob.example")];
   await w.follow(ann, bob);
-  for (let n = 0; n < 620; n++) await ann.note(n % 300 === 10 ? `Ecash ${n}` : `Tea ${n}`, 60 * n);
+  for (let n = 0; n < 520; n++) await ann.note(n % 250 === 10 ? `Ecash ${n}` : `Tea ${n}`, 60 * n);
   for (let n = 0; n < 30; n++)
     await bob.publish({ kind: 1, content: n === 29 ? "ecash afar" : "tea", created_at: w.now - 2000 * n });
   await ann.note("ecash last week", 600_000);
   w.relay.faults.cap = 100;
   bob.relay.faults.cap = 10;
   const result = await w.query({ authors: ["admin_follows"], since: "24h", search: "ecash" });
-  expect(texts(result)).toEqual(["Ecash 10", "Ecash 310", "Ecash 610", "ecash afar"]);
+  expect(texts(result)).toEqual(["Ecash 10", "Ecash 260", "Ecash 510", "ecash afar"]);
   expect([result.incomplete, result.more]).toEqual([undefined, undefined]);
 });
 

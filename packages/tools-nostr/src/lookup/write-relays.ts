@@ -1,5 +1,5 @@
 import { type Host, relayListsIn } from "@didactyl/nostr";
-import { MINUTE } from "@didactyl/util";
+import { MINUTE, union } from "@didactyl/util";
 import QuickLRU from "quick-lru";
 import { RELAY_LIST } from "../shared/kinds.ts";
 import { ownRelays } from "../shared/reports.ts";
@@ -76,6 +76,27 @@ export function createRelayPlanner(host: Host): Planner {
     });
     const relays = cover(writers, uncovered, few);
     return { relays, missed: uncovered.size, isEveryRelay: few };
+  };
+}
+
+/** The authors whom a plan gives no relay, or only dead ones. */
+export function unserved(authors: string[], { relays }: Plan, dead: string[]): string[] {
+  const served = new Set([...relays].flatMap(([url, keys]) => (dead.includes(url) ? [] : keys)));
+  return authors.filter((key) => !served.has(key));
+}
+
+/** Relays for a subscription. Each is tried first. One that fails stays, as it may come back, and gets stand-ins. */
+export function createWatchPlanner(host: Host): (authors: string[], signal: AbortSignal) => Promise<Plan["relays"]> {
+  const plan = createRelayPlanner(host);
+  return async (authors, signal) => {
+    const first = await plan(authors, signal);
+    if (first.isEveryRelay || first.relays.size === 0) return first.relays;
+    const trial = [{ kinds: [RELAY_LIST], limit: 1 }];
+    const { failed } = await host.transport.query(trial, { relays: [...first.relays.keys()], patient: true, signal });
+    const dead = failed.map(({ relay }) => relay);
+    const second = await plan(dead.length > 0 ? unserved(authors, first, dead) : [], signal, dead);
+    for (const [url, keys] of second.relays) first.relays.set(url, union(first.relays.get(url), keys));
+    return first.relays;
   };
 }
 
