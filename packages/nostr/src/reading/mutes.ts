@@ -1,10 +1,10 @@
 // The admin's mute list (NIP-51, kind 10000). Its private items are encrypted to the admin's key, so they do not apply.
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { tagValues } from "../events.ts";
-import { wordsOf } from "./filters.ts";
 import type { ReadingHost } from "./host.ts";
 import { folded, holdsWord } from "./plain.ts";
 import { repostedIn } from "./relations.ts";
+import { wordsOf } from "./search.ts";
 
 const MUTE_LIST = 10000;
 
@@ -13,8 +13,6 @@ export interface Mutes {
   hasPerson(pubkey: string): boolean;
   /** By its author, a word, a hashtag or its thread. A repost also counts as the note that it holds. */
   hides(event: NostrEvent): boolean;
-  /** The list also has items that only the admin can read. */
-  hasPrivateItems: boolean;
 }
 
 /**
@@ -36,7 +34,6 @@ export function mutesOf(host: Pick<ReadingHost, "directory" | "isAdmin">): Mutes
     hasPerson(pubkey) || threads.has(id) || tags.some(([name = "", id = ""]) => /^e$/i.test(name) && threads.has(id));
   return {
     hasPerson,
-    hasPrivateItems: lists.some(({ content }) => content.trim() !== ""),
     hides(event) {
       if (lists.length === 0 || host.isAdmin(event.pubkey)) return false;
       if (isListed(event) || isListed(repostedIn(event) ?? event)) return true;

@@ -10,9 +10,10 @@ import { failuresIn, ownRelays } from "../shared/reports.ts";
 import { shorten } from "../shared/text.ts";
 import { chunked, matches, withoutFreeText } from "./filters.ts";
 import { type Coverage, gapsIn } from "./gaps.ts";
-import { type Answer, scan, searchOn } from "./scan.ts";
+import { type Answer, scan } from "./scan.ts";
+import { searchOn } from "./search.ts";
 import { isVisible } from "./visibility.ts";
-import { createRelayPlanner, type Plan } from "./write-relays.ts";
+import { createRelayPlanner, type Plan, unserved } from "./write-relays.ts";
 
 /** The kinds that lookup relays index. They are not asked for others, where an empty answer would prove nothing. */
 const LOOKUP_KINDS = [PROFILE, FOLLOWS, RELAY_LIST, 10050];
@@ -144,16 +145,28 @@ export function createFinder(host: Host): Finder {
         ? usual.map((url) => scan(host, url, filter, options))
         : [ask(filter, usual)];
 
-    const { relays, missed } = await othersFor(search, signal);
+    const isByAuthor = filter.authors !== undefined && !writers;
     const forOthers = verbatim ? filter : withoutFreeText(filter);
-    const fromOthers = [...relays]
-      .filter(([url]) => !known.includes(url))
-      .map(([url, authors]) => {
-        const asked = filter.authors && !writers ? { ...forOthers, authors } : forOthers;
-        return from(url, isLong || forOthers !== filter ? scan(host, url, asked, options) : ask(asked, [url]));
-      });
+    const fromOthers = ({ relays }: Plan): Promise<Answer[]>[] =>
+      [...relays]
+        .filter(([url]) => !known.includes(url))
+        .map(([url, authors]) => {
+          const asked = isByAuthor ? { ...forOthers, authors } : forOthers;
+          return from(url, isLong || forOthers !== filter ? scan(host, url, asked, options) : ask(asked, [url]));
+        });
+
+    const first = await othersFor(search, signal);
+    const answers = (await Promise.all([...fromKnown, ...fromOthers(first)])).flat();
+    // Relay lists outlive relays, and a dead one that many people name would take all their posts with it.
+    const dead = union(answers.flatMap(({ failed }) => failed.map(({ relay }) => relay)));
+    let { missed } = first;
+    if (isByAuthor && !first.isEveryRelay && dead.length > 0) {
+      const second = await plan(unserved(filter.authors ?? [], first, dead), signal, dead);
+      answers.push(...(await Promise.all(fromOthers(second))).flat());
+      missed = second.missed;
+    }
     const lacksSearchRelay = Boolean(filter.search) && !isBounded && listed.length === 0;
-    return { answers: (await Promise.all([...fromKnown, ...fromOthers])).flat(), missed, wanted, lacksSearchRelay };
+    return { answers, missed, wanted, lacksSearchRelay };
   }
 
   async function find(searches: Search[], signal: AbortSignal): Promise<Found> {
