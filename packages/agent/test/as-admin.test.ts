@@ -6,12 +6,13 @@ import { call as toolCall } from "@didactyl/core/testing";
 import { testPerson } from "@didactyl/nostr/testing";
 import { nostrTools } from "@didactyl/tools-nostr";
 import { memoryStorage } from "@didactyl/util";
-import { neventEncode } from "nostr-tools/nip19";
+import { neventEncode, npubEncode } from "nostr-tools/nip19";
 import { generateSecretKey } from "nostr-tools/pure";
 import { describe, expect, it } from "vitest";
 import { curve } from "../../../apps/daemon/src/curve.ts";
 import { testBunker } from "../../signer-interface/test/bunker.ts";
-import { codeIn, HOUR_MS, world } from "./world.ts";
+import { room } from "./in-rooms.ts";
+import { after, codeIn, HOUR_MS, world } from "./world.ts";
 
 /** The admin writes to `outbox` and `spare`, and their signer has a relay of its own. The agent uses none of the three. */
 async function setUp(script = [], { hasRelayList = true, hasBunker = true } = {}) {
@@ -129,6 +130,61 @@ describe("an act as the admin", () => {
     expect(published()).toHaveLength(1);
   });
 
+  it("shows and signs what a handle stands for", async () => {
+    const { w, call, approve, published } = await setUp();
+    const friend = w.person();
+    const parent = await friend.publish({ kind: 1, content: "Lunch?" });
+    const read = JSON.stringify(await w.settle(w.agent.call("nostr_thread", { event_id: parent.id })));
+    const [event, person] = ["e", "p"].map((letter) => new RegExp(`\\b${letter}[2-9][2-9a-z]{7}\\b`).exec(read)[0]);
+    const asked = await call("nostr_post", { content: `Yes, @${person}`, reply_to: event });
+    await approve(asked);
+    expect(published()).toMatchObject([shownIn(asked.approval.text)]);
+    expect(published()[0]).toMatchObject({
+      content: `Yes, nostr:${npubEncode(friend.pubkey)}`,
+      tags: expect.arrayContaining([expect.arrayContaining(["e", parent.id])]),
+    });
+  });
+
+  it("is asked about in private when it comes from a room, and a contact there cannot ask", async () => {
+    const { w, published, requests } = await setUp([post("Theirs"), "No."]);
+    const place = room(w);
+    await w.admin.publish({ kind: 3, tags: [["p", place.others[0].pubkey]] });
+    await w.settle(w.agent.configure({ security: { wot: "chat" } }));
+    await place.say("Hello, all");
+    expect(await place.ask("post", { from: place.others[0] })).toEqual(["No."]);
+    expect(w.agent.status().approvals).toEqual([]);
+    w.model.script = [post("Mine"), "Done."];
+    expect(await place.ask("post")).toEqual([]);
+    const [{ code, text }] = w.agent.status().approvals;
+    w.model.script = ["Done."];
+    await place.ask(`/approve ${code}`);
+    expect(requests).toEqual([]);
+    await w.say(`/approve ${code}`);
+    expect([shownIn(text).content, ...published().map(({ content }) => content)]).toEqual(["Mine", "Mine"]);
+  });
+
+  it("is asked about when it comes from a job", async () => {
+    const { w, published, requests } = await setUp([post("From a job"), "Done."]);
+    await w.settle(w.agent.call("job_start", { task: "Post." }));
+    await w.clock.advance(1000);
+    expect([shownIn(w.admin.inbox.at(-1).text).content, requests]).toEqual(["From a job", []]);
+    await w.say("yes");
+    await w.clock.advance(1000);
+    expect(published()).toHaveLength(1);
+  });
+
+  it("is held by a correction, and a yes does not carry over to the corrected post", async () => {
+    const { w, published, signer } = await setUp([[post("One"), post("Two")]]);
+    await w.say("Post two things as me");
+    signer.sign = (template) => after(w, 3000, template).then(w.admin.signer.signEvent);
+    await w.say("yes");
+    w.model.script = [post("Three")];
+    await w.say("Make the second one Three");
+    await w.clock.advance(5000);
+    expect(shownIn(w.admin.inbox.at(-1).text).content).toBe("Three");
+    expect(published().map(({ content }) => content)).toEqual(["One"]);
+  });
+
   it("follows no relay hint before it has asked", async () => {
     const { w, call } = await setUp();
     const hinted = w.network.add("wss://hinted.example");
@@ -244,9 +300,19 @@ describe("the admin's signer", () => {
     await w.settle(remote.configure({ admin: remote.settings().admin }));
     expect(w.agent.settings().admin.bunker).toBe(bunker.link);
     await w.say(`My link is ${bunker.link}`);
-    expect(JSON.stringify([sent, w.agent.history(), w.warnings])).not.toContain("sesame");
+    expect(JSON.stringify([sent, w.agent.history(), w.warnings, w.model.requests])).not.toContain("sesame");
     await w.settle(remote.stop());
     stop();
+  });
+
+  it("has a link that no model reads if it is pasted into the chat first", async () => {
+    const { w, bunker } = await setUp(["Hello."], { hasBunker: false });
+    const heard = [];
+    w.agent.on("message", (message) => heard.push(message));
+    for (const text of [`Use ${bunker.link}, please`, `/signer ${bunker.link}`])
+      expect(await w.say(text)).toEqual([expect.stringContaining("config.json")]);
+    expect(await w.say("What is a bunker://… link?")).toEqual(["Hello."]);
+    expect(JSON.stringify([heard, w.model.requests, await w.storage.list("")])).not.toContain("sesame");
   });
 });
 
@@ -263,6 +329,28 @@ describe("the admin's follow list", () => {
     await act("nostr_follow", { pubkey: key(1), remove: true });
     expect(published(3)).toMatchObject([{ content: list.content, tags: [...list.tags.slice(1), ["p", key(999)]] }]);
     expect(await call("nostr_follow", { pubkey: key(999) })).toMatchObject({ success: true, changed: false });
+  });
+
+  it("is left alone if it is too large to read", async () => {
+    const { call, putList, outbox, requests } = await setUp();
+    await putList(
+      [outbox],
+      Array.from({ length: 7500 }, (_, at) => key(at + 2)),
+    );
+    expect((await call("nostr_follow", { pubkey: key(1) })).error).toMatch(/^Nothing was changed.*too large/);
+    expect(requests).toEqual([]);
+  });
+
+  it("takes several edits one question at a time, each showing the list that is signed", async () => {
+    const follow = (number) => toolCall("nostr_follow", { pubkey: key(number), as: "admin" });
+    const { w, putList, outbox, published } = await setUp([[follow(2), follow(3)], "Done."]);
+    await putList([outbox], [key(1)]);
+    const [first] = await w.say("Follow both as me");
+    expect(first).not.toContain(key(3));
+    const [second] = await w.say("yes");
+    expect(await w.say("yes")).toEqual(["Done."]);
+    expect(published(3)).toMatchObject([shownIn(second)]);
+    expect(published(3)[0].tags).toHaveLength(3);
   });
 
   it("is left alone while one of the admin's relays is silent", async () => {
@@ -337,6 +425,35 @@ describe("a scheduled post", () => {
     await w.clock.advance(5 * 60_000);
     expect(published()).toEqual([]);
     expect(w.admin.inbox.filter(({ text }) => /^Your post for .* is published/.test(text))).toHaveLength(1);
+  });
+
+  it("is sent by the runtime that takes over, if no relay took it from the first", async () => {
+    const { w, act, start, published, outbox, spare } = await setUp();
+    await act("nostr_post", { content: "Later", at: "in 10 minutes" });
+    for (const relay of [outbox, spare]) relay.faults.refuse = "error: try later";
+    await w.clock.advance(15 * 60_000);
+    await w.stop();
+    expect(w.admin.inbox.filter(({ text }) => text.includes("reached no relay yet"))).toHaveLength(1);
+    outbox.faults.refuse = undefined;
+    await start({ role: "shared", storage: memoryStorage() });
+    await w.clock.advance(60_000);
+    expect(published()).toHaveLength(1);
+    expect(await w.say("/scheduled")).toEqual(["No post is scheduled."]);
+  });
+
+  it("can be stopped while no relay takes it, and comes back as text if all refuse it", async () => {
+    const { w, act, published, outbox, spare } = await setUp();
+    const { scheduled } = await act("nostr_post", { content: "Stopped", at: "in 2 minutes" });
+    await act("nostr_post", { content: "Refused", at: "in 5 minutes" });
+    for (const relay of [outbox, spare]) relay.faults.refuse = "error: try later";
+    await w.clock.advance(3 * 60_000);
+    expect(await w.say(`/scheduled cancel ${scheduled}`)).toEqual([expect.stringContaining("may have it already")]);
+    for (const relay of [outbox, spare]) relay.faults.refuse = "blocked: no";
+    await w.clock.advance(3 * 60_000);
+    expect(w.admin.inbox.at(-1).text).toMatch(/refused by every relay.*│ Refused/s);
+    outbox.faults.refuse = undefined;
+    await w.clock.advance(15 * 60_000);
+    expect(published()).toEqual([]);
   });
 
   it("is listed and cancelled, and goes out late if the agent was off", async () => {

@@ -76,6 +76,8 @@ export interface QueryOptions extends RequestOptions {
   page?: boolean;
   /** Wait for every relay until the deadline. Otherwise, once one has answered, the others get one more second. */
   patient?: boolean;
+  /** A relay that sends something too large to read has failed. For when a missing event would be taken for none. */
+  strict?: boolean;
   /** 6 seconds unless given, or 2 minutes with `page`. */
   deadlineMs?: number;
 }

@@ -39,7 +39,7 @@ export async function readFollowList(network: Network, pubkey: string): Promise<
     const relays = union(directory.searched(), writeRelays()).filter((url) => !asked.includes(url));
     if (relays.length === 0) break;
     const filter = { authors: [pubkey], kinds: [FOLLOWS, RELAY_LIST] };
-    const result = await transport.query([filter], { relays, patient: true, signal: stopping });
+    const result = await transport.query([filter], { relays, patient: true, strict: true, signal: stopping });
     found.push(...result.events);
     answered.push(...result.answered);
     failed.push(...result.failed);

@@ -9,6 +9,7 @@ import type { Notices } from "../runs/notices.ts";
 import { POLICIES, policyOf } from "../runs/policy.ts";
 import type { Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
+import { holdsBunkerSecret } from "../settings/secrets.ts";
 import type { Tier } from "./people.ts";
 import { createRateLimit, SENDER_RATE } from "./rate-limit.ts";
 import { createRecorder, isOwn, runIdOf } from "./record.ts";
@@ -47,6 +48,13 @@ const NOT_OWN = {
   onRefused: undefined,
   room: undefined,
 };
+
+const HOLDS_LINK =
+  "That message holds the secret of a bunker:// link, so I did not read it. To let me post as you, put the link in " +
+  "the page's Settings, or in config.json as admin.bunker.";
+
+const refusingLink = (message: OwnMessage): OwnMessage =>
+  !message.toolCall && holdsBunkerSecret(message.text) ? { ...message, refusal: HOLDS_LINK } : message;
 
 export function createAdmission(parts: Parts): Admit {
   const { storage, clock, people, warn, timezone, journal, seen } = parts;
@@ -148,7 +156,8 @@ export function createAdmission(parts: Parts): Admit {
       const fate = isRepeat ? "skip" : isApi ? "run" : await screen(asker, message, origin);
       const row = fate === "future" ? seen.passedRow(key, { createdAt }) : seen.row(key, createdAt);
       const rows = { ...(isTracked && !isRepeat && row), ...message.changes };
-      if (fate === "run") await record(origin, asker, message, { ...rows, ...channel.onAdmit?.(asker, text) });
+      const read = origin === "admin" ? refusingLink(message) : message;
+      if (fate === "run") await record(origin, asker, read, { ...rows, ...channel.onAdmit?.(asker, text) });
       else if (fate === "skip" || POLICIES[origin].isLimited) await storage.write(rows);
       else {
         refused.set(id, { reason: fate, message: asker, text });

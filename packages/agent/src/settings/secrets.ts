@@ -4,6 +4,11 @@ import type { Settings } from "./schema.ts";
 /** Shorter "keys" are placeholders for local servers, such as "ollama", and hiding them would garble text. */
 const SHORTEST_SECRET = 8;
 
+/** The secret of any `bunker://` link, since one may be pasted before it is a setting. */
+const BUNKER_SECRET = /(bunker:\/\/\w{63,64}\/?\?[^\s"]{0,2000}?(?<=[?&;])secret=)[^\s&"'\\<>]+/gi;
+
+export const holdsBunkerSecret = (text: string): boolean => text.search(BUNKER_SECRET) >= 0;
+
 export interface Secrets {
   /** Keys that were replaced stay hidden, since they may still work. */
   learn(settings: Settings): void;
@@ -20,6 +25,9 @@ export function createSecrets(given: string[]): Secrets {
   hide(given);
   return {
     learn: (settings) => hide(apiKeysIn(settings)),
-    redact: (text) => [...secrets].reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text),
+    redact: (text) =>
+      [...secrets]
+        .reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text)
+        .replace(BUNKER_SECRET, "$1[secret]"),
   };
 }

@@ -33,6 +33,8 @@ export function requestApproval(run: Run, first: Judgement, following: (Judgemen
   const later = Object.fromEntries(Object.entries(run.laterCalls ?? {}).filter(([, { verdict }]) => verdict));
   for (const [index, judgement] of following.entries()) {
     if (judgement?.decision.verdict !== "ask") continue;
+    // An earlier call may change what this one rests on, and the question would then show what is never done.
+    if (judgement.action.mayGoStale && calls.some(({ action }) => action.mayGoStale)) continue;
     const [call, at] = [askedCallOf(run, judgement), run.steps.length + 1 + index];
     // It was ruled on with an earlier question.
     if (later[at]?.verdict && later[at].asked === progressOf(call).asked) continue;

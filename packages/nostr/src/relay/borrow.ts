@@ -47,13 +47,13 @@ export function borrowFrom(lend: Lend): Dial {
       handlers.onEnd(reason);
     }
 
-    /** Undefined for an event that the app asked for, which is not worth parsing. */
+    /** Empty for an event that the app asked for, which is not worth parsing. Undefined for what cannot be read. */
     function textOf(frame: unknown): string | undefined {
       if (Array.isArray(frame)) {
-        return frame[0] === "EVENT" && !openRequests.has(frame[1]) ? undefined : textOf(JSON.stringify(frame));
+        return frame[0] === "EVENT" && !openRequests.has(frame[1]) ? "" : textOf(JSON.stringify(frame));
       }
       if (typeof frame !== "string" || frame.length > MAX_FRAME_CHARACTERS) return undefined;
-      return frame.startsWith('["EVENT","') && !frame.startsWith(`["EVENT","${idPrefix}`) ? undefined : frame;
+      return frame.startsWith('["EVENT","') && !frame.startsWith(`["EVENT","${idPrefix}`) ? "" : frame;
     }
 
     const borrower: Borrower = {

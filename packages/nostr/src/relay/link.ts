@@ -74,6 +74,8 @@ export interface Link {
   request(filter: Filter | Filter[], handlers: RequestHandlers): () => void;
   /** How many sign-ins the relay has accepted. An answer from before the latest may lack events that need one. */
   signIns(): number;
+  /** How many frames were too long to be read. Any of them may have been an event. */
+  unread(): number;
   /** Why the last sign-in failed, if no other is planned. */
   signInFault(): string | undefined;
   /** The relay's words, if it refused the last sign-in. */
@@ -94,6 +96,7 @@ export function openLink(options: LinkOptions): Link {
   const publishes = new Map<string, { outcome: Promise<Refusal>; settle(refusal: Refusal): void }>();
   const lifetime = new AbortController();
   let serial = 0;
+  let unread = 0;
   let lastHeard = elapsed(clock);
   const watchdog = timerSlot(clock);
   watchdog.set(CONNECT_MS, () => socket.end("timed out while connecting"));
@@ -118,6 +121,7 @@ export function openLink(options: LinkOptions): Link {
     },
     onMessage(text) {
       lastHeard = elapsed(clock);
+      if (text === undefined) unread++;
       const frame = text && parseFrame(text);
       if (frame) handle(frame);
     },
@@ -237,6 +241,7 @@ export function openLink(options: LinkOptions): Link {
       };
     },
     signIns: () => signIns,
+    unread: () => unread,
     signInFault: () => signInFault,
     signInRefusal: () => lastSignInRefusal,
     signInAgain() {

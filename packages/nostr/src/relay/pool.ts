@@ -196,7 +196,7 @@ export function createTransport(urls: string[], dial: Dial, options: AdapterOpti
   }
 
   async function query(filters: Filter[], options: QueryOptions = {}) {
-    const { relays, page, patient, signal, deadlineMs = page ? PAGED_QUERY_MS : QUERY_MS } = options;
+    const { relays, page, patient, strict, signal, deadlineMs = page ? PAGED_QUERY_MS : QUERY_MS } = options;
     const found = new Map<string, NostrEvent>();
     let finished = false;
     let isCrowded = false;
@@ -222,13 +222,16 @@ export function createTransport(urls: string[], dial: Dial, options: AdapterOpti
     }
 
     async function readAll(link: Link): Promise<Refusal> {
+      const unread = link.unread();
       // A few at a time: relays limit the requests that one connection may have open.
       for (let at = 0; at < filters.length && !finished; at += 4) {
         const refusals = await Promise.all(filters.slice(at, at + 4).map((filter) => read(link, filter)));
         const refusal = refusals.find(Boolean);
         if (refusal) return refusal;
       }
-      return undefined;
+      return strict && link.unread() > unread
+        ? { reason: "sent an event too large to read", temporary: false }
+        : undefined;
     }
 
     const requests = requestOnEach(relays, ({ connection }) => overLink(connection, readAll));

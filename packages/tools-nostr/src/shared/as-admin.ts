@@ -8,6 +8,8 @@ import { deliveryOf } from "./reports.ts";
 /** Room for the admin's signer, and for the relays before and after it. */
 export const AS_ADMIN_TIMEOUT_MS = 120_000;
 
+const IDLE = "No runtime of this agent is active, so this will not be published until one is. Tell the admin so.";
+
 const wordOf = (value: unknown): unknown =>
   typeof value === "string" ? value.trim().toLowerCase() || undefined : value;
 
@@ -26,7 +28,8 @@ export async function publishAsAdmin(host: Host, call: CallContext): Promise<obj
   const done = await (await adminOf(host)).publish(call);
   if ("scheduled" in done) {
     const { id, at, event } = done.scheduled;
-    return { as: "admin", event_id: event.id, scheduled: id, at };
+    const idle = host.isActiveAnywhere?.() === false && { warning: IDLE };
+    return { as: "admin", event_id: event.id, scheduled: id, at, ...idle };
   }
   const { event, relays, ...report } = done.sent;
   const note = relays.length === 0 && { note: "No relay list of the admin's was found, so it went to my own relays." };
