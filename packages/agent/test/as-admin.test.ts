@@ -205,7 +205,7 @@ describe("an act as the admin", () => {
     ])
       expect(await call(tool, input)).toEqual({ success: false, error: expect.stringMatching(error) });
     expect([0, 1, 3, 7].flatMap(anywhere)).toEqual([]);
-    expect(await w.say("/signer")).toEqual([expect.stringContaining("bunker://")]);
+    expect(await w.say("/signer")).toEqual([expect.stringMatching(/^I have no link to your signer.*bunker:/)]);
   });
 
   it("refuses other kinds, and text that the question would strike out", async () => {
@@ -454,6 +454,18 @@ describe("a scheduled post", () => {
     outbox.faults.refuse = undefined;
     await w.clock.advance(15 * 60_000);
     expect(published()).toEqual([]);
+  });
+
+  it("comes with a warning if no runtime is active, and one that is publishes it", async () => {
+    const { w, act, start, published } = await setUp();
+    await w.stop();
+    await start({ role: "viewer" });
+    expect((await act("nostr_post", { content: "Later", at: "in 2 minutes" })).warning).toContain("No runtime");
+    await w.clock.advance(3 * 60_000);
+    expect(published()).toEqual([]);
+    await start({ role: "shared", storage: memoryStorage() });
+    await w.clock.advance(60_000);
+    expect(published()).toHaveLength(1);
   });
 
   it("is listed and cancelled, and goes out late if the agent was off", async () => {

@@ -1,12 +1,15 @@
 import type { CallContext } from "@didactyl/core";
 import type { ScheduledPost } from "@didactyl/nostr";
-import { messageOf, startOf } from "@didactyl/util";
+import { codeOf, messageOf, startOf } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import { block } from "../approvals/quoting.ts";
 import type { Schedule } from "./schedule.ts";
 import type { AdminSigner } from "./signer.ts";
 
 const MAX_SHOWN = 200;
+const NOT_SET_UP =
+  "I have no link to your signer. Copy a bunker://… link from your signer app into the page's Settings, or into " +
+  "config.json as admin.bunker and restart me. Then send /signer again. The link is a secret, so do not send it here.";
 
 export interface AdminCommands {
   scheduled(rest: string, call: Pick<CallContext, "reads">): Promise<string>;
@@ -33,11 +36,10 @@ export function adminCommands(signer: AdminSigner, schedule: Schedule): AdminCom
     async signer(rest) {
       if (rest && rest.toLowerCase() !== "check")
         throw new Error("Use /signer alone. The link goes in the page's Settings or config.json, never in a chat.");
-      const pubkey = signer.pubkey();
       await signer.check(!rest).catch((error) => {
-        throw new Error(`Your signer is not ready. ${messageOf(error)}`);
+        throw new Error(codeOf(error) === "no_signer" ? NOT_SET_UP : `Your signer is not ready. ${messageOf(error)}`);
       });
-      return `Your signer answers as ${npubEncode(pubkey)}. I can post, react and follow as you, and will ask each time.`;
+      return `Your signer answers as ${npubEncode(signer.pubkey())}. I can post, react and follow as you, and will ask each time.`;
     },
   };
 }

@@ -36,7 +36,7 @@ const LINGER_MS = 30_000;
 const NOT_SET_UP =
   "I have no signer of the admin's, so nothing was done. Do not do it as yourself instead. To set one up, the admin " +
   'copies a bunker://… link from their signer app into the page\'s Settings, or into config.json as "admin": ' +
-  '{"bunker": "…"}, and then sends /signer. The link is a secret, so it must not be sent in a chat.';
+  '{"bunker": "…"} and restarts me. The link is a secret, so it must not be sent in a chat.';
 
 const pairingSchema = z.looseObject({
   /** A hash of the link's key and secret. */
