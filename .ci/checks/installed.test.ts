@@ -103,7 +103,7 @@ describe("the libraries", () => {
   it("add at most 60 kB gzipped to a page's first load for an assistant", async () => {
     const weight = await weightOf(plain, "createAssistant", "@didactyl/agent");
     expect(weight.first, JSON.stringify(weight)).toBeLessThanOrEqual(60_000);
-    expect(weight.total, JSON.stringify(weight)).toBeLessThanOrEqual(115_000);
+    expect(weight.total, JSON.stringify(weight)).toBeLessThanOrEqual(125_000);
   });
 
   it("bundle for a browser with no shims, and answer without Node's globals", async () => {

@@ -13,7 +13,7 @@
 import { DidactylError, oneLine, parseJson } from "@didactyl/util";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import * as z from "zod";
-import { unsignedEventSchema } from "./event.ts";
+import { unsignedEventSchema } from "./event-schema.ts";
 import { type BunkerOptions, type Channel, openChannel, RANK, randomId } from "./nip46/channel.ts";
 import { parseBunkerLink, parseRelays } from "./nip46/link.ts";
 import { PERMISSIONS } from "./nip46/permissions.ts";

@@ -3,7 +3,8 @@
 import { DidactylError, oneLine } from "@didactyl/util";
 import { randomBytes } from "@noble/hashes/utils.js";
 import type { Curve } from "./curve.ts";
-import { eventId, eventSchema, isAuthentic } from "./event.ts";
+import { eventId, isAuthentic } from "./event.ts";
+import { eventSchema } from "./event-schema.ts";
 import { keySigner } from "./key.ts";
 import type { Cipher, EventTemplate, NostrEvent } from "./signer.ts";
 

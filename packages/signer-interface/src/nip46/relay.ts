@@ -9,7 +9,7 @@ import {
   type WebSocketClass,
 } from "@didactyl/util";
 import * as z from "zod";
-import { eventSchema } from "../event.ts";
+import { eventSchema } from "../event-schema.ts";
 
 import type { NostrEvent, Signer } from "../signer.ts";
 import { createPace, type Pace } from "./pace.ts";
