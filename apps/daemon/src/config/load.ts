@@ -76,7 +76,7 @@ export function namedBy(names: Record<string, string>): (path: PropertyKey[]) =>
 const step = (key: PropertyKey): string => (typeof key === "number" ? `[${key}]` : `.${showKey(key)}`);
 const shown = (path: PropertyKey[]): string => path.map(step).join("").slice(1);
 
-/** `env` fills the placeholders in MCP servers' entries, and `secrets` are those that came from it. */
+/** `env` fills the placeholders in MCP servers' entries, and `secrets` are those of the entries. */
 export function parseConfig(
   text: string,
   file: string,

@@ -63,13 +63,14 @@ export function secretsOf([name, value]: [string, string]): string[] {
   return [value, JSON.stringify(value).slice(1, -1), value.replace(/^(bearer|basic|token)\s+/i, "")];
 }
 
-/** The values in `env`, `headers` and the URL's query that look like secrets, by their name or their form. */
-export function mcpSecrets({ servers }: McpConfig): string[] {
-  return Object.values(servers)
-    .flatMap(({ env, headers, url }) => [
-      ...Object.entries(env),
-      ...Object.entries(headers),
-      ...(url ? new URL(url).searchParams : []),
-    ])
-    .flatMap(secretsOf);
+const anyTextMap = textMap.catch({});
+const mayHoldSecrets = z.object({ env: anyTextMap, headers: anyTextMap, url: z.string().catch("") });
+
+/** The values in `env`, `headers` and the URL's query that look like secrets. The entry need not be a sound one. */
+export function secretsInEntry(entry: unknown): string[] {
+  const { env = {}, headers = {}, url = "" } = mayHoldSecrets.safeParse(entry).data ?? {};
+  const query = new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]);
+  return [...Object.entries(env), ...Object.entries(headers), ...query].flatMap(secretsOf);
 }
+
+export const mcpSecrets = ({ servers }: McpConfig): string[] => Object.values(servers).flatMap(secretsInEntry);

@@ -126,3 +126,13 @@ it.each(["mcpServers", "mcp_servers", "context_servers", "servers"])(
     expect(parseConfig(`{"${key}":{}}`, "c").warnings).toEqual([expect.stringContaining('"mcp.servers"')]);
   },
 );
+
+it.each([
+  ["off", { url, ...bearer("open-sesame"), disabled: true }],
+  ["off, in another client's keys", { ...npx, environment: { WIKI_TOKEN: "open-sesame" }, enabled: false }],
+  ["skipped", { url: `${url}?token=open-sesame`, ...npx }],
+])("hides the secret of an entry that is %s", (_, entry) => {
+  const { config, secrets } = read(entry);
+  expect(Object.keys(config.mcp.servers)).toEqual(["sound"]);
+  expect(secrets).toContain("open-sesame");
+});

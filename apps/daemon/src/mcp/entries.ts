@@ -2,7 +2,7 @@ import { parseEnv } from "node:util";
 import { type Fields, isFields, messageOf } from "@didactyl/util";
 import { showKey } from "../config/jsonc.ts";
 import { readText, resolvePath } from "../home/files.ts";
-import { secretsOf } from "./config.ts";
+import { secretsInEntry, secretsOf } from "./config.ts";
 import { inOurKeys } from "./spellings.ts";
 import { isAgentsOwn, withVariables } from "./variables.ts";
 
@@ -18,7 +18,7 @@ export interface SoundEntries {
   /** The config, with only the entries that can be used, each in our keys. */
   data: unknown;
   warnings: string[];
-  /** The secrets that came from variables. */
+  /** The secrets in all entries, also in those that are off or skipped, and in their variables. */
   secrets: string[];
 }
 
@@ -41,8 +41,10 @@ export function withSoundEntries(data: unknown, { folder, env, check }: Surround
   const servers = Object.entries(data.mcp.servers).flatMap(([name, given]) => {
     const place = `mcp.servers.${showKey(name)}`;
     if (given === null) return [];
+    secrets.push(...secretsInEntry(given));
     try {
       const entry = isFields(given) ? inOurKeys(given, (remark) => warnings.push(`${place}: ${remark}`)) : given;
+      secrets.push(...secretsInEntry(entry));
       if (isFields(entry) && entry.disabled === true) return [];
       const filled = isFields(entry)
         ? withEnvFile(
