@@ -169,7 +169,7 @@ test.each(["nip04", "nip17"])("the imeta tags of a %s message reach the packs", 
   expect(files).toEqual([expect.arrayContaining([imeta]), undefined]);
 });
 
-test("a remote signer opens no wrap twice, until a stranger is admitted", async () => {
+test("a remote signer opens a wrap again only when its sender is newly admitted", async () => {
   const w = world(["Fine."]);
   const stranger = w.person();
   const opened = [];
@@ -181,9 +181,11 @@ test("a remote signer opens no wrap twice, until a stranger is admitted", async 
   await w.start({ signer });
   await say(w, "Hello");
   await say(w, "Let me in", { from: stranger });
+  expect(opened.splice(0)).toHaveLength(3);
+  // The room's own message, and the stranger's, which might have been said in that room.
   await say(w, "To all", { tags: [["p", stranger.pubkey]] });
   await w.stop();
-  expect(opened.splice(0)).toHaveLength(5);
+  expect(opened.splice(0)).toHaveLength(4);
   await w.start({ signer });
   await w.stop();
   expect(opened).toEqual([]);

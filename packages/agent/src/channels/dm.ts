@@ -11,7 +11,7 @@ import {
 } from "@didactyl/nostr";
 import { type Changes, DAY, HOUR, keyedQueue, messageOf, pause, seconds, timerSlot, union } from "@didactyl/util";
 import { reactionVerdict } from "../approvals/plain-words.ts";
-import type { Seen } from "../intake/seen.ts";
+import type { Passed, Seen } from "../intake/seen.ts";
 import { POLICIES } from "../runs/policy.ts";
 import type { Uses } from "../services.ts";
 import type { AwaitedAnswers } from "./awaited-answers.ts";
@@ -71,8 +71,9 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
   const everyoneHeard = (): string =>
     JSON.stringify([senders(), rooms.added(), settings().security?.wot === "chat" && [...directory.follows()]]);
 
-  const admits = (key: string): boolean =>
-    people.tierOf(key) !== "stranger" || awaited.senders().includes(key) || rooms.hasMember(key);
+  const admitsInPrivate = (key: string): boolean =>
+    people.tierOf(key) !== "stranger" || awaited.senders().includes(key);
+  const admits = (key: string): boolean => admitsInPrivate(key) || rooms.hasMember(key);
 
   const isOfCrowd = (key: string): boolean =>
     ["audience", "stranger"].includes(people.tierOf(key)) && !awaited.senders().includes(key);
@@ -83,11 +84,12 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
   async function isKnown(id: string): Promise<boolean> {
     const passed = await seen.passed(id);
     if (!passed) return seen.has(id);
-    return passed.stranger ? !admits(passed.stranger) : (passed.tooOld ?? Number.NEGATIVE_INFINITY) < seen.since();
+    if (passed.stranger) return !(passed.isPrivate ? admitsInPrivate : admits)(passed.stranger);
+    return (passed.tooOld ?? Number.NEGATIVE_INFINITY) < seen.since();
   }
 
   /** With a local key, opening a stranger's wrap again costs less than a row for each wrap of a flood. */
-  async function onOpened({ id, createdAt, own, ...found }: OpenedWrap): Promise<void> {
+  async function onOpened({ id, createdAt, own, ...found }: OpenedWrap & Pick<Passed, "isPrivate">): Promise<void> {
     if (own) await rooms.hearOwn(own);
     if (network.signer.local && !found.answers) return;
     await storage.write(seen.passedRow(id, { ...found, createdAt: Math.min(createdAt, seconds(clock)) }));
@@ -174,8 +176,8 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
   };
 
   /**
-   * The way in for the audience, and for strangers who share a room with us. It holds up no other DM, and writes no row
-   * for what it leaves out.
+   * The way in for the audience, and for strangers who share a room with us. It holds up no other DM, and with a
+   * local key writes no row for what it leaves out.
    */
   async function passCrowd(dms: DirectMessage[], receive: (messages: OwnMessage[]) => Promise<void>): Promise<void> {
     const messages: OwnMessage[] = [];
@@ -183,6 +185,7 @@ export async function openDmChannel(parts: Parts): Promise<DmChannel> {
       const { id, carrier, from, protocol, createdAt } = dm;
       if (people.tierOf(from) === "stranger") {
         onStranger({ from, protocol, live: dm.live ?? false, createdAt: protocol === "nip04" ? createdAt : undefined });
+        if (protocol === "nip17") await onOpened({ ...carrier, stranger: from, isPrivate: true }).catch(() => {});
         continue;
       }
       const parent = repliedTo(dm);

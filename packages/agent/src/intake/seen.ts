@@ -26,6 +26,8 @@ const marksSchema = z.object({
 const passedSchema = z.object({
   createdAt: z.number(),
   stranger: z.string().optional(),
+  /** The stranger shares a room with us, and this was not said there. */
+  isPrivate: z.boolean().optional(),
   answers: z.array(z.string()).optional(),
   /** The date of the message inside, where that was too old to look at. */
   tooOld: z.number().optional(),

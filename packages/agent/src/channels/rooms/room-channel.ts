@@ -87,7 +87,6 @@ export function createRoomChannel(parts: ChannelParts): RoomChannel {
     await memberships.enter(key, { since, members });
     for (const each of members) everyMember.add(each);
     added++;
-    parts.onNewRoom();
     return since;
   }
 
@@ -140,6 +139,28 @@ export function createRoomChannel(parts: ChannelParts): RoomChannel {
     return messages;
   }
 
+  async function hear(dms: DirectMessage[], ignored?: Set<string>): Promise<void> {
+    const rooms = new Map<string, DirectMessage[]>();
+    for (const dm of dms) {
+      const members = membersOf(dm)?.join() ?? "";
+      rooms.set(members, [...(rooms.get(members) ?? []), dm]);
+    }
+    const messages: OwnMessage[] = [];
+    for (const [joined, said] of rooms) {
+      const members = joined.split(",");
+      const since = joined ? await enter(members, said) : undefined;
+      if (since !== undefined) messages.push(...(await take(members, said, since, ignored)));
+      // These get no row, so they are read again once the admin has written there.
+      const unanswered =
+        since === undefined && said.find((dm) => dm.live && people.tierOf(dm.from) !== "stranger" && isMentioned(dm));
+      const why = joined
+        ? "my admin has not written in that room"
+        : `I am no member of that room, or it has over ${MAX_MEMBERS}`;
+      if (unanswered) warn("room_message", `A message from ${unanswered.from} was left unanswered, as ${why}.`);
+    }
+    if (messages.length > 0) await listeners[ROOM]?.(messages);
+  }
+
   return {
     answeredSince: parts.answeredSince,
     hasMember: (key) => everyMember.has(key),
@@ -147,26 +168,10 @@ export function createRoomChannel(parts: ChannelParts): RoomChannel {
     mayBeForUs: ({ content: text, tags }) => isMentioned({ text, tags }) || parentOf({ tags }) !== undefined,
     recent: ({ room }) => lines.of(keyOf(room?.members ?? [])),
 
-    async hear(dms, ignored) {
-      const rooms = new Map<string, DirectMessage[]>();
-      for (const dm of dms) {
-        const members = membersOf(dm)?.join() ?? "";
-        rooms.set(members, [...(rooms.get(members) ?? []), dm]);
-      }
-      const messages: OwnMessage[] = [];
-      for (const [joined, said] of rooms) {
-        const members = joined.split(",");
-        const since = joined ? await enter(members, said) : undefined;
-        if (since !== undefined) messages.push(...(await take(members, said, since, ignored)));
-        // These get no row, so they are read again once the admin has written there.
-        const unanswered =
-          since === undefined && said.find((dm) => dm.live && people.tierOf(dm.from) !== "stranger" && isMentioned(dm));
-        const why = joined
-          ? "my admin has not written in that room"
-          : `I am no member of that room, or it has over ${MAX_MEMBERS}`;
-        if (unanswered) warn("room_message", `A message from ${unanswered.from} was left unanswered, as ${why}.`);
-      }
-      if (messages.length > 0) await listeners[ROOM]?.(messages);
+    hear(dms, ignored) {
+      const before = added;
+      // Only once these messages have their rows, or the new look through the relays would open them again.
+      return hear(dms, ignored).finally(() => added > before && parts.onNewRoom());
     },
 
     async hearOwn({ id, tags, content: text, created_at: createdAt }) {
