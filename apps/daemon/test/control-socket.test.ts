@@ -57,7 +57,10 @@ it("imports a skill into the daemon itself while no relay is up, and not into an
   writeFileSync(home.path("long.md"), content);
   const imported = await home.run(["skill", "import", home.path("long.md")]);
   expect(imported).toMatchObject({ code: 0, stdout: expect.stringContaining("Imported long") });
-  expect(daemon.events()).toContainEqual(expect.objectContaining({ event: "call", tool: "skill_create" }));
+  expect(JSON.parse((await home.run(["status", "--json"])).stdout)).toMatchObject({
+    pid: daemon.ready.pid,
+    skills: [{ name: "long" }],
+  });
   expect(JSON.parse((await home.run(["skill", "list", "--json"])).stdout)).toMatchObject([{ d: "long", content }]);
   expect(await home.run(["skill", "list"], { DIDACTYL_NSEC: "11".repeat(32) })).toMatchObject({
     code: 1,

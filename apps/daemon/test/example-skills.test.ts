@@ -5,14 +5,14 @@ import { httpFetchTool } from "@didactyl/tools-local";
 import { nostrTools } from "@didactyl/tools-nostr";
 import { expect, it } from "vitest";
 import { HOUR_MS, world } from "../../../packages/agent/test/world.ts";
-import { readSkillFile } from "../src/skills/read.ts";
+import { readSkill } from "../src/skills/read.ts";
 // The tool loads this on first use, which the fake clock would not wait for.
 import "../../../packages/tools-local/src/page-text.ts";
 
 const SEVEN_AM = Date.parse("2030-01-07T07:00:00Z");
 
 async function learn(w, name, tools = []) {
-  const { draft, notes } = readSkillFile(join(import.meta.dirname, `../../../examples/skills/${name}.md`));
+  const { draft, notes } = readSkill(join(import.meta.dirname, `../../../examples/skills/${name}.md`));
   await w.start({ tools: [nostrTools(), ...tools] });
   const { success, error, warnings } = await w.settle(w.agent.call("skill_create", draft));
   expect({ success, error, warnings, notes }).toEqual({ success: true, notes: [] });

@@ -122,7 +122,8 @@ it("lets no secret out through any method, and no setting of the host in", async
   expect(agent.settings().llm).toMatchObject({ api_key: STORED_KEY, providers: { spare: { api_key: STORED_KEY } } });
 
   // Each method is given the secrets to say back, or is led to where they are kept.
-  expect((await agent.ask(all)).text).toContain("[secret]");
+  expect((await agent.ask(all)).text).toContain("I did not read it");
+  expect((await agent.ask(all.replace(given.bunker, ""))).text).toContain("[secret]");
   expect((await agent.ask("Fail")).status).toBe("failed");
   const skill = { d: "hook", content: all.replace(/nsec\w+/, ""), description: API_KEY, trigger: "webhook" };
   expect((await agent.call("skill_create", skill)).error).toBeUndefined();

@@ -48,7 +48,8 @@ testEverywhere("a skill is previewed, created, edited, switched off and deleted"
   await go(page, "Skills");
   await press(page, "Edit pirate");
   await pressTwice(page, "Delete");
-  await eventually(() => page.locator(".page li b").allInnerTexts()).toEqual(["digest"]);
+  await eventually(() => page.getByRole("button", { name: /^Edit / }).count()).toBe(1);
+  await page.getByRole("button", { name: "Edit digest" }).waitFor();
 });
 
 testEverywhere("a skill's draft outlasts Back, and loses no edit that was made elsewhere", async (openAgent) => {

@@ -129,6 +129,7 @@ export const ROWS: Row[] = [
   ["nostr_profile", "send", (_, n) => ({ about: `Bot ${n}` })],
   ["nostr_profile", "control", (_, n) => ({ lud16: `tips${n}@wallet.example` })],
   ["nostr_profile_get", "public read", { pubkey: "admin" }],
+  ["nostr_scheduled", "private read"],
   ["nostr_follow", "send", (s) => ({ pubkey: s.stranger.pubkey })],
   ["nostr_list_manage", "private read", { kind: 10000 }],
   ["nostr_list_manage", "send", (s) => ({ kind: 10000, add: [["p", s.stranger.pubkey]] })],
