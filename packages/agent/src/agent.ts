@@ -7,6 +7,7 @@ import type { EncodedFile, SavedSkill, SkillFolder } from "@didactyl/skills/tool
 import type { Clock, LocalStorage, WarningCode } from "@didactyl/util";
 import type { Audience } from "./audience/options.ts";
 import type { Channel } from "./channels/channel.ts";
+import type { PaidProvider } from "./credit/providers.ts";
 import type { Settings } from "./settings/schema.ts";
 import type { Trial } from "./settings/trial.ts";
 import type { TriggerLimits } from "./triggers/limits.ts";
@@ -219,7 +220,10 @@ export interface DayUsage {
   cached: number;
   /** What the requests with a known price cost. Undefined if none had one. */
   usd?: number;
+  /** The most that the day's payments could cost. */
   sats: number;
+  /** The model credit that was bought, with the mint's fees. It is not part of `sats`. */
+  thinkingSats?: number;
 }
 
 /** A skill, with the fields that skill_create takes, and how it stands. */
@@ -412,7 +416,7 @@ export interface Agent extends Assistant {
   /** Lets a runtime that stands by become the active one. If none does within 15 seconds, this one goes on and rejects. */
   handBack(): Promise<void>;
   status(): AgentStatus;
-  /** The settings in force, API keys and `admin.bunker` included. */
+  /** The settings in force, API keys, `admin.bunker` and `wallet.nwc` included. */
   settings(): Settings;
   /**
    * Changes settings as their owner, and stores them on the relays. What is left out stays, and null removes.
@@ -423,6 +427,8 @@ export interface Agent extends Assistant {
   tryModel(llm?: SettingsChange["llm"]): Promise<Trial>;
   /** The models that the server offers, after this change of `llm`. Nothing is stored. */
   listModels(llm?: SettingsChange["llm"]): Promise<string[]>;
+  /** The providers that sell inference for ecash: those announced on the agent's relays, or the one at `address`. */
+  listProviders(address?: string): Promise<PaidProvider[]>;
   /** The adopted skills in order, then the agent's other own ones. */
   skills(): SkillState[];
   /** Stores a skill with its files and adopts it, in place of one of that name. It counts as the admin's own act. */

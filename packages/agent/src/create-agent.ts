@@ -51,6 +51,7 @@ export function createAgent(given: AgentOptions): Agent {
     handBack: async () => started().handBack(),
     tryModel: async (llm) => (await modelChecks()).tryChange(agent, llm, options.modelFetch),
     listModels: async (llm) => (await modelChecks()).listAfterChange(agent, llm, options.modelFetch),
+    listProviders: async (address) => started().listProviders(address),
     ask,
     ...answersBy(ask),
     async command(text) {

@@ -1,5 +1,14 @@
 export { listModels, PROVIDERS } from "@didactyl/core/models";
 export { parseHttpUrl } from "@didactyl/util";
+export {
+  findPaidProviders,
+  type PaidProvider,
+  PROVIDER_WARNING,
+  type ProviderOptions,
+  paidProviderAt,
+  payingAt,
+  priceInWords,
+} from "./credit/providers.ts";
 export { checkModelReference } from "./models/references.ts";
 export { type InboxFault, type InboxTrialOptions, tryInbox, tryRoundTrip } from "./settings/inboxes.ts";
 export { apiKeysIn, changedSettings, clearingOldEndpoint } from "./settings/paths.ts";

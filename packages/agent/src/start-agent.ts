@@ -14,6 +14,7 @@ import { createDmSender } from "./channels/dm-sender.ts";
 import { createQuotes } from "./channels/quotes.ts";
 import { createRoomsOnDemand } from "./channels/rooms/on-demand.ts";
 import { limitsOf } from "./common-options.ts";
+import { createCreditOnDemand } from "./credit/on-demand.ts";
 import { describeHistory } from "./describe-history.ts";
 import type { Events } from "./events.ts";
 import { describeSkills, describeStatus, describeTools } from "./inspection.ts";
@@ -25,6 +26,7 @@ import type { OnStop } from "./lifecycle.ts";
 import { openBudget } from "./models/budget.ts";
 import { createModels } from "./models/models.ts";
 import { openOmissions } from "./models/omissions.ts";
+import { watchSpending } from "./models/spending-record.ts";
 import { activate } from "./presence/activation.ts";
 import { createHandover } from "./presence/handover.ts";
 import { openPresence } from "./presence/presence.ts";
@@ -91,11 +93,13 @@ export async function startAgent(
   const triggerState = await openTriggerState(storage);
   const awaited = await openAwaitedAnswers({ storage, clock });
   const audienceShare = (): number => options.audience?.budgetShare ?? (people.admins().length > 0 ? 0.5 : 1);
-  const budget = await openBudget({ storage, clock, settings, timezone, warn, audienceShare });
   const omissions = await openOmissions({ storage, warn });
   await state.load(PATIENCE_MS);
   onStopBriefly(store.idle);
   const presence = await openPresence({ network, store, records, emit }, options);
+  const { isActive, runtime } = presence;
+  const shared = watchSpending({ store, records, clock, timezone, warn, runtime });
+  const budget = await openBudget({ storage, clock, settings, timezone, warn, audienceShare, shared });
 
   // Who is talked to.
   const quotes = createQuotes({ storage, clock, people, redact });
@@ -120,14 +124,17 @@ export async function startAgent(
   onStopBriefly(() => store.idle().then(() => network.outbox.flush(PATIENCE_MS / 2)));
 
   // What was said.
-  const models = createModels({ clock, warn }, settingsStore, options);
+  const isLoaded = (): boolean => !state.health().loading;
+  const paying = { network, records, settingsStore, budget, isActive, isLoaded, guardedFetch: options.fetch };
+  const credit = createCreditOnDemand({ ...paying, modelFetch: options.modelFetch });
+  const models = createModels({ clock, warn }, settingsStore, options, credit);
   const archive = createArchive({ network, store, records }, adminThread);
   const history = await openHistory({ network, store, records, emit }, adminThread, archive, options.mayVanish);
   onStopBriefly(history.flush);
   const summaries = createSummaries({ storage, clock, stopping, warn, models, budget, maxTokens: threadTokens });
   const notices = createNotices({ clock, emit, redact, toAdmin, channels, adminThread });
   const { notify } = notices;
-  const drops = await openDrops({ storage, clock, warn, stopping, notify, isActive: presence.isActive });
+  const drops = await openDrops({ storage, clock, warn, stopping, notify, isActive });
   onStop(drops.flush);
 
   // Skills, their triggers, and tools.
@@ -140,7 +147,7 @@ export async function startAgent(
     timezone,
     redact,
     notify,
-    isActive: presence.isActive,
+    isActive,
   });
   const host = createHost({
     network,
@@ -152,7 +159,7 @@ export async function startAgent(
     compose,
     fetch,
     asAdmin: asAdmin.load,
-    isActive: presence.isActive,
+    isActive,
     isActiveAnywhere: () => presence.isActive() || presence.status().activeElsewhere !== undefined,
   });
   const stored = await openSkills(host, { seed: options.soul, notify });
@@ -168,7 +175,7 @@ export async function startAgent(
     { storage, clock, emit, redact, journal, triggerState, skills, drops },
     options.triggerLimits,
   );
-  const background = { network, records, journal, redact, notify, isActive: presence.isActive };
+  const background = { network, records, journal, redact, notify, isActive };
   const jobs = createJobsOnDemand({ ...background, ...notices, store, people, channels, threads: ownThreads, budget });
   const extras = createExtrasOnDemand({ ...background, host, skills, firings });
   const agentAsk = { pubkey, clock, people, journal, sender, awaited };
@@ -272,7 +279,7 @@ export async function startAgent(
   const commands = lazily(async () =>
     (await import("./commands/built-in.ts")).builtInCommands({
       ...{ network, storage, timezone, settings, settingsStore, ownRelays, publishLists: state.publishLists },
-      ...{ status, budget, threads, models, skills, triggerState, skillStates, calling, jobs, extras, asAdmin },
+      ...{ status, budget, threads, models, skills, triggerState, skillStates, calling, jobs, extras, asAdmin, credit },
     }),
   );
 
@@ -327,7 +334,7 @@ export async function startAgent(
     if (!skills.peek().adopted.some(({ grant }) => grant?.length)) return;
     toolbox.load().catch((error) => warn("tools", `The tools could not be loaded: ${messageOf(error)}`));
   }
-  for (const listener of [dms.refresh, rooms.refresh, triggers.refresh, wake]) state.onChange(listener);
+  for (const listener of [dms.refresh, rooms.refresh, triggers.refresh, wake, credit.sync]) state.onChange(listener);
   for (const listener of [loadToolsIfGranted, triggers.refresh]) skills.onChange(listener);
   skills.onChange(() => emit("change", { what: "skills" }));
   state.onConnect(presence.retry);
@@ -336,11 +343,12 @@ export async function startAgent(
   for (const listener of [wake, jobs.sync]) jobs.onStart(listener);
   outcomes.onEnd(({ job }) => job && jobs.sync());
   skills.onChange(extras.sync);
-  for (const listener of [jobs.sync, extras.sync, asAdmin.sync]) triggers.onStart(listener);
+  for (const listener of [jobs.sync, extras.sync, asAdmin.sync, credit.sync]) triggers.onStart(listener);
   threads.onChange((thread) => thread === adminThread && history.saveSoon());
   threads.onChange(summaries.start);
   outcomes.onEnd(handover.onRunEnd);
   outcomes.onEnd(({ firing }) => firing?.type === "at" && triggers.removeSpent());
+  credit.connect({ notify, toolbox });
   await rooms.connect({ notify, onNewRoom: dms.refresh, answeredSince: dms.answeredSince });
 
   loadToolsIfGranted();
@@ -381,6 +389,7 @@ export async function startAgent(
       const [{ planner }, { preview }] = await Promise.all([answering(), import("./prompt/preview.ts")]);
       return preview({ ...previewParts, planner }, text, skill);
     },
+    listProviders: credit.listProviders,
     fire: triggers.webhook,
     takeOver: presence.takeOver,
     async handBack() {
@@ -391,8 +400,7 @@ export async function startAgent(
     },
     settings: () => structuredClone(settings()),
     configure: (change) => settingsStore.change(checkedPatch(change)),
-    offerOverNostr: (agent) =>
-      listenOnNostr({ agent, network, people, seen, isActive: presence.isActive, secrets: options.secrets }),
+    offerOverNostr: (agent) => listenOnNostr({ agent, network, people, seen, isActive, secrets: options.secrets }),
     api,
   };
 }

@@ -94,7 +94,9 @@ describe("an act as the admin", () => {
     }
 
     expect(new Set(methods())).toEqual(new Set(["connect", "get_public_key", "sign_event", "switch_relays"]));
-    expect(requests[0].params[2]).toBe(`get_public_key,${[1, 3, 6, 7, 16, 1111].map((kind) => `sign_event:${kind}`)}`);
+    expect(requests[0].params[2]).toBe(
+      `get_public_key,${[1, 3, 6, 7, 16, 1111, 9734].map((kind) => `sign_event:${kind}`)}`,
+    );
     requests.length = 0;
     await w.clock.advance(2 * HOUR_MS);
     expect(requests).toEqual([]);

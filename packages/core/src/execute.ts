@@ -9,6 +9,7 @@ import {
   startOf,
 } from "@didactyl/util";
 import { escapeContext } from "./context-block.ts";
+import { decide, type GateContext } from "./gate.ts";
 import { type Action, type CallContext, type Label, readsOf, type Tool } from "./tool.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -33,13 +34,22 @@ export interface Execution extends Omit<CallContext, "reads" | "conversation"> {
 }
 
 /**
- * What a call would do, for the gate to judge. Rejects if the tool's `effect` function refuses the arguments.
+ * What a call would do, for the gate to judge. Rejects if the tool's `effect` function refuses the arguments. Without
+ * the run's `context`, the tool is told that it may disclose nothing yet.
  *
  * @example
  * const decision = decide(tool, await actionOf(tool, input), context);
  */
-export async function actionOf<Input>(tool: Tool<Input>, input: Input): Promise<Action> {
-  return typeof tool.effect === "function" ? tool.effect(input) : { effect: tool.effect };
+export async function actionOf<Input>(
+  tool: Tool<Input>,
+  input: Input,
+  context?: Omit<GateContext, "satsLeft">,
+): Promise<Action> {
+  if (typeof tool.effect !== "function") return { effect: tool.effect };
+  const mayDisclose = (reaches: string[]): boolean =>
+    context !== undefined &&
+    decide(tool, { effect: "fetch", reaches, discloses: true }, { ...context, satsLeft: 0 }).verdict === "run";
+  return tool.effect(input, { mayDisclose });
 }
 
 /**

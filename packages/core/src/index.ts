@@ -17,6 +17,7 @@ export type { CallApproval, LabelledMessage } from "./gated-call.ts";
 export { type LoopEnd, type LoopOptions, runLoop, type Step } from "./loop.ts";
 export type * from "./model.ts";
 export { partOf } from "./part.ts";
+export type { Purse, Receipt } from "./purse.ts";
 export { refusal } from "./refusal.ts";
 export { createToolRegistry, type Registry, toolRegistry } from "./registry.ts";
 export { type RunOptions, type RunResult, runWithTools } from "./run-with-tools.ts";
@@ -27,6 +28,7 @@ export {
   type CallContext,
   defineTool,
   type Effect,
+  type EffectContext,
   type Label,
   specOf,
   type Tool,

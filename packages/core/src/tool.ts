@@ -6,6 +6,7 @@ import type { BlobStore, SkillFolders } from "./file-ports.ts";
 import { badInput, jsonSchemaOf } from "./input.ts";
 import type { ArgumentsOf, JsonSchema, StandardSchema } from "./input-types.ts";
 import type { ToolSpec } from "./model.ts";
+import type { Purse } from "./purse.ts";
 
 export const EFFECTS = ["none", "fetch", "store", "send", "control", "spend"] as const;
 /**
@@ -42,6 +43,8 @@ export interface Action {
   recipients?: string[];
   /** For `spend`: the most that it can cost, fees included. */
   sats?: number;
+  /** For `spend`: whoever pays adds fees that cannot be limited, so `sats` is without them. */
+  hasUnknownFees?: boolean;
   /** If set, the admin is always asked first, and is given this as the reason. */
   confirm?: string;
   /** For `control`: the admin may allow this tool for the rest of a run, as suits a shell or a file tool. */
@@ -55,6 +58,12 @@ export interface Action {
   prepared?: unknown;
   /** `prepared` rests on something that may change. It is worked out again after a yes, and if it differs, asks again. */
   mayGoStale?: boolean;
+}
+
+/** What a tool's `effect` may ask, since it runs before the gate has judged the call. */
+export interface EffectContext {
+  /** Whether the run could send these texts of the model's choosing to someone's server without asking. */
+  mayDisclose(texts: string[]): boolean;
 }
 
 /** What a tool's `run` is handed besides its arguments. */
@@ -95,7 +104,7 @@ export interface Tool<Input = unknown> {
   /** Rewrites the arguments as the model gave them, before `input` checks them. All else sees only the outcome. */
   prepareArguments?(given: unknown): Promise<unknown>;
   /** What a call does. Give a function if that depends on the arguments; if it throws, the call is refused. */
-  effect: Effect | { of(input: Input): Action | Promise<Action> }["of"];
+  effect: Effect | { of(input: Input, context?: EffectContext): Action | Promise<Action> }["of"];
   /** Puts a call in plain words, if the admin is asked about it. Without this, the question lists the arguments. */
   describe?(input: Input): CallDescription;
   /** For a tool whose `effect` is a function: some of its calls only read, so contacts may be offered it. */
@@ -251,6 +260,8 @@ export interface ToolSet {
   relaysOf?(authors: string[], signal: AbortSignal): Promise<Map<string, string[]>>;
   /** Servers for the files of skills that are too large for relays. */
   blobs?: BlobStore;
+  /** A wallet from which the agent buys model credit (`llm.pay`), and which takes pasted tokens. */
+  purse?(): Promise<Purse>;
   /** A place where the shell can reach the files of skills. */
   skillFolders?: SkillFolders;
   /**

@@ -39,6 +39,8 @@ export interface Host extends Omit<Runtime, "storage"> {
   storage(name: string): LocalStorage;
   /** The settings that packs act on. They hold no secret. */
   settings(): { timezone: string; blossomServers: string[]; mints: string[] };
+  /** `wallet.nwc`. It holds a secret, which no tool may give out. */
+  walletConnect?(): string | undefined;
   /** The `search` setting. It holds an API key, which no tool may give out. */
   searchSettings?(): { provider?: "searxng" | "brave" | "duckduckgo"; base_url?: string; api_key?: string } | undefined;
 }

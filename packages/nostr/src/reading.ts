@@ -9,4 +9,4 @@ export { type Profile, type Profiles, profileIn, profilesOf } from "./reading/pr
 export { openReadable, type Readable, type ReadableOptions, readableEvent } from "./reading/readable.ts";
 export { type Pointer, repostedIn, rootOf, targetOf, threadOf } from "./reading/relations.ts";
 export { matchesSearch, relaySearchesFor } from "./reading/search.ts";
-export { checkZaps, type Zap } from "./reading/zaps.ts";
+export { checkZaps, payUrlOf, type Zap } from "./reading/zaps.ts";

@@ -98,7 +98,8 @@ async function attempt(host: Host, options: HttpRequest, signal: AbortSignal, au
   }
 }
 
-const isWrite = ({ method }: HttpRequest): boolean => method === "PUT" || method === "DELETE";
+const isWrite = ({ method, scope }: HttpRequest): boolean =>
+  method === "PUT" || method === "DELETE" || scope?.verb === "upload";
 
 /** One request through `host.fetch`. What it throws holds no text from the server. */
 export async function request(host: Host, options: HttpRequest, signal: AbortSignal): Promise<Answer> {

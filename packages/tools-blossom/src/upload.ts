@@ -1,6 +1,6 @@
 import type { CallContext } from "@didactyl/core";
 import type { Composed, Host } from "@didactyl/nostr";
-import { DidactylError } from "@didactyl/util";
+import { codeOf, DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import { createFileCipher, newSecret } from "./cipher.ts";
 import {
@@ -17,7 +17,7 @@ import {
 import { parsePerson, parseReference, type uploadInput } from "./inputs.ts";
 import type { Setup } from "./options.ts";
 import { type Failure, tryEach } from "./outcomes.ts";
-import { requestJson } from "./request.ts";
+import { request, requestJson } from "./request.ts";
 import { retrieve, urlsForCall } from "./retrieve.ts";
 import { serversFor } from "./servers.ts";
 
@@ -40,6 +40,9 @@ interface Stored {
 
 /** The longest text that is sent as a DM in place of a file. */
 const MAX_DM_BYTES = 16_000;
+/** A smaller file is sent whole before a server can close the connection. */
+const ASK_FIRST_BYTES = 64 * 1024;
+const CLEAR_REFUSALS = ["http_401", "http_402", "http_403", "http_413", "http_415"];
 const SECRET_KEY = /nsec1[02-9ac-hj-np-z]{58}/i;
 
 async function readFile(setup: Setup, path: string): Promise<Bytes> {
@@ -71,6 +74,24 @@ async function contentOf(setup: Setup, input: Input, signal: AbortSignal): Promi
   return { bytes, type: input.type ?? type, extension: extensionOf(input.type ?? "") ?? extension };
 }
 
+/**
+ * Asks whether a server would take the file (BUD-06). One that refuses an upload often closes the connection midway,
+ * which looks like an outage. Servers need not know this request, so only a clear refusal counts.
+ */
+async function askFirst(
+  host: Host,
+  server: string,
+  { bytes, type, sha256 }: Content & { sha256: string },
+  signal: AbortSignal,
+): Promise<void> {
+  const headers = { "x-sha-256": sha256, "x-content-length": String(bytes.length), "x-content-type": type };
+  const scope = { verb: "upload", sha256 } as const;
+  await request(host, { url: `${server}/upload`, method: "HEAD", headers, scope }, signal).catch((error) => {
+    signal.throwIfAborted();
+    if (CLEAR_REFUSALS.includes(codeOf(error) ?? "")) throw error;
+  });
+}
+
 /** Sends the same bytes to every server. Each URL is built here, since one from a server would be foreign text. */
 export async function store(host: Host, servers: string[], content: Content, signal: AbortSignal): Promise<Stored> {
   const { bytes, type, extension } = content;
@@ -78,6 +99,7 @@ export async function store(host: Host, servers: string[], content: Content, sig
   const descriptor = z.object({ sha256: z.literal(sha256) });
   const headers = { "content-type": type, "x-sha-256": sha256 };
   const { done, failed } = await tryEach(servers, "No server took it.", async (server) => {
+    if (bytes.length > ASK_FIRST_BYTES) await askFirst(host, server, { ...content, sha256 }, signal);
     const options = { url: `${server}/upload`, method: "PUT", headers, body: bytes } as const;
     const answer = await requestJson(host, { ...options, scope: { verb: "upload", sha256 } }, signal);
     if (!descriptor.safeParse(answer).success) {

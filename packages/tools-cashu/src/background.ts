@@ -23,7 +23,7 @@ export function startBackgroundWork(host: Host, wallet: () => Promise<Wallet>): 
   async function work(): Promise<void> {
     const open = await Promise.all(Object.values(PENDING).map((folder) => storage.list(folder, { limit: 1 })));
     if (open.flat().length > 0) await (await wallet()).catchUp();
-    if (clock.now() < nutzapsDue) return;
+    if (clock.now() < nutzapsDue || host.settings().mints.length === 0) return;
     nutzapsDue = clock.now() + NUTZAP_ROUND_MS;
     if (await host.store.read({ kind: KIND.nutzapInfo }, { anyRelay: true })) {
       await (await wallet()).redeem(seconds(clock) - NUTZAP_LOOK_BACK);
@@ -32,7 +32,7 @@ export function startBackgroundWork(host: Host, wallet: () => Promise<Wallet>): 
 
   async function round(): Promise<void> {
     try {
-      if (host.isActive() && host.settings().mints.length > 0) await work();
+      if (host.isActive() && (host.settings().mints.length > 0 || host.walletConnect?.())) await work();
       lastWarning = "";
     } catch (error) {
       const message = error instanceof DidactylError ? error.message : "The wallet could not catch up. It will retry.";

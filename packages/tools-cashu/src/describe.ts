@@ -9,9 +9,11 @@ function payee(host: Host, text = ""): DescribedValue {
 }
 
 /** Clients show a whole invoice as a button that pays it. Its amount and its payee are in the action's detail. */
+const shortInvoice = (invoice: string): string => `${invoice.slice(0, 20)}…${invoice.slice(-8)}`;
+
 export const describeMelt = ({ invoice }: Input<"melt">): CallDescription => ({
   summary: "pay this Lightning invoice",
-  arguments: { invoice: { label: "Invoice", value: `${invoice.slice(0, 20)}…${invoice.slice(-8)}` }, mint: "Mint" },
+  arguments: { invoice: { label: "Invoice", value: shortInvoice(invoice) }, mint: "Mint" },
 });
 
 export const describeToken = (host: Host, { recipient, amount }: Input<"sendToken">): CallDescription => ({
@@ -31,6 +33,28 @@ export function describeNutzap(host: Host, { action, recipient, amount, event_id
       amount: [],
       recipient: payee(host, recipient),
       event_id: event_id ? { label: "For", event: { id: eventIdOf(event_id) } } : undefined,
+      comment: "Public comment",
+    },
+  };
+}
+
+export const describeLightningPay = ({ to, amount }: Input<"lightningPay">): CallDescription => ({
+  summary: amount ? `pay ${amount} sats over Lightning` : "pay this Lightning invoice",
+  arguments: {
+    to: { label: "To", value: /^\W*(lightning:\W*)?ln(bc|tb|sb)[^@]*$/i.test(to) ? shortInvoice(to) : to },
+    amount: [],
+  },
+});
+
+export function describeZap(host: Host, { recipient, event_id, amount, as }: Input<"zap">): CallDescription {
+  const note = event_id && !/naddr1/i.test(event_id) ? eventIdOf(event_id) : undefined;
+  return {
+    summary: `zap ${amount} sats in public${as === "admin" ? ", as you" : ""}`,
+    arguments: {
+      amount: [],
+      as: [],
+      recipient: recipient ? payee(host, recipient) : undefined,
+      event_id: note ? { label: "For", event: { id: note } } : undefined,
       comment: "Public comment",
     },
   };

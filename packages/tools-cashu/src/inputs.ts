@@ -21,6 +21,24 @@ export const INPUT = {
     comment: remark.describe("public"),
     event_id: z.string().optional().describe("the note that it is for"),
   }),
+  zap: z.object({
+    recipient: recipient.optional(),
+    event_id: z.string().optional().describe("the note to zap; its author or its splits are paid"),
+    amount: sats,
+    comment: remark.describe("public"),
+    as: z
+      .preprocess(
+        (value) => (typeof value === "string" ? value.trim().toLowerCase() || undefined : value),
+        z.enum(["agent", "admin"], 'must be "admin", or be left out').optional(),
+      )
+      .optional()
+      .describe("admin: in the admin's name"),
+  }),
+  lightningPay: z.object({
+    to: z.string().max(8000).describe("an invoice, or a Lightning address"),
+    amount: sats.optional().describe("in sats, for an address"),
+  }),
+  lightningReceive: z.object({ amount: sats }),
   history: z.object({ limit: z.number().int().min(1).max(200).default(20) }),
 };
 

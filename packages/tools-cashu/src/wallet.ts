@@ -4,11 +4,12 @@
 // - `mint/` talks to mints.
 // - `state/` keeps the proofs (NIP-60), and the journal that lets an operation survive a crash.
 // - `actions/` is what the tools do.
+// - `lightning/` pays addresses and zaps, from ecash or from the owner's own wallet (`nwc/`).
 //
 // A payment takes two steps. It is first priced, which moves no money and tells the gate the most that it can cost. If
 // the gate or the admin allows that, `pay` makes it at no more than that price.
 
-import type { Action, CallContext } from "@didactyl/core";
+import type { Action, CallContext, EffectContext, Purse } from "@didactyl/core";
 import type { Host } from "@didactyl/nostr";
 import { DidactylError, keyedQueue } from "@didactyl/util";
 import QuickLRU from "quick-lru";
@@ -18,13 +19,20 @@ import { fund, type Offer, pay } from "./actions/pay.ts";
 import { receive } from "./actions/receive.ts";
 import { balance, history } from "./actions/reports.ts";
 import { collect, invoice } from "./actions/top-up.ts";
+import { PAID_LATE } from "./constants.ts";
 import type { Input } from "./inputs.ts";
+import { payPlan } from "./lightning/pay-plan.ts";
+import { createPayers } from "./lightning/payers.ts";
+import { type PaymentInput, type Plan, planSchema, pricePayment } from "./lightning/plans.ts";
 import { safeMessageOf } from "./messages.ts";
+import { connectedInvoice } from "./nwc/account.ts";
+import { createPurse } from "./purse.ts";
 import { createWalletContext, newId } from "./state/context.ts";
 
-const PAID_LATE = "the same payment has just gone through, after its call had ended, and this would be a second one";
+const notBegun = (): DidactylError =>
+  new DidactylError("not_begun", "Nothing was paid: I was restarted before it began. Try again.");
 
-/** Calls run one at a time. No result or error holds a proof, a key, or text written by a mint or a payer. */
+/** Calls run one at a time. No result or error holds a proof or a key, nor anyone else's text except as `said`. */
 export interface Wallet {
   balance(): Promise<object>;
   history(input: Input<"history">): Promise<object>;
@@ -38,6 +46,12 @@ export interface Wallet {
   priceNutzap(input: Input<"nutzap">): Promise<Action>;
   /** Makes the payment that was priced for this same `input` object, at no more than that price. */
   pay(input: object, call: CallContext): Promise<object>;
+  priceLightning(input: PaymentInput, gate?: EffectContext): Promise<Action>;
+  /** As `pay`, for what `priceLightning` priced. */
+  payLightning(input: PaymentInput, call: CallContext): Promise<object>;
+  /** An invoice of the owner's own wallet if there is one, or else of a mint. */
+  lightningInvoice(input: Input<"lightningReceive">, call: CallContext): Promise<object>;
+  purse: Purse;
   /** Finishes interrupted operations, and collects top-ups that have been paid. */
   catchUp(): Promise<object>;
 }
@@ -45,7 +59,9 @@ export interface Wallet {
 export function createWallet(host: Host): Wallet {
   const context = createWalletContext(host);
   const orders = createOrders(context);
+  const payers = createPayers(context, orders);
   const queue = keyedQueue();
+  const plans = new WeakMap<object, Plan>();
   /** The priced payment for each input object, from the gate's check until `pay`. */
   const offers = new WeakMap<object, Offer>();
   /**
@@ -96,9 +112,26 @@ export function createWallet(host: Host): Wallet {
     priceMelt: createPricer(orders.melt),
     priceToken: createPricer(orders.token),
     priceNutzap: createPricer(orders.nutzap),
+    purse: createPurse(context, withLock),
+    lightningInvoice: (input, call) =>
+      withId(call, (id) =>
+        host.walletConnect?.() ? connectedInvoice(host, input.amount) : invoice(context, input, id),
+      ),
+    priceLightning: (input, gate) =>
+      withLock(async () => {
+        const { plan, action } = await pricePayment(context, payers, input, gate);
+        plans.set(input, plan);
+        return action;
+      }),
+    async payLightning(input, call) {
+      const priced = (): Plan | undefined => planSchema.safeParse(call.approved).data ?? plans.get(input);
+      const { id, plan } = await call.once("payment", () => ({ id: newId(), plan: priced() }));
+      if (!plan) throw notBegun();
+      return withLock(() => payPlan(context, payers[plan.payer], { id, plan }, call));
+    },
     async pay(input, call) {
       const { id, offer } = await call.once("payment", () => ({ id: newId(), offer: offers.get(input) }));
-      if (!offer) throw new DidactylError("not_begun", "Nothing was paid: I was restarted before it began. Try again.");
+      if (!offer) throw notBegun();
       quoted.delete(offer.subject);
       return withLock(async () => {
         const result = await pay(context, id, offer, call.signal);

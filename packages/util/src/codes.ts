@@ -39,7 +39,7 @@ type MessageWarning =
   | "message_dropped"
   | "unreadable_message";
 type RunWarning =
-  "answer_waiting" | "budget" | "model_fallback" | "model_omission" | "prompt" | "run_failed" | "summary";
+  "answer_waiting" | "budget" | "credit" | "model_fallback" | "model_omission" | "prompt" | "run_failed" | "summary";
 type RelayWarning =
   | "crowded_second"
   | "event_refused"

@@ -5,7 +5,15 @@ import { Empty } from "../ui/empty.tsx";
 import { Page } from "./page.tsx";
 import type { View } from "./view.ts";
 
-const COLUMNS = { requests: "Requests", input: "In", cached: "Cached", output: "Out", usd: "Cost", sats: "Sats" };
+const COLUMNS = {
+  requests: "Requests",
+  input: "In",
+  cached: "Cached",
+  output: "Out",
+  usd: "Cost",
+  sats: "Sats",
+  thinkingSats: "Sats for thinking",
+};
 type Figure = keyof typeof COLUMNS;
 
 function shown(day: DayUsage | undefined, name: Figure): string {
@@ -17,9 +25,11 @@ export function UsageView({ session, status }: View): VNode {
   const { usage, timezone, dailyTokens: cap, dailyUsd } = status;
   const [today] = usage;
   const used = today ? today.input + today.output : 0;
-  const days = usage.filter(({ requests, sats }) => requests + sats > 0);
+  const days = usage.filter(({ requests, sats, thinkingSats = 0 }) => requests + sats + thinkingSats > 0);
   const isPriced = usage.some(({ usd }) => usd !== undefined);
-  const figures = (Object.keys(COLUMNS) as Figure[]).filter((name) => name !== "usd" || isPriced);
+  const figures = (Object.keys(COLUMNS) as Figure[]).filter(
+    (name) => (name !== "usd" || isPriced) && (name !== "thinkingSats" || usage.some((day) => day[name])),
+  );
   const headline = figures.filter((name) => name !== "input" && name !== "output");
   return (
     <Page

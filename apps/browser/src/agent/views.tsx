@@ -10,13 +10,14 @@ import type { View } from "./view.ts";
 
 type Loader = () => Promise<(view: View) => VNode>;
 
-const TITLES = ["Chat", "Agent", "Skills", "Memory", "Tasks", "Usage", "Settings"];
+const TITLES = ["Chat", "Agent", "Skills", "Memory", "Tasks", "Wallet", "Usage", "Settings"];
 /** Views that a read-only login does not get, since it can neither decrypt nor run tools. */
-const NEED_THE_KEY = ["Memory", "Tasks", "Usage"];
+const NEED_THE_KEY = ["Memory", "Tasks", "Wallet", "Usage"];
 const ON_DEMAND = new Map<string, Loader>([
   ["Skills", async () => (await import("./skills/skills-view.tsx")).SkillsView],
   ["Memory", async () => (await import("./memory-view.tsx")).MemoryView],
   ["Tasks", async () => (await import("./tasks-view.tsx")).TasksView],
+  ["Wallet", async () => (await import("./wallet/wallet-view.tsx")).WalletView],
   ["Usage", async () => (await import("./usage-view.tsx")).UsageView],
   ["Settings", async () => (await import("./settings/settings-view.tsx")).SettingsView],
 ]);

@@ -15,6 +15,7 @@ const LOSSES = [
   "trigger_dropped",
   "unreadable_message",
   "wallet",
+  "credit",
 ];
 /** No event says when the cause of any other has gone. */
 const SHOWN_MS = 60_000;

@@ -78,6 +78,7 @@ export function replaceable(first: PageAgent): Replaceable {
       configure: async (change) => (await ready).configure(change),
       tryModel: async (llm) => (await ready).tryModel(llm),
       listModels: async (llm) => (await ready).listModels(llm),
+      listProviders: async (address) => (await ready).listProviders(address),
       takeOver: async () => (await ready).takeOver(),
       handBack: async () => (await ready).handBack(),
       stop: async () => (await ready).stop(),

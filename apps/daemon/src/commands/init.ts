@@ -10,7 +10,8 @@ export async function init(flags: HomeFlags & SetupFlags): Promise<void> {
   const home = locateHome(flags);
   await setUp(home, flags);
   if (isRunning(home)) return console.log("The agent is running. Restart it to use the new settings.");
-  const next = `Run it with: ${commandLine("start", home)}\nThen send it /starters, for a morning digest and other ready-made skills.`;
+  const paying = loadConfig(home).config.llm?.pay ? "\nIt then shows a Lightning invoice for its first credit." : "";
+  const next = `Run it with: ${commandLine("start", home)}${paying}\nThen send it /starters, for a morning digest and other ready-made skills.`;
   if (loadConfig(home).config.signer.bunker && !process.env.DIDACTYL_NSEC?.trim()) {
     return console.log(`The agent's key stays in your bunker. Its npub is shown at start.\n${next}`);
   }

@@ -99,8 +99,8 @@ function agentSettings(config: Config): Settings {
   return settings;
 }
 
-function secretsIn({ admin, llm, search, signer, mcp }: Config): string[] {
-  return [...apiKeysIn({ admin, llm, search }), ...mcpSecrets(mcp), signer.bunker].filter(
+function secretsIn({ admin, llm, search, wallet, signer, mcp }: Config): string[] {
+  return [...apiKeysIn({ admin, llm, search, wallet }), ...mcpSecrets(mcp), signer.bunker].filter(
     (secret) => secret !== undefined,
   );
 }

@@ -13,6 +13,8 @@ export async function checkModel(
 ): Promise<Verdict> {
   const { home, loaded, slowMs: ms } = context;
   const init = commandLine("init", home);
+  if (settings.llm?.pay && !settings.llm.api_key)
+    return warn("The model is paid for in sats, and no credit has been bought yet.", "Send the agent a message.");
   try {
     const trial = await tryWithTools(settings.llm, loaded.config, home, { fetch, timeoutMs: ms });
     const { call, report, remedy, isPriced } = trial;

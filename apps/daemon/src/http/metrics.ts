@@ -79,6 +79,7 @@ function gauges({ role, relays, storageError, runs, unsent, approvals, usage: [t
     gauge("today_cached_tokens", "Input tokens today that the provider read from its cache.", today?.cached ?? 0),
     gauge("today_usd", "Dollars that today's requests cost, where the price is known.", today?.usd ?? 0),
     gauge("today_sats", "Sats spent today.", today?.sats ?? 0),
+    gauge("today_thinking_sats", "Sats spent today on model credit.", today?.thinkingSats ?? 0),
   ];
 }
 

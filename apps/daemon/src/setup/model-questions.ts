@@ -2,6 +2,7 @@ import { autocomplete, password, select, text } from "@clack/prompts";
 import { findLocalServers, listModels, PROVIDERS, parseHttpUrl } from "@didactyl/agent/settings";
 import { messageOf } from "@didactyl/util";
 import { checkConfig } from "../config/load.ts";
+import type { Config } from "../config/schema.ts";
 import { printable } from "../terminal/text.ts";
 import { answer, problemWith, say } from "./questions.ts";
 import type { ModelChoice } from "./setup.ts";
@@ -27,7 +28,7 @@ async function askApiKey(message: string): Promise<string | undefined> {
 }
 
 /** Servers that run on this machine come first. Undefined leaves the model as it is. */
-async function askServer(current: ModelChoice | undefined): Promise<Server | undefined> {
+async function askServer(current: ModelChoice | undefined): Promise<Server | "paid" | undefined> {
   const presets = Object.entries(PROVIDERS).map(
     ([provider, preset]): Server => ({ ...preset, provider, base_url: preset.baseUrl }),
   );
@@ -43,7 +44,7 @@ async function askServer(current: ModelChoice | undefined): Promise<Server | und
     : { label: "None for now", hint: "slash commands still work" };
   const ready = current?.model ? -1 : servers.findIndex(({ models }) => models?.length);
   const choice = await answer(
-    select<number | "keep" | "url">({
+    select<number | "keep" | "url" | "paid">({
       message: "Which model should it think with?",
       initialValue: ready < 0 ? "keep" : ready,
       options: [
@@ -54,9 +55,11 @@ async function askServer(current: ModelChoice | undefined): Promise<Server | und
             : { value, label, hint: model },
         ),
         { value: "url", label: "Another URL", hint: "any OpenAI-compatible endpoint" },
+        { value: "paid", label: "No account: pay in sats", hint: "it buys credit with ecash" },
       ],
     }),
   );
+  if (choice === "paid") return choice;
   if (choice !== "url") return choice === "keep" ? undefined : servers[choice];
   const typed = text({
     message: "Its URL",
@@ -88,13 +91,7 @@ async function askName(models: string[], suggested: string | undefined): Promise
   );
 }
 
-/** Undefined leaves the model as it is. */
-export async function askModel(
-  current: ModelChoice | undefined,
-  keyInEnvironment?: string,
-): Promise<ModelChoice | undefined> {
-  const server = await askServer(current);
-  if (!server) return undefined;
+async function askModelAt(server: Server, current?: ModelChoice, keyInEnvironment?: string): Promise<ModelChoice> {
   const { provider, base_url, needsKey } = server;
   const kept = base_url === current?.base_url ? current : undefined;
   let api_key = kept?.api_key;
@@ -113,4 +110,16 @@ export async function askModel(
   if (provider === "ollama" && server.models?.length === 0)
     say(`Ollama has no model yet. Get one with: ollama pull ${server.model}`);
   return { provider, base_url, model: await askName(models, kept?.model ?? server.model), api_key };
+}
+
+/** Without `llm`, the model stays as it is. `mints` is the new `wallet.mints`. */
+export async function askModel(
+  config: Config,
+  keyInEnvironment?: string,
+  relays?: string[],
+): Promise<{ llm?: ModelChoice; mints?: string[] }> {
+  const server = await askServer(config.llm);
+  if (server !== "paid") return { llm: server && (await askModelAt(server, config.llm, keyInEnvironment)) };
+  const paid = await (await import("./paid-questions.ts")).askPaidModel(config, relays);
+  return paid ?? askModel(config, keyInEnvironment, relays);
 }

@@ -25,7 +25,7 @@ export interface SetupFlags {
 }
 
 /** The `llm` keys to write. A key set to undefined is cleared, and a key that is absent stays as it is. */
-export type ModelChoice = Pick<NonNullable<Settings["llm"]>, "provider" | "base_url" | "model" | "api_key">;
+export type ModelChoice = Pick<NonNullable<Settings["llm"]>, "provider" | "base_url" | "model" | "api_key" | "pay">;
 
 const NEW_CONFIG = `// Didactyl's settings. Comments and trailing commas are fine. Restart the agent after a change.
 {
@@ -46,7 +46,8 @@ function modelFromFlags(
   current: ModelChoice = {},
 ): ModelChoice | undefined {
   const name = provider?.toLowerCase().replace(/[^a-z]/g, "");
-  if (name === "none") return { provider: undefined, base_url: undefined, model: undefined, api_key: undefined };
+  if (name === "none")
+    return { pay: undefined, provider: undefined, base_url: undefined, model: undefined, api_key: undefined };
   const preset = Object.entries(PROVIDERS).find(([known]) => known === name)?.[1];
   if (name !== undefined && !preset) {
     throw new DidactylError(
@@ -79,7 +80,7 @@ function editsFor(text: string, current: Config, llm?: ModelChoice, admin?: stri
   const data = parseJsonc(text, "The config");
   const sections = isFields(data) ? data : {};
   // A key is set in place where its section exists, and blanked rather than removed: both keep the comments near it.
-  function setIn(section: string, values: Record<string, string | undefined>): Edit[] {
+  function setIn(section: string, values: Record<string, unknown>): Edit[] {
     const existing = sections[section];
     if (!isFields(existing)) return Object.values(values).some(Boolean) ? [[[section], values]] : [];
     return Object.entries(values)
@@ -109,11 +110,12 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   const questions = inTerminal() ? await import("./questions.ts") : undefined;
   const say = questions?.say ?? console.log;
   questions?.begin();
+  let mints: string[] | undefined;
   if (questions && !llm && !flags.provider && !overrides.llm?.model)
-    llm = await (await import("./model-questions.ts")).askModel(current.llm, overrides.llm?.api_key);
+    ({ llm, mints } = await (await import("./model-questions.ts")).askModel(current, overrides.llm?.api_key, relays));
   llm &&= clearingOldEndpoint(current.llm, llm);
   const chosen = { ...current.llm, ...llm, ...overrides.llm };
-  if (llm && chosen.model && flags.check) await checkModel(chosen, current, home, say);
+  if (llm && chosen.model && !chosen.pay && flags.check) await checkModel(chosen, current, home, say);
   if (!overrides.admin) admin ??= await questions?.askAdmin(current.admin?.pubkey);
   if (!process.env.DIDACTYL_RELAYS) {
     relays ??= await questions?.askRelays(current.relays, Boolean(admin ?? (overrides.admin ?? current.admin)?.pubkey));
@@ -126,6 +128,7 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
 
   const edits = editsFor(text, current, llm, admin, relays);
   if (search && (search.provider || current.search)) edits.push([["search"], search]);
+  if (mints) edits.push(current.wallet ? [["wallet", "mints"], mints] : [["wallet"], { mints }]);
   if (needsLookup) edits.push([["lookup_relays"], PUBLIC_LOOKUP_RELAYS]);
   const edited = editJsonc(text, edits);
   // Throws, before anything is written, if the edited file would not load.

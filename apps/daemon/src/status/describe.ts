@@ -42,6 +42,7 @@ export function describeSnapshot(snapshot: Snapshot): string[] {
     Today: today
       ? [
           `${plural(today.requests, "request")}, ${number(today.input + today.output)} tokens (${number(today.cached)} cached), ${today.usd === undefined ? "" : `${formatUsd(today.usd)}, `}${number(today.sats)} sats`,
+          ...(today.thinkingSats ? [`and ${number(today.thinkingSats)} sats for thinking`] : []),
         ]
       : [],
   };

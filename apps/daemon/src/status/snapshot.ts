@@ -38,6 +38,7 @@ const snapshotSchema = z.object({
       cached: z.number().default(0),
       usd: z.number().optional(),
       sats: z.number(),
+      thinkingSats: z.number().optional(),
     })
     .optional(),
 });

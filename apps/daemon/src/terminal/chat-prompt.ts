@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { keyedQueue, messageOf, systemClock, timerSlot } from "@didactyl/util";
 import type { Conversation } from "../conversation.ts";
+import { invoiceCodeIn } from "./qr.ts";
 import type { Screen } from "./screen.ts";
 import { paint, printable } from "./text.ts";
 
@@ -21,9 +22,11 @@ export async function chatPrompt({ client, agent }: Conversation, screen: Screen
     signal,
   });
   screen.prompt = prompt;
-  const stopListening = client.onMessage(({ text }) =>
-    screen.print(`${paint("cyan", "agent ›")} ${printable(text)}\n`),
-  );
+  const stopListening = client.onMessage(({ text }) => {
+    screen.print(`${paint("cyan", "agent ›")} ${printable(text)}\n`);
+    const code = invoiceCodeIn(text);
+    if (code) screen.print(`${code}\n`);
+  });
 
   const lines: string[] = [];
   const pasteEnd = timerSlot(systemClock);

@@ -92,12 +92,14 @@ function linesOf(parts: QuestionParts, found: Found, each: DescribedValue): stri
 }
 
 function bodyOf(parts: QuestionParts, found: Found, { call, values, rest }: Outline): string[] {
-  const { sats, detail } = call.action;
+  const { sats, hasUnknownFees, detail } = call.action;
   return [
     ...values.flatMap((each) => linesOf(parts, found, each)),
     // The dash keeps a name that the model made up from passing for a label of ours.
     ...rest.flatMap(([name, value]) => listedByName("- ", name, value, parts.redact)),
-    ...(sats === undefined ? [] : [`It costs up to ${sats} sats.`]),
+    ...(sats === undefined
+      ? []
+      : [hasUnknownFees ? `It costs ${sats} sats and fees.` : `It costs up to ${sats} sats.`]),
     ...(detail ? ["Details:", ...block(parts.redact(detail))] : []),
   ];
 }

@@ -23,8 +23,8 @@ import type { Notices } from "../runs/notices.ts";
 import type { Uses } from "../services.ts";
 import { hashOf } from "../settings/paths.ts";
 
-/** Notes, follows, reposts, reactions and comments. Each is asked for by name, and no other is ever signed. */
-export const ADMIN_KINDS = [1, 3, 6, 7, 16, 1111];
+/** Notes, follows, reposts, reactions, comments and zap requests. Each is asked for by name, and no other is ever signed. */
+export const ADMIN_KINDS = [1, 3, 6, 7, 16, 1111, 9734];
 
 const PERMISSIONS = ["get_public_key", ...ADMIN_KINDS.map((kind) => `sign_event:${kind}`)].join();
 const RECORD = "didactyl/admin-signer";

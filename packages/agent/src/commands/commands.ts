@@ -13,6 +13,8 @@ import { STARTER_COMMANDS, STARTER_HELP, STARTER_TOOL, starterAnswer, starterArg
 export interface CommandDefinition {
   /** A line of /help. */
   help: string;
+  /** It came after apps could add commands, so a pack's of the same name takes its place. */
+  givesWay?: boolean;
   /** Gives the answer, or throws it. It may be run again after a crash. */
   run?(rest: string, run: Run & Pick<CallContext, "reads">): string | Promise<string>;
 }
@@ -54,14 +56,14 @@ function asJson(typed: string): string {
 }
 
 export function createCommands(defined: Commands, { registry, packs, load }: Toolbox, dispatch: Dispatch): RunCommand {
-  /** A pack's command cannot take the name of one of ours. */
+  /** A pack's command cannot take the name of one of ours, unless that gives way. */
   function all(): Map<string, CommandDefinition> {
     const fromPacks: Commands = Object.assign({}, ...packs.map(({ commands }) => commands));
     return new Map(
       Object.entries({
         ...defined,
         ...fromPacks,
-        ...defined,
+        ...Object.fromEntries(Object.entries(defined).filter(([, { givesWay }]) => !givesWay)),
         ...controls("status" in defined),
         help: { help: "", run: help },
       }),
@@ -86,7 +88,7 @@ export function createCommands(defined: Commands, { registry, packs, load }: Too
 
   return async (run, signal) => {
     const { word = run.toolCall?.name ?? "", name = word.toLowerCase(), rest = "" } = commandOf(run) ?? {};
-    if (run.toolCall || !all().has(name)) await load();
+    if (run.toolCall || !all().has(name) || defined[name]?.givesWay) await load();
     const commands = all();
     const command = run.toolCall ? undefined : commands.get(name);
     const tool = [word, name].find((each) => registry.find(each)) ?? run.toolCall?.name;

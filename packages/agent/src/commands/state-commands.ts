@@ -1,5 +1,6 @@
 import type { RelayStatus } from "@didactyl/nostr";
 import type { AgentStatus, DayUsage, GroupStatus } from "../agent.ts";
+import { DEFAULT_DAILY_SATS } from "../credit/names.ts";
 import { type Budget, NO_PRICE } from "../models/budget.ts";
 import { formatUsd } from "../models/usd.ts";
 import type { Uses } from "../services.ts";
@@ -23,9 +24,12 @@ function groupLine({ relay, id, listening, refusal }: GroupStatus): string {
 
 const count = (number: number): string => number.toLocaleString("en");
 
-function usageLine({ date, requests, input, cached, output, usd, sats }: DayUsage): string {
+function usageLine({ date, requests, input, cached, output, usd, sats, thinkingSats }: DayUsage): string {
   const tokens = `${count(input + output)} tokens (${count(input)} in, ${count(cached)} of them cached, ${count(output)} out)`;
-  return `${date}: ${tokens}, ${count(requests)} requests, ${usd === undefined ? "" : `${formatUsd(usd)}, `}${count(sats)} sats`;
+  const spent = thinkingSats
+    ? `${count(thinkingSats)} sats for thinking, ${count(sats)} sats in payments`
+    : `${count(sats)} sats`;
+  return `${date}: ${tokens}, ${count(requests)} requests, ${usd === undefined ? "" : `${formatUsd(usd)}, `}${spent}`;
 }
 
 interface Parts extends Uses<"storage" | "settings"> {
@@ -60,12 +64,14 @@ export function stateCommands({ storage, settings, status, budget, threads }: Pa
       help: "/usage: tokens and money spent, by day",
       run() {
         const { daily_usd, daily_sats = 0 } = settings().budget ?? {};
+        const { pay } = settings().llm ?? {};
         const days = budget.days().slice(0, DAYS_SHOWN);
         const dollars = daily_usd === undefined ? "" : `${formatUsd(daily_usd)}, `;
         const lastUsed = days.find(({ requests }) => requests > 0);
         const isUnpriced = dollars && lastUsed && lastUsed.usd === undefined;
         return [
           `Daily budget: ${count(budget.dailyTokens())} tokens, ${dollars}${count(daily_sats)} sats.`,
+          ...(pay ? [`For thinking: ${count(pay.daily_sats ?? DEFAULT_DAILY_SATS)} sats more.`] : []),
           ...(isUnpriced ? [NO_PRICE] : []),
           ...days.map(usageLine),
         ].join("\n");

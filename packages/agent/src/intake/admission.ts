@@ -4,17 +4,18 @@ import { type Changes, DAY, keyedQueue, seconds, union } from "@didactyl/util";
 import type { AdmitStranger } from "../audience/admission.ts";
 import type { Channel, MessageRef, OwnMessage } from "../channels/channel.ts";
 import { TOO_MANY_TURNS } from "../channels/rooms/names.ts";
+import { withoutTokens } from "../credit/tokens.ts";
 import type { Handover } from "../presence/handover.ts";
 import type { Journal } from "../runs/journal.ts";
 import type { Notices } from "../runs/notices.ts";
 import { POLICIES, policyOf } from "../runs/policy.ts";
 import type { Run } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
-import { holdsBunkerSecret } from "../settings/secrets.ts";
 import type { Tier } from "./people.ts";
 import { createRateLimit, SENDER_RATE } from "./rate-limit.ts";
 import { createRecorder, isOwn, runIdOf } from "./record.ts";
 import { noticeOf, type Refused } from "./refused.ts";
+import { guardingSecrets } from "./secrets.ts";
 import type { Seen } from "./seen.ts";
 import { createRunSteeredBy } from "./steering.ts";
 
@@ -49,13 +50,6 @@ const NOT_OWN = {
   onRefused: undefined,
   room: undefined,
 };
-
-const HOLDS_LINK =
-  "That message holds the secret of a bunker:// link, so I did not read it. To let me post as you, put the link in " +
-  "the page's Settings, or in config.json as admin.bunker.";
-
-const refusingLink = (message: OwnMessage): OwnMessage =>
-  !message.toolCall && holdsBunkerSecret(message.text) ? { ...message, refusal: HOLDS_LINK } : message;
 
 export function createAdmission(parts: Parts): Admit {
   const { storage, clock, people, warn, timezone, journal, seen } = parts;
@@ -157,11 +151,12 @@ export function createAdmission(parts: Parts): Admit {
       const fate = isRepeat ? "skip" : isApi ? "run" : await screen(asker, message, origin);
       const row = fate === "future" ? seen.passedRow(key, { createdAt }) : seen.row(key, createdAt);
       const rows = { ...(isTracked && !isRepeat && row), ...message.changes };
-      const read = origin === "admin" ? refusingLink(message) : message;
-      if (fate === "run") await record(origin, asker, read, { ...rows, ...channel.onAdmit?.(asker, text) });
+      const read = origin === "admin" ? guardingSecrets(message, parts.settings()) : message;
+      if (fate === "run")
+        await record(origin, asker, read, { ...rows, ...channel.onAdmit?.(asker, withoutTokens(text)) });
       else if (fate === "skip" || POLICIES[origin].isLimited) await storage.write(rows);
       else {
-        refused.set(id, { reason: fate, message: asker, text });
+        refused.set(id, { reason: fate, message: asker, text: withoutTokens(text) });
         Object.assign(refusedRows, rows);
       }
     }

@@ -7,6 +7,7 @@ import type { MessageRef, OwnMessage } from "../channels/channel.ts";
 import { appContextLine, contextLineOf } from "../channels/context-lines.ts";
 import { GROUP, ROOM } from "../channels/rooms/names.ts";
 import { IMMEDIATE, parseCommand } from "../commands/parse.ts";
+import { withoutTokens } from "../credit/tokens.ts";
 import type { Journal } from "../runs/journal.ts";
 import { POLICIES } from "../runs/policy.ts";
 import { advanceOnceWritten, idsOf } from "../runs/run.ts";
@@ -77,7 +78,7 @@ export function createRecorder(
     function report(run: Run, shown: string): void {
       // A verdict on a named thread's question belongs in that thread, wherever it was given.
       const place = inRun(threadOf(run.conversation) === undefined ? { id: run.id, conversation } : run);
-      emit("message", { ...place, from: asker.from, via: asker.via, text: redact(shown), askId });
+      emit("message", { ...place, from: asker.from, via: asker.via, text: withoutTokens(redact(shown)), askId });
     }
     /** It may be a command or a verdict. */
     const isTyped = isAttended && !toolCall && !(isLiteral && parseCommand(text));

@@ -1,9 +1,11 @@
 import { type Model, type ModelRequest, tokensOfRequest, type Usage } from "@didactyl/core";
+import { nameFor } from "@didactyl/skills";
 import { type Changes, DidactylError, messageOf } from "@didactyl/util";
 import type { DayUsage } from "../agent.ts";
 import { AUDIENCE } from "../runs/schema.ts";
 import type { Uses } from "../services.ts";
 import { openLedger } from "./ledger.ts";
+import type { SharedSpending } from "./shared-spending.ts";
 import { formatUsd } from "./usd.ts";
 
 const DEFAULT_DAILY_TOKENS = 2_000_000;
@@ -24,7 +26,17 @@ export interface Budget {
   dailyTokens(): number;
   /** For a public audience, also once its share is. */
   isSpent(spender?: Spender): boolean;
+  /** Of `budget.daily_sats`, after the payments of all runtimes. */
   satsLeft(): number;
+  /**
+   * Has the other runtimes count a payment that is about to be made, and learns of theirs. One that is over the cap is
+   * left out unless `isAllowed`. Rejects if no relay takes it.
+   */
+  announce(id: string, sats: number, isAllowed: boolean): Promise<void>;
+  /** The sats that all runtimes have spent on model credit today. */
+  thinkingToday(): number;
+  /** Counts credit that was bought, in one write with `changes`. */
+  spendOnThinking(id: string, sats: number, changes: Changes): Promise<void>;
   /** Counts a payment that is about to be made. The caller writes the changes. */
   spend(sats: number): Changes;
   /** Counts a request that was not for a completion, such as a transcription. */
@@ -37,17 +49,18 @@ export interface Budget {
   days(): DayUsage[];
 }
 
-export async function openBudget({
-  storage,
-  clock,
-  settings,
-  timezone,
-  warn,
-  audienceShare = () => 1,
-}: Uses<"storage" | "clock" | "settings" | "timezone" | "warn"> & { audienceShare?(): number }): Promise<Budget> {
+interface Parts extends Uses<"storage" | "clock" | "settings" | "timezone" | "warn"> {
+  audienceShare?(): number;
+  shared?: SharedSpending;
+}
+
+export async function openBudget(parts: Parts): Promise<Budget> {
+  const { storage, clock, settings, timezone, warn, shared, audienceShare = () => 1 } = parts;
   const ledger = await openLedger({ storage, clock, timezone });
   const { today } = ledger;
   const dailyTokens = (): number => settings().budget?.daily_tokens ?? DEFAULT_DAILY_TOKENS;
+  const dailySats = (): number => settings().budget?.daily_sats ?? 0;
+  const satsLeft = (): number => Math.max(0, dailySats() - today().sats - (shared?.elsewhere("payments") ?? 0));
 
   let hasWarned = false;
 
@@ -115,7 +128,17 @@ export async function openBudget({
     dailyTokens,
     isSpent,
     count,
-    satsLeft: () => Math.max(0, (settings().budget?.daily_sats ?? 0) - today().sats),
+    satsLeft,
+    async announce(id, sats, isAllowed) {
+      // With no cap every payment asks, so there is nothing to hold.
+      if (dailySats() > 0) await shared?.add(nameFor(id), "payments", sats, () => isAllowed || sats <= satsLeft());
+    },
+    thinkingToday: () => (today().thinkingSats ?? 0) + (shared?.elsewhere("thinking") ?? 0),
+    async spendOnThinking(id, sats, changes) {
+      // If no relay takes it now, the outbox sends it later.
+      await shared?.add(id, "thinking", sats).catch((error) => warn("budget", messageOf(error)));
+      await storage.write({ ...changes, ...ledger.add({ thinkingSats: sats }) }, { durable: true });
+    },
     spend: (sats) => ledger.add({ sats }),
     dueNotice() {
       const limit = today().told ? undefined : reached();

@@ -20,6 +20,7 @@ const spentSchema = z.object({
   cached: z.number().default(0),
   usd: z.number().optional(),
   sats: z.number(),
+  thinkingSats: z.number().optional(),
   /** The admin was told that the budget ran out. */
   told: z.boolean().optional(),
   /** The part of it that a public audience has used. */
@@ -48,6 +49,7 @@ function addTo(totals: Map<string, Spent>, key: string, more: Partial<Spent>): v
     "cached",
     "usd",
     "sats",
+    "thinkingSats",
     "audienceTokens",
     "audienceUsd",
   ] as const) {

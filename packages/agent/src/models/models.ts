@@ -1,13 +1,15 @@
 import type { Model } from "@didactyl/core";
 import { type ModelCatalog, modelCatalog } from "@didactyl/core/models";
-import { DidactylError } from "@didactyl/util";
+import { codeOf, DidactylError } from "@didactyl/util";
 import type { AgentOptions } from "../agent.ts";
+import { PAID_MAX_TOKENS } from "../credit/names.ts";
+import type { CreditOnDemand } from "../credit/on-demand.ts";
 import type { Uses } from "../services.ts";
 import type { SettingsStore } from "../settings/store.ts";
 
 export const NO_MODEL =
   "I have no model yet, so I can only take slash commands (try /help). To set one, run `didactyl init`, " +
-  "fill in `llm` in config.json, or open Settings in the page.";
+  "fill in `llm` in config.json, or open Settings in the page. To pay for one in sats, send /providers.";
 
 /** The models that the settings name, kept current. */
 export interface Models {
@@ -22,6 +24,7 @@ export function createModels(
   { clock, warn }: Uses<"clock" | "warn">,
   settingsStore: SettingsStore,
   { model: fixed, modelFetch }: Pick<AgentOptions, "model" | "modelFetch">,
+  credit: Pick<CreditOnDemand, "fetch" | "explain">,
 ): Models {
   let built: { from: string | undefined; catalog: ModelCatalog } | undefined;
 
@@ -32,14 +35,34 @@ export function createModels(
     if (!built || built.from !== from) {
       const onFallback = (failed: Model["name"], reason: string): void =>
         warn("model_fallback", `${failed} failed, so the next model is tried. ${reason}`);
-      built = { from, catalog: modelCatalog(llm, { fetch: modelFetch, clock, defaultModel: fixed, onFallback }) };
+      const terms = llm?.pay ? { max_tokens: PAID_MAX_TOKENS, ...llm } : llm;
+      const send = llm?.pay ? credit.fetch : modelFetch;
+      built = { from, catalog: modelCatalog(terms, { fetch: send, clock, defaultModel: fixed, onFallback }) };
     }
     return built.catalog;
   }
 
+  /** A lack of credit that the agent buys itself is put as what the admin can do about it. */
+  function explaining(model: Model): Model {
+    return {
+      get name() {
+        return model.name;
+      },
+      window: model.window,
+      complete: (request) =>
+        model.complete(request).catch(async (error) => {
+          if (codeOf(error) !== "out_of_credit") throw error;
+          throw new DidactylError("out_of_credit", await credit.explain());
+        }),
+    };
+  }
+
   return {
     defaultName: () => catalog().default?.name,
-    pick: (preferences = []) => catalog().pick(preferences),
+    pick(preferences = []) {
+      const model = catalog().pick(preferences);
+      return model && settingsStore.current().llm?.pay ? explaining(model) : model;
+    },
     async choose(reference) {
       if (fixed) throw new DidactylError("setting_fixed", "The program that runs me has fixed the model.");
       const model = reference.trim().replace(/^["'`“]+|["'`”]+$/g, "");

@@ -224,5 +224,6 @@ export function connectAgent(port: Port, options: ConnectOptions = {}): RemoteAg
     skillFiles: (skill) => invoke("skillFiles", skill),
     tryModel: (llm) => invoke("tryModel", llm),
     listModels: (llm) => invoke("listModels", llm),
+    listProviders: (address) => invoke("listProviders", address),
   };
 }

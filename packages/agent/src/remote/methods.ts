@@ -3,7 +3,7 @@ import { DidactylError } from "@didactyl/util";
 import * as z from "zod";
 import type { Agent, SettingsChange } from "../agent.ts";
 import { askSchema } from "../asking.ts";
-import { withKeptBunker, withKeptKey, withKeptKeys } from "./stored-keys.ts";
+import { withKeptKey, withKeptKeys, withKeptLink } from "./stored-keys.ts";
 
 /** Arguments travel as JSON, so one that was left out arrives as null. */
 export type Method = (...input: unknown[]) => unknown;
@@ -41,11 +41,13 @@ export function methodsOf(agent: Omit<Agent, "start" | "stop">): Record<string, 
     skillFiles: (skill) => agent.skillFiles(given(text, skill)),
     tryModel: (llm) => agent.tryModel(llmChange(llm)),
     listModels: (llm) => agent.listModels(llmChange(llm)),
+    listProviders: (address) => agent.listProviders(given(text.optional(), address)),
     configure(change) {
       const { llm, ...rest } = given(fields, change);
       const search = withKeptKey(rest.search, agent.settings().search) as SettingsChange["search"];
-      const admin = withKeptBunker(rest.admin) as SettingsChange["admin"];
-      return agent.configure({ ...rest, admin, llm: llmChange(llm), search });
+      const admin = withKeptLink(rest.admin, "bunker") as SettingsChange["admin"];
+      const wallet = withKeptLink(rest.wallet, "nwc") as SettingsChange["wallet"];
+      return agent.configure({ ...rest, admin, wallet, llm: llmChange(llm), search });
     },
   };
 }

@@ -110,6 +110,10 @@ export const RESULT_SCHEMAS = new Map<string, z.ZodType>([
   ],
   ["tryModel", z.looseObject({ report: text, remedy: text.optional() })],
   ["listModels", texts],
+  [
+    "listProviders",
+    listOf({ base_url: text, name: text, mints: texts, models: listOf({ id: text, input: number, output: number }) }),
+  ],
   ["importSkill", z.looseObject({ address: text, private: flag, adopted: flag, warnings: texts.optional() })],
   ["skillFiles", listOf({ path: text, base64: text })],
 ]);

@@ -2,7 +2,7 @@
 import { type Fields, isFields } from "@didactyl/util";
 import type { Settings } from "../settings/schema.ts";
 
-/** Stands for an API key, or for `admin.bunker`, in the settings of a remote agent. In a change it keeps that key, unless the address changes. */
+/** Stands for an API key, `admin.bunker` or `wallet.nwc` in the settings of a remote agent. In a change it keeps that key, unless the address changes. */
 export const STORED_KEY = "[stored]";
 
 type Endpoint = { base_url?: string; api_key?: string; provider?: string };
@@ -14,13 +14,14 @@ const hidden = <Each extends Endpoint | undefined>(each: Each): Each =>
   each?.api_key ? { ...each, api_key: STORED_KEY } : each;
 
 export function withoutKeys(settings: Settings): Settings {
-  const { llm, search, admin } = settings;
+  const { llm, search, admin, wallet } = settings;
   const providers = llm?.providers && mapValues(llm.providers, hidden);
   return {
     ...settings,
     ...(llm && { llm: { ...hidden(llm), providers, transcription: hidden(llm.transcription) } }),
     ...(search && { search: hidden(search) }),
     ...(admin?.bunker && { admin: { ...admin, bunker: STORED_KEY } }),
+    ...(wallet?.nwc && { wallet: { ...wallet, nwc: STORED_KEY } }),
   };
 }
 
@@ -31,9 +32,9 @@ export function withKeptKey(given: unknown, stored: Endpoint | undefined): unkno
   return { ...given, api_key: stays ? stored?.api_key : undefined };
 }
 
-/** A change of `admin` that leaves the link to their signer as it is, if it has the placeholder. */
-export const withKeptBunker = (change: unknown): unknown =>
-  isFields(change) && change.bunker === STORED_KEY ? { ...change, bunker: undefined } : change;
+/** A change of `admin` or `wallet` that leaves the secret link under `name` as it is, if it has the placeholder. */
+export const withKeptLink = (change: unknown, name: string): unknown =>
+  isFields(change) && change[name] === STORED_KEY ? { ...change, [name]: undefined } : change;
 
 /** A change of `llm` in which no placeholder is left. */
 export function withKeptKeys(change: unknown, { llm }: Settings): unknown {

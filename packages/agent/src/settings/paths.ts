@@ -69,7 +69,7 @@ export function checkedPatch(change: Tree): Flat {
 }
 
 /** The settings that are true of one server only. */
-const ENDPOINT_KEYS = ["provider", "base_url", "api_key", "api", "context_tokens", "extra_body", "prices"];
+const ENDPOINT_KEYS = ["provider", "base_url", "api_key", "api", "context_tokens", "extra_body", "prices", "pay"];
 const ENDPOINT = ENDPOINT_KEYS.map((key) => `llm.${key}`);
 
 const llmOf = (flat: Flat): NonNullable<Settings["llm"]> => toSettings(flat).llm ?? {};
@@ -103,7 +103,7 @@ export function withWholeEndpoint(patch: Flat, current: Flat, source: Flat): Fla
   const moves = !isSameServer(serverOf(current), serverOf(new Map([...current, ...patch])));
   const namesAnother = address === undefined ? provider && provider !== current.get("llm.provider") : moves;
   // It also moves when `base_url` is removed, or when the further provider that `provider` names changes.
-  const replaced = namesAnother ? ENDPOINT : moves ? ["llm.api_key"] : [];
+  const replaced = namesAnother ? ENDPOINT : moves ? ["llm.api_key", "llm.pay"] : [];
   const whole: Flat = new Map([...replaced.map((path): [string, unknown] => [path, source.get(path)]), ...patch]);
   if (patch.has("llm.providers") || source.has("llm.providers")) return whole;
   const providers = pinnedProviders(current, new Map([...current, ...whole]));
@@ -132,13 +132,13 @@ export function clearingOldEndpoint(current: Settings["llm"], change: NonNullabl
 
 /**
  * Every API key in the settings: the main endpoint's, then those of `llm.providers`, `llm.transcription` and `search`.
- * After those come `admin.bunker` and the secret in it.
+ * After those come `admin.bunker` and `wallet.nwc`, each with the secret in it.
  *
  * @example
  * const safe = apiKeysIn(agent.settings()).reduce((text, key) => text.replaceAll(key, "[secret]"), line);
  */
-export function apiKeysIn({ llm, search, admin }: Settings): string[] {
+export function apiKeysIn({ llm, search, admin, wallet }: Settings): string[] {
   const holders = [llm, ...Object.values(llm?.providers ?? {}), llm?.transcription, search];
-  const secret = /secret=([^&\s"'>]+)/.exec(admin?.bunker ?? "")?.[1];
-  return [...holders.map((holder) => holder?.api_key), admin?.bunker, secret].filter((key) => key !== undefined);
+  const links = [admin?.bunker, wallet?.nwc].flatMap((link) => [link, /secret=([^&\s"'>]+)/.exec(link ?? "")?.[1]]);
+  return [...holders.map((holder) => holder?.api_key), ...links].filter((key) => key !== undefined);
 }

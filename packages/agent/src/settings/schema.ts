@@ -50,6 +50,15 @@ const httpUrl = parsedBy(parseHttpUrl);
 const apiKey = word.regex(/^[\x20-\x7e]*$/, "An API key is one line of plain characters. Copy it again.");
 /** The NIP-46 client reads the rest of the link, when it is first needed. A remote agent shows "[stored]". */
 const bunkerLink = word.regex(/^\W*bunker:\/\/|^\[stored\]$/i, "Use the bunker://… address from your signer.");
+const walletLink = word.regex(
+  /^\W*nostr\+?walletconnect:(?=.*[?&;]relay=.)(?=.*[?&;]secret=[\da-f]{64})(\/\/)?[\da-f]{64}|^\[stored\]$/is,
+  "Use the whole nostr+walletconnect://… link from your wallet, with its relay and its secret.",
+);
+const sats = numeric(z.int().nonnegative());
+const pay = z.preprocess(
+  (value) => (value === true ? {} : value),
+  z.object({ float_sats: numeric(z.int().min(10)), daily_sats: sats }).partial(),
+);
 
 const dollars = numeric(z.number().nonnegative());
 /** What `llm` and each of `llm.providers` may say of a server and its models. */
@@ -97,6 +106,7 @@ export const settingsSchema = z
         aliases: z.record(z.string(), word),
         fallback: listOf(word),
         transcription,
+        pay,
       })
       .partial(),
     security: z
@@ -110,7 +120,7 @@ export const settingsSchema = z
       .object({
         daily_tokens: numeric(z.int().nonnegative()),
         daily_usd: dollars,
-        daily_sats: numeric(z.int().nonnegative()),
+        daily_sats: sats,
       })
       .partial(),
     dm: z.object({ steer: toggle, progress_seconds: numeric(z.number().min(0).max(86_400)) }).partial(),
@@ -119,7 +129,7 @@ export const settingsSchema = z
     search_relays: listOf(parsedBy(parseRelayUrl)),
     groups: groupsSchema,
     blossom: z.object({ servers: listOf(httpUrl) }).partial(),
-    wallet: z.object({ mints: listOf(httpUrl) }).partial(),
+    wallet: z.object({ mints: listOf(httpUrl), nwc: walletLink }).partial(),
   })
   .partial();
 

@@ -4,10 +4,11 @@ import type { Settings } from "./schema.ts";
 /** Shorter "keys" are placeholders for local servers, such as "ollama", and hiding them would garble text. */
 const SHORTEST_SECRET = 8;
 
-/** The secret of any `bunker://` link, since one may be pasted before it is a setting. */
-const BUNKER_SECRET = /(bunker:\/\/\w{63,64}\/?\?[^\s"]{0,2000}?(?<=[?&;])secret=)[^\s&"'\\<>]+/gi;
+/** The secret of any signer's or wallet's link, since one may be pasted before it is a setting. */
+const LINK_SECRET =
+  /((?:bunker:\/\/|walletconnect:\/{0,2})\w{63,64}\/?\?[^\s"]{0,2000}?(?<=[?&;])secret=)[^\s&"'\\<>]+/gi;
 
-export const holdsBunkerSecret = (text: string): boolean => text.search(BUNKER_SECRET) >= 0;
+export const holdsLinkSecret = (text: string): boolean => text.search(LINK_SECRET) >= 0;
 
 export interface Secrets {
   /** Keys that were replaced stay hidden, since they may still work. */
@@ -28,6 +29,6 @@ export function createSecrets(given: string[]): Secrets {
     redact: (text) =>
       [...secrets]
         .reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text)
-        .replace(BUNKER_SECRET, "$1[secret]"),
+        .replace(LINK_SECRET, "$1[secret]"),
   };
 }

@@ -12,6 +12,7 @@ import {
 import { type ModelFetch, modelCatalog } from "@didactyl/core/models";
 import { DidactylError } from "@didactyl/util";
 import type { Agent } from "../agent.ts";
+import { PAID_MAX_TOKENS } from "../credit/names.ts";
 import type { Settings } from "./schema.ts";
 
 /** A server refuses a schema before it reads the prompt, so a slow one that is silent for this long has taken it. */
@@ -124,7 +125,12 @@ function reportOf(name: string, { call, window, dropped }: Omit<Trial, "report">
  */
 export async function trialModel(llm: Settings["llm"], { agent, fetch, timeoutMs }: TrialOptions = {}): Promise<Trial> {
   const timeout_seconds = timeoutMs ? timeoutMs / 1000 : llm?.timeout_seconds;
-  const found = modelCatalog({ ...llm, timeout_seconds }, { fetch }).default;
+  if (llm?.pay && !llm.api_key)
+    throw new DidactylError("out_of_credit", "No credit has been bought yet. The agent buys it for its first message.");
+  const found = modelCatalog(
+    { ...(llm?.pay && { max_tokens: PAID_MAX_TOKENS }), ...llm, timeout_seconds },
+    { fetch },
+  ).default;
   if (!found) throw new DidactylError("no_model", "Give both a model and the address of its provider.");
   let isPriced = false;
   const onUsage = ({ usd }: { usd?: number }): void => {

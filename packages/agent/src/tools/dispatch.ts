@@ -36,6 +36,7 @@ const NOT_ASKED = "This needs an approval that cannot be asked for just now, so 
 const UNKNOWN_OUTCOME =
   "The agent was restarted during this call, so it may or may not have had its effect. It was not repeated. " +
   "Check before trying again, or tell the admin.";
+const NOT_COUNTED = "Nothing was paid: no relay could store that it counts against the daily cap. Try again later.";
 const NOT_FOR_A_ROOM = "The call failed, or its result is private. No details are given in a room.";
 
 /** An error can name anything of the admin's, and so can a tool that turns out to read more than it declared. */
@@ -65,7 +66,7 @@ interface Parts extends Uses<"clock" | "emit" | "redact">, Pick<Handover, "befor
   toolbox: Toolbox;
   judge: Judge;
   journal: Journal;
-  budget: Pick<Budget, "satsLeft" | "spend">;
+  budget: Pick<Budget, "satsLeft" | "spend"> & Partial<Pick<Budget, "announce">>;
   maxOutputBytes: number;
   /** Whether this run may put a question to the admin now. By default it may. */
   mayAsk?(run: Run): boolean;
@@ -130,6 +131,15 @@ export function createDispatch({
     }
   }
 
+  /** Whether other runtimes will count this payment, or need not, because the admin has allowed it in any case. */
+  async function isAnnounced(run: Run, sats: number, isAllowed = false): Promise<boolean> {
+    const announced = budget.announce?.(`${run.id} ${run.steps.length}`, sats, isAllowed) ?? Promise.resolve();
+    return announced.then(
+      () => true,
+      () => isAllowed,
+    );
+  }
+
   const judgeAndRun: Dispatch = async (run, call, context, signal) => {
     const { started, verdict, asked } = run.call ?? {};
     const tool = registry.find(call.name);
@@ -148,7 +158,8 @@ export function createDispatch({
       input = await abortable(toolbox.argumentsOf(tool, call.arguments), signal);
       // What was shown stands. Worked out again, "in an hour" would be another time.
       const shown = approvedPreparation(run);
-      if (!started) action = shown && !shown.mayGoStale ? shown : await abortable(actionOf(tool, input), signal);
+      if (!started)
+        action = shown && !shown.mayGoStale ? shown : await abortable(actionOf(tool, input, context), signal);
       if (action && shown && action.prepared === undefined) setCall(run, {});
     } catch (error) {
       signal.throwIfAborted();
@@ -174,7 +185,10 @@ export function createDispatch({
     if (changesSomething(action)) {
       await beforeEffect(run, signal);
       signal.throwIfAborted();
-      // That wait can be long.
+      if (action.sats && !(await isAnnounced(run, action.sats, decision.verdict === "ask" || context.typed)))
+        return refusal(NOT_COUNTED);
+      signal.throwIfAborted();
+      // Those waits can be long.
       if (call.mustWait?.()) return HELD;
       // Another run may have spent meanwhile. Nothing is awaited between this check and the count.
       const now = decide(tool, action, { ...context, satsLeft: budget.satsLeft() });

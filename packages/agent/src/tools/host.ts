@@ -31,6 +31,7 @@ export function createHost({ network, people, settings, timezone, fetch: guarded
       // A pack writes seldom, and mostly to record a step that it is about to take, as the wallet does.
       return { ...own, write: (changes, options) => own.write(changes, { durable: true, ...options }) };
     },
+    walletConnect: () => settings().wallet?.nwc,
     searchSettings: () => settings().search,
     settings: () => ({
       timezone: timezone(),

@@ -44,8 +44,9 @@ export function createJudge({ registry, argumentsOf }: Toolbox, satsLeft: () => 
       try {
         if (!tool || whyClosed(tool, context)) throw new Error("The call will be refused.");
         const input = await argumentsOf(tool, call.arguments);
-        const action = await actionOf(tool, input);
-        const decision = decide(tool, action, { ...context, labels, sawPrivate, isExpected, satsLeft: left });
+        const then = { ...context, labels, sawPrivate, isExpected, satsLeft: left };
+        const action = await actionOf(tool, input, then);
+        const decision = decide(tool, action, then);
         judged.push({
           tool,
           input,

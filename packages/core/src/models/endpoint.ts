@@ -47,6 +47,17 @@ export function parseBaseUrl(baseUrl: string): { base: URL; api?: ApiName } {
   return { base, api: ollama ? "ollama" : (named as ApiName | undefined) };
 }
 
+/**
+ * A model server's address in one spelling, with its API path and no last slash.
+ *
+ * @example
+ * apiBaseOf("a.test"); // "https://a.test/v1"
+ */
+export function apiBaseOf(baseUrl: string): string {
+  const { origin, pathname } = parseBaseUrl(baseUrl).base;
+  return origin + pathname.replace(/\/$/, "");
+}
+
 /** Throws if the address or the key could not be sent. Contacts nothing. */
 export function endpointOf(options: EndpointOptions): Endpoint {
   const { clock = systemClock, headers = {}, fetch = (input, init) => globalThis.fetch(input, init) } = options;

@@ -24,9 +24,17 @@ export interface Zap {
   isAnonymous: boolean;
 }
 
-/** The URL behind a Lightning address (LUD-16) or an LNURL (LUD-01). */
-function payUrlOf(typed = ""): URL | undefined {
-  const text = typed.trim().replace(/^lightning:/i, "");
+/**
+ * The URL behind a Lightning address (LUD-16) or an LNURL (LUD-01, LUD-17).
+ *
+ * @example
+ * payUrlOf("ann@pay.example")?.href; // "https://pay.example/.well-known/lnurlp/ann"
+ */
+export function payUrlOf(typed = ""): URL | undefined {
+  const text = typed
+    .trim()
+    .replace(/^(lightning:(\/\/)?|⚡\ufe0f?\s*)/i, "")
+    .replace(/^lnurlp:/i, "https:");
   const [, name, domain] = /^([\w.+-]+)@([^\s/@?#]+)$/.exec(text.toLowerCase()) ?? [];
   const words = name ? undefined : bech32.decodeUnsafe(text, 2000)?.words;
   const bytes = words && bech32.fromWordsUnsafe(words);

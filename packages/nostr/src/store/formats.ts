@@ -92,7 +92,7 @@ const words: Format = {
 };
 
 /** What is true of one model server only. It is one entry, so that no server is ever sent another's key. */
-const ENDPOINT = ["provider", "base_url", "api_key", "api", "context_tokens", "extra_body", "prices"];
+const ENDPOINT = ["provider", "base_url", "api_key", "api", "context_tokens", "extra_body", "prices", "pay"];
 const ENDPOINT_KEY = "[]";
 /** These hold an address and its key, so each is one entry too. */
 const SERVICES = ["search", "transcription"];
@@ -183,6 +183,7 @@ export const FORMATS: Partial<Record<Policy, Format>> = {
   tasks,
   words,
   settings,
+  entries: settings,
   list: list(false),
   publicList: list(true),
   wallet,

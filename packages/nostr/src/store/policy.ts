@@ -8,7 +8,8 @@ import type { Address } from "./mirror.ts";
  * - `owner`: the newer one wins, and the other is kept for the code that owns the record, as `Store.displaced`.
  * - Any other names a format whose entries are merged one by one (formats.ts).
  */
-export type Policy = "whole" | "owner" | "memory" | "tasks" | "words" | "settings" | "list" | "publicList" | "wallet";
+export type Policy =
+  "whole" | "owner" | "memory" | "tasks" | "words" | "settings" | "entries" | "list" | "publicList" | "wallet";
 
 const RECORDS: [RegExp, Policy][] = [
   [/^memory$|^didactyl\/memory\//, "memory"],
@@ -16,6 +17,7 @@ const RECORDS: [RegExp, Policy][] = [
   [/^didactyl\/removed\//, "words"],
   [/^didactyl\/history(\/|$)/, "owner"],
   [/^(llm|agent)_config$|^didactyl\/rooms$/, "settings"],
+  [/^didactyl\/(spending|credit)$/, "entries"],
 ];
 /** How many of the newest a `didactyl/removed/…` record keeps. */
 export const MAX_REMOVALS = 2000;

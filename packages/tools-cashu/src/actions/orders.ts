@@ -1,20 +1,21 @@
 import { type Host, relayUrls, tagValue, tagValues } from "@didactyl/nostr";
-import { bareIdentifier, type NostrEvent, parsePublicKey } from "@didactyl/signer-interface";
-import { DidactylError, MINUTE, seconds, union } from "@didactyl/util";
-import { secp256k1 } from "@noble/curves/secp256k1.js";
-import { hexToBytes } from "@noble/hashes/utils.js";
-import { npubEncode } from "nostr-tools/nip19";
+import { profileIn } from "@didactyl/nostr/reading";
+import type { NostrEvent } from "@didactyl/signer-interface";
+import { DidactylError, MINUTE, seconds } from "@didactyl/util";
 import QuickLRU from "quick-lru";
-import { KIND, NUTZAP_NUTS } from "../constants.ts";
+import { KIND, MELT_PREFIX, NUTZAP_NUTS } from "../constants.ts";
 import { eventIdOf, type Input } from "../inputs.ts";
-import { parseInvoice } from "../mint/invoice.ts";
+import { type Invoice, parseInvoice } from "../mint/invoice.ts";
 import { mintUrl } from "../mint/trusted.ts";
+import { addressOf, isOnCurve, newestOf, payeeOf } from "../payees.ts";
 import type { WalletContext } from "../state/context.ts";
 import type { Purpose } from "../state/operation.ts";
 import { meltQuoteSchema } from "../state/settle.ts";
-import { MELT_PREFIX, type Order } from "./pay.ts";
+import type { Order } from "./pay.ts";
 
 const MAX_NUTZAP_RELAYS = 5;
+
+const refuse = (why: string): DidactylError => new DidactylError("bad_invoice", why);
 
 /** `what` names the payee and the amount for the approval question. */
 export type DescribedOrder = Order & { what: string };
@@ -26,29 +27,31 @@ export interface Orders {
   nutzap(input: Input<"nutzap">): Promise<DescribedOrder>;
 }
 
-const isOnCurve = (x: string): boolean => secp256k1.utils.isValidPublicKey(hexToBytes(`02${x}`));
+/** An invoice that can be paid as it is. */
+export function checkedInvoice(host: Host, text: string): Invoice {
+  const invoice = parseInvoice(text);
+  if (!(invoice.sats > 0)) throw refuse("That invoice has no amount. Ask for one that does.");
+  if (invoice.expires <= seconds(host.clock)) throw refuse("That invoice has expired. Ask for a new one.");
+  return invoice;
+}
 
-function payeeOf(host: Host, text: string): { to: string; name: string } {
-  const to = bareIdentifier(text) === "admin" ? host.admin() : parsePublicKey(text);
-  if (!to) throw new DidactylError("no_admin", "No admin is set. Give an npub instead.");
-  if (to === host.pubkey) throw new DidactylError("bad_payee", "That is my own key.");
-  // Nothing can be encrypted to a key that is not on the curve. Without this check we would find that out only after
-  // the mint had swapped the ecash.
-  if (!isOnCurve(to)) throw new DidactylError("bad_payee", "Nobody can have that key. Copy it again.");
-  return { to, name: `${npubEncode(to).slice(0, 25)}…${host.isAdmin(to) ? " (the admin)" : ""}` };
+/** What else to try for someone who cannot be sent a nutzap. */
+async function otherWay(host: Host, pubkey: string, otherwise: string): Promise<string> {
+  const { event } = await newestOf(host, KIND.profile, pubkey);
+  return event && addressOf(profileIn(event))
+    ? "They have a Lightning address: offer the admin to zap them with nostr_zap."
+    : otherwise;
 }
 
 /** The payee's kind 10019 event (NIP-61). `lock` is the key to lock their ecash to. */
 async function nutzapInfo(host: Host, pubkey: string): Promise<NostrEvent & { lock: string }> {
-  const relays = union(host.directory.searched(), (await host.directory.listsOf(pubkey)).write);
-  const { events, failed } = await host.transport.query([{ kinds: [KIND.nutzapInfo], authors: [pubkey] }], { relays });
-  const [info] = events;
+  const { event: info, isSure } = await newestOf(host, KIND.nutzapInfo, pubkey);
   const x = /^(?:0[23])?([0-9a-f]{64})$/.exec((info && tagValue(info, "pubkey"))?.toLowerCase() ?? "")?.[1];
   if (info && x && isOnCurve(x)) return { ...info, lock: `02${x}` };
-  const caveat = failed.length > 0 ? ", though not every relay answered" : "";
+  const caveat = isSure ? "" : ", though not every relay answered";
   throw new DidactylError(
     "no_nutzaps",
-    `I found no key for nutzaps to them (kind 10019)${caveat}. Send a token instead.`,
+    `I found no key for nutzaps to them (kind 10019)${caveat}. ${await otherWay(host, pubkey, "Send a token instead.")}`,
   );
 }
 
@@ -61,10 +64,7 @@ export function createOrders({ host, mints }: WalletContext): Orders {
 
   return {
     async melt(input) {
-      const { text, sats, hash, payee, expires } = parseInvoice(input.invoice);
-      const refuse = (why: string): DidactylError => new DidactylError("bad_invoice", why);
-      if (!(sats > 0)) throw refuse("That invoice has no amount. Ask for one that does.");
-      if (expires <= seconds(host.clock)) throw refuse("That invoice has expired. Ask for a new one.");
+      const { text, sats, hash, payee, expires } = checkedInvoice(host, input.invoice);
       return {
         subject: MELT_PREFIX + hash,
         amount: sats,
@@ -106,7 +106,8 @@ export function createOrders({ host, mints }: WalletContext): Orders {
       );
       const shared = mints.urls().filter((url) => theirs.has(url));
       if (shared.length === 0) {
-        throw new DidactylError("no_shared_mint", "They take nutzaps at none of my mints. Ask them for an invoice.");
+        const advice = await otherWay(host, to, "Ask them for an invoice.");
+        throw new DidactylError("no_shared_mint", `They take nutzaps at none of my mints. ${advice}`);
       }
       const relays = relayUrls(tagValues(info, "relay")).slice(0, MAX_NUTZAP_RELAYS);
       return {

@@ -82,7 +82,7 @@ export async function receive(context: WalletContext, { token }: Input<"receiveT
   if (unit !== "sat") throw bad("That token is not in sats.");
   const subject = `receive:${bytesToHex(sha256(utf8ToBytes(text)))}`;
   await journal.refuseRepeat(subject);
-  if (await journal.hasSucceeded(subject)) throw bad("I have already taken that token.");
+  if (await journal.hasSucceeded(subject)) throw new DidactylError("already_taken", "I have already taken that token.");
   const terms = await mint.terms();
   const proofs = distinct(decoded(() => getDecodedToken(text, terms.ids).proofs.map(fromLibrary)));
   await ensureWallet(host, mints.urls());

@@ -2,11 +2,46 @@ import { tagValue } from "@didactyl/nostr";
 import { DidactylError } from "@didactyl/util";
 import { KIND } from "../constants.ts";
 import type { Input } from "../inputs.ts";
-import { dateOf, relayCaveat, safeMessageOf } from "../messages.ts";
+import { dateOf, relayCaveat, safeMessageOf, saidIn } from "../messages.ts";
 import { distinct, total } from "../mint/proofs.ts";
+import { connectedBalance } from "../nwc/account.ts";
 import { holdings, proofsAt, type WalletContext } from "../state/context.ts";
+import { isOutgoing } from "../state/operation.ts";
 import { decryptJson } from "../state/signer.ts";
 import { tagsSchema } from "../state/wallet-event.ts";
+
+interface Unfinished {
+  type: string;
+  amount: number;
+  since: string;
+  why: string;
+  /** The ecash that is frozen meanwhile. */
+  holds?: number;
+  said?: string;
+}
+
+async function unfinishedIn({ journal, connected }: WalletContext): Promise<Unfinished[]> {
+  const notYet = "It was interrupted, and has not been taken up again.";
+  return [
+    ...(await journal.unfinished()).map((operation) => {
+      const { purpose, amount, at, why = notYet, said, inputs } = operation;
+      const holds = isOutgoing(operation) ? total(inputs) : undefined;
+      return { type: purpose.type, amount, since: dateOf(at), why, holds, said };
+    }),
+    ...(await connected.open()).map(({ amount, at, why = notYet }) => ({
+      type: "nwc",
+      amount,
+      since: dateOf(at),
+      why,
+    })),
+  ];
+}
+
+const ownersWallet = ({ host }: WalletContext): Promise<object> =>
+  connectedBalance(host).then(
+    (sats) => ({ sats }),
+    (error) => ({ error: safeMessageOf(error), said: saidIn(error) }),
+  );
 
 /** Counts only proofs that their mint says are unspent. Also publishes again any token event that relays have lost. */
 export async function balance(context: WalletContext): Promise<object> {
@@ -32,18 +67,21 @@ export async function balance(context: WalletContext): Promise<object> {
   const elsewhere = total(distinct(tokens.flatMap(({ mint, proofs }) => (mints.urls().includes(mint) ? [] : proofs))));
   if (elsewhere > 0) caveats.push(`Up to ${elsewhere} sats are at mints outside wallet.mints, and are not counted.`);
   const sats = lines.reduce((sum, line) => sum + line.sats, 0);
-  if (sats === 0 && caveats.length > 0) {
+  const owners = host.walletConnect?.() ? await ownersWallet(context) : undefined;
+  if (sats === 0 && caveats.length > 0 && !owners) {
     throw new DidactylError("balance_unknown", `The balance is not known. ${caveats.join(" ")}`);
   }
-  const unfinished = (await journal.unfinished()).map(({ purpose, amount, at }) => ({
-    type: purpose.type,
-    amount,
-    since: dateOf(at),
-  }));
+  const unfinished = await unfinishedIn(context);
+  const held = unfinished.reduce((sum, { holds = 0 }) => sum + holds, 0);
+  const heldElsewhere = lines.reduce((sum, { pending = 0 }) => sum + pending, 0) - held;
   return {
     sats,
     mints: lines,
+    ...(owners && { admins_wallet: owners }),
     ...(unfinished.length > 0 && { unfinished }),
+    ...(heldElsewhere > 0 && {
+      note: `${heldElsewhere} sats are pending in a payment that another wallet or runtime began.`,
+    }),
     ...(caveats.length > 0 && { incomplete: caveats.join(" ") }),
   };
 }

@@ -1,13 +1,14 @@
 // Topping up by Lightning, which Cashu calls minting (NUT-04). The mint gives a quote with an invoice, which is kept in
 // local storage. Once someone has paid the invoice, the wallet presents the quote and the mint issues ecash.
 
-import { DAY, DidactylError, readKey, readRows, seconds } from "@didactyl/util";
+import { DAY, DidactylError, type Fields, readKey, readRows, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { PENDING } from "../constants.ts";
 import type { Input } from "../inputs.ts";
-import { dateOf, safeMessageOf } from "../messages.ts";
+import { dateOf, safeMessageOf, saidIn } from "../messages.ts";
 import { parseInvoice } from "../mint/invoice.ts";
 import { ownOutputs } from "../mint/outputs.ts";
+import { checkConnectedInvoice } from "../nwc/account.ts";
 import { newId, type WalletContext } from "../state/context.ts";
 import { topUpState } from "../state/settle.ts";
 import { ensureWallet } from "../state/wallet-event.ts";
@@ -25,7 +26,15 @@ const rowSchema = z.object({
 });
 type Row = z.output<typeof rowSchema>;
 
-export async function invoice(context: WalletContext, input: Input<"mintQuote">, id: string): Promise<object> {
+/** The invoices that have not been collected, by our id. */
+export const openInvoices = ({ storage }: WalletContext): Promise<[string, Row][]> =>
+  readRows(storage, PENDING.invoice, rowSchema);
+
+export async function invoice(
+  context: WalletContext,
+  input: Input<"mintQuote">,
+  id: string,
+): Promise<{ invoice: string } & Fields> {
   const { host, storage, mints } = context;
   const { amount } = input;
   let row = await readKey(storage, PENDING.invoice + id, rowSchema);
@@ -73,9 +82,11 @@ async function collectOne(context: WalletContext, id: string, row: Row): Promise
 /** Finishes what was begun, and collects the open invoices that have been paid. */
 export async function collect(context: WalletContext, input: Input<"mintCheck">): Promise<object> {
   const wanted = input.quote?.trim().toLowerCase();
-  const { storage, journal } = context;
+  const { host, journal } = context;
+  if (wanted && /^[\da-f]{64}$/.test(wanted) && host.walletConnect?.()) return checkConnectedInvoice(host, wanted);
   await journal.resumeAll();
-  const rows = (await readRows(storage, PENDING.invoice, rowSchema)).filter(([id]) => !wanted || id === wanted);
+  await context.connected.resumeDue();
+  const rows = (await openInvoices(context)).filter(([id]) => !wanted || id === wanted);
   if (wanted && rows.length === 0) {
     if (await journal.hasSucceeded(`top-up:${wanted}`)) return { invoices: [{ quote: wanted, state: "done" }] };
     throw new DidactylError("unknown_quote", "No open invoice has that id. Leave `quote` out to check them all.");
@@ -85,6 +96,7 @@ export async function collect(context: WalletContext, input: Input<"mintCheck">)
     const found = await collectOne(context, id, row).catch((error) => ({
       state: "unknown",
       note: safeMessageOf(error),
+      said: saidIn(error),
     }));
     invoices.push({ quote: id, amount: row.amount, ...found });
   }

@@ -44,7 +44,7 @@ export interface MintTerms {
   /** The keyset for new ecash. */
   active: Keys;
   /** The fee in sats for spending these proofs (NUT-02). */
-  feeOf(inputs: Proof[]): number;
+  feeOf(inputs: Pick<Proof, "id">[]): number;
   supports(nut: string): boolean;
 }
 

@@ -12,6 +12,7 @@ export interface Invoice {
   text: string;
   /** Rounded up. */
   sats: number;
+  millisats: number;
   hash: string;
   /** The key of the node that signed it. */
   payee: string;
@@ -30,9 +31,11 @@ function payeeOf(text: string): string {
 
 function read(text: string): Invoice {
   const fields = new Map(decode(text).sections.map((each) => [each.name as string, "value" in each && each.value]));
+  const millisats = Number(fields.get("amount") ?? 0);
   return {
     text,
-    sats: Math.ceil(Number(fields.get("amount") ?? 0) / 1000),
+    millisats,
+    sats: Math.ceil(millisats / 1000),
     hash: String(fields.get("payment_hash")),
     payee: payeeOf(text),
     expires: Number(fields.get("timestamp")) + Number(fields.get("expiry") ?? DEFAULT_EXPIRY),

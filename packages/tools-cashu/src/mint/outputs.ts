@@ -48,6 +48,10 @@ export function paymentOutputs(amount: number, change: number, keys: Keys, lock?
   );
 }
 
+/** Outputs of our own, among which some add up to exactly `amount`. */
+export const splitOutputs = (amount: number, rest: number, keys: Keys): Output[] =>
+  paymentOutputs(amount, rest, keys).map(({ away: _, ...output }) => output);
+
 /** Outputs without an amount, which the mint fills with a Lightning payment's change of up to `most` sats (NUT-08). */
 export function blankOutputs(most: number, { id }: Keys): Output[] {
   const length = most > 0 ? most.toString(2).length : 0;

@@ -1,15 +1,14 @@
 import type { Host } from "@didactyl/nostr";
 import { abortable, codeOf, DidactylError, onAbort, parseJson } from "@didactyl/util";
 import * as z from "zod";
+import { errorQuoting } from "../messages.ts";
 
 const DEADLINE_MS = 30_000;
 /** The mint answers only when the Lightning payment has ended (NUT-05). */
 const MELT_DEADLINE_MS = 90_000;
 const MAX_ANSWER_CHARACTERS = 2_000_000;
 
-/**
- * The NUT error codes that mean a final refusal, in our words. A mint's own text is foreign, and is never passed on.
- */
+/** The NUT error codes that mean a final refusal, in our words. */
 const REASONS: Record<number, string> = {
   10001: "the ecash is not valid, or is locked to someone else",
   11001: "the ecash was already spent",
@@ -73,15 +72,16 @@ export function createRequester(host: Host, mint: string): Request {
 
   return async (path, schema, body) => {
     const { status, json } = await send(path, body);
-    const code = z.object({ code: z.int() }).safeParse(json).data?.code;
+    const { code, detail } =
+      z.object({ code: z.int().optional(), detail: z.unknown().optional() }).safeParse(json).data ?? {};
     if (status === 400 && code !== undefined) {
       if (BUSY.includes(code)) throw new DidactylError("mint_busy", `The mint ${mint} is still working on it.`);
       const reason = REASONS[code];
-      if (reason) throw new DidactylError("mint_refused", `The mint ${mint} refused: ${reason}.`);
-      throw new DidactylError("mint_declined", `The mint ${mint} refused with error ${code}.`);
+      if (reason) throw errorQuoting("mint_refused", `The mint ${mint} refused: ${reason}.`, detail);
+      throw errorQuoting("mint_declined", `The mint ${mint} refused with error ${code}.`, detail);
     }
     const answer = schema.safeParse(json);
     if (status === 200 && answer.success) return answer.data;
-    throw new DidactylError("mint_garbled", `The mint ${mint} gave no usable answer (HTTP ${status}).`);
+    throw errorQuoting("mint_garbled", `The mint ${mint} gave no usable answer (HTTP ${status}).`, detail);
   };
 }

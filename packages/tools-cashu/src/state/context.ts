@@ -5,6 +5,7 @@ import { STORAGE_NAME } from "../constants.ts";
 import type { Mint } from "../mint/client.ts";
 import { distinct, type Proof } from "../mint/proofs.ts";
 import { createTrustedMints, type Mints } from "../mint/trusted.ts";
+import { type ConnectedPayments, createConnectedPayments } from "../nwc/payments.ts";
 import { createJournal, type Journal } from "./journal.ts";
 import { createTokenStore, type Token, type TokenStore } from "./token-store.ts";
 
@@ -15,13 +16,15 @@ export interface WalletContext {
   mints: Mints;
   tokenStore: TokenStore;
   journal: Journal;
+  connected: ConnectedPayments;
 }
 
 export function createWalletContext(host: Host): WalletContext {
   const storage = host.storage(STORAGE_NAME);
   const mints = createTrustedMints(host);
   const tokenStore = createTokenStore(host, storage);
-  return { host, storage, mints, tokenStore, journal: createJournal(host, storage, mints, tokenStore) };
+  const journal = createJournal(host, storage, mints, tokenStore);
+  return { host, storage, mints, tokenStore, journal, connected: createConnectedPayments(host, storage) };
 }
 
 export const newId = (): string => bytesToHex(randomBytes(8));

@@ -7,10 +7,13 @@ import { encryptJson, signNow } from "./signer.ts";
 import type { Rollover } from "./token-store.ts";
 import type { Outgoing } from "./unsent.ts";
 
+export const tokenOf = (mint: string, proofs: Proof[], memo?: string): string =>
+  getEncodedToken({ mint, unit: "sat", memo, proofs: proofs.map(toLibrary) });
+
 /** The events that carry ecash to the payee: a DM with a token, or a nutzap. A Lightning payment needs none. */
 export async function paymentEvents(host: Host, { purpose, mint }: Operation, proofs: Proof[]): Promise<Outgoing[]> {
   if (purpose.type === "token") {
-    const text = getEncodedToken({ mint, unit: "sat", memo: purpose.memo, proofs: proofs.map(toLibrary) });
+    const text = tokenOf(mint, proofs, purpose.memo);
     const { parcels } = await host.compose({ to: purpose.to, text });
     return parcels.map((parcel, index) =>
       index === 0 ? { role: "payment", parcel: { ...parcel, insist: true } } : { role: "note", parcel },
@@ -37,6 +40,8 @@ export async function stateEvents(
     const tags = [...destroyed.map((id) => ["e", id]), ["k", String(KIND.token)]];
     messages.push({ role: "deletion", parcel: { events: [await signNow(host, KIND.deletion, "", tags)], route } });
   }
+  // Making change at a mint that takes no fee.
+  if (sats === 0) return messages;
   const entry = await encryptJson(host, [
     ["direction", isOutgoing(operation) ? "out" : "in"],
     ["amount", String(sats)],

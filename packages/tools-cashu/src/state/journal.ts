@@ -10,15 +10,25 @@
 // `unheard/<subject>` from when a payment succeeds until its caller has been told.
 
 import type { Host } from "@didactyl/nostr";
-import { type Changes, DidactylError, type LocalStorage, MINUTE, readKey, readRows, seconds } from "@didactyl/util";
+import {
+  type Changes,
+  createListeners,
+  DidactylError,
+  type Listeners,
+  type LocalStorage,
+  MINUTE,
+  readKey,
+  readRows,
+  seconds,
+} from "@didactyl/util";
 import * as z from "zod";
-import { PENDING } from "../constants.ts";
-import { safeMessageOf } from "../messages.ts";
+import { PENDING, WITHDRAWN } from "../constants.ts";
+import { safeMessageOf, saidIn } from "../messages.ts";
 import type { Issued } from "../mint/outputs.ts";
 import { total, withoutDleq } from "../mint/proofs.ts";
 import { isUnanswered } from "../mint/request.ts";
 import type { Mints } from "../mint/trusted.ts";
-import { paymentEvents, stateEvents } from "./events.ts";
+import { paymentEvents, stateEvents, tokenOf } from "./events.ts";
 import { isOutgoing, type Operation, operationSchema, type Result, resultSchema } from "./operation.ts";
 import { melt, swapOrMint } from "./settle.ts";
 import type { TokenStore } from "./token-store.ts";
@@ -50,10 +60,13 @@ export interface Journal {
   /** Takes an operation as far as it will go, or gives its result again. Undefined if it was never begun. */
   resume(id: string): Promise<Result | undefined>;
   resumeAll(): Promise<void>;
+  /** Hears of sats that arrive by invoice or by nutzap. */
+  onFunds: Listeners<[number]>["add"];
 }
 
 export function createJournal(host: Host, storage: LocalStorage, mints: Mints, tokenStore: TokenStore): Journal {
   const unsent = createUnsentQueue(host, storage);
+  const funds = createListeners<[number]>();
   const unfinished = async (): Promise<Operation[]> =>
     (await readRows(storage, PENDING.operation, operationSchema)).map(([, row]) => row);
   const save = (operation: Operation): Promise<void> =>
@@ -75,10 +88,14 @@ export function createJournal(host: Host, storage: LocalStorage, mints: Mints, t
       ...(await paymentEvents(host, operation, away)),
       ...(await stateEvents(host, operation, rollover, sats)),
     ];
-    const result = { state: "done", amount, fee: outgoing ? sats - amount : operation.fee, mint } as const;
-    const flags = { [`had/${subject}`]: "true", ...(outgoing && { [`unheard/${subject}`]: `${seconds(host.clock)}` }) };
+    const fee = outgoing ? sats - amount : operation.fee;
+    const result = { state: "done", amount, fee: fee + (operation.splitFee ?? 0), mint } as const;
+    const flags: Changes = { [`had/${subject}`]: "true" };
+    if (purpose.type === "withdrawal") flags[WITHDRAWN + operation.id] = tokenOf(mint, away);
+    else if (outgoing && purpose.type !== "split") flags[`unheard/${subject}`] = `${seconds(host.clock)}`;
     await close(operation, result, { ...rollover.changes, ...unsent.rows(messages), ...flags });
-    const excess = purpose.type === "melt" ? result.fee - operation.fee - purpose.reserve : 0;
+    if (purpose.type === "top_up" || (purpose.type === "receive" && purpose.nutzap)) funds.emit(amount);
+    const excess = purpose.type === "melt" ? fee - operation.fee - purpose.reserve : 0;
     if (excess > 0)
       host.warn("wallet", `The mint ${mint} kept ${excess} sats of change that it owed. Do not trust it.`);
     return result;
@@ -87,11 +104,16 @@ export function createJournal(host: Host, storage: LocalStorage, mints: Mints, t
   /** Makes one attempt at the mint. An error leaves the operation pending, because the money may have moved. */
   async function advance(operation: Operation, isNew: boolean): Promise<Result> {
     const { purpose, amount } = operation;
-    const pending = (why: string): Result => ({
-      state: "pending",
-      amount,
-      note: `${why} The wallet will finish this by itself. Do not repeat it.`,
-    });
+    async function pending(why: string, said?: string, learned?: Partial<Operation>): Promise<Result> {
+      const updated = { ...operation, ...learned, why, said };
+      if (JSON.stringify(updated) !== JSON.stringify(operation)) await save(updated).catch(() => {});
+      return {
+        state: "pending",
+        amount,
+        note: `${why} The wallet will finish this by itself. Do not repeat it.`,
+        said,
+      };
+    }
     try {
       const mint = mints.at(operation.mint);
       const attempt = { isNew, now: seconds(host.clock) };
@@ -100,13 +122,12 @@ export function createJournal(host: Host, storage: LocalStorage, mints: Mints, t
         : swapOrMint(mint, operation, attempt));
       if ("issued" in outcome) return await commit(operation, outcome.issued);
       if ("failed" in outcome) {
-        return await close(operation, { success: false, state: "failed", error: `${outcome.failed} No money moved.` });
+        const { failed, ...rest } = outcome;
+        return await close(operation, { success: false, state: "failed", error: `${failed} No money moved.`, ...rest });
       }
-      if (outcome.learned) await save({ ...operation, ...outcome.learned });
-      return pending(outcome.waiting);
+      return await pending(outcome.waiting, outcome.said, outcome.learned);
     } catch (error) {
-      if (isUnanswered(error)) await save({ ...operation, silentAt: seconds(host.clock) }).catch(() => {});
-      return pending(safeMessageOf(error));
+      return pending(safeMessageOf(error), saidIn(error), isUnanswered(error) ? { silentAt: seconds(host.clock) } : {});
     }
   }
 
@@ -121,6 +142,7 @@ export function createJournal(host: Host, storage: LocalStorage, mints: Mints, t
 
   return {
     unfinished,
+    onFunds: funds.add,
     hasSucceeded: async (subject) => (await storage.get(`had/${subject}`)) !== undefined,
     async wasPaidUnreported(subject) {
       const at = await readKey(storage, `unheard/${subject}`, z.number());

@@ -7,6 +7,10 @@ const purposeSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("top_up"), quote: z.string() }),
   z.object({ type: z.literal("receive"), nutzap: z.object({ id: z.string(), from: z.string() }).optional() }),
   z.object({ type: z.literal("melt"), quote: z.string(), reserve: z.number() }),
+  /** Makes smaller pieces for a Lightning payment. */
+  z.object({ type: z.literal("split") }),
+  /** Makes a token for the agent's own code. */
+  z.object({ type: z.literal("withdrawal") }),
   z.object({ type: z.literal("token"), to: z.string(), memo: z.string().optional() }),
   z.object({
     type: z.literal("nutzap"),
@@ -32,6 +36,8 @@ export const operationSchema = z.object({
   outputs: z.array(outputSchema),
   /** The fee for the inputs. */
   fee: z.number(),
+  /** The fee that was already paid for making the inputs. */
+  splitFee: z.number().optional(),
   /** The secrets of other proofs of ours that the mint says are spent. They are removed along with the inputs. */
   stale: z.array(z.string()),
   at: z.number(),
@@ -41,6 +47,9 @@ export const operationSchema = z.object({
   paidAt: z.number().optional(),
   /** When a request for this operation last got no usable answer. */
   silentAt: z.number().optional(),
+  /** Why it is not finished, in our words and in the mint's. */
+  why: z.string().optional(),
+  said: z.string().optional(),
 });
 export type Operation = z.output<typeof operationSchema>;
 

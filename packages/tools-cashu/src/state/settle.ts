@@ -9,6 +9,7 @@
 
 import { type DidactylError, MINUTE } from "@didactyl/util";
 import * as z from "zod";
+import { saidIn } from "../messages.ts";
 import type { Mint } from "../mint/client.ts";
 import { blinded, type Issued, restore, signaturesSchema, unblind } from "../mint/outputs.ts";
 import { satsSchema, total } from "../mint/proofs.ts";
@@ -36,7 +37,9 @@ const signedSchema = z.object({ signatures: signaturesSchema });
  * return `waiting`, where `learned` holds facts to store with the operation for the next attempt.
  */
 export type Outcome =
-  { issued: Issued } | { failed: string } | { waiting: string; learned?: Pick<Operation, "heard" | "paidAt"> };
+  | { issued: Issued }
+  | { failed: string; said?: string; spent?: boolean }
+  | { waiting: string; said?: string; learned?: Pick<Operation, "heard" | "paidAt"> };
 
 export interface Attempt {
   /** This is the first attempt, so no earlier copy of the request exists. */
@@ -52,7 +55,7 @@ const BUSY = { waiting: "The mint is still working on it." };
  */
 function refused(refusal: DidactylError, { at, silentAt = at }: Operation, { isNew, now }: Attempt): Outcome {
   const mayStillArrive = !isNew && isTemporary(refusal) && now < silentAt + LATE_REQUEST_WINDOW;
-  return mayStillArrive ? { waiting: refusal.message } : { failed: refusal.message };
+  return { ...(mayStillArrive ? { waiting: refusal.message } : { failed: refusal.message }), said: saidIn(refusal) };
 }
 
 export async function topUpState(mint: Mint, quote: string): Promise<string> {
@@ -75,7 +78,8 @@ export async function swapOrMint(mint: Mint, operation: Operation, attempt: Atte
     const states = purpose.type === "top_up" ? [await topUpState(mint, purpose.quote)] : await mint.states(inputs);
     if (states.includes("PENDING")) return BUSY;
     const issued = await restore(mint, outputs);
-    return issued ? { issued } : refused(error, operation, attempt);
+    if (issued) return { issued };
+    return { ...refused(error, operation, attempt), ...(states.includes("SPENT") && { spent: true }) };
   }
 }
 

@@ -39,7 +39,8 @@ export async function publishAsAdmin(host: Host, call: CallContext): Promise<obj
 /** For a tool that acts only as the agent. It would otherwise drop `as: "admin"`, and act in the wrong name. */
 export function refusingAdmin(tool: Tool): Tool {
   const input = z.preprocess((given, context) => {
-    const message = "this tool acts only as you. nostr_post, nostr_react and nostr_follow can act as the admin";
+    const message =
+      "this tool acts only as you. nostr_post, nostr_react, nostr_follow and nostr_zap can act as the admin";
     if (isFields(given) && (wordOf(given.as) ?? "agent") !== "agent")
       context.addIssue({ code: "custom", path: ["as"], message });
     return given;

@@ -3,7 +3,7 @@ import type { ToolSet } from "@didactyl/core";
 import { keyedQueue, messageOf } from "@didactyl/util";
 import { withinSigner } from "../limitations.ts";
 
-/** The wallet's tools load on demand, or as soon as a mint is set, since there may then be payments to finish. */
+/** The wallet's tools load on demand, or as soon as it is set up, since there may then be payments to finish. */
 export function walletPack(onSettingsChange: (listener: () => void) => void): ToolPack {
   return async (host) => {
     const queue = keyedQueue();
@@ -17,7 +17,7 @@ export function walletPack(onSettingsChange: (listener: () => void) => void): To
       });
 
     function openIfOn(): void {
-      if (host.settings().mints.length === 0) return;
+      if (host.settings().mints.length === 0 && !host.walletConnect?.()) return;
       open().catch((error) => host.warn("wallet", `The wallet could not be loaded: ${messageOf(error)}`));
     }
     onSettingsChange(openIfOn);

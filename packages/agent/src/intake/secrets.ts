@@ -1,0 +1,23 @@
+// What becomes of a message from the admin that holds a secret. No model reads it.
+import type { OwnMessage } from "../channels/channel.ts";
+import { parseCommand } from "../commands/parse.ts";
+import { tokensIn } from "../credit/tokens.ts";
+import type { Settings } from "../settings/schema.ts";
+import { holdsLinkSecret } from "../settings/secrets.ts";
+
+const HOLDS_BUNKER =
+  "That message holds the secret of a bunker:// link, so I did not read it. To let me post as you, put the link in " +
+  "the page's Settings, or in config.json as admin.bunker.";
+const HOLDS_WALLET =
+  "That message holds the secret of a wallet's link, so I did not read it. To let me pay from that wallet, put the " +
+  "link in the page's Wallet, or in config.json as wallet.nwc.";
+
+/** A link is refused, and a Cashu token goes to the wallet if there is one. */
+export function guardingSecrets(message: OwnMessage, { wallet, llm }: Settings): OwnMessage {
+  const { text, toolCall } = message;
+  if (toolCall) return message;
+  if (holdsLinkSecret(text)) return { ...message, refusal: /bunker:/i.test(text) ? HOLDS_BUNKER : HOLDS_WALLET };
+  const isForWallet = (wallet?.mints?.length || llm?.pay) && tokensIn(text).length > 0;
+  if (!isForWallet || (parseCommand(text) && !message.isLiteral)) return message;
+  return { ...message, text: `/wallet ${text}`, isLiteral: undefined };
+}
