@@ -49,6 +49,25 @@ export async function fromCrates(name: string, version: string, updates: Record<
   return join(root, "bin");
 }
 
+/** Installs packages of PyPI into an environment of their own, and gives its Python. The first names it. */
+export async function fromPyPI(...specs: [string, ...string[]]): Promise<string> {
+  const root = await cached(specs[0].replace("==", "-"), async (folder) => {
+    await run("python3", ["-m", "venv", folder]);
+    await run(join(folder, "bin/pip"), ["install", "--quiet", ...specs]).catch((cause) => {
+      throw new Error(`Could not install ${specs.join(", ")} from PyPI. ${cause.message}`, { cause });
+    });
+  });
+  return join(root, "bin/python");
+}
+
+/** A folder that the user has to provide, and name in an environment variable. */
+export function givenFolder(variable: string): string {
+  const folder = process.env[variable];
+  if (!folder || !existsSync(folder))
+    throw new Error(`These tests need a folder in ${variable}. See interop/README.md.`);
+  return folder;
+}
+
 /** A program that the user has to provide. */
 export function onPath(name: string): string {
   const found = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name));

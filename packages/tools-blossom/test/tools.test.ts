@@ -182,3 +182,23 @@ test("someone who reads only kind 4 gets a short text as a DM, and no other file
   await show("Hello over NIP-17");
   expect(await call("upload", { file: "dot.png", to: "admin" })).toMatchObject({ type: "image/png" });
 });
+
+test.each([
+  [413, failure("too large"), ["HEAD"]],
+  [404, failure("could not be reached"), ["HEAD", "PUT"]],
+])(
+  "a server is asked before a large upload, and only a clear refusal counts (HTTP %s)",
+  async (status, result, asked) => {
+    const requests = [];
+    const url = await listen((request, response) => {
+      requests.push(request);
+      if (request.method === "HEAD") response.writeHead(status).end();
+      else request.socket.destroy();
+    });
+    const text = "Ostrich ".repeat(20_000);
+    expect(await (await world([{ url }])).call("upload", { text })).toMatchObject(result);
+    expect(requests.map(({ method }) => method)).toEqual(asked);
+    const headers = { "x-content-length": "160000", "x-sha-256": sha256(text), authorization: expect.any(String) };
+    expect(requests[0].headers).toMatchObject(headers);
+  },
+);

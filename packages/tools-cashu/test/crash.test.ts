@@ -1,8 +1,8 @@
 // Kills the agent at each storage write, mint request, lost answer and publish of an operation, one at a time.
-import { relayPool } from "@didactyl/agent";
 import { expect, test } from "vitest";
 import { sum } from "./mint.ts";
-import { walletWorld } from "./world.ts";
+import { mortal } from "./mortal.ts";
+import { toolNamed, walletWorld } from "./world.ts";
 
 /** The wallet starts with 9 sats. `sats` is its balance once the operation is done, and `out` what the payee has. */
 const OPERATIONS = {
@@ -43,40 +43,6 @@ const OPERATIONS = {
   },
 };
 
-/** Starts an agent that dies at a given step: from then on, nothing that it does reaches the outside. */
-async function mortal(t) {
-  const { w, mint } = t;
-  const life = { left: Number.POSITIVE_INFINITY, steps: [] };
-  function step(name) {
-    if (life.isSpared) return;
-    if (life.left > 0) life.steps.push(name);
-    if (life.left-- <= 0) throw new Error("dead");
-  }
-  const pool = relayPool([w.relay.url], { WebSocket: w.network.WebSocket, clock: w.clock });
-  async function publish(event, options) {
-    try {
-      step("publish");
-    } catch {
-      return { answered: [], failed: [{ relay: w.relay.url, reason: "dead", temporary: true }] };
-    }
-    return pool.publish(event, options);
-  }
-  async function write(changes) {
-    life.isSpared &&= !Object.keys(changes).some((key) => key.includes("/operation/"));
-    step("write");
-    return w.storage.write(changes);
-  }
-  async function fetch(url, init) {
-    step("request");
-    const response = await mint.fetch(url, init);
-    // To lose an answer that changed nothing at the mint is the same as never to have asked.
-    if (init.method === "POST" && !/(checkstate|restore)$/.test(url)) step("response");
-    return response;
-  }
-  await t.start({ fetch, transport: { ...pool, publish }, storage: { ...w.storage, write } });
-  return life;
-}
-
 /** Runs the call until the agent dies, and starts it again. Gives the steps taken, and whether it died. */
 async function crash(t, prepare, at, isResumed) {
   const { w } = t;
@@ -84,7 +50,7 @@ async function crash(t, prepare, at, isResumed) {
   const [tool, input] = await prepare(t);
   // A call that is not resumed leaves nothing behind before its operation is written, so those steps are all alike.
   Object.assign(life, { left: at, steps: [], isSpared: !isResumed });
-  w.agent.call(`cashu_wallet_${tool}`, input).catch(() => {});
+  w.agent.call(toolNamed(tool), input).catch(() => {});
   await w.clock.advance(500);
   const died = life.left < 0;
   life.left = Math.min(life.left, 0);

@@ -1,3 +1,4 @@
+import { memoryStorage } from "@didactyl/nostr";
 import { expect, test } from "vitest";
 import { never } from "../../agent/test/world.ts";
 import { NODE } from "./lightning.ts";
@@ -20,13 +21,14 @@ test("by default every payment asks, and the price holds until the answer", asyn
   const t = await walletWorld().start();
   await t.fund(64);
   const question = await t.modelCalls("melt", { invoice: t.invoice(20, MINT_TEXT) });
-  expect(question).toContain("up to 24 sats");
+  // The amount, the reserve, and the mint's fees for making change and for paying.
+  expect(question).toContain("up to 25 sats");
   expect(question).toContain(`20 sats to the Lightning node ${NODE.slice(0, 26)}…`);
   expect(question).not.toContain(MINT_TEXT);
   expect(t.mint.paid).toEqual([]);
   Object.assign(t.mint, { reserve: 30, routingFee: 3 });
   expect(await t.w.say("yes")).toEqual(["Finished."]);
-  expect(await t.sats()).toBe(40);
+  expect(await t.sats()).toBe(39);
 });
 
 test("a fee that rises after the gate has judged stops the payment", async () => {
@@ -55,7 +57,11 @@ test.each([
   t.mint.lightning = "hangs";
   expect(await t.call("melt", { invoice })).toMatchObject({ state: "pending" });
   expect((await t.call("melt", { invoice })).error).toContain("already under way");
-  expect(await t.call("balance")).toMatchObject({ sats: 16, mints: [{ pending: 32 }], unfinished: [{ amount: 20 }] });
+  expect(await t.call("balance")).toMatchObject({
+    sats: 16,
+    mints: [{ pending: 32 }],
+    unfinished: [{ amount: 20, holds: 32, why: "The Lightning payment is on its way." }],
+  });
   t.mint.lightning = "pays";
   t.mint.land(arrived);
   await t.w.clock.advance(31_000);
@@ -104,4 +110,52 @@ test("a runtime that is not the active one collects nothing by itself", async ()
   await t.start();
   await t.w.clock.advance(2000);
   expect(await t.onRelay()).toBe(4);
+});
+
+test("a Lightning payment that hangs freezes little more than it costs", async () => {
+  const t = await walletWorld().start();
+  await t.fund(2048);
+  t.mint.lightning = "hangs";
+  expect(await t.call("melt", { invoice: t.invoice(10) })).toMatchObject({ state: "pending" });
+  const { sats, mints } = await t.call("balance");
+  expect([sats, mints[0].pending]).toEqual([2031, 16]);
+  t.mint.land(true);
+  await t.w.clock.advance(31_000);
+  expect([await t.sats(), t.mint.owed]).toEqual([2035, 2035]);
+});
+
+test("a mint's own reason for a refusal is given, as foreign text", async () => {
+  const t = await walletWorld().start({ dailySats: 100 });
+  await t.fund(8);
+  const detail = `Melts are off today. Quote ${"ab".repeat(32)}`;
+  t.fetch = async (url, init) =>
+    url.endsWith("melt/quote/bolt11")
+      ? Response.json({ code: 20003, detail }, { status: 400 })
+      : t.mint.fetch(url, init);
+  await t.modelCalls("melt", { invoice: t.invoice(1) });
+  const said = "Melts are off today. Quote …";
+  expect(t.w.results()).toMatchObject([{ success: false, said, untrusted: expect.any(String) }]);
+
+  t.fetch = t.mint.fetch;
+  t.mint.lightning = "fails";
+  expect(await t.call("melt", { invoice: t.invoice(1) })).toMatchObject({
+    said: MINT_TEXT,
+    untrusted: expect.any(String),
+  });
+  expect(await t.call("balance")).not.toHaveProperty("untrusted");
+});
+
+test("the daily cap holds for a runtime that takes over, and for one with an empty home", async () => {
+  const t = await walletWorld().start({ dailySats: 10 });
+  await t.fund(64);
+  expect(await t.tip(5)).toBe("Finished.");
+  await t.w.stop();
+  await t.start({ dailySats: 10, storage: memoryStorage() });
+  expect(await t.tip(4)).toContain("over what I may spend");
+  await t.w.say("no");
+  expect(await t.tip(3)).toBe("Finished.");
+  await t.w.stop();
+  await t.start({ dailySats: 10 });
+  expect(await t.tip(1)).toContain("over what I may spend");
+  expect(t.bobGot().map(sum)).toEqual([5, 3]);
 });

@@ -50,7 +50,7 @@ function withholdChange(t) {
 
 test("change that comes late is collected, however long the payment took", async () => {
   const t = await walletWorld().start();
-  await t.fund(64);
+  await t.fund(16);
   t.mint.lightning = "hangs";
   await t.call("melt", { invoice: t.invoice(4) });
   await t.w.clock.advance(61 * MINUTE_MS);
@@ -58,16 +58,16 @@ test("change that comes late is collected, however long the payment took", async
   withholdChange(t);
   await t.w.clock.advance(MINUTE_MS);
   t.fetch = t.mint.fetch;
-  expect(await t.sats()).toBe(58);
+  expect(await t.sats()).toBe(10);
 });
 
 test("a mint that keeps the change is named", async () => {
   const t = await walletWorld().start();
-  await t.fund(64);
+  await t.fund(16);
   withholdChange(t);
   await t.call("melt", { invoice: t.invoice(4) });
   await t.w.clock.advance(61 * MINUTE_MS);
-  expect(t.w.warnings).toContainEqual({ code: "wallet", message: expect.stringContaining("kept 56 sats") });
+  expect(t.w.warnings).toContainEqual({ code: "wallet", message: expect.stringContaining("kept 8 sats") });
 });
 
 test("a payment that ended after its call is not repeated without asking, even under the cap", async () => {

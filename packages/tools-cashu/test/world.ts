@@ -5,13 +5,18 @@ import { world } from "../../agent/test/world.ts";
 import { cashuTools } from "../src/index.ts";
 // Loaded here, so that the pack's own import takes no real time while the fake clock runs.
 import "../src/wallet.ts";
+import "../../agent/src/models/shared-spending.ts";
 import { invoiceFor } from "./lightning.ts";
+import { testLnurl } from "./lnurl.ts";
 import { sum, testMint } from "./mint.ts";
+
+export const toolNamed = (name) => (/^(nostr|lightning)_/.test(name) ? name : `cashu_wallet_${name}`);
 
 /** An agent with the wallet, a mint in memory, and Bob, who takes nutzaps there. */
 export function walletWorld(mintOptions = {}) {
   const w = world();
   const mint = testMint({ now: w.now, ...mintOptions });
+  const lnurl = testLnurl({ now: w.now });
   const bob = w.person();
   const sealed = (value) => w.signer.nip44.encrypt(w.pubkey, JSON.stringify(value));
   const opened = async ({ content }) => JSON.parse(await w.signer.nip44.decrypt(w.pubkey, content));
@@ -19,17 +24,18 @@ export function walletWorld(mintOptions = {}) {
   const t = {
     w,
     mint,
+    lnurl,
     bob,
     opened,
     fetched: [],
     /** Every result, warning and answer that the agent has given out. */
     said: [],
-    fetch: (url, init) => mint.fetch(url, init),
+    fetch: (url, init) => (url.startsWith(lnurl.origin) ? lnurl : mint).fetch(url, init),
 
-    async start({ dailySats = 0, ...options } = {}) {
+    async start({ dailySats = 0, nwc = undefined, ...options } = {}) {
       const agent = await w.start({
         tools: [cashuTools()],
-        overrides: { timezone: "UTC", wallet: { mints: [mint.url] }, budget: { daily_sats: dailySats } },
+        overrides: { timezone: "UTC", wallet: { mints: [mint.url], nwc }, budget: { daily_sats: dailySats } },
         fetch(url, init) {
           t.fetched.push(url);
           return t.fetch(url, init);
@@ -39,10 +45,10 @@ export function walletWorld(mintOptions = {}) {
       for (const name of ["result", "warning", "outcome"]) agent.on(name, (event) => t.said.push(event));
       return t;
     },
-    call: (name, input = {}) => w.settle(w.agent.call(`cashu_wallet_${name}`, input)),
+    call: (name, input = {}) => w.settle(w.agent.call(toolNamed(name), input)),
     /** The model makes one call. Gives what the admin hears. */
     async modelCalls(tool, input) {
-      w.model.script = ({ results }) => (results.length === 0 ? call(`cashu_wallet_${tool}`, input) : "Finished.");
+      w.model.script = ({ results }) => (results.length === 0 ? call(toolNamed(tool), input) : "Finished.");
       return (await w.say("Pay it")).join("\n");
     },
     tip: (amount) => t.modelCalls("send_token", { recipient: bob.pubkey, amount }),
@@ -62,6 +68,8 @@ export function walletWorld(mintOptions = {}) {
       return sum(tokens.flatMap(({ proofs }) => proofs));
     },
 
+    givesAddress: (person, name) =>
+      person.publish({ kind: 0, content: JSON.stringify({ name, lud16: `${name}@pay.example` }) }),
     bobTakesNutzaps: (url = mint.url) =>
       bob.publish({
         kind: 10019,

@@ -63,6 +63,7 @@ function funded(input: (s: Stage) => object = () => ({})) {
     await s.w.settle(s.w.agent.configure({ wallet: { mints: [s.mint.url] } }));
     await s.given("cashu_wallet_receive_token", { token: s.mint.token([s.mint.issue(32), s.mint.issue(1)]) });
     await s.given("cashu_wallet_nutzap", { action: "enable" });
+    await s.stranger.publish({ kind: 0, content: '{"lud16":"ann@pay.example"}' });
     await s.stranger.publish({
       kind: 10019,
       tags: [
@@ -224,6 +225,9 @@ export const ROWS: Row[] = [
   ["cashu_wallet_mint_quote", "store", funded(() => ({ amount: 1 }))],
   ["cashu_wallet_mint_check", "store", funded()],
   ["cashu_wallet_receive_token", "store", funded(({ mint }) => ({ token: mint.token([mint.issue(2)]) }))],
+  ["lightning_receive", "store", funded(() => ({ amount: 1 }))],
+  ["lightning_pay", "spend", funded(() => ({ to: "ann@pay.example", amount: 1 }))],
+  ["nostr_zap", "spend", funded((s) => ({ recipient: s.stranger.pubkey, amount: 1 }))],
   ["cashu_wallet_melt", "spend", funded(({ w }) => ({ invoice: invoiceFor(1, w.now()) }))],
   ["cashu_wallet_send_token", "spend", funded(() => ({ recipient: "admin", amount: 1 }))],
   ["cashu_wallet_nutzap", "spend", funded((s) => ({ recipient: s.stranger.pubkey, amount: 1 }))],

@@ -6,6 +6,7 @@ import { call, chatCompletionsHandler } from "@didactyl/core/testing";
 import { onTestFinished } from "vitest";
 import { spy, world } from "../../../../packages/agent/test/world.ts";
 import { blossomServer } from "../../../../packages/tools-blossom/test/server.ts";
+import { testLnurl } from "../../../../packages/tools-cashu/test/lnurl.ts";
 import { testMint } from "../../../../packages/tools-cashu/test/mint.ts";
 import "../../../../packages/agent/src/audience/audience.ts";
 import { audienceOf } from "../../src/config/audience.ts";
@@ -36,6 +37,7 @@ export async function stage(mcpServers = {}, audienceTools?: string[]) {
   const blossom = blossomServer({ now: w.clock.now });
   const fetched: string[] = [];
   const mint = testMint({ now: w.now });
+  const lnurl = testLnurl({ now: w.now });
   const results: { tool: string; success: boolean; result: string }[] = [];
   /** What the stranger says to `agent_ask`. */
   const other = { answer: "Fine.", answered: 0 };
@@ -62,6 +64,7 @@ export async function stage(mcpServers = {}, audienceTools?: string[]) {
       modelFetch: (url, init) => endpoint(new Request(url, init)),
       async fetch(url, init) {
         if (String(url).startsWith(mint.url)) return mint.fetch(url, init);
+        if (String(url).startsWith(lnurl.origin)) return lnurl.fetch(url);
         fetched.push(String(url));
         if (new URL(url).hostname.endsWith("blobs.example")) return blossom.handle(new Request(url, init));
         const page = pages.get(String(url)) ?? JSON.stringify({ names: { bob: stranger.pubkey } });

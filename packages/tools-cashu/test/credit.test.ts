@@ -1,0 +1,177 @@
+import { memoryStorage } from "@didactyl/nostr";
+import { expect, test } from "vitest";
+import "../../agent/src/credit/commands.ts";
+import "../../agent/src/credit/credit.ts";
+import "../../agent/src/credit/paid-fetch.ts";
+import "../../agent/src/models/references.ts";
+import "../../core/src/models/client.ts";
+import { mortal } from "./mortal.ts";
+import { testRoutstr } from "./routstr.ts";
+import { walletService } from "./wallet-service.ts";
+import { walletWorld } from "./world.ts";
+
+/** An agent that pays a provider, at a mint that takes no fee unless `feePpk` says so. */
+function paying({ feePpk = 0, pay = { float_sats: 20, daily_sats: 100 } } = {}) {
+  const t = walletWorld({ feePpk, dleq: true });
+  const [provider, other] = ["routstr", "other"].map((name) =>
+    testRoutstr({ url: `https://${name}.example`, mint: t.mint }),
+  );
+  const usual = (url, init) => [provider, other, t.mint].find((each) => url.startsWith(each.url)).fetch(url, init);
+  t.fetch = usual;
+  const options = {
+    model: undefined,
+    modelFetch: (url, init) => t.fetch(url, init),
+    overrides: { timezone: "UTC" },
+    settings: { llm: { base_url: provider.url, model: "small", pay }, wallet: { mints: [t.mint.url] } },
+  };
+  const start = (more = {}) => t.start({ ...options, ...more });
+  const ask = async (text) => (await t.w.ask(text)).text;
+  return { t, w: t.w, mint: t.mint, provider, other, usual, options, start, ask };
+}
+
+test("with no credit it answers with an invoice, and a pasted token, which no model sees, lets it think", async () => {
+  const { t, w, provider, start } = paying();
+  await start();
+  const messages = [];
+  w.agent.on("message", (message) => messages.push(message));
+  const [first] = await w.say("Hello");
+  expect(first).toMatch(/no credit.*mint\.example.*nutzap.*100 sats:\n\nlnbc\w+$/s);
+  expect(await w.say("Hello?")).toEqual([first]);
+
+  const token = provider.tokenOf(50);
+  expect(await w.say(`Here:\n${token.replace(/.{76}/g, "$&\n")}\nThanks`)).toEqual(["I took 50 sats into my wallet."]);
+  expect(await w.say(`cashu:${token}`)).toEqual(["That token was already spent."]);
+  expect(provider.prompts).toEqual([]);
+  expect(await w.say("Hello")).toEqual(["Thought."]);
+  expect([provider.deposits, await t.sats()]).toEqual([[20], 30]);
+  expect((await w.say("/usage"))[0]).toContain("20 sats for thinking, 0 sats in payments");
+  expect((await w.say("/wallet"))[0]).toMatch(/Ecash: 30 sats\nCredit at routstr.example: 18 sats\n.*20 of 100/);
+
+  const rows = await w.storage.list("");
+  expect(JSON.stringify([t.said, messages, provider.prompts, w.agent.history(), rows])).not.toMatch(/cashuB\w{20}/);
+  expect(JSON.stringify([t.said, provider.prompts, w.relay.find()])).not.toContain(w.agent.settings().llm.api_key);
+});
+
+test.each(["an invoice", "a nutzap"])("%s that has just been paid is collected for the next message", async (way) => {
+  const { t, w, mint, start, ask } = paying();
+  await start();
+  const invoice = (await ask("Hello")).split("\n").at(-1);
+  const [{ tags }] = w.relay.find({ kinds: [10019] });
+  if (way === "an invoice") mint.receive(invoice);
+  else await t.nutzap([mint.issue(32, `02${Object.fromEntries(tags).pubkey}`)]);
+  expect(await ask("Hello")).toBe("Thought.");
+});
+
+test("the float is topped up within the daily limit, which holds in a new home, where the key comes back", async () => {
+  const { t, w, provider, start, ask } = paying({ feePpk: 100, pay: { float_sats: 20, daily_sats: 45 } });
+  await t.fund(256);
+  await start();
+  provider.price = 10;
+  const answers = [];
+  for (let sent = 0; sent < 4; sent++) answers.push(await ask("Hello"));
+  expect(answers).toEqual([...Array(3).fill("Thought."), expect.stringContaining("limit of 45 sats")]);
+  const spent = 256 - (await t.sats());
+  expect([spent <= 45, w.agent.status().usage[0]]).toMatchObject([true, { thinkingSats: spent, sats: 0 }]);
+
+  await w.stop();
+  await start({ storage: memoryStorage(), settings: {} });
+  expect(await ask("Hello")).toContain("limit of 45 sats");
+  await w.clock.advance(13 * 3_600_000);
+  expect([await ask("Hello"), provider.balances.size]).toEqual(["Thought.", 1]);
+});
+
+test("a request that needs more than the float gets it", async () => {
+  const { t, provider, start, ask } = paying();
+  await t.fund(128);
+  await start();
+  provider.reserve = 60;
+  expect([await ask("Hello"), provider.deposits, provider.prompts[0].max_tokens]).toEqual(["Thought.", [20, 50], 4096]);
+});
+
+test("the admin chooses among announced providers, and what is left at the old one comes back", async () => {
+  const { t, w, provider, other, start, ask } = paying();
+  await t.fund(64);
+  await start();
+  await ask("Hello");
+  for (const url of [other.url, "https://gone.example"])
+    await w.person().publish({ kind: 38421, tags: Object.entries({ d: "a", u: url, mint: t.mint.url }) });
+  expect(await ask("/providers")).toMatch(
+    /tokens.\n- other.example: 2 models, from 150 sats in, 600 out\nA provider sees every prompt/,
+  );
+  expect(await ask("/providers other.example")).toContain("- large: 3,000 sats in, 15,000 out");
+  expect(await ask("/providers use other.example unpriced")).toContain("Name one of its models");
+  expect(await ask("/providers use other.example large")).toContain("sees every prompt");
+  await w.clock.advance(1000);
+  expect([provider.credit(), await t.sats(), w.admin.inbox.at(-1).text]).toEqual([
+    0,
+    62,
+    expect.stringContaining("18 sats back"),
+  ]);
+  expect([await ask("Hello"), other.credit()]).toEqual(["Thought.", 18]);
+
+  // A server that is not paid in ecash must not be sent any.
+  await w.settle(w.agent.configure({ llm: { base_url: "https://api.example/v1", api_key: "sk-of-an-account" } }));
+  await w.clock.advance(1000);
+  expect([w.agent.settings().llm.pay, other.credit(), await t.sats()]).toEqual([undefined, 0, 60]);
+});
+
+test("a refund in an error is redeemed, and is shown to nobody", async () => {
+  const { t, w, provider, usual, start, ask } = paying();
+  await t.fund(32);
+  await start();
+  const refund_token = provider.tokenOf(7);
+  t.fetch = async (url, init) =>
+    url.endsWith("completions")
+      ? Response.json({ error: { message: `Failed. Take ${refund_token}`, refund_token } }, { status: 403 })
+      : usual(url, init);
+  expect(await ask("Hello")).toContain("Failed. Take [a Cashu token]");
+  await w.clock.advance(1000);
+  expect([await t.sats(), JSON.stringify(t.said).includes(refund_token.slice(0, 60))]).toEqual([19, false]);
+});
+
+test.each([
+  ["refuses it", () => Response.json({ detail: "No" }, { status: 422 }), 64, 0],
+  ["never gets it", () => Promise.reject(new Error("down")), 64, 0],
+  ["takes it, and its answer is lost", (send) => send().then(() => Promise.reject(new Error("down"))), 44, 20],
+])("a deposit loses nothing if the provider %s", async (_, answer, sats, credit) => {
+  const { t, w, provider, usual, start, ask } = paying();
+  await t.fund(64);
+  await start();
+  t.fetch = async (url, init) => (url.endsWith("create") ? answer(() => usual(url, init)) : usual(url, init));
+  expect(await ask("Hello")).toMatch(/no credit.*routstr\.example/);
+  await w.clock.advance(20 * 60_000);
+  expect([await t.sats(), provider.credit()]).toEqual([sats, credit]);
+  t.fetch = usual;
+  expect([await ask("Hello"), await t.sats(), provider.credit()]).toEqual(["Thought.", 44, 18]);
+});
+
+test("with too little ecash, the owner's own wallet buys the float", async () => {
+  const { t, w, mint, provider, options, start, ask } = paying();
+  const service = await walletService(w);
+  service.onPaid = mint.receive;
+  await start({ settings: { ...options.settings, wallet: { mints: [mint.url], nwc: service.link } } });
+  expect([await ask("Hello"), service.sats, provider.deposits, await t.sats()]).toEqual(["Thought.", 980, [20], 0]);
+});
+
+test("after a crash at any step of buying credit, every sat is in the wallet or on the stored key", async () => {
+  for (let at = 0, died = true; died; at++) {
+    const { t, w, provider, options, start } = paying({ pay: { float_sats: 16 } });
+    provider.price = 0;
+    await t.fund(16, 1);
+    const life = await mortal(t, options);
+    await w.clock.advance(100);
+    life.left = at;
+    w.agent.ask("Hello").catch(() => {});
+    await w.clock.advance(500);
+    died = life.left < 0;
+    life.left = Math.min(life.left, 0);
+    await w.stop();
+    await start();
+    await w.clock.advance(6000);
+    const onKey = (provider.balances.get(w.agent.settings().llm.api_key) ?? 0) / 1000;
+    const { thinkingSats = 0 } = w.agent.status().usage[0];
+    expect([(await t.sats()) + onKey, thinkingSats], `after ${at} steps`).toEqual([17, onKey]);
+    if (!died) expect(onKey).toBe(16);
+    await w.stop();
+  }
+}, 180_000);
