@@ -72,7 +72,9 @@ it.each([
     if (loaded.content?.trim() !== text) faults.push(`${d}: its text ${loaded.error ?? "differs"}`);
     for (const path of paths) {
       const [source, file] = [join(folder, path), await load(d, path)];
-      const isRead = file.binary ? file.bytes === statSync(source).size : file.content === readFileSync(source, "utf8");
+      // The model is given text, which has no byte order mark.
+      const asText = new TextDecoder().decode(readFileSync(source));
+      const isRead = file.binary ? file.bytes === statSync(source).size : file.content === asText;
       if (!isRead) faults.push(`${d}/${path}: skill_load ${file.error ?? "differs"}`);
       if (!same(source, join(loaded.folder ?? "", path))) faults.push(`${d}/${path}: the shell's copy differs`);
       if (!same(source, second.path(`out/${d}/${path}`))) faults.push(`${d}/${path}: the export differs`);
