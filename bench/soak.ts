@@ -222,4 +222,7 @@ if (limits.length > 0) console.table(limits);
 if (Object.values(counts).some(({ lost, repeated }) => lost + repeated > 0) || limits.some(({ banned }) => banned)) {
   console.error(`FAILED. See soak.log, each relay's log and each home's log.jsonl in ${folder}`);
   process.exitCode = 1;
-} else rmSync(folder, { recursive: true });
+} else {
+  // Not before, since the fast clock keeps reading a file there.
+  process.on("exit", () => rmSync(folder, { recursive: true }));
+}
