@@ -6,10 +6,12 @@ import { type Running, startPeer } from "../lib/process.ts";
 import { asgiArguments } from "../lib/python.ts";
 
 const EXTENSIONS = ["lnurlp", "nwcprovider"];
+/** It looks for its templates below the working directory. */
+const FIND_ITS_FILES = 'import os, sysconfig\nos.symlink(sysconfig.get_path("purelib") + "/lnbits", "lnbits")';
 
 /** LNbits with a fake Lightning node, on which only payments between its own wallets arrive. */
 export async function startLnbits(): Promise<Running> {
-  const program = await fromPyPI("lnbits==1.6.2");
+  const program = await fromPyPI("lnbits==1.6.2", "bitstring<5");
   const folder = mkdtempSync(join(tmpdir(), "didactyl-lnbits-"));
   for (const name of EXTENSIONS)
     cpSync(join(givenFolder("DIDACTYL_LNBITS_EXTENSIONS"), name), join(folder, "extensions", name), {
@@ -18,7 +20,7 @@ export async function startLnbits(): Promise<Running> {
   const running = await startPeer({
     program,
     settings: (port) => ({
-      args: asgiArguments("lnbits.__main__:app", port),
+      args: asgiArguments("lnbits.__main__:app", port, FIND_ITS_FILES),
       env: {
         PORT: String(port),
         LNBITS_BACKEND_WALLET_CLASS: "FakeWallet",

@@ -3,6 +3,8 @@ import { givenFolder } from "../lib/install.ts";
 import { type Running, startPeer } from "../lib/process.ts";
 import { asgiArguments } from "../lib/python.ts";
 
+/** It looks for its migrations below the working directory. */
+const FIND_ITS_FILES = 'import os\nos.symlink(os.environ["PYTHONPATH"] + "/migrations", "migrations")';
 /** It would ask exchanges for the price of bitcoin, and OpenRouter for the prices of an unknown kind of upstream. */
 const WITHOUT_THE_INTERNET = `
 import routstr.core.main, routstr.payment.price as price, routstr.upstream.base as base, routstr.upstream.generic as generic
@@ -18,7 +20,7 @@ export function startRoutstr(upstream: string, mint: string): Promise<Running> {
   return startPeer({
     program: join(folder, ".venv/bin/python"),
     settings: (port) => ({
-      args: asgiArguments("routstr.core.main:app", port, WITHOUT_THE_INTERNET),
+      args: asgiArguments("routstr.core.main:app", port, FIND_ITS_FILES + WITHOUT_THE_INTERNET),
       env: {
         PYTHONPATH: folder,
         UPSTREAM_BASE_URL: upstream,

@@ -72,7 +72,8 @@ it("answers a DM from an empty home after a pasted token, and takes back what is
   const restored = await daemonWith(config, agent.keys);
   const credit = Number(/Credit at .*: (\d+) sats/.exec(await restored.ask("/wallet"))[1]);
   await restored.configure({ llm: { base_url: "http://127.0.0.1:1/v1" } });
-  await until(async () => expect(await restored.sats()).toBeGreaterThanOrEqual(afterTopUp + credit - 2));
+  // The mint takes fees for the provider's token and for ours.
+  await until(async () => expect(await restored.sats()).toBeGreaterThanOrEqual(afterTopUp + credit - 5));
   console.log(
     `Of 1023 sats, ${1023 - afterTopUp} bought credit, ${credit} were left there, and the wallet has ${await restored.sats()}.`,
   );

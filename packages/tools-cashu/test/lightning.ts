@@ -14,6 +14,7 @@ export function invoiceFor(sats, now, description = "Tea") {
   const words = [
     ...digits(now, 7),
     ...field(1, bech32.toWords(randomBytes(32))),
+    ...field(16, bech32.toWords(randomBytes(32))),
     ...field(13, bech32.toWords(Buffer.from(description))),
   ];
   const data = Uint8Array.from(utils.convertRadix2(words, 5, 8, true));

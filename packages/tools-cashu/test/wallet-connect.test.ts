@@ -86,3 +86,13 @@ test("a wallet whose relay is down is asked nothing, and nothing stays open", as
   t.service.relay.faults.down = false;
   expect(await t.call("lightning_pay", { to })).toMatchObject({ state: "done" });
 });
+
+test.each([
+  ["does not know it", refusal("INTERNAL", "Payment not found")],
+  ["dates it as settled, with no proof", { result: { settled_at: 1, preimage: "00".repeat(32) } }],
+  ["may not be asked", refusal("RESTRICTED")],
+])("a payment that failed is not taken for paid or open if the wallet's look-up %s", async (_, answer) => {
+  const t = await connected();
+  t.service.handle = (method) => (method === "pay_invoice" ? refusal("PAYMENT_FAILED", "No route") : answer);
+  expect(await t.call("lightning_pay", { to: t.invoice(5) })).toMatchObject({ state: "failed", said: "No route" });
+});

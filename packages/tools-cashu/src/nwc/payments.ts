@@ -4,6 +4,8 @@
 // Rows: `nwc/<id>` while it is open. `result/<id>` and `had/<subject>` are as in state/journal.ts.
 import type { Host } from "@didactyl/nostr";
 import { DidactylError, HOUR, type LocalStorage, MINUTE, readKey, readRows, seconds } from "@didactyl/util";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { MELT_PREFIX, PENDING } from "../constants.ts";
 import { safeMessageOf, saidIn } from "../messages.ts";
@@ -41,6 +43,11 @@ const paidSchema = z.object({ preimage: z.string().nullish(), fees_paid: millisa
 export const transactionSchema = z.object({
   state: z.string().toLowerCase().nullish(),
   settled_at: z.number().nullish().catch(undefined),
+  preimage: z
+    .string()
+    .regex(/^[\da-f]{64}$/i)
+    .nullish()
+    .catch(undefined),
   fees_paid: millisats,
 });
 export const isSettled = ({ state, settled_at }: z.output<typeof transactionSchema>): boolean =>
@@ -61,6 +68,12 @@ const done = ({ amount }: Row, { fees_paid }: { fees_paid?: number | null }): Re
   amount,
   ...(typeof fees_paid === "number" && { fee: Math.ceil(Math.abs(fees_paid) / 1000) }),
   from: "the admin's wallet",
+});
+/** It is closed, as asking again would tell no more. */
+const unknown = ({ amount }: Row): Result => ({
+  state: "pending",
+  amount,
+  note: "The admin's wallet does not tell me whether it was paid. Only the admin can look. Do not repeat it.",
 });
 const failed = (why: string, said?: string): Result => ({
   success: false,
@@ -87,15 +100,15 @@ export function createConnectedPayments(host: Host, storage: LocalStorage): Conn
   async function lookUp({ request }: WalletConnection, row: Row): Promise<Result | string | undefined> {
     try {
       const found = await request("lookup_invoice", { payment_hash: row.hash }, transactionSchema);
-      if (isSettled(found)) return done(row, found);
+      const isProved = found.preimage && bytesToHex(sha256(hexToBytes(found.preimage))) === row.hash;
+      // LNbits gives no state, and dates a failed payment as settled too.
+      if (isSettled(found)) return found.state || isProved ? done(row, found) : unknown(row);
       if (found.state === "failed" || found.state === "expired") return failed("The Lightning payment failed.");
       return "The admin's wallet is still sending it.";
     } catch (error) {
-      if (refusalCodeOf(error) === "NOT_FOUND") return undefined;
-      if (!NO_LOOK_UP.includes(refusalCodeOf(error) ?? "")) return safeMessageOf(error);
-      const note =
-        "The admin's wallet does not let me look it up, so only the admin can see if it was paid. Do not repeat it.";
-      return { state: "pending", amount: row.amount, note };
+      // LNbits says this with the code INTERNAL.
+      if (refusalCodeOf(error) === "NOT_FOUND" || /^payment not found/i.test(saidIn(error) ?? "")) return undefined;
+      return NO_LOOK_UP.includes(refusalCodeOf(error) ?? "") ? unknown(row) : safeMessageOf(error);
     }
   }
 
@@ -110,7 +123,9 @@ export function createConnectedPayments(host: Host, storage: LocalStorage): Conn
       if (isOnlyRequest && NOT_TRIED.includes(code)) return refused;
       const found = await lookUp(connection, row);
       if (found === undefined) return isOnlyRequest ? refused : safeMessageOf(error);
-      return code && typeof found !== "string" && found.state === "failed" ? refused : found;
+      if (typeof found === "string" || found.state === "done") return found;
+      const isConfirmed = found.state === "failed" ? code !== undefined : isOnlyRequest && code === "PAYMENT_FAILED";
+      return isConfirmed ? refused : found;
     }
   }
 
@@ -164,7 +179,10 @@ export function createConnectedPayments(host: Host, storage: LocalStorage): Conn
         const { at, checkedAt = at } = row;
         if (Math.abs(seconds(host.clock) - checkedAt) < Math.min(HOUR, (checkedAt - at) / 2)) continue;
         const { state, error } = await follow(id, row);
-        if (state === "failed") host.warn("wallet", `An unfinished payment of ${row.amount} sats failed. ${error}`);
+        const what = `An unfinished payment of ${row.amount} sats`;
+        if (state === "failed") host.warn("wallet", `${what} failed. ${error}`);
+        else if (state === "pending" && !(await storage.get(PENDING.nwc + id)))
+          host.warn("wallet", `${what} may or may not have been made. Look in your own wallet.`);
       }
     },
   };
