@@ -51,7 +51,6 @@ import { createSummaries } from "./threads/summary.ts";
 import { createThreads } from "./threads/threads.ts";
 import { builtInTools } from "./tools/built-in.ts";
 import { createHost } from "./tools/host.ts";
-import { modelTools } from "./tools/model.ts";
 import { openToolbox } from "./tools/toolbox.ts";
 import { createFirings } from "./triggers/firings.ts";
 import { createTriggerObserver } from "./triggers/observer.ts";
@@ -125,7 +124,7 @@ export async function startAgent(
 
   // What was said.
   const isLoaded = (): boolean => !state.health().loading;
-  const paying = { network, records, settingsStore, budget, isActive, isLoaded, guardedFetch: options.fetch };
+  const paying = { network, records, settingsStore, budget, isActive, isLoaded, fetch: options.fetch };
   const credit = createCreditOnDemand({ ...paying, modelFetch: options.modelFetch });
   const models = createModels({ clock, warn }, settingsStore, options, credit);
   const archive = createArchive({ network, store, records }, adminThread);
@@ -188,7 +187,8 @@ export async function startAgent(
     jobs,
     extras,
     rooms,
-    modelTools: modelTools(settings, models),
+    settings,
+    models,
   };
   const toolbox = await openToolbox(
     options,
@@ -389,7 +389,7 @@ export async function startAgent(
       const [{ planner }, { preview }] = await Promise.all([answering(), import("./prompt/preview.ts")]);
       return preview({ ...previewParts, planner }, text, skill);
     },
-    listProviders: credit.listProviders,
+    listProviders: async (address) => (await credit.load()).listProviders(address),
     fire: triggers.webhook,
     takeOver: presence.takeOver,
     async handBack() {

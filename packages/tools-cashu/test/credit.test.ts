@@ -1,8 +1,6 @@
 import { memoryStorage } from "@didactyl/nostr";
 import { expect, test } from "vitest";
-import "../../agent/src/credit/commands.ts";
-import "../../agent/src/credit/credit.ts";
-import "../../agent/src/credit/paid-fetch.ts";
+import "../../agent/src/credit/open.ts";
 import "../../agent/src/models/references.ts";
 import "../../core/src/models/client.ts";
 import { mortal } from "./mortal.ts";

@@ -37,7 +37,7 @@ export function testRoutstr({ url = "https://routstr.example", mint, reply = () 
       Response.json({
         data: [
           { id: "large", sats_pricing: { prompt: 0.003, completion: 0.015 } },
-          { id: "small", sats_pricing: { prompt: 0.00015, completion: 0.0006 } },
+          { id: "small", context_length: 100_000, sats_pricing: { prompt: 0.00015, completion: 0.0006 } },
           { id: "unpriced", sats_pricing: null },
         ],
       }),

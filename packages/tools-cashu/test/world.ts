@@ -5,7 +5,6 @@ import { world } from "../../agent/test/world.ts";
 import { cashuTools } from "../src/index.ts";
 // Loaded here, so that the pack's own import takes no real time while the fake clock runs.
 import "../src/wallet.ts";
-import "../../agent/src/models/shared-spending.ts";
 import { invoiceFor } from "./lightning.ts";
 import { testLnurl } from "./lnurl.ts";
 import { sum, testMint } from "./mint.ts";

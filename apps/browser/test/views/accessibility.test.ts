@@ -75,9 +75,9 @@ testEverywhere("axe finds nothing in any view, in either theme, and each fits a 
     await sees(page, /^Really/);
     await look(view.toLowerCase());
   }
-  for (const view of ["Usage", "Settings"]) {
+  for (const view of ["Wallet", "Usage", "Settings"]) {
     await go(page, view);
-    await page.getByRole("heading", { name: view }).waitFor();
+    await page.getByRole("heading", { name: view, exact: true }).waitFor();
     await look(view.toLowerCase());
   }
 });

@@ -21,7 +21,7 @@ test("every built-in tool that asks does so in words of its own, with no escapes
   const s = await stage();
   for (const [n, [tool, , input = {}]] of asking.entries()) {
     // The wallet is funded at 0.
-    const given = typeof input === "function" ? await input(s, tool === "cashu_wallet_melt" ? 0 : n) : input;
+    const given = typeof input === "function" ? await input(s, tool === "lightning_pay" ? 0 : n) : input;
     // These have no name but their hash or key.
     const text = (await questionFor(s, tool, given)).replace(/https:\S+|(Version:|Lightning node) \w+/g, "");
     if (/use the tool|\\[n"]|\b[\da-f]{12,}\b|1[a-z\d]{50}/.test(text)) faulty.push(text);

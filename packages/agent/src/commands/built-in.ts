@@ -37,12 +37,12 @@ export function builtInCommands(parts: Parts): RunCommand {
     wallet: {
       givesWay: true,
       help: "/wallet [topup SATS]: my sats, or an invoice that adds to them. You can also paste a Cashu token",
-      run: async (rest, run) => (await parts.credit.commands()).wallet(rest, run),
+      run: async (rest, run) => (await parts.credit.load()).commands.wallet(rest, run),
     },
     providers: {
       givesWay: true,
       help: "/providers [ADDRESS]: the models that I can pay for in sats, with no account",
-      run: async (rest, run) => (await parts.credit.commands()).providers(rest, run),
+      run: async (rest, run) => (await parts.credit.load()).commands.providers(rest, run),
     },
     ...settingsCommands(parts),
     ...skillsCommand(parts),

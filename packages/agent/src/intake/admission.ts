@@ -14,7 +14,7 @@ import type { Uses } from "../services.ts";
 import type { Tier } from "./people.ts";
 import { createRateLimit, SENDER_RATE } from "./rate-limit.ts";
 import { createRecorder, isOwn, runIdOf } from "./record.ts";
-import { noticeOf, type Refused } from "./refused.ts";
+import type { Refused } from "./refused.ts";
 import { guardingSecrets } from "./secrets.ts";
 import type { Seen } from "./seen.ts";
 import { createRunSteeredBy } from "./steering.ts";
@@ -108,7 +108,8 @@ export function createAdmission(parts: Parts): Admit {
     const searches = union(early.map(({ via }) => via)).map((via) => channel.answeredSince?.(via, since) ?? []);
     const answered = new Set((await Promise.all(searches)).flat());
     const unanswered = refused.filter(({ message }) => !answered.has(message.id));
-    if (unanswered.length > 0) await parts.notify(noticeOf(unanswered, timezone()), rows);
+    if (unanswered.length > 0)
+      await parts.notify((await import("./refused.ts")).noticeOf(unanswered, timezone()), rows);
     else await storage.write(rows);
     for (const { reason, message } of unanswered) {
       if (reason !== "early" || message.lag === undefined) continue;

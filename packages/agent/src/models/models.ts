@@ -1,5 +1,5 @@
 import type { Model } from "@didactyl/core";
-import { type ModelCatalog, modelCatalog } from "@didactyl/core/models";
+import { type ModelCatalog, type ModelFetch, modelCatalog } from "@didactyl/core/models";
 import { codeOf, DidactylError } from "@didactyl/util";
 import type { AgentOptions } from "../agent.ts";
 import { PAID_MAX_TOKENS } from "../credit/names.ts";
@@ -24,9 +24,10 @@ export function createModels(
   { clock, warn }: Uses<"clock" | "warn">,
   settingsStore: SettingsStore,
   { model: fixed, modelFetch }: Pick<AgentOptions, "model" | "modelFetch">,
-  credit: Pick<CreditOnDemand, "fetch" | "explain">,
+  credit: Pick<CreditOnDemand, "load">,
 ): Models {
   let built: { from: string | undefined; catalog: ModelCatalog } | undefined;
+  const paidFetch: ModelFetch = async (...request) => (await credit.load()).fetch(...request);
 
   // Kept while the settings are unchanged, since each client learns which parameters its model refuses.
   function catalog(): ModelCatalog {
@@ -36,7 +37,7 @@ export function createModels(
       const onFallback = (failed: Model["name"], reason: string): void =>
         warn("model_fallback", `${failed} failed, so the next model is tried. ${reason}`);
       const terms = llm?.pay ? { max_tokens: PAID_MAX_TOKENS, ...llm } : llm;
-      const send = llm?.pay ? credit.fetch : modelFetch;
+      const send = llm?.pay ? paidFetch : modelFetch;
       built = { from, catalog: modelCatalog(terms, { fetch: send, clock, defaultModel: fixed, onFallback }) };
     }
     return built.catalog;
@@ -52,7 +53,7 @@ export function createModels(
       complete: (request) =>
         model.complete(request).catch(async (error) => {
           if (codeOf(error) !== "out_of_credit") throw error;
-          throw new DidactylError("out_of_credit", await credit.explain());
+          throw new DidactylError("out_of_credit", await (await credit.load()).explain());
         }),
     };
   }

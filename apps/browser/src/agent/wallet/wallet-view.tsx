@@ -99,8 +99,11 @@ function Funds(view: View): VNode {
     [version],
   );
   const { llm, wallet } = agent.settings();
+  const isFirstCredit = Boolean(llm?.pay && !llm.api_key && !wallet?.nwc);
+  const topUp = <TopUp {...view} onFunds={refresh} isNeeded={isFirstCredit && value?.sats === 0} />;
   return (
     <>
+      {isFirstCredit && topUp}
       <Card title="Balance">
         {value && <Balance {...view} balance={value} />}
         {error && <Notice kind="error">{error}</Notice>}
@@ -110,11 +113,7 @@ function Funds(view: View): VNode {
           </Button>
         </div>
       </Card>
-      <TopUp
-        {...view}
-        onFunds={refresh}
-        isNeeded={Boolean(llm?.pay && !llm.api_key && value?.sats === 0 && !wallet?.nwc)}
-      />
+      {!isFirstCredit && topUp}
       {wallet?.mints?.length ? <History {...view} version={version} /> : null}
     </>
   );
