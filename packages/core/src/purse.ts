@@ -3,14 +3,18 @@
 /** Ecash that came into the wallet. `spent` means that someone else had redeemed it. */
 export type Receipt = { state: "done" | "pending"; sats: number } | { state: "spent" };
 
-/** Calls that take an `id` are journalled: the same id gives the same outcome again, also after a crash. */
+/**
+ * Calls that take an `id` are journalled: the same id gives the same outcome again, also after a crash. An error may
+ * have a server's own words as `said`, which are foreign text.
+ */
 export interface Purse {
   /** The sats of ecash that can be spent, after collecting paid invoices and nutzaps. */
   balance(): Promise<number>;
   /**
    * Takes between `least` and `most` sats out as a Cashu token, from one of `mints` if it can. `cost` has the fees too,
-   * and is never over `most`. Rejects with the code `no_funds` if the wallet is short, and `unfinished` while the
-   * outcome is not known. After any other error, nothing was taken out.
+   * and is never over `most`. Rejects with the code `no_funds` if the wallet is short, `over_limit` if `most` leaves no
+   * room for the fees, and `unfinished` while the outcome is not known. After any other error, nothing was taken out,
+   * but `refill_unused` says that the owner's own wallet has paid `most` for ecash.
    */
   withdraw(
     id: string,

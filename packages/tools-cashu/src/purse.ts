@@ -1,28 +1,28 @@
 // The wallet as the agent's own code uses it, to buy model credit and to take pasted tokens.
 import type { Purse, Receipt } from "@didactyl/core";
-import { codeOf, DidactylError, MINUTE, seconds } from "@didactyl/util";
+import { codeOf, DidactylError, MINUTE, readKey, seconds } from "@didactyl/util";
 import * as z from "zod";
 import { enable, redeem } from "./actions/nutzaps.ts";
 import { fund, type Offer, type Order, pay } from "./actions/pay.ts";
 import { receive } from "./actions/receive.ts";
 import { collect, invoice, openInvoices } from "./actions/top-up.ts";
 import { KIND, PENDING, WITHDRAWN } from "./constants.ts";
-import { safeMessageOf, saidIn } from "./messages.ts";
+import { errorQuoting, safeMessageOf, saidIn } from "./messages.ts";
 import { parseInvoice } from "./mint/invoice.ts";
 import { total } from "./mint/proofs.ts";
 import { mintUrl } from "./mint/trusted.ts";
 import { holdings, newId, type WalletContext } from "./state/context.ts";
-import type { Result } from "./state/operation.ts";
+import { type Result, resultSchema } from "./state/operation.ts";
 
 type Withdrawal = Parameters<Purse["withdraw"]>[1];
+type OpenInvoice = Awaited<ReturnType<typeof openInvoices>>[number][1];
 
 /** An open invoice is shown again only while there is time to pay it. */
 const TIME_TO_PAY = 10 * MINUTE;
 const fees = z.object({ amount: z.number(), fee: z.number() });
 
-/** Its errors go to the admin and not to a model, so they have a server's own words in them. */
-const withWords = (message: string, said: unknown): string =>
-  said ? `${message} It said: ${JSON.stringify(said)}` : message;
+/** Ends the id of the payment with which the owner's own wallet buys the ecash for a withdrawal. */
+const REFILL = "-in";
 
 export function createPurse(
   context: WalletContext,
@@ -32,8 +32,11 @@ export function createPurse(
 
   const locked = <Value>(work: () => Promise<Value>): Promise<Value> =>
     withLock(work).catch((error) => {
-      throw new DidactylError(codeOf(error) ?? "wallet", withWords(safeMessageOf(error), saidIn(error)));
+      throw errorQuoting(codeOf(error) ?? "wallet", safeMessageOf(error), saidIn(error));
     });
+
+  const isPayable = ({ amount, expires, mint }: OpenInvoice, sats: number): boolean =>
+    amount === sats && expires > seconds(host.clock) + TIME_TO_PAY && mints.urls().includes(mint);
 
   /** The sats at each mint that answers. Rejects if none is known to hold any while one may. */
   async function satsByMint(): Promise<Map<string, number>> {
@@ -53,6 +56,7 @@ export function createPurse(
   /** The largest token that costs at most `most`, from the first mint that can give `least`. */
   async function offerFor(id: string, { least, most, mints: theirs }: Withdrawal): Promise<Offer | undefined> {
     const isTheirs = (url: string): number => Number(theirs.some((each) => mintUrl(each) === url));
+    let lacksRoom = false;
     for (const [url, held] of [...(await satsByMint())].sort(([a], [b]) => isTheirs(b) - isTheirs(a))) {
       const purposeAt: Order["purposeAt"] = () => ({ type: "withdrawal" });
       let amount = Math.min(most, held);
@@ -63,10 +67,22 @@ export function createPurse(
           },
         );
         if (funding && funding.offer.sats <= most) return funding.offer;
+        lacksRoom ||= funding !== undefined;
         amount--;
       }
     }
+    // More ecash would not help.
+    if (lacksRoom) throw new DidactylError("over_limit", `With the mint's fee it would cost over ${most} sats.`);
     return undefined;
+  }
+
+  /** Gives `id` the invoice of an earlier refill that failed, so that an empty wallet does not pile up open ones. */
+  async function reuseInvoice(id: string, sats: number): Promise<void> {
+    for (const [old, row] of await openInvoices(context)) {
+      const paid = old.endsWith(REFILL) ? await readKey(storage, `result/${old}`, resultSchema) : undefined;
+      if (paid?.state === "failed" && isPayable(row, sats))
+        return storage.write({ [PENDING.invoice + old]: undefined, [PENDING.invoice + id]: JSON.stringify(row) });
+    }
   }
 
   /** Buys ecash with the owner's own wallet. */
@@ -74,19 +90,20 @@ export function createPurse(
     const mint = mints.urls().find((url) => theirs.some((each) => mintUrl(each) === url));
     let paid = await connected.resume(id);
     if (!paid) {
+      await reuseInvoice(id, amount);
       const bill = parseInvoice((await invoice(context, { amount, mint }, id)).invoice);
       paid = await connected.begin(id, bill);
     }
-    if (paid.state === "failed") throw new DidactylError("wallet", withWords(String(paid.error), paid.said));
+    if (paid.state === "failed") throw errorQuoting("wallet", String(paid.error), paid.said);
     await collect(context, {});
     if ((await openInvoices(context)).some(([open]) => open === id))
       throw new DidactylError("unfinished", "The sats from your own wallet have yet to reach the mint.");
   }
 
   async function takeOut(id: string, order: Withdrawal): Promise<Result> {
-    const isRefilling = (await storage.get(`result/${id}-in`)) ?? (await storage.get(`${PENDING.nwc}${id}-in`));
+    const isRefilling = (await storage.get(`result/${id}${REFILL}`)) ?? (await storage.get(PENDING.nwc + id + REFILL));
     let offer = isRefilling ? undefined : await offerFor(id, order);
-    if (!offer && host.walletConnect?.()) await refill(`${id}-in`, order);
+    if (!offer && host.walletConnect?.()) await refill(id + REFILL, order);
     if (!offer && (isRefilling || host.walletConnect?.())) offer = await offerFor(id, order);
     if (!offer) throw new DidactylError("no_funds", `My wallet has less than the ${order.least} sats that it takes.`);
     return pay(context, id, offer, host.stopping);
@@ -101,7 +118,7 @@ export function createPurse(
     if (result.spent) return { state: "spent" };
     // Forgotten, so that the same id can try again.
     await storage.write({ [`result/${id}`]: undefined });
-    throw new DidactylError("mint_refused", withWords(String(result.error), result.said));
+    throw errorQuoting("mint_refused", String(result.error), result.said);
   }
 
   return {
@@ -116,9 +133,15 @@ export function createPurse(
         const unknown = (error: unknown): never => {
           throw new DidactylError("unfinished", safeMessageOf(error));
         };
-        const result = (await journal.resume(id).catch(unknown)) ?? (await takeOut(id, order));
+        const refillOrNot = async (error: unknown): Promise<never> => {
+          const paid = await readKey(storage, `result/${id}${REFILL}`, resultSchema).catch(unknown);
+          if (!paid || paid.state === "failed" || codeOf(error) === "unfinished") throw error;
+          const why = `Your own wallet bought ecash that I could not use yet. ${safeMessageOf(error)}`;
+          throw errorQuoting("refill_unused", why, saidIn(error));
+        };
+        const result = (await journal.resume(id).catch(unknown)) ?? (await takeOut(id, order).catch(refillOrNot));
         if (result.state === "failed")
-          throw new DidactylError("mint_refused", withWords(String(result.error), result.said));
+          await refillOrNot(errorQuoting("mint_refused", String(result.error), result.said));
         const token = await storage.get(WITHDRAWN + id).catch(unknown);
         if (result.state === "pending" || !token) throw new DidactylError("unfinished", "The mint has yet to answer.");
         const { amount, fee } = fees.parse(result);
@@ -129,10 +152,7 @@ export function createPurse(
     invoice: (sats) =>
       locked(async () => {
         await collect(context, {});
-        const soon = seconds(host.clock) + TIME_TO_PAY;
-        const open = (await openInvoices(context)).find(
-          ([, { amount, expires, mint }]) => amount === sats && expires > soon && mints.urls().includes(mint),
-        );
+        const open = (await openInvoices(context)).find(([, row]) => isPayable(row, sats));
         return (open?.[1] ?? (await invoice(context, { amount: sats }, newId()))).invoice;
       }),
     enableNutzaps: () =>

@@ -1,12 +1,13 @@
 // /wallet and /providers, which need no model. A message that holds a Cashu token is carried out as /wallet.
 import type { CallContext, Purse } from "@didactyl/core";
-import { codeOf, messageOf, plural } from "@didactyl/util";
+import { codeOf, plural } from "@didactyl/util";
 import type { Agent } from "../agent.ts";
 import type { Budget } from "../models/budget.ts";
 import { checkedPatch } from "../settings/paths.ts";
 import type { SettingsStore } from "../settings/store.ts";
 import type { Credit } from "./credit.ts";
 import { type PaidProvider, PROVIDER_WARNING, payingAt, priceInWords } from "./providers.ts";
+import { withSaid } from "./said.ts";
 import { tokensIn, withoutTokens } from "./tokens.ts";
 
 const MAX_TOKENS = 10;
@@ -36,7 +37,7 @@ const addressOf = ({ base_url }: PaidProvider): string => base_url.replace(/^htt
 export function creditCommands({ credit, settingsStore, budget, purse, listProviders }: Parts): CreditCommands {
   async function take(id: string, text: string): Promise<string> {
     const wallet = await purse();
-    const lines = text.split(/\r?\n/);
+    const lines = text.replace(/^C/, "c").split(/[\s>]+/);
     // The last line of a wrapped token looks like a word on a line of its own, and the reverse.
     const receipt = await wallet.receive(id, lines.join("")).catch((error) => {
       if (codeOf(error) !== "bad_ecash" || lines.length === 1) throw error;
@@ -51,7 +52,7 @@ export function creditCommands({ credit, settingsStore, budget, purse, listProvi
     const tokens = tokensIn(text);
     if (tokens.length > MAX_TOKENS) throw new Error(`I took none of those. Send up to ${MAX_TOKENS} tokens at a time.`);
     const outcomes = await Promise.allSettled(tokens.map((token, index) => take(`${runId} ${index}`, token)));
-    const lines = outcomes.map((each) => (each.status === "fulfilled" ? each.value : messageOf(each.reason)));
+    const lines = outcomes.map((each) => (each.status === "fulfilled" ? each.value : withSaid(each.reason)));
     const words =
       withoutTokens(text)
         .replaceAll("[a Cashu token]", "")
@@ -66,7 +67,7 @@ export function creditCommands({ credit, settingsStore, budget, purse, listProvi
     const inSats = (sats: Promise<number>): Promise<string> =>
       sats.then(
         (known) => plural(known, "sat"),
-        (error) => `not known. ${messageOf(error)}`,
+        (error) => `not known. ${withSaid(error)}`,
       );
     const terms = credit.terms();
     const lines = [`Ecash: ${await inSats((await purse()).balance())}`];
@@ -125,7 +126,10 @@ export function creditCommands({ credit, settingsStore, budget, purse, listProvi
       const [isTopUp, typed] = TOP_UP.exec(rest) ?? [];
       const sats = typed ? Number(typed.replace(/\D/g, "")) : credit.suggestedTopUp();
       if (!isTopUp || sats === 0) throw new Error("Use /wallet, or /wallet topup SATS.");
-      return `Pay this Lightning invoice to add ${plural(sats, "sat")}:\n\n${await (await purse()).invoice(sats)}`;
+      const invoice = await (await purse()).invoice(sats).catch((error) => {
+        throw new Error(withSaid(error));
+      });
+      return `Pay this Lightning invoice to add ${plural(sats, "sat")}:\n\n${invoice}`;
     },
     async providers(rest, { reads }) {
       reads(["foreign"]);

@@ -6,7 +6,7 @@
 import type { Purse } from "@didactyl/core";
 import { apiBaseOf, type ModelFetch, providersOf } from "@didactyl/core/models";
 import type { Network, Records } from "@didactyl/nostr";
-import { codeOf, DidactylError, elapsed, keyedQueue, messageOf, onAbort, timerSlot } from "@didactyl/util";
+import { codeOf, DidactylError, elapsed, keyedQueue, messageOf, onAbort, plural, timerSlot } from "@didactyl/util";
 import type { Budget } from "../models/budget.ts";
 import type { Notices } from "../runs/notices.ts";
 import { apiKeysIn } from "../settings/paths.ts";
@@ -16,13 +16,18 @@ import { DEFAULT_DAILY_SATS, DEFAULT_FLOAT_SATS } from "./names.ts";
 import { mintsAt } from "./providers.ts";
 import { createRefunds } from "./refunds.ts";
 import { type Account, createRoutstr } from "./routstr.ts";
+import { withSaid } from "./said.ts";
 
 /** How long the provider's word on the balance is believed. */
 const FRESH_MS = 30_000;
+/** A request waits no longer for a top-up that it may not need. */
+const PATIENCE_MS = 3000;
 const FIRST_RETRY_MS = 30_000;
 const LAST_RETRY_MS = 3_600_000;
 /** A smaller deposit would go mostly on the mint's fees. */
 const LEAST_SATS = 5;
+/** What a deposit leaves for those fees, unless the daily limit is nearer. */
+const FEE_ROOM = 5;
 /** A top-up invoice is for so many floats. */
 const FLOATS_PER_INVOICE = 5;
 
@@ -77,7 +82,8 @@ export function createCredit(parts: CreditParts): Credit {
   let failures = 0;
   let checked: { key: string; at: number } | undefined;
   let shortage: { error: unknown; needed: number } | undefined;
-  let isWaitingForFunds: boolean | undefined;
+  let isWaitingForFunds = false;
+  let hearsOfFunds = false;
 
   function terms(): Terms | undefined {
     const { llm = {} } = settingsStore.current();
@@ -107,14 +113,17 @@ export function createCredit(parts: CreditParts): Credit {
   async function buy({ base_url, float, daily }: Terms, held: number, needed: number, key?: string): Promise<void> {
     if (!parts.isLoaded()) throw new DidactylError("relay_silent", "My relays have yet to show whether I hold a key.");
     const least = Math.max(LEAST_SATS, needed - held);
-    const most = Math.min(Math.max(float, needed + Math.ceil(float / 2)) - held, daily - budget.thinkingToday());
-    if (most < least) {
-      const limit = `today's limit of ${daily} sats for thinking (llm.pay.daily_sats)`;
-      throw new DidactylError("over_limit", `Buying more would go over ${limit}.`);
-    }
+    const wanted = Math.max(float - held, needed + Math.ceil(float / 2) - held, least + FEE_ROOM);
+    const most = Math.min(wanted, daily - budget.thinkingToday());
+    const limit = `today's limit of ${daily} sats for thinking (llm.pay.daily_sats)`;
+    const overLimit = new DidactylError("over_limit", `Buying more would go over ${limit}.`);
+    if (most < least) throw overLimit;
+    // Sats that are collected now go to a message that is being answered, which must not be sent again.
+    isWaitingForFunds = false;
     const mints = await mintsAt(base_url, { fetch: parts.fetch, clock }).catch(() => []);
     const order = { base_url, api_key: key, least, most, mints };
     await deposits.make(order).catch(async (error) => {
+      if (codeOf(error) === "over_limit" && most < wanted) throw overLimit;
       // Sats may have been sent a moment ago.
       if (codeOf(error) !== "no_funds" || (await (await purse()).balance()) < least) throw error;
       await deposits.make(order);
@@ -139,14 +148,14 @@ export function createCredit(parts: CreditParts): Credit {
       // What is left on the key may still be enough for this request.
       if (needed !== undefined) return undefined;
     }
-    const key = terms()?.api_key;
-    checked = key ? { key, at: elapsed(clock) } : undefined;
-    return key;
+    const inForce = terms()?.api_key;
+    checked = inForce ? { key: inForce, at: elapsed(clock) } : undefined;
+    return inForce;
   }
 
   function tidyUpLater(error: unknown): void {
     if (stopping.aborted) return;
-    if (failures === 0) warn("credit", messageOf(error));
+    if (failures === 0) warn("credit", withSaid(error));
     retry.set(Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures++), tidyUp);
   }
 
@@ -155,10 +164,23 @@ export function createCredit(parts: CreditParts): Credit {
       apiKeysIn(settingsStore.current()).includes(api_key) || (isWanted(base_url) && !terms()?.api_key);
     async function work(): Promise<void> {
       if (!parts.isActive() || !parts.isLoaded()) return;
-      await deposits.finish(isWanted).finally(() => refunds.collect(isInUse));
+      // Refunds have a lane of their own, as a provider that was left for being silent must not hold up the new one.
+      await queue
+        .run("", () => deposits.finish(isWanted).finally(() => refunds.retire(isInUse)))
+        .finally(() => queue.run("refunds", () => refunds.collect(isInUse)));
       failures = 0;
     }
-    queue.run("", work).catch(tidyUpLater);
+    work().catch(tidyUpLater);
+  }
+
+  function key(needed?: number): Promise<string | undefined> {
+    const toppedUp = queue.run("", () => topUp(needed));
+    if (needed !== undefined || !terms()?.api_key) return toppedUp;
+    // A silent mint must not hold up a request that the key can still pay for. If it cannot, the provider says so.
+    return new Promise((resolve, reject) => {
+      const cancel = clock.after(PATIENCE_MS, () => resolve(terms()?.api_key ?? toppedUp));
+      toppedUp.then(resolve, reject).finally(cancel);
+    });
   }
 
   const suggestedTopUp = (): number =>
@@ -166,11 +188,12 @@ export function createCredit(parts: CreditParts): Credit {
 
   async function askForFunds(): Promise<string> {
     const wallet = await purse();
-    if (isWaitingForFunds === undefined) {
+    if (!hearsOfFunds) {
+      hearsOfFunds = true;
       wallet.onFunds((sats) => {
         if (!isWaitingForFunds) return;
         isWaitingForFunds = false;
-        notify(`${sats} sats have arrived, so I can think now. Send your message again.`).catch(() => {});
+        notify(`I have received ${plural(sats, "sat")}. Send your message again.`).catch(() => {});
       });
     }
     isWaitingForFunds = true;
@@ -190,7 +213,7 @@ export function createCredit(parts: CreditParts): Credit {
     terms,
     tidyUp,
     suggestedTopUp,
-    key: (needed) => queue.run("", () => topUp(needed)),
+    key,
     async balance() {
       const { base_url, api_key } = terms() ?? {};
       return (base_url && api_key && (await routstr.balance({ base_url, api_key }))) || 0;

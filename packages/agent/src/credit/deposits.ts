@@ -7,7 +7,7 @@ import * as z from "zod";
 import type { Budget } from "../models/budget.ts";
 import type { Uses } from "../services.ts";
 import { DEPOSIT } from "./names.ts";
-import type { Account, Routstr } from "./routstr.ts";
+import { type Account, keyBoughtWith, type Routstr } from "./routstr.ts";
 
 /** For so long a silent provider is offered the same token again. */
 const PATIENCE = 10 * MINUTE;
@@ -56,7 +56,9 @@ export function createDeposits({ storage, clock, routstr, purse, budget, keep }:
   async function carryOut(deposit: Deposit, isWanted: boolean): Promise<unknown> {
     const { id, at, api_key, ...order } = deposit;
     const { token, cost } = await (await purse()).withdraw(id, order).catch(async (error) => {
-      if (codeOf(error) !== "unfinished") await storage.write({ [DEPOSIT]: undefined }, { durable: true });
+      // Counted, or a mint that gives nothing for it could have the owner's wallet pay without end.
+      if (codeOf(error) === "refill_unused") await close(deposit, order.most);
+      else if (codeOf(error) !== "unfinished") await storage.write({ [DEPOSIT]: undefined }, { durable: true });
       throw error;
     });
     let refusal: unknown;
@@ -72,8 +74,11 @@ export function createDeposits({ storage, clock, routstr, purse, budget, keep }:
     if (receipt.state === "done") return close(deposit, cost - receipt.sats).then(() => refusal);
     // The provider has it, so only its answer was lost. A new key is worth waiting for.
     if (!api_key)
-      await deliver(deposit, token).catch((error) => {
-        if (codeOf(error) !== "provider_refused" && isWanted) throw error;
+      await deliver(deposit, token).catch(async (error) => {
+        if (codeOf(error) === "provider_refused") return;
+        if (isWanted) throw error;
+        // Another provider must not wait for this one. With the key, the sats can be asked back later.
+        await keep({ base_url: order.base_url, api_key: keyBoughtWith(token) });
       });
     return close(deposit, cost);
   }
@@ -89,7 +94,7 @@ export function createDeposits({ storage, clock, routstr, purse, budget, keep }:
       const deposit = await readKey(storage, DEPOSIT, depositSchema);
       if (!deposit) return false;
       await carryOut(deposit, isWanted(deposit.base_url)).catch((error) => {
-        if (codeOf(error) !== "no_funds") throw error;
+        if (!["no_funds", "over_limit"].includes(codeOf(error) ?? "")) throw error;
       });
       return true;
     },

@@ -8,21 +8,28 @@ import type { Uses } from "../services.ts";
 import { hashOf } from "../settings/paths.ts";
 import { ACCOUNTS, REFUNDS } from "./names.ts";
 import type { Account, Routstr } from "./routstr.ts";
+import { withSaid } from "./said.ts";
 
 /** A provider could send any number of tokens that can never be redeemed. */
 const MAX_WAITING = 50;
 
-const accountSchema = z.looseObject({ base_url: z.string(), api_key: z.string() });
+const accountSchema = z.looseObject({ base_url: z.string(), api_key: z.string(), retired: z.boolean().optional() });
 const recordSchema = z.looseObject({ version: z.literal(1), accounts: z.record(z.string(), accountSchema) });
 const refundSchema = z.object({ version: z.literal(1), token: z.string(), host: z.string() });
 
 export interface Refunds {
+  /** The keys that can still be used. */
   accounts(): Promise<Account[]>;
   /** Remembers a key, so that it can be emptied after the settings have dropped it. */
   remember(account: Account): Promise<void>;
   /** Stores a token for `collect`. */
   hold(token: string, baseUrl: string): Promise<void>;
-  /** Empties the keys that are not in use, and redeems the tokens. Rejects, after trying all, if any is left. */
+  /**
+   * Marks the keys that are not in use, so that they are never taken up again. A provider repeats a refund whose answer
+   * was lost only while the key stays empty.
+   */
+  retire(isInUse: (account: Account) => boolean): Promise<void>;
+  /** Empties the retired keys that are not in use, and redeems the tokens. Rejects, after trying all, if any is left. */
   collect(isInUse: (account: Account) => boolean): Promise<void>;
 }
 
@@ -36,7 +43,8 @@ const idOf = (secret: string): string => hashOf(secret).slice(0, 16);
 
 export function createRefunds({ storage, records, routstr, purse, notify }: Parts): Refunds {
   const record = records.json(ACCOUNTS, recordSchema);
-  const accounts = async (): Promise<Account[]> => Object.values((await record.peek())?.accounts ?? {});
+  const accounts = async (): Promise<z.output<typeof accountSchema>[]> =>
+    Object.values((await record.peek())?.accounts ?? {});
 
   async function hold(token: string, baseUrl: string): Promise<void> {
     if ((await storage.list(REFUNDS)).length >= MAX_WAITING)
@@ -47,7 +55,7 @@ export function createRefunds({ storage, records, routstr, purse, notify }: Part
 
   async function redeem(id: string, { token, host }: z.output<typeof refundSchema>): Promise<void> {
     const receipt = await (await purse()).receive(`refund ${id}`, token).catch((error) => {
-      if (codeOf(error) !== "bad_ecash") throw new Error(`A refund from ${host} is waiting. ${messageOf(error)}`);
+      if (codeOf(error) !== "bad_ecash") throw new Error(`A refund from ${host} is waiting. ${withSaid(error)}`);
     });
     if (receipt?.state === "pending") throw new Error(`A refund from ${host} is waiting for the mint.`);
     const done = { [REFUNDS + id]: undefined };
@@ -55,36 +63,39 @@ export function createRefunds({ storage, records, routstr, purse, notify }: Part
     await notify(`I took ${receipt.sats} sats back from ${host}, into my wallet.`, done);
   }
 
-  /** The key is dropped last: until then, the provider gives the same token to whichever runtime asks. */
-  async function empty(account: Account): Promise<void> {
-    const token = await routstr.refund(account);
-    if (token) {
-      await hold(token, account.base_url);
-      await redeem(idOf(token), { version: 1, token, host: new URL(account.base_url).host });
-    }
-    await record.edit((current) => {
-      const { [idOf(account.api_key)]: _, ...others } = current?.accounts ?? {};
-      return { ...current, version: 1, accounts: others };
+  /** Without an `account`, the entry is removed. */
+  const store = (api_key: string, account?: Account & { retired?: boolean }): Promise<unknown> =>
+    record.edit((current) => {
+      const { [idOf(api_key)]: known, ...others } = current?.accounts ?? {};
+      const entry = account && { [idOf(api_key)]: { ...known, ...account } };
+      return { ...current, version: 1, accounts: { ...others, ...entry } };
     });
-  }
 
   return {
-    accounts,
+    accounts: async () => (await accounts()).filter(({ retired }) => !retired),
     hold,
     async remember(account) {
-      const id = idOf(account.api_key);
-      if ((await record.peek())?.accounts[id]) return;
-      await record.edit((current) => ({
-        ...current,
-        version: 1,
-        accounts: { ...current?.accounts, [id]: { ...account } },
-      }));
+      if (!(await record.peek())?.accounts[idOf(account.api_key)]) await store(account.api_key, account);
+    },
+    async retire(isInUse) {
+      for (const account of await accounts())
+        if (!account.retired && !isInUse(account)) await store(account.api_key, { ...account, retired: true });
     },
     async collect(isInUse) {
       const faults = new Set<string>();
       const note = (error: unknown): unknown => faults.add(messageOf(error));
+      const emptied: { api_key: string; token?: string }[] = [];
+      async function empty(account: Account): Promise<void> {
+        const token = await routstr.refund(account);
+        if (token) await hold(token, account.base_url);
+        emptied.push({ api_key: account.api_key, token });
+      }
+      for (const account of await accounts())
+        if (account.retired && !isInUse(account)) await empty(account).catch(note);
       for (const [id, row] of await readRows(storage, REFUNDS, refundSchema)) await redeem(id, row).catch(note);
-      for (const account of await accounts()) if (!isInUse(account)) await empty(account).catch(note);
+      // A key is dropped last: until then, the provider gives the same token to whichever runtime asks.
+      for (const { api_key, token } of emptied)
+        if (!token || !(await storage.get(REFUNDS + idOf(token)))) await store(api_key).catch(note);
       if (faults.size > 0) throw new Error(`Some credit could not be taken back yet. ${[...faults].join(" ")}`);
     },
   };

@@ -2,6 +2,8 @@
 // buys the key, further tokens top it up, and a refund gives what is left as a token. Amounts there are millisats.
 import type { ModelFetch } from "@didactyl/core/models";
 import { type Clock, DidactylError, onAbort, parseJson, readTextWithin } from "@didactyl/util";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 
 const DEADLINE_MS = 45_000;
@@ -32,6 +34,13 @@ interface Answer {
 const createdSchema = z.object({ api_key: z.string().regex(/^[\x21-\x7e]{8,500}$/) });
 const infoSchema = z.object({ balance: z.number() });
 const refundSchema = z.object({ token: z.string().startsWith("cashu") });
+
+/** A proxy in front of the provider can answer 401 too, and a key that is dropped takes its credit with it. */
+const isUnknownKey = ({ status, text }: Answer): boolean =>
+  status === 401 && /invalid.api.key|key.not.found/i.test(text);
+
+/** The key that Routstr makes of a token. */
+export const keyBoughtWith = (token: string): string => `sk-${bytesToHex(sha256(utf8ToBytes(token)))}`;
 
 /** The sats that a refusal says a request needs on the key. Routstr has three ways to put it. */
 export function satsNeededIn(refusal: string): number | undefined {
@@ -86,12 +95,13 @@ export function createRoutstr(fetcher: ModelFetch, clock: Clock, stopping: Abort
     },
     async balance({ base_url, api_key }) {
       const answer = await send(base_url, "info", api_key);
-      return answer.status === 401 ? undefined : Math.floor(read(base_url, answer, infoSchema).balance / 1000);
+      return isUnknownKey(answer) ? undefined : Math.floor(read(base_url, answer, infoSchema).balance / 1000);
     },
     async refund({ base_url, api_key }) {
       const answer = await send(base_url, "refund", api_key, {});
       const isEmpty = answer.status === 400 && /no balance|too small/i.test(answer.text);
-      return isEmpty || [401, 410].includes(answer.status) ? undefined : read(base_url, answer, refundSchema).token;
+      const isGone = isUnknownKey(answer) || answer.status === 410;
+      return isEmpty || isGone ? undefined : read(base_url, answer, refundSchema).token;
     },
   };
 }

@@ -14,6 +14,7 @@ import {
 import { abortable, elapsed, messageOf } from "@didactyl/util";
 import { closest } from "fastest-levenshtein";
 import type { ApprovalRequest } from "../approvals/question.ts";
+import { withoutTokens } from "../credit/tokens.ts";
 import type { Budget } from "../models/budget.ts";
 import type { Handover } from "../presence/handover.ts";
 import type { Journal } from "../runs/journal.ts";
@@ -204,7 +205,7 @@ export function createDispatch({
     const about = { ...inRun(run), id: call.id, tool: call.name };
     if (!run.call) {
       setCall(run, run.laterCalls?.[run.steps.length] ?? {});
-      emit("call", { ...about, arguments: redact(call.arguments) });
+      emit("call", { ...about, arguments: withoutTokens(redact(call.arguments)) });
     }
     const began = elapsed(clock);
     let outcome = await judgeAndRun(run, call, context, signal);
