@@ -42,7 +42,9 @@ interface Stored {
 const MAX_DM_BYTES = 16_000;
 /** A smaller file is sent whole before a server can close the connection. */
 const ASK_FIRST_BYTES = 64 * 1024;
-const CLEAR_REFUSALS = ["http_401", "http_402", "http_403", "http_413", "http_415"];
+const CLEAR_REFUSALS = ["http_402", "http_413", "http_415"];
+/** A server that does not know the question may give these too, as it does for any download. */
+const LIKELY_REFUSALS = ["http_401", "http_403"];
 const SECRET_KEY = /nsec1[02-9ac-hj-np-z]{58}/i;
 
 async function readFile(setup: Setup, path: string): Promise<Bytes> {
@@ -76,20 +78,25 @@ async function contentOf(setup: Setup, input: Input, signal: AbortSignal): Promi
 
 /**
  * Asks whether a server would take the file (BUD-06). One that refuses an upload often closes the connection midway,
- * which looks like an outage. Servers need not know this request, so only a clear refusal counts.
+ * which looks like an outage. Servers need not know this request, so only a clear refusal rejects. A likely one is
+ * returned.
  */
 async function askFirst(
   host: Host,
   server: string,
   { bytes, type, sha256 }: Content & { sha256: string },
   signal: AbortSignal,
-): Promise<void> {
+): Promise<unknown> {
   const headers = { "x-sha-256": sha256, "x-content-length": String(bytes.length), "x-content-type": type };
   const scope = { verb: "upload", sha256 } as const;
-  await request(host, { url: `${server}/upload`, method: "HEAD", headers, scope }, signal).catch((error) => {
+  try {
+    await request(host, { url: `${server}/upload`, method: "HEAD", headers, scope }, signal);
+  } catch (error) {
     signal.throwIfAborted();
     if (CLEAR_REFUSALS.includes(codeOf(error) ?? "")) throw error;
-  });
+    if (LIKELY_REFUSALS.includes(codeOf(error) ?? "")) return error;
+  }
+  return undefined;
 }
 
 /** Sends the same bytes to every server. Each URL is built here, since one from a server would be foreign text. */
@@ -99,9 +106,11 @@ export async function store(host: Host, servers: string[], content: Content, sig
   const descriptor = z.object({ sha256: z.literal(sha256) });
   const headers = { "content-type": type, "x-sha-256": sha256 };
   const { done, failed } = await tryEach(servers, "No server took it.", async (server) => {
-    if (bytes.length > ASK_FIRST_BYTES) await askFirst(host, server, { ...content, sha256 }, signal);
+    const refusal = bytes.length > ASK_FIRST_BYTES && (await askFirst(host, server, { ...content, sha256 }, signal));
     const options = { url: `${server}/upload`, method: "PUT", headers, body: bytes } as const;
-    const answer = await requestJson(host, { ...options, scope: { verb: "upload", sha256 } }, signal);
+    const answer = await requestJson(host, { ...options, scope: { verb: "upload", sha256 } }, signal).catch((error) => {
+      throw (codeOf(error) === "unreachable" && refusal) || error;
+    });
     if (!descriptor.safeParse(answer).success) {
       throw new DidactylError("wrong_hash", "It did not confirm that it stored these bytes unchanged.");
     }

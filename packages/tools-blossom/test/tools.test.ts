@@ -185,6 +185,7 @@ test("someone who reads only kind 4 gets a short text as a DM, and no other file
 
 test.each([
   [413, failure("too large"), ["HEAD"]],
+  [403, failure("does not allow"), ["HEAD", "PUT"]],
   [404, failure("could not be reached"), ["HEAD", "PUT"]],
 ])(
   "a server is asked before a large upload, and only a clear refusal counts (HTTP %s)",
