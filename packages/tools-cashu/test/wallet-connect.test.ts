@@ -28,7 +28,10 @@ test.each(["nip04", "nip44"])("pays, receives and shows its balance over %s, wit
   expect(await t.call("balance")).toMatchObject({ admins_wallet: { sats: 979 } });
 
   expect(new Set(service.requests.map(({ pubkey }) => pubkey))).toEqual(new Set([service.client]));
-  expect(await w.say(`Use ${service.link}`)).toEqual([expect.stringContaining("I did not read it")]);
+  for (const link of [service.link, service.link.replace(/.{60}/g, "$&\n")])
+    expect(await w.say(`Use ${link}`)).toEqual([expect.stringContaining("I did not read it")]);
+  const quotes = (await w.storage.list("")).filter(([key]) => key.includes("quote/"));
+  expect(JSON.stringify(quotes)).toMatch(/^(?!.*secret=).*walletconnect:/);
   expect(JSON.stringify([t.said, w.model.requests, w.relay.find()])).not.toContain(service.secret);
 });
 
@@ -74,6 +77,16 @@ test.each([true, false])(
     expect([t.service.paid, (await t.call("balance")).unfinished]).toEqual([[to], undefined]);
   },
 );
+
+test("a payment that timed out is not called failed because the wallet cannot look it up", async () => {
+  const t = await connected({ dailySats: 100 });
+  const answers = [refusal("PAYMENT_FAILED", "Timed out"), refusal("INTERNAL", "Invoice is already paid")];
+  t.service.handle = (method) => (method === "pay_invoice" ? answers.shift() : refusal("NOT_FOUND"));
+  const input = { to: "bob@pay.example", amount: 5 };
+  expect(await t.call("lightning_pay", input)).toMatchObject({ state: "pending" });
+  await t.w.clock.advance(40 * 60_000);
+  expect(await t.modelCalls("lightning_pay", input)).toContain("would be a second one");
+});
 
 test("a wallet whose relay is down is asked nothing, and nothing stays open", async () => {
   const t = await connected();

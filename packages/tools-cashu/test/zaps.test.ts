@@ -53,6 +53,9 @@ test("a note's splits are paid by weight, and a part with no address is named an
   expect(t.lnurl.asked.map(({ name, sats }) => `${name} ${sats}`)).toEqual(["bob 21", "ann 10"]);
   expect(t.mint.paid).toEqual(invoicesOf(t));
   expect(t.w.results()).toMatchObject([{ no_lightning_address: [npubEncode(nobody.pubkey)] }]);
+
+  t.lnurl.endpoint = { minSendable: 15_000 };
+  expect((await t.call("nostr_zap", { event_id: note.id, amount: 41 })).error).toContain(npubEncode(ann.pubkey));
 });
 
 test("parts are whole sats that add up, each within a sat of its weight", () => {
@@ -89,7 +92,7 @@ test("what cannot be paid as asked is refused, and costs nothing", async () => {
     [{ endpoint: { minSendable: 10_000 } }, { to, amount: 5 }, "from 10 to 1000 sats"],
     [{ endpoint: { callback: "http://pay.example/pay/bob" } }, { to, amount: 5 }, "https"],
     [{}, { to }, "Give the amount"],
-    [{}, { to: t.invoice(7), amount: 5 }, "for 7 sats, not 5"],
+    [{}, { to: `"${t.invoice(7)}".`, amount: 5 }, "for 7 sats, not 5"],
     [{}, { to: npubEncode(t.bob.pubkey), amount: 5 }, "nostr_zap"],
     [{}, { to, amount: 500 }, "not enough"],
     [{ endpoint: { allowsNostr: false } }, { recipient: t.bob.pubkey, amount: 5 }, "takes no zaps"],

@@ -144,7 +144,7 @@ export function createAdmission(parts: Parts): Admit {
       const inPublic = message.room ? "adminInRoom" : "contact";
       const origin = message.audience === "others" && tier === "admin" ? inPublic : tier;
       const asker = askerOf(channel, message);
-      const [{ id, createdAt }, { text }] = [asker, message];
+      const { id, createdAt } = asker;
       const key = runIdOf(asker);
       // Most of the API's ids are random and used once, so there is nothing to remember of them.
       const isTracked = !isApi || message.askId !== undefined;
@@ -153,11 +153,11 @@ export function createAdmission(parts: Parts): Admit {
       const row = fate === "future" ? seen.passedRow(key, { createdAt }) : seen.row(key, createdAt);
       const rows = { ...(isTracked && !isRepeat && row), ...message.changes };
       const read = origin === "admin" ? guardingSecrets(message, parts.settings()) : message;
-      if (fate === "run")
-        await record(origin, asker, read, { ...rows, ...channel.onAdmit?.(asker, withoutTokens(text)) });
+      const text = withoutTokens((read.refusal ? read : message).text);
+      if (fate === "run") await record(origin, asker, read, { ...rows, ...channel.onAdmit?.(asker, text) });
       else if (fate === "skip" || POLICIES[origin].isLimited) await storage.write(rows);
       else {
-        refused.set(id, { reason: fate, message: asker, text: withoutTokens(text) });
+        refused.set(id, { reason: fate, message: asker, text });
         Object.assign(refusedRows, rows);
       }
     }

@@ -16,8 +16,12 @@ const HOLDS_WALLET =
 export function guardingSecrets(message: OwnMessage, { wallet, llm }: Settings): OwnMessage {
   const { text, toolCall } = message;
   if (toolCall) return message;
-  if (holdsLinkSecret(text)) return { ...message, refusal: /bunker:/i.test(text) ? HOLDS_BUNKER : HOLDS_WALLET };
-  const isForWallet = (wallet?.mints?.length || llm?.pay) && tokensIn(text).length > 0;
+  // A link may be wrapped, so all that follows its start is dropped.
+  if (holdsLinkSecret(text.replace(/[\s>]/g, ""))) {
+    const refusal = /bunker:/i.test(text) ? HOLDS_BUNKER : HOLDS_WALLET;
+    return { ...message, refusal, text: text.replace(/(bunker|connect):.*/is, "$1:[secret]") };
+  }
+  const isForWallet = (wallet?.mints?.length || wallet?.nwc || llm?.pay) && tokensIn(text).length > 0;
   if (!isForWallet || (parseCommand(text) && !message.isLiteral)) return message;
   return { ...message, text: `/wallet ${text}`, isLiteral: undefined };
 }

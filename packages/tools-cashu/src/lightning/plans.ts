@@ -10,9 +10,11 @@ import type { Action, EffectContext } from "@didactyl/core";
 import { DidactylError, HOUR, MINUTE, plural, readRows, seconds } from "@didactyl/util";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { npubEncode } from "nostr-tools/nip19";
 import * as z from "zod";
 import { PAID_LATE } from "../constants.ts";
 import type { Input } from "../inputs.ts";
+import { errorQuoting, safeMessageOf, saidIn } from "../messages.ts";
 import { parseInvoice } from "../mint/invoice.ts";
 import { shortKey } from "../payees.ts";
 import type { WalletContext } from "../state/context.ts";
@@ -57,7 +59,12 @@ async function makePlan(
     const { payUrl, amount, request } = share;
     const sign = request && (() => signNow(host, request.kind, request.content, request.tags));
     const isAskedNow = payUrl !== undefined && !isDeferred && !asAdmin;
-    const invoice = isAskedNow ? (await invoiceFrom(host, payUrl, amount, sign)).text : share.invoice;
+    const naming = (error: unknown): never => {
+      if (shares.length === 1 || !share.pubkey) throw error;
+      const whose = `Nothing was paid, as ${npubEncode(share.pubkey)} in the note's split cannot be zapped.`;
+      throw errorQuoting("no_invoice", `${whose} ${safeMessageOf(error)}`, saidIn(error));
+    };
+    const invoice = isAskedNow ? (await invoiceFrom(host, payUrl, amount, sign).catch(naming)).text : share.invoice;
     if (invoice) plan.expires = Math.min(plan.expires, parseInvoice(invoice).expires - (payUrl ? MINUTE / 4 : 0));
     const proposal = request && (await asAdmin?.propose(request));
     if (proposal) plan.toSign.push(proposal.detail);

@@ -44,7 +44,10 @@ function read(text: string): Invoice {
 
 export function parseInvoice(typed: string): Invoice {
   try {
-    const text = typed.replace(/\s/g, "").toLowerCase();
+    const text = typed
+      .replace(/\s/g, "")
+      .replace(/^\W+|\W{1,9}$/g, "")
+      .toLowerCase();
     return read(text.replace(/^lightning:(\/\/)?/, ""));
   } catch {
     throw new DidactylError("bad_invoice", "That is not a whole Lightning invoice (lnbc…). Copy it again.");

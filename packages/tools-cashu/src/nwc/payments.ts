@@ -22,6 +22,8 @@ const NOT_TRIED = [
   ...["INSUFFICIENT_BALANCE", "QUOTA_EXCEEDED", "RATE_LIMITED"],
   ...["RESTRICTED", "UNAUTHORIZED", "NOT_IMPLEMENTED", "UNSUPPORTED_ENCRYPTION"],
 ];
+/** NIP-47 lets any error stand for a timeout, and some wallets look up only what they receive. */
+const MAY_GO_ON = /timed?[ _-]?out|deadline|pending|in.(flight|progress|transition)|already/i;
 const NO_LOOK_UP = ["RESTRICTED", "NOT_IMPLEMENTED"];
 
 const rowSchema = z.object({
@@ -33,6 +35,8 @@ const rowSchema = z.object({
   at: z.number(),
   sentAt: z.number(),
   sends: z.number(),
+  /** The wallet has answered a request to pay it, so it did get one. */
+  wasHeard: z.boolean().optional(),
   checkedAt: z.number().optional(),
   why: z.string().optional(),
 });
@@ -112,6 +116,7 @@ export function createConnectedPayments(host: Host, storage: LocalStorage): Conn
     }
   }
 
+  /** Notes in `row` whether the wallet answered. */
   async function send(connection: WalletConnection, row: Row): Promise<Result | string> {
     try {
       return done(row, await connection.request("pay_invoice", { invoice: row.invoice }, paidSchema, PAYMENT_MS));
@@ -121,10 +126,12 @@ export function createConnectedPayments(host: Host, storage: LocalStorage): Conn
       // A refusal of a repeat says nothing of the first request.
       const isOnlyRequest = code !== undefined && row.sends === 1;
       if (isOnlyRequest && NOT_TRIED.includes(code)) return refused;
+      row.wasHeard ||= code !== undefined;
+      const isFinal = isOnlyRequest && !MAY_GO_ON.test(saidIn(error) ?? "");
       const found = await lookUp(connection, row);
-      if (found === undefined) return isOnlyRequest ? refused : safeMessageOf(error);
+      if (found === undefined) return isFinal ? refused : safeMessageOf(error);
       if (typeof found === "string" || found.state === "done") return found;
-      const isConfirmed = found.state === "failed" ? code !== undefined : isOnlyRequest && code === "PAYMENT_FAILED";
+      const isConfirmed = found.state === "failed" ? code !== undefined : isFinal && code === "PAYMENT_FAILED";
       return isConfirmed ? refused : found;
     }
   }
@@ -135,7 +142,8 @@ export function createConnectedPayments(host: Host, storage: LocalStorage): Conn
       const found = await lookUp(connection, row);
       const now = seconds(host.clock);
       if (found !== undefined) return found;
-      if (now > row.sentAt + DEAD_AFTER) return failed("The admin's wallet never got the request.");
+      if (now > row.sentAt + DEAD_AFTER)
+        return row.wasHeard ? unknown(row) : failed("The admin's wallet never got the request.");
       if (row.sends >= MAX_SENDS || now > row.at + DEAD_AFTER) return "The admin's wallet shows no sign of it yet.";
       // Lightning settles an invoice only once, so a late first request and this one cannot both pay.
       row = { ...row, sentAt: now, sends: row.sends + 1 };
