@@ -134,17 +134,18 @@ test.each([
   expect([await t.sats(), provider.credit()]).toEqual(comesBack ? [44, 20] : [64, 0]);
 });
 
-test("a key is kept if a proxy answers 401 for the provider", async () => {
+test("a key is kept until it is emptied if a proxy answers 401 for the provider", async () => {
   const { t, w, provider, usual, start, ask } = paying();
   await t.fund(64);
   await start();
   await ask("Hello");
   t.fetch = async (url, init) =>
     url.startsWith(provider.url) ? new Response("Authorization Required", { status: 401 }) : usual(url, init);
-  await ask("Hello");
-  await w.clock.advance(60_000);
+  await ask("/providers use other.example small");
+  await w.clock.advance(1000);
   t.fetch = usual;
-  expect([await ask("Hello"), provider.deposits]).toEqual(["Thought.", [20]]);
+  await w.clock.advance(120_000);
+  expect([provider.credit(), await t.sats()]).toEqual([0, 62]);
 });
 
 test.each([
