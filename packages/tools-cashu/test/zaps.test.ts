@@ -151,6 +151,16 @@ test("a zap that hangs is not begun again, and one that lands unseen asks before
   expect(t.mint.paid).toHaveLength(1);
 });
 
+test("of two runs that zap alike at once, the second does not make the first's hanging payment forgotten", async () => {
+  const t = await funded({ dailySats: 100 });
+  const zap = call("nostr_zap", { recipient: t.bob.pubkey, amount: 5 });
+  t.w.model.script = ({ results }) => (results.length === 0 ? zap : "Finished.");
+  t.mint.lightning = "hangs";
+  await t.w.settle(Promise.all(["a", "b"].map((thread) => t.w.agent.ask("Zap Bob", { thread }))));
+  expect(await t.w.say("Zap Bob")).toEqual(["Finished."]);
+  expect(t.w.results().at(-1).error).toContain("already under way");
+});
+
 test("a zap as the admin shows its event and asks, even under the cap, and their signer signs it", async () => {
   const t = walletWorld();
   const bunker = testBunker(t.w.network.add("wss://signer.example"));

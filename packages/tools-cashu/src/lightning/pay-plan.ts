@@ -10,7 +10,7 @@ import { signNow } from "../state/signer.ts";
 import { invoiceFrom } from "./lnurl.ts";
 import type { Payer } from "./payers.ts";
 import { PLANS, type Plan } from "./plans.ts";
-import { unreportedRow } from "./unreported.ts";
+import { refuseUnderWay, unreportedRow } from "./unreported.ts";
 
 type PricedShare = Plan["shares"][number];
 
@@ -50,19 +50,23 @@ export async function payPlan(
 
   await storage.write({ [PLANS + plan.key]: undefined });
   const results: Result[] = [];
+  const ended: PricedShare[] = [];
   for (const [index, share] of plan.shares.entries()) {
     const shareId = `${id}-${index}`;
     const resumed = await payer.resume(shareId);
-    if (!resumed) await storage.write(unreportedRow(share, { id: shareId, at: seconds(host.clock) }));
     const begin = async (): Promise<Result> =>
       payer.pay(shareId, await invoiceFor(share, index), share.most, call.signal);
     const refused = (error: unknown): Result => {
       call.signal.throwIfAborted();
       return { success: false, state: "failed", error: safeMessageOf(error), said: saidIn(error) };
     };
-    results.push(resumed ?? (await begin().catch(refused)));
+    // Another run may have begun the same payment since this one was priced. Its row must stay.
+    const clash = resumed ? undefined : await refuseUnderWay(storage, share).then(() => undefined, refused);
+    if (!resumed && !clash) await storage.write(unreportedRow(share, { id: shareId, at: seconds(host.clock) }));
+    const result = resumed ?? clash ?? (await begin().catch(refused));
+    results.push(result);
+    if (!clash && result.state !== "pending") ended.push(share);
   }
-  const ended = plan.shares.filter((_, index) => results[index]?.state !== "pending");
   // If this write fails, the worst result is that the admin is asked once without need.
   if (!call.signal.aborted)
     await storage.write(Object.assign({}, ...ended.map((share) => unreportedRow(share)))).catch(() => {});
