@@ -36,6 +36,8 @@ export function useWarning({ agent, status }: View): { warning?: string; dismiss
   useEffect(
     () =>
       agent.on("warning", (warning) => {
+        // A request for sats is an answer in the conversation, where a banner would cover its code.
+        if (warning.message.includes("\n\nln")) return;
         if (!IN_THE_STATUS.includes(warning.code)) setLatest({ ...warning, troubles: troublesIn(agent.status()) });
       }),
     [agent],

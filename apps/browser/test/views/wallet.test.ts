@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { serveMint } from "../../../../packages/tools-cashu/test/mint.ts";
 import { serveRoutstr } from "../../../../packages/tools-cashu/test/routstr.ts";
 import { press } from "../harness.ts";
-import { card, fill, go, openNewAgent, say, sees } from "./agent.ts";
+import { card, fill, go, openAgent, openNewAgent, say, sees } from "./agent.ts";
 
 test("set-up with no account shows an invoice, and once that is paid the agent thinks", async () => {
   const mint = await serveMint();
@@ -37,4 +37,25 @@ test("set-up with no account shows an invoice, and once that is paid the agent t
   await sees(card(page, "History"), "Spent 200 sats");
   await shoot("wallet");
   expect(provider.deposits).toEqual([199]);
+});
+
+test("the chat shows a request for sats as a code until it is paid, and keeps no pasted token in sight", async () => {
+  const mint = await serveMint();
+  const provider = await serveRoutstr({ mint });
+  const { page, log } = await openAgent();
+  await say(page, `/providers use ${provider.url} small`);
+  await sees(log, "I now think with small");
+  await say(page, "Hello");
+  const code = log.getByRole("img", { name: "A Lightning invoice" });
+  await code.waitFor();
+  expect(await page.locator(".banners").innerText()).not.toContain("lnbc");
+  mint.receive((await log.getByRole("link", { name: "Open in a wallet" }).getAttribute("href")).split(":")[1]);
+  await sees(log, "1000 sats have arrived");
+  expect(await code.count()).toBe(0);
+
+  const token = provider.tokenOf(33);
+  await say(page, token);
+  await sees(log, "I took 32 sats");
+  expect(await log.innerText()).toContain("[a Cashu token]");
+  expect(await page.content()).not.toContain(token.slice(20, 60));
 });

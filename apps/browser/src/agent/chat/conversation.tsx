@@ -6,9 +6,10 @@ import { Empty } from "../../ui/empty.tsx";
 import { MessageBox } from "../../ui/message-box.tsx";
 import { Transcript } from "../../ui/transcript.tsx";
 import { useAction } from "../../ui/use-action.tsx";
+import { useLoaded } from "../../ui/use-loaded.ts";
 import { runCommand } from "../requests.ts";
 import type { View } from "../view.ts";
-import { Exchange } from "./exchange.tsx";
+import { Exchange, withoutTokens } from "./exchange.tsx";
 import { Questions } from "./questions.tsx";
 import { useSending } from "./sending.ts";
 import { useTurns } from "./turns.ts";
@@ -22,6 +23,9 @@ export function Conversation(view: View): VNode {
   const { underWay, send } = useSending(view, conversation);
   const [shown, setShown] = useState(PAGE);
   const stop = useAction();
+  const last = turns.at(-1);
+  const mayAskSats = last?.answer.includes("\n\nln");
+  const { value: invoices } = useLoaded(async () => mayAskSats && import("../wallet/invoice.tsx"), [mayAskSats]);
   // Whoever stops an answer does not mean to lose the background jobs.
   const isAnswering = turns.some((turn) => turn.kind === "message" && turn.status === "working");
   const onStop = (): unknown => stop.run(() => runCommand(agent, isAnswering ? "/stop chat" : "/stop"));
@@ -52,10 +56,11 @@ export function Conversation(view: View): VNode {
         {turns.slice(-shown).map((turn) => (
           <Exchange key={turn.id} turn={turn} />
         ))}
+        {invoices && last && <invoices.ChatInvoice key={last.id} agent={agent} turn={last} />}
         <Questions {...view} />
         {underWay.map(({ id, text }) => (
           <Bubble key={id} own author="Sending…">
-            {text}
+            {withoutTokens(text)}
           </Bubble>
         ))}
         {stop.report}

@@ -9,6 +9,10 @@ import type { Turn } from "./turns.ts";
 
 const indented = (json: string): string => JSON.stringify(parseJson(json), null, 2) ?? json;
 
+/** A Cashu token is money to whoever sees it. A pasted one may be wrapped. */
+export const withoutTokens = (text: string): string =>
+  text.replace(/cashu[AB](?:\s*[\w+/=-]{20,})+/gi, "[a Cashu token]");
+
 function ToolCall({ call, isOver }: { call: PastCall; isOver: boolean }): VNode {
   const state = isOver && call.status === "running" ? "no result" : call.status;
   return (
@@ -40,7 +44,7 @@ export function Exchange({ turn }: { turn: Turn }): VNode {
     <>
       {text && (
         <Bubble own author={isDm ? "Admin, by DM" : "Admin"} at={at}>
-          {text}
+          {withoutTokens(text)}
         </Bubble>
       )}
       {(said || calls.length + questions.length > 0 || status === "working") && (

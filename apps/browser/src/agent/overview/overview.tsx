@@ -1,15 +1,13 @@
-import type { Firing } from "@didactyl/agent";
 import { skillsInUse } from "@didactyl/skills";
 import { plural } from "@didactyl/util";
 import { npubEncode } from "nostr-tools/nip19";
 import type { ComponentChildren, VNode } from "preact";
 import { Time } from "../../ui/time.tsx";
+import { useLoaded } from "../../ui/use-loaded.ts";
 import { SkillRow } from "../skills/skill-row.tsx";
 import type { View } from "../view.ts";
 import { Identity } from "./identity.tsx";
 import { RelayRow } from "./relay-row.tsx";
-
-const FIRINGS_SHOWN = 5;
 
 function Part({ title, children }: { title: string; children: ComponentChildren }): VNode {
   return (
@@ -17,25 +15,6 @@ function Part({ title, children }: { title: string; children: ComponentChildren 
       <h2>{title}</h2>
       {children}
     </section>
-  );
-}
-
-function Firings({ firings }: { firings: Firing[] }): VNode {
-  return (
-    <ul class="list">
-      {firings.map(({ id, at, skill, trigger, late, status, detail, count = 1 }) => (
-        <li key={id}>
-          <p class="row">
-            <b class="grow">{skill}</b>
-            <span class={status === "answered" ? "badge" : "badge warn"}>{status}</span>
-          </p>
-          <p class="muted small">
-            <Time at={at} /> ·{" "}
-            {[trigger, late && "late", count > 1 && `${count} times`, detail].filter(Boolean).join(" · ")}
-          </p>
-        </li>
-      ))}
-    </ul>
   );
 }
 
@@ -49,6 +28,8 @@ export function Overview(view: View): VNode {
     .flatMap(({ d, paused, nextFiring: at }) => (at && !paused ? { d, at } : []))
     .sort((a, b) => a.at - b.at);
   const firings = agent.firings().toReversed();
+  const hasFired = firings.length > 0;
+  const { value: log, error } = useLoaded(async () => hasFired && import("./trigger-log.tsx"), [hasFired]);
   return (
     <aside class="overview" aria-label="The agent">
       <Part title="Keys">
@@ -81,14 +62,9 @@ export function Overview(view: View): VNode {
         </ul>
       </Part>
       <Part title="Trigger log">
-        {firings.length === 0 && <p class="muted small">No trigger has fired here yet.</p>}
-        <Firings firings={firings.slice(0, FIRINGS_SHOWN)} />
-        {firings.length > FIRINGS_SHOWN && (
-          <details>
-            <summary>{firings.length - FIRINGS_SHOWN} earlier</summary>
-            <Firings firings={firings.slice(FIRINGS_SHOWN)} />
-          </details>
-        )}
+        {!hasFired && <p class="muted small">No trigger has fired here yet.</p>}
+        {log && <log.TriggerLog firings={firings} />}
+        {error}
       </Part>
       {!view.session.remote && (
         <p class="muted small">A closed tab runs nothing. The agent catches up when you open it again.</p>
