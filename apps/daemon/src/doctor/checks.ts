@@ -23,6 +23,7 @@ import { checkModel } from "./model.ts";
 import { makeProbes, type Probes } from "./probes.ts";
 import { checkRelay } from "./relay.ts";
 import { homeRemedy, howToDrop, signerRemedy } from "./remedies.ts";
+import { checkWallet } from "./wallet.ts";
 
 /** A local server may have to load its model first, and a person may have to approve a bunker's request. */
 const SLOW_STEP_FACTOR = 6;
@@ -96,6 +97,7 @@ async function checkAgent(context: CheckContext, { signer, pubkey, npub }: Ident
   const clock = clockCheck();
   const mendModel = `Mend "llm" in the config, or set the model anew with: ${init}`;
   const model = checkModel(context, settings, clock.fetch).catch(failing(mendModel));
+  const wallet = checkWallet(settings, ms);
   const dates = Promise.all(embeddedOnly ? [] : relays.map((url) => clock.askRelay(url, ms)));
   const inbox = admin
     ? checkInbox(admin, searched, signer, ms)
@@ -107,6 +109,7 @@ async function checkAgent(context: CheckContext, { signer, pubkey, npub }: Ident
   say("admin", await inbox);
   if (adminSigner) say("admin", await adminSigner);
   say("model", await model);
+  (await wallet).forEach(report);
   await dates;
   say("clock", clock.verdict());
 }

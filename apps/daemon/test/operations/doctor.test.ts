@@ -4,6 +4,8 @@ import { generateSecretKey, getPublicKey } from "nostr-tools/pure";
 import { expect, it, vi } from "vitest";
 import { serveRelay } from "../../../../apps/browser/test/servers.ts";
 import { testBunker } from "../../../../packages/signer-interface/test/bunker.ts";
+import { serveMint } from "../../../../packages/tools-cashu/test/mint.ts";
+import { serveRoutstr } from "../../../../packages/tools-cashu/test/routstr.ts";
 import { makeHome } from "../home.ts";
 import { API_KEY, calling, serveModel } from "../model.ts";
 import { serveWeb } from "../web.ts";
@@ -161,3 +163,14 @@ it("gives remedies that work for a damaged database and a damaged key", async ()
   expect((await home.run(["ask", "/timezone"])).stdout).toContain("Asia/Tokyo");
   expect((await doctor(home, { DIDACTYL_NSEC: "nsec1x" })).line("signer")).toMatch(/^fail .*or unset it/);
 }, 60_000);
+
+it("tries each mint, and does not take spent credit for a broken model", async () => {
+  const mint = await serveMint();
+  const provider = await serveRoutstr({ mint });
+  provider.balances.set("sk-spent-key", 0);
+  const llm = { base_url: provider.url, model: "small", api_key: "sk-spent-key", pay: {} };
+  const { line } = await doctor(makeHome({ llm, wallet: { mints: [mint.url, provider.url] } }));
+  expect(line("wallet", mint.url)).toMatch(/^ok/);
+  expect(line("wallet", provider.url)).toMatch(/^fail It did not answer as a Cashu mint/);
+  expect(line("model")).toMatch(/^warn The credit .* too low/);
+});
