@@ -56,17 +56,26 @@ export function logRole({ role, activeElsewhere }: Pick<AgentStatus, "role" | "a
   else if (activeElsewhere) log.info("role", standby, { role });
 }
 
-/** Logs what the agent does. Messages from `shownElsewhere`, and their answers, are left to the chat. */
+/** The terminal and the page ask these of the wallet unprompted, some every few seconds, and show the answers themselves. */
+const WALLET_LOOK = /^\/(?:cashu_wallet_(?:balance|history|mint_check) |wallet topup$)/;
+
+/**
+ * Logs what the agent does. Messages from `shownElsewhere`, and their answers, are left to the chat. Looks at the wallet
+ * are then left out too, as they would scroll an invoice's code away.
+ */
 export function logAgent(agent: Agent, log: Log, shownElsewhere?: string): void {
   const chatRuns = new Set<string>();
+  const looks = new Set<string>();
   const relayStates = new Map<string, string>();
   agent.on("message", ({ text, ...fields }) => {
     if (fields.from === shownElsewhere) chatRuns.add(fields.run);
+    else if (shownElsewhere && fields.via === "api" && WALLET_LOOK.test(text)) looks.add(fields.run);
     else log.info("message", text, fields);
   });
   agent.on("firing", (firing) => log.info("firing", `${firing.skill} by ${firing.trigger}`, { ...firing }));
-  agent.on("call", (call) => log.info("call", `${call.tool} ${call.arguments}`, { ...call }));
+  agent.on("call", (call) => looks.has(call.run) || log.info("call", `${call.tool} ${call.arguments}`, { ...call }));
   agent.on("result", ({ result, ...fields }) => {
+    if (looks.has(fields.run)) return;
     log.info(
       "result",
       `${fields.tool} ${fields.success ? "ok" : "failed"} in ${Math.round(fields.ms)} ms: ${result}`,
@@ -74,6 +83,7 @@ export function logAgent(agent: Agent, log: Log, shownElsewhere?: string): void 
     );
   });
   agent.on("outcome", ({ run, conversation, status, text, steered = [] }) => {
+    if (looks.delete(run)) return;
     if (!chatRuns.has(run)) log.info("answer", text, { run, conversation, status });
     if (status !== "asking") for (const id of [...steered, run]) chatRuns.delete(id);
   });

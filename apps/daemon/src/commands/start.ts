@@ -20,16 +20,14 @@ function alreadyRunning(home: Home): DidactylError {
 }
 
 async function openChat(daemon: Daemon, home: Home, screen: Screen, signal: AbortSignal): Promise<void> {
-  const { firstInvoice, welcome } = await import("../terminal/welcome.ts");
+  const { welcome } = await import("../terminal/welcome.ts");
+  const { offerFirstCredit } = await import("../terminal/first-credit.ts");
   const { openConversation } = await import("../conversation.ts");
   const { chatPrompt } = await import("../terminal/chat-prompt.ts");
   const conversation = await openConversation(home, daemon.info());
   screen.print(welcome(daemon, home));
   // The chat does not wait for a mint. If this fails, the first answer has an invoice.
-  firstInvoice(daemon).then(
-    (text) => text && screen.print(text),
-    () => {},
-  );
+  offerFirstCredit(daemon, screen.print, signal).catch(() => {});
   await chatPrompt(conversation, screen, signal).finally(conversation.close);
 }
 

@@ -1,18 +1,14 @@
 import { existsSync } from "node:fs";
-import { relayPool } from "@didactyl/nostr";
 import { messageOf } from "@didactyl/util";
-import { loadConfig } from "../config/load.ts";
 import { connectDaemon, notAnswering } from "../control/connect.ts";
 import { extrasOf } from "../control/extras.ts";
 import { type Home, type HomeFlags, locateHome } from "../home/home.ts";
 import { isRunning, readRunInfo } from "../home/running.ts";
-import { openHomeStorage } from "../home/storage.ts";
-import { openIdentity, requireAgent } from "../signer.ts";
 import { describeSnapshot } from "../status/describe.ts";
-import { observe, withTimeout } from "../status/observer.ts";
+import { withTimeout } from "../status/observer.ts";
 import { type Snapshot, snapshotOf } from "../status/snapshot.ts";
+import { readStored } from "../status/stored.ts";
 import { commandLine, printJson, say } from "../terminal/text.ts";
-import { BoundedWebSocket } from "../transport.ts";
 
 const TIMEOUT_MS = 8000;
 /** The exit code that `systemctl status` uses for a stopped service. */
@@ -26,25 +22,9 @@ interface Report {
   snapshot?: Snapshot;
 }
 
-function neverConnect(): never {
-  throw new Error("not contacted");
-}
-
-/** The state of a stopped agent, read from its home. Its relays are not contacted, but a bunker is, to decrypt. */
 async function storedSnapshot(home: Home): Promise<Snapshot> {
-  const loaded = loadConfig(home);
-  requireAgent(home, loaded.config, `make one with: ${commandLine("init", home)}`);
-  const { signer, npub, close } = await openIdentity(loaded.config.signer.bunker, home, { info() {}, warn() {} });
-  const storage = openHomeStorage(home, npub);
-  try {
-    const WebSocket = new Proxy(BoundedWebSocket, { construct: neverConnect });
-    const transport = relayPool(loaded.config.relays, { WebSocket });
-    const { role, relays, ...snapshot } = await observe({ loaded, signer, storage, transport }, snapshotOf);
-    return { ...snapshot, relays: relays.map(({ url }) => ({ url })) };
-  } finally {
-    storage.close();
-    close();
-  }
+  const { role, relays, ...snapshot } = await readStored(home, snapshotOf);
+  return { ...snapshot, relays: relays.map(({ url }) => ({ url })) };
 }
 
 async function reportOn(home: Home): Promise<Report> {

@@ -3,6 +3,7 @@ import { findLocalServers, listModels, PROVIDERS, parseHttpUrl } from "@didactyl
 import { messageOf } from "@didactyl/util";
 import { checkConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
+import type { Home } from "../home/home.ts";
 import { printable } from "../terminal/text.ts";
 import { answer, problemWith, say } from "./questions.ts";
 import type { ModelChoice } from "./setup.ts";
@@ -114,12 +115,17 @@ async function askModelAt(server: Server, current?: ModelChoice, keyInEnvironmen
 
 /** Without `llm`, the model stays as it is. `mints` is the new `wallet.mints`. */
 export async function askModel(
+  home: Home,
   config: Config,
   keyInEnvironment?: string,
   relays?: string[],
 ): Promise<{ llm?: ModelChoice; mints?: string[] }> {
   const server = await askServer(config.llm);
   if (server !== "paid") return { llm: server && (await askModelAt(server, config.llm, keyInEnvironment)) };
-  const paid = await (await import("./paid-questions.ts")).askPaidModel(config, relays);
-  return paid ?? askModel(config, keyInEnvironment, relays);
+  if (keyInEnvironment) {
+    say("DIDACTYL_LLM_API_KEY would take the place of the key that it buys.\nUnset it first, or choose another model.");
+    return askModel(home, config, keyInEnvironment, relays);
+  }
+  const paid = await (await import("./paid-questions.ts")).askPaidModel(home, config, relays);
+  return paid ?? askModel(home, config, keyInEnvironment, relays);
 }

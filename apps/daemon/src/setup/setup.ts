@@ -96,7 +96,7 @@ function editsFor(text: string, current: Config, llm?: ModelChoice, admin?: stri
 export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   const text = configText(home);
   const { config: current } = parseConfig(text, home.configFile);
-  const { overrides } = loadConfig({ ...home, configRequired: false });
+  const { overrides, config: inForce } = loadConfig({ ...home, configRequired: false });
   const typedModel = { base_url: flags.baseUrl, model: flags.model, api_key: flags.apiKey };
   const given = checkConfig({ admin: flags.admin, relays: flags.relays, llm: typedModel }, namedBy(FLAGS));
   let llm = modelFromFlags(flags.provider, given.llm ?? {}, current.llm);
@@ -111,8 +111,10 @@ export async function setUp(home: Home, flags: SetupFlags): Promise<void> {
   const say = questions?.say ?? console.log;
   questions?.begin();
   let mints: string[] | undefined;
-  if (questions && !llm && !flags.provider && !overrides.llm?.model)
-    ({ llm, mints } = await (await import("./model-questions.ts")).askModel(current, overrides.llm?.api_key, relays));
+  if (questions && !llm && !flags.provider && !overrides.llm?.model) {
+    const { askModel } = await import("./model-questions.ts");
+    ({ llm, mints } = await askModel(home, current, overrides.llm?.api_key, relays ?? inForce.relays));
+  }
   llm &&= clearingOldEndpoint(current.llm, llm);
   const chosen = { ...current.llm, ...llm, ...overrides.llm };
   if (llm && chosen.model && !chosen.pay && flags.check) await checkModel(chosen, current, home, say);

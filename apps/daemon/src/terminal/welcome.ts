@@ -1,8 +1,8 @@
 import type { Daemon } from "../daemon.ts";
 import type { Home } from "../home/home.ts";
 import { LINK_TERMS } from "../http/link.ts";
-import { invoiceCodeIn, qrCode } from "./qr.ts";
-import { commandLine, paint, printable } from "./text.ts";
+import { qrCode } from "./qr.ts";
+import { commandLine, paint } from "./text.ts";
 
 /** What a person reads once the agent runs: how to reach it, or why nothing else can. */
 export function welcome({ agent, embeddedOnly, page }: Daemon, home: Home): string {
@@ -29,13 +29,4 @@ export function welcome({ agent, embeddedOnly, page }: Daemon, home: Home): stri
   }
   if (!model) lines.push(`No model is set, so only slash commands work. To set one: ${init}`);
   return `${lines.join("\n")}\n`;
-}
-
-/** An invoice for an agent that is to pay for its model, and has yet to buy any credit. */
-export async function firstInvoice({ agent }: Daemon): Promise<string | undefined> {
-  const { llm, wallet } = agent.settings();
-  if (!llm?.pay || llm.api_key || wallet?.nwc || (await agent.call("cashu_wallet_balance")).sats) return undefined;
-  const { text } = await agent.command("/wallet topup");
-  const opening = "It has no credit to think with yet. You can also paste a Cashu token here.";
-  return `${opening}\n${printable(text)}\n${invoiceCodeIn(text) ?? ""}\n`;
 }
