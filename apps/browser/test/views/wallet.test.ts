@@ -50,8 +50,8 @@ test("the chat shows a request for sats as a code until it is paid, and keeps no
   await code.waitFor();
   expect(await page.locator(".banners").innerText()).not.toContain("lnbc");
   mint.receive((await log.getByRole("link", { name: "Open in a wallet" }).getAttribute("href")).split(":")[1]);
-  await sees(log, "1000 sats have arrived");
-  expect(await code.count()).toBe(0);
+  await sees(log, "I have received 1000 sats");
+  await code.waitFor({ state: "detached" });
 
   const token = provider.tokenOf(33);
   await say(page, token);

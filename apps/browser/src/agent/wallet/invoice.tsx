@@ -58,7 +58,7 @@ export function InvoiceCode({ invoice, sats }: { invoice: string; sats?: number 
 export function ChatInvoice({ agent, turn }: Pick<View, "agent"> & { turn: Turn }): VNode | null {
   const isRequest = turn.status === "failed" || /^\/wallet\b/i.test(turn.text);
   const invoice = isRequest ? /\n\n(ln[a-z\d]{99,})$/.exec(turn.answer)?.[1] : undefined;
-  const isRecent = (): boolean => Date.now() < turn.at + HOUR;
+  const isRecent = (): boolean => Date.now() < turn.at + HOUR * 1000;
   const [isOpen, setOpen] = useState(isRecent);
   useEffect(() => {
     if (!isOpen || !invoice) return undefined;
