@@ -10,6 +10,8 @@ import type { Wallet } from "./wallet.ts";
 const NO_MINT =
   "The wallet is off, because no mint is set. The owner can add the URL of a Cashu mint that they trust to " +
   'wallet.mints in the settings: "wallet": { "mints": ["https://…"] }. For Lightning alone, wallet.nwc connects their own wallet.';
+const NO_ECASH =
+  "I hold no ecash, because wallet.mints names no mint. Zaps and Lightning payments come from the wallet in wallet.nwc.";
 /** A zap with splits is several payments. */
 const ZAP_TIMEOUT_MS = 600_000;
 
@@ -32,7 +34,7 @@ export function cashuTools(): (host: Host) => ToolSet {
     const hasMint = (): boolean => host.settings().mints.length > 0;
     const isOn = (): boolean => hasMint() || Boolean(host.walletConnect?.());
     async function load(isUsable: boolean): Promise<Wallet> {
-      if (!isUsable) throw new DidactylError("no_mint", NO_MINT);
+      if (!isUsable) throw new DidactylError("no_mint", isOn() ? NO_ECASH : NO_MINT);
       const { createWallet } = await import("./wallet.ts");
       loaded ??= createWallet(host);
       return loaded;

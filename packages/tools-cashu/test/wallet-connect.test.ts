@@ -26,6 +26,7 @@ test.each(["nip04", "nip44"])("pays, receives and shows its balance over %s, wit
   service.mark(invoice, "settled");
   expect((await t.call("mint_check", { quote })).invoices).toMatchObject([{ state: "done" }]);
   expect(await t.call("balance")).toMatchObject({ admins_wallet: { sats: 979 } });
+  expect((await w.ask("/wallet")).text).toContain("payments come from the wallet in wallet.nwc");
 
   expect(new Set(service.requests.map(({ pubkey }) => pubkey))).toEqual(new Set([service.client]));
   for (const link of [service.link, service.link.replace(/.{60}/g, "$&\n")])
