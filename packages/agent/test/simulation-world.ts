@@ -1,5 +1,3 @@
-// Loaded now, or the fake clock would run on while a start waits for it.
-import "@didactyl/skills/tools";
 import { createHash } from "node:crypto";
 import { createAgent, defineTool, keySigner, relayPool } from "@didactyl/agent";
 import { call, scriptedModel } from "@didactyl/core/testing";
@@ -9,6 +7,12 @@ import { nostrTools } from "@didactyl/tools-nostr";
 import * as z from "zod";
 import { curve as realCurve } from "../../../apps/daemon/src/curve.ts";
 import { life, newMachine } from "./simulation-life.ts";
+
+// What the agent loads on demand is loaded now, or the fake clock would run on meanwhile and a seed would not repeat.
+import.meta.glob(
+  ["../../{agent,nostr,skills}/src/**/*.ts", "../../core/src/search.ts", "!**/*.test.ts", "!**/testing/**"],
+  { eager: true },
+);
 
 const OUTAGES = [
   { down: true },

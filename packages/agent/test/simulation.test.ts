@@ -55,8 +55,8 @@ test.each(SCENARIOS.flatMap((scenario) => SEEDS.map((seed) => ({ ...scenario, se
       await clock.advance(random() < 0.3 ? 0 : random() * longestGapMs);
     }
     world.disarm();
-    // Past the slowest retry, so that a late repeat would show.
-    await clock.advance(15 * 60_000);
+    // Past the slowest retry, so that a late repeat would show, and past the full walk that follows a reconnect.
+    await clock.advance(6.5 * 3_600_000);
     // A relay that has refused often is written to slowly for a long while.
     for (let hours = 0; hours < 24 && world.agents().some((agent) => agent.status().unsent > 0); hours++)
       await clock.advance(3_600_000);

@@ -247,3 +247,22 @@ test("an endless stream of DMs starves neither effects nor answers", async () =>
   expect(post.calls.length).toBeGreaterThan(1);
   expect(namedBy(w.admin.inbox[0])?.length).toBeGreaterThan(5);
 });
+
+test("a runtime that has only the older pages of the thread never finds a request without its correction", async () => {
+  const { w, tools } = poster();
+  await w.start({ tools, limits: { threadTokens: 50_000 } });
+  const ends = new Set();
+  for (let n = 0; n < 8; n++) {
+    await w.say("announce Friday");
+    await w.say(`wait, ${"no, ".repeat(n * 60)}Thursday`);
+    await w.clock.advance(90_000);
+    for (const { content } of w.relay.find({ kinds: [30078], "#d": ["didactyl/history/1"] }))
+      ends.add(
+        JSON.parse(await w.signer.nip44.decrypt(w.pubkey, content))
+          .exchanges.at(-1)
+          .text.split(" ")
+          .at(-1),
+      );
+  }
+  expect([...ends]).toEqual(["Thursday"]);
+});

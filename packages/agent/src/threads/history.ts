@@ -96,13 +96,27 @@ function runsOf<Item>(items: Item[], maxBytes: number): Item[][] {
   return runs;
 }
 
+/**
+ * Groups the exchanges of each steered run, as far as they fit in a page. Pages reach the relays one by one, and a
+ * runtime that takes over in between must not find a request without the correction that followed it.
+ */
+function byRun(exchanges: Exchange[]): Exchange[][] {
+  const groups: Exchange[][] = [];
+  for (const exchange of exchanges) {
+    const last = groups.at(-1);
+    if (last?.at(-1)?.isCarriedOn && bytesOf([...last, exchange]) <= EXCHANGE_BYTES) last.push(exchange);
+    else groups.push([exchange]);
+  }
+  return groups;
+}
+
 function paged(exchanges: Exchange[]): { older: Exchange[][]; head: Exchange[] } {
   let left = MAX_TOKENS;
   const kept = exchanges.toReversed().filter((exchange) => {
     left -= tokensOf(exchange);
     return left >= 0 || exchange.kind === "summary";
   });
-  const heads = runsOf(kept.reverse().map(withinPage), HEAD_BYTES);
+  const heads = runsOf(byRun(kept.reverse().map(withinPage)), HEAD_BYTES).map((head) => head.flat());
   const older = runsOf(heads.slice(0, -1), PAGE_BYTES).map((page) => page.flat());
   return { older: older.slice(-MAX_PAGES), head: heads.at(-1) ?? [] };
 }
