@@ -112,6 +112,22 @@ test("a crashed home reclaims its place at once, and an old copy of it repeats n
   expect(heard(w)).toEqual(["a: one", "a: two", "restored: three"]);
 });
 
+test("a runtime that takes over with a slow clock does not answer again what it had in hand", async () => {
+  const w = world();
+  const storage = memoryStorage();
+  const a = await runtime(w, "a", { storage, model: scriptedModel(never) });
+  const b = await runtime(w, "b");
+  await w.say("one");
+  const crashed = await copyOf(storage);
+  a.setOnline(false);
+  await w.clock.advance(60_000);
+  expect(heard(w)).toEqual(["b: one"]);
+  await b.stop();
+  await runtime(w, "a", { storage: crashed, clock: { ...w.clock, now: () => w.clock.now() - HOUR_MS } });
+  await w.clock.advance(60_000);
+  expect([heard(w), w.agent.status().role]).toEqual([["b: one"], "active"]);
+});
+
 test("a viewer waits to be told, and then the other stands by", async () => {
   const w = world();
   const tab = await runtime(w, "tab", { role: "viewer" });

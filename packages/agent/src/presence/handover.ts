@@ -81,6 +81,8 @@ export function createHandover({ network, store, records, journal, channels, pre
 
   /** Whether a message of this date may have been handled elsewhere. The clock may have been set since the reset. */
   function isUncertain({ createdAt }: MessageRef): boolean {
+    // Such a message was taken in before the clock was set back.
+    if (createdAt > seconds(clock) + MAX_CLOCK_SKEW) return true;
     const byTodaysClock = Math.floor((clock.now() - (elapsed(clock) - lastReset.elapsed)) / 1000);
     return createdAt <= Math.max(lastReset.seconds, byTodaysClock) + lastReset.margin;
   }
@@ -146,7 +148,10 @@ export function createHandover({ network, store, records, journal, channels, pre
     reset(other) {
       answered.clear();
       fetchedSince.clear();
-      lastReset = { seconds: seconds(clock), elapsed: elapsed(clock), margin: other ? MAX_CLOCK_SKEW : -1 };
+      // What is in hand came before now, even if a slow clock says otherwise.
+      const inHand = other ? journal.runs().flatMap(askersOf) : [];
+      const latest = Math.max(seconds(clock), ...inHand.map(({ createdAt }) => createdAt));
+      lastReset = { seconds: latest, elapsed: elapsed(clock), margin: other ? MAX_CLOCK_SKEW : -1 };
       retriesLeft = other || presence.knowsOfOthers() ? SEARCH_RETRIES : 0;
       for (const run of journal.runs())
         if (run.firing?.due && run.firing.due < (other?.firedUntil ?? 0) && !run.question && !run.approver)

@@ -149,8 +149,8 @@ export function follow(
       const takeStored = (event: NostrEvent, asked: Filter): Promise<boolean> => take(event, asked, false);
       const walk = { link, clock, take: takeStored, enough: () => over };
       const result = await (resume?.catchUp(walk, stored, () => handled.size > 0) ?? walkPages(walk, stored));
-      const { refusal, whole, fullWalkInMs } = { fullWalkInMs: undefined, ...result };
-      if (fullWalkInMs !== undefined) timer.set(fullWalkInMs, () => startRound(link));
+      const { refusal, whole, againInMs } = { againInMs: undefined, ...result };
+      if (againInMs !== undefined) timer.set(againInMs, () => startRound(link));
       if (refusal) fail(refusal);
       else if (!over && !overflowed) subscription.onCaughtUp?.(relay, whole);
     }

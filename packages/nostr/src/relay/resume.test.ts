@@ -50,7 +50,7 @@ async function caughtUp(faults = {}, refuses = (_) => undefined) {
     expect(inbox.isCaughtUp()).toBe(true);
     return traffic.events;
   }
-  return { clock, send, texts, gap, traffic };
+  return { clock, relay, send, texts, gap, traffic };
 }
 
 test("a reconnect fetches only what is new, however far it is backdated", async () => {
@@ -79,6 +79,19 @@ test("a wrap in the very second of a known one is found by the full walk that fo
   expect(texts).toEqual([]);
   await clock.advance(6 * 3_600_000);
   expect(texts).toEqual(["hidden"]);
+});
+
+test("a live event that the relay never passed on is found within the hour, without the old ones", async () => {
+  const { clock, relay, send, texts, traffic } = await caughtUp();
+  relay.faults.silent = true;
+  await send("dropped", 5001);
+  await clock.advance(100);
+  relay.faults.silent = false;
+  traffic.events = 0;
+  await clock.advance(60_000);
+  expect(texts).toEqual([]);
+  await clock.advance(3_540_000);
+  expect([texts, traffic.events]).toEqual([["dropped"], 2]);
 });
 
 test("a relay that refuses several filters is read whole, and is not asked that way again", async () => {

@@ -5,6 +5,8 @@
 // for which the relay has sent events, and ask only for the ranges between them. With nothing new, no event comes back.
 //
 // That misses a new event that is dated in the very second of a known one. A full walk follows later to find those.
+//
+// A relay under load can fail to pass on a live event and keep the connection, so catch-ups also come by the hour.
 
 import type { NostrEvent } from "@didactyl/signer-interface";
 import { type Clock, elapsed, HOUR, MINUTE, seconds } from "@didactyl/util";
@@ -19,6 +21,7 @@ const MAX_KNOWN = 1000;
 const FILTERS_PER_REQUEST = 10;
 /** An answer of this many events may have been capped. */
 const SMALLEST_CAP = 5;
+const CATCH_UP_MS = HOUR * 1000;
 const FULL_WALK_MS = 6 * HOUR * 1000;
 /** If something was sent while we were away, more may have been, so the full walk comes sooner. */
 const FULL_WALK_AFTER_NEWS_MS = 60_000;
@@ -28,10 +31,10 @@ export interface Resume {
   /** Call for each live event that was handled, so that it too is not fetched again. */
   note(event: NostrEvent): void;
   /**
-   * Like `walkPages`. After a walk that was not a full one, `fullWalkInMs` says when to call it again. `hasNews` tells
-   * whether the walk brought an event that the subscription wanted.
+   * Like `walkPages`. After a walk that went through, `againInMs` says when to call it again. `hasNews` tells whether
+   * the walk brought an event that the subscription wanted.
    */
-  catchUp(walk: Walk, filter: Filter, hasNews: () => boolean): Promise<WalkResult & { fullWalkInMs?: number }>;
+  catchUp(walk: Walk, filter: Filter, hasNews: () => boolean): Promise<WalkResult & { againInMs?: number }>;
 }
 
 /** The filter, split into the ranges that lie between these seconds. */
@@ -103,10 +106,10 @@ export function createResume(clock: Clock): Resume {
       for (const [second, size] of found) known.set(second, size);
       if (result !== partial) {
         fullWalkAt = Number.POSITIVE_INFINITY;
-        return result;
+        return { ...result, againInMs: wasRefused || known.size >= MAX_KNOWN ? FULL_WALK_MS : CATCH_UP_MS };
       }
       fullWalkAt = Math.min(fullWalkAt, elapsed(clock) + (hasNews() ? FULL_WALK_AFTER_NEWS_MS : FULL_WALK_MS));
-      return { ...result, fullWalkInMs: fullWalkAt - elapsed(clock) };
+      return { ...result, againInMs: Math.min(CATCH_UP_MS, fullWalkAt - elapsed(clock)) };
     },
   };
 }
