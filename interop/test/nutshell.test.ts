@@ -101,7 +101,9 @@ it("keeps the books and pays nothing twice, after a SIGKILL at each step of each
     async () => (await untaken()).find((token) => taken.add(token)),
     (token) => agent.ask(token),
   );
-  const topUps = await killAtEachStep(undefined, async () => {
+  // A top-up that the last kill left open would otherwise be finished among the steps of the next.
+  const finishOpen = () => agent.call("cashu_wallet_mint_check", {});
+  const topUps = await killAtEachStep(finishOpen, async () => {
     const { quote } = await agent.call("cashu_wallet_mint_quote", { amount: 5 });
     await agent.call("cashu_wallet_mint_check", { quote });
   });
