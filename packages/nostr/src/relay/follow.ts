@@ -150,7 +150,7 @@ export function follow(
       const walk = { link, clock, take: takeStored, enough: () => over };
       const result = await (resume?.catchUp(walk, stored, () => handled.size > 0) ?? walkPages(walk, stored));
       const { refusal, whole, againInMs } = { againInMs: undefined, ...result };
-      if (againInMs !== undefined) timer.set(againInMs, () => startRound(link));
+      if (againInMs !== undefined && !over) timer.set(againInMs, () => startRound(link));
       if (refusal) fail(refusal);
       else if (!over && !overflowed) subscription.onCaughtUp?.(relay, whole);
     }
