@@ -2,10 +2,11 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Button } from "../../ui/button.tsx";
 import { CopyButton } from "../../ui/copy-button.tsx";
-import { Qr } from "../../ui/qr.tsx";
+import { useLoaded } from "../../ui/use-loaded.ts";
 
 export function Identity({ whose, npub }: { whose: "Agent" | "Admin"; npub: string }): VNode {
   const [showsQr, setShowsQr] = useState(false);
+  const { value: qr, error } = useLoaded(async () => showsQr && import("../../ui/qr.tsx"), [showsQr]);
   const what = `the ${whose.toLowerCase()}’s npub`;
   return (
     <li class="row">
@@ -24,7 +25,8 @@ export function Identity({ whose, npub }: { whose: "Agent" | "Admin"; npub: stri
       </Button>
       {showsQr && (
         <div class="qr-panel">
-          <Qr text={`nostr:${npub}`} label={`QR code of ${what}`} />
+          {qr && <qr.Qr text={`nostr:${npub}`} label={`QR code of ${what}`} />}
+          {error}
         </div>
       )}
     </li>
