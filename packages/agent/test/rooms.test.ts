@@ -258,6 +258,23 @@ describe("a group", () => {
     expect((await w.say("/status"))[0]).toContain(`- harbour on ${place.host.url}: listening`);
   });
 
+  test.each([false, true])(
+    "has a mention from the second after joining answered after a stop (exclusive since: %s)",
+    async (exclusiveSince) => {
+      const w = world(({ user }) => user.split(" ").at(-1));
+      const place = group(w, { exclusiveSince });
+      const joinedAt = w.now();
+      await place.put(`${place.mention} before`);
+      await w.start({ settings: place.settings });
+      await w.stop();
+      await place.put(`${place.mention} after`, { sentAt: joinedAt + 1 });
+      await w.clock.advance(5000);
+      await w.start({ settings: place.settings });
+      await w.clock.advance(5000);
+      expect(place.answers().map(({ text }) => text)).toEqual(["after"]);
+    },
+  );
+
   test("is joined and left by DM, and a new home with the same key is in it again", async () => {
     const w = world(["Fine."]);
     const place = group(w);

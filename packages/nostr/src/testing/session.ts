@@ -13,6 +13,8 @@ export interface RelayFaults {
   auth?: "connect" | "req" | "event";
   /** The most stored events that one filter returns. */
   cap?: number;
+  /** Leaves out stored events that are dated exactly `since`, as some relays do against NIP-01. */
+  exclusiveSince?: boolean;
   /** Refuses every EVENT with this reason, such as "rate-limited: slow down". */
   refuse?: string;
   /**
@@ -85,7 +87,9 @@ export function createRelaySession(
       send(["CLOSED", id, refusal]);
       return;
     }
-    const page = [...new Set(filters.flatMap((filter) => host.find(filter).slice(0, faults.cap)))];
+    const stored = (filter: Filter): NostrEvent[] =>
+      host.find(filter).filter((event) => !faults.exclusiveSince || event.created_at !== filter.since);
+    const page = [...new Set(filters.flatMap((filter) => stored(filter).slice(0, faults.cap)))];
     for (const event of happens(faults.reorder) ? page.reverse() : page) sendEvent(id, event);
     send(["EOSE", id]);
     requests.set(id, filters);

@@ -102,7 +102,7 @@ export function groupListener({ network, people, seen, addressing }: ChannelPart
         }
       });
 
-    const earliest = (): number => Math.max(since + 1, seen.since(), seconds(clock) - LOOK_BACK_SECONDS);
+    const earliest = (): number => Math.max(since, seen.since(), seconds(clock) - LOOK_BACK_SECONDS);
     const unsubscribe = transport.subscribe({
       ...where,
       // What arrives just now from a slow clock is new, although it is dated before we came in.
@@ -110,6 +110,9 @@ export function groupListener({ network, people, seen, addressing }: ChannelPart
       storedSince: earliest,
       wants: async (event, relay) => mayMatter(event, relay) && !(await seen.has(event.id)),
       async onEvent(event, { live }) {
+        // The second of joining is history. It is dropped here and not by the filter, as some relays leave out the
+        // second that `since` names, which would lose the next one.
+        if (!live && event.created_at <= since) return;
         if (waiting.size >= MAX_WAITING && people.tierOf(event.pubkey) === "audience") return;
         waiting.set(event.id, { event, live });
         if (live && failures === 0) await handOver();
