@@ -9,8 +9,8 @@ import { MODEL, type ModelServer } from "../peers/model-server.ts";
 
 const TRAINED_WINDOW = 8192;
 const PATIENCE_SECONDS = 1500;
-/** A DM of its own, which names the tools that a small window has no room for. */
-const NOTICE = /^I cannot offer /;
+/** DMs that are no answers: one names the tools that a small window has no room for, and one comes from a slow run. */
+const NOTICE = /^(I cannot offer |Still working on it)/;
 const JOKE = 'Why did the ostrich cross the relay? To say "gm".';
 
 /** The daemon's tools, as its reference lists them. */
